@@ -1,0 +1,1 @@
+"""Agents and exact answers for Alfea."""

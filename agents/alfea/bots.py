@@ -1,0 +1,70 @@
+"""Alfea's heuristic bots."""
+
+import numpy as np
+from scipy.special import comb
+
+from ...envs.alfea.game import Alfea
+from ...envs.alfea.observation import PLAYED_SCALE
+from ...envs.compiler import Array
+from ..interface import Scorer
+
+
+class Greedy(Scorer):
+    """The colour that would carry her farthest."""
+
+    game: Alfea
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        scores = np.zeros(masks.shape)
+        scores[:, :-1] = self._colour_scores(observations)
+        return scores
+
+    def _colour_scores(self, observations: Array) -> Array:
+        return observations[:, self.game.layout["flights[0]"]]
+
+
+class Polite(Greedy):
+    """Greedy, but behind the two leaders she leaves each of them her two best colours."""
+
+    def _colour_scores(self, observations: Array) -> Array:
+        layout = self.game.layout
+        flights = super()._colour_scores(observations)
+        place = np.rint(observations[:, layout["place[0]"]] * (self.game.num_players - 1))
+        wanted = np.zeros(flights.shape, np.bool_)
+        for leader in ("leader_flights", "second_flights"):
+            theirs = observations[:, layout[leader]]
+            ranks = np.argsort(np.argsort(-theirs, axis=1, kind="stable"), axis=1)
+            wanted |= (ranks < 2) & (theirs > 0)  # a leader on Alfea has no flights
+        return np.asarray(flights - np.float64(self.game.alfea) * (wanted & (place >= 2)))
+
+
+class Counter(Greedy):
+    """Counts the chips to judge what the others will play, and weighs distance against clashes.
+
+    A tile flown counts for more the nearer its fairy is to the front, as only two win prizes.
+    """
+
+    _WORTH_BY_PLACE = np.array([1.0, 0.5, 0.05, 0.01, 0.01, 0.01])
+    _GREED_BY_PLACE = np.array([1.0, 1.0, 0.2, 0.1, 0.1, 0.1])  # stragglers tend to give way
+
+    def _colour_scores(self, observations: Array) -> Array:
+        layout, settings = self.game.layout, self.game.settings
+        flights = layout.by_seat(observations, "flights").astype(np.float64)
+        places = np.rint(layout.by_seat(observations, "place") * (settings.players - 1)).astype(int)
+        gains = flights * self._WORTH_BY_PLACE[places]
+        plays = self._greedy_chances(observations, flights[:, 1:])
+        plays *= self._GREED_BY_PLACE[places[:, 1:]]
+        unopposed = (1 - plays).prod(axis=1)
+        return np.asarray(gains[:, 0] * unopposed - (plays * gains[:, 1:]).sum(axis=1))
+
+    def _greedy_chances(self, observations: Array, flights: Array) -> Array:
+        """For each other fairy and colour, the chance that it is the best that she holds."""
+        layout, settings = self.game.layout, self.game.settings
+        seen = observations[:, layout["played"]] / PLAYED_SCALE + observations[:, layout["hand"]]
+        unseen = settings.chips_per_colour - np.rint(seen).astype(np.float64)
+        held = np.rint(layout.by_seat(observations, "chips")[:, 1:] * settings.hand_size)
+        worse = np.einsum("nfcd,nd->nfc", flights[..., None, :] < flights[..., None], unseen)
+        equal = np.einsum("nfcd,nd->nfc", flights[..., None, :] == flights[..., None], unseen)
+        hands = np.maximum(comb(unseen.sum(axis=1)[:, None, None], held), 1)
+        best_is_this_far = (comb(worse + equal, held) - comb(worse, held)) / hands
+        return np.asarray(best_is_this_far * unseen[:, None] / np.maximum(equal, 1) * (flights > 0))

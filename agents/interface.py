@@ -1,0 +1,131 @@
+"""What an agent is, and the base of those that can say their probabilities."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..envs.compiler import Array, kernel
+from ..envs.errors import InputError
+from ..envs.game import Game
+
+
+class Agent(Protocol):
+    """Anything with `act`.
+
+    It may also have `probabilities(observations, masks)`, which exact evaluation uses. An agent
+    with memory has `memory_size` and `act_with_memory(observations, masks, rng, memory)`, which
+    returns the actions and the new memory.
+    """
+
+    def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
+        """(n, size) observations and (n, actions) masks -> (n,) legal actions."""
+
+
+def has_memory(agent: Any) -> bool:
+    return hasattr(agent, "act_with_memory")
+
+
+class Policy(ABC):
+    """An agent that draws its action from `probabilities`."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def probabilities(self, observations: Array, masks: Array) -> Array:
+        """(n, actions) float64 probabilities: zero for illegal actions, and summing to 1."""
+        return self._probabilities(*checked_rows(self.game, observations, masks))
+
+    def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
+        observations, masks = checked_rows(self.game, observations, masks)
+        actions, open_rows = only_actions(masks)
+        if len(open_rows):
+            if len(open_rows) < len(masks):
+                observations, masks = observations.take(open_rows, 0), masks.take(open_rows, 0)
+            actions[open_rows] = self._choose(observations, masks, rng)
+        return actions
+
+    @abstractmethod
+    def _probabilities(self, observations: Array, masks: Array) -> Array: ...
+
+    def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
+        actions = np.empty(len(masks), np.int64)
+        _sample(self._probabilities(observations, masks), rng.random(len(masks)), actions)
+        return actions
+
+
+class Scorer(Policy):
+    """A policy that is uniform over its best-scoring legal actions."""
+
+    @abstractmethod
+    def scores(self, observations: Array, masks: Array) -> Array:
+        """(n, actions) scores; those of illegal actions are ignored."""
+
+    def _probabilities(self, observations: Array, masks: Array) -> Array:
+        shares = np.array(self.scores(observations, masks), np.float64, order="C")
+        _share_among_best(shares, masks)
+        return shares
+
+
+class Random(Scorer):
+    """Uniform over the legal actions."""
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        return np.zeros(masks.shape)
+
+
+def checked_rows(game: Game, observations: Array, masks: Array) -> tuple[Array, Array]:
+    """Contiguous float32 observations and bool masks, of the shapes that `game` has."""
+    observations = np.require(observations, np.float32, "CAW")
+    masks = np.require(masks, np.bool_, "CAW")
+    rows = len(masks) if masks.ndim else 0
+    wanted = (rows, game.observation_size), (rows, game.num_actions)
+    if (observations.shape, masks.shape) != wanted:
+        raise InputError(
+            f"{game.label} needs observations of shape (n, {game.observation_size}) and masks of "
+            f"shape (n, {game.num_actions}), not {observations.shape} and {masks.shape}"
+        )
+    return observations, masks
+
+
+def only_actions(masks: Array) -> tuple[Array, Array]:
+    """The action of each row that has just one, and the indices of the other rows."""
+    actions, counts = np.empty((2, len(masks)), np.int64)
+    _count_choices(masks, actions, counts)
+    if not counts.all():
+        raise InputError(f"the mask in row {counts.argmin()} allows no action")
+    return actions, np.flatnonzero(counts > 1)
+
+
+@kernel
+def _count_choices(masks: Array, actions: Array, counts: Array) -> None:
+    for row in range(len(masks)):
+        count = total = 0
+        for action in range(masks.shape[1]):
+            count += masks[row, action]
+            total += masks[row, action] * action
+        actions[row], counts[row] = total, count
+
+
+@kernel
+def _share_among_best(scores: Array, masks: Array) -> None:
+    for row in range(len(masks)):
+        best, ties = -np.inf, 0
+        for action in range(masks.shape[1]):
+            best = max(best, scores[row, action] if masks[row, action] else -np.inf)
+        for action in range(masks.shape[1]):
+            ties += masks[row, action] & (scores[row, action] == best)
+        share = 1.0 / max(ties, 1)
+        for action in range(masks.shape[1]):
+            scores[row, action] = share * (masks[row, action] & (scores[row, action] == best))
+
+
+@kernel
+def _sample(probabilities: Array, uniforms: Array, actions: Array) -> None:
+    for row in range(len(actions)):
+        left, chosen = uniforms[row], 0
+        for action in range(probabilities.shape[1]):
+            # The last possible action takes whatever rounding leaves over.
+            chosen = action if (left >= 0) & (probabilities[row, action] > 0) else chosen
+            left -= probabilities[row, action]
+        actions[row] = chosen

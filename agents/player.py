@@ -1,0 +1,114 @@
+"""An agent at work on a batch: its memory is kept, and whatever it returns is checked."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..envs.batch import Step
+from ..envs.compiler import Array
+from ..envs.errors import InputError, whole_number
+from ..envs.game import Game
+from .interface import has_memory
+
+if TYPE_CHECKING:
+    from ..envs.replay import Replay
+
+
+class AgentError(InputError):
+    """An agent raised, or returned something illegal or misshapen."""
+
+    slot = 0  # where in the batch
+    replay: "Replay | None" = None  # the game up to the fault, where its moves were kept
+
+
+class Player:
+    def __init__(self, label: str, agent: Any, game: Game, num_games: int) -> None:
+        self.label, self.agent = label, agent
+        self._memory = None
+        made_for = getattr(agent, "game", None)
+        if isinstance(made_for, Game) and _shapes(made_for) != _shapes(game):
+            raise InputError(f"agent {label!r} was made for {made_for!r}, not for {game!r}")
+        if has_memory(agent):
+            size = whole_number(f"memory_size of {label!r}", getattr(agent, "memory_size", None), 0)
+            self._memory = np.zeros((num_games, game.num_players, size), np.float32)
+
+    def forget(self, slots: Array) -> None:
+        if self._memory is not None:
+            self._memory[slots] = 0
+
+    def choose(self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator) -> Array:
+        """The agent's actions for these seats of these games."""
+        rows = slots * step.acting.shape[1] + seats
+        try:
+            answer, memory = self._ask(step, rows, rng)
+        except Exception as error:
+            raise self._fault(step, self._first_to_raise(step, rows), f"raised {error!r}") from error
+        actions = self._checked(step, rows, answer)
+        if self._memory is not None:
+            if _shape_of(memory) != (len(rows), self._memory.shape[2]):
+                wanted = (len(rows), self._memory.shape[2])
+                problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
+                raise self._fault(step, rows[0], problem)
+            self._memory[slots, seats] = memory
+        return actions
+
+    def _ask(self, step: Step, rows: Array, rng: np.random.Generator) -> tuple[Any, Any]:
+        observations, masks = _take(step.observations, rows), _take(step.masks, rows)
+        if self._memory is None:
+            return self.agent.act(observations, masks, rng), None
+        memory = _take(self._memory, rows)
+        actions, memory = self.agent.act_with_memory(observations, masks, rng, memory)
+        return actions, memory
+
+    def _first_to_raise(self, step: Step, rows: Array) -> int:
+        """Narrow a failed call down to one game, by halves."""
+        rng = np.random.default_rng(0)
+        while len(rows) > 1:
+            for half in np.array_split(rows, 2):
+                try:
+                    self._ask(step, half, rng)
+                except Exception:
+                    rows = half
+                    break
+            else:
+                break
+        return int(rows[0])
+
+    def _checked(self, step: Step, rows: Array, answer: Any) -> Array:
+        if _shape_of(answer) != rows.shape or np.asarray(answer).dtype.kind not in "iu":
+            found = getattr(answer, "dtype", type(answer).__name__)
+            problem = f"returned {found} of shape {_shape_of(answer)}, not integers of shape"
+            raise self._fault(step, rows[0], f"{problem} {rows.shape},")
+        actions, count = np.asarray(answer).astype(np.int64, copy=False), step.masks.shape[2]
+        legal = (actions >= 0) & (actions < count)
+        legal &= step.masks.take(rows * count + actions, mode="clip")
+        if not legal.all():
+            first = legal.argmin()
+            allowed = np.flatnonzero(_take(step.masks, rows[first])).tolist()
+            problem = f"returned the illegal action {actions[first]} (legal: {allowed})"
+            raise self._fault(step, rows[first], problem)
+        return actions
+
+    def _fault(self, step: Step, row: int, problem: str) -> AgentError:
+        slot, seat = divmod(int(row), step.acting.shape[1])
+        error = AgentError(
+            f"agent {self.label!r} {problem} in seat {seat} of game {step.game_ids[slot]}"
+        )
+        error.slot = slot
+        return error
+
+
+def _shapes(game: Game) -> tuple[str, int, int]:
+    return game.name, game.observation_size, game.num_actions
+
+
+def _take(by_seat: Array, rows: Any) -> Array:
+    games, seats, size = by_seat.shape
+    return np.asarray(by_seat.reshape(games * seats, size).take(rows, axis=0))
+
+
+def _shape_of(answer: Any) -> tuple[int, ...] | str:
+    try:
+        return np.shape(answer)
+    except (ValueError, TypeError, RuntimeError):
+        return "ragged"

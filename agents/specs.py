@@ -1,0 +1,146 @@
+"""Turning `[label=]what[:option=value,...]` into an agent."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..envs import catalogue
+from ..envs.errors import InputError, suggest
+from ..envs.game import Game
+from ..envs.settings import parse_value
+from .built_in import BUILT_IN
+from .interface import Agent, has_memory
+from .weights import load_weights
+
+AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
+AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
+
+_OPTIONS = re.compile(r":(\w+=[^,]*(?:,\s*\w+=[^,]*)*)$")
+_FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+
+
+class Entrant(NamedTuple):
+    """An agent as the user named it, not yet loaded."""
+
+    label: str
+    source: AgentLike  # a spec with no label, or the object itself
+
+
+def load(agent: AgentLike, game: catalogue.GameLike) -> Agent:
+    """The agent for a spec: a built-in name, else a weights file or run folder, else a factory."""
+    source = entrant(agent).source
+    if not isinstance(source, str):
+        return _checked(source, repr(source))
+    what, options = _split_options(source)
+    maker = _maker(what)
+    _check_options(what, maker, options)
+    loaded = catalogue.load(game)
+    try:
+        return _checked(maker(loaded, **options), what)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"agent {what!r} could not be made: {error!r}") from error
+
+
+def entrant(agent: AgentLike) -> Entrant:
+    if isinstance(agent, Entrant):
+        return agent
+    if isinstance(agent, os.PathLike):
+        return Entrant(os.fspath(agent), os.fspath(agent))
+    if not isinstance(agent, str):
+        return Entrant(str(getattr(agent, "name", type(agent).__name__)), agent)
+    # Labels and paths may hold "=" too, so take the first split that leaves something known.
+    unlabelled = Entrant(agent, agent)
+    splits = [Entrant(agent[: at.start()], agent[at.end() :]) for at in re.finditer("(?<=.)=", agent)]
+    for candidate in (unlabelled, *splits):
+        what, _ = _split_options(candidate.source)
+        if what in BUILT_IN or _exists(what) or _FACTORY.fullmatch(what):
+            return candidate
+    return splits[0] if "=" in _split_options(agent)[0][1:] else unlabelled
+
+
+def entrants(agents: AgentsLike) -> list[Entrant]:
+    """One agent, several, or `{label: agent}`, as a list."""
+    if isinstance(agents, Mapping):
+        return [Entrant(str(label), entrant(agent).source) for label, agent in agents.items()]
+    if isinstance(agents, str | Entrant) or not isinstance(agents, Iterable):
+        return [entrant(agents)]
+    return [one for agent in agents for one in entrants(agent)]
+
+
+def file_behind(source: AgentLike) -> Path | None:
+    """The weights file or run folder that a spec names, if it names one."""
+    what = _split_options(source)[0] if isinstance(source, str) else ""
+    return Path(what).expanduser() if what not in BUILT_IN and _exists(what) else None
+
+
+def _exists(path: str) -> bool:
+    return bool(path) and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+
+
+def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
+    found = None if _exists(spec) else _OPTIONS.search(spec)
+    if found is None:
+        return spec, {}
+    pairs = [option.split("=", 1) for option in found[1].split(",")]
+    return spec[: found.start()], {name.strip(): parse_value(value) for name, value in pairs}
+
+
+def _maker(what: str) -> Callable[..., Any]:
+    if what in BUILT_IN:
+        return BUILT_IN[what].make
+    if _exists(what):
+
+        def from_file(game: Game, sample: bool = False, strict: bool = True) -> Agent:
+            return load_weights(Path(what).expanduser(), game, sample, strict)
+
+        return from_file
+    name, _, rest = what.partition(":")
+    if name in BUILT_IN:
+        raise InputError(f"agent {what!r}: options are written {name}:option=value, not {rest!r}")
+    if _FACTORY.fullmatch(what):
+        return _import_factory(name, rest)
+    if os.sep in what or Path(what).suffix:
+        raise InputError(f"agent {what!r}: no such weights file or run folder")
+    raise InputError(
+        f"unknown agent {what!r}; {suggest(what, BUILT_IN)}, a weights file, a run folder "
+        "or module:factory"
+    )
+
+
+def _import_factory(module: str, attribute: str) -> Callable[..., Any]:
+    if str(Path.cwd()) not in sys.path:  # as `python -m` would have it; a command does not
+        sys.path.append(str(Path.cwd()))
+    try:
+        factory: Any = importlib.import_module(module)
+        for name in attribute.split("."):
+            factory = getattr(factory, name)
+    except Exception as error:
+        raise InputError(f"agent '{module}:{attribute}' cannot be imported: {error!r}") from error
+    if not callable(factory):
+        raise InputError(f"agent '{module}:{attribute}' is no factory: it cannot be called")
+    return factory  # type: ignore[no-any-return]
+
+
+def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]) -> None:
+    parameters = dict(list(inspect.signature(maker).parameters.items())[1:])
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    for name, value in options.items():
+        if name not in parameters:
+            allowed = suggest(name, parameters) if parameters else "it takes none"
+            raise InputError(f"agent {what!r} has no option {name!r}; {allowed}")
+        if isinstance(parameters[name].default, bool) and not isinstance(value, bool):
+            raise InputError(f"agent {what!r}: {name} must be true or false, not {value!r}")
+
+
+def _checked(agent: Any, name: str) -> Agent:
+    if isinstance(agent, type) or not (hasattr(agent, "act") or has_memory(agent)):
+        raise InputError(f"{name} is no agent: it must be an object with act or act_with_memory")
+    return agent  # type: ignore[no-any-return]

@@ -1,0 +1,47 @@
+"""How many turns a lone wizard needs to reach the Hat: the yardstick of `tactician` and `search`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.compiler import Array
+from ...envs.wizard_race import records as r
+from ...envs.wizard_race.game import WizardRace
+from .fights import attacker_wins
+
+_MOST_PASSES = 20_000  # where the Hat is out of reach, the estimate would grow for ever
+
+
+class Distances(NamedTuple):
+    resting: Array  # by position, for a wizard about to roll there
+    landing: Array  # by position, for one who has yet to meet its event
+
+
+def distances(game: WizardRace) -> Distances:
+    hat = game.settings.hat
+    events, carries = (game.board[name][0, : hat + 1] for name in ("event", "carry"))
+    positions = np.arange(hat + 1)
+    rolled = np.minimum(positions[:, None] + np.arange(1, r.FACES + 1), hat)
+    resting = (hat - positions) / 3.5
+    for _ in range(_MOST_PASSES):
+        landing = _after_events(resting, events, carries)
+        previous, resting = resting, (1 + landing[rolled].mean(axis=1)) * (positions < hat)
+        if np.abs(resting - previous).max() < 1e-6:
+            break
+    return Distances(resting, landing)
+
+
+def _after_events(resting: Array, events: Array, carries: Array) -> Array:
+    positions = np.arange(len(resting))
+
+    def after(steps: Array | int) -> Array:
+        return resting.take(positions + steps, mode="clip")
+
+    by_event = np.empty((len(r.EVENT_NAMES), len(resting)))
+    for event, steps in enumerate(r.EVENT_STEPS):
+        by_event[event] = after(steps + carries) + (r.DELAYING_EVENTS >> event & 1)
+    by_event[r.TROLL] = (after(-r.TROLL_STEPS) + np.minimum(resting, after(r.TROLL_STEPS))) / 2
+    lost = float(attacker_wins())
+    by_event[r.RIVAL] = (1 - lost) * after(r.RIVAL_STEPS) + lost * (after(-r.RIVAL_STEPS) + 1)
+    by_event[r.OMEN] = by_event[r.OMEN_EVENTS].mean(axis=0)
+    return np.asarray(by_event[events, positions])

@@ -1,0 +1,64 @@
+"""Alfea as a `Game`: its settings turned into a board, and its state into a view."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..compiler import Record
+from ..game import Game
+from ..machine import bit_indices
+from . import observation, records
+from .settings import COLOUR_NAMES, AlfeaSettings
+
+
+class Alfea(Game):
+    name = family = "alfea"
+    summary = "Fairies race the Trix as a team, choosing chips in secret"
+    settings_type = AlfeaSettings
+    state_type = records.STATE
+    board_type = records.BOARD
+    simultaneous = team_game = True
+    settings: AlfeaSettings
+
+    def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:
+        super().__init__(given, label)
+        settings = self.settings
+        self.alfea = len(settings.course) + 1
+        turns_a_round = self.alfea - settings.fountain
+        self.action_names = (*COLOUR_NAMES[: settings.colours], "pass")
+        self.idle_action = settings.colours
+        self.num_outcomes = max(settings.colours, settings.players)
+        self.max_decisions = settings.rounds * turns_a_round
+        self.layout = observation.layout_of(settings)
+        alfea_bit = 1 << (self.alfea - 1)
+        landings = [alfea_bit] * records.MAX_COLOURS
+        for index, colour in enumerate(settings.course):
+            landings[colour] |= 1 << index
+        self.board = self._make_board(
+            **settings.model_dump(exclude={"course"}),
+            alfea=self.alfea,
+            landings=landings,
+            always_free=alfea_bit | 1 << (settings.fountain - 1),
+            per_colour=1 / settings.colours,
+            per_rival=1 / (settings.players - 1),
+            per_chip=1 / settings.hand_size,
+            per_round=1 / settings.rounds,
+            per_trix_turn=1 / turns_a_round,
+        )
+
+    def view(self, state: Record) -> dict[str, Any]:
+        seats, colours = self.num_players, self.settings.colours
+        drawing = state["phase"] == records.DRAW
+        return {
+            "phase": ("draw", "tie", "choose", "over")[state["phase"]],
+            "round": self.settings.rounds - int(state["rounds_left"]),
+            "positions": state["positions"][:seats].tolist(),
+            "trix": int(state["trix"]),
+            "hands": state["hands"][:seats, :colours].tolist(),
+            "pile": state["pile"][:colours].tolist(),
+            "played": state["played"][:colours].tolist(),
+            "shown": [int(chip) if chip < colours else None for chip in state["shown"][:seats]],
+            "drawer": bit_indices(state["drawing"])[0] if drawing else None,
+            "magic": state["magic"][:seats].tolist(),
+            "trix_magic": int(state["trix_magic"]),
+            "prizes_left": int(state["prizes_left"]),
+        }

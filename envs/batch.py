@@ -1,0 +1,228 @@
+"""Many games stepped at once, in compiled code."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import batch_loops as loops
+from .catalogue import GameLike, load
+from .compiler import Array, bind, records
+from .errors import InputError, whole_number
+from .machine import bit_indices
+from .randomness import derive_seed, seed_key, stream_of
+from .retrace import retraced
+from .state import State
+from .threads import Crew
+
+if TYPE_CHECKING:
+    from .replay import Replay
+
+_INT64 = np.dtype(np.int64)
+_MAX_GAME_ID = 2**62
+
+
+class Step(NamedTuple):
+    """What the games show. The arrays are reused, so they are valid until the next call."""
+
+    observations: Array  # (games, seats, size) float32
+    masks: Array  # (games, seats, actions) bool; a seat that does not act has one, ignored, action
+    acting: Array  # (games, seats) bool
+    rewards: Array  # (games, seats) float32; not zero only on the step that ends a game
+    terminated: Array  # (games,) bool
+    truncated: Array  # (games,) bool
+    game_ids: Array  # (games,) int64: the number of the game that each slot now shows
+
+
+class BatchEnv:
+    """`num_games` games side by side. Slot j's k-th game is number `j + k * num_games`.
+
+    With `autoreset`, the step that ends a game carries its rewards and flags, and the next
+    game's observations and number. Without, a finished game stays as it is until it is reset.
+    `observe_all` writes the observations of seats that do not act too. `record` keeps the moves,
+    for `replay` and for the history of `state`. `threads` changes the speed and nothing else.
+
+    `skip_forced` plays every move that leaves no choice, for training. A game may then be over
+    as soon as it is reset, so it cannot be combined with `autoreset` or `record`.
+    """
+
+    def __init__(
+        self,
+        game: GameLike,
+        num_games: int = 1024,
+        seed: int | None = 0,
+        *,
+        autoreset: bool = True,
+        observe_all: bool = False,
+        record: bool = False,
+        skip_forced: bool = False,
+        threads: int = 1,
+        **settings: Any,
+    ) -> None:
+        self.game = game = load(game, **settings)
+        self.num_games = count = whole_number("num_games", num_games, 1)
+        self.autoreset = autoreset
+        self._flags = loops.AUTORESET * bool(autoreset) | loops.OBSERVE_ALL * bool(observe_all)
+        if skip_forced:
+            if autoreset or record:
+                raise InputError("skip_forced needs autoreset=False and record=False")
+            self._flags |= loops.SKIP_FORCED
+        self._crew = Crew(count, whole_number("threads", threads, 1, 256))
+        self._shape = shape = (count, game.num_players)
+        key = seed_key(seed)
+        self._keys = np.full(count, key)
+        self._choice_key, self._choices_made = derive_seed(key, "random actions"), 0
+        self._next_ids = np.arange(count)
+        self._states = records(game.state_type, count)
+        self._legal = np.zeros(shape, np.int32)
+        self._everywhere = np.ones(count, np.bool_)
+        self._logs: list[list[list[int]]] | None = [[] for _ in range(count)] if record else None
+        self._started = False
+        self._step = Step(
+            np.zeros((*shape, game.observation_size), np.float32),
+            np.zeros((*shape, game.num_actions), np.bool_),
+            np.zeros(shape, np.bool_),
+            np.zeros(shape, np.float32),
+            np.zeros(count, np.bool_),
+            np.zeros(count, np.bool_),
+            np.arange(count),
+        )
+        self._bind_kernels()
+
+    def reset(
+        self,
+        where: ArrayLike | None = None,
+        game_ids: ArrayLike | None = None,
+        seeds: Sequence[int | None] | None = None,
+    ) -> Step:
+        """Start the next game in every slot, or in those of `where`.
+
+        `game_ids` and `seeds` have an entry for every slot, and name the game to start there.
+        A seed of None keeps the slot's own.
+        """
+        chosen = self._everywhere if where is None else self._checked_where(where)
+        if not self._started and not chosen.all():
+            raise InputError("reset every game once before resetting only some")
+        ids = self._next_ids if game_ids is None else self._checked_ids(game_ids, chosen)
+        keys = self._keys if seeds is None else self._checked_keys(seeds)
+        np.copyto(self._next_ids, ids, where=chosen)
+        np.copyto(self._keys, keys, where=chosen)
+        unused = np.empty(self._shape, np.int64)
+        self._crew.run(self._advance, self._flags | loops.RESETTING, unused, chosen, *self._arrays)
+        self._started = True
+        self._forget_moves(chosen)
+        return self._step
+
+    def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Step:
+        """Play integer `actions` of shape (games, seats). Games outside `where` stay as they are."""
+        self._require_start()
+        moves = self._checked_actions(actions)
+        chosen = self._everywhere if where is None else self._checked_where(where)
+        for fault in self._crew.run(self._first_illegal, moves, chosen, self._legal):
+            if fault != loops.ALL_LEGAL:
+                slot, seat = divmod(fault, self._shape[1])
+                raise InputError(
+                    f"action {moves[slot, seat]} is illegal for seat {seat} in slot {slot}; "
+                    f"legal: {bit_indices(self._legal[slot, seat])}"
+                )
+        if self._flags & loops.SKIP_FORCED:
+            moves = moves.copy()  # the kernel writes the forced moves here
+        if self._logs is not None:
+            for slot in np.flatnonzero(chosen & self._legal.any(axis=1)):
+                self._logs[slot].append(moves[slot].tolist())
+        self._crew.run(self._advance, self._flags, moves, chosen, *self._arrays)
+        if self._logs is not None and self.autoreset:
+            self._forget_moves(self._step.terminated | self._step.truncated)
+        return self._step
+
+    def random_actions(self) -> Array:
+        """A uniform legal action for every seat, from a stream apart from the games' dice."""
+        self._require_start()
+        actions = np.empty(self._shape, np.int64)
+        idle, key, calls = self.game.idle_action, self._choice_key, self._choices_made
+        self._crew.run(self._choose_randomly, actions, self._legal, idle, key, calls)
+        self._choices_made += 1
+        return actions
+
+    def draw_lots(self, purpose: str, count: int) -> Array:
+        """For each slot an integer below `count`, fixed by `purpose` and its game's seed and number."""
+        keys, ids = self._keys ^ derive_seed(purpose), self._next_ids - self.num_games
+        return np.asarray(stream_of(keys, ids) % np.uint64(count), np.int64)  # type: ignore[arg-type]
+
+    def state(self, index: int) -> State:
+        """A copy of the game in one slot. Its history starts here unless `record` is on."""
+        self._require_start()
+        slot = whole_number("index", index, 0, self.num_games - 1)
+        if self._logs is None:
+            return State(self.game, self._states[slot : slot + 1])
+        game_id = int(self._next_ids[slot]) - self.num_games
+        return retraced(self.game, int(self._keys[slot]), game_id, self._logs[slot])
+
+    def replay(self, index: int) -> "Replay":
+        """The moves of the game in one slot. Needs `record`."""
+        return self.state(index).replay()
+
+    def _bind_kernels(self) -> None:
+        actions, where, legal = np.empty(self._shape, np.int64), self._everywhere, self._legal
+        game = self.game
+        self._arrays = (game.board, game.idle_action, self._states, self._keys, self._next_ids)
+        self._arrays += (legal, *self._step)  # type: ignore[assignment]
+        self._advance: Callable[..., None] = bind(
+            loops.advance, 0, 0, 0, actions, where, *self._arrays
+        )
+        self._first_illegal = bind(loops.first_illegal, 0, 0, actions, where, legal)
+        self._choose_randomly = bind(loops.choose_randomly, 0, 0, actions, legal, 0, 0, 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = ("_arrays", "_advance", "_first_illegal", "_choose_randomly")
+        return {name: value for name, value in vars(self).items() if name not in bound}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self._bind_kernels()
+
+    def _forget_moves(self, slots: Array) -> None:
+        if self._logs is not None:
+            for slot in np.flatnonzero(slots):
+                self._logs[slot] = []
+
+    def _require_start(self) -> None:
+        if not self._started:
+            raise InputError("call reset() first")
+
+    def _checked_actions(self, actions: Any) -> Array:
+        if type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == self._shape:
+            if actions.flags.carray:
+                return actions
+        return _checked_array("actions", actions, "iu", "integers", self._shape, np.int64)
+
+    def _checked_where(self, where: ArrayLike) -> Array:
+        return _checked_array("where", where, "b", "booleans", (self.num_games,), np.bool_)
+
+    def _checked_ids(self, game_ids: ArrayLike, chosen: Array) -> Array:
+        ids = _checked_array("game_ids", game_ids, "iu", "integers", (self.num_games,), np.int64)
+        if ((ids < 0) | (ids > _MAX_GAME_ID))[chosen].any():
+            raise InputError(f"game_ids must lie from 0 to {_MAX_GAME_ID}")
+        return ids
+
+    def _checked_keys(self, seeds: Sequence[int | None]) -> Array:
+        if np.ndim(np.asarray(seeds, object)) != 1 or len(seeds) != self.num_games:
+            raise InputError(f"seeds must list one seed for each of {self.num_games} games")
+        pairs = zip(seeds, self._keys, strict=True)
+        return np.array([key if seed is None else seed_key(seed) for seed, key in pairs], np.int64)
+
+
+def _checked_array(
+    name: str, value: ArrayLike, kinds: str, noun: str, shape: tuple[int, ...], dtype: Any
+) -> Array:
+    """A contiguous copy of `value`, which may well be one of the step's own arrays."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} must be {noun} of shape {shape}, not ragged") from None
+    if array.dtype.kind not in kinds or array.shape != shape:
+        raise InputError(
+            f"{name} must be {noun} of shape {shape}, not {array.dtype} of shape {array.shape}"
+        )
+    return np.array(array, dtype, order="C")

@@ -1,0 +1,45 @@
+"""The errors that bad input and missing extras raise."""
+
+import difflib
+import importlib.util
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+
+class InputError(ValueError):
+    """Something that the caller gave is wrong. The message names the cause."""
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an optional dependency that is not installed."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Raise, naming the extra to install, unless all `modules` can be imported."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise MissingExtraError(
+                f"{purpose} needs the '{extra}' extra ({module} is not installed). "
+                f'In a clone of spellrace, run: pip install ".[{extra}]"'
+            )
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The tail of an error about an unknown word: its near miss, and all that is allowed."""
+    choices = list(known)
+    near = difflib.get_close_matches(str(word).lower(), choices, n=1)
+    hint = f"did you mean {near[0]!r}? " if near else ""
+    return f"{hint}Allowed: {', '.join(choices)}"
+
+
+def whole_number(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
+    """`value` as an int, if it is a whole number in range."""
+    try:
+        number = None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or number < lowest or (highest is not None and number > highest):
+        span = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+    return number

@@ -1,0 +1,70 @@
+"""Whole random games with no observations: the fastest way to sample a game."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import rulebook
+from .catalogue import GameLike, load
+from .compiler import Array, kernel, record_type, records
+from .errors import whole_number
+from .randomness import derive_seed, seed_key, stream_of
+from .rulebook import SIMULTANEOUS, TERMINAL
+
+_CHOOSER = record_type(stream=np.uint64)
+
+
+class Playouts(NamedTuple):
+    returns: Array  # (games, seats) float32
+    decisions: Array  # (games,) int64; a simultaneous node counts once a seat
+    truncated: Array  # (games,) bool
+
+
+def random_playouts(
+    game: GameLike, num_games: int, seed: int | None = 0, **settings: Any
+) -> Playouts:
+    """Play games 0 to `num_games` - 1 of `seed` with uniform legal actions."""
+    game, count = load(game, **settings), whole_number("num_games", num_games, 1)
+    played = Playouts(
+        np.empty((count, game.num_players), np.float32),
+        np.empty(count, np.int64),
+        np.empty(count, np.bool_),
+    )
+    key, choosers = seed_key(seed), records(_CHOOSER)
+    choosers["stream"] = derive_seed(key, "playouts")
+    actions = np.zeros(game.num_players, np.int64)
+    _play(records(game.state_type), game.board, choosers, key, actions, *played)
+    return played
+
+
+@kernel
+def _play(
+    states: Array,
+    boards: Array,
+    choosers: Array,
+    key: int,
+    actions: Array,
+    returns: Array,
+    decisions: Array,
+    truncated: Array,
+) -> None:
+    state, board, chooser = states[0], boards[0], choosers[0]
+    for game in range(len(returns)):
+        state.stream = stream_of(key, game)
+        rulebook.start(state, board)
+        made = 0
+        while True:
+            rulebook.settle(state, board)
+            kind = rulebook.kind(state)
+            if kind == TERMINAL:
+                break
+            seat, last = (0, board.players - 1) if kind == SIMULTANEOUS else (state.seat, state.seat)
+            while seat <= last:
+                choices = rulebook.legal_actions(state, board, seat)
+                actions[seat] = rulebook.draw_member(chooser, choices)
+                seat += 1
+                made += 1
+            rulebook.apply_actions(state, board, actions)
+        decisions[game], truncated[game] = made, state.truncated
+        for seat in range(board.players):
+            returns[game, seat] = rulebook.final_return(state, board, seat)

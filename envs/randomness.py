@@ -1,0 +1,50 @@
+"""Random streams. Game number i of seed s has a stream of its own, whatever else is played."""
+
+import hashlib
+import secrets
+
+import numpy as np
+
+from .compiler import Record, rule
+from .errors import whole_number
+
+# SplitMix64 (Steele, Lea and Flood, 2014).
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+
+
+def derive_seed(*parts: object) -> int:
+    """A 63-bit seed that depends on every part, the same in any process."""
+    digest = hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little") >> 1
+
+
+def seed_key(seed: int | None) -> int:
+    """The hashed form of a user's seed, which kernels take. None gives a fresh one."""
+    return secrets.randbits(63) if seed is None else derive_seed(whole_number("seed", seed, 0))
+
+
+@rule
+def mix(value: np.uint64) -> np.uint64:
+    # Ufuncs wrap around silently when compilation is off; operators warn.
+    value = np.multiply(value ^ (value >> np.uint64(30)), _FIRST_MULTIPLIER)
+    value = np.multiply(value ^ (value >> np.uint64(27)), _SECOND_MULTIPLIER)
+    return value ^ (value >> np.uint64(31))
+
+
+@rule
+def stream_of(key: int, number: int) -> np.uint64:
+    return mix(np.add(np.uint64(key), np.multiply(np.uint64(number), _STEP)))
+
+
+@rule
+def scaled_below(random: np.uint64, count: int) -> int:
+    return int(np.int64((random >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
+
+
+@rule
+def draw_below(source: Record, count: int) -> int:
+    """A uniform integer below `count`, from a record's `stream` field."""
+    source.stream = np.add(source.stream, _STEP)
+    return scaled_below(mix(source.stream), count)

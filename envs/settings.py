@@ -1,0 +1,89 @@
+"""Validated settings, with errors that name the setting and what is allowed."""
+
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from .errors import InputError, suggest
+from .files import plain_name
+
+
+def ranged(default: Any, low: float, high: float, meaning: str, **options: Any) -> Any:
+    """A numeric setting with its range."""
+    return setting(default, f"{low:,} to {high:,}", meaning, ge=low, le=high, **options)
+
+
+def setting(default: Any, allowed: str, meaning: str, **options: Any) -> Any:
+    return Field(default, description=meaning, json_schema_extra={"allowed": allowed}, **options)
+
+
+def one_of(names: Sequence[str], what: str) -> Callable[[Any], str]:
+    """A validator that takes any spelling of one of `names`."""
+
+    def check(value: Any) -> str:
+        if not isinstance(value, str) or plain_name(value) not in names:
+            raise InputError(f"unknown {what} {value!r}; {suggest(value, names)}")
+        return plain_name(value)
+
+    return check
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as error:
+            raise InputError(cls._explain(error.errors()[0])) from None
+
+    @classmethod
+    def allowed(cls, name: str) -> str:
+        extra = cls.model_fields[name].json_schema_extra
+        return str(extra["allowed"]) if isinstance(extra, dict) else ""
+
+    def plain(self) -> dict[str, Any]:
+        """Every setting, in the types that JSON and TOML have."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_names(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        values = {}
+        for name, value in given.items():
+            if name not in cls.model_fields:
+                raise InputError(f"unknown setting {name!r}; {suggest(name, cls.model_fields)}")
+            values[name] = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+            if isinstance(values[name], bool) and cls.model_fields[name].annotation is not bool:
+                raise InputError(f"{name} cannot be {value!r}. Allowed: {cls.allowed(name)}")
+        return values
+
+    @classmethod
+    def _explain(cls, problem: Any) -> str:
+        path = problem["loc"]
+        where = ", ".join(f"entry {at + 1}" if isinstance(at, int) else at for at in path)
+        if problem["type"] == "value_error":
+            cause = str(problem["ctx"]["error"])
+            return f"{where}: {cause}" if where else cause
+        found = repr(problem["input"])
+        found = found if len(found) <= 60 else f"{found[:57]}..."
+        cause = "is missing" if problem["type"] == "missing" else f"cannot be {found}"
+        return f"{where} {cause}. Allowed: {cls.allowed(path[0])}"
+
+
+def parse_value(text: str) -> Any:
+    """A value typed on a command line: TOML where it parses, else the text itself."""
+    word = text.strip()
+    try:
+        lowered = word.lower()
+        return tomllib.loads(f"value = {lowered if lowered in ('true', 'false') else word}")["value"]
+    except tomllib.TOMLDecodeError:
+        if word.startswith("[") and word.endswith("]") and "{" not in word:
+            return [parse_value(item) for item in word[1:-1].split(",")]  # as in [red, blue]
+        return word

@@ -1,0 +1,187 @@
+"""One game, node by node, for search, tests and tabular methods."""
+
+import copy
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import rulebook
+from .compiler import Array, kernel, records
+from .errors import InputError, whole_number
+from .machine import bit_indices
+from .rulebook import CHANCE, KIND_NAMES, NOBODY, SIMULTANEOUS, TERMINAL, TURN
+
+if TYPE_CHECKING:
+    from .game import Game
+    from .replay import Replay
+
+Move = int | Sequence[int] | Array
+
+
+class State:
+    """A node of the game tree. `apply` moves it on; an illegal move raises and changes nothing."""
+
+    def __init__(self, game: "Game", snapshot: Array | None = None) -> None:
+        """A new game, or one that goes on from a copy of a one-record `snapshot`."""
+        self.game = game
+        self.record = records(game.state_type) if snapshot is None else snapshot.copy()
+        self.history: list[int | tuple[int, ...]] = []
+        self._witnesses: list[int] = []
+        self._snapshot = None if snapshot is None else snapshot.copy()
+        if snapshot is None:
+            _start(self.record, game.board)
+        self._look()
+
+    @property
+    def kind(self) -> str:
+        return KIND_NAMES[self._kind]
+
+    @property
+    def seat(self) -> int | None:
+        """Who acts at a turn node; None at any other."""
+        return int(self.record["seat"][0]) if self._kind == TURN else None
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.record["truncated"][0])
+
+    def legal_actions(self, seat: int | None = None) -> list[int]:
+        """Ascending; empty for a seat that does not act. At a turn node `seat` may be left out."""
+        return bit_indices(self._legal[self._checked_seat(self.seat if seat is None else seat)])
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """(outcome, probability), ascending; empty unless this is a chance node."""
+        total = sum(self._weights)
+        return [(outcome, weight / total) for outcome, weight in enumerate(self._weights) if weight]
+
+    def apply(self, move: Move) -> None:
+        """Play an outcome, an action, or at a simultaneous node one action a seat."""
+        checked = self._checked_move(move)
+        moves = np.empty(self.game.num_players, np.int64)
+        moves[:] = checked
+        _apply(self.record, self.game.board, moves)
+        self.history.append(checked)
+        self._witnesses.append(self._witness)
+        self._look()
+
+    def returns(self) -> list[float]:
+        """Each seat's return; zeros until the game is over."""
+        return list(self._returns)
+
+    def clone(self) -> "State":
+        twin = copy.copy(self)
+        twin.record = self.record.copy()
+        twin.history = self.history.copy()
+        twin._witnesses = self._witnesses.copy()
+        return twin
+
+    def observation(self, seat: int) -> Array:
+        return observations_of(self.game, self.record)[self._checked_seat(seat)].copy()
+
+    def action_mask(self, seat: int) -> Array:
+        """True for each legal action of the seat."""
+        mask = np.zeros(self.game.num_actions, np.bool_)
+        mask[self.legal_actions(seat)] = True
+        return mask
+
+    def information_state(self, seat: int) -> str:
+        """All that the seat has seen, in order. `?` is a draw that was hidden from it."""
+        seat = self._checked_seat(seat)
+        words = [f"seat {seat}:"]
+        if self._snapshot is not None:
+            words.append(observations_of(self.game, self._snapshot)[seat].tobytes().hex())
+        for move, witness in zip(self.history, self._witnesses, strict=True):
+            text = ",".join(map(str, move)) if isinstance(move, tuple) else str(move)
+            words.append(text if witness in (NOBODY, seat) else "?")
+        return " ".join(words)
+
+    def view(self) -> dict[str, Any]:
+        """The referee's view: everything, hidden or not."""
+        return self.game.view(self.record[0])
+
+    def replay(self) -> "Replay":
+        """The moves so far, to be saved, told or drawn."""
+        from .replay import Replay
+
+        if self._snapshot is not None:
+            raise InputError("this state's earlier moves were not kept: make it with record=True")
+        return Replay(self.game, list(self.history))
+
+    def _look(self) -> None:
+        seats = self.game.num_players
+        legal, returns = np.zeros(seats, np.int64), np.zeros(seats)
+        weights = np.zeros(self.game.num_outcomes, np.int64)
+        self._kind, self._witness = _describe(self.record, self.game.board, legal, weights, returns)
+        self._legal, self._weights, self._returns = legal.tolist(), weights.tolist(), returns.tolist()
+
+    def _checked_seat(self, seat: Any) -> int:
+        return whole_number("seat", seat, 0, self.game.num_players - 1)
+
+    def _checked_move(self, move: Any) -> int | tuple[int, ...]:
+        if self._kind == TERMINAL:
+            raise InputError("the game is over, so no move is legal")
+        if self._kind == CHANCE:
+            return _member(move, [outcome for outcome, _ in self.chance_outcomes()], "outcome")
+        if self._kind != SIMULTANEOUS:
+            return _member(move, self.legal_actions(), f"action for seat {self.seat}")
+        seats = self.game.num_players
+        actions = move.tolist() if isinstance(move, np.ndarray) else move
+        if not isinstance(actions, list | tuple) or len(actions) != seats:
+            raise InputError(f"this node takes one action for each of {seats} seats, not {move!r}")
+        return tuple(
+            _member(action, self.legal_actions(seat), f"action for seat {seat}")
+            for seat, action in enumerate(actions)
+        )
+
+
+def observations_of(game: "Game", record: Array) -> Array:
+    """Every seat's observation of a one-record array."""
+    rows = np.empty((game.num_players, game.observation_size), np.float32)
+    _observe(record, game.board, rows)
+    return rows
+
+
+def _member(value: Any, allowed: list[int], what: str) -> int:
+    try:
+        number = whole_number(what, value, 0)
+    except InputError:
+        number = NOBODY
+    if number not in allowed:
+        raise InputError(f"{value!r} is not a legal {what} here; legal: {allowed}")
+    return number
+
+
+@kernel
+def _start(states: Array, boards: Array) -> None:
+    rulebook.start(states[0], boards[0])
+
+
+@kernel
+def _apply(states: Array, boards: Array, moves: Array) -> None:
+    if rulebook.kind(states[0]) == CHANCE:
+        rulebook.apply_outcome(states[0], boards[0], moves[0])
+    else:
+        rulebook.apply_actions(states[0], boards[0], moves)
+
+
+@kernel
+def _describe(
+    states: Array, boards: Array, legal: Array, weights: Array, returns: Array
+) -> tuple[int, int]:
+    state, board = states[0], boards[0]
+    kind = rulebook.kind(state)
+    for seat in range(board.players):
+        legal[seat] = rulebook.legal_actions(state, board, seat)
+        if kind == TERMINAL:
+            returns[seat] = rulebook.final_return(state, board, seat)
+    if kind != CHANCE:
+        return kind, NOBODY
+    for ticket in range(rulebook.ticket_count(state, board)):
+        weights[rulebook.outcome_of(state, board, ticket)] += 1
+    return kind, rulebook.sole_witness(state, board)
+
+
+@kernel
+def _observe(states: Array, boards: Array, rows: Array) -> None:
+    rulebook.observe(states[0], boards[0], (1 << len(rows)) - 1, rows)

@@ -1,0 +1,28 @@
+"""Sharing a batch between threads. Kernels release the GIL, so plain threads run side by side."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+
+class Crew:
+    """Runs `kernel(first, last, ...)` over a range, one part a thread."""
+
+    def __init__(self, count: int, threads: int) -> None:
+        self._count, self._threads = count, min(threads, count)
+        ends = [count * part // self._threads for part in range(self._threads + 1)]
+        self._parts = list(zip(ends, ends[1:], strict=False))
+        self._pool: ThreadPoolExecutor | None = None
+        self._owner = 0
+
+    def run(self, kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
+        if self._threads == 1:
+            return [kernel(0, self._count, *arguments)]
+        if self._pool is None or self._owner != os.getpid():  # threads do not survive a fork
+            self._pool, self._owner = ThreadPoolExecutor(self._threads - 1), os.getpid()
+        others = [self._pool.submit(kernel, *part, *arguments) for part in self._parts[1:]]
+        return [kernel(*self._parts[0], *arguments), *(other.result() for other in others)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Crew, (self._count, self._threads)

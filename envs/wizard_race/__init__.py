@@ -1,0 +1,1 @@
+"""The Wizard Race: dice, events and duels. `spellbook` is the same game with cards."""

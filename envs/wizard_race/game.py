@@ -1,0 +1,101 @@
+"""The race as a `Game`: its settings turned into a board, and its state into a view."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..compiler import Record
+from ..game import Game
+from ..rulebook import NOBODY
+from . import observation
+from . import records as r
+from .settings import RaceSettings, SpellbookSettings
+
+_PLAIN_ACTIONS = ("roll", "strike first", "strike second", "advance", "stay")
+_CARD_ACTIONS = ("take the lower", "take the higher", "cast Foresight", "cast Ward")
+_PHASE_NAMES = (
+    *("spell_choice", "troll_choice", "duel_choice", "dice_choice", "over"),
+    *("die", "first_die", "second_die", "card", "omen", "troll_die", "attack", "defence"),
+)
+_DECISIONS_A_TURN = 5  # the spell, its troll, Foresight's dice, the tile's troll, the duel
+
+
+class WizardRace(Game):
+    name = family = "wizard_race"
+    summary = "Wizards race for the Golden Hat with dice, events and duels"
+    settings_type = RaceSettings
+    state_type = r.STATE
+    board_type = r.BOARD
+    simultaneous = team_game = False
+    settings: RaceSettings
+
+    def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:
+        super().__init__(given, label)
+        settings = self.settings
+        self.hand_limit: int = getattr(settings, "hand_limit", 0)
+        self.open_hands: bool = getattr(settings, "open_hands", True)
+        self.action_names = _PLAIN_ACTIONS + (self._card_actions() if self.hand_limit else ())
+        self.idle_action = r.ROLL
+        self.num_outcomes = r.FACES
+        self.max_decisions = _DECISIONS_A_TURN * settings.max_turns
+        self.layout = observation.layout_of(settings, self.hand_limit)
+
+        tiles = np.zeros(r.POSITIONS, np.int64)
+        tiles[1 : settings.hat + 1] = np.arange(settings.hat) % settings.tiles + 1
+        events, carries = np.zeros((2, settings.tiles + 1), np.int64)
+        for event in settings.events:
+            events[event.tile], carries[event.tile] = event.number, event.carry
+        targets = range(settings.players)
+        self.board = self._make_board(
+            players=settings.players,
+            hat=settings.hat,
+            first_player=settings.first_player,
+            max_turns=settings.max_turns,
+            hand_limit=self.hand_limit,
+            open_hands=self.open_hands,
+            every_target=sum(1 << r.CAST_AT + r.TARGETED_CARDS * after for after in targets),
+            tile=tiles,
+            event=events[tiles],
+            carry=carries[tiles],
+        )
+        observation.describe_board(self.board)
+
+    def _card_actions(self) -> tuple[str, ...]:
+        targets = ["self", *(f"seat +{after}" for after in range(1, self.num_players))]
+        cards = r.CARD_NAMES[: r.TARGETED_CARDS]
+        return _CARD_ACTIONS + tuple(f"cast {card} on {who}" for who in targets for card in cards)
+
+    def view(self, state: Record) -> dict[str, Any]:
+        seats, phase = self.num_players, state["phase"]
+        view = {
+            "phase": _PHASE_NAMES[phase],
+            "positions": state["positions"][:seats].tolist(),
+            "misses_turn": [bool(state["marks"] >> seat & 1) for seat in range(seats)],
+            "mover": int(state["mover"]),
+            "subject": None if phase == r.OVER else int(state["seat"]),
+            "turns": int(state["turns"]),
+            "winner": None if state["winner"] == NOBODY else int(state["winner"]),
+            "fight": self._fight(state) if phase in (r.ATTACK, r.DEFENCE) else None,
+        }
+        if self.hand_limit:
+            dice = [int(state["lower_die"]), int(state["higher_die"])]
+            view["hands"] = state["hands"][:seats, : r.CARDS].tolist()
+            view["dice"] = dice[: {r.SECOND_DIE: 1, r.DICE_CHOICE: 2}.get(phase, 0)]
+            view["warded"] = bool(state["warded"])
+        return view
+
+    @staticmethod
+    def _fight(state: Record) -> dict[str, Any]:
+        return {
+            "sides": [int(state["seat"]), int(state["mover"]) if state["duelling"] else None],
+            "hit_points": state["hit_points"].tolist(),
+            "attacker": int(state["attacker"]),
+            "attack": int(state["attack"]) if state["phase"] == r.DEFENCE else None,
+        }
+
+
+class Spellbook(WizardRace):
+    name = "spellbook"
+    summary = "The Wizard Race with spell cards and omens"
+    settings_type = SpellbookSettings

@@ -1,0 +1,169 @@
+"""What a wizard sees, and how a state is imagined from it. Version 0 is frozen.
+
+An observation depends on positions, marks, hands and the pending choice, and on nothing earlier:
+the exact solver relies on that.
+"""
+
+import numpy as np
+
+from .. import rulebook
+from ..compiler import Array, Record, rule
+from ..layout import Field, Layout
+from ..machine import copy_floats, lowest_bit, write_bits, write_counts
+from ..randomness import draw_below
+from ..rulebook import NOBODY, implements
+from . import records as r
+from . import rules
+from .records import STATE
+from .settings import RaceSettings
+
+BEHIND, AHEAD = 2, 8  # a Gust's reach, and a Tailwind's with the longest roll
+HAT_IN_SIGHT = 12
+PER_FACE = 1 / r.FACES
+LEAD_SCALE = 1 / 16
+CARDS_SCALE = 0.5
+_SCENERY = 2 + BEHIND + 1 + AHEAD  # position, near_hat and surroundings, which open a block
+_STEPS, _EFFECT, _OUTLOOK, _MEETS, _DRAWS = range(5)  # the parts of an option
+_CHOICES = 4
+
+# What meeting an event is worth on average, in tiles. A missed turn costs a mean roll.
+_MEAN_ROLL = 3.5
+_HAT_EFFECT = 6.0
+_EVENT_EFFECTS = np.zeros(len(r.EVENT_NAMES))
+_EVENT_EFFECTS[: r.TROLL] = r.EVENT_STEPS
+_EVENT_EFFECTS[[r.VINES, r.TREES]] = -_MEAN_ROLL
+_EVENT_EFFECTS[r.RIVAL] = -_MEAN_ROLL / 2
+_EVENT_EFFECTS[r.OMEN] = _EVENT_EFFECTS[r.OMEN_EVENTS].mean()
+
+
+def layout_of(settings: RaceSettings, hand_limit: int) -> Layout:
+    reach, lead = settings.tiles * PER_FACE, settings.hat * LEAD_SCALE
+    option = (
+        "steps / 6, the landing tile's effect, the mean effect of the next roll from there, "
+        "whether a wizard stands there, whether it draws a card"
+    )
+    header = [
+        Field("acting", 1, "1 if the observer must act"),
+        Field("choice", _CHOICES, "the pending choice, one-hot: roll or cast, troll, duel, dice"),
+        Field("before_die", 1, "1 if a spell set off this troll, so the mover has yet to roll"),
+        Field("first_option", 5, f"*stay*, or the lower die: {option}", -reach, reach),
+        Field("second_option", 5, "*advance*, or the higher die: likewise", -reach, reach),
+    ]
+    block = [
+        Field("position", 1, "position / the Hat's"),
+        Field("near_hat", 1, f"0 from {HAT_IN_SIGHT} tiles out, rising to 1 at the Hat"),
+        Field(
+            "surroundings",
+            BEHIND + 1 + AHEAD,
+            f"the effect of each tile from {BEHIND} behind to {AHEAD} ahead",
+            -reach,
+            reach,
+        ),
+        Field("lead", 1, "tiles ahead of the observer, / 16", -lead, lead),
+        Field("misses_turn", 1, "1 if marked to miss a turn"),
+        Field("mover", 1, "1 if this is the wizard's turn"),
+    ]
+    if hand_limit:
+        block += [
+            Field("hand", r.CARDS, "cards of each kind; 0 where hidden", high=hand_limit),
+            Field("cards", 1, "cards in hand, / 2", high=hand_limit * CARDS_SCALE),
+        ]
+    return Layout(header, block, settings.players)
+
+
+def describe_board(board: Array) -> None:
+    """Fill in the tables that observations copy from, given the board's events."""
+    hat = int(board["hat"][0])
+    positions = np.arange(r.POSITIONS)
+    effect = (_EVENT_EFFECTS[board["event"][0]] + board["carry"][0]) * PER_FACE
+    effect[hat:] = _HAT_EFFECT * PER_FACE
+    around = effect[np.clip(positions[:, None] + np.arange(-BEHIND, AHEAD + 1), 0, hat)]
+    near_hat = np.clip(1 - (hat - positions) / HAT_IN_SIGHT, 0, 1)
+    board["effect"][0] = effect
+    board["outlook"][0] = around[:, BEHIND + 1 : BEHIND + 1 + r.FACES].mean(axis=1)
+    board["scenery"][0, :, :_SCENERY] = np.column_stack([positions / hat, near_hat, around])
+
+
+@implements(rulebook.observe, STATE)
+def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
+    while seats:
+        observer = lowest_bit(seats)
+        seats &= seats - 1
+        _write_header(state, board, observer, rows[observer])
+        for after in range(board.players):
+            _write_block(state, board, observer, after, rows[observer])
+
+
+@rule
+def _write_header(state: Record, board: Record, observer: int, row: Array) -> None:
+    choosing = state.phase < r.OVER
+    flags = (observer == state.seat) << board.at_acting | 1 << board.at_choice << state.phase
+    write_bits(row, 0, (flags | state.before_die << board.at_before_die) * choosing, board.header_size)
+    if state.phase == r.TROLL_CHOICE:
+        _write_option(state, board, 0, row, board.at_first_option)
+        _write_option(state, board, r.TROLL_STEPS, row, board.at_second_option)
+    elif state.phase == r.DICE_CHOICE:
+        _write_option(state, board, state.lower_die, row, board.at_first_option)
+        _write_option(state, board, state.higher_die, row, board.at_second_option)
+
+
+@rule
+def _write_option(state: Record, board: Record, steps: int, row: Array, at: int) -> None:
+    rolled = state.phase == r.DICE_CHOICE  # a troll's move sets off no event and draws no card
+    landing = rules.moved(board, state.positions[state.seat], steps)
+    row[at + _STEPS] = steps * PER_FACE
+    if rolled or landing == board.hat:
+        row[at + _EFFECT] = board.effect[landing]
+    if rolled and board.event[landing] < r.TROLL:
+        shift = r.EVENT_STEPS[board.event[landing]] + board.carry[landing]
+        landing = rules.moved(board, landing, shift)
+    row[at + _OUTLOOK] = board.outlook[landing]
+    row[at + _MEETS] = not state.before_die and rules.opponent_at(state, board, landing) != NOBODY
+    row[at + _DRAWS] = rolled and rules.draws_card(state, board, steps)
+
+
+@rule
+def _write_block(state: Record, board: Record, observer: int, after: int, row: Array) -> None:
+    wizard = rules.seat_after(board, observer, after)
+    block, position = board.header_size + after * board.block_size, state.positions[wizard]
+    copy_floats(row, block, board.scenery[position], 0, _SCENERY)
+    row[block + board.at_lead] = (position - state.positions[observer]) * LEAD_SCALE
+    row[block + board.at_misses_turn] = state.marks >> wizard & 1
+    row[block + board.at_mover] = wizard == state.mover
+    if board.hand_limit:
+        visible = 1.0 if after == 0 or board.open_hands else 0.0
+        write_counts(row, block + board.at_hand, state.hands[wizard], r.CARDS, visible)
+        row[block + board.at_cards] = state.held[wizard] * CARDS_SCALE
+
+
+@implements(rulebook.imagine, STATE)
+def imagine(state: Record, board: Record, observation: Array) -> int:
+    """The observer takes seat 0, and the count of turns starts again."""
+    rules.start(state, board)
+    state.seat = 0
+    for choice in range(_CHOICES):
+        if observation[board.at_choice + choice]:
+            state.phase = choice
+    state.before_die = observation[board.at_before_die] > 0
+    state.lower_die = round(observation[board.at_first_option + _STEPS] / PER_FACE)
+    state.higher_die = round(observation[board.at_second_option + _STEPS] / PER_FACE)
+    for wizard in range(board.players):
+        block = board.header_size + wizard * board.block_size
+        position = round(observation[block + board.at_position] * board.hat)
+        state.positions[wizard] = rules.moved(board, position, 0)
+        state.marks |= (observation[block + board.at_misses_turn] > 0) << wizard
+        if observation[block + board.at_mover]:
+            state.mover = wizard
+        if board.hand_limit:
+            _imagine_hand(state, board, wizard, observation, block)
+    return 0
+
+
+@rule
+def _imagine_hand(state: Record, board: Record, wizard: int, observation: Array, block: int) -> None:
+    unseen = state.held[wizard] = round(observation[block + board.at_cards] / CARDS_SCALE)
+    for card in range(r.CARDS):
+        state.hands[wizard, card] = round(observation[block + board.at_hand + card])
+        unseen -= state.hands[wizard, card]
+    for _ in range(unseen):
+        state.hands[wizard, draw_below(state, r.CARDS)] += 1

@@ -1,0 +1,117 @@
+"""The records that the race's compiled rules work on, and the names of their values."""
+
+import numpy as np
+
+from ..compiler import record_type
+from ..machine import COUNT_LANES, FLOAT_LANES
+
+MAX_WIZARDS = 5
+MAX_TILES = 250
+MAX_LAPS = 10
+FACES = 6
+POSITIONS = MAX_TILES * MAX_LAPS + FACES + 1  # room to look one roll past the Hat
+START = 0
+
+EVENT_NAMES = (
+    "none",
+    "forest_path",
+    "swamp",
+    "vines",
+    "trees",
+    "spirits",
+    "ill_wind",
+    "water_spirit",
+    "troll",
+    "rival",
+    "omen",
+)
+# The events from TROLL on need a die; the others just happen.
+NO_EVENT, FOREST_PATH, SWAMP, VINES, TREES, SPIRITS, ILL_WIND, WATER_SPIRIT = range(8)
+TROLL, RIVAL, OMEN = range(8, 11)
+OMEN_EVENTS = np.array([TROLL, SWAMP, VINES, TREES, SPIRITS, RIVAL])
+EVENT_STEPS = np.array([{SWAMP: -3, SPIRITS: 3}.get(event, 0) for event in range(TROLL)])
+DELAYING_EVENTS = 1 << VINES | 1 << TREES
+TROLL_STEPS, RIVAL_STEPS, DUEL_STEPS, SPELL_STEPS = 3, 5, 3, 2
+
+HIT_POINTS = 3
+STRENGTHS = np.array([0, 2, 1, 1, 2, 3])  # of an attack or a defence, by face
+
+CARD_NAMES = ("Tailwind", "Gust", "Entangle", "Foresight", "Ward")
+TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(5)
+CARDS = len(CARD_NAMES)
+TARGETED_CARDS = 3
+HIGHEST_DRAWING_FACE = 3
+
+ROLL, STRIKE_FIRST, STRIKE_SECOND, ADVANCE, STAY = range(5)
+TAKE_LOWER, TAKE_HIGHER, CAST_FORESIGHT, CAST_WARD = range(5, 9)
+CAST_AT = 9  # plus the card, plus TARGETED_CARDS for each seat from the mover to the target
+
+# The phases: choices, chance nodes, the end, and steps that the rules pass straight through.
+SPELL_CHOICE, TROLL_CHOICE, DUEL_CHOICE, DICE_CHOICE = range(4)
+OVER = 4
+DIE, FIRST_DIE, SECOND_DIE, CARD_DRAW, OMEN_DRAW, TROLL_DIE, ATTACK, DEFENCE = range(5, 13)
+EVENT, EVENT_OVER, TURN_OVER = range(13, 16)
+
+PAIRS_OF_ACTIONS = np.zeros(TURN_OVER + 1, np.int64)  # what is legal in a two-way choice
+PAIRS_OF_ACTIONS[TROLL_CHOICE] = 1 << ADVANCE | 1 << STAY
+PAIRS_OF_ACTIONS[DUEL_CHOICE] = 1 << STRIKE_FIRST | 1 << STRIKE_SECOND
+PAIRS_OF_ACTIONS[DICE_CHOICE] = 1 << TAKE_LOWER | 1 << TAKE_HIGHER
+
+BOARD = record_type(
+    players=np.int32,
+    hat=np.int32,
+    first_player=np.int32,
+    max_turns=np.int32,
+    hand_limit=np.int32,  # 0 in the game with no cards
+    open_hands=np.bool_,
+    every_target=np.int64,  # the actions that cast Tailwind, one for each target
+    tile=(np.int16, POSITIONS),  # these three by position
+    event=(np.int8, POSITIONS),
+    carry=(np.int16, POSITIONS),  # the steps to an event's `to`
+    effect=(np.float32, POSITIONS),  # these three only describe the board to observers
+    outlook=(np.float32, POSITIONS),
+    scenery=(np.float32, (POSITIONS, FLOAT_LANES)),
+    header_size=np.uint16,
+    block_size=np.uint16,
+    **dict.fromkeys(
+        (
+            "at_acting",
+            "at_choice",
+            "at_before_die",
+            "at_first_option",
+            "at_second_option",
+            "at_position",
+            "at_near_hat",
+            "at_surroundings",
+            "at_lead",
+            "at_misses_turn",
+            "at_mover",
+            "at_hand",
+            "at_cards",
+        ),
+        np.uint16,
+    ),
+)
+
+STATE = record_type(
+    stream=np.uint64,
+    turns=np.int32,
+    positions=(np.int16, MAX_WIZARDS),
+    seat=np.int8,  # who chooses, or meets the event; in a duel, the wizard who was there first
+    truncated=np.bool_,
+    phase=np.int8,
+    mover=np.int8,
+    winner=np.int8,
+    marks=np.int8,  # the wizards who must miss a turn
+    event=np.int8,
+    before_die=np.bool_,  # a spell set off this event, so the mover has yet to roll
+    warded=np.bool_,
+    lower_die=np.int8,  # Foresight's faces
+    higher_die=np.int8,
+    duelling=np.bool_,  # the fight is a duel, not one with the rival
+    attacker=np.int8,  # a side: 0 is `seat`, 1 is its foe (the mover or the rival)
+    attack=np.int8,  # the strength that awaits a defence
+    hit_points=(np.int8, 2),
+    held=(np.int8, MAX_WIZARDS),
+    hands=(np.int8, (MAX_WIZARDS, COUNT_LANES)),
+)

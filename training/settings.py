@@ -1,0 +1,102 @@
+"""What a training run can be told, and the defaults that are tuned for each game."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ..envs.errors import InputError
+from ..envs.files import PathLike, check_format, read_toml
+from ..envs.game import Game
+from ..envs.settings import Settings, one_of, ranged, setting
+
+FORMAT, VERSION = "spellrace-training", 1
+MODES = ("self", "fixed", "pool")
+_CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+class TrainSettings(Settings):
+    steps: int = ranged(4_000_000, 1, 10**12, "decisions to learn from, rounded up to a rollout")
+    seed: int = ranged(0, 0, 2**63 - 1, "fixes the games, the first weights and the evaluation")
+    mode: Annotated[str, BeforeValidator(one_of(MODES, "mode"))] = setting(
+        "self",
+        ", ".join(MODES),
+        "who fills the other seats: the network itself, `others`, or a pool of it, its past "
+        "versions and `others`; `fixed` if `others` is given",
+    )
+    others: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = setting(
+        (), "a list of agents", "opponents or partners, drawn each game; in a pool `greedy` if none"
+    )
+    pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
+    start_from: str = setting("", "a weights file, run folder or champion", "the first weights")
+    shaping: float = ranged(
+        0.0, 0, 10, "extra reward: in Alfea for each magic chip won, in the race for a lap of lead"
+    )
+    team_reward: bool = setting(
+        False, "true or false", "in Alfea, learn from the team's win and ignore the title"
+    )
+    hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)] = (
+        setting((128, 128), "1 to 8 widths up to 4,096", "ReLU layers", min_length=1, max_length=8)
+    )
+    streams: int = ranged(1024, 6, 2**17, "decisions made side by side")
+    rollout: int = ranged(16, 1, 4096, "steps of each stream between updates")
+    batch_size: int = ranged(2048, 2, 2**20, "decisions in a gradient step")
+    epochs: int = ranged(2, 1, 100, "passes over each rollout")
+    learning_rate: float = ranged(1.5e-3, 0, 1, "Adam's rate at the start")
+    entropy: float = ranged(0.005, 0, 10, "the entropy bonus at the start")
+    anneal: bool = setting(True, "true or false", "lower both of those linearly to 0 at the end")
+    gamma: float = ranged(1.0, 0, 1, "the discount")
+    gae_lambda: float = ranged(0.8, 0, 1, "how far advantages look ahead")
+    clip_range: float = ranged(0.2, 0, 10, "PPO's clipping")
+    checkpoint_steps: int = ranged(
+        0, 0, 10**12, "steps between checkpoints; 0 for a tenth of the run, at most 2,000,000"
+    )
+    evaluation_games: int = ranged(4096, 2, 10**7, "games against each bot at a checkpoint")
+    device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        def resolve(name: str, value: Any) -> None:
+            object.__setattr__(self, name, value)
+
+        if self.others and "mode" not in self.model_fields_set:
+            resolve("mode", "fixed")
+        if self.mode == "pool" and not self.others:
+            resolve("others", ("greedy",))
+        if (self.mode == "self") == bool(self.others):
+            need = "takes no others" if self.others else "needs others: name at least one agent"
+            raise InputError(f"mode {self.mode!r} {need}")
+        if not self.checkpoint_steps:
+            steps = -(-self.steps // _CHECKPOINTS_A_RUN)
+            resolve("checkpoint_steps", min(steps, _MOST_STEPS_BETWEEN))
+        return self
+
+
+_TUNED: dict[str, dict[str, Any]] = {
+    "alfea": {"shaping": 0.1, "team_reward": True},
+    "wizard_race": {},
+    "spellbook": {},
+}
+
+
+def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
+    return TrainSettings.checked({**_TUNED[game.name], **given})
+
+
+def read_config(path: PathLike) -> dict[str, Any]:
+    """The settings in a training TOML file, each checked by itself."""
+    given = {"format": FORMAT, "version": VERSION, **read_toml(path)}
+    check_format(given, FORMAT, VERSION, path)
+    del given["format"], given["version"]
+    try:
+        for name, value in given.items():
+            # Whether `mode` and `others` fit is known only once the flags are added.
+            needs_others = name == "mode" and str(value).strip().lower() != "self"
+            TrainSettings.checked({name: value, **({"others": "greedy"} if needs_others else {})})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return given

@@ -1,0 +1,173 @@
+"""Stable-Baselines3 vector envs on the batch engine.
+
+A stream follows one seat from each of its decisions to the next, and carries the rewards between.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from ..agents.seat_batch import SeatBatch
+from ..agents.specs import Entrant
+from ..envs.adapters.spaces import observation_box
+from ..envs.batch import BatchEnv
+from ..envs.compiler import Array
+from ..envs.errors import InputError
+from ..envs.game import Game
+from .rewards import Reward
+
+_MOST_IDLE_GAMES = 10_000
+
+
+class BatchVecEnv(VecEnv):
+    """What both kinds of stream share. Observations are flat; masks come from `action_masks`."""
+
+    render_mode = None
+
+    def __init__(self, game: Game, streams: int, seed: int | None, reward: Reward | None) -> None:
+        self.game, self.reward = game, reward or Reward(game)
+        self._next_seed, self._restart = seed, True
+        self._actions = np.zeros(streams, np.int64)
+        self._progress = np.zeros(streams, np.float32)
+        super().__init__(streams, observation_box(game), gymnasium.spaces.Discrete(game.num_actions))
+
+    @abstractmethod
+    def action_masks(self) -> Array: ...
+
+    @abstractmethod
+    def _begin(self, seed: int | None) -> None:
+        """Go back to the first game of `seed`."""
+
+    @abstractmethod
+    def _start_games(self, streams: Array) -> Array:
+        """Start new games for these streams, and return every stream's observation, fresh."""
+
+    @abstractmethod
+    def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
+        """Each stream's observation, reward for the outcome, and end and cut-off flags."""
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """One seed for all streams: s, s + 1, ... would give runs 0 and 1 the same games."""
+        self._next_seed, self._restart = seed, True
+        return [seed] * self.num_envs
+
+    def reset(self) -> Array:
+        if self._restart:
+            self._begin(self._next_seed)
+            self._restart = False
+        observations = self._start_games(np.ones(self.num_envs, np.bool_))
+        self._progress = self.reward.progress(observations)
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        if np.shape(actions) != (self.num_envs,) or np.asarray(actions).dtype.kind not in "iu":
+            raise InputError(f"actions must be {self.num_envs} integers, one a stream")
+        self._actions = np.asarray(actions)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, over, truncated = self._advance(self._actions)
+        progress = self.reward.progress(observations)
+        rewards += progress - self._progress
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if over.any():
+            ended = zip(over.nonzero()[0].tolist(), observations[over], strict=True)
+            cut_off = truncated.tolist()
+            for stream, last in ended:
+                infos[stream] = {"terminal_observation": last, "TimeLimit.truncated": cut_off[stream]}
+            observations = self._start_games(over)
+            progress = self.reward.progress(observations)
+        self._progress = progress
+        return observations, rewards, over, infos
+
+    def close(self) -> None:
+        pass
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> Any:
+        """Calls a method that returns one row a stream, as `action_masks` does."""
+        rows = getattr(self, method_name)(*args, **kwargs)
+        return rows if indices is None else rows[list(self._get_indices(indices))]
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+class TeamVecEnv(BatchVecEnv):
+    """Self-play where all act at once: one stream for every seat of every game."""
+
+    def __init__(
+        self, game: Game, num_games: int, seed: int | None = 0, reward: Reward | None = None
+    ) -> None:
+        super().__init__(game, num_games * game.num_players, seed, reward)
+
+    def action_masks(self) -> Array:
+        return self._step.masks.reshape(self.num_envs, -1).copy()
+
+    def _begin(self, seed: int | None) -> None:
+        games = self.num_envs // self.game.num_players
+        self._batch = BatchEnv(self.game, games, seed, autoreset=False)
+
+    def _start_games(self, streams: Array) -> Array:
+        self._step = self._batch.reset(streams[:: self.game.num_players])
+        return self._step.observations.reshape(self.num_envs, -1).copy()
+
+    def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
+        seats = self.game.num_players
+        step = self._batch.step(actions.reshape(-1, seats))
+        return (
+            step.observations.reshape(self.num_envs, -1).copy(),
+            self.reward.outcome(step.rewards).ravel(),
+            (step.terminated | step.truncated).repeat(seats),
+            step.truncated.repeat(seats),
+        )
+
+
+class SeatVecEnv(BatchVecEnv):
+    """One stream a game. The learner's seat is drawn each game, and `others` play the rest.
+
+    Forced moves cost no steps, and a game in which the learner never has a choice is passed over.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        num_games: int,
+        others: Sequence[Entrant],
+        seed: int | None = 0,
+        reward: Reward | None = None,
+    ) -> None:
+        self.others = list(others)  # read again after each `seed`
+        super().__init__(game, num_games, seed, reward)
+
+    def action_masks(self) -> Array:
+        return self._games.masks
+
+    def _begin(self, seed: int | None) -> None:
+        self._games = SeatBatch(
+            self.game, self.num_envs, self.others, seed=seed, shuffle=True, skip_forced=True
+        )
+
+    def _start_games(self, streams: Array) -> Array:
+        for _ in range(_MOST_IDLE_GAMES):
+            self._games.reset(streams)
+            streams = self._games.over
+            if not streams.any():
+                return self._games.observations
+        raise InputError(f"in {self.game!r} a seat almost never has a choice: nothing to learn")
+
+    def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
+        games = self._games
+        games.step(actions)
+        outcome = self.reward.outcome(games.returns)[games.slots, games.seats]
+        return games.observations, outcome, games.over, games.truncated
