@@ -18,6 +18,7 @@ from .errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_TOML_BYTES = 256 * 1024
+_LOCK_WAIT_SECONDS = 2  # for the workers of a killed process to notice
 
 # UTF-32's marks come first, as one of them begins with one of UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -85,6 +86,27 @@ def replacing(path: PathLike) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def claimed_folder(folder: Path) -> Iterator[None]:
+    """Make `folder`, keep other processes out of it, and clear away what a kill left half written."""
+    from filelock import FileLock, Timeout
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=_LOCK_WAIT_SECONDS)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process") from None
+    try:
+        for scratch in folder.glob(".*.????????.partial"):
+            scratch.unlink()
+        yield
+    finally:
+        lock.release()
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -48,6 +48,10 @@ class Game(ABC):
     def observation_size(self) -> int:
         return self.layout.size
 
+    @property
+    def return_range(self) -> tuple[float, float]:
+        return (0.0 if self.team_game else -1 / (self.num_players - 1)), 1.0
+
     def new_state(self) -> State:
         return State(self)
 

@@ -1,7 +1,7 @@
 """Validated settings, with errors that name the setting and what is allowed."""
 
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -42,6 +42,12 @@ class Settings(BaseModel):
             raise InputError(cls._explain(error.errors()[0])) from None
 
     @classmethod
+    def check_names(cls, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in cls.model_fields:
+                raise InputError(f"unknown setting {name!r}; {suggest(name, cls.model_fields)}")
+
+    @classmethod
     def allowed(cls, name: str) -> str:
         extra = cls.model_fields[name].json_schema_extra
         return str(extra["allowed"]) if isinstance(extra, dict) else ""
@@ -52,13 +58,12 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _check_names(cls, given: Any) -> Any:
+    def _check_given(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
+        cls.check_names(given)
         values = {}
         for name, value in given.items():
-            if name not in cls.model_fields:
-                raise InputError(f"unknown setting {name!r}; {suggest(name, cls.model_fields)}")
             values[name] = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
             if isinstance(values[name], bool) and cls.model_fields[name].annotation is not bool:
                 raise InputError(f"{name} cannot be {value!r}. Allowed: {cls.allowed(name)}")

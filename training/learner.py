@@ -30,16 +30,22 @@ _ROLLOUTS_A_LOG = 8
 
 @contextlib.contextmanager
 def training_conditions() -> Iterator[None]:
-    """One thread, which is repeatable and here the fastest; the caller's generators are kept."""
+    """Set torch up for small networks, and put the caller's settings and generators back after.
+
+    One thread is repeatable, and no slower. Products use bfloat16 where the processor has it.
+    """
+    precision = torch.get_float32_matmul_precision()
     threads, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
     generators = random.getstate(), np.random.get_state()
     torch.set_num_threads(1)
+    torch.set_float32_matmul_precision("medium")
     torch.distributions.Distribution.set_default_validate_args(False)
     try:
         with threadpool_limits(1), torch.random.fork_rng(devices=[]):
             yield
     finally:
         torch.set_num_threads(threads)
+        torch.set_float32_matmul_precision(precision)
         torch.distributions.Distribution.set_default_validate_args(checks)
         random.setstate(generators[0])
         np.random.set_state(generators[1])
@@ -77,7 +83,7 @@ class Learner:
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
         self.game, self.settings = game, settings
         self.pool: list[Network] = []
-        self._others = [Entrant(other.label, load(other, game)) for other in others]
+        self.others = [Entrant(other.label, load(other, game)) for other in others]
         self._mirror = Network(game, [], sample=True)  # the learner's copy in the other seats
         self.env = self._make_env()
         set_random_seed(derive_seed(settings.seed, "weights") % 2**32)
@@ -161,7 +167,7 @@ class Learner:
 
     def _company(self) -> list[Entrant]:
         itself = [] if self.settings.mode == "fixed" else [self._mirror, *self.pool]
-        return [*(Entrant("the learner", network) for network in itself), *self._others]
+        return [*(Entrant("the learner", network) for network in itself), *self.others]
 
     def _linears(self) -> list[torch.nn.Linear]:
         policy = self.model.policy

@@ -59,7 +59,7 @@ def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
     free = rules.free_places(state, board)
     leader = second = 0
     for fairy in range(board.players):
-        place = _place(state, board, fairy)
+        place = rules.place(state, board, fairy)
         leader += fairy * (place == 0)
         second += fairy * (place == 1)
         _write_own_block(state, board, fairy, place, free, rows[fairy])
@@ -76,14 +76,6 @@ def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
             block = own + after * board.block_size
             copy_floats(row, block, source, own, _BLOCK_SCALARS)
             copy_floats(row, block + board.at_flights, source, flights, 2 * board.colours)
-
-
-@rule
-def _place(state: Record, board: Record, fairy: int) -> int:
-    ahead = 0
-    for other in range(board.players):
-        ahead += state.positions[other] + (other < fairy) > state.positions[fairy]
-    return ahead
 
 
 @rule

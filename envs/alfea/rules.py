@@ -217,6 +217,15 @@ def sole_witness(state: Record, board: Record) -> int:
 
 
 @rule
+def place(state: Record, board: Record, fairy: int) -> int:
+    """How many fairies are ahead of this one, with ties going to the lower seat."""
+    ahead = 0
+    for other in range(board.players):
+        ahead += state.positions[other] + (other < fairy) > state.positions[fairy]
+    return ahead
+
+
+@rule
 def team_magic(state: Record, board: Record) -> int:
     total = 0
     for fairy in range(board.players):

@@ -1,0 +1,131 @@
+"""Exact returns and best responses in tiny Alfea games, by walking the engine's whole tree."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.compiler import Array
+from ...envs.game import Game
+from ...envs.progress import Report
+from ...envs.state import State, observations_of
+from ..exact import ExactPolicy, NoExactAnswerError
+
+MAX_NODES = 1_000_000
+_PROBES = 32
+
+
+class _Node(NamedTuple):
+    children: list[tuple[float | tuple[int, ...], "_Node"]]  # by probability, or by actions
+    views: tuple[int, ...] = ()  # at a choice: each seat's observation, by number
+    memories: tuple[str, ...] = ()  # and its information state
+    payoffs: Array | None = None  # at the end: each seat's return, and whether the team won
+
+
+class Outcome(NamedTuple):
+    returns: list[float]
+    team_wins: float
+
+
+def estimate_nodes(game: Game) -> float:
+    """The size of the game tree, by Knuth's method: the mean over random paths."""
+    rng, total = np.random.default_rng(0), 0.0
+    for _ in range(_PROBES):
+        state, width = game.new_state(), 1.0
+        while state.kind != "terminal":
+            if state.kind == "chance":
+                options = [[outcome for outcome, _ in state.chance_outcomes()]]
+            else:
+                options = [state.legal_actions(seat) for seat in range(game.num_players)]
+            width = min(width * math.prod(map(len, options)), 1e300)
+            total += width
+            move = [choices[rng.integers(len(choices))] for choices in options]
+            state.apply(move[0] if state.kind == "chance" else move)
+    return total / _PROBES
+
+
+class Tree:
+    """A whole game, with a policy in each seat."""
+
+    def __init__(self, game: Game, policies: Sequence[ExactPolicy], report: Report) -> None:
+        self._game, self._report, self._nodes = game, report, 0
+        self._estimate = estimate_nodes(game)
+        if self._estimate > MAX_NODES:
+            raise self._too_large()
+        self._views: dict[tuple[bytes, bytes], int] = {}
+        self._root = self._grow(game.new_state())
+        observations = np.array([np.frombuffer(view, np.float32) for view, _ in self._views])
+        masks = np.array([np.frombuffer(mask, np.bool_) for _, mask in self._views])
+        seats = observations[:, game.layout["seat"]].argmax(axis=1)
+        shares = np.zeros(masks.shape)
+        for seat, policy in enumerate(policies):
+            shares[seats == seat] = policy(observations[seats == seat], masks[seats == seat])
+        self._shares: list[list[float]] = shares.tolist()
+
+    def outcome(self, responder: int | None = None) -> Outcome:
+        """What the policies get, with one seat playing its best response if it is named."""
+        *returns, team_wins = self._payoffs([(self._root, 1.0)], responder).tolist()
+        return Outcome(returns, team_wins)
+
+    def _grow(self, state: State) -> _Node:
+        self._nodes += 1
+        if self._nodes % 4096 == 0:
+            self._report(min(self._nodes / self._estimate, 1))
+            if self._nodes > 2 * MAX_NODES:
+                self._estimate = self._nodes
+                raise self._too_large()
+        if state.kind == "terminal":
+            return _Node([], payoffs=np.array([*state.returns(), max(state.returns()) > 0]))
+        if state.kind == "chance":
+            return _Node([(share, self._after(state, move)) for move, share in state.chance_outcomes()])
+        seats = range(self._game.num_players)
+        rows = observations_of(self._game, state.record)
+        views = [(rows[seat].tobytes(), state.action_mask(seat).tobytes()) for seat in seats]
+        moves = itertools.product(*(state.legal_actions(seat) for seat in seats))
+        return _Node(
+            [(move, self._after(state, move)) for move in moves],
+            tuple(self._views.setdefault(view, len(self._views)) for view in views),
+            tuple(state.information_state(seat) for seat in seats),
+        )
+
+    def _after(self, state: State, move: int | tuple[int, ...]) -> _Node:
+        child = state.clone()
+        child.apply(move)
+        return self._grow(child)
+
+    def _payoffs(self, reached: list[tuple[_Node, float]], responder: int | None) -> Array:
+        """The weighted payoffs below `reached`, which holds whole information sets."""
+        total = np.zeros(self._game.num_players + 1)
+        choices: dict[str, dict[int, list[tuple[_Node, float]]]] = defaultdict(dict)
+        while reached:
+            node, reach = reached.pop()
+            if node.payoffs is not None:
+                total += reach * node.payoffs
+            for edge, child in node.children:
+                if not isinstance(edge, tuple):
+                    reached.append((child, reach * edge))
+                    continue
+                share = math.prod(
+                    self._shares[view][action]
+                    for seat, (view, action) in enumerate(zip(node.views, edge, strict=True))
+                    if seat != responder
+                )
+                if share and responder is None:
+                    reached.append((child, reach * share))
+                elif share and responder is not None:
+                    by_action = choices[node.memories[responder]]
+                    by_action.setdefault(edge[responder], []).append((child, reach * share))
+        for by_action in choices.values():
+            options = (self._payoffs(after, responder) for after in by_action.values())
+            total += max(options, key=lambda payoffs: payoffs[responder])
+        return total
+
+    def _too_large(self) -> NoExactAnswerError:
+        return NoExactAnswerError(
+            f"{self._game.label} has about {self._estimate:.1e} nodes, which is too large: exact "
+            f"answers take at most {MAX_NODES:,}. Use alfea_mini, or `spellrace exploit --learn` "
+            "for a lower bound"
+        )

@@ -1,0 +1,92 @@
+"""What exact evaluation needs of an agent: its probabilities, checked."""
+
+from typing import Any
+
+import numpy as np
+
+from ..envs.compiler import Array, kernel
+from ..envs.errors import InputError
+from .interface import has_memory
+from .player import AgentError
+
+_PROBE_ROWS = 64
+_SUM_SLACK = 1e-4  # room for float32 arithmetic
+
+
+class NoExactAnswerError(InputError):
+    """The game, or the agent, is of a kind or size that cannot be worked out exactly."""
+
+
+class ExactPolicy:
+    """An agent's `probabilities`; without them, its `act`, which must then be deterministic."""
+
+    def __init__(self, label: str, agent: Any) -> None:
+        if has_memory(agent):
+            raise NoExactAnswerError(
+                f"agent {label!r} has memory, so it has no fixed policy to evaluate exactly. "
+                "`spellrace exploit --learn` gives a lower bound"
+            )
+        self.label, self._agent = label, agent
+        self._rng = np.random.default_rng(0)
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        if hasattr(self._agent, "probabilities"):
+            answer = self._ask("probabilities", observations, masks.copy())
+            probabilities = self._as_array(answer, masks.shape, "fiub").astype(np.float64, order="C")
+        else:
+            # A slow agent that is plainly random is refused after a few rows.
+            some = slice(None, None, max(len(masks) // _PROBE_ROWS, 1))
+            self._deterministic_actions(observations[some], masks[some])
+            actions = self._deterministic_actions(observations, masks)
+            probabilities = (actions[:, None] == np.arange(masks.shape[1])).astype(np.float64)
+        row = _normalise(probabilities, masks)
+        if row >= 0:
+            raise AgentError(
+                f"agent {self.label!r} gave the probabilities {probabilities[row].tolist()} where "
+                f"the legal actions are {np.flatnonzero(masks[row]).tolist()}: they must sum to 1, "
+                "with none on an illegal action"
+            )
+        return probabilities
+
+    def _deterministic_actions(self, observations: Array, masks: Array) -> Array:
+        answers = [
+            self._ask("act", observations.copy(), masks.copy(), self._rng) for _ in range(2)
+        ]
+        first, second = (self._as_array(answer, masks.shape[:1], "iu") for answer in answers)
+        if (first != second).any():
+            raise NoExactAnswerError(
+                f"agent {self.label!r} is not deterministic and has no `probabilities` method. "
+                "Give it one, or use `spellrace exploit --learn` for a lower bound"
+            )
+        return first
+
+    def _ask(self, method: str, *arguments: Any) -> Array:
+        try:
+            return np.array(getattr(self._agent, method)(*arguments))
+        except Exception as error:
+            raise AgentError(f"agent {self.label!r} raised {error!r} in {method}") from error
+
+    def _as_array(self, answer: Array, shape: tuple[int, ...], kinds: str) -> Array:
+        if answer.shape != shape or answer.dtype.kind not in kinds:
+            raise AgentError(
+                f"agent {self.label!r} returned {answer.dtype} of shape {answer.shape}, "
+                f"not {'numbers' if 'f' in kinds else 'integers'} of shape {shape}"
+            )
+        return answer
+
+
+@kernel
+def _normalise(probabilities: Array, masks: Array) -> int:
+    """Make each row sum to 1 exactly. Returns the first row that is no distribution, or -1."""
+    for row in range(len(masks)):
+        total = stray = 0.0
+        for action in range(masks.shape[1]):
+            share = probabilities[row, action]
+            total += share * masks[row, action]
+            stray += abs(share) * ((share < 0) | (not masks[row, action]))
+        if not abs(total - 1) + stray < _SUM_SLACK:
+            return row
+        if total != 1 or stray:
+            for action in range(masks.shape[1]):
+                probabilities[row, action] *= masks[row, action] / total
+    return -1

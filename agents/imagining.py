@@ -1,0 +1,33 @@
+"""Checking that observations are real ones, before compiled code rebuilds states from them."""
+
+import numpy as np
+
+from ..envs import rulebook
+from ..envs.compiler import Array, kernel, records
+from ..envs.errors import InputError
+from ..envs.game import Game
+
+
+def check_imaginable(game: Game, observations: Array, masks: Array) -> None:
+    """Raise unless each row is what an acting seat could see in `game`."""
+    fits = ((observations >= game.layout.low) & (observations <= game.layout.high)).all(axis=1)
+    if fits.all():
+        rows = np.empty((game.num_players, game.observation_size), np.float32)
+        _round_trip(records(game.state_type), game.board, observations, masks, rows, fits)
+    if not fits.all():
+        raise InputError(f"row {fits.argmin()} is not what an acting seat sees in {game!r}")
+
+
+@kernel
+def _round_trip(
+    states: Array, boards: Array, observations: Array, masks: Array, rows: Array, fits: Array
+) -> None:
+    state, board = states[0], boards[0]
+    for row in range(len(observations)):
+        seat = rulebook.imagine(state, board, observations[row])
+        rulebook.observe(state, board, 1 << seat, rows)
+        legal = rulebook.legal_actions(state, board, seat)
+        for index in range(observations.shape[1]):
+            fits[row] &= abs(rows[seat, index] - observations[row, index]) < 1e-4
+        for action in range(masks.shape[1]):
+            fits[row] &= masks[row, action] <= legal >> action & 1

@@ -1,0 +1,317 @@
+"""The race's rules restated as equations between the solver's tables.
+
+This is the one place that repeats the rules, for speed. A test holds it to the engine's own tree.
+"""
+
+from typing import NamedTuple
+
+from ...envs import rulebook
+from ...envs.compiler import Array, Record, kernel, rule
+from ...envs.wizard_race import records as r
+from ...envs.wizard_race.rules import moved
+from .tables import (
+    BY_DIE,
+    BY_OTHERS_SPELL,
+    BY_OWN_SPELL,
+    DIE,
+    HAND_BASE,
+    HERO,
+    LANDED,
+    MARKINGS,
+    MOVER_MARKED,
+    NO_HAND,
+    OTHER_MARKED,
+    SETTLED,
+    TURN,
+    TURN_ACTIONS,
+    Tables,
+)
+
+THE_MOVER = -1  # as a side: whoever moves is taken for the hero
+
+
+class Spot(NamedTuple):
+    role: int
+    own: int
+    other: int
+    marks: int
+    hand: int
+    others_hand: int
+
+
+@rule
+def _value(tables: Tables, board: Record, stage: int, spot: Spot) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    if own >= board.hat:
+        return 1.0 - role
+    if other >= board.hat:
+        return 0.0 + role
+    value: float = tables.values[role, stage, own, other, marks, hand, others_hand]
+    return value
+
+
+@rule
+def _shifted(board: Record, spot: Spot, own_steps: int, others_steps: int, marks: int) -> Spot:
+    own, other = moved(board, spot.own, own_steps), moved(board, spot.other, others_steps)
+    return Spot(spot.role, own, other, spot.marks | marks, spot.hand, spot.others_hand)
+
+
+@rule
+def _holding(spot: Spot, hand: int, others_hand: int) -> Spot:
+    return Spot(spot.role, spot.own, spot.other, spot.marks, hand, others_hand)
+
+
+@rule
+def _better(side: int, first: float, second: float) -> float:
+    return max(first, second) if side == HERO else min(first, second)
+
+
+# The end of the turn, and the duel.
+
+
+@rule
+def _turn_passed(tables: Tables, board: Record, spot: Spot) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    if marks == OTHER_MARKED:
+        return _value(tables, board, TURN, Spot(role, own, other, 0, hand, others_hand))
+    marks = OTHER_MARKED if marks == MOVER_MARKED else 0  # two marks cancel
+    return _value(tables, board, TURN, Spot(1 - role, other, own, marks, others_hand, hand))
+
+
+@rule
+def _duel_options(tables: Tables, board: Record, spot: Spot) -> tuple[float, float]:
+    """The values if the wizard who was there strikes first, and second."""
+    lost = _turn_passed(tables, board, _shifted(board, spot, -r.DUEL_STEPS, r.DUEL_STEPS, 0))
+    won = _turn_passed(tables, board, _shifted(board, spot, r.DUEL_STEPS, -r.DUEL_STEPS, 0))
+    edge = tables.first_strike_wins * (lost - won)
+    return won + edge, lost - edge
+
+
+@rule
+def _settled(tables: Tables, board: Record, spot: Spot) -> float:
+    if board.tile[spot.own] != board.tile[spot.other] or spot.own == r.START:
+        return _turn_passed(tables, board, spot)
+    side = 1 - spot.role
+    first, second = _duel_options(tables, board, spot)
+    if tables.fixed[side]:
+        return float(second + tables.strikes_first[side][spot[1:]] * (first - second))
+    return _better(side, first, second)
+
+
+# Events.
+
+
+@rule
+def _carried(tables: Tables, board: Record, spot: Spot, cause: int, steps: int, marked: int) -> float:
+    """The value once an event has moved, and perhaps marked, the wizard who met it."""
+    if cause == BY_OTHERS_SPELL:
+        spot = _shifted(board, spot, 0, steps, marked * OTHER_MARKED)
+    else:
+        spot = _shifted(board, spot, steps, 0, marked * MOVER_MARKED)
+    return _value(tables, board, SETTLED if cause == BY_DIE else DIE, spot)
+
+
+@rule
+def _troll(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
+    side = 1 - spot.role if cause == BY_OTHERS_SPELL else spot.role
+    stay = _carried(tables, board, spot, cause, 0, 0)
+    advance = _carried(tables, board, spot, cause, r.TROLL_STEPS, 0)
+    if tables.fixed[side]:
+        chosen: float = stay + tables.advances[side, cause][spot[1:]] * (advance - stay)
+    else:
+        chosen = _better(side, stay, advance)
+    return (_carried(tables, board, spot, cause, -r.TROLL_STEPS, 0) + chosen) / 2
+
+
+@rule
+def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
+    position = spot.other if cause == BY_OTHERS_SPELL else spot.own
+    omen = board.event[position] == r.OMEN
+    events, total = len(r.OMEN_EVENTS) if omen else 1, 0.0
+    for index in range(events):
+        event = r.OMEN_EVENTS[index] if omen else board.event[position]
+        if event == r.TROLL:
+            total += _troll(tables, board, spot, cause)
+        elif event == r.RIVAL:
+            won = _carried(tables, board, spot, cause, r.RIVAL_STEPS, 0)
+            lost = _carried(tables, board, spot, cause, -r.RIVAL_STEPS, 1)
+            total += won + tables.first_strike_wins * (lost - won)
+        else:
+            steps = r.EVENT_STEPS[event] + board.carry[position]
+            total += _carried(tables, board, spot, cause, steps, r.DELAYING_EVENTS >> event & 1)
+    return total / events
+
+
+# The die, and the card that it may bring.
+
+
+@rule
+def _advanced(tables: Tables, board: Record, spot: Spot, face: int, stage: int) -> float:
+    spot = _shifted(board, spot, face, 0, 0)
+    if face > r.HIGHEST_DRAWING_FACE or tables.with_card[spot.hand, 0] == NO_HAND:
+        return _value(tables, board, stage, spot)
+    total = 0.0
+    for card in range(r.CARDS):
+        drawn = _holding(spot, tables.with_card[spot.hand, card], spot.others_hand)
+        total += _value(tables, board, stage, drawn)
+    return total / r.CARDS
+
+
+@rule
+def _rolled(tables: Tables, board: Record, spot: Spot, stage: int) -> float:
+    total = 0.0
+    for face in range(1, r.FACES + 1):
+        total += _advanced(tables, board, spot, face, stage)
+    return total / r.FACES
+
+
+@rule
+def _foreseen(tables: Tables, board: Record, spot: Spot, by_face: Array) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    total, pair = 0.0, 0
+    for higher in range(r.FACES):
+        by_face[higher] = high = _advanced(tables, board, spot, higher + 1, LANDED)
+        total += high
+        for lower in range(higher):
+            low = by_face[lower]
+            if tables.fixed[role]:
+                share = tables.takes_higher[role, own, other, marks >> 1, hand, others_hand, pair]
+                total += 2 * (low + share * (high - low))
+            else:
+                total += 2 * _better(role, low, high)
+            pair += 1
+    return total / (r.FACES * r.FACES)
+
+
+# Spells.
+
+
+@rule
+def _card_for(action: int) -> int:
+    if action < r.CAST_AT:
+        return r.FORESIGHT + action - r.CAST_FORESIGHT
+    return (action - r.CAST_AT) % r.TARGETED_CARDS
+
+
+@rule
+def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array) -> float:
+    card = _card_for(action)
+    spot = _holding(spot, tables.without_card[spot.hand, card], spot.others_hand)
+    if card == r.FORESIGHT:
+        return _foreseen(tables, board, spot, scratch)
+    if card == r.WARD:
+        return _rolled(tables, board, spot, SETTLED)
+    at_other = action >= r.CAST_AT + r.TARGETED_CARDS
+    unwarded = tables.without_card[spot.others_hand, r.WARD]
+    if at_other and unwarded != NO_HAND:
+        return _value(tables, board, DIE, _holding(spot, spot.hand, unwarded))
+    cause = BY_OTHERS_SPELL if at_other else BY_OWN_SPELL
+    if card == r.ENTANGLE:
+        return _carried(tables, board, spot, cause, 0, 1)
+    steps = r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS
+    return _met(tables, board, _shifted(board, spot, steps * (not at_other), steps * at_other, 0), cause)
+
+
+@rule
+def _turn(tables: Tables, board: Record, spot: Spot, scratch: Array) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    fixed, result = tables.fixed[role], _value(tables, board, DIE, spot)
+    if fixed:
+        result *= tables.turn[role, own, other, marks >> 1, hand, others_hand, 0]
+    for slot in range(1, tables.turn.shape[-1]):
+        action = TURN_ACTIONS[slot]
+        share = tables.turn[role, own, other, marks >> 1, hand, others_hand, slot] if fixed else 1.0
+        if share and tables.without_card[hand, _card_for(action)] != NO_HAND:
+            value = _cast(tables, board, spot, action, scratch)
+            result = result + share * value if fixed else _better(role, result, value)
+    return result
+
+
+@kernel
+def sweep(
+    tables: Tables, boards: Array, stages: Array, roles: int, scratch: Array
+) -> tuple[float, float]:
+    """Recompute `stages` in place, from the Hat backwards. Returns the largest rise and fall."""
+    board, hands = boards[0], len(tables.with_card)
+    rise = fall = 0.0
+    for heros in range(board.hat - 1, -1, -1):
+        for villains in range(board.hat - 1, -1, -1):
+            for stage in stages:
+                for role in range(roles):
+                    own, other = (heros, villains) if role == HERO else (villains, heros)
+                    # Nobody is marked at the start of their own turn.
+                    for marks in range(0, MARKINGS, 2 if stage == TURN else 1):
+                        plane = tables.values[role, stage, own, other, marks]
+                        for hand in range(hands):
+                            for others_hand in range(hands):
+                                spot = Spot(role, own, other, marks, hand, others_hand)
+                                value = _recomputed(tables, board, stage, spot, scratch)
+                                change = value - plane[hand, others_hand]
+                                rise, fall = max(rise, change), max(fall, -change)
+                                plane[hand, others_hand] = value
+    return rise, fall
+
+
+@rule
+def _recomputed(tables: Tables, board: Record, stage: int, spot: Spot, scratch: Array) -> float:
+    if stage == DIE:
+        return _rolled(tables, board, spot, LANDED)
+    if stage == LANDED:
+        return _met(tables, board, spot, BY_DIE)
+    if stage == SETTLED:
+        return _settled(tables, board, spot)
+    return _turn(tables, board, spot, scratch)
+
+
+@kernel
+def evaluate_actions(
+    tables: Tables,
+    states: Array,
+    boards: Array,
+    side: int,
+    observations: Array,
+    masks: Array,
+    scratch: Array,
+    out: Array,
+) -> None:
+    """For each legal action of an observer who plays `side`, its chance of winning."""
+    state, board = states[0], boards[0]
+    for row in range(len(observations)):
+        rulebook.imagine(state, board, observations[row])
+        mover, other = state.mover, 1 - state.mover
+        role = HERO if side == THE_MOVER else side ^ mover
+        marks = (state.marks >> mover & 1) * MOVER_MARKED + (state.marks >> other & 1) * OTHER_MARKED
+        hand, others_hand = _hand_number(tables, state, mover), _hand_number(tables, state, other)
+        own, others = state.positions[mover] + 0, state.positions[other] + 0
+        spot = Spot(role, own, others, marks, hand, others_hand)
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                value = _after_action(tables, state, board, spot, action, scratch)
+                out[row, action] = value if role ^ mover == HERO else 1 - value
+
+
+@rule
+def _hand_number(tables: Tables, state: Record, wizard: int) -> int:
+    code = 0
+    for card in range(r.CARDS - 1, -1, -1):
+        code = code * HAND_BASE + state.hands[wizard, card]
+    return int(tables.hand_numbers[code])
+
+
+@rule
+def _after_action(
+    tables: Tables, state: Record, board: Record, spot: Spot, action: int, scratch: Array
+) -> float:
+    if action == r.ROLL:
+        return _value(tables, board, DIE, spot)
+    if action >= r.CAST_FORESIGHT:
+        return _cast(tables, board, spot, action, scratch)
+    if action >= r.TAKE_LOWER:
+        face = state.lower_die if action == r.TAKE_LOWER else state.higher_die
+        return _advanced(tables, board, spot, face, LANDED)
+    if action >= r.ADVANCE:
+        by_spell = BY_OWN_SPELL if state.seat == state.mover else BY_OTHERS_SPELL
+        steps = r.TROLL_STEPS * (action == r.ADVANCE)
+        return _carried(tables, board, spot, by_spell if state.before_die else BY_DIE, steps, 0)
+    first, second = _duel_options(tables, board, spot)
+    return first if action == r.STRIKE_FIRST else second

@@ -1,0 +1,44 @@
+"""Exact play against fixed agents in the two-player race."""
+
+from ...envs.compiler import Array
+from ...envs.progress import progress_bar
+from ...envs.wizard_race.game import WizardRace
+from ..exact import ExactPolicy
+from ..interface import Scorer
+from . import iteration
+from .tables import HERO, TURN, VILLAIN, empty_tables
+from .tabulation import tabulate
+
+
+class Contest(Scorer):
+    """A villain with a fixed policy, against a hero with another or with the best response.
+
+    As an agent it plays the hero's best actions.
+    """
+
+    game: WizardRace
+
+    def __init__(
+        self, game: WizardRace, hero: ExactPolicy | None, villain: ExactPolicy, progress: bool
+    ) -> None:
+        super().__init__(game)
+        iteration.check_turn_limit(game)
+        self._tables = empty_tables(game, fixed=(hero is not None, True))
+        for side, policy in ((HERO, hero), (VILLAIN, villain)):
+            if policy is not None:
+                with progress_bar(f"asking {policy.label} everywhere", 1, progress) as report:
+                    tabulate(game, self._tables, side, policy, report)
+        tolerance = 1e-6 if game.hand_limit else iteration.default_tolerance(game)
+        with progress_bar("working out the values", 1, progress) as report:
+            self.error_bound = iteration.converge_against(game, self._tables, tolerance, report)
+
+    def hero_wins(self, seat: int) -> float:
+        role = HERO if seat == self.game.settings.first_player else VILLAIN
+        return min(float(self._tables.values[role, TURN, 0, 0, 0, 0, 0]), 1.0)
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        return iteration.action_values(self.game, self._tables, HERO, observations, masks)
+
+    def villains_values(self, observations: Array, masks: Array) -> Array:
+        """The villain's chance of winning after each action, if it then plays on as ever."""
+        return iteration.action_values(self.game, self._tables, VILLAIN, observations, masks)

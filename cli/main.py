@@ -1,0 +1,69 @@
+"""The entry point: the list of commands, and what becomes of errors."""
+
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from .match import match
+from .options import ANY_RAY
+from .output import printable
+from .train import train
+
+_INTERRUPTED = 130
+_RAY_ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (train, match):
+    app.command(command.__name__.removesuffix("_command"))(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"spellrace {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _spellrace(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train, rate and watch agents in Alfea and the Wizard Race."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = _with_ray_address(sys.argv[1:] if arguments is None else arguments)
+    try:
+        app(arguments, prog_name="spellrace")
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:
+            hint = {"train": " Carry on with --resume.", "tournament": " With --out, the same "
+                    "command carries on."}
+            print(f"Interrupted.{hint.get(arguments[0], '')}", file=sys.stderr)
+        raise
+    except Exception as error:
+        from ..envs.errors import InputError, MissingExtraError
+
+        if not isinstance(error, InputError | MissingExtraError | OSError):
+            raise
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)
+
+
+def _with_ray_address(arguments: list[str]) -> list[str]:
+    """Give a bare --ray a value, as Typer has no options whose value is optional."""
+    following = [*arguments[1:], ""]
+    return [
+        f"--ray={ANY_RAY}" if word == "--ray" and not _RAY_ADDRESS.fullmatch(after) else word
+        for word, after in zip(arguments, following, strict=False)
+    ]

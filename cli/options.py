@@ -1,0 +1,52 @@
+"""The arguments that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ..envs.game import Game
+
+AGENT_HELP = "[label=]what[:option=value,...]: a built-in name, weights, a run or module:factory."
+
+GameName = Annotated[
+    str, typer.Argument(metavar="GAME", help="A game, a preset or a .toml board; see `list`.")
+]
+AgentSpecs = Annotated[list[str], typer.Argument(metavar="AGENT...", help=AGENT_HELP)]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a game setting, as in players=3."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="[ADDRESS]", help="Work on a Ray cluster; with no address, a running or a new one."
+    ),
+]
+ANY_RAY = "any"  # what a bare --ray stands for
+
+
+def assignments(texts: list[str] | None, flag: str) -> dict[str, Any]:
+    from ..envs.errors import InputError
+    from ..envs.files import plain_name
+    from ..envs.settings import parse_value
+
+    values = {}
+    for text in texts or []:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{flag} takes NAME=VALUE, not {text!r}")
+        values[plain_name(name)] = parse_value(value)
+    return values
+
+
+def load_game(name: str, changes: list[str] | None) -> "Game":
+    from ..envs.catalogue import load
+
+    return load(name, **assignments(changes, "--set"))
+
+
+def ray_argument(address: str | None) -> bool | str:
+    return True if address == ANY_RAY else address or False

@@ -1,0 +1,103 @@
+"""`spellrace train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from . import options
+from .output import print_json, print_table, quiet_output, say
+
+if TYPE_CHECKING:
+    from ..training.runs import Run
+
+
+def train(
+    game: options.GameName,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder.")],
+    steps: Annotated[int | None, typer.Option(help="Decisions to learn from.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
+    seeds: Annotated[
+        str | None, typer.Option(metavar="0,1,2", help="Train a run a seed, in DIR/seed-N.")
+    ] = None,
+    others: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--against",
+            "--partners",
+            metavar="AGENT",
+            help="Fill the other seats with this agent; repeat for several. Default: self-play.",
+        ),
+    ] = None,
+    pool: Annotated[
+        bool, typer.Option("--pool", help="Play a pool of past versions and those agents.")
+    ] = False,
+    shaping: Annotated[float | None, typer.Option(help="Extra reward for progress.")] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or auto.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Training settings, as TOML.")
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--option", "-o", metavar="NAME=VALUE", help="Any training setting, as in epochs=3."
+        ),
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Carry on from the checkpoint.")] = False,
+    workers: Annotated[int | None, typer.Option(help="Processes for --seeds.")] = None,
+    ray: options.Ray = None,
+    changes: options.Changes = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train a network with MaskablePPO."""
+    from .. import training
+    from ..envs.errors import InputError
+
+    flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
+    settings = options.assignments(option, "--option")
+    training.TrainSettings.check_names(settings)
+    settings |= {name: value for name, value in flags.items() if value is not None}
+    if pool:
+        settings["mode"] = "pool"
+    shared: dict[str, Any] = {"others": others, "config": config, "resume": resume, **settings}
+    with quiet_output(as_json):
+        loaded = options.load_game(game, changes)
+        if seeds is not None:
+            on_ray = options.ray_argument(ray)
+            runs = training.train_seeds(
+                loaded, out, _parse_seeds(seeds), workers=workers, ray=on_ray, **shared
+            )
+        elif ray or workers:
+            raise InputError("--ray and --workers share out the runs of --seeds: give --seeds too")
+        else:
+            runs = [training.train(loaded, out, **shared)]
+    if as_json:
+        print_json({"runs": [run.to_dict() for run in runs]} if seeds else runs[0].to_dict())
+    else:
+        for run in runs:
+            print_run(run)
+
+
+def print_run(run: "Run") -> None:
+    from ..evaluation.statistics import Estimate
+
+    last, team = run.history[-1], run.game.team_game
+    print_table(
+        f"Trained for {last['steps']:,} steps in {last['seconds']:.0f} s. "
+        f"The best checkpoint, at step {run.best['steps']:,}, on the games that chose it:",
+        ["with" if team else "against", "team wins" if team else "wins", "mean return"],
+        [
+            [label, Estimate(**of["win_rate"]).percent(), Estimate(**of["mean_return"]).plain()]
+            for label, of in run.best["with"].items()
+        ],
+    )
+    say(f"The run is in {run.folder}; that folder names the agent in any command.")
+
+
+def _parse_seeds(text: str) -> list[int]:
+    from ..envs.errors import InputError
+
+    try:
+        return [int(seed) for seed in text.split(",")]
+    except ValueError:
+        raise InputError(f"--seeds takes whole numbers, as in 0,1,2, not {text!r}") from None

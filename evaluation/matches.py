@@ -1,0 +1,89 @@
+"""One line-up, as seated."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..agents.specs import AgentsLike, Entrant, entrants, load
+from ..envs import catalogue
+from ..envs.errors import InputError, whole_number
+from ..envs.game import Game
+from ..envs.progress import progress_bar
+from .playing import play_unit, unit_ranges, wins
+from .statistics import Estimate, Moments
+
+
+@dataclass(frozen=True)
+class Match:
+    """A figure for each seat. In Alfea every seat's win rate is the team's."""
+
+    game: Game
+    labels: list[str]
+    games: int
+    seed: int
+    wins: list[Estimate]
+    returns: list[Estimate]
+    truncated: int
+
+    @property
+    def win_rates(self) -> list[float]:
+        return [estimate.value for estimate in self.wins]
+
+    @property
+    def mean_returns(self) -> list[float]:
+        return [estimate.value for estimate in self.returns]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.game.identity(),
+            "agents": self.labels,
+            "games": self.games,
+            "seed": self.seed,
+            "win_rates": self.win_rates,
+            "win_rate_intervals": [[low, high] for _, low, high in self.wins],
+            "mean_returns": self.mean_returns,
+            "mean_return_intervals": [[low, high] for _, low, high in self.returns],
+            "truncated": self.truncated,
+        }
+
+
+def match(
+    game: catalogue.GameLike,
+    agents: AgentsLike,
+    games: int = 10_000,
+    seed: int = 0,
+    *,
+    progress: bool = True,
+) -> Match:
+    """Play games 0 to `games` - 1 of `seed` with one agent a seat, or one agent in every seat."""
+    game = catalogue.load(game)
+    games, seed = whole_number("games", games, 1), whole_number("seed", seed, 0)
+    line_up = seated(game, agents)
+    won, returned, truncated = Moments((0, 1)), Moments(game.return_range), 0
+    with progress_bar("playing", games, progress) as report:
+        for numbers in unit_ranges(games):
+            played = play_unit(game, line_up, seed, numbers)
+            won.add(wins(game, played.returns).T)
+            returned.add(played.returns.T)
+            truncated += int(np.sum(played.truncated))
+            report(numbers.stop)
+    labels = [label for label, _ in line_up]
+    return Match(game, labels, games, seed, won.estimates(), returned.estimates(), truncated)
+
+
+def seated(game: Game, agents: AgentsLike) -> list[Entrant]:
+    """One loaded agent for each seat. A spec that is named twice is loaded once."""
+    named = entrants(agents)
+    if len(named) not in (1, game.num_players):
+        raise InputError(
+            f"{game.label} has {game.num_players} seats, but {len(named)} agents were named: give "
+            "one a seat, or one for all, or change the setting `players`"
+        )
+    specs = {source for _, source in named if isinstance(source, str)}
+    loaded = {spec: load(Entrant(spec, spec), game) for spec in sorted(specs)}
+    line_up = [
+        Entrant(label, loaded[source] if isinstance(source, str) else load(source, game))
+        for label, source in named
+    ]
+    return line_up * (game.num_players // len(line_up))

@@ -1,0 +1,95 @@
+"""Means with 95% intervals, from independent deals.
+
+A deal is one seed's dice. Games that share a deal are not independent, so they are averaged
+first and the deal is the unit. Intervals add two imagined deals at each end of a figure's range
+(as Agresti and Coull do for a proportion), so they still cover when samples are few or all alike.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..envs.compiler import Array
+
+Z95 = 1.959963984540054
+PADDING = 2  # imagined deals at each end
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def to_dict(self) -> dict[str, float]:
+        return {name: float(number) for name, number in self._asdict().items()}
+
+    def percent(self) -> str:
+        return f"{self.value:.1%} ({100 * self.low:.1f} to {100 * self.high:.1f})"
+
+    def plain(self, digits: int = 3) -> str:
+        return f"{self.value:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
+
+
+class Moments:
+    """Running sums of several figures over deals, so that memory does not grow with games.
+
+    With no `bounds`, the range of a figure is the range that was seen.
+    """
+
+    def __init__(self, bounds: tuple[float, float] | None = None, joint: bool = False) -> None:
+        self.bounds, self._joint, self.count = bounds, joint, 0
+        self.sums: Array = np.zeros(())
+        self._products: Array = np.zeros(())
+        self.lowest: Array = np.array(np.inf)
+        self.highest: Array = np.array(-np.inf)
+
+    def add(self, samples: Array) -> "Moments":
+        """Take in (figures, deals) samples."""
+        samples = np.asarray(samples, np.float64)
+        self.count += samples.shape[1]
+        self.sums = self.sums + samples.sum(axis=1)
+        # einsum adds in one order on any number of threads; a matrix product need not.
+        products = np.einsum("ad,bd->ab" if self._joint else "ad,ad->a", samples, samples)
+        self._products = self._products + products
+        self.lowest = np.minimum(self.lowest, samples.min(axis=1))
+        self.highest = np.maximum(self.highest, samples.max(axis=1))
+        return self
+
+    def estimates(self) -> list[Estimate]:
+        squares = self._products.diagonal() if self._joint else self._products
+        return [
+            _estimate(self.count, self.sums[at], squares[at], *self.span(at), self.bounds)
+            for at in range(len(self.sums))
+        ]
+
+    def span(self, figure: int) -> tuple[float, float]:
+        """The range of a figure, which the imagined deals lie at the ends of."""
+        seen = float(self.lowest[figure]), float(self.highest[figure])
+        return self.bounds or (seen if self.count > 1 else (seen[0] - 1, seen[1] + 1))
+
+    def scatter(self) -> Array:
+        """The sums of centred products. Needs `joint`."""
+        return np.asarray(self._products - np.outer(self.sums, self.sums) / self.count)
+
+    def difference(self, first: int, second: int) -> Estimate:
+        """One figure minus another, paired by deal. Needs `joint`."""
+        products = self._products
+        squares = products[first, first] + products[second, second] - 2 * products[first, second]
+        (first_low, first_high), (second_low, second_high) = self.span(first), self.span(second)
+        total, ends = self.sums[first] - self.sums[second], (first_low - second_high, first_high - second_low)
+        return _estimate(self.count, total, squares, *ends, None)
+
+
+def _estimate(
+    count: int, total: float, squares: float, low: float, high: float, bounds: tuple[float, float] | None
+) -> Estimate:
+    value, padded = float(total / count), count + 2 * PADDING
+    centre = (total + PADDING * (low + high)) / padded
+    variance = (squares + PADDING * (low**2 + high**2)) / padded - centre**2
+    margin = Z95 * np.sqrt(max(variance, 0.0) / padded)
+    floor, ceiling = bounds or (-np.inf, np.inf)
+    return Estimate(
+        value,
+        float(min(max(centre - margin, floor), value)),
+        float(max(min(centre + margin, ceiling), value)),
+    )

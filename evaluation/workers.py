@@ -1,0 +1,104 @@
+"""Running independent jobs here, in local processes or on a Ray cluster."""
+
+import concurrent.futures
+import contextlib
+import itertools
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from ..envs.errors import InputError, whole_number
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Submit = Callable[[Any], "concurrent.futures.Future[Any]"]
+
+_IDLE_SECONDS = 0.5
+
+
+def run_jobs(
+    function: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    workers: int = 1,
+    ray: bool | str = False,
+    idle: Callable[[], None] = lambda: None,
+) -> Iterator[tuple[Job, Result]]:
+    """Yield each job with its result, as they finish. `idle` is called while waiting.
+
+    `ray` is True or a cluster's address. When a job fails, what has finished is yielded first.
+    """
+    workers = whole_number("workers", workers, 1, 4096)
+    if workers == 1 and not ray:
+        yield from ((job, function(job)) for job in jobs)
+        return
+    _check_it_travels(function)
+    if ray:
+        from .ray_cluster import ray_pool
+
+        pool = ray_pool(function, None if ray is True else ray)
+    else:
+        pool = _process_pool(function, workers)
+    waiting = iter(jobs)
+    running: dict[concurrent.futures.Future[Any], Job] = {}
+    with pool as (submit, width):
+        while True:
+            # A short queue keeps workers busy and memory flat.
+            for job in itertools.islice(waiting, 2 * width - len(running)):
+                running[submit(job)] = job
+            if not running:
+                return
+            done, _ = concurrent.futures.wait(running, _IDLE_SECONDS, "FIRST_COMPLETED")
+            for future in sorted(done, key=lambda future: future.exception() is not None):
+                yield running.pop(future), _result_of(future)
+            idle()
+
+
+def _result_of(future: "concurrent.futures.Future[Any]") -> Any:
+    from loky import BrokenProcessPool
+
+    try:
+        return future.result()
+    except BrokenProcessPool as error:
+        raise InputError(f"a worker process died; what had finished is kept. {error}") from None
+    except Exception as error:
+        raise getattr(error, "cause", error) from None  # Ray wraps what a task raised
+
+
+def _check_it_travels(function: Any) -> None:
+    import cloudpickle
+
+    try:
+        cloudpickle.dumps(function)
+    except Exception as error:
+        raise InputError(
+            f"an agent cannot be sent to other processes ({error}). Name it as module:factory, "
+            "or use one worker"
+        ) from None
+
+
+@contextlib.contextmanager
+def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[tuple[Submit, int]]:
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield (lambda job: pool.submit(function, job)), workers
+    except BaseException:
+        pool.shutdown(kill_workers=True)
+        raise
+    pool.shutdown()
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_IDLE_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

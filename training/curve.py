@@ -1,0 +1,35 @@
+"""The learning-curve picture."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from ..envs.files import replacing
+from ..envs.game import Game
+
+_MARKERS = "osD^vP*X"
+
+
+def draw_curve(path: Path, game: Game, history: list[dict[str, Any]]) -> None:
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    steps = [checkpoint["steps"] for checkpoint in history]
+    for index, label in enumerate(history[0]["with"]):
+        rates = [checkpoint["with"][label]["win_rate"] for checkpoint in history]
+        value, low, high = ([rate[key] for rate in rates] for key in ("value", "low", "high"))
+        name = f"{'with' if game.team_game else 'against'} {label}"
+        marker = _MARKERS[index % len(_MARKERS)]
+        (line,) = axes.plot(steps, value, marker=marker, markersize=3, label=name)
+        axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+    axes.set_title(f"{game.label}: evaluation, with 95% intervals", parse_math=False)
+    axes.set(xlabel="training steps", ylabel="team wins" if game.team_game else "wins")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.3)
+    for text in figure.legend(loc="outside right upper", frameon=False).get_texts():
+        text.set_parse_math(False)
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format="png", dpi=120)

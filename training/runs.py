@@ -1,0 +1,161 @@
+"""Starting and resuming runs, one at a time or several seeds side by side."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..agents.specs import AgentsLike, Entrant, entrants, load
+from ..envs import catalogue
+from ..envs.errors import InputError, require_extra, whole_number
+from ..envs.files import PathLike, read_json
+from ..envs.game import Game
+from ..envs.progress import Report, progress_bar
+from ..evaluation.workers import run_jobs
+from .run_folder import RunFolder
+from .settings import TrainSettings, read_config, tuned_settings
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. As a path it is its folder, so it names an agent too."""
+
+    folder: Path
+    game: Game
+    settings: TrainSettings
+    history: list[dict[str, Any]]  # each checkpoint's evaluation
+    best: dict[str, Any]  # the one that gave the best weights
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.game.identity(),
+            "folder": str(self.folder),
+            "weights": str(RunFolder(self.folder).best),
+            "training": self.settings.plain(),
+            "steps": self.history[-1]["steps"],
+            "seconds": self.history[-1]["seconds"],
+            "best": self.best,
+            "last": self.history[-1],
+        }
+
+
+class _Plan(NamedTuple):
+    game: Game
+    settings: TrainSettings
+    others: list[Entrant]
+    folder: RunFolder
+    resume: bool
+
+
+def require_training() -> None:
+    require_extra("train", "Training", "torch", "stable_baselines3", "sb3_contrib", "tensorboard")
+
+
+def train(
+    game: catalogue.GameLike,
+    out: PathLike,
+    *,
+    others: AgentsLike | None = None,
+    config: PathLike | None = None,
+    resume: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Run:
+    """Train a network, and keep the run in the folder `out`.
+
+    `settings` are those of `TrainSettings`. They override the TOML file `config`, which overrides
+    the game's tuned defaults, or with `resume` the settings that the run began with.
+    """
+    plan = _plan(game, out, others, config, resume, settings)
+    with progress_bar(f"training {plan.game.label}", plan.settings.steps, progress) as report:
+        return _carry_out(plan, report)
+
+
+def train_seeds(
+    game: catalogue.GameLike,
+    out: PathLike,
+    seeds: Iterable[int],
+    *,
+    others: AgentsLike | None = None,
+    config: PathLike | None = None,
+    resume: bool = False,
+    workers: int | None = None,
+    ray: bool | str = False,
+    progress: bool = True,
+    **settings: Any,
+) -> list[Run]:
+    """`train` once for each seed, side by side, in `out/seed-N`. By default one worker a core."""
+    seeds = [whole_number("each seed", seed, 0) for seed in seeds]
+    if not seeds or len(set(seeds)) < len(seeds) or "seed" in settings:
+        raise InputError(f"seeds must list different seeds, in place of seed, not {seeds}")
+    root = Path(out).expanduser().absolute()
+    plans = [
+        _plan(game, root / f"seed-{seed}", others, config, resume, {**settings, "seed": seed})
+        for seed in seeds
+    ]
+    runs: dict[int, Run] = {}
+    workers = min(len(seeds), os.cpu_count() or 1) if workers is None else workers
+    with progress_bar(f"training {len(seeds)} seeds", len(seeds), progress) as report:
+
+        def report_checkpoints() -> None:
+            report(sum(_checkpointed(plan.folder) / plan.settings.steps for plan in plans))
+
+        for plan, run in run_jobs(_carry_out, plans, workers, ray, idle=report_checkpoints):
+            if not plan.folder.best.exists():
+                raise InputError(f"{plan.folder.path} was written on another machine: --out must "
+                                 "be on storage that the whole cluster shares")
+            runs[plan.settings.seed] = run
+    return [runs[seed] for seed in seeds]
+
+
+def _plan(
+    game: catalogue.GameLike,
+    out: PathLike,
+    others: AgentsLike | None,
+    config: PathLike | None,
+    resume: bool,
+    changes: Mapping[str, Any],
+) -> _Plan:
+    require_training()
+    game, folder = catalogue.load(game), RunFolder(out)
+    given = {**(read_config(config) if config is not None else {}), **changes}
+    named = None if others is None else entrants(others)
+    if named:
+        given["others"] = [_as_text(other) for other in named]
+    # With nothing to resume, --resume starts the run: a kill may have come before its first file.
+    resume = resume and folder.description.exists()
+    if resume:
+        stored = folder.stored_settings(game)
+        settings = TrainSettings.checked({**stored, **given})
+        folder.refuse_changes(stored, settings.plain())
+    else:
+        folder.check_free()
+        settings = tuned_settings(game, given)
+    company = named or entrants(settings.others)
+    for other in company:
+        load(other, game)
+    return _Plan(game, settings, company, folder, resume)
+
+
+def _as_text(other: Entrant) -> str:
+    """How the run's files name an agent. An object has only its label, so must be given again."""
+    if not isinstance(other.source, str):
+        return f"<{other.label}>"
+    return other.source if other.label == other.source else f"{other.label}={other.source}"
+
+
+def _carry_out(plan: _Plan, report: Report = lambda steps: None) -> Run:
+    from .session import best_checkpoint, run_session
+
+    history = run_session(*plan, report)
+    return Run(plan.folder.path, plan.game, plan.settings, history, best_checkpoint(history))
+
+
+def _checkpointed(folder: RunFolder) -> int:
+    if not folder.evaluations.exists():
+        return 0
+    return int(read_json(folder.evaluations, 2**30)["checkpoints"][-1]["steps"])

@@ -1,0 +1,96 @@
+"""One run from start or checkpoint to its end."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+
+from ..agents.network import Network
+from ..agents.specs import Entrant
+from ..agents.weights import layer_tensors, layers_in, save_weights
+from ..envs.files import claimed_folder
+from ..envs.game import Game
+from ..envs.progress import Report
+from .checkups import Checkup
+from .curve import draw_curve
+from .learner import Learner, training_conditions
+from .run_folder import RunFolder
+from .settings import TrainSettings
+
+
+def run_session(
+    game: Game,
+    settings: TrainSettings,
+    others: Sequence[Entrant],
+    folder: RunFolder,
+    resume: bool,
+    report: Report,
+) -> list[dict[str, Any]]:
+    """Train until `settings.steps`, and return every checkpoint's evaluation."""
+    with training_conditions():
+        # Whatever can be refused is refused before the folder is touched.
+        session = _Session(game, settings, others, folder)
+        with claimed_folder(folder.path):
+            if not resume:
+                folder.check_free()
+            elif folder.checkpoint.exists():
+                session.restore()
+            folder.describe(game, settings)
+            session.train(report)
+    return session.history
+
+
+class _Session:
+    def __init__(
+        self, game: Game, settings: TrainSettings, others: Sequence[Entrant], folder: RunFolder
+    ) -> None:
+        self.game, self.settings, self.folder = game, settings, folder
+        self.learner = Learner(game, settings, others)
+        self.checkup = Checkup(game, settings, self.learner.others)
+        self.history: list[dict[str, Any]] = []
+        self.best = self.learner.network()
+
+    def restore(self) -> None:
+        self.history, tensors = self.folder.read_checkpoint()
+        self.learner.restore(tensors, self.history[-1]["steps"])
+        self.best = Network(self.game, layers_in(tensors, "best"))
+        self._publish()  # a kill may have come between the checkpoint and these
+
+    def train(self, report: Report) -> None:
+        learner, settings = self.learner, self.settings
+        logger = Logger(None, [TensorBoardOutputFormat(str(self.folder.tensorboard))])
+        learner.model.set_logger(logger)
+        began = time.perf_counter() - (self.history[-1]["seconds"] if self.history else 0)
+        try:
+            while learner.steps < settings.steps:
+                learner.learn(min(settings.checkpoint_steps, settings.steps - learner.steps), report)
+                network = learner.network()
+                checkpoint = {"steps": learner.steps, **self.checkup(network)}
+                self.history.append({**checkpoint, "seconds": time.perf_counter() - began})
+                if best_checkpoint(self.history) is self.history[-1]:
+                    self.best = network
+                tensors = learner.snapshot() | layer_tensors(self.best.layers, "best")
+                self.folder.write_checkpoint(self.history, tensors)
+                self._publish()
+                for label, figures in checkpoint["with"].items():
+                    for name, estimate in figures.items():
+                        logger.record(f"evaluation/{name}/{label}", estimate["value"])
+                logger.dump(learner.steps)
+        finally:
+            logger.close()
+
+    def _publish(self) -> None:
+        for path, network, checkpoint in (
+            (self.folder.best, self.best, best_checkpoint(self.history)),
+            (self.folder.last, self.learner.network(), self.history[-1]),
+        ):
+            origin = {"steps": checkpoint["steps"], "training": self.settings.plain()}
+            save_weights(path, network, origin)
+        self.folder.write_evaluations(self.history)
+        draw_curve(self.folder.curve, self.game, self.history)
+
+
+def best_checkpoint(history: list[dict[str, Any]]) -> dict[str, Any]:
+    """The highest score; of equals, the latest."""
+    return max(reversed(history), key=lambda checkpoint: checkpoint["score"])
