@@ -32,7 +32,9 @@ class ExactPolicy:
     def __call__(self, observations: Array, masks: Array) -> Array:
         if hasattr(self._agent, "probabilities"):
             answer = self._ask("probabilities", observations, masks.copy())
-            probabilities = self._as_array(answer, masks.shape, "fiub").astype(np.float64, order="C")
+            probabilities = self._as_array(answer, masks.shape, "fiub").astype(
+                np.float64, order="C"
+            )
         else:
             # A slow agent that is plainly random is refused after a few rows.
             some = slice(None, None, max(len(masks) // _PROBE_ROWS, 1))
@@ -49,9 +51,7 @@ class ExactPolicy:
         return probabilities
 
     def _deterministic_actions(self, observations: Array, masks: Array) -> Array:
-        answers = [
-            self._ask("act", observations.copy(), masks.copy(), self._rng) for _ in range(2)
-        ]
+        answers = [self._ask("act", observations.copy(), masks.copy(), self._rng) for _ in range(2)]
         first, second = (self._as_array(answer, masks.shape[:1], "iu") for answer in answers)
         if (first != second).any():
             raise NoExactAnswerError(

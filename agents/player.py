@@ -36,13 +36,17 @@ class Player:
         if self._memory is not None:
             self._memory[slots] = 0
 
-    def choose(self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator) -> Array:
+    def choose(
+        self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator
+    ) -> Array:
         """The agent's actions for these seats of these games."""
         rows = slots * step.acting.shape[1] + seats
         try:
             answer, memory = self._ask(step, rows, rng)
         except Exception as error:
-            raise self._fault(step, self._first_to_raise(step, rows), f"raised {error!r}") from error
+            raise self._fault(
+                step, self._first_to_raise(step, rows), f"raised {error!r}"
+            ) from error
         actions = self._checked(step, rows, answer)
         if self._memory is not None:
             if _shape_of(memory) != (len(rows), self._memory.shape[2]):

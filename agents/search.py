@@ -84,7 +84,9 @@ def _search(
                 if alive[action]:
                     state.stream = stream_of(key, trial)
                     seat = rulebook.imagine(state, board, observation)
-                    totals[action] += _simulate(state, board, guide, seat, action, edges, actions, path)
+                    totals[action] += _simulate(
+                        state, board, guide, seat, action, edges, actions, path
+                    )
         done += each
         for _ in range(count // 2):
             alive[_worst(alive, totals)] = False
@@ -116,7 +118,10 @@ def _simulate(
     depth, at_root, in_tree = 0, True, True
     while rulebook.kind(state) != TERMINAL and guidance.chapter(state, board) == chapter:
         if rulebook.kind(state) == CHANCE:
-            outcome, witness = rulebook.draw_outcome(state, board), rulebook.sole_witness(state, board)
+            outcome, witness = (
+                rulebook.draw_outcome(state, board),
+                rulebook.sole_witness(state, board),
+            )
             if in_tree and witness in (NOBODY, searcher):
                 seen = _and_then(seen, outcome)
             rulebook.apply_outcome(state, board, outcome)
@@ -178,7 +183,9 @@ def _select(edges: Array, seen: np.uint64, legal: int, favourite: int) -> tuple[
             edge = edges[_find(edges, seen, lowest_bit(legal))]
             bound = np.inf
             if edge.visits:
-                bound = edge.total / edge.visits + _EXPLORATION * np.sqrt(np.log(visits) / edge.visits)
+                bound = edge.total / edge.visits + _EXPLORATION * np.sqrt(
+                    np.log(visits) / edge.visits
+                )
             if bound > highest:
                 best, highest = lowest_bit(legal), bound
             legal &= legal - 1

@@ -57,7 +57,9 @@ def entrant(agent: AgentLike) -> Entrant:
         return Entrant(str(getattr(agent, "name", type(agent).__name__)), agent)
     # Labels and paths may hold "=" too, so take the first split that leaves something known.
     unlabelled = Entrant(agent, agent)
-    splits = [Entrant(agent[: at.start()], agent[at.end() :]) for at in re.finditer("(?<=.)=", agent)]
+    splits = [
+        Entrant(agent[: at.start()], agent[at.end() :]) for at in re.finditer("(?<=.)=", agent)
+    ]
     for candidate in (unlabelled, *splits):
         what, _ = _split_options(candidate.source)
         if what in BUILT_IN or _exists(what) or _FACTORY.fullmatch(what):

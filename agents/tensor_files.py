@@ -26,7 +26,9 @@ def write_tensors(
         scratch.write_bytes(save(contiguous, {_HEADER_KEY: json.dumps(described)}))
 
 
-def read_tensors(path: PathLike, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:
+def read_tensors(
+    path: PathLike, kind: str, version: int
+) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, or an InputError that says what is wrong with the file."""
     try:
         with safe_open(path, framework="numpy") as file:

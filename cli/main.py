@@ -7,12 +7,24 @@ from typing import Annotated
 import typer
 
 from .. import __version__
+from .demo import demo
+from .exploit import exploit
+from .import_zip import import_command
+from .listing import list_command
 from .match import match
 from .options import ANY_RAY
 from .output import printable
+from .play import play
+from .replay import replay
+from .solve import solve
+from .tournament import tournament
 from .train import train
 
 _INTERRUPTED = 130
+_HOW_TO_RESUME = {
+    "train": "Carry on from the last checkpoint with --resume.",
+    "tournament": "If it had --out, the same command carries on.",
+}
 _RAY_ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
 
 app = typer.Typer(
@@ -22,7 +34,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (train, match):
+_COMMANDS = (
+    demo,
+    list_command,
+    train,
+    match,
+    tournament,
+    solve,
+    exploit,
+    play,
+    replay,
+    import_command,
+)
+for command in _COMMANDS:
     app.command(command.__name__.removesuffix("_command"))(command)
 
 
@@ -47,9 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="spellrace")
     except SystemExit as leaving:
         if leaving.code == _INTERRUPTED:
-            hint = {"train": " Carry on with --resume.", "tournament": " With --out, the same "
-                    "command carries on."}
-            print(f"Interrupted.{hint.get(arguments[0], '')}", file=sys.stderr)
+            print(f"Interrupted. {_HOW_TO_RESUME.get(arguments[0], '')}".strip(), file=sys.stderr)
         raise
     except Exception as error:
         from ..envs.errors import InputError, MissingExtraError

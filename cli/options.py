@@ -19,6 +19,9 @@ Changes = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+MemoryLimit = Annotated[
+    float, typer.Option(metavar="GB", help="Refuse a game whose value tables need more.")
+]
 Ray = Annotated[
     str | None,
     typer.Option(

@@ -1,10 +1,42 @@
-"""The games, and every way to play them."""
+"""The games, and every way to play them. Importing this registers their ids."""
 
+from typing import Any
+
+from .adapters.aec import AecEnv
+from .adapters.parallel import ParallelEnv
+from .adapters.registration import register_all
 from .batch import BatchEnv, Step
-from .catalogue import CATALOGUE, GameLike, load
+from .catalogue import GameLike, load
 from .errors import InputError
 from .game import Game
 from .playouts import random_playouts
+from .replay import Replay
 from .state import State
 
+aec_env = AecEnv
+parallel_env = ParallelEnv
 batch_env = BatchEnv
+
+
+def openspiel_game(game: GameLike, **settings: Any) -> Any:
+    """The game as a `pyspiel.Game`. Needs the `openspiel` extra."""
+    from .adapters.openspiel import load_game
+
+    return load_game(game, **settings)
+
+
+register_all()
+
+__all__ = [
+    "Game",
+    "InputError",
+    "Replay",
+    "State",
+    "Step",
+    "aec_env",
+    "batch_env",
+    "load",
+    "openspiel_game",
+    "parallel_env",
+    "random_playouts",
+]

@@ -67,7 +67,9 @@ def advance(
             starting = flags & AUTORESET
             if not starting:
                 break
-        observers = _publish_choices(state, board, idle_action, legal[game], masks[game], acting[game])
+        observers = _publish_choices(
+            state, board, idle_action, legal[game], masks[game], acting[game]
+        )
         if over or flags & OBSERVE_ALL:
             observers = (1 << seats) - 1
         rulebook.observe(state, board, observers, observations[game])

@@ -69,7 +69,7 @@ def _from_file(path: Path, changes: Mapping[str, Any]) -> Game:
     check_format(settings, BOARD_FORMAT, BOARD_VERSION, path)
     del settings["format"], settings["version"]
     if "game" not in settings:
-        raise InputError(f'{path}: the key \'game\' is missing; begin with game = "wizard_race"')
+        raise InputError(f"{path}: the key 'game' is missing; begin with game = \"wizard_race\"")
     try:
         return named(settings.pop("game"), {**settings, **changes}, path.stem)
     except InputError as error:

@@ -27,10 +27,11 @@ class Game(ABC):
 
     settings: Any
     num_players: int
+    open_hands: bool  # so nothing is hidden
     action_names: tuple[str, ...]
     idle_action: int  # what a seat with no choice sends
     num_outcomes: int  # the most that a chance node can have
-    max_decisions: int  # the most turn or simultaneous nodes in one game
+    max_length: int  # bounds a game's decision nodes, and its chance nodes outside fights
     layout: Layout
     board: Array  # one record: the settings as kernels read them
 

@@ -71,7 +71,9 @@ def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
 
 
 def _load_counts(builder: Any, counts: Any) -> Any:
-    return builder.load(_address(builder, counts, _I64(0), ir.VectorType(_I8, COUNT_LANES)), align=1)
+    return builder.load(
+        _address(builder, counts, _I64(0), ir.VectorType(_I8, COUNT_LANES)), align=1
+    )
 
 
 def _store_floats(builder: Any, out: Any, at: Any, floats: Any, count: Any) -> None:
@@ -88,7 +90,9 @@ def _emit_nonzero_bits(builder: Any, counts: Any) -> Any:
     return builder.zext(builder.bitcast(nonzero, _I8), _I64)
 
 
-def _emit_write_counts(builder: Any, out: Any, at: Any, counts: Any, count: Any, scale: Any) -> None:
+def _emit_write_counts(
+    builder: Any, out: Any, at: Any, counts: Any, count: Any, scale: Any
+) -> None:
     kind = ir.VectorType(_FLOAT, COUNT_LANES)
     scales = builder.shuffle_vector(
         builder.insert_element(kind(None), scale, _I32(0)),
@@ -101,7 +105,9 @@ def _emit_write_counts(builder: Any, out: Any, at: Any, counts: Any, count: Any,
 
 def _emit_write_bits(builder: Any, out: Any, at: Any, bits: Any, count: Any) -> None:
     flags = _lanes_of(builder, bits, FLOAT_LANES)
-    _store_floats(builder, out, at, builder.uitofp(flags, ir.VectorType(_FLOAT, FLOAT_LANES)), count)
+    _store_floats(
+        builder, out, at, builder.uitofp(flags, ir.VectorType(_FLOAT, FLOAT_LANES)), count
+    )
 
 
 def _emit_copy_floats(builder: Any, out: Any, at: Any, source: Any, start: Any, count: Any) -> None:

@@ -58,7 +58,9 @@ def _play(
             kind = rulebook.kind(state)
             if kind == TERMINAL:
                 break
-            seat, last = (0, board.players - 1) if kind == SIMULTANEOUS else (state.seat, state.seat)
+            seat, last = (
+                (0, board.players - 1) if kind == SIMULTANEOUS else (state.seat, state.seat)
+            )
             while seat <= last:
                 choices = rulebook.legal_actions(state, board, seat)
                 actions[seat] = rulebook.draw_member(chooser, choices)

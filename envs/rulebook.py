@@ -39,7 +39,9 @@ def per_game(declaration: Function) -> Function:
     return cast(Function, interpreted)
 
 
-def implements(declared: Callable[..., Any], state: np.dtype[Any]) -> Callable[[Function], Function]:
+def implements(
+    declared: Callable[..., Any], state: np.dtype[Any]
+) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         _IMPLEMENTATIONS[declared, state.names or ()] = function
         return rule(function)

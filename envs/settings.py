@@ -87,7 +87,9 @@ def parse_value(text: str) -> Any:
     word = text.strip()
     try:
         lowered = word.lower()
-        return tomllib.loads(f"value = {lowered if lowered in ('true', 'false') else word}")["value"]
+        return tomllib.loads(f"value = {lowered if lowered in ('true', 'false') else word}")[
+            "value"
+        ]
     except tomllib.TOMLDecodeError:
         if word.startswith("[") and word.endswith("]") and "{" not in word:
             return [parse_value(item) for item in word[1:-1].split(",")]  # as in [red, blue]

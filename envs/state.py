@@ -104,16 +104,38 @@ class State:
         """The moves so far, to be saved, told or drawn."""
         from .replay import Replay
 
-        if self._snapshot is not None:
+        if not self.has_history:
             raise InputError("this state's earlier moves were not kept: make it with record=True")
         return Replay(self.game, list(self.history))
+
+    def render(self, mode: str = "ansi", seat: int | None = None) -> str | Array:
+        """The board as text (`ansi`) or as an image (`rgb_array`): all of it, or a seat's view."""
+        from .rendering import Renderer
+
+        if mode == "human":
+            raise InputError("a state renders as 'ansi' or 'rgb_array'; an env opens a window")
+        picture = Renderer(self.game, mode, seat).render(self)
+        assert picture is not None
+        return picture
+
+    @property
+    def has_history(self) -> bool:
+        """Whether `history` goes back to the start of the game."""
+        return self._snapshot is None
+
+    def __deepcopy__(self, memo: Any) -> "State":
+        return self.clone()
 
     def _look(self) -> None:
         seats = self.game.num_players
         legal, returns = np.zeros(seats, np.int64), np.zeros(seats)
         weights = np.zeros(self.game.num_outcomes, np.int64)
         self._kind, self._witness = _describe(self.record, self.game.board, legal, weights, returns)
-        self._legal, self._weights, self._returns = legal.tolist(), weights.tolist(), returns.tolist()
+        self._legal, self._weights, self._returns = (
+            legal.tolist(),
+            weights.tolist(),
+            returns.tolist(),
+        )
 
     def _checked_seat(self, seat: Any) -> int:
         return whole_number("seat", seat, 0, self.game.num_players - 1)

@@ -56,7 +56,9 @@ def play_unit(
                     actions[slots, seat] = player.choose(step, slots, seat, rngs[seat])
                 except AgentError as error:
                     so_far = [moves[error.slot].tolist() for moves in log]
-                    error.replay = retraced(game, seed_key(seed), numbers[error.slot], so_far).replay()
+                    error.replay = retraced(
+                        game, seed_key(seed), numbers[error.slot], so_far
+                    ).replay()
                     raise
         if watcher is not None:
             watcher(step, actions)

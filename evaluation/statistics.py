@@ -55,10 +55,13 @@ class Moments:
         self.highest = np.maximum(self.highest, samples.max(axis=1))
         return self
 
+    @property
+    def squares(self) -> Array:
+        return self._products.diagonal() if self._joint else self._products
+
     def estimates(self) -> list[Estimate]:
-        squares = self._products.diagonal() if self._joint else self._products
         return [
-            _estimate(self.count, self.sums[at], squares[at], *self.span(at), self.bounds)
+            _estimate(self.count, self.sums[at], self.squares[at], *self.span(at), self.bounds)
             for at in range(len(self.sums))
         ]
 
@@ -76,12 +79,54 @@ class Moments:
         products = self._products
         squares = products[first, first] + products[second, second] - 2 * products[first, second]
         (first_low, first_high), (second_low, second_high) = self.span(first), self.span(second)
-        total, ends = self.sums[first] - self.sums[second], (first_low - second_high, first_high - second_low)
+        total, ends = (
+            self.sums[first] - self.sums[second],
+            (first_low - second_high, first_high - second_low),
+        )
         return _estimate(self.count, total, squares, *ends, None)
 
 
+class Shares:
+    """Running figures of the form wins / (wins + losses), where both vary from deal to deal."""
+
+    def __init__(self, bounded: bool = True) -> None:
+        self._bounded = bounded
+        self._wins, self._losses, self._totals = Moments(), Moments(), Moments()
+
+    def add(self, wins: Array, losses: Array) -> "Shares":
+        self._wins.add(wins)
+        self._losses.add(losses)
+        self._totals.add(wins + losses)
+        return self
+
+    def estimates(self) -> list[Estimate | None]:
+        """By the delta method; None where there were neither wins nor losses."""
+        return [
+            self._share(at) if total > 0 else None for at, total in enumerate(self._totals.sums)
+        ]
+
+    def _share(self, at: int) -> Estimate:
+        count, total = self._totals.count, self._totals.sums[at]
+        share, scale = self._wins.sums[at] / total, total / count
+        wins, losses, totals = (
+            part.squares[at] for part in (self._wins, self._losses, self._totals)
+        )
+        # Each deal counts as share + (wins - share * total) / scale.
+        residues = (1 - share) * wins + share * losses - share * (1 - share) * totals
+        squares = count * share**2 + max(residues, 0) / scale**2
+        if self._bounded:
+            return _estimate(count, count * share, squares, 0, 1, (0, 1))
+        low, high = self._wins.span(at)
+        return _estimate(count, count * share, squares, low / scale, high / scale, None)
+
+
 def _estimate(
-    count: int, total: float, squares: float, low: float, high: float, bounds: tuple[float, float] | None
+    count: int,
+    total: float,
+    squares: float,
+    low: float,
+    high: float,
+    bounds: tuple[float, float] | None,
 ) -> Estimate:
     value, padded = float(total / count), count + 2 * PADDING
     centre = (total + PADDING * (low + high)) / padded

@@ -7,10 +7,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
-from ..envs.errors import InputError, whole_number
+from ..envs.errors import InputError, require_extra, whole_number
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -19,18 +19,24 @@ Submit = Callable[[Any], "concurrent.futures.Future[Any]"]
 _IDLE_SECONDS = 0.5
 
 
+def check_workers(workers: int, ray: bool | str) -> None:
+    whole_number("workers", workers, 1, 4096)
+    if ray:
+        require_extra("ray", "Working on a Ray cluster", "ray")
+
+
 def run_jobs(
     function: Callable[[Job], Result],
     jobs: Iterable[Job],
     workers: int = 1,
     ray: bool | str = False,
     idle: Callable[[], None] = lambda: None,
-) -> Iterator[tuple[Job, Result]]:
+) -> Generator[tuple[Job, Result], None, None]:
     """Yield each job with its result, as they finish. `idle` is called while waiting.
 
     `ray` is True or a cluster's address. When a job fails, what has finished is yielded first.
     """
-    workers = whole_number("workers", workers, 1, 4096)
+    check_workers(workers, ray)
     if workers == 1 and not ray:
         yield from ((job, function(job)) for job in jobs)
         return
@@ -38,7 +44,7 @@ def run_jobs(
     if ray:
         from .ray_cluster import ray_pool
 
-        pool = ray_pool(function, None if ray is True else ray)
+        pool = ray_pool(function, None if ray is True else str(ray))
     else:
         pool = _process_pool(function, workers)
     waiting = iter(jobs)

@@ -24,7 +24,10 @@ def one_among(game: Game, agent: Any, company: Entrant, games: int, seed: int) -
         line_up = [("the learner", agent) if place == seat else company for place in seats]
         for numbers in unit_ranges(deals):
             returns = play_unit(game, line_up, seed, numbers).returns
-            results[:, numbers.start : numbers.stop] += wins(game, returns)[:, seat], returns[:, seat]
+            results[:, numbers.start : numbers.stop] += (
+                wins(game, returns)[:, seat],
+                returns[:, seat],
+            )
     return results / len(seats)
 
 

@@ -87,7 +87,9 @@ class Learner:
         self._mirror = Network(game, [], sample=True)  # the learner's copy in the other seats
         self.env = self._make_env()
         set_random_seed(derive_seed(settings.seed, "weights") % 2**32)
-        self.model = build_model(self.env, settings, lambda _: settings.learning_rate * self._left())
+        self.model = build_model(
+            self.env, settings, lambda _: settings.learning_rate * self._left()
+        )
         self.model.set_logger(Logger(None, []))
         if settings.start_from:
             self._copy_weights(load(settings.start_from, game))

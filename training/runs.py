@@ -106,8 +106,10 @@ def train_seeds(
 
         for plan, run in run_jobs(_carry_out, plans, workers, ray, idle=report_checkpoints):
             if not plan.folder.best.exists():
-                raise InputError(f"{plan.folder.path} was written on another machine: --out must "
-                                 "be on storage that the whole cluster shares")
+                raise InputError(
+                    f"{plan.folder.path} was written on another machine: --out must "
+                    "be on storage that the whole cluster shares"
+                )
             runs[plan.settings.seed] = run
     return [runs[seed] for seed in seeds]
 

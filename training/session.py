@@ -64,7 +64,9 @@ class _Session:
         began = time.perf_counter() - (self.history[-1]["seconds"] if self.history else 0)
         try:
             while learner.steps < settings.steps:
-                learner.learn(min(settings.checkpoint_steps, settings.steps - learner.steps), report)
+                learner.learn(
+                    min(settings.checkpoint_steps, settings.steps - learner.steps), report
+                )
                 network = learner.network()
                 checkpoint = {"steps": learner.steps, **self.checkup(network)}
                 self.history.append({**checkpoint, "seconds": time.perf_counter() - began})

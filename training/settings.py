@@ -39,18 +39,18 @@ class TrainSettings(Settings):
     team_reward: bool = setting(
         False, "true or false", "in Alfea, learn from the team's win and ignore the title"
     )
-    hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)] = (
-        setting((128, 128), "1 to 8 widths up to 4,096", "ReLU layers", min_length=1, max_length=8)
-    )
+    hidden: Annotated[
+        tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)
+    ] = setting((128, 128), "1 to 8 widths up to 4,096", "ReLU layers", min_length=1, max_length=8)
     streams: int = ranged(1024, 6, 2**17, "decisions made side by side")
     rollout: int = ranged(16, 1, 4096, "steps of each stream between updates")
     batch_size: int = ranged(2048, 2, 2**20, "decisions in a gradient step")
     epochs: int = ranged(2, 1, 100, "passes over each rollout")
-    learning_rate: float = ranged(1.5e-3, 0, 1, "Adam's rate at the start")
-    entropy: float = ranged(0.005, 0, 10, "the entropy bonus at the start")
+    learning_rate: float = ranged(3e-3, 0, 1, "Adam's rate at the start")
+    entropy: float = ranged(0.02, 0, 10, "the entropy bonus at the start")
     anneal: bool = setting(True, "true or false", "lower both of those linearly to 0 at the end")
     gamma: float = ranged(1.0, 0, 1, "the discount")
-    gae_lambda: float = ranged(0.8, 0, 1, "how far advantages look ahead")
+    gae_lambda: float = ranged(0.3, 0, 1, "how far advantages look ahead")
     clip_range: float = ranged(0.2, 0, 10, "PPO's clipping")
     checkpoint_steps: int = ranged(
         0, 0, 10**12, "steps between checkpoints; 0 for a tenth of the run, at most 2,000,000"
@@ -76,9 +76,17 @@ class TrainSettings(Settings):
         return self
 
 
+# Alfea's rounds are short and nearly independent, so it learns fastest from each round's chips.
+# The race's noise is the dice, which a short look ahead leaves to the critic.
 _TUNED: dict[str, dict[str, Any]] = {
-    "alfea": {"shaping": 0.1, "team_reward": True},
-    "wizard_race": {},
+    "alfea": {
+        "shaping": 0.3,
+        "team_reward": True,
+        "gamma": 0.9,
+        "gae_lambda": 0.6,
+        "entropy": 0.01,
+    },
+    "wizard_race": {"hidden": (64, 64)},
     "spellbook": {},
 }
 

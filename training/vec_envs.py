@@ -33,7 +33,9 @@ class BatchVecEnv(VecEnv):
         self._next_seed, self._restart = seed, True
         self._actions = np.zeros(streams, np.int64)
         self._progress = np.zeros(streams, np.float32)
-        super().__init__(streams, observation_box(game), gymnasium.spaces.Discrete(game.num_actions))
+        super().__init__(
+            streams, observation_box(game), gymnasium.spaces.Discrete(game.num_actions)
+        )
 
     @abstractmethod
     def action_masks(self) -> Array: ...
@@ -77,7 +79,10 @@ class BatchVecEnv(VecEnv):
             ended = zip(over.nonzero()[0].tolist(), observations[over], strict=True)
             cut_off = truncated.tolist()
             for stream, last in ended:
-                infos[stream] = {"terminal_observation": last, "TimeLimit.truncated": cut_off[stream]}
+                infos[stream] = {
+                    "terminal_observation": last,
+                    "TimeLimit.truncated": cut_off[stream],
+                }
             observations = self._start_games(over)
             progress = self.reward.progress(observations)
         self._progress = progress

@@ -80,7 +80,9 @@ class Tree:
         if state.kind == "terminal":
             return _Node([], payoffs=np.array([*state.returns(), max(state.returns()) > 0]))
         if state.kind == "chance":
-            return _Node([(share, self._after(state, move)) for move, share in state.chance_outcomes()])
+            return _Node(
+                [(share, self._after(state, move)) for move, share in state.chance_outcomes()]
+            )
         seats = range(self._game.num_players)
         rows = observations_of(self._game, state.record)
         views = [(rows[seat].tobytes(), state.action_mask(seat).tobytes()) for seat in seats]

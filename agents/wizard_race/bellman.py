@@ -102,7 +102,9 @@ def _settled(tables: Tables, board: Record, spot: Spot) -> float:
 
 
 @rule
-def _carried(tables: Tables, board: Record, spot: Spot, cause: int, steps: int, marked: int) -> float:
+def _carried(
+    tables: Tables, board: Record, spot: Spot, cause: int, steps: int, marked: int
+) -> float:
     """The value once an event has moved, and perhaps marked, the wizard who met it."""
     if cause == BY_OTHERS_SPELL:
         spot = _shifted(board, spot, 0, steps, marked * OTHER_MARKED)
@@ -209,7 +211,9 @@ def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array
     if card == r.ENTANGLE:
         return _carried(tables, board, spot, cause, 0, 1)
     steps = r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS
-    return _met(tables, board, _shifted(board, spot, steps * (not at_other), steps * at_other, 0), cause)
+    return _met(
+        tables, board, _shifted(board, spot, steps * (not at_other), steps * at_other, 0), cause
+    )
 
 
 @rule
@@ -280,7 +284,9 @@ def evaluate_actions(
         rulebook.imagine(state, board, observations[row])
         mover, other = state.mover, 1 - state.mover
         role = HERO if side == THE_MOVER else side ^ mover
-        marks = (state.marks >> mover & 1) * MOVER_MARKED + (state.marks >> other & 1) * OTHER_MARKED
+        marks = (state.marks >> mover & 1) * MOVER_MARKED + (
+            state.marks >> other & 1
+        ) * OTHER_MARKED
         hand, others_hand = _hand_number(tables, state, mover), _hand_number(tables, state, other)
         own, others = state.positions[mover] + 0, state.positions[other] + 0
         spot = Spot(role, own, others, marks, hand, others_hand)

@@ -67,7 +67,10 @@ class Tactician(Scorer):
         scores[:, r.STAY] = -self._resting[own]
         scores[:, r.ADVANCE] = -self._resting.take(own + r.TROLL_STEPS, mode="clip")
         if self.game.hand_limit:
-            for action, option in ((r.TAKE_LOWER, "first_option"), (r.TAKE_HIGHER, "second_option")):
+            for action, option in (
+                (r.TAKE_LOWER, "first_option"),
+                (r.TAKE_HIGHER, "second_option"),
+            ):
                 steps, *_, draws = observations[:, layout[option]].T
                 landing = own + np.rint(steps * r.FACES).astype(int)
                 scores[:, action] = -self._landing.take(landing, mode="clip")

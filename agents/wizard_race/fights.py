@@ -6,7 +6,9 @@ from fractions import Fraction
 
 from ...envs.wizard_race.records import HIT_POINTS, STRENGTHS
 
-_DAMAGES = [max(int(attack - defence), 0) for attack, defence in itertools.product(STRENGTHS, repeat=2)]
+_DAMAGES = [
+    max(int(attack - defence), 0) for attack, defence in itertools.product(STRENGTHS, repeat=2)
+]
 _MISS = Fraction(_DAMAGES.count(0), len(_DAMAGES))
 
 

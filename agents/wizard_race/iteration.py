@@ -52,7 +52,9 @@ def converge_optimal(
     lower, opponents = (tables.values[role, TURN, :, :, ::2] for role in (HERO, VILLAIN))
     for sweeps in range(1, game.settings.max_turns + 1):
         rise, _ = sweep(game, tables)
-        error = max(1 - (own + theirs).min() for own, theirs in zip(lower, opponents, strict=True)) / 2
+        error = (
+            max(1 - (own + theirs).min() for own, theirs in zip(lower, opponents, strict=True)) / 2
+        )
         report(_share_done(error, tolerance))
         stalled = rise <= _ROUNDING
         if error <= tolerance or (stalled and error < _ROUNDING_GAP):

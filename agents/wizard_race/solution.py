@@ -45,7 +45,9 @@ FORMAT, VERSION = "spellrace-solution", 1
 class Solution:
     """Every position's value under optimal play, with no turn limit, to within `error_bound`."""
 
-    def __init__(self, game: WizardRace, values: Array, facts: dict[str, Any], cached: bool) -> None:
+    def __init__(
+        self, game: WizardRace, values: Array, facts: dict[str, Any], cached: bool
+    ) -> None:
         self.game, self.cached = game, cached
         self._values, self._facts = values, facts
         self.first_player_wins = float(values[0, 0, 0, 0, 0])
@@ -143,7 +145,9 @@ def _solving_alone(path: Path) -> Iterator[None]:
 def _fresh_solution(game: WizardRace, progress: bool) -> Solution:
     began, tolerance = time.perf_counter(), iteration.default_tolerance(game)
     with progress_bar(f"solving {game.label}", 1, progress) as report:
-        values, error, sweeps = iteration.converge_optimal(game, empty_tables(game), tolerance, report)
+        values, error, sweeps = iteration.converge_optimal(
+            game, empty_tables(game), tolerance, report
+        )
     facts = {"error_bound": error, "sweeps": sweeps}
     solution = Solution(game, values, facts, cached=False)
     facts["long_game"] = _long_game(Optimal(solution))

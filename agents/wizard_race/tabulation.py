@@ -40,7 +40,9 @@ class _Choices(NamedTuple):
     actions: Array | int  # whose probabilities the table holds
 
 
-def tabulate(game: WizardRace, tables: Tables, side: int, policy: ExactPolicy, report: Report) -> None:
+def tabulate(
+    game: WizardRace, tables: Tables, side: int, policy: ExactPolicy, report: Report
+) -> None:
     """Fill in one side's probabilities."""
     states, hands = records(game.state_type), all_hands(game.hand_limit)
     rows = np.empty((2, game.observation_size), np.float32)

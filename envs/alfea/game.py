@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..compiler import Record
+from ..compiler import Array, Record, kernel
+from ..compiler import records as empty_records
 from ..game import Game
 from ..machine import bit_indices
-from . import observation, records
+from . import observation, records, rules
 from .settings import COLOUR_NAMES, AlfeaSettings
+
+_TIES_A_ROUND = 2
 
 
 class Alfea(Game):
@@ -17,6 +20,7 @@ class Alfea(Game):
     state_type = records.STATE
     board_type = records.BOARD
     simultaneous = team_game = True
+    open_hands = False
     settings: AlfeaSettings
 
     def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:
@@ -27,7 +31,10 @@ class Alfea(Game):
         self.action_names = (*COLOUR_NAMES[: settings.colours], "pass")
         self.idle_action = settings.colours
         self.num_outcomes = max(settings.colours, settings.players)
-        self.max_decisions = settings.rounds * turns_a_round
+        chips = settings.colours * settings.chips_per_colour
+        self.max_length = settings.rounds * (
+            turns_a_round * settings.players + chips + _TIES_A_ROUND
+        )
         self.layout = observation.layout_of(settings)
         alfea_bit = 1 << (self.alfea - 1)
         landings = [alfea_bit] * records.MAX_COLOURS
@@ -44,6 +51,12 @@ class Alfea(Game):
             per_round=1 / settings.rounds,
             per_trix_turn=1 / turns_a_round,
         )
+
+    def landing(self, view: Mapping[str, Any], seat: int, colour: int) -> int:
+        """Where a chip would carry a fairy who is not on Alfea, if it clashes with none."""
+        state = empty_records(self.state_type)
+        state["positions"][0, : self.num_players], state["trix"] = view["positions"], view["trix"]
+        return _landing(state, self.board, seat, colour)
 
     def view(self, state: Record) -> dict[str, Any]:
         seats, colours = self.num_players, self.settings.colours
@@ -62,3 +75,11 @@ class Alfea(Game):
             "trix_magic": int(state["trix_magic"]),
             "prizes_left": int(state["prizes_left"]),
         }
+
+
+@kernel
+def _landing(states: Array, boards: Array, seat: int, colour: int) -> int:
+    position = int(states[0].positions[seat])
+    return position + rules.flight(
+        boards[0], rules.free_places(states[0], boards[0]), position, colour
+    )

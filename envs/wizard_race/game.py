@@ -18,7 +18,7 @@ _PHASE_NAMES = (
     *("spell_choice", "troll_choice", "duel_choice", "dice_choice", "over"),
     *("die", "first_die", "second_die", "card", "omen", "troll_die", "attack", "defence"),
 )
-_DECISIONS_A_TURN = 5  # the spell, its troll, Foresight's dice, the tile's troll, the duel
+_NODES_A_TURN = 10  # a spell, its omen, troll die and choice; a die, a card; those three; a duel
 
 
 class WizardRace(Game):
@@ -34,11 +34,11 @@ class WizardRace(Game):
         super().__init__(given, label)
         settings = self.settings
         self.hand_limit: int = getattr(settings, "hand_limit", 0)
-        self.open_hands: bool = getattr(settings, "open_hands", True)
+        self.open_hands = getattr(settings, "open_hands", True)
         self.action_names = _PLAIN_ACTIONS + (self._card_actions() if self.hand_limit else ())
         self.idle_action = r.ROLL
         self.num_outcomes = r.FACES
-        self.max_decisions = _DECISIONS_A_TURN * settings.max_turns
+        self.max_length = _NODES_A_TURN * settings.max_turns
         self.layout = observation.layout_of(settings, self.hand_limit)
 
         tiles = np.zeros(r.POSITIONS, np.int64)

@@ -98,7 +98,9 @@ def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
 def _write_header(state: Record, board: Record, observer: int, row: Array) -> None:
     choosing = state.phase < r.OVER
     flags = (observer == state.seat) << board.at_acting | 1 << board.at_choice << state.phase
-    write_bits(row, 0, (flags | state.before_die << board.at_before_die) * choosing, board.header_size)
+    write_bits(
+        row, 0, (flags | state.before_die << board.at_before_die) * choosing, board.header_size
+    )
     if state.phase == r.TROLL_CHOICE:
         _write_option(state, board, 0, row, board.at_first_option)
         _write_option(state, board, r.TROLL_STEPS, row, board.at_second_option)
@@ -160,7 +162,9 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
 
 
 @rule
-def _imagine_hand(state: Record, board: Record, wizard: int, observation: Array, block: int) -> None:
+def _imagine_hand(
+    state: Record, board: Record, wizard: int, observation: Array, block: int
+) -> None:
     unseen = state.held[wizard] = round(observation[block + board.at_cards] / CARDS_SCALE)
     for card in range(r.CARDS):
         state.hands[wizard, card] = round(observation[block + board.at_hand + card])

@@ -110,7 +110,11 @@ class RaceSettings(Settings):
                 raise InputError(
                     f"{what} does not fit {self.tiles} tiles: events lie on tiles 1 to "
                     f"{self.tiles - 1}, and 'to' is at most {self.tiles}"
-                    + (". Fewer than 67 tiles need events of their own: set events" if usual else "")
+                    + (
+                        ". Fewer than 67 tiles need events of their own: set events"
+                        if usual
+                        else ""
+                    )
                 )
             if event.tile in taken:
                 raise InputError(f"{what} shares its tile with another; one a tile is allowed")

@@ -1,0 +1,120 @@
+"""Many `SeatEnv`s as one native Gymnasium vector env, on the batch engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ..envs.catalogue import GameLike, load
+from ..envs.compiler import Array
+from ..envs.errors import InputError, whole_number
+from ..envs.rendering import RENDER_FPS
+from ..envs.replay import Replay
+from .gymnasium_env import Observation
+from .seat_view import SeatView
+from .specs import AgentsLike
+
+_RENDER_MODES = ["ansi", "rgb_array"]
+
+
+class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
+    """Takes what `SeatEnv` takes. `record` keeps the moves, for `replay`."""
+
+    metadata = {  # noqa: RUF012
+        "render_modes": _RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        game: GameLike,
+        num_envs: int = 1,
+        *,
+        others: AgentsLike = "random",
+        seat: int | str | None = "random",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        illegal_action: str = "replace",
+        render_mode: str | None = None,
+        record: bool = False,
+        **settings: Any,
+    ) -> None:
+        if render_mode == "human":
+            raise InputError(f"a vector env renders as one of {_RENDER_MODES}, not 'human'")
+        self.game, self.render_mode = load(game, **settings), render_mode
+        self.num_envs = count = whole_number("num_envs", num_envs, 1)
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = [mode.value for mode in AutoresetMode]
+            raise InputError(
+                f"autoreset_mode must be one of {modes}, not {autoreset_mode!r}"
+            ) from None
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        record = record or render_mode is not None
+        self._view = SeatView(self.game, count, others, seat, illegal_action, render_mode, record)
+        self.single_observation_space = self._view.observation_space
+        self.single_action_space = self._view.action_space
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, dict[str, Any]]:
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        where = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if where.dtype != np.bool_ or where.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs} booleans")
+        self._view.reset(where, seed)
+        return self._view.observe(), self._info(np.zeros_like(where), where)
+
+    def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        view, actions = self._view, np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise InputError(f"actions must be {self.num_envs} integers, one an env")
+        waiting, everywhere = view.ended.copy(), np.ones(self.num_envs, np.bool_)
+        if waiting.any() and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise InputError(
+                f"the game in env {waiting.argmax()} is over: reset it with reset_mask"
+            )
+        rewards, terminated, truncated, illegal = view.step(actions.astype(np.int64), ~waiting)
+        finals: dict[str, Any] = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and view.ended.any():
+            waiting = view.ended.copy()
+            finals = self._finals(waiting, illegal)
+            illegal = illegal & ~waiting
+        if waiting.any():
+            view.reset(waiting)
+        return (
+            view.observe(),
+            rewards,
+            terminated,
+            truncated,
+            finals | self._info(illegal, everywhere),
+        )
+
+    def action_masks(self) -> Array:
+        return self._view.masks()
+
+    def replay(self, index: int) -> Replay:
+        return self._view.games.batch.replay(index)
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(self._view.render(slot) for slot in range(self.num_envs))
+
+    def _info(self, illegal: Array, where: Array) -> dict[str, Any]:
+        values = {"seat": self._view.games.seats * where, "illegal_action": illegal & where}
+        return values | {f"_{name}": where.copy() for name in values}
+
+    def _finals(self, ended: Array, illegal: Array) -> dict[str, Any]:
+        observations, finals = self._view.observe(), np.full(self.num_envs, None, object)
+        for slot in ended.nonzero()[0]:
+            finals[slot] = {name: rows[slot].copy() for name, rows in observations.items()}
+        values = {"final_obs": finals, "final_info": self._info(illegal, ended)}
+        return values | {f"_{name}": ended.copy() for name in values}

@@ -1,0 +1,40 @@
+"""`spellrace import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import print_json, quiet_output, say
+
+
+def import_command(
+    archive: Annotated[Path, typer.Argument(metavar="ZIP", help="What `model.save` wrote.")],
+    game: Annotated[
+        str | None,
+        typer.Option(
+            help="The game that it was trained on; needed unless only one fits its sizes."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default ZIP, ending in .safetensors.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    changes: options.Changes = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Turn your own MaskablePPO or PPO zip into a weight file. Nothing is unpickled."""
+    from ..training import importing
+
+    target = out or archive.with_suffix(".safetensors")
+    with quiet_output(as_json):
+        name = game or importing.only_fitting_game(archive, options.assignments(changes, "--set"))
+        loaded = options.load_game(name, changes)
+        network = importing.import_sb3(archive, loaded, target, overwrite=overwrite)
+    hidden = [len(layer.bias) for layer in network.layers[:-1]]
+    if as_json:
+        facts = {"weights": str(target), "hidden": hidden, "activation": network.activation}
+        print_json(loaded.identity() | facts)
+    else:
+        say(f"Wrote {target}: an agent for {loaded!r}, with {network.activation} layers {hidden}.")

@@ -1,0 +1,42 @@
+"""`spellrace list`."""
+
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import print_json, print_table, say
+
+
+def list_command(
+    game: Annotated[
+        str | None, typer.Argument(metavar="[GAME]", help="Print this game as a TOML board.")
+    ] = None,
+    changes: options.Changes = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the games and agents, or print one game's settings to edit."""
+    from ..agents.built_in import BUILT_IN
+    from ..envs.board_files import board_file
+    from ..envs.catalogue import CATALOGUE
+
+    if game is not None:
+        loaded = options.load_game(game, changes)
+        if as_json:
+            sizes = {"actions": loaded.action_names, "observation_size": loaded.observation_size}
+            print_json(loaded.identity() | sizes)
+        else:
+            print(board_file(loaded), end="")
+        return
+    games = {name: entry.summary for name, entry in CATALOGUE.items()}
+    if as_json:
+        agents = {
+            name: {"games": one.games, "summary": one.summary} for name, one in BUILT_IN.items()
+        }
+        print_json({"games": games, "agents": agents})
+        return
+    print_table("Games", ["name", ""], games.items())
+    print_table(
+        "Agents", ["name", "plays", ""], [(name, *one[1:]) for name, one in BUILT_IN.items()]
+    )
+    say("`spellrace list GAME > board.toml` writes a game's settings, to edit and use as GAME.")

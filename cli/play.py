@@ -1,0 +1,49 @@
+"""`spellrace play`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import say
+
+
+def play(
+    game: options.GameName,
+    seats: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SEAT]...",
+            help="From seat 0: `human`, `Name=human` or an agent. Bots fill the rest. "
+            "By default, one person.",
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Fix the dice.")] = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the replay.")] = None,
+    changes: options.Changes = None,
+) -> None:
+    """Play at the terminal, with people and agents."""
+    from ..agents.specs import Entrant, entrants
+    from ..envs.errors import InputError
+    from .table_game import HUMAN, TableGame
+
+    loaded = options.load_game(game, changes)
+    seated = entrants(seats) if seats else [Entrant("you", HUMAN)]
+    if len(seated) > loaded.num_players:
+        raise InputError(
+            f"{loaded.label} has {loaded.num_players} seats, but {len(seated)} are named: "
+            f"add --set players={len(seated)}"
+        )
+    filler = "polite" if loaded.team_game else "tactician"
+    table = TableGame(
+        loaded, seated + entrants([filler] * (loaded.num_players - len(seated))), seed
+    )
+    try:
+        table.play()
+    except EOFError:
+        say("", "Leaving the game. Goodbye.")
+    finally:
+        if save is not None:
+            table.replay().save(save)
+            say(f"The replay is in {save}.")

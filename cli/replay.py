@@ -1,0 +1,49 @@
+"""`spellrace replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import print_json, say
+
+
+def replay(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A replay, or a tournament's folder or table.")
+    ],
+    row: Annotated[int | None, typer.Option(help="Which of a tournament's games.")] = None,
+    seat: Annotated[int | None, typer.Option(help="Show only what this seat saw.")] = None,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it as a GIF.")] = None,
+    seconds: Annotated[float, typer.Option(help="How long a frame of the GIF lasts.")] = 0.8,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it as a replay.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Tell a recorded game in words, or save it as a GIF."""
+    from ..envs.errors import InputError
+    from ..envs.replay import Replay
+
+    if file.is_dir() or file.suffix == ".parquet":
+        from ..evaluation.store import stored_replay
+
+        if row is None:
+            raise InputError(f"{file} holds many games: choose one with --row")
+        recorded = stored_replay(file, row)
+    else:
+        recorded = Replay.load(file)
+    written = [path for path in (gif, save) if path is not None]
+    for path in written:
+        if path.exists() and path.samefile(file):
+            raise InputError(f"{path} is the file being read: choose another name")
+    lines = recorded.tell(seat)
+    if gif is not None:
+        recorded.save_gif(gif, seat, seconds)
+    if save is not None:
+        recorded.save(save)
+    if as_json:
+        state = recorded.state()
+        facts = {"over": state.kind == "terminal", "returns": state.returns(), "story": lines}
+        print_json(recorded.game.identity() | facts)
+    else:
+        say(*([f"Wrote {path}." for path in written] or lines))

@@ -1,0 +1,64 @@
+"""`spellrace tournament`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import options
+from .output import print_json, print_table, quiet_output, say
+
+if TYPE_CHECKING:
+    from ..evaluation.tournaments import Tournament
+
+
+def tournament(
+    game: options.GameName,
+    agents: options.AgentSpecs,
+    games: Annotated[
+        int, typer.Option(help="Games in all, rounded up so that every seating plays alike.")
+    ] = 20_000,
+    seed: options.Seed = 0,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep results and a report here; run again to resume."),
+    ] = None,
+    workers: Annotated[int, typer.Option(help="Local processes.")] = 1,
+    ray: options.Ray = None,
+    remove_luck: Annotated[
+        bool, typer.Option("--remove-luck", help="Subtract chance, with the exact solution.")
+    ] = False,
+    changes: options.Changes = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rate agents: every seating on shared seeds, with 95% intervals."""
+    from ..evaluation import tournaments
+
+    with quiet_output(as_json):
+        result = tournaments.tournament(
+            options.load_game(game, changes),
+            agents,
+            games,
+            seed,
+            out=out,
+            workers=workers,
+            ray=options.ray_argument(ray),
+            remove_luck=remove_luck,
+        )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_tournament(result)
+
+
+def print_tournament(result: "Tournament") -> None:
+    from ..evaluation.standings import pairs_table, standings_table, verdicts
+    from ..evaluation.store import Store
+
+    print_table(*standings_table(result.summary))
+    say(*verdicts(result.summary), "")
+    print_table(*pairs_table(result.summary))
+    if cut_off := result.summary["cut_off"]["value"]:
+        say(f"max_turns cut off {cut_off:.2%} of the games; each counts as a win shared by all.")
+    if result.folder is not None:
+        say(f"The report is {Store(result.folder).report}, beside the results.")

@@ -1,0 +1,117 @@
+"""PettingZoo's AEC form."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from ..catalogue import GameLike
+from ..compiler import Array
+from ..rulebook import CHANCE, SIMULTANEOUS, TERMINAL
+from ..state import State
+from .seats import Observation, Seats
+from .spaces import masked_space, state_box
+
+CHANCE_AGENT = "chance"
+
+
+class AecEnv(Seats, AECEnv[str, Observation, Any]):
+    """Agents act one at a time. Choices that are made at once stay secret until all are in.
+
+    With `explicit_chance`, the agent `chance` plays every die, draw and tie. It observes the
+    global state, and its info has the `probabilities` of its actions.
+    """
+
+    def __init__(
+        self,
+        game: GameLike,
+        *,
+        explicit_chance: bool = False,
+        illegal_action: str = "replace",
+        render_mode: str | None = None,
+        render_seat: int | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(game, settings, illegal_action, render_mode, render_seat, explicit_chance)
+        self._explicit_chance = explicit_chance
+        self._last_seat = self.game.num_players - 1
+        if explicit_chance:
+            outcomes = self.game.num_outcomes
+            self.possible_agents.append(CHANCE_AGENT)
+            self.observation_spaces[CHANCE_AGENT] = masked_space(state_box(self.game), outcomes)
+            self.action_spaces[CHANCE_AGENT] = spaces.Discrete(outcomes)
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._start(seed)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._replaced = dict.fromkeys(self.agents, False)  # each agent's last action
+        self._skip_agent_selection = None
+        self._seat = self._table.seat
+        self._show()
+
+    def observe(self, agent: str) -> Observation:
+        table, seat = self._table, self._seats.get(agent)
+        if seat is not None:
+            return {
+                "observation": table.observation_rows[seat].copy(),
+                "action_mask": table.mask_rows[seat].copy(),
+            }
+        mask = np.zeros(self.action_spaces[agent].n, np.int8)
+        mask[self._probabilities() > 0 if table.kind == CHANCE else 0] = 1
+        return {"observation": self.state(), "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        table = self._table
+        if table.kind == TERMINAL:
+            if not self.agents:
+                raise self._no_game()
+            self._was_dead_step(action)
+            return
+        agent, seat = self.agent_selection, self._seat
+        if table.kind == CHANCE:
+            possible = sum(1 << int(outcome) for outcome in self._probabilities().nonzero()[0])
+            checked = self._checker.check(agent, action, self.game.num_outcomes, possible)
+            table.moves[0], self._replaced[agent] = checked
+        elif type(action) is int and action >= 0 and table.legal[seat] >> action & 1:
+            table.moves[seat], self._replaced[agent] = action, False
+        else:
+            checked = self._checker.check(agent, action, self._num_actions, table.legal[seat])
+            table.moves[seat], self._replaced[agent] = checked
+        if table.kind == SIMULTANEOUS and seat < self._last_seat:
+            self._seat += 1
+        else:
+            table.play()
+            self._seat = table.seat
+            if table.kind == TERMINAL:
+                self._finish()
+        self._show()
+
+    def _show(self) -> None:
+        self.agent_selection = self._players[self._seat]
+        self.infos = {agent: {"illegal_action": flag} for agent, flag in self._replaced.items()}
+        if self._explicit_chance:
+            self.infos[CHANCE_AGENT]["probabilities"] = self._probabilities()
+            if self._table.kind == CHANCE:
+                self.agent_selection = CHANCE_AGENT
+        if self.render_mode == "human":
+            self.render()
+
+    def _finish(self) -> None:
+        truncated = self._table.truncated
+        self.rewards = self.rewards | dict(
+            zip(self._players, self._table.returns.tolist(), strict=True)
+        )
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self._seat = 0
+
+    def _probabilities(self) -> Array:
+        probabilities = np.zeros(self.game.num_outcomes)
+        for outcome, probability in State(self.game, self._table.record).chance_outcomes():
+            probabilities[outcome] = probability
+        return probabilities

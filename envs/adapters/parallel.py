@@ -1,0 +1,79 @@
+"""PettingZoo's Parallel form."""
+
+from typing import Any
+
+from pettingzoo import ParallelEnv as PettingZooParallelEnv
+
+from ..catalogue import GameLike
+from ..errors import InputError
+from ..rulebook import TERMINAL
+from .seats import Observation, Seats
+
+Infos = dict[str, dict[str, Any]]
+
+
+class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
+    """One step is one decision node. The action of a seat that is not `acting` is ignored."""
+
+    def __init__(
+        self,
+        game: GameLike,
+        *,
+        illegal_action: str = "replace",
+        render_mode: str | None = None,
+        render_seat: int | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(game, settings, illegal_action, render_mode, render_seat)
+        self._zeros = dict.fromkeys(self._players, 0.0)
+        self._falses = dict.fromkeys(self._players, False)
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], Infos]:
+        self._start(seed)
+        return self._observe(), {agent: {"illegal_action": False} for agent in self._players}
+
+    def step(
+        self, actions: dict[str, Any]
+    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        table, count, infos = self._table, self._num_actions, {}
+        if table.kind == TERMINAL:
+            raise self._no_game()
+        if len(actions) != len(self._seats):
+            actions = self._with_waiting_seats(actions)
+        for agent, seat in self._seats.items():
+            action, legal, replaced = actions.get(agent), table.legal[seat], False
+            if not (type(action) is int and 0 <= action < count and (legal or -1) >> action & 1):
+                action, replaced = self._checker.check(agent, action, count, legal)
+            table.moves[seat] = action
+            infos[agent] = {"illegal_action": replaced}
+        table.play()
+        if table.kind != TERMINAL:
+            return (
+                self._observe(),
+                self._zeros.copy(),
+                self._falses.copy(),
+                self._falses.copy(),
+                infos,
+            )
+        self.agents = []
+        rewards = dict(zip(self._players, table.returns.tolist(), strict=True))
+        terminations = dict.fromkeys(self._players, not table.truncated)
+        truncations = dict.fromkeys(self._players, table.truncated)
+        return self._observe(), rewards, terminations, truncations, infos
+
+    def _with_waiting_seats(self, actions: dict[str, Any]) -> dict[str, Any]:
+        for agent in actions.keys() - self._seats.keys():
+            raise InputError(f"unknown agent {agent!r}; the agents are {self._players}")
+        waiting = (agent for agent, seat in self._seats.items() if not self._table.legal[seat])
+        return dict.fromkeys(waiting, self.game.idle_action) | actions
+
+    def _observe(self) -> dict[str, Observation]:
+        if self.render_mode == "human":
+            self.render()
+        observations, masks = self._table.observation_rows, self._table.mask_rows
+        return {
+            agent: {"observation": observations[seat].copy(), "action_mask": masks[seat].copy()}
+            for agent, seat in self._seats.items()
+        }

@@ -1,0 +1,96 @@
+"""What PettingZoo's two forms share: agents, spaces, the global state and rendering."""
+
+from typing import Any
+
+from gymnasium import spaces
+
+from ..catalogue import GameLike, load
+from ..compiler import Array
+from ..errors import InputError
+from ..rendering import RENDER_FPS, RENDER_MODES, Renderer
+from ..replay import Replay
+from ..state import State
+from ..table import Table
+from .actions import ActionChecker
+from .spaces import masked_space, observation_box, state_box
+
+Observation = dict[str, Array]
+
+
+class Seats:
+    """`render_seat` limits pictures to what that seat may see."""
+
+    agents: list[str]
+
+    def __init__(
+        self,
+        game: GameLike,
+        settings: dict[str, Any],
+        illegal_action: str,
+        render_mode: str | None,
+        render_seat: int | None,
+        explicit_chance: bool = False,
+    ) -> None:
+        self.game = game = load(game, **settings)
+        self.render_mode = render_mode
+        self.metadata = {
+            "name": f"{game.name}_v{game.version}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": game.simultaneous and not explicit_chance,
+        }
+        self._players = [f"player_{seat}" for seat in range(game.num_players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self._players)}
+        self._num_actions = game.num_actions
+        self.possible_agents = self._players.copy()
+        self.agents = []
+        self.observation_spaces: dict[str, Any] = {
+            agent: masked_space(observation_box(game), game.num_actions) for agent in self._players
+        }
+        self.action_spaces: dict[str, Any] = {
+            agent: spaces.Discrete(game.num_actions) for agent in self._players
+        }
+        self.state_space = state_box(game)
+        self._checker = ActionChecker(illegal_action)
+        self._renderer = Renderer(game, render_mode, render_seat)
+        self._table = Table(game, bool(explicit_chance))
+        self._started = False
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def state(self) -> Array:
+        """Every seat's observation in a row, for centralised critics."""
+        self._require_start()
+        return self._table.observations.flatten()
+
+    def game_state(self) -> State:
+        """A copy of the game as a `State`, with its history."""
+        self._require_start()
+        return self._table.state()
+
+    def replay(self) -> Replay:
+        return self.game_state().replay()
+
+    def render(self) -> Any:
+        return self._renderer.render(self.game_state())
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _start(self, seed: int | None) -> None:
+        self._table.start(seed)
+        self._started = True
+        self.agents = self.possible_agents.copy()
+
+    def _require_start(self) -> None:
+        if not self._started:
+            raise InputError("call reset() first")
+
+    def _no_game(self) -> InputError:
+        return InputError(
+            "the game is over: call reset()" if self._started else "call reset() first"
+        )

@@ -1,0 +1,84 @@
+"""Alfea in words."""
+
+from collections.abc import Iterator
+
+from ..story import Beat, View
+from .game import Alfea
+from .settings import COLOUR_NAMES
+
+NOUN = "Fairy"
+ROUTINE_PHASES = ("draw",)  # told, but given no caption or frame
+FIGURES = ("Dawn", "Brook", "Meadow", "Dusk", "Amber", "Frost")
+
+
+def tell(game: Alfea, beat: Beat) -> Iterator[str]:
+    before, names = beat.before, beat.names
+    if before["phase"] == "draw":
+        if not any(map(any, before["hands"])) and not any(before["played"]):
+            yield f"Round {before['round']} of {game.settings.rounds} begins."
+        seen = beat.viewer in (None, before["drawer"])
+        yield f"{names[before['drawer']]} draws {COLOUR_NAMES[beat.move] if seen else 'a chip'}."
+        return
+    if before["phase"] == "tie":
+        yield f"The lot falls on {names[beat.move]}."
+    else:
+        yield from _flights(game, beat)
+    yield from _prizes(beat)
+    if beat.after["phase"] == "over":
+        yield _outcome(beat)
+
+
+def highlight(game: Alfea, beat: Beat, last: View | None) -> View | None:
+    """The chips last shown, which stay in sight while the next round is dealt."""
+    if beat.before["phase"] != "choose":
+        return last
+    return {"shown": [chip if chip < game.settings.colours else None for chip in beat.move]}
+
+
+def explain_action(game: Alfea, view: View, names: list[str], seat: int, action: int) -> str:
+    if action == game.idle_action:
+        return "pass"
+    return f"{COLOUR_NAMES[action]} (to {_place(game, game.landing(view, seat, action))})"
+
+
+def _place(game: Alfea, position: int) -> str:
+    if position == game.settings.fountain:
+        return "the Red Fountain"
+    return "Alfea" if position == game.alfea else f"tile {position}"
+
+
+def _flights(game: Alfea, beat: Beat) -> Iterator[str]:
+    for seat, (name, chip) in enumerate(zip(beat.names, beat.move, strict=True)):
+        if chip == game.idle_action:
+            yield f"{name} passes."
+        elif beat.move.count(chip) > 1:
+            yield f"{name} shows {COLOUR_NAMES[chip]}, clashes and stays."
+        else:
+            landing = _place(game, game.landing(beat.before, seat, chip))
+            yield f"{name} shows {COLOUR_NAMES[chip]} and flies to {landing}."
+
+
+def _prizes(beat: Beat) -> Iterator[str]:
+    before, after = beat.before, beat.after
+    gains = [now - then for now, then in zip(after["magic"], before["magic"], strict=True)]
+    for seat in sorted(range(len(gains)), key=lambda seat: -gains[seat]):
+        if gains[seat]:
+            yield f"{beat.names[seat]} takes {_magic_chips(gains[seat])}."
+    if lost := after["trix_magic"] - before["trix_magic"]:
+        yield f"The Trix reach Alfea and take {_magic_chips(lost)}."
+    elif after["phase"] == "tie":
+        yield "A tie for the next prize: lots are drawn."
+    elif after["round"] == before["round"] and after["trix"] > before["trix"]:
+        yield f"The Trix move to tile {after['trix']}."
+
+
+def _magic_chips(count: int) -> str:
+    return f"{count} magic chip{'s' * (count != 1)}"
+
+
+def _outcome(beat: Beat) -> str:
+    magic, theirs = beat.after["magic"], beat.after["trix_magic"]
+    if sum(magic) <= theirs:
+        return f"The Trix win, {theirs} magic chips to {sum(magic)}."
+    bravest = [name for name, own in zip(beat.names, magic, strict=True) if own == max(magic)]
+    return f"The fairies win, {sum(magic)} to {theirs}. Most courageous: {', '.join(bravest)}."

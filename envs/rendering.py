@@ -1,0 +1,90 @@
+"""The three render modes."""
+
+import os
+import sys
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .compiler import Array
+from .errors import InputError, suggest, whole_number
+from .game import Game
+from .state import State
+from .story import Story, presenter
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+RENDER_FPS = 4
+
+
+class Renderer:
+    """Shows states: all of them, or what `seat` may see."""
+
+    def __init__(self, game: Game, mode: str | None, seat: int | None) -> None:
+        if mode is not None and mode not in RENDER_MODES:
+            raise InputError(f"unknown render_mode {mode!r}; {suggest(mode, RENDER_MODES)}")
+        self._game, self._mode = game, mode
+        self.seat = None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
+        self._story: Story | None = None
+        self._window: _Window | None = None
+
+    def render(self, state: State) -> str | Array | None:
+        if self._mode is None:
+            warnings.warn("render() shows nothing, as no render_mode was given", stacklevel=3)
+            return None
+        scene = self._story_of(state).scene()
+        if self._mode == "ansi":
+            return str(presenter(self._game, "text").describe(self._game, scene))
+        image = np.array(presenter(self._game, "drawing").draw(self._game, scene))
+        if self._mode == "rgb_array":
+            return image
+        self._window = self._window or _Window(self._game.label, image)
+        self._window.show(image)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def _story_of(self, state: State) -> Story:
+        """Carry on with the last story where this state continues it."""
+        if not state.has_history:
+            return Story(state, self.seat)
+        story = self._story
+        told = [] if story is None else story.state.history
+        if story is None or story.viewer != self.seat or state.history[: len(told)] != told:
+            self._story = story = Story(self._game.new_state(), self.seat)
+        for move in state.history[len(story.state.history) :]:
+            story.apply(move)
+        return story
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Renderer, (self._game, self._mode, self.seat)
+
+
+class _Window:
+    def __init__(self, title: str, image: Array) -> None:
+        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "hide")
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+            os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+        import pygame
+
+        self._pygame, self._next_frame = pygame, 0.0
+        pygame.display.init()
+        self._window = pygame.Window(f"spellrace: {title}", (image.shape[1], image.shape[0]))
+
+    def show(self, image: Array) -> None:
+        pygame = self._pygame
+        if pygame.display.get_driver() not in ("dummy", "offscreen"):  # nobody is watching those
+            time.sleep(max(self._next_frame - time.monotonic(), 0))
+            self._next_frame = time.monotonic() + 1 / RENDER_FPS
+        if pygame.event.get(pygame.WINDOWCLOSE):
+            self._window.hide()
+        pygame.event.clear()
+        self._window.get_surface().blit(pygame.surfarray.make_surface(image.swapaxes(0, 1)))
+        self._window.flip()
+
+    def close(self) -> None:
+        self._window.destroy()

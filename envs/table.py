@@ -1,0 +1,111 @@
+"""One game with its own dice, stepped with as little Python as can be: the core of the adapters."""
+
+from typing import Any
+
+import numpy as np
+
+from . import rulebook
+from .compiler import Array, bind, kernel, records
+from .game import Game
+from .machine import write_flags
+from .randomness import seed_key, stream_of
+from .retrace import retraced
+from .rulebook import CHANCE, TERMINAL
+from .state import State
+
+_PLAY_ON = -1  # in place of a new game's number
+
+
+class Table:
+    """Callers check moves against `legal`, write them to `moves`, and call `play`.
+
+    Chance is drawn from the seed, unless `explicit_chance`: then an outcome goes in `moves[0]`.
+    """
+
+    def __init__(self, game: Game, explicit_chance: bool = False) -> None:
+        seats = game.num_players
+        self.game, self._explicit_chance = game, explicit_chance
+        self.record = records(game.state_type)
+        self.observations = np.zeros((seats, game.observation_size), np.float32)
+        self.masks = np.zeros((seats, game.num_actions), np.int8)
+        self.returns = np.zeros(seats)
+        self.kind, self.seat = TERMINAL, 0
+        self._numbers = np.zeros((2, seats), np.int64)
+        self._key, self._game_id = seed_key(None), -1
+        self._log: list[list[int]] = []
+        self._connect()
+
+    def start(self, seed: int | None) -> None:
+        """Game 0 of `seed`, or with None the next game of the last seed."""
+        if seed is not None:
+            self._key, self._game_id = seed_key(seed), -1
+        self._game_id += 1
+        self._log = []
+        self.kind, self.seat = self._kernel(self._game_id, self._key, *self._arguments)
+
+    def play(self) -> None:
+        self._log.append(self.moves.tolist())
+        self.kind, self.seat = self._kernel(_PLAY_ON, 0, *self._arguments)
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.record["truncated"][0])
+
+    def state(self) -> State:
+        """The game so far, with its whole history."""
+        if not self._explicit_chance:
+            return retraced(self.game, self._key, self._game_id, self._log)
+        state = self.game.new_state()
+        for moves in self._log:
+            state.apply(moves if state.kind == "simultaneous" else moves[state.seat or 0])
+        return state
+
+    def _connect(self) -> None:
+        game, (moves, legal) = self.game, self._numbers
+        # Reading or writing one integer through a memoryview is several times faster.
+        self.moves, self.legal = moves.data, legal.data
+        self.observation_rows, self.mask_rows = list(self.observations), list(self.masks)
+        self._arguments = (self._explicit_chance, game.idle_action, self.record, game.board)
+        self._arguments += (self._numbers, self.observations, self.masks, self.returns)  # type: ignore[assignment]
+        self._kernel: Any = bind(_play, 0, 0, *self._arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        made = ("moves", "legal", "observation_rows", "mask_rows", "_arguments", "_kernel")
+        return {name: value for name, value in vars(self).items() if name not in made}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self._connect()
+
+
+@kernel
+def _play(
+    new_game: int,
+    key: int,
+    explicit_chance: bool,
+    idle_action: int,
+    states: Array,
+    boards: Array,
+    numbers: Array,
+    observations: Array,
+    masks: Array,
+    returns: Array,
+) -> tuple[int, int]:
+    state, board, moves, legal = states[0], boards[0], numbers[0], numbers[1]
+    outcome_given = new_game == _PLAY_ON and rulebook.kind(state) == CHANCE
+    if new_game != _PLAY_ON:
+        state.stream = stream_of(key, new_game)
+        rulebook.start(state, board)
+    elif not outcome_given:
+        rulebook.apply_actions(state, board, moves)
+    while outcome_given or (rulebook.kind(state) == CHANCE and not explicit_chance):
+        outcome = moves[0] if outcome_given else rulebook.draw_outcome(state, board)
+        rulebook.apply_outcome(state, board, outcome)
+        outcome_given = False
+    kind = rulebook.kind(state)
+    for seat in range(board.players):
+        legal[seat] = rulebook.legal_actions(state, board, seat)
+        write_flags(masks[seat], legal[seat] if legal[seat] else 1 << idle_action)
+        returns[seat] = rulebook.final_return(state, board, seat) if kind == TERMINAL else 0.0
+    rulebook.observe(state, board, (1 << board.players) - 1, observations)
+    return kind, max(state.seat, 0)

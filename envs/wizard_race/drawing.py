@@ -1,0 +1,132 @@
+"""The race as a picture. Every event has a symbol of its own."""
+
+import functools
+
+from PIL import Image
+
+from ..canvas import (
+    BOARD_BOX,
+    FAINT,
+    GOLD,
+    INK,
+    PANEL_LEFT,
+    PANEL_RIGHT,
+    WHITE,
+    Canvas,
+    Point,
+    Winding,
+)
+from ..story import Scene, View
+from . import records as r
+from .game import WizardRace
+from .narration import fighters, place
+
+# Tile colour, symbol and legend.
+_EVENTS = {
+    "forest_path": ("#9bd48a", "arrow", "forest path"),
+    "water_spirit": ("#8fcdf2", "drop", "water spirit"),
+    "spirits": ("#d6f09a", "spark", "spirits +3"),
+    "ill_wind": ("#f2a39a", "bolt", "ill wind"),
+    "swamp": ("#b9ad7c", "puddle", "swamp -3"),
+    "vines": ("#7fc7b0", "hourglass", "vines: wait"),
+    "trees": ("#69ad78", "tree", "trees: wait"),
+    "troll": ("#c6c2bb", "bridge", "troll"),
+    "rival": ("#f5bd7a", "sword", "old rival"),
+    "omen": ("#cfb3ef", "eye", "omen"),
+}
+_ARROWS = {"forest_path": "#2b8040", "water_spirit": "#1f6fc0", "ill_wind": "#c8372d"}
+_MEADOW, _ROAD, _HURT = "#e6efd9", "#d5c39a", "#c8372d"
+
+
+def draw(game: WizardRace, scene: Scene) -> Image.Image:
+    background, path = _board(game)
+    canvas, view = Canvas(background), scene.view
+    title = "Spellbook" if game.hand_limit else "The Wizard Race"
+    canvas.captions(scene, f"{title}: turn {min(view['turns'] + 1, game.settings.max_turns):,}")
+    tiles = [int(game.board["tile"][0, position]) for position in view["positions"]]
+    for tile in sorted(set(tiles)):
+        seats = [seat for seat, at in enumerate(tiles) if at == tile]
+        canvas.crowd(scene, seats, path.places[tile], max(path.radius, 15))
+    top = _wizards(canvas, game, scene)
+    if fight := scene.highlight or view["fight"]:
+        _fight(canvas, scene, fight, top)
+    elif view.get("dice"):
+        canvas.text(
+            (PANEL_LEFT + 12, top + 18), f"Foresight: {' or '.join(map(str, view['dice']))}", 16
+        )
+    return canvas.finished()
+
+
+@functools.lru_cache(maxsize=4)
+def _board(game: WizardRace) -> tuple[Image.Image, Winding]:
+    settings = game.settings
+    canvas, path = Canvas(), Winding(settings.tiles + 1)
+    canvas.box(BOARD_BOX, _MEADOW)
+    path.draw_path(canvas, _ROAD)
+    events, radius = {event.tile: event for event in settings.events}, path.radius * 0.92
+    for event in settings.events:
+        if event.to is not None:
+            canvas.arrow(path.places, event.tile, event.to, radius, _ARROWS[event.event])
+    for tile, (x, y) in enumerate(path.places):
+        if tile == settings.tiles:
+            canvas.shape("circle", (x, y), radius * 1.15, INK)
+            canvas.shape("hat", (x, y), radius * 0.75, GOLD)
+        elif tile in events:
+            colour, symbol, _ = _EVENTS[events[tile].event]
+            canvas.shape("circle", (x, y), radius, colour, INK)
+            canvas.shape(symbol, (x, y - radius * 0.25), radius * 0.42, INK)
+            canvas.text((x, y + radius * 0.58), str(tile), radius * 0.52, INK, "mm")
+        else:
+            canvas.shape("circle", (x, y), radius, WHITE, FAINT)
+            canvas.text((x, y), str(tile or "Start"), radius * 0.66, FAINT, "mm")
+    used = [name for name in _EVENTS if any(event.event == name for event in settings.events)]
+    for index, name in enumerate(used):
+        _legend_entry(canvas, name, (PANEL_LEFT + 14 + 128 * (index % 2), 520 + 24 * (index // 2)))
+    return canvas.image, path
+
+
+def _legend_entry(canvas: Canvas, event: str, at: Point) -> None:
+    colour, symbol, words = _EVENTS[event]
+    canvas.shape("circle", at, 10, colour, INK)
+    canvas.shape(symbol, at, 6, INK)
+    canvas.text((at[0] + 16, at[1]), words, 13)
+
+
+def _wizards(canvas: Canvas, game: WizardRace, scene: Scene) -> float:
+    """Draw a card for each wizard, and return where the room below them begins."""
+    view, left, height = scene.view, PANEL_LEFT, 62 if game.hand_limit else 44
+    for seat, name in enumerate(scene.cast.names):
+        top = 52 + (height + 6) * seat
+        lit = view["winner"] if view["phase"] == "over" else view["mover"]
+        canvas.box((left, top, PANEL_RIGHT, top + height), WHITE, GOLD if seat == lit else None)
+        canvas.figure(scene, seat, (left + 22, top + 21), 11)
+        canvas.text((left + 42, top + 21), name, 15, room=115)
+        canvas.text(
+            (PANEL_RIGHT - 10, top + 21), place(game, view["positions"][seat]), 13, FAINT, "rm"
+        )
+        if view["misses_turn"][seat]:
+            canvas.shape("hourglass", (left + 166, top + 21), 8, _HURT)
+        for index, card in enumerate(scene.hand_of(seat)):
+            x = left + 8 + 60 * index
+            canvas.box((x, top + 37, x + 57, top + 56), "#c3c8cf" if card is None else "#e6dbf7")
+            canvas.text(
+                (x + 28.5, top + 47), "?" if card is None else r.CARD_NAMES[card], 11, INK, "mm"
+            )
+    return 52 + (height + 6) * game.num_players
+
+
+def _fight(canvas: Canvas, scene: Scene, fight: View, top: float) -> None:
+    left = PANEL_LEFT
+    canvas.box((left, top, PANEL_RIGHT, top + 106), WHITE, _HURT)
+    canvas.text(
+        (left + 12, top + 17), "The old rival" if None in fight["sides"] else "Duel", 15, _HURT
+    )
+    for side, name in enumerate(fighters(fight, scene.cast.names)):
+        y = top + 41 + 22 * side
+        if side == fight["attacker"]:
+            canvas.shape("sword", (left + 18, y), 8, INK)
+        canvas.text((left + 32, y), name, 14, room=135)
+        for point in range(r.HIT_POINTS):
+            fill = _HURT if point < fight["hit_points"][side] else WHITE
+            canvas.shape("heart", (PANEL_RIGHT - 66 + 22 * point, y), 8, fill, _HURT)
+    canvas.text((left + 12, top + 89), fight.get("exchange", ""), 13, room=PANEL_RIGHT - left - 20)

@@ -1,0 +1,213 @@
+"""The race in words."""
+
+from collections.abc import Iterator, Sequence
+
+from ..story import Beat, View
+from . import records as r
+from .game import WizardRace
+
+NOUN = "Wizard"
+ROUTINE_PHASES = ()
+FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")
+EVENT_TITLES = {
+    r.FOREST_PATH: "Magical Forest Path",
+    r.SWAMP: "Get Lost in the Swamp",
+    r.VINES: "Living Vines",
+    r.TREES: "The Trees are Alive",
+    r.SPIRITS: "Forest Spirits",
+    r.ILL_WIND: "An Ill Wind",
+    r.WATER_SPIRIT: "Water Spirit",
+    r.TROLL: "Troll under the Bridge",
+    r.RIVAL: "Your Old Rival",
+    r.OMEN: "An omen",
+}
+_ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
+
+
+def tell(game: WizardRace, beat: Beat) -> Iterator[str]:
+    teller = _Teller(game, beat)
+    yield from getattr(teller, beat.before["phase"])()
+    yield from teller.sequel()
+
+
+def highlight(game: WizardRace, beat: Beat, last: View | None) -> View | None:
+    """The fight going on, or the one that ended since the last roll."""
+    before, after = beat.before, beat.after
+    if before["phase"] == "defence":
+        fight = dict(before["fight"], exchange=_exchange(beat))
+        if after["fight"] is not None:
+            return fight | {"hit_points": after["fight"]["hit_points"]}
+        points = list(fight["hit_points"])
+        points[1 - fight["attacker"]] = 0
+        return fight | {"hit_points": points}
+    if before["phase"] == "attack":
+        return dict(before["fight"], exchange=f"{_attack(beat.move)} ...")
+    if after["fight"] is not None:
+        return dict(after["fight"], exchange="")
+    return None if before["phase"] == "spell_choice" else last
+
+
+def explain_action(game: WizardRace, view: View, names: list[str], seat: int, action: int) -> str:
+    name = game.action_names[action]
+    if action >= r.CAST_AT:
+        card, target = _spell(game, seat, action)
+        return f"cast {r.CARD_NAMES[card]} on {'self' if target == seat else names[target]}"
+    if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
+        face = view["dice"][action - r.TAKE_LOWER]
+        landing = min(view["positions"][seat] + face, game.settings.hat)
+        event = EVENT_TITLES.get(game.board["event"][0, landing])
+        return f"{name} ({face}, to {place(game, landing)}{f': {event}' if event else ''})"
+    return name
+
+
+def place(game: WizardRace, position: int) -> str:
+    if position in (r.START, game.settings.hat):
+        return "the Hat" if position else "the start"
+    lap, tile = divmod(position - 1, game.settings.tiles)
+    return f"{tile + 1} (lap {lap + 1})" if game.settings.laps > 1 else str(tile + 1)
+
+
+def fighters(fight: View, names: Sequence[str]) -> list[str]:
+    return ["the rival" if side is None else names[side] for side in fight["sides"]]
+
+
+def _spell(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
+    after, card = divmod(action - r.CAST_AT, r.TARGETED_CARDS)
+    return card, (mover + after) % game.num_players
+
+
+def _attack(outcome: int) -> str:
+    return f"{_ATTACKS[outcome]} {r.STRENGTHS[outcome]}"
+
+
+def _exchange(beat: Beat) -> str:
+    defence = "Counter" if beat.move else "Spell Fail"
+    return f"{_attack(beat.previous_move)} meets {defence} {r.STRENGTHS[beat.move]}"
+
+
+class _Teller:
+    """One method for each phase, named after it."""
+
+    def __init__(self, game: WizardRace, beat: Beat) -> None:
+        self.game, self.beat, self.move = game, beat, beat.move
+        self.before, self.after, self.names = beat.before, beat.after, list(beat.names)
+        self.mover, self.subject = beat.before["mover"], beat.before["subject"]
+        self.marked = list(beat.before["misses_turn"])
+
+    def spell_choice(self) -> Iterator[str]:
+        caster = self.names[self.mover]
+        if self.move < r.CAST_AT:
+            if self.move != r.ROLL:
+                yield f"{caster} casts {'Ward' if self.move == r.CAST_WARD else 'Foresight'}."
+            return
+        card, target = _spell(self.game, self.mover, self.move)
+        name = self.names[target]
+        yield f"{caster} casts {r.CARD_NAMES[card]} on {name}."
+        if target != self.mover and self.before["hands"][target][r.WARD]:
+            yield f"{name} shows a Ward, and the spell does nothing."
+        elif card == r.ENTANGLE:
+            yield self._delayed(target)
+        else:
+            landing = self._landing(target, r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS)
+            yield f"{name} is blown to {place(self.game, landing)}."
+            yield from self._event(target, self.game.board["event"][0, landing])
+
+    def die(self) -> Iterator[str]:
+        yield from self._advance("rolls", self.move + 1)
+
+    def first_die(self) -> Iterator[str]:
+        yield from ()
+
+    def second_die(self) -> Iterator[str]:
+        first, second = self.before["dice"][0], self.move + 1
+        yield f"Foresight shows {first} and {second}."
+        if first == second:
+            yield from self._advance("takes", first)
+
+    def dice_choice(self) -> Iterator[str]:
+        yield from self._advance("takes", self.before["dice"][self.move - r.TAKE_LOWER])
+
+    def card(self) -> Iterator[str]:
+        seen = self.game.open_hands or self.beat.viewer in (None, self.mover)
+        yield f"{self.names[self.mover]} draws {r.CARD_NAMES[self.move] if seen else 'a card'}."
+        yield from self._arrive(self.before["positions"][self.mover])
+
+    def omen(self) -> Iterator[str]:
+        yield from self._event(self.subject, r.OMEN_EVENTS[self.move])
+
+    def troll_die(self) -> Iterator[str]:
+        face, name = self.move + 1, self.names[self.subject]
+        fate = f"is thrown back to {self._now(self.subject)}" if face % 2 else "may pass"
+        yield f"{name} rolls {face} for the troll and {fate}."
+
+    def troll_choice(self) -> Iterator[str]:
+        choice = "advances to" if self.move == r.ADVANCE else "stays on"
+        yield f"{self.names[self.subject]} {choice} {self._now(self.subject)}."
+
+    def duel_choice(self) -> Iterator[str]:
+        yield f"{self.names[self.subject]} chooses to {self.game.action_names[self.move]}."
+
+    def attack(self) -> Iterator[str]:
+        yield from ()
+
+    def defence(self) -> Iterator[str]:
+        fight, going_on = self.before["fight"], self.after["fight"]
+        names, striker = fighters(fight, self.names), fight["attacker"]
+        had = fight["hit_points"][1 - striker]
+        left = going_on["hit_points"][1 - striker] if going_on else 0
+        result = "no harm" if left == had else f"{names[1 - striker]} is down to {left}"
+        attacker = names[striker][:1].upper() + names[striker][1:]
+        yield f"{attacker} strikes. {_exchange(self.beat)}: {result}."
+        if going_on:
+            return
+        winner, loser = fight["sides"][striker], fight["sides"][1 - striker]
+        if winner is not None:
+            yield f"{self.names[winner]} wins the fight and goes on to {self._now(winner)}."
+        if loser is not None:
+            yield f"{self.names[loser]} falls back to {self._now(loser)}."
+            if winner is None:
+                yield self._delayed(loser)
+
+    def sequel(self) -> Iterator[str]:
+        after = self.after
+        if after["phase"] == "duel_choice":
+            yield f"{self.names[self.mover]} meets {self.names[after['subject']]}: a duel!"
+        elif after["winner"] is not None:
+            yield f"{self.names[after['winner']]} wins the Golden Wizard Hat!"
+        elif after["phase"] == "over":
+            yield f"The game is cut off after {after['turns']:,} turns. Nobody wins."
+        else:
+            for name, had, has in zip(self.names, self.marked, after["misses_turn"], strict=True):
+                if had and not has:
+                    yield f"{name} misses a turn."
+
+    def _advance(self, verb: str, face: int) -> Iterator[str]:
+        landing = self._landing(self.mover, face)
+        yield f"{self.names[self.mover]} {verb} {face} and moves to {place(self.game, landing)}."
+        if self.after["phase"] != "card":
+            yield from self._arrive(landing)
+
+    def _arrive(self, landing: int) -> Iterator[str]:
+        event = self.game.board["event"][0, landing]
+        if event and self.before.get("warded"):
+            yield f"{EVENT_TITLES[event]}: the Ward keeps it off."
+        else:
+            yield from self._event(self.mover, event)
+
+    def _event(self, wizard: int, event: int) -> Iterator[str]:
+        if event >= r.TROLL:
+            yield f"{EVENT_TITLES[event]} awaits {self.names[wizard]}."
+        elif r.DELAYING_EVENTS >> event & 1:
+            yield f"{EVENT_TITLES[event]}: {self._delayed(wizard)}"
+        elif event != r.NO_EVENT:
+            yield f"{EVENT_TITLES[event]}: {self.names[wizard]} is carried to {self._now(wizard)}."
+
+    def _delayed(self, wizard: int) -> str:
+        self.marked[wizard] = True
+        return f"{self.names[wizard]} will miss a turn."
+
+    def _landing(self, wizard: int, steps: int) -> int:
+        return int(min(max(self.before["positions"][wizard] + steps, 0), self.game.settings.hat))
+
+    def _now(self, wizard: int) -> str:
+        return place(self.game, self.after["positions"][wizard])

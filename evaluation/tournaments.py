@@ -1,0 +1,132 @@
+"""Tournaments: every seating on shared seeds, kept as it goes, and summed up."""
+
+import contextlib
+import functools
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..agents.player import AgentError
+from ..agents.specs import AgentsLike
+from ..agents.wizard_race.solution import solve
+from ..envs import catalogue
+from ..envs.errors import InputError
+from ..envs.files import PathLike, claimed_folder, write_json, write_text
+from ..envs.game import Game
+from ..envs.progress import progress_bar
+from ..envs.replay import Replay
+from . import units
+from .plan import Plan, Unit, make_plan
+from .report import write_report
+from .standings import standings_csv
+from .store import Store, stored_replay
+from .tally import Tally
+from .workers import check_workers, run_jobs
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: Game
+    summary: dict[str, Any]  # what summary.json holds
+    folder: Path | None
+
+    @property
+    def standings(self) -> list[dict[str, Any]]:
+        return list(self.summary["standings"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self.summary)
+
+    def write_report(self, path: PathLike) -> None:
+        write_report(path, self.game, self.summary)
+
+    def replay(self, row: int) -> Replay:
+        """The game in one row of the results table."""
+        if self.folder is None:
+            raise InputError("this tournament's games were not kept: give it an `out` folder")
+        return stored_replay(self.folder, row)
+
+
+def tournament(
+    game: catalogue.GameLike,
+    agents: AgentsLike,
+    games: int = 20_000,
+    seed: int = 0,
+    *,
+    out: PathLike | None = None,
+    workers: int = 1,
+    ray: bool | str = False,
+    remove_luck: bool = False,
+    progress: bool = True,
+) -> Tournament:
+    """Play at least `games` games in all, and rate the agents.
+
+    With `out`, results and a report are kept there, and the same call resumes an interrupted run.
+    The answer depends neither on `workers` and `ray` nor on the order of `agents`.
+    """
+    game = catalogue.load(game)
+    check_workers(workers, ray)
+    if remove_luck:
+        solve(game, progress=progress)  # once, so that workers find it cached
+    plan = make_plan(game, agents, games, seed, remove_luck)
+    with _folder(out) as folder, claimed_folder(folder):
+        store = Store(folder)
+        store.begin(plan)
+        try:
+            _play_missing(plan, store, workers, ray, progress)
+        except AgentError as error:
+            if out is not None and error.replay is not None:
+                error.replay.save(store.failed_game)
+                error.args = (
+                    f"{error}. That game is in {store.failed_game}; finished ones are kept",
+                )
+            raise
+        summary = _summarise(plan, store.finish(plan, join=out is not None), progress)
+        if out is not None:
+            write_json(store.summary, summary)
+            write_text(store.standings, standings_csv(summary))
+            write_report(store.report, game, summary)
+    return Tournament(game, summary, None if out is None else folder)
+
+
+@contextlib.contextmanager
+def _folder(out: PathLike | None) -> Iterator[Path]:
+    if out is not None:
+        yield Path(out).expanduser()
+        return
+    with tempfile.TemporaryDirectory(prefix="spellrace-") as scratch:
+        yield Path(scratch)
+
+
+def _play_missing(plan: Plan, store: Store, workers: int, ray: bool | str, progress: bool) -> None:
+    missing = store.missing(plan)
+    done = plan.games - sum(len(unit.deals) for unit in missing)
+    if not missing:
+        return
+    try:
+        with (
+            progress_bar("playing", plan.games, progress) as report,
+            contextlib.closing(
+                run_jobs(functools.partial(units.play, plan), missing, workers, ray)
+            ) as jobs,
+        ):
+            for unit, table in jobs:
+                store.keep(plan, unit, table)
+                done += len(unit.deals)
+                report(done)
+    finally:
+        units.forget_agents()
+
+
+def _summarise(plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], progress: bool) -> dict[str, Any]:
+    tally = Tally(plan)
+    with progress_bar("summing up", plan.deals, progress) as report:
+        for deals, block in itertools.groupby(rows, key=lambda pair: pair[0].deals):
+            tally.add(block)
+            report(deals.stop)
+    return tally.summary()

@@ -1,0 +1,100 @@
+"""A learned best response: a lower bound on exploitability where there is no exact answer."""
+
+import contextlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..agents.specs import AgentLike, Entrant, entrants, load
+from ..envs import catalogue
+from ..envs.errors import InputError, whole_number
+from ..envs.files import PathLike
+from ..envs.game import Game
+from ..envs.randomness import derive_seed
+from ..evaluation.statistics import Estimate, Moments
+from .checkups import one_among
+from .runs import require_training, train
+
+
+@dataclass(frozen=True)
+class LearnedResponse:
+    """Averaged over the seats, on games that neither trained the response nor chose it."""
+
+    game: Game
+    agent: str
+    steps: int
+    games: int
+    wins: Estimate
+    returns: Estimate
+    agents_returns: Estimate  # what the agent itself gets in the same seats
+    gain: Estimate  # in return. The true best response gains at least as much
+
+    @property
+    def best_response_wins(self) -> float:
+        return self.wins.value
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **self.game.identity(),
+            "agent": self.agent,
+            "exact": False,
+            "lower_bound": True,
+            "steps": self.steps,
+            "games": self.games,
+            "best_response_wins": self.wins.value,
+            "best_response_wins_interval": [self.wins.low, self.wins.high],
+            "best_response_return": self.returns.to_dict(),
+            "agent_return": self.agents_returns.to_dict(),
+            "gain": self.gain.to_dict(),
+        }
+
+
+def learn_best_response(
+    game: catalogue.GameLike,
+    agent: AgentLike,
+    *,
+    steps: int = 3_000_000,
+    games: int = 40_000,
+    seed: int = 0,
+    out: PathLike | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> LearnedResponse:
+    """Train one seat against `agent` in all others, and measure what that gains.
+
+    If the agent is a network that training can go on from, the response starts as its copy.
+    """
+    require_training()
+    from .learner import hidden_widths
+
+    game, games = catalogue.load(game), whole_number("games", games, 1)
+    named = entrants(agent)
+    if len(named) != 1:
+        raise InputError(f"a best response is learned against one agent, not {len(named)}")
+    target = Entrant(named[0].label, load(named[0], game))
+    selfish: dict[str, Any] = {"team_reward": False, "gamma": 1.0, "shaping": 0.05 * game.team_game}
+    if isinstance(named[0].source, str) and (hidden := hidden_widths(target.source)):
+        selfish |= {"start_from": named[0].source, "hidden": hidden, "learning_rate": 3e-4}
+        selfish |= {"shaping": 0.0, "entropy": 0.005}
+    with contextlib.ExitStack() as cleanup:
+        folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "response")
+        options = {**selfish, "steps": steps, "seed": seed, **settings}
+        run = train(game, folder, others=named, progress=progress, **options)
+        response = load(run, game)
+    fresh = derive_seed(seed, "learned response")
+    (wins, returns), (_, own) = (
+        one_among(game, player, target, games, fresh) for player in (response, target.source)
+    )
+    both = Moments(game.return_range, joint=True).add(np.stack([returns, own]))
+    return LearnedResponse(
+        game,
+        target.label,
+        run.history[-1]["steps"],
+        len(wins) * game.num_players,
+        Moments((0, 1)).add(wins[None]).estimates()[0],
+        *both.estimates(),
+        both.difference(0, 1),
+    )

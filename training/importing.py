@@ -1,0 +1,191 @@
+"""Turning a Stable-Baselines3 zip into a weight file, with nothing unpickled.
+
+The zip's `data` is read as JSON text, its pickled fields are ignored, and `policy.pth` is read
+with torch's tensors-only loader.
+"""
+
+import contextlib
+import io
+import json
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..agents.network import Layer, Network
+from ..agents.weights import check_shapes, save_weights
+from ..envs import catalogue
+from ..envs.errors import InputError, require_extra
+from ..envs.files import PathLike
+from ..envs.game import Game
+
+MAX_MEMBER_BYTES = 256 * 2**20
+
+_ACTIVATIONS = {
+    "Tanh": "tanh",
+    "ReLU": "relu",
+    "LeakyReLU": "leaky_relu",
+    "ELU": "elu",
+    "SiLU": "silu",
+}
+_POLICY_MODULES = ("stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies")
+_PLAIN_EXTRACTORS = ("FlattenExtractor", "CombinedExtractor")
+_HARMLESS_OPTIONS = {
+    *("net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"),
+    *("share_features_extractor", "normalize_images", "features_extractor_class"),
+    *("features_extractor_kwargs", "log_std_init"),
+}
+_PLAIN_TENSOR = re.compile(
+    r"(mlp_extractor\.(policy|value)_net\.\d+|(action|value)_net)\.(weight|bias)"
+)
+
+
+class _Policy(NamedTuple):
+    layers: list[Layer]
+    activation: str
+    keys: list[str]
+    steps: Any
+
+
+def import_sb3(
+    archive: PathLike, game: catalogue.GameLike, out: PathLike, *, overwrite: bool = False
+) -> Network:
+    """Convert a MaskablePPO or PPO zip with an `MlpPolicy` or a `MultiInputPolicy`."""
+    game = catalogue.load(game)
+    if Path(out).exists() and (not overwrite or Path(out).samefile(archive)):
+        raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
+    policy = _read_policy(Path(archive))
+    network = _network(policy, game, archive)
+    origin = {"imported_from": Path(archive).name, "steps": policy.steps}
+    save_weights(out, network, origin)
+    return network
+
+
+def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:
+    """The one game in the catalogue whose sizes the zip has, under these settings."""
+    policy = _read_policy(Path(archive))
+    fitting = []
+    for name in catalogue.CATALOGUE:
+        with contextlib.suppress(InputError):
+            _network(policy, catalogue.load(name, **settings), archive)
+            fitting.append(name)
+    if len(fitting) != 1:
+        which = f"it fits {' and '.join(fitting)}" if fitting else "its sizes fit no game as set"
+        raise InputError(f"{archive}: {which}. Name the game with --game, and --set its settings")
+    return fitting[0]
+
+
+def _read_policy(archive: Path) -> _Policy:
+    require_extra("train", "Importing a Stable-Baselines3 zip", "torch")
+    try:
+        data, tensors = _read(archive)
+        activation, keys = _activation(data), _observation_keys(data)
+        return _Policy(_actor(tensors), activation, keys, data.get("num_timesteps"))
+    except InputError as error:
+        raise InputError(f"{archive}: {error}") from None
+
+
+def _network(policy: _Policy, game: Game, source: PathLike) -> Network:
+    layers, activation, keys, _ = policy
+    # Gymnasium's FlattenObservation makes a Box with the mask before the observation, too.
+    flattened = not keys and len(layers[0].weight) == game.num_actions + game.observation_size
+    network = Network(game, layers, activation, reads_mask=flattened or len(keys) == 2)
+    check_shapes(network, source)
+    return network
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    import torch
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in ("data", "policy.pth"):
+                if member not in archive.namelist():
+                    raise InputError(f"it has no {member!r}, so it is no Stable-Baselines3 model")
+                if archive.getinfo(member).file_size > MAX_MEMBER_BYTES:
+                    raise InputError(f"{member} is larger than {MAX_MEMBER_BYTES // 2**20} MiB")
+            text, policy = archive.read("data"), archive.read("policy.pth")
+    except (zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
+        raise InputError(f"cannot be read as a zip: {error}") from None
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"its 'data' is damaged: {error}") from None
+    try:
+        tensors = torch.load(io.BytesIO(policy), map_location="cpu", weights_only=True)
+    except Exception:
+        tensors = None
+    if not isinstance(tensors, dict) or not all(map(torch.is_tensor, tensors.values())):
+        raise InputError("its 'policy.pth' is damaged, or holds something other than tensors")
+    if not isinstance(data, dict):
+        raise InputError("its 'data' is no JSON object")
+    return data, tensors
+
+
+def _section(data: dict[str, Any], name: str) -> dict[str, Any]:
+    section = data.get(name)
+    return section if isinstance(section, dict) else {}
+
+
+def _activation(data: dict[str, Any]) -> str:
+    """Our name for it. Whatever would make the policy more than plain layers is refused."""
+    module = _section(data, "policy_class").get("__module__")
+    if module not in _POLICY_MODULES:
+        raise InputError(
+            f"its policy comes from {module!r}; only the MlpPolicy and MultiInputPolicy of "
+            "MaskablePPO and PPO can be converted"
+        )
+    options = _section(data, "policy_kwargs")
+    for name in sorted(options.keys() - _HARMLESS_OPTIONS):
+        if not name.startswith(":"):
+            raise InputError(f"the policy option {name!r} cannot be converted")
+    extractor = str(options.get("features_extractor_class", ""))
+    plain = [
+        f"<class 'stable_baselines3.common.torch_layers.{name}'>" for name in _PLAIN_EXTRACTORS
+    ]
+    if extractor and extractor not in plain:
+        raise InputError(f"the features extractor {extractor} cannot be converted")
+    activation = str(options.get("activation_fn", "<class 'torch.nn.modules.activation.Tanh'>"))
+    for name, ours in _ACTIVATIONS.items():
+        if activation == f"<class 'torch.nn.modules.activation.{name}'>":
+            return ours
+    raise InputError(
+        f"the activation {activation} cannot be converted; {', '.join(_ACTIVATIONS)} can"
+    )
+
+
+def _observation_keys(data: dict[str, Any]) -> list[str]:
+    """The keys of a Dict space, or none for a Box."""
+    actions, observations = _section(data, "action_space"), _section(data, "observation_space")
+    if not str(actions.get(":type:")).endswith(".Discrete'>"):
+        raise InputError(f"its action space is {actions.get(':type:')}, not Discrete")
+    kind = str(observations.get(":type:"))
+    if kind.endswith(".Box'>"):
+        return []
+    keys = re.findall(r"'(\w+)'(?::|,) \w+\(", str(observations.get("spaces")))
+    if not kind.endswith(".Dict'>") or keys not in (
+        ["action_mask", "observation"],
+        ["observation"],
+    ):
+        raise InputError(
+            f"its observation space, {kind} {keys or ''}, is neither a flat Box nor a Dict of "
+            "action_mask and observation"
+        )
+    return keys
+
+
+def _actor(tensors: dict[str, Any]) -> list[Layer]:
+    for name in tensors:
+        if not _PLAIN_TENSOR.fullmatch(str(name)):
+            raise InputError(f"its policy has the extra part {name!r}, which cannot be converted")
+    hidden = {int(name.split(".")[2]) for name in tensors if ".policy_net." in name}
+    names = [*(f"mlp_extractor.policy_net.{index}" for index in sorted(hidden)), "action_net"]
+    try:
+        pairs = [(tensors[f"{name}.weight"], tensors[f"{name}.bias"]) for name in names]
+    except KeyError as error:
+        raise InputError(f"its policy lacks {error}") from None
+    return [
+        Layer(weight.detach().float().numpy().T, bias.detach().float().numpy())
+        for weight, bias in pairs
+    ]
