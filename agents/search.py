@@ -124,7 +124,8 @@ def _simulate(
             )
             if in_tree and witness in (NOBODY, searcher):
                 seen = _and_then(seen, outcome)
-            rulebook.apply_outcome(state, board, outcome)
+            rulebook.take_outcome(state, board, outcome)
+            rulebook.reach_node(state, board)
             continue
         before = seen
         for seat in range(board.players):
@@ -141,7 +142,8 @@ def _simulate(
                     in_tree = edges[path[depth]].visits > 0 and depth + 1 < len(path)
                     depth += 1
             seen = _and_then(seen, actions[seat])
-        rulebook.apply_actions(state, board, actions)
+        rulebook.take_actions(state, board, actions)
+        rulebook.reach_node(state, board)
         at_root = False
     if rulebook.kind(state) == TERMINAL:
         result = rulebook.final_return(state, board, searcher)

@@ -1,5 +1,6 @@
 """Many games stepped at once, in compiled code."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _INT64 = np.dtype(np.int64)
 _MAX_GAME_ID = 2**62
+_LINE_BYTES = 64
 
 
 class Step(NamedTuple):
@@ -80,7 +82,7 @@ class BatchEnv:
         self._logs: list[list[list[int]]] | None = [[] for _ in range(count)] if record else None
         self._started = False
         self._step = Step(
-            np.zeros((*shape, game.observation_size), np.float32),
+            _aligned_floats((*shape, game.observation_size)),
             np.zeros((*shape, game.num_actions), np.bool_),
             np.zeros(shape, np.bool_),
             np.zeros(shape, np.float32),
@@ -166,8 +168,8 @@ class BatchEnv:
     def _bind_kernels(self) -> None:
         actions, where, legal = np.empty(self._shape, np.int64), self._everywhere, self._legal
         game = self.game
-        self._arrays = (game.board, game.idle_action, self._states, self._keys, self._next_ids)
-        self._arrays += (legal, *self._step)  # type: ignore[assignment]
+        hidden = self._states, self._keys, self._next_ids, legal
+        self._arrays = game.board, game.idle_action, *hidden, *self._step
         self._advance: Callable[..., None] = bind(
             loops.advance, 0, 0, 0, actions, where, *self._arrays
         )
@@ -211,6 +213,13 @@ class BatchEnv:
             raise InputError(f"seeds must list one seed for each of {self.num_games} games")
         pairs = zip(seeds, self._keys, strict=True)
         return np.array([key if seed is None else seed_key(seed) for seed, key in pairs], np.int64)
+
+
+def _aligned_floats(shape: tuple[int, ...]) -> Array:
+    """Zeros that start on a cache line."""
+    room = np.zeros(math.prod(shape) + _LINE_BYTES // 4, np.float32)
+    skipped = -room.ctypes.data % _LINE_BYTES // 4
+    return room[skipped : skipped + math.prod(shape)].reshape(shape)
 
 
 def _checked_array(

@@ -2,6 +2,7 @@
 
 `@rule` marks a function that compiled code calls; it is inlined and may not allocate.
 `@kernel` marks one that Python calls; its machine code is cached on disk.
+No two arguments of either may share memory that the function writes.
 
 Numba's cache misses edits to a callee in another file, so the cache folder is named by a digest
 of every file that imports this module. Keep the constants that kernels read in such files.
@@ -19,6 +20,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from .files import cache_folder
@@ -29,8 +31,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILED: bool = not numba.config.DISABLE_JIT
 
+
+class _NoAliasCompiler(Compiler):  # type: ignore[misc]
+    """Promises LLVM that arguments do not overlap, so it can keep fields in registers."""
+
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
 # With no reference counts, handing an array to another function costs nothing.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _NoAliasCompiler,
+}
 RULE_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -62,14 +78,21 @@ def bind(function: Function, *example: Any) -> Function:
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:
-    """A record's dtype. Each field is a type, or a pair of a type and a shape."""
+    """A record's dtype. Each field is a type, or a pair of a type and a shape.
+
+    Fields that index arrays are unsigned, which spares Numba's check for a negative index. Take
+    `signed` of one before subtracting another from it.
+    """
     described = []
     for name, field in fields.items():
         kind, shape = field if isinstance(field, tuple) else (field, ())
-        if not COMPILED and np.issubdtype(kind, np.signedinteger):
+        if not COMPILED and np.issubdtype(kind, np.integer) and kind is not np.uint64:
             kind = np.int64  # compiled arithmetic widens small integers; NumPy's overflows
         described.append((name, kind, shape))
     return np.dtype(described, align=True)
+
+
+signed = cast(Callable[[int], int], np.int64)
 
 
 def records(dtype: np.dtype[Any], count: int = 1) -> Array:

@@ -7,6 +7,7 @@ None checks bounds. Arrays are one-dimensional and contiguous.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
@@ -21,8 +22,10 @@ FLOAT_LANES = 16
 
 _I1, _I8, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 32, 64))
 _FLOAT = ir.FloatType()
+_EVERY_BYTE = 0x0101010101010101
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 _HAS_BIT_DEPOSIT = "+bmi2" in _FEATURES.split(",")
+_HAS_MASKED_BYTES = "+avx512bw" in _FEATURES.split(",")
 
 
 def _compiled_as(emit: Callable[..., Any], result: Any) -> Callable[[Function], Function]:
@@ -90,24 +93,27 @@ def _emit_nonzero_bits(builder: Any, counts: Any) -> Any:
     return builder.zext(builder.bitcast(nonzero, _I8), _I64)
 
 
+def _splat(builder: Any, value: Any) -> Any:
+    empty = ir.VectorType(value.type, COUNT_LANES)(None)
+    first = builder.insert_element(empty, value, _I32(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_I32, COUNT_LANES)(None))
+
+
+def _store_scaled(builder: Any, out: Any, at: Any, integers: Any, count: Any, scale: Any) -> None:
+    floats = builder.sitofp(integers, ir.VectorType(_FLOAT, COUNT_LANES))
+    _store_floats(builder, out, at, builder.fmul(floats, _splat(builder, scale)), count)
+
+
 def _emit_write_counts(
     builder: Any, out: Any, at: Any, counts: Any, count: Any, scale: Any
 ) -> None:
-    kind = ir.VectorType(_FLOAT, COUNT_LANES)
-    scales = builder.shuffle_vector(
-        builder.insert_element(kind(None), scale, _I32(0)),
-        kind(None),
-        ir.VectorType(_I32, COUNT_LANES)(None),
-    )
-    floats = builder.fmul(builder.sitofp(_load_counts(builder, counts), kind), scales)
-    _store_floats(builder, out, at, floats, count)
+    _store_scaled(builder, out, at, _load_counts(builder, counts), count, scale)
 
 
 def _emit_write_bits(builder: Any, out: Any, at: Any, bits: Any, count: Any) -> None:
-    flags = _lanes_of(builder, bits, FLOAT_LANES)
-    _store_floats(
-        builder, out, at, builder.uitofp(flags, ir.VectorType(_FLOAT, FLOAT_LANES)), count
-    )
+    lanes = COUNT_LANES
+    floats = builder.uitofp(_lanes_of(builder, bits, lanes), ir.VectorType(_FLOAT, lanes))
+    _store_floats(builder, out, at, floats, count)
 
 
 def _emit_copy_floats(builder: Any, out: Any, at: Any, source: Any, start: Any, count: Any) -> None:
@@ -119,10 +125,67 @@ def _emit_copy_floats(builder: Any, out: Any, at: Any, source: Any, start: Any, 
     _store_floats(builder, out, at, floats, count)
 
 
-def _emit_write_four_flags(builder: Any, out: Any, at: Any, bits: Any) -> None:
-    kind = ir.VectorType(_I8, 4)
-    flags = builder.zext(_lanes_of(builder, bits, 4), kind)
-    builder.store(flags, _address(builder, out, at, kind), align=1)
+def _emit_write_flags(builder: Any, out: Any, bits: Any, count: Any) -> None:
+    def spread(bits: Any, lanes: int) -> Any:
+        return builder.zext(_lanes_of(builder, bits, lanes), ir.VectorType(_I8, lanes))
+
+    if _HAS_MASKED_BYTES:
+        flags, wanted = spread(bits, 32), _first_lanes(builder, count, 32)
+        address = _address(builder, out, _I64(0), flags.type)
+        _call(builder, "llvm.masked.store.v32i8.p0", ir.VoidType(), flags, address, _I32(1), wanted)
+        return
+    whole = builder.and_(count, _I64(~3))
+    for start, stop, lanes in ((_I64(0), whole, 4), (whole, count, 1)):
+        with cgutils.for_range_slice(builder, start, stop, _I64(lanes)) as (at, _):
+            flags = spread(builder.lshr(bits, at), lanes)
+            builder.store(flags, _address(builder, out, at, flags.type), align=1)
+
+
+def _word_of(builder: Any, counts: Any) -> Any:
+    return _address(builder, counts, _I64(0), _I64)
+
+
+def _emit_bin_of(builder: Any, counts: Any, index: Any) -> Any:
+    # One multiplication leaves the running totals in the bytes of a word. After the subtraction,
+    # a byte's top bit is still set where the index has reached its total.
+    totals = builder.mul(builder.load(_word_of(builder, counts), align=1), _I64(_EVERY_BYTE))
+    indices = builder.mul(builder.or_(index, _I64(0x80)), _I64(_EVERY_BYTE))
+    return builder.ctpop(builder.and_(builder.sub(indices, totals), _I64(0x80 * _EVERY_BYTE)))
+
+
+def _emit_add_count(builder: Any, counts: Any, index: Any, change: Any) -> None:
+    # As a whole word, since reading a word just after writing one of its bytes stalls.
+    word, shift = _word_of(builder, counts), builder.shl(index, _I64(3))
+    builder.store(builder.add(builder.load(word, align=1), builder.shl(change, shift)), word, align=1)
+
+
+def _emit_write_distances(
+    builder: Any, out: Any, at: Any, sets: Any, kept: Any, start: Any, count: Any, scale: Any
+) -> None:
+    kind = ir.VectorType(_I64, COUNT_LANES)
+    words = builder.load(_address(builder, sets, _I64(0), kind), align=8)
+    words = builder.lshr(builder.and_(words, _splat(builder, kept)), _splat(builder, start))
+    zeros = _call(builder, f"llvm.cttz.v{COUNT_LANES}i64", kind, words, _I1(0))
+    distances = builder.trunc(builder.add(zeros, _splat(builder, _I64(1))), ir.VectorType(_I32, COUNT_LANES))
+    _store_scaled(builder, out, at, distances, count, scale)
+
+
+def _emit_write_four(builder: Any, out: Any, at: Any, *values: Any) -> None:
+    floats = ir.VectorType(_FLOAT, len(values))(None)
+    for lane, value in enumerate(values):
+        floats = builder.insert_element(floats, value, _I32(lane))
+    builder.store(floats, _address(builder, out, at, floats.type), align=4)
+
+
+def _emit_folded_product(builder: Any, first: Any, second: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(first, wide), builder.zext(second, wide))
+    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _I64)
+
+
+def _emit_prefetch(builder: Any, array: Any, index: Any) -> None:
+    address = _address(builder, array, index, _I8)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(1), _I32(3), _I32(1))
 
 
 def _emit_nth_bit(builder: Any, bits: Any, n: Any) -> Any:
@@ -167,7 +230,7 @@ def write_counts(out: Array, at: int, counts: Array, count: int, scale: float) -
 
 @_compiled_as(_emit_write_bits, types.none)
 def write_bits(out: Array, at: int, bits: int, count: int) -> None:
-    """Write up to `FLOAT_LANES` bits as floats."""
+    """Write up to `COUNT_LANES` bits as floats."""
     out[at : at + count] = [bits >> index & 1 for index in range(count)]
 
 
@@ -177,24 +240,54 @@ def copy_floats(out: Array, at: int, source: Array, start: int, count: int) -> N
     out[at : at + count] = source[start : start + count]
 
 
-@_compiled_as(_emit_write_four_flags, types.none)
-def _write_four_flags(out: Array, at: int, bits: int) -> None:
-    out[at : at + 4] = [bits >> index & 1 for index in range(4)]
+@_compiled_as(_emit_write_flags, types.none)
+def write_flags(out: Array, bits: int, count: int) -> None:
+    """Write up to 32 bits as bools or bytes."""
+    out[:count] = [bits >> index & 1 for index in range(count)]
+
+
+@_compiled_as(_emit_bin_of, types.int64)
+def bin_of(counts: Array, index: int) -> int:
+    """Which of `COUNT_LANES` counts item number `index` falls in. They sum to at most 128."""
+    return int((counts.cumsum() <= index).sum())
+
+
+@_compiled_as(_emit_add_count, types.none)
+def add_count(counts: Array, index: int, change: int) -> None:
+    """Change one of `COUNT_LANES` counts, which must not go below zero."""
+    counts[index] += change
+
+
+@_compiled_as(_emit_write_distances, types.none)
+def write_distances(
+    out: Array, at: int, sets: Array, kept: int, start: int, count: int, scale: float
+) -> None:
+    """For each bit set, how many bits from `start` it takes to reach one that is also `kept`."""
+    distances = [lowest_bit((bits & kept) >> start) + 1 for bits in sets[:count]]
+    write_counts(out, at, np.array(distances), count, scale)
+
+
+@_compiled_as(_emit_write_four, types.none)
+def write_four(out: Array, at: int, first: float, second: float, third: float, fourth: float) -> None:
+    out[at : at + 4] = first, second, third, fourth
+
+
+@_compiled_as(_emit_folded_product, types.uint64)
+def folded_product(first: np.uint64, second: np.uint64) -> np.uint64:
+    """The two halves of a 128-bit product, xored."""
+    high, low = divmod(int(first) * int(second), 2**64)
+    return np.uint64(high ^ low)
+
+
+@_compiled_as(_emit_prefetch, types.none)
+def prefetch(array: Array, index: int) -> None:
+    """Say that an element will soon be written. Any index is safe."""
 
 
 @rule
-def write_flags(out: Array, bits: int) -> None:
-    """Fill an array of bools or bytes with the low bits of `bits`."""
-    last = len(out) - 4
-    at = 0
-    while at < last:
-        _write_four_flags(out, at, bits >> at)
-        at += 4
-    if last >= 0:
-        _write_four_flags(out, last, bits >> last)
-    else:
-        for index in range(len(out)):
-            out[index] = bits >> index & 1
+def few(count: int) -> range:
+    """`range(count)` for a count below 8. Told that, LLVM leaves the loop small."""
+    return range(count & 7)
 
 
 def bit_indices(bits: int) -> list[int]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from . import rulebook
 from .catalogue import GameLike, load
-from .compiler import Array, kernel, record_type, records
+from .compiler import Array, kernel, record_type, records, signed
 from .errors import whole_number
+from .machine import few
 from .randomness import derive_seed, seed_key, stream_of
 from .rulebook import SIMULTANEOUS, TERMINAL
 
@@ -58,15 +59,13 @@ def _play(
             kind = rulebook.kind(state)
             if kind == TERMINAL:
                 break
-            seat, last = (
-                (0, board.players - 1) if kind == SIMULTANEOUS else (state.seat, state.seat)
-            )
-            while seat <= last:
+            together = kind == SIMULTANEOUS
+            for index in few(board.players if together else 1):
+                seat = index if together else signed(state.seat)
                 choices = rulebook.legal_actions(state, board, seat)
                 actions[seat] = rulebook.draw_member(chooser, choices)
-                seat += 1
                 made += 1
-            rulebook.apply_actions(state, board, actions)
+            rulebook.take_actions(state, board, actions)
         decisions[game], truncated[game] = made, state.truncated
-        for seat in range(board.players):
+        for seat in few(board.players):
             returns[game, seat] = rulebook.final_return(state, board, seat)

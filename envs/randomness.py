@@ -7,11 +7,13 @@ import numpy as np
 
 from .compiler import Record, rule
 from .errors import whole_number
+from .machine import folded_product
 
-# SplitMix64 (Steele, Lea and Flood, 2014).
+# A stream starts at a SplitMix64 hash (Steele, Lea and Flood), and runs as wyrand (Wang Yi).
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+_DRAW_STEP, _DRAW_TWIST = np.uint64(0xA0761D6478BD642F), np.uint64(0xE7037ED1A0B428DB)
 
 
 def derive_seed(*parts: object) -> int:
@@ -46,5 +48,5 @@ def scaled_below(random: np.uint64, count: int) -> int:
 @rule
 def draw_below(source: Record, count: int) -> int:
     """A uniform integer below `count`, from a record's `stream` field."""
-    source.stream = np.add(source.stream, _STEP)
-    return scaled_below(mix(source.stream), count)
+    source.stream = counter = np.add(source.stream, _DRAW_STEP)
+    return scaled_below(folded_product(counter, counter ^ _DRAW_TWIST), count)

@@ -1,8 +1,8 @@
 """The functions that every game supplies, and the steps that all games share.
 
 A game is two records: its `board` (the settings, never changed) and its `state`. Every state has
-the fields `stream`, `seat` (who acts at a turn node) and `truncated`. A call below finds its
-game's function by the state's type, at compile time, so shared loops cost nothing extra.
+the fields `stream`, `seat` (who acts at a turn node) and `truncated`. A call below finds
+its game's function by the state's type, at compile time, so shared loops cost nothing extra.
 Sets of seats and of actions are bit sets.
 """
 
@@ -20,7 +20,6 @@ from .randomness import draw_below
 CHANCE, TURN, SIMULTANEOUS, TERMINAL = range(4)
 KIND_NAMES = ("chance", "turn", "simultaneous", "terminal")
 NOBODY = -1
-MAX_SEATS = 6
 
 _IMPLEMENTATIONS: dict[tuple[Callable[..., Any], tuple[str, ...]], Callable[..., Any]] = {}
 
@@ -66,7 +65,7 @@ def legal_actions(state: Record, board: Record, seat: int) -> int:
 
 
 @per_game
-def apply_actions(state: Record, board: Record, actions: Array) -> None:
+def take_actions(state: Record, board: Record, actions: Array) -> None:
     """Play `actions[seat]` for each seat that acts."""
 
 
@@ -82,8 +81,18 @@ def outcome_of(state: Record, board: Record, ticket: int) -> int:
 
 
 @per_game
-def apply_outcome(state: Record, board: Record, outcome: int) -> None:
+def take_outcome(state: Record, board: Record, outcome: int) -> None:
     """Resolve a chance node."""
+
+
+@per_game
+def reach_node(state: Record, board: Record) -> None:
+    """After a move, take the steps that need no input."""
+
+
+@per_game
+def settle(state: Record, board: Record) -> None:
+    """Like `reach_node`, but play on through chance nodes, each as `draw_outcome` would."""
 
 
 @per_game
@@ -112,15 +121,18 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
 
 
 @rule
-def draw_outcome(state: Record, board: Record) -> int:
-    return outcome_of(state, board, draw_below(state, ticket_count(state, board)))
+def apply_move(state: Record, board: Record, moves: Array) -> None:
+    """Go to the next node, by `moves[seat]` for each seat that acts or the outcome `moves[0]`."""
+    if kind(state) == CHANCE:
+        take_outcome(state, board, moves[0])
+    else:
+        take_actions(state, board, moves)
+    reach_node(state, board)
 
 
 @rule
-def settle(state: Record, board: Record) -> None:
-    """Play chance nodes from the game's own stream until a seat must act or the game is over."""
-    while kind(state) == CHANCE:
-        apply_outcome(state, board, draw_outcome(state, board))
+def draw_outcome(state: Record, board: Record) -> int:
+    return outcome_of(state, board, draw_below(state, ticket_count(state, board)))
 
 
 @rule

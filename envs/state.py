@@ -181,10 +181,7 @@ def _start(states: Array, boards: Array) -> None:
 
 @kernel
 def _apply(states: Array, boards: Array, moves: Array) -> None:
-    if rulebook.kind(states[0]) == CHANCE:
-        rulebook.apply_outcome(states[0], boards[0], moves[0])
-    else:
-        rulebook.apply_actions(states[0], boards[0], moves)
+    rulebook.apply_move(states[0], boards[0], moves)
 
 
 @kernel

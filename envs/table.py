@@ -10,7 +10,7 @@ from .game import Game
 from .machine import write_flags
 from .randomness import seed_key, stream_of
 from .retrace import retraced
-from .rulebook import CHANCE, TERMINAL
+from .rulebook import TERMINAL
 from .state import State
 
 _PLAY_ON = -1  # in place of a new game's number
@@ -92,20 +92,17 @@ def _play(
     returns: Array,
 ) -> tuple[int, int]:
     state, board, moves, legal = states[0], boards[0], numbers[0], numbers[1]
-    outcome_given = new_game == _PLAY_ON and rulebook.kind(state) == CHANCE
     if new_game != _PLAY_ON:
         state.stream = stream_of(key, new_game)
         rulebook.start(state, board)
-    elif not outcome_given:
-        rulebook.apply_actions(state, board, moves)
-    while outcome_given or (rulebook.kind(state) == CHANCE and not explicit_chance):
-        outcome = moves[0] if outcome_given else rulebook.draw_outcome(state, board)
-        rulebook.apply_outcome(state, board, outcome)
-        outcome_given = False
+    else:
+        rulebook.apply_move(state, board, moves)
+    if not explicit_chance:
+        rulebook.settle(state, board)
     kind = rulebook.kind(state)
     for seat in range(board.players):
         legal[seat] = rulebook.legal_actions(state, board, seat)
-        write_flags(masks[seat], legal[seat] if legal[seat] else 1 << idle_action)
+        write_flags(masks[seat], legal[seat] if legal[seat] else 1 << idle_action, masks.shape[1])
         returns[seat] = rulebook.final_return(state, board, seat) if kind == TERMINAL else 0.0
     rulebook.observe(state, board, (1 << board.players) - 1, observations)
-    return kind, max(state.seat, 0)
+    return kind, state.seat

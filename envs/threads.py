@@ -1,5 +1,6 @@
 """Sharing a batch between threads. Kernels release the GIL, so plain threads run side by side."""
 
+import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ class Crew:
     def __init__(self, count: int, threads: int) -> None:
         self._count, self._threads = count, min(threads, count)
         ends = [count * part // self._threads for part in range(self._threads + 1)]
-        self._parts = list(zip(ends, ends[1:], strict=False))
+        self._parts = list(itertools.pairwise(ends))
         self._pool: ThreadPoolExecutor | None = None
         self._owner = 0
 

@@ -71,15 +71,13 @@ def _play_again(
             if kind == CHANCE:
                 moves[at] = move[0] = rulebook.draw_outcome(state, board)
                 at += 1
-                count_move(state, board, move, counts[game])
-                rulebook.apply_outcome(state, board, move[0])
             else:
                 for seat in range(board.players):
                     moves[at] = move[seat] = actions[step, game, seat]
                     at += (kind == SIMULTANEOUS) | (seat == state.seat)
                 step += 1
-                count_move(state, board, move, counts[game])
-                rulebook.apply_actions(state, board, move)
+            count_move(state, board, move, counts[game])
+            rulebook.apply_move(state, board, move)
             kind = rulebook.kind(state)
         count_end(state, board, counts[game])
         ends[game + 1] = at

@@ -90,7 +90,7 @@ def _count_race_move(state: Record, board: Record, moves: Array, counts: Array) 
         counts[_DUELS] += 1
     elif phase == race.DEFENCE and not state.duelling:
         harm = state.attack - race.STRENGTHS[moves[0]]
-        counts[_RIVAL_FIGHTS] += harm >= state.hit_points[1 - state.attacker]
+        counts[_RIVAL_FIGHTS] += harm >= state.defenders_points
     if face:
         counts[_LANDINGS + board.tile[moved(board, state.positions[state.mover], face)] - 1] += 1
 

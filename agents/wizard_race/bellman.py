@@ -6,7 +6,7 @@ This is the one place that repeats the rules, for speed. A test holds it to the 
 from typing import NamedTuple
 
 from ...envs import rulebook
-from ...envs.compiler import Array, Record, kernel, rule
+from ...envs.compiler import Array, Record, kernel, rule, signed
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.rules import moved
 from .tables import (
@@ -282,13 +282,13 @@ def evaluate_actions(
     state, board = states[0], boards[0]
     for row in range(len(observations)):
         rulebook.imagine(state, board, observations[row])
-        mover, other = state.mover, 1 - state.mover
+        mover, other = signed(state.mover), 1 - state.mover
         role = HERO if side == THE_MOVER else side ^ mover
         marks = (state.marks >> mover & 1) * MOVER_MARKED + (
             state.marks >> other & 1
         ) * OTHER_MARKED
         hand, others_hand = _hand_number(tables, state, mover), _hand_number(tables, state, other)
-        own, others = state.positions[mover] + 0, state.positions[other] + 0
+        own, others = signed(state.positions[mover]), signed(state.positions[other])
         spot = Spot(role, own, others, marks, hand, others_hand)
         for action in range(masks.shape[1]):
             if masks[row, action]:

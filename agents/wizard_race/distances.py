@@ -38,7 +38,7 @@ def _after_events(resting: Array, events: Array, carries: Array) -> Array:
         return resting.take(positions + steps, mode="clip")
 
     by_event = np.empty((len(r.EVENT_NAMES), len(resting)))
-    for event, steps in enumerate(r.EVENT_STEPS):
+    for event, steps in enumerate(r.EVENT_STEPS[: r.TROLL]):
         by_event[event] = after(steps + carries) + (r.DELAYING_EVENTS >> event & 1)
     by_event[r.TROLL] = (after(-r.TROLL_STEPS) + np.minimum(resting, after(r.TROLL_STEPS))) / 2
     lost = float(attacker_wins())

@@ -131,4 +131,4 @@ def _observe(
         rulebook.observe(state, board, 1 << seat, rows)
         for index in range(rows.shape[1]):
             observations[row, index] = rows[seat, index]
-        write_flags(masks[row], rulebook.legal_actions(state, board, seat))
+        write_flags(masks[row], rulebook.legal_actions(state, board, seat), masks.shape[1])

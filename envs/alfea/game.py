@@ -62,7 +62,7 @@ class Alfea(Game):
         seats, colours = self.num_players, self.settings.colours
         drawing = state["phase"] == records.DRAW
         return {
-            "phase": ("draw", "tie", "choose", "over")[state["phase"]],
+            "phase": records.PHASE_NAMES[state["phase"]],
             "round": self.settings.rounds - int(state["rounds_left"]),
             "positions": state["positions"][:seats].tolist(),
             "trix": int(state["trix"]),

@@ -3,7 +3,7 @@
 from .. import rulebook
 from ..compiler import Array, Record, rule
 from ..layout import Field, Layout
-from ..machine import copy_floats, write_bits, write_counts
+from ..machine import bin_of, few, write_bits, write_counts, write_distances, write_four
 from ..randomness import draw_below
 from ..rulebook import implements
 from . import rules
@@ -12,7 +12,6 @@ from .settings import AlfeaSettings
 
 PLAYED_SCALE = 0.25
 MAGIC_SCALE = 0.25
-_BLOCK_SCALARS = 4  # the single values that open a block; flights and shown follow
 
 
 def layout_of(settings: AlfeaSettings) -> Layout:
@@ -55,54 +54,55 @@ def layout_of(settings: AlfeaSettings) -> Layout:
 
 @implements(rulebook.observe, STATE)
 def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
-    """Write every row: each fairy's block is worked out once, in her own row, and then copied."""
+    """Write every row, so that each fairy's block is worked out only once."""
     free = rules.free_places(state, board)
     leader = second = 0
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         place = rules.place(state, board, fairy)
-        leader += fairy * (place == 0)
-        second += fairy * (place == 1)
-        _write_own_block(state, board, fairy, place, free, rows[fairy])
-    own = board.header_size
-    for observer in range(board.players):
-        row = rows[observer]
-        _write_header(state, board, observer, row)
-        flights = own + board.at_flights
-        copy_floats(row, board.at_leader_flights, rows[leader], flights, board.colours)
-        copy_floats(row, board.at_second_flights, rows[second], flights, board.colours)
-        for after in range(1, board.players):
-            fairy = observer + after
-            source = rows[fairy - board.players if fairy >= board.players else fairy]
-            block = own + after * board.block_size
-            copy_floats(row, block, source, own, _BLOCK_SCALARS)
-            copy_floats(row, block + board.at_flights, source, flights, 2 * board.colours)
+        leader += state.positions[fairy] * (place == 0)
+        second += state.positions[fairy] * (place == 1)
+        for observer in few(board.players):
+            after = fairy - observer + board.players * (fairy < observer)
+            block = board.header_size + after * board.block_size
+            _write_block(state, board, fairy, place, free, rows[observer], block)
+    for observer in few(board.players):
+        _write_header(state, board, observer, rows[observer])
+        _write_flights(board, free, leader, rows[observer], board.at_leader_flights)
+        _write_flights(board, free, second, rows[observer], board.at_second_flights)
 
 
 @rule
-def _write_own_block(
-    state: Record, board: Record, fairy: int, place: int, free: int, row: Array
-) -> None:
-    block, position = board.header_size, state.positions[fairy]
-    row[block + board.at_position] = position * board.per_colour
-    row[block + board.at_place] = place * board.per_rival
-    row[block + board.at_magic] = state.magic[fairy] * MAGIC_SCALE
-    row[block + board.at_chips] = state.held[fairy] * board.per_chip
+def _write_flights(board: Record, free: int, position: int, row: Array, at: int) -> None:
+    """`rules.flight` for all colours at once."""
     scale = board.per_colour * (position != board.alfea)
-    for colour in range(board.colours):
-        row[block + board.at_flights + colour] = rules.flight(board, free, position, colour) * scale
+    write_distances(row, at, board.landings, free, position, board.colours, scale)
+
+
+@rule
+def _write_block(
+    state: Record, board: Record, fairy: int, place: int, free: int, row: Array, block: int
+) -> None:
+    position, magic = state.positions[fairy], state.magic[fairy] * MAGIC_SCALE
+    place_share, chips = place * board.per_rival, state.held[fairy] * board.per_chip
+    write_four(row, block + board.at_position, position * board.per_colour, place_share, magic, chips)
+    _write_flights(board, free, position, row, block + board.at_flights)
     write_bits(row, block + board.at_shown, 1 << state.shown[fairy], board.colours)
 
 
 @rule
 def _write_header(state: Record, board: Record, fairy: int, row: Array) -> None:
-    row[board.at_acting] = state.phase == CHOOSE
-    write_bits(row, board.at_seat, 1 << fairy, board.players)
+    acting = (state.phase == CHOOSE) << board.at_acting
+    write_bits(row, 0, acting | 1 << board.at_seat + fairy, board.at_hand)
     write_counts(row, board.at_hand, state.hands[fairy], board.colours, 1.0)
     write_counts(row, board.at_played, state.played, board.colours, PLAYED_SCALE)
-    row[board.at_turns_left] = (board.alfea - state.trix) * board.per_trix_turn
-    row[board.at_prizes_left] = state.prizes_left * MAGIC_SCALE
-    row[board.at_rounds_left] = state.rounds_left * board.per_round
-    row[board.at_trix_magic] = state.trix_magic * MAGIC_SCALE
+    write_four(
+        row,
+        board.at_turns_left,
+        (board.alfea - state.trix) * board.per_trix_turn,
+        state.prizes_left * MAGIC_SCALE,
+        state.rounds_left * board.per_round,
+        state.trix_magic * MAGIC_SCALE,
+    )
 
 
 @implements(rulebook.imagine, STATE)
@@ -127,7 +127,7 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
         fairy = (observer + after) % board.players
         _read_block(state, board, fairy, observation, board.header_size + after * board.block_size)
         if fairy != observer:
-            _deal_unseen_chips(state, fairy)
+            _deal_unseen_chips(state, board, fairy)
     return observer
 
 
@@ -142,9 +142,9 @@ def _read_block(state: Record, board: Record, fairy: int, observation: Array, bl
 
 
 @rule
-def _deal_unseen_chips(state: Record, fairy: int) -> None:
+def _deal_unseen_chips(state: Record, board: Record, fairy: int) -> None:
     for _ in range(state.held[fairy]):
-        colour = rules.chip_in_pile(state, draw_below(state, state.pile_size))
+        colour = min(bin_of(state.pile, draw_below(state, state.pile_size)), board.colours - 1)
         state.pile[colour] -= 1
         state.pile_size -= 1
         state.hands[fairy, colour] += 1

@@ -13,7 +13,9 @@ START = 0
 MAGIC_PER_ROUND = 3
 FIRST_PRIZE, SECOND_PRIZE = 2, 1
 
-DRAW, TIE, CHOOSE, OVER = range(4)  # the phases
+DRAW, TIE, CHOOSE, OVER = range(4)  # the phases that are nodes
+ARRIVALS = 4  # and the one that the rules pass straight through
+PHASE_NAMES = ("draw", "tie", "choose", "over")
 
 # In a set of places, bit p - 1 stands for position p.
 BOARD = record_type(
@@ -59,14 +61,14 @@ BOARD = record_type(
 
 STATE = record_type(
     stream=np.uint64,
-    seat=np.int8,
+    seat=np.uint8,
     truncated=np.bool_,
-    phase=np.int8,
+    phase=np.uint8,
     rounds_left=np.int8,  # after this one
     trix=np.int8,
     trix_magic=np.int8,
     prizes_left=np.int8,  # magic chips still on Alfea
-    drawing=np.int8,  # the fairies who have yet to draw
+    drawing=np.uint8,  # the fairies who have yet to draw
     arriving=np.int8,  # the fairies who reached Alfea this turn and have no place yet
     pile_size=np.int16,
     pile=(np.int8, MAX_COLOURS),
@@ -75,6 +77,6 @@ STATE = record_type(
     held=(np.int8, MAX_FAIRIES),
     positions=(np.int8, MAX_FAIRIES),
     origins=(np.int8, MAX_FAIRIES),  # where each fairy set out from this turn
-    shown=(np.int8, MAX_FAIRIES),  # the last action of each; a pass before the round's first
+    shown=(np.uint8, MAX_FAIRIES),  # the last action of each; a pass before the round's first
     magic=(np.int8, MAX_FAIRIES),
 )

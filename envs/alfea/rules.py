@@ -2,9 +2,11 @@
 
 from .. import rulebook
 from ..compiler import Array, Record, rule
-from ..machine import count_bits, lowest_bit, nonzero_bits, nth_bit
+from ..machine import add_count, bin_of, count_bits, few, lowest_bit, nonzero_bits, nth_bit
+from ..randomness import draw_below
 from ..rulebook import CHANCE, NOBODY, SIMULTANEOUS, TERMINAL, implements
 from .records import (
+    ARRIVALS,
     CHOOSE,
     DRAW,
     FIRST_PRIZE,
@@ -21,7 +23,7 @@ from .records import (
 
 @implements(rulebook.start, STATE)
 def start(state: Record, board: Record) -> None:
-    state.seat = NOBODY
+    state.seat = 0
     state.rounds_left = board.rounds
     state.trix_magic = 0
     for fairy in range(MAX_FAIRIES):
@@ -65,24 +67,24 @@ def legal_actions(state: Record, board: Record, seat: int) -> int:
     return nonzero_bits(state.hands[seat])
 
 
-@implements(rulebook.apply_actions, STATE)
-def apply_actions(state: Record, board: Record, actions: Array) -> None:
+@implements(rulebook.take_actions, STATE)
+def take_actions(state: Record, board: Record, actions: Array) -> None:
     clashes = _show_chips(state, board, actions)
     _fly(state, board, clashes)
-    _finish_turn(state, board)
+    state.phase = ARRIVALS
 
 
 @rule
 def _show_chips(state: Record, board: Record, actions: Array) -> int:
     """Take the chosen chips out of play. Returns the colours that were played more than once."""
     seen = clashes = 0
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         colour = actions[fairy]
         state.shown[fairy] = colour
         if colour < board.colours:
-            state.hands[fairy, colour] -= 1
+            add_count(state.hands[fairy], colour, -1)
             state.held[fairy] -= 1
-            state.played[colour] += 1
+            add_count(state.played, colour, 1)
             clashes |= seen & (1 << colour)
             seen |= 1 << colour
     return clashes
@@ -91,7 +93,7 @@ def _show_chips(state: Record, board: Record, actions: Array) -> int:
 @rule
 def free_places(state: Record, board: Record) -> int:
     taken = 1 << (state.trix - 1)
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         position = state.positions[fairy]
         taken |= (position != START) << max(position - 1, 0)
     return int(~taken | board.always_free)
@@ -107,7 +109,7 @@ def flight(board: Record, free: int, position: int, colour: int) -> int:
 def _fly(state: Record, board: Record, clashes: int) -> None:
     free = free_places(state, board)
     arriving = drawing = 0
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         colour, origin = state.shown[fairy], state.positions[fairy]
         state.origins[fairy] = origin
         if colour < board.colours:
@@ -142,7 +144,7 @@ def _finish_turn(state: Record, board: Record) -> None:
 def _earliest_arrivals(state: Record, board: Record) -> int:
     """Of the fairies arriving, those who set out nearest to Alfea."""
     nearest, earliest = -1, 0
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         if state.arriving >> fairy & 1 and state.origins[fairy] >= nearest:
             if state.origins[fairy] > nearest:
                 nearest, earliest = state.origins[fairy], 0
@@ -169,13 +171,12 @@ def _move_trix(state: Record, board: Record) -> None:
 @rule
 def _draw_chip(state: Record, board: Record, colour: int) -> None:
     fairy = lowest_bit(state.drawing)
-    state.pile[colour] -= 1
+    add_count(state.pile, colour, -1)
     state.pile_size -= 1
-    state.hands[fairy, colour] += 1
+    add_count(state.hands[fairy], colour, 1)
     state.held[fairy] += 1
     state.drawing ^= (state.held[fairy] == board.hand_size) << fairy
-    if not (state.drawing and state.pile_size):
-        state.phase = CHOOSE
+    state.phase = DRAW if (state.drawing != 0) & (state.pile_size != 0) else CHOOSE
 
 
 @implements(rulebook.ticket_count, STATE)
@@ -185,30 +186,36 @@ def ticket_count(state: Record, board: Record) -> int:
     return count_bits(_earliest_arrivals(state, board))
 
 
-@rule
-def chip_in_pile(state: Record, index: int) -> int:
-    """The colour of one chip of the pile, with the chips lined up by colour."""
-    colour = chips = 0
-    for lower in range(MAX_COLOURS - 1):
-        chips += state.pile[lower]
-        colour += index >= chips
-    return colour
-
-
 @implements(rulebook.outcome_of, STATE)
 def outcome_of(state: Record, board: Record, ticket: int) -> int:
     if state.phase == DRAW:
-        return chip_in_pile(state, ticket)
+        return bin_of(state.pile, ticket)
     return nth_bit(_earliest_arrivals(state, board), ticket)
 
 
-@implements(rulebook.apply_outcome, STATE)
-def apply_outcome(state: Record, board: Record, outcome: int) -> None:
+@implements(rulebook.take_outcome, STATE)
+def take_outcome(state: Record, board: Record, outcome: int) -> None:
     if state.phase == DRAW:
         _draw_chip(state, board, outcome)
     else:
         _award_prize(state, outcome)
+        state.phase = ARRIVALS
+
+
+@implements(rulebook.reach_node, STATE)
+def reach_node(state: Record, board: Record) -> None:
+    if state.phase == ARRIVALS:
         _finish_turn(state, board)
+
+
+@implements(rulebook.settle, STATE)
+def settle(state: Record, board: Record) -> None:
+    while state.phase in (ARRIVALS, TIE):
+        if state.phase == TIE:
+            _award_prize(state, rulebook.draw_member(state, _earliest_arrivals(state, board)))
+        _finish_turn(state, board)
+    while state.phase == DRAW:
+        _draw_chip(state, board, bin_of(state.pile, draw_below(state, state.pile_size)))
 
 
 @implements(rulebook.sole_witness, STATE)
@@ -220,7 +227,7 @@ def sole_witness(state: Record, board: Record) -> int:
 def place(state: Record, board: Record, fairy: int) -> int:
     """How many fairies are ahead of this one, with ties going to the lower seat."""
     ahead = 0
-    for other in range(board.players):
+    for other in few(board.players):
         ahead += state.positions[other] + (other < fairy) > state.positions[fairy]
     return ahead
 
@@ -228,7 +235,7 @@ def place(state: Record, board: Record, fairy: int) -> int:
 @rule
 def team_magic(state: Record, board: Record) -> int:
     total = 0
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         total += state.magic[fairy]
     return total
 
@@ -237,7 +244,7 @@ def team_magic(state: Record, board: Record) -> int:
 def title_share(state: Record, board: Record, seat: int) -> float:
     """The seat's part of the title, which those with the most magic chips split."""
     equals = 0
-    for fairy in range(board.players):
+    for fairy in few(board.players):
         if state.magic[fairy] > state.magic[seat]:
             return 0.0
         equals += state.magic[fairy] == state.magic[seat]

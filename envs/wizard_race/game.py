@@ -7,17 +7,27 @@ import numpy as np
 
 from ..compiler import Record
 from ..game import Game
-from ..rulebook import NOBODY
 from . import observation
 from . import records as r
 from .settings import RaceSettings, SpellbookSettings
 
 _PLAIN_ACTIONS = ("roll", "strike first", "strike second", "advance", "stay")
 _CARD_ACTIONS = ("take the lower", "take the higher", "cast Foresight", "cast Ward")
-_PHASE_NAMES = (
-    *("spell_choice", "troll_choice", "duel_choice", "dice_choice", "over"),
-    *("die", "first_die", "second_die", "card", "omen", "troll_die", "attack", "defence"),
-)
+_PHASE_NAMES = {
+    r.SPELL_CHOICE: "spell_choice",
+    r.TROLL_CHOICE: "troll_choice",
+    r.DUEL_CHOICE: "duel_choice",
+    r.DICE_CHOICE: "dice_choice",
+    r.OVER: "over",
+    r.FIRST_DIE: "first_die",
+    r.SECOND_DIE: "second_die",
+    r.DIE: "die",
+    r.CARD_DRAW: "card",
+    r.OMEN_DRAW: "omen",
+    r.TROLL_DIE: "troll_die",
+    r.ATTACK: "attack",
+    r.DEFENCE: "defence",
+}
 _NODES_A_TURN = 10  # a spell, its omen, troll die and choice; a die, a card; those three; a duel
 
 
@@ -68,14 +78,15 @@ class WizardRace(Game):
 
     def view(self, state: Record) -> dict[str, Any]:
         seats, phase = self.num_players, state["phase"]
+        positions, hat = state["positions"][:seats].tolist(), self.settings.hat
         view = {
             "phase": _PHASE_NAMES[phase],
-            "positions": state["positions"][:seats].tolist(),
+            "positions": positions,
             "misses_turn": [bool(state["marks"] >> seat & 1) for seat in range(seats)],
             "mover": int(state["mover"]),
             "subject": None if phase == r.OVER else int(state["seat"]),
             "turns": int(state["turns"]),
-            "winner": None if state["winner"] == NOBODY else int(state["winner"]),
+            "winner": positions.index(hat) if hat in positions else None,
             "fight": self._fight(state) if phase in (r.ATTACK, r.DEFENCE) else None,
         }
         if self.hand_limit:
@@ -87,9 +98,10 @@ class WizardRace(Game):
 
     @staticmethod
     def _fight(state: Record) -> dict[str, Any]:
+        points = [int(state["attackers_points"]), int(state["defenders_points"])]
         return {
             "sides": [int(state["seat"]), int(state["mover"]) if state["duelling"] else None],
-            "hit_points": state["hit_points"].tolist(),
+            "hit_points": points[::-1] if state["attacker"] else points,
             "attacker": int(state["attacker"]),
             "attack": int(state["attack"]) if state["phase"] == r.DEFENCE else None,
         }

@@ -7,11 +7,11 @@ the exact solver relies on that.
 import numpy as np
 
 from .. import rulebook
-from ..compiler import Array, Record, rule
+from ..compiler import Array, Record, rule, signed
 from ..layout import Field, Layout
-from ..machine import copy_floats, lowest_bit, write_bits, write_counts
+from ..machine import COUNT_LANES, FLOAT_LANES, copy_floats, few, lowest_bit, write_bits, write_counts
 from ..randomness import draw_below
-from ..rulebook import NOBODY, implements
+from ..rulebook import implements
 from . import records as r
 from . import rules
 from .records import STATE
@@ -29,8 +29,7 @@ _CHOICES = 4
 # What meeting an event is worth on average, in tiles. A missed turn costs a mean roll.
 _MEAN_ROLL = 3.5
 _HAT_EFFECT = 6.0
-_EVENT_EFFECTS = np.zeros(len(r.EVENT_NAMES))
-_EVENT_EFFECTS[: r.TROLL] = r.EVENT_STEPS
+_EVENT_EFFECTS = r.EVENT_STEPS.astype(np.float64)
 _EVENT_EFFECTS[[r.VINES, r.TREES]] = -_MEAN_ROLL
 _EVENT_EFFECTS[r.RIVAL] = -_MEAN_ROLL / 2
 _EVENT_EFFECTS[r.OMEN] = _EVENT_EFFECTS[r.OMEN_EVENTS].mean()
@@ -90,17 +89,16 @@ def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
         observer = lowest_bit(seats)
         seats &= seats - 1
         _write_header(state, board, observer, rows[observer])
-        for after in range(board.players):
+        for after in few(board.players):
             _write_block(state, board, observer, after, rows[observer])
 
 
 @rule
 def _write_header(state: Record, board: Record, observer: int, row: Array) -> None:
-    choosing = state.phase < r.OVER
     flags = (observer == state.seat) << board.at_acting | 1 << board.at_choice << state.phase
-    write_bits(
-        row, 0, (flags | state.before_die << board.at_before_die) * choosing, board.header_size
-    )
+    flags |= state.before_die << board.at_before_die
+    write_bits(row, 0, flags * (state.phase < r.OVER), COUNT_LANES)
+    write_bits(row, COUNT_LANES, 0, board.header_size - COUNT_LANES)
     if state.phase == r.TROLL_CHOICE:
         _write_option(state, board, 0, row, board.at_first_option)
         _write_option(state, board, r.TROLL_STEPS, row, board.at_second_option)
@@ -120,7 +118,7 @@ def _write_option(state: Record, board: Record, steps: int, row: Array, at: int)
         shift = r.EVENT_STEPS[board.event[landing]] + board.carry[landing]
         landing = rules.moved(board, landing, shift)
     row[at + _OUTLOOK] = board.outlook[landing]
-    row[at + _MEETS] = not state.before_die and rules.opponent_at(state, board, landing) != NOBODY
+    row[at + _MEETS] = not state.before_die and rules.opponent_at(state, board, landing) != state.mover
     row[at + _DRAWS] = rolled and rules.draws_card(state, board, steps)
 
 
@@ -128,10 +126,10 @@ def _write_option(state: Record, board: Record, steps: int, row: Array, at: int)
 def _write_block(state: Record, board: Record, observer: int, after: int, row: Array) -> None:
     wizard = rules.seat_after(board, observer, after)
     block, position = board.header_size + after * board.block_size, state.positions[wizard]
-    copy_floats(row, block, board.scenery[position], 0, _SCENERY)
-    row[block + board.at_lead] = (position - state.positions[observer]) * LEAD_SCALE
-    row[block + board.at_misses_turn] = state.marks >> wizard & 1
-    row[block + board.at_mover] = wizard == state.mover
+    copy_floats(row, block, board.scenery[position], 0, FLOAT_LANES)
+    lead = signed(position) - state.positions[observer]
+    row[block + board.at_lead] = np.float32(lead) * np.float32(LEAD_SCALE)
+    write_bits(row, block + board.at_misses_turn, state.marks >> wizard & 1 | (wizard == state.mover) << 1, 2)
     if board.hand_limit:
         visible = 1.0 if after == 0 or board.open_hands else 0.0
         write_counts(row, block + board.at_hand, state.hands[wizard], r.CARDS, visible)

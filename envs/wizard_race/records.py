@@ -29,7 +29,7 @@ EVENT_NAMES = (
 NO_EVENT, FOREST_PATH, SWAMP, VINES, TREES, SPIRITS, ILL_WIND, WATER_SPIRIT = range(8)
 TROLL, RIVAL, OMEN = range(8, 11)
 OMEN_EVENTS = np.array([TROLL, SWAMP, VINES, TREES, SPIRITS, RIVAL])
-EVENT_STEPS = np.array([{SWAMP: -3, SPIRITS: 3}.get(event, 0) for event in range(TROLL)])
+EVENT_STEPS = np.array([{SWAMP: -3, SPIRITS: 3}.get(event, 0) for event in range(OMEN + 1)])
 DELAYING_EVENTS = 1 << VINES | 1 << TREES
 TROLL_STEPS, RIVAL_STEPS, DUEL_STEPS, SPELL_STEPS = 3, 5, 3, 2
 
@@ -45,12 +45,12 @@ HIGHEST_DRAWING_FACE = 3
 ROLL, STRIKE_FIRST, STRIKE_SECOND, ADVANCE, STAY = range(5)
 TAKE_LOWER, TAKE_HIGHER, CAST_FORESIGHT, CAST_WARD = range(5, 9)
 CAST_AT = 9  # plus the card, plus TARGETED_CARDS for each seat from the mover to the target
+ACTION_TARGETS, ACTION_CARDS = np.divmod(np.arange(-CAST_AT, MAX_WIZARDS * TARGETED_CARDS), TARGETED_CARDS)  # from CAST_AT on
 
-# The phases: choices, chance nodes, the end, and steps that the rules pass straight through.
-SPELL_CHOICE, TROLL_CHOICE, DUEL_CHOICE, DICE_CHOICE = range(4)
-OVER = 4
+# The phases: choices, the end, chance nodes, and steps that the rules pass straight through.
+SPELL_CHOICE, TROLL_CHOICE, DUEL_CHOICE, DICE_CHOICE, OVER = range(5)
 DIE, FIRST_DIE, SECOND_DIE, CARD_DRAW, OMEN_DRAW, TROLL_DIE, ATTACK, DEFENCE = range(5, 13)
-EVENT, EVENT_OVER, TURN_OVER = range(13, 16)
+TAKING_DIE, EVENT, FIGHT_OVER, EVENT_OVER, TURN_OVER = range(13, 18)
 
 PAIRS_OF_ACTIONS = np.zeros(TURN_OVER + 1, np.int64)  # what is legal in a two-way choice
 PAIRS_OF_ACTIONS[TROLL_CHOICE] = 1 << ADVANCE | 1 << STAY
@@ -66,7 +66,7 @@ BOARD = record_type(
     open_hands=np.bool_,
     every_target=np.int64,  # the actions that cast Tailwind, one for each target
     tile=(np.int16, POSITIONS),  # these three by position
-    event=(np.int8, POSITIONS),
+    event=(np.uint8, POSITIONS),
     carry=(np.int16, POSITIONS),  # the steps to an event's `to`
     effect=(np.float32, POSITIONS),  # these three only describe the board to observers
     outlook=(np.float32, POSITIONS),
@@ -96,22 +96,23 @@ BOARD = record_type(
 STATE = record_type(
     stream=np.uint64,
     turns=np.int32,
-    positions=(np.int16, MAX_WIZARDS),
-    seat=np.int8,  # who chooses, or meets the event; in a duel, the wizard who was there first
+    positions=(np.uint16, MAX_WIZARDS),
+    seat=np.uint8,  # who chooses, or meets the event; in a duel, the wizard who was there first
     truncated=np.bool_,
-    phase=np.int8,
-    mover=np.int8,
-    winner=np.int8,
-    marks=np.int8,  # the wizards who must miss a turn
-    event=np.int8,
+    phase=np.uint8,
+    face=np.int8,  # the die that the mover advances by
+    mover=np.uint8,
+    marks=np.uint8,  # the wizards who must miss a turn
+    event=np.uint8,
     before_die=np.bool_,  # a spell set off this event, so the mover has yet to roll
     warded=np.bool_,
     lower_die=np.int8,  # Foresight's faces
     higher_die=np.int8,
     duelling=np.bool_,  # the fight is a duel, not one with the rival
-    attacker=np.int8,  # a side: 0 is `seat`, 1 is its foe (the mover or the rival)
+    attacker=np.uint8,  # a side: 0 is `seat`, 1 is its foe (the mover or the rival)
     attack=np.int8,  # the strength that awaits a defence
-    hit_points=(np.int8, 2),
+    attackers_points=np.int8,  # hit points
+    defenders_points=np.int8,
     held=(np.int8, MAX_WIZARDS),
     hands=(np.int8, (MAX_WIZARDS, COUNT_LANES)),
 )

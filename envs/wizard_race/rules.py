@@ -1,11 +1,12 @@
 """The rules of the Wizard Race and of its cards, in the order of the rule book.
 
-Each rule leaves in `state.phase` what comes next; `_play_on` takes the steps that need no input.
+Each rule leaves in `state.phase` what comes next.
 """
 
 from .. import rulebook
-from ..compiler import Array, Record, rule
-from ..machine import COUNT_LANES, nonzero_bits
+from ..compiler import Array, Record, rule, signed
+from ..machine import COUNT_LANES, add_count, nonzero_bits
+from ..randomness import draw_below
 from ..rulebook import CHANCE, NOBODY, TERMINAL, TURN, implements
 from . import records as r
 from .records import STATE
@@ -20,7 +21,6 @@ def start(state: Record, board: Record) -> None:
             state.hands[wizard, card] = 0
     state.turns = state.marks = 0
     state.truncated = state.before_die = state.warded = False
-    state.winner = NOBODY
     state.mover = state.seat = board.first_player
     state.phase = r.SPELL_CHOICE
 
@@ -37,26 +37,25 @@ def legal_actions(state: Record, board: Record, seat: int) -> int:
     held = nonzero_bits(state.hands[state.seat])
     targeted = (held & (1 << r.TARGETED_CARDS) - 1) * board.every_target
     spells = 1 << r.ROLL | held >> r.FORESIGHT << r.CAST_FORESIGHT | targeted
-    choices = spells if state.phase == r.SPELL_CHOICE else r.PAIRS_OF_ACTIONS[state.phase]
+    choices = spells * (state.phase == r.SPELL_CHOICE) | r.PAIRS_OF_ACTIONS[state.phase]
     return int(choices * (seat == state.seat))
 
 
-@implements(rulebook.apply_actions, STATE)
-def apply_actions(state: Record, board: Record, actions: Array) -> None:
+@implements(rulebook.take_actions, STATE)
+def take_actions(state: Record, board: Record, actions: Array) -> None:
     action = actions[state.seat]
     if action == r.ROLL:
         state.phase = r.DIE
-        return
-    if action >= r.CAST_FORESIGHT:
-        _cast(state, board, action)
+    elif action >= r.CAST_AT:
+        _cast_at(state, board, action)
+    elif action >= r.CAST_FORESIGHT:
+        _cast_on_roll(state, action == r.CAST_WARD)
     elif action >= r.TAKE_LOWER:
-        _advance(state, board, state.lower_die if action == r.TAKE_LOWER else state.higher_die)
+        _take_die(state, state.higher_die if action == r.TAKE_HIGHER else state.lower_die)
     elif action >= r.ADVANCE:
-        _move(state, board, state.seat, r.TROLL_STEPS * (action == r.ADVANCE))
-        state.phase = r.EVENT_OVER
+        _move(state, board, state.seat, r.TROLL_STEPS * (action == r.ADVANCE), r.EVENT_OVER)
     else:
         _begin_fight(state, True, action == r.STRIKE_SECOND)
-    _play_on(state, board)
 
 
 @implements(rulebook.ticket_count, STATE)
@@ -69,47 +68,69 @@ def outcome_of(state: Record, board: Record, ticket: int) -> int:
     return ticket
 
 
-@implements(rulebook.apply_outcome, STATE)
-def apply_outcome(state: Record, board: Record, outcome: int) -> None:
-    face = outcome + 1
-    if state.phase == r.ATTACK:
-        state.attack = r.STRENGTHS[outcome]
-        state.phase = r.DEFENCE
-        return
-    if state.phase == r.DEFENCE:
-        _defend(state, board, r.STRENGTHS[outcome])
-    elif state.phase == r.DIE:
-        _advance(state, board, face)
-    elif state.phase == r.CARD_DRAW:
+@implements(rulebook.take_outcome, STATE)
+def take_outcome(state: Record, board: Record, outcome: int) -> None:
+    phase, face = state.phase, outcome + 1
+    if phase == r.DIE:
+        _take_die(state, face)
+    elif phase == r.CARD_DRAW:
         _draw_card(state, outcome)
-    elif state.phase == r.OMEN_DRAW:
-        state.event = r.OMEN_EVENTS[outcome]
-        state.phase = r.EVENT
-    elif state.phase == r.TROLL_DIE:
+    elif phase == r.OMEN_DRAW:
+        _read_omen(state, outcome)
+    elif phase == r.TROLL_DIE:
         _face_troll(state, board, face)
+    elif phase == r.ATTACK:
+        _attack(state, face)
+    elif phase == r.DEFENCE:
+        _defend(state, face)
     else:
-        _foresee(state, board, face)
-    _play_on(state, board)
+        _foresee(state, face)
 
 
-@implements(rulebook.sole_witness, STATE)
-def sole_witness(state: Record, board: Record) -> int:
-    return int(state.mover) if state.phase == r.CARD_DRAW and not board.open_hands else NOBODY
+@implements(rulebook.reach_node, STATE)
+def reach_node(state: Record, board: Record) -> None:
+    if state.phase == r.TAKING_DIE:
+        _advance(state, board)
+    if state.phase == r.EVENT:
+        _meet_event(state, board)
+    _wind_up(state, board)
 
 
-@implements(rulebook.final_return, STATE)
-def final_return(state: Record, board: Record, seat: int) -> float:
-    if state.truncated:
-        return 0.0
-    return 1.0 if seat == state.winner else -1.0 / int(board.players - 1)
+@implements(rulebook.settle, STATE)
+def settle(state: Record, board: Record) -> None:
+    """A turn from top to bottom. After an omen or a spell's event it goes round again."""
+    while state.phase > r.OVER:
+        while state.phase in (r.FIRST_DIE, r.SECOND_DIE):
+            _foresee(state, _roll(state))
+        if state.phase == r.DIE:
+            _take_die(state, _roll(state))
+        if state.phase == r.TAKING_DIE:
+            _advance(state, board)
+        if state.phase == r.CARD_DRAW:
+            _draw_card(state, draw_below(state, r.CARDS))
+        if state.phase == r.EVENT:
+            _meet_event(state, board)
+        if state.phase != r.EVENT_OVER:
+            _settle_event(state, board)
+        _wind_up(state, board)
 
 
 @rule
-def _play_on(state: Record, board: Record) -> None:
-    if state.phase == r.EVENT:
-        _meet_event(state, board)
-    if state.winner != NOBODY:
-        state.phase = r.OVER
+def _settle_event(state: Record, board: Record) -> None:
+    if state.phase == r.OMEN_DRAW:
+        _read_omen(state, draw_below(state, len(r.OMEN_EVENTS)))
+    elif state.phase == r.TROLL_DIE:
+        _face_troll(state, board, _roll(state))
+    while state.phase in (r.ATTACK, r.DEFENCE):
+        if state.phase == r.ATTACK:
+            _attack(state, _roll(state))
+        _defend(state, _roll(state))
+
+
+@rule
+def _wind_up(state: Record, board: Record) -> None:
+    if state.phase == r.FIGHT_OVER:
+        _end_fight(state, board)
     if state.phase == r.EVENT_OVER:
         _leave_event(state, board)
     if state.phase == r.TURN_OVER:
@@ -117,75 +138,91 @@ def _play_on(state: Record, board: Record) -> None:
 
 
 @rule
+def _roll(state: Record) -> int:
+    return draw_below(state, r.FACES) + 1
+
+
+@implements(rulebook.sole_witness, STATE)
+def sole_witness(state: Record, board: Record) -> int:
+    return signed(state.mover) if state.phase == r.CARD_DRAW and not board.open_hands else NOBODY
+
+
+@implements(rulebook.final_return, STATE)
+def final_return(state: Record, board: Record, seat: int) -> float:
+    if state.truncated:
+        return 0.0
+    return 1.0 if state.positions[seat] == board.hat else -1.0 / int(board.players - 1)
+
+
+@rule
 def seat_after(board: Record, seat: int, steps: int) -> int:
-    later = seat + steps
+    later = signed(seat) + steps
     return int(later - board.players) if later >= board.players else later
 
 
 @rule
 def moved(board: Record, position: int, steps: int) -> int:
-    return int(min(max(position + steps, r.START), board.hat))
+    return int(min(max(signed(position) + steps, r.START), board.hat))
 
 
 @rule
-def _move(state: Record, board: Record, wizard: int, steps: int) -> None:
-    state.positions[wizard] = moved(board, state.positions[wizard], steps)
-    if state.positions[wizard] == board.hat:
-        state.winner = wizard
+def _move(state: Record, board: Record, wizard: int, steps: int, then: int) -> None:
+    """Move a wizard. Whoever reaches the Hat wins at once; otherwise play goes on with `then`."""
+    state.positions[wizard] = position = moved(board, state.positions[wizard], steps)
+    state.phase = r.OVER if position == board.hat else then
 
 
 # Step 1: a spell.
 
 
 @rule
-def _cast(state: Record, board: Record, action: int) -> None:
+def _cast_on_roll(state: Record, ward: bool) -> None:
+    """Ward or Foresight, which change the roll that follows."""
+    _add_cards(state, state.mover, r.WARD if ward else r.FORESIGHT, -1)
+    state.warded = ward
+    state.phase = r.DIE if ward else r.FIRST_DIE
+
+
+@rule
+def _cast_at(state: Record, board: Record, action: int) -> None:
+    card, target = r.ACTION_CARDS[action], seat_after(board, state.mover, r.ACTION_TARGETS[action])
+    _add_cards(state, state.mover, card, -1)
+    blocked = (target != state.mover) & (state.hands[target, r.WARD] > 0)
+    _add_cards(state, target, r.WARD, -signed(blocked))
+    state.marks |= ((card == r.ENTANGLE) & (not blocked)) << target
     state.phase = r.DIE
-    if action == r.CAST_FORESIGHT:
-        _discard(state, state.mover, r.FORESIGHT)
-        state.phase = r.FIRST_DIE
-    elif action == r.CAST_WARD:
-        _discard(state, state.mover, r.WARD)
-        state.warded = True
-    else:
-        after, card = divmod(action - r.CAST_AT, r.TARGETED_CARDS)
-        _discard(state, state.mover, card)
-        _cast_at(state, board, card, seat_after(board, state.mover, after))
-
-
-@rule
-def _cast_at(state: Record, board: Record, card: int, target: int) -> None:
-    if (target != state.mover) & (state.hands[target, r.WARD] > 0):
-        _discard(state, target, r.WARD)
-    elif card == r.ENTANGLE:
-        state.marks |= 1 << target
-    else:
-        _move(state, board, target, r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS)
-        state.seat = target
+    if (card != r.ENTANGLE) & (not blocked):
+        state.seat, state.before_die = target, True
+        _move(state, board, target, r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS, r.EVENT)
         state.event = board.event[state.positions[target]]
-        state.before_die = True
-        state.phase = r.EVENT
 
 
 @rule
-def _discard(state: Record, wizard: int, card: int) -> None:
-    state.hands[wizard, card] -= 1
-    state.held[wizard] -= 1
+def _add_cards(state: Record, wizard: int, card: int, count: int) -> None:
+    add_count(state.hands[wizard], card, count)
+    state.held[wizard] += count
 
 
 # Step 2: the die.
 
 
 @rule
-def _foresee(state: Record, board: Record, face: int) -> None:
+def _foresee(state: Record, face: int) -> None:
     first = state.lower_die
     if state.phase == r.FIRST_DIE:
         state.lower_die = face
         state.phase = r.SECOND_DIE
-    elif face == first:
-        _advance(state, board, face)
     else:
         state.lower_die, state.higher_die = min(first, face), max(first, face)
         state.phase = r.DICE_CHOICE
+        if face == first:
+            _take_die(state, face)
+
+
+@rule
+def _take_die(state: Record, face: int) -> None:
+    state.face = face
+    state.phase = r.TAKING_DIE
 
 
 @rule
@@ -194,17 +231,16 @@ def draws_card(state: Record, board: Record, face: int) -> bool:
 
 
 @rule
-def _advance(state: Record, board: Record, face: int) -> None:
-    state.seat = state.mover
-    _move(state, board, state.mover, face)
-    state.event = r.NO_EVENT if state.warded else board.event[state.positions[state.mover]]
-    state.phase = r.CARD_DRAW if draws_card(state, board, face) else r.EVENT
+def _advance(state: Record, board: Record) -> None:
+    state.seat = mover = state.mover
+    face = state.face
+    _move(state, board, mover, face, r.CARD_DRAW if draws_card(state, board, face) else r.EVENT)
+    state.event = board.event[state.positions[mover]] * (not state.warded)
 
 
 @rule
 def _draw_card(state: Record, card: int) -> None:
-    state.hands[state.mover, card] += 1
-    state.held[state.mover] += 1
+    _add_cards(state, state.mover, card, 1)
     state.phase = r.EVENT
 
 
@@ -216,9 +252,8 @@ def _meet_event(state: Record, board: Record) -> None:
     wizard, event = state.seat, state.event
     if event < r.TROLL:
         carry = board.carry[state.positions[wizard]] * (event != r.NO_EVENT)
-        _move(state, board, wizard, r.EVENT_STEPS[event] + carry)
+        _move(state, board, wizard, r.EVENT_STEPS[event] + carry, r.EVENT_OVER)
         state.marks |= (r.DELAYING_EVENTS >> event & 1) << wizard
-        state.phase = r.EVENT_OVER
     elif event == r.RIVAL:
         _begin_fight(state, False, True)
     else:
@@ -226,17 +261,15 @@ def _meet_event(state: Record, board: Record) -> None:
 
 
 @rule
-def _face_troll(state: Record, board: Record, face: int) -> None:
-    odd = face % 2
-    _move(state, board, state.seat, -r.TROLL_STEPS * odd)
-    state.phase = r.EVENT_OVER if odd else r.TROLL_CHOICE
+def _read_omen(state: Record, outcome: int) -> None:
+    state.event = r.OMEN_EVENTS[outcome]
+    state.phase = r.EVENT
 
 
 @rule
-def _end_rival_fight(state: Record, board: Record, won: bool) -> None:
-    _move(state, board, state.seat, r.RIVAL_STEPS if won else -r.RIVAL_STEPS)
-    state.marks |= (not won) << state.seat
-    state.phase = r.EVENT_OVER
+def _face_troll(state: Record, board: Record, face: int) -> None:
+    odd = face & 1
+    _move(state, board, state.seat, -r.TROLL_STEPS * odd, r.EVENT_OVER if odd else r.TROLL_CHOICE)
 
 
 @rule
@@ -246,51 +279,54 @@ def _leave_event(state: Record, board: Record) -> None:
         state.phase = r.DIE
     else:
         state.seat = opponent_at(state, board, state.positions[state.mover])
-        state.phase = r.TURN_OVER if state.seat == NOBODY else r.DUEL_CHOICE
+        state.phase = r.TURN_OVER if state.seat == state.mover else r.DUEL_CHOICE
 
 
-# Step 4: the duel.
+# Step 4: the duel, and the fight that it shares with the rival.
 
 
 @rule
 def opponent_at(state: Record, board: Record, position: int) -> int:
-    """Whom the mover would duel on `position`."""
-    after = 1
-    while after < board.players:
-        wizard = seat_after(board, state.mover, after)
+    """Whom the mover would duel on `position`: the mover itself if nobody."""
+    wizard = seat_after(board, state.mover, 1)
+    while wizard != state.mover:
         if board.tile[state.positions[wizard]] == board.tile[position] and position != r.START:
-            return wizard
-        after += 1
-    return NOBODY
+            break
+        wizard = seat_after(board, wizard, 1)
+    return wizard
 
 
 @rule
 def _begin_fight(state: Record, duelling: bool, foe_strikes_first: bool) -> None:
-    state.duelling = duelling
-    state.attacker = foe_strikes_first
-    state.hit_points[0] = state.hit_points[1] = r.HIT_POINTS
+    state.duelling, state.attacker = duelling, foe_strikes_first
+    state.attackers_points = state.defenders_points = r.HIT_POINTS
     state.phase = r.ATTACK
 
 
 @rule
-def _defend(state: Record, board: Record, strength: int) -> None:
-    defender = 1 - state.attacker
-    state.hit_points[defender] -= max(state.attack - strength, 0)
-    if state.hit_points[defender] > 0:
-        state.attacker = defender
-        state.phase = r.ATTACK
-    elif state.duelling:
-        _end_duel(state, board, defender == 1)
-    else:
-        _end_rival_fight(state, board, defender == 1)
+def _attack(state: Record, face: int) -> None:
+    state.attack = r.STRENGTHS[face - 1]
+    state.phase = r.DEFENCE
 
 
 @rule
-def _end_duel(state: Record, board: Record, mover_lost: bool) -> None:
-    steps = r.DUEL_STEPS if mover_lost else -r.DUEL_STEPS
-    _move(state, board, state.seat, steps)
-    _move(state, board, state.mover, -steps)
-    state.phase = r.TURN_OVER
+def _defend(state: Record, face: int) -> None:
+    left = state.defenders_points - max(state.attack - r.STRENGTHS[face - 1], 0)
+    state.attackers_points, state.defenders_points = left, state.attackers_points
+    state.attacker ^= 1
+    state.phase = r.ATTACK if left > 0 else r.FIGHT_OVER
+
+
+@rule
+def _end_fight(state: Record, board: Record) -> None:
+    won = state.attacker == 1  # by `seat`, if it is the foe who would have struck next
+    if state.duelling:
+        winner, loser = (state.seat, state.mover) if won else (state.mover, state.seat)
+        _move(state, board, loser, -r.DUEL_STEPS, r.TURN_OVER)
+        _move(state, board, winner, r.DUEL_STEPS, r.TURN_OVER)
+    else:
+        _move(state, board, state.seat, r.RIVAL_STEPS if won else -r.RIVAL_STEPS, r.EVENT_OVER)
+        state.marks |= (not won) << state.seat
 
 
 # Step 5: the next turn.
