@@ -17,6 +17,12 @@ def chapter(state: Record, board: Record) -> int:
 
 
 @per_game
+def clock(state: Record, board: Record) -> int:
+    """A number that changes with each turn. Simulations take fresh dice by it, to stay in step."""
+    raise NotImplementedError
+
+
+@per_game
 def estimate(state: Record, board: Record, seat: int, guide: Array) -> float:
     """The seat's expected return, roughly. `guide` is from the game's `make_guide`."""
     raise NotImplementedError

@@ -116,7 +116,11 @@ def _simulate(
 ) -> float:
     chapter, seen = guidance.chapter(state, board), np.uint64(0)
     depth, at_root, in_tree = 0, True, True
+    dice, clock = state.stream, guidance.clock(state, board)
     while rulebook.kind(state) != TERMINAL and guidance.chapter(state, board) == chapter:
+        if guidance.clock(state, board) != clock:
+            clock = guidance.clock(state, board)
+            state.stream = _and_then(dice, clock)
         if rulebook.kind(state) == CHANCE:
             outcome, witness = (
                 rulebook.draw_outcome(state, board),

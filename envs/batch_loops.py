@@ -11,7 +11,8 @@ from .rulebook import TERMINAL, TURN
 RESETTING, AUTORESET, OBSERVE_ALL, SKIP_FORCED = 1, 2, 4, 8  # the flags of `advance`
 ALL_LEGAL = -1
 
-_BLOCK = 64  # games that are played and then shown, while they are in the nearest cache
+# Games are played and then shown a block at a time, while they are in the nearest cache.
+_BLOCK = 63  # so that a set of them is one integer
 _LINE_FLOATS = 16  # in a cache line
 
 
@@ -40,43 +41,105 @@ def advance(
     board = boards[0]
     _clear(rewards[first:last])
     for base in range(first, last, _BLOCK):
-        block = range(np.uint64(base), np.uint64(min(base + _BLOCK, last)))
-        for game in block:
-            state = states[game]
-            over, starting = rulebook.kind(state) == TERMINAL, flags & RESETTING
-            if not where[game] or (over and not starting):
-                terminated[game] &= over
-                truncated[game] &= over
-                continue
+        block = slice(base, min(base + _BLOCK, last))
+        games, moves = states[block], actions[block]
+        moving = _take_actions(
+            games, board, flags, moves, where[block], terminated[block], truncated[block]
+        )
+        starting = moving if flags & RESETTING else 0
+        unsettled = moving
+        while unsettled:  # one loop for the step and the reset after it, so the rules compile once
+            _start(
+                games, board, starting, len(states), keys[block], next_ids[block], game_ids[block]
+            )
+            ended = _settle(games, board, unsettled, observations[block])
+            _pay_out(games, board, ended, rewards[block], terminated[block], truncated[block])
+            unsettled = starting = ended if flags & AUTORESET else 0
+            if flags & SKIP_FORCED:
+                unsettled = _take_forced_actions(games, board, moving, moves)
+        everyone = (1 << board.players) - 1 if flags & OBSERVE_ALL else 0
+        _show_choices(games, board, moving, idle_action, legal[block], masks[block], acting[block])
+        _observe(games, board, moving, everyone, observations[block])
+
+
+@rule
+def _take_actions(
+    games: Array,
+    board: Record,
+    flags: int,
+    actions: Array,
+    where: Array,
+    terminated: Array,
+    truncated: Array,
+) -> int:
+    """Returns the set of games that move. A flag stays up while its finished game stays."""
+    moving = 0
+    for game in range(np.uint8(len(games))):
+        state = games[game]
+        over = rulebook.kind(state) == TERMINAL
+        if where[game] and (flags & RESETTING or not over):
+            moving |= 1 << game
             terminated[game] = truncated[game] = False
-            while True:  # one loop for the step and the reset after it: the rules compile once
-                if starting:
-                    game_ids[game] = next_ids[game]
-                    next_ids[game] += len(states)
-                    state.stream = stream_of(keys[game], game_ids[game])
-                    rulebook.start(state, board)
-                else:
-                    rulebook.take_actions(state, board, actions[game])
-                rulebook.settle(state, board)
-                if rulebook.kind(state) == TERMINAL:
-                    terminated[game], truncated[game] = not state.truncated, state.truncated
-                    for seat in few(board.players):
-                        rewards[game, seat] = rulebook.final_return(state, board, seat)
-                    starting = flags & AUTORESET
-                    if not starting:
-                        break
-                elif flags & SKIP_FORCED and _is_forced(state, board, actions[game]):
-                    starting = 0
-                else:
-                    break
-            _fetch_rows(state, observations[game])
-        for game in block:
-            if where[game]:
-                state = states[game]
-                observers = _show_choices(state, board, idle_action, legal[game], masks[game], acting[game])
-                if not observers or flags & OBSERVE_ALL:
-                    observers = (1 << board.players) - 1
-                rulebook.observe(state, board, observers, observations[game])
+            if not flags & RESETTING:
+                rulebook.take_actions(state, board, actions[game])
+        else:
+            terminated[game] &= over
+            truncated[game] &= over
+    return moving
+
+
+@rule
+def _start(
+    games: Array,
+    board: Record,
+    chosen: int,
+    stride: int,
+    keys: Array,
+    next_ids: Array,
+    game_ids: Array,
+) -> None:
+    while chosen:
+        game, chosen = lowest_bit(chosen), chosen & chosen - 1
+        game_ids[game] = next_ids[game]
+        next_ids[game] += stride
+        games[game].stream = stream_of(keys[game], game_ids[game])
+        rulebook.start(games[game], board)
+
+
+@rule
+def _settle(games: Array, board: Record, chosen: int, observations: Array) -> int:
+    """Settle a set of games, and return those that are then over."""
+    ended, left = 0, chosen
+    while left:
+        rulebook.begin_settling(games[lowest_bit(left)], board)
+        left &= left - 1
+    while chosen:
+        game, chosen = lowest_bit(chosen), chosen & chosen - 1
+        rulebook.settle(games[game], board)
+        ended |= (rulebook.kind(games[game]) == TERMINAL) << game
+        _fetch_rows(games[game], observations[game])
+    return ended
+
+
+@rule
+def _fetch_rows(state: Record, rows: Array) -> None:
+    """Ask for the memory that `observe` will write, so that it arrives while others play."""
+    row, at = rows[state.seat], rows.shape[1] if rulebook.kind(state) == TURN else rows.size
+    while at > 0:
+        prefetch(row, at - 1)
+        at -= _LINE_FLOATS
+    prefetch(row, 0)
+
+
+@rule
+def _pay_out(
+    games: Array, board: Record, ended: int, rewards: Array, terminated: Array, truncated: Array
+) -> None:
+    while ended:
+        game, ended = lowest_bit(ended), ended & ended - 1
+        terminated[game], truncated[game] = not games[game].truncated, games[game].truncated
+        for seat in few(board.players):
+            rewards[game, seat] = rulebook.final_return(games[game], board, seat)
 
 
 @rule
@@ -87,44 +150,55 @@ def _clear(rewards: Array) -> None:
 
 
 @rule
-def _is_forced(state: Record, board: Record, actions: Array) -> bool:
-    """Whether no seat has a choice. If so, `actions` now holds the forced ones."""
-    for seat in few(board.players):
-        choices = rulebook.legal_actions(state, board, seat)
-        if count_bits(choices) > 1:
-            return False
-        actions[seat] = lowest_bit(choices)
-    return True
+def _take_forced_actions(games: Array, board: Record, chosen: int, actions: Array) -> int:
+    """Move on, and return, the games in which no seat has a choice."""
+    moved = 0
+    while chosen:
+        game, chosen = lowest_bit(chosen), chosen & chosen - 1
+        forced = rulebook.kind(games[game]) != TERMINAL
+        for seat in few(board.players):
+            choices = rulebook.legal_actions(games[game], board, seat)
+            forced &= count_bits(choices) <= 1
+            actions[game, seat] = lowest_bit(choices)
+        if forced:
+            rulebook.take_actions(games[game], board, actions[game])
+            moved |= 1 << game
+    return moved
 
 
 @rule
 def _show_choices(
-    state: Record, board: Record, idle_action: int, legal: Array, masks: Array, acting: Array
-) -> int:
-    """Write each seat's choices, and return the seats that act."""
-    actors = 0
-    for seat in few(board.players):
-        choices = rulebook.legal_actions(state, board, seat)
-        legal[seat], acting[seat] = choices, choices != 0
-        write_flags(masks[seat], choices | (choices == 0) << idle_action, masks.shape[1])
-        actors |= (choices != 0) << seat
-    return actors
+    games: Array,
+    board: Record,
+    chosen: int,
+    idle_action: int,
+    legal: Array,
+    masks: Array,
+    acting: Array,
+) -> None:
+    while chosen:
+        game, chosen = lowest_bit(chosen), chosen & chosen - 1
+        for seat in few(board.players):
+            legal[game, seat] = rulebook.legal_actions(games[game], board, seat)
+    seats, actions = legal.size, masks.shape[2]
+    choices, acts, rows = legal.reshape(seats), acting.reshape(seats), masks.reshape(seats, actions)
+    for index in range(seats):
+        acts[index] = choices[index] != 0
+    for index in range(np.uint16(seats)):
+        write_flags(rows[index], choices[index] | (choices[index] == 0) << idle_action, actions)
 
 
 @rule
-def _fetch_rows(state: Record, rows: Array) -> None:
-    """Ask for the memory that `observe` will write, so that it arrives while others play."""
-    at = rows.shape[1] if rulebook.kind(state) == TURN else rows.size
-    row = rows[state.seat]
-    while at >= 0:
-        prefetch(row, at)
-        at -= _LINE_FLOATS
+def _observe(games: Array, board: Record, chosen: int, everyone: int, observations: Array) -> None:
+    while chosen:
+        game, chosen = lowest_bit(chosen), chosen & chosen - 1
+        state = games[game]
+        seats = 1 << state.seat if rulebook.kind(state) == TURN else (1 << board.players) - 1
+        rulebook.observe(state, board, seats | everyone, observations[game])
 
 
 @kernel
-def first_illegal(
-    first: int, last: int, actions: Array, where: Array, legal: Array
-) -> int:
+def first_illegal(first: int, last: int, actions: Array, where: Array, legal: Array) -> int:
     """The flat index of the first illegal action of a game in `where`, or ALL_LEGAL."""
     seats = legal.shape[1]
     count = (last - first) * seats

@@ -66,7 +66,7 @@ class Game(ABC):
 
     def _make_board(self, **fields: Any) -> Array:
         board = records(self.board_type)
-        for name, value in {**fields, **self.layout.offsets()}.items():
+        for name, value in fields.items():
             board[name] = value
         return board
 

@@ -156,7 +156,9 @@ def _emit_bin_of(builder: Any, counts: Any, index: Any) -> Any:
 def _emit_add_count(builder: Any, counts: Any, index: Any, change: Any) -> None:
     # As a whole word, since reading a word just after writing one of its bytes stalls.
     word, shift = _word_of(builder, counts), builder.shl(index, _I64(3))
-    builder.store(builder.add(builder.load(word, align=1), builder.shl(change, shift)), word, align=1)
+    builder.store(
+        builder.add(builder.load(word, align=1), builder.shl(change, shift)), word, align=1
+    )
 
 
 def _emit_write_distances(
@@ -166,7 +168,9 @@ def _emit_write_distances(
     words = builder.load(_address(builder, sets, _I64(0), kind), align=8)
     words = builder.lshr(builder.and_(words, _splat(builder, kept)), _splat(builder, start))
     zeros = _call(builder, f"llvm.cttz.v{COUNT_LANES}i64", kind, words, _I1(0))
-    distances = builder.trunc(builder.add(zeros, _splat(builder, _I64(1))), ir.VectorType(_I32, COUNT_LANES))
+    distances = builder.trunc(
+        builder.add(zeros, _splat(builder, _I64(1))), ir.VectorType(_I32, COUNT_LANES)
+    )
     _store_scaled(builder, out, at, distances, count, scale)
 
 
@@ -268,7 +272,9 @@ def write_distances(
 
 
 @_compiled_as(_emit_write_four, types.none)
-def write_four(out: Array, at: int, first: float, second: float, third: float, fourth: float) -> None:
+def write_four(
+    out: Array, at: int, first: float, second: float, third: float, fourth: float
+) -> None:
     out[at : at + 4] = first, second, third, fourth
 
 

@@ -91,6 +91,15 @@ def reach_node(state: Record, board: Record) -> None:
 
 
 @per_game
+def begin_settling(state: Record, board: Record) -> None:
+    """Do a first part of `settle`, if that pays.
+
+    Loops call it for many games before they settle any, so the branches that follow test what
+    is already in memory, and a wrong guess by the processor costs less.
+    """
+
+
+@per_game
 def settle(state: Record, board: Record) -> None:
     """Like `reach_node`, but play on through chance nodes, each as `draw_outcome` would."""
 

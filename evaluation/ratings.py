@@ -45,8 +45,8 @@ def ratings(seatings: list[Seating], win_rates: Moments) -> list[Estimate]:
 
     strengths = minimize(loss, np.zeros(agents), jac=True, hess=curvature, method="trust-exact").x
     # As in `statistics`, a few imagined extreme deals keep the spread from vanishing.
-    low, high = win_rates.span(0)
-    padding = (high - low) ** 2 * (agents * np.eye(agents) - 1)
+    reach = max(high - low for low, high in map(win_rates.span, range(agents)))
+    padding = reach**2 * (agents * np.eye(agents) - 1)
     spread = win_rates.scatter() * np.outer(seats_taken, seats_taken) + padding
     inverse = np.linalg.inv(curvature(strengths))
     margins = Z95 * _ELO * np.sqrt(np.maximum(np.diag(inverse @ spread @ inverse), 0))

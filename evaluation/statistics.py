@@ -13,6 +13,7 @@ from ..envs.compiler import Array
 
 Z95 = 1.959963984540054
 PADDING = 2  # imagined deals at each end
+_ENOUGH_DEALS = 30
 
 
 class Estimate(NamedTuple):
@@ -33,7 +34,7 @@ class Estimate(NamedTuple):
 class Moments:
     """Running sums of several figures over deals, so that memory does not grow with games.
 
-    With no `bounds`, the range of a figure is the range that was seen.
+    `bounds` are the ends of the figures' range, where it is known.
     """
 
     def __init__(self, bounds: tuple[float, float] | None = None, joint: bool = False) -> None:
@@ -66,9 +67,11 @@ class Moments:
         ]
 
     def span(self, figure: int) -> tuple[float, float]:
-        """The range of a figure, which the imagined deals lie at the ends of."""
-        seen = float(self.lowest[figure]), float(self.highest[figure])
-        return self.bounds or (seen if self.count > 1 else (seen[0] - 1, seen[1] + 1))
+        """Where the imagined deals lie: at the ends of what was seen, if enough was."""
+        low, high = float(self.lowest[figure]), float(self.highest[figure])
+        if self.bounds is None:
+            return (low, high) if self.count > 1 else (low - 1, high + 1)
+        return (low, high) if self.count >= _ENOUGH_DEALS and high - low > 1e-9 else self.bounds
 
     def scatter(self) -> Array:
         """The sums of centred products. Needs `joint`."""
@@ -128,13 +131,14 @@ def _estimate(
     high: float,
     bounds: tuple[float, float] | None,
 ) -> Estimate:
-    value, padded = float(total / count), count + 2 * PADDING
-    centre = (total + PADDING * (low + high)) / padded
-    variance = (squares + PADDING * (low**2 + high**2)) / padded - centre**2
-    margin = Z95 * np.sqrt(max(variance, 0.0) / padded)
+    value, ends = float(total / count), []
+    for extra in (0, PADDING):  # the padding may widen an interval, but not pull one end in
+        size = count + 2 * extra
+        centre = (total + extra * (low + high)) / size
+        variance = (squares + extra * (low**2 + high**2)) / size - centre**2
+        margin = Z95 * np.sqrt(max(variance, 0.0) / size)
+        ends += [centre - margin, centre + margin]
     floor, ceiling = bounds or (-np.inf, np.inf)
     return Estimate(
-        value,
-        float(min(max(centre - margin, floor), value)),
-        float(max(min(centre + margin, ceiling), value)),
+        value, float(min(max(min(ends), floor), value)), float(max(min(max(ends), ceiling), value))
     )

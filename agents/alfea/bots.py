@@ -1,12 +1,16 @@
 """Alfea's heuristic bots."""
 
+import math
+
 import numpy as np
-from scipy.special import comb
 
 from ...envs.alfea.game import Alfea
 from ...envs.alfea.observation import PLAYED_SCALE
 from ...envs.compiler import Array
 from ..interface import Scorer
+
+# [chips, hand size]: how many hands can be dealt, up to the largest settings.
+_HANDS = np.array([[float(math.comb(chips, size)) for size in range(6)] for chips in range(129)])
 
 
 class Greedy(Scorer):
@@ -44,8 +48,10 @@ class Counter(Greedy):
     A tile flown counts for more the nearer its fairy is to the front, as only two win prizes.
     """
 
-    _WORTH_BY_PLACE = np.array([1.0, 0.5, 0.05, 0.01, 0.01, 0.01])
-    _GREED_BY_PLACE = np.array([1.0, 1.0, 0.2, 0.1, 0.1, 0.1])  # stragglers tend to give way
+    # Tuned for a team of four. Those behind the leader often give way, so they are less greedy.
+    _WORTH_BY_PLACE = np.array([1.0, 1.0, 0.45, 0.13, 0.13, 0.13])
+    _GREED_BY_PLACE = np.array([1.0, 0.5, 0.3, 0.1, 0.1, 0.1])
+    _CARE, _CAUTION = 0.65, 0.3  # for the flights that a clash costs others, and for her own
 
     def _colour_scores(self, observations: Array) -> Array:
         layout, settings = self.game.layout, self.game.settings
@@ -55,16 +61,22 @@ class Counter(Greedy):
         plays = self._greedy_chances(observations, flights[:, 1:])
         plays *= self._GREED_BY_PLACE[places[:, 1:]]
         unopposed = (1 - plays).prod(axis=1)
-        return np.asarray(gains[:, 0] * unopposed - (plays * gains[:, 1:]).sum(axis=1))
+        harm = self._CARE * (plays * gains[:, 1:]).sum(axis=1)
+        return np.asarray(gains[:, 0] * (1 - self._CAUTION * (1 - unopposed)) - harm)
 
     def _greedy_chances(self, observations: Array, flights: Array) -> Array:
         """For each other fairy and colour, the chance that it is the best that she holds."""
         layout, settings = self.game.layout, self.game.settings
         seen = observations[:, layout["played"]] / PLAYED_SCALE + observations[:, layout["hand"]]
-        unseen = settings.chips_per_colour - np.rint(seen).astype(np.float64)
-        held = np.rint(layout.by_seat(observations, "chips")[:, 1:] * settings.hand_size)
-        worse = np.einsum("nfcd,nd->nfc", flights[..., None, :] < flights[..., None], unseen)
-        equal = np.einsum("nfcd,nd->nfc", flights[..., None, :] == flights[..., None], unseen)
-        hands = np.maximum(comb(unseen.sum(axis=1)[:, None, None], held), 1)
-        best_is_this_far = (comb(worse + equal, held) - comb(worse, held)) / hands
+        unseen = settings.chips_per_colour - np.rint(seen).astype(int)
+        held = np.rint(layout.by_seat(observations, "chips")[:, 1:] * settings.hand_size).astype(
+            int
+        )
+        worse, equal = np.zeros((2, *flights.shape), int)
+        for colour in range(settings.colours):
+            chips, reach = unseen[:, None, None, colour], flights[..., colour, None]
+            worse += chips * (reach < flights)
+            equal += chips * (reach == flights)
+        hands = np.maximum(_HANDS[unseen.sum(axis=1)[:, None, None], held], 1)
+        best_is_this_far = (_HANDS[worse + equal, held] - _HANDS[worse, held]) / hands
         return np.asarray(best_is_this_far * unseen[:, None] / np.maximum(equal, 1) * (flights > 0))

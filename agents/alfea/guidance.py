@@ -39,6 +39,11 @@ def chapter(state: Record, board: Record) -> int:
     return int(state.rounds_left)
 
 
+@implements(guidance.clock, STATE)
+def clock(state: Record, board: Record) -> int:
+    return int(state.trix)
+
+
 @implements(guidance.estimate, STATE)
 def estimate(state: Record, board: Record, seat: int, guide: Array) -> float:
     lead = rules.team_magic(state, board) - state.trix_magic

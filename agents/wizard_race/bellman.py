@@ -5,8 +5,11 @@ This is the one place that repeats the rules, for speed. A test holds it to the 
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ...envs import rulebook
 from ...envs.compiler import Array, Record, kernel, rule, signed
+from ...envs.machine import lowest_bit
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.rules import moved
 from .tables import (
@@ -22,6 +25,7 @@ from .tables import (
     NO_HAND,
     OTHER_MARKED,
     SETTLED,
+    STAGES,
     TURN,
     TURN_ACTIONS,
     Tables,
@@ -46,8 +50,10 @@ def _value(tables: Tables, board: Record, stage: int, spot: Spot) -> float:
         return 1.0 - role
     if other >= board.hat:
         return 0.0 + role
-    value: float = tables.values[role, stage, own, other, marks, hand, others_hand]
-    return value
+    # As tables.values[role, stage, own, ...], less seven checks for a negative index.
+    hat, hands = board.hat, len(tables.with_card)
+    plane = (((role * STAGES + stage) * hat + own) * hat + other) * MARKINGS + marks
+    return float(tables.values.flat[np.uint64((plane * hands + hand) * hands + others_hand)])
 
 
 @rule
@@ -128,6 +134,8 @@ def _troll(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
 @rule
 def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
     position = spot.other if cause == BY_OTHERS_SPELL else spot.own
+    if board.event[position] == r.NO_EVENT:
+        return _carried(tables, board, spot, cause, 0, 0)
     omen = board.event[position] == r.OMEN
     events, total = len(r.OMEN_EVENTS) if omen else 1, 0.0
     for index in range(events):
@@ -141,7 +149,7 @@ def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
         else:
             steps = r.EVENT_STEPS[event] + board.carry[position]
             total += _carried(tables, board, spot, cause, steps, r.DELAYING_EVENTS >> event & 1)
-    return total / events
+    return total * (1 / len(r.OMEN_EVENTS)) if omen else total
 
 
 # The die, and the card that it may bring.
@@ -156,7 +164,7 @@ def _advanced(tables: Tables, board: Record, spot: Spot, face: int, stage: int) 
     for card in range(r.CARDS):
         drawn = _holding(spot, tables.with_card[spot.hand, card], spot.others_hand)
         total += _value(tables, board, stage, drawn)
-    return total / r.CARDS
+    return total * (1 / r.CARDS)
 
 
 @rule
@@ -164,40 +172,32 @@ def _rolled(tables: Tables, board: Record, spot: Spot, stage: int) -> float:
     total = 0.0
     for face in range(1, r.FACES + 1):
         total += _advanced(tables, board, spot, face, stage)
-    return total / r.FACES
+    return total * (1 / r.FACES)
 
 
 @rule
 def _foreseen(tables: Tables, board: Record, spot: Spot, by_face: Array) -> float:
     role, own, other, marks, hand, others_hand = spot
     total, pair = 0.0, 0
+    for face in range(r.FACES):
+        by_face[face] = _advanced(tables, board, spot, face + 1, LANDED)
+        total += by_face[face]
+    fixed = tables.fixed[role]
+    shares = tables.takes_higher[role, own, other, marks >> 1, hand, others_hand]  # if fixed
     for higher in range(r.FACES):
-        by_face[higher] = high = _advanced(tables, board, spot, higher + 1, LANDED)
-        total += high
         for lower in range(higher):
-            low = by_face[lower]
-            if tables.fixed[role]:
-                share = tables.takes_higher[role, own, other, marks >> 1, hand, others_hand, pair]
-                total += 2 * (low + share * (high - low))
-            else:
-                total += 2 * _better(role, low, high)
+            low, high = by_face[lower], by_face[higher]
+            total += 2 * (low + shares[pair] * (high - low) if fixed else _better(role, low, high))
             pair += 1
-    return total / (r.FACES * r.FACES)
+    return total * (1 / (r.FACES * r.FACES))
 
 
 # Spells.
 
 
 @rule
-def _card_for(action: int) -> int:
-    if action < r.CAST_AT:
-        return r.FORESIGHT + action - r.CAST_FORESIGHT
-    return (action - r.CAST_AT) % r.TARGETED_CARDS
-
-
-@rule
 def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array) -> float:
-    card = _card_for(action)
+    card = r.ACTION_CARDS[action]
     spot = _holding(spot, tables.without_card[spot.hand, card], spot.others_hand)
     if card == r.FORESIGHT:
         return _foreseen(tables, board, spot, scratch)
@@ -220,14 +220,15 @@ def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array
 def _turn(tables: Tables, board: Record, spot: Spot, scratch: Array) -> float:
     role, own, other, marks, hand, others_hand = spot
     fixed, result = tables.fixed[role], _value(tables, board, DIE, spot)
+    shares = tables.turn[role, own, other, marks >> 1, hand, others_hand]  # read only if fixed
     if fixed:
-        result *= tables.turn[role, own, other, marks >> 1, hand, others_hand, 0]
-    for slot in range(1, tables.turn.shape[-1]):
-        action = TURN_ACTIONS[slot]
-        share = tables.turn[role, own, other, marks >> 1, hand, others_hand, slot] if fixed else 1.0
-        if share and tables.without_card[hand, _card_for(action)] != NO_HAND:
-            value = _cast(tables, board, spot, action, scratch)
-            result = result + share * value if fixed else _better(role, result, value)
+        result *= shares[0]
+    slots = tables.castable[hand]
+    while slots:
+        slot, slots = lowest_bit(slots), slots & slots - 1
+        if not fixed or shares[slot]:
+            value = _cast(tables, board, spot, TURN_ACTIONS[slot], scratch)
+            result = result + shares[slot] * value if fixed else _better(role, result, value)
     return result
 
 

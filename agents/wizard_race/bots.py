@@ -41,7 +41,7 @@ class Tactician(Scorer):
     game: WizardRace
 
     # In turns: what a card is worth if kept for a better moment, with room in hand and without.
-    _KEPT_CARD, _KEPT_CARD_IN_FULL_HAND = 0.55, 0.2
+    _KEPT_CARD, _KEPT_CARD_IN_FULL_HAND = 0.7, 0.2
     _THREAT_SCALE = 4.0  # an opponent this many turns behind another matters e times less
 
     def __init__(self, game: WizardRace) -> None:

@@ -11,7 +11,7 @@ from ...envs.wizard_race.game import WizardRace
 from .. import guidance
 from .distances import distances
 
-_CARD_TURNS = 0.4  # what a card in hand is worth
+_CARD_TURNS, _FULL_HAND_TURNS = 0.9, 0.7  # what a card is worth, and having no room for one costs
 _SPREAD = 0.6  # of a wizard's finishing time, over the root of the turns that it needs
 
 
@@ -34,7 +34,12 @@ def quick_action(state: Record, board: Record, seat: int) -> int:
 
 @implements(guidance.chapter, r.STATE)
 def chapter(state: Record, board: Record) -> int:
-    return int(state.turns > board.players)
+    return int(state.turns >= board.players)
+
+
+@implements(guidance.clock, r.STATE)
+def clock(state: Record, board: Record) -> int:
+    return int(state.turns)
 
 
 @implements(guidance.estimate, r.STATE)
@@ -53,4 +58,6 @@ def estimate(state: Record, board: Record, seat: int, guide: Array) -> float:
 @rule
 def _turns_needed(state: Record, board: Record, wizard: int, guide: Array) -> float:
     waiting = (wizard - state.mover) % board.players / board.players + (state.marks >> wizard & 1)
-    return float(guide[state.positions[wizard]] + waiting - _CARD_TURNS * state.held[wizard])
+    held = state.held[wizard]
+    cards = _CARD_TURNS * held - _FULL_HAND_TURNS * (held == board.hand_limit)
+    return float(guide[state.positions[wizard]] + waiting - cards)

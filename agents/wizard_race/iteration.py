@@ -86,8 +86,8 @@ def converge_against(game: WizardRace, tables: Tables, tolerance: float, report:
     raise limit_matters(game, "from some positions play can go on longer than that")
 
 
-def default_tolerance(game: WizardRace) -> float:
-    return 1e-9 if game.hand_limit else 1e-13
+def tolerance_for(game: WizardRace) -> float:
+    return 1e-6 if game.hand_limit else 1e-13
 
 
 def check_turn_limit(game: WizardRace) -> None:

@@ -28,7 +28,7 @@ class Contest(Scorer):
             if policy is not None:
                 with progress_bar(f"asking {policy.label} everywhere", 1, progress) as report:
                     tabulate(game, self._tables, side, policy, report)
-        tolerance = 1e-6 if game.hand_limit else iteration.default_tolerance(game)
+        tolerance = iteration.tolerance_for(game)
         with progress_bar("working out the values", 1, progress) as report:
             self.error_bound = iteration.converge_against(game, self._tables, tolerance, report)
 

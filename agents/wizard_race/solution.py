@@ -143,7 +143,7 @@ def _solving_alone(path: Path) -> Iterator[None]:
 
 
 def _fresh_solution(game: WizardRace, progress: bool) -> Solution:
-    began, tolerance = time.perf_counter(), iteration.default_tolerance(game)
+    began, tolerance = time.perf_counter(), iteration.tolerance_for(game)
     with progress_bar(f"solving {game.label}", 1, progress) as report:
         values, error, sweeps = iteration.converge_optimal(
             game, empty_tables(game), tolerance, report

@@ -21,7 +21,8 @@ from .fights import attacker_wins
 
 HERO, VILLAIN = 0, 1
 # The stages of a turn: its start, before the die, before the event, before the duel.
-TURN, DIE, LANDED, SETTLED = range(4)
+STAGES = 4
+TURN, DIE, LANDED, SETTLED = range(STAGES)
 MOVER_MARKED, OTHER_MARKED, MARKINGS = 1, 2, 4
 # How a wizard came to meet an event.
 BY_DIE, BY_OWN_SPELL, BY_OTHERS_SPELL = range(3)
@@ -30,7 +31,7 @@ HAND_BASE = 5  # a hand's code has one digit for each kind of card
 TURN_ACTIONS = np.array([r.ROLL, *range(r.CAST_FORESIGHT, r.CAST_AT + 2 * r.TARGETED_CARDS)])
 
 MEMORY_LIMIT_GB = 2.0
-_BYTES_A_SPOT = 2 * 4 * MARKINGS * 8  # roles, stages, marks, float64
+_BYTES_A_SPOT = 2 * STAGES * MARKINGS * 8  # roles, stages, marks, float64
 
 
 class Tables(NamedTuple):
@@ -39,6 +40,7 @@ class Tables(NamedTuple):
     hand_numbers: Array  # by code; smaller hands have lower numbers
     with_card: Array  # [hand, card]: the hand after a draw, or NO_HAND if it is full
     without_card: Array  # [hand, card]: the hand after a discard, or NO_HAND
+    castable: Array  # [hand]: the spells that it allows, as a set of places in TURN_ACTIONS
     # A side that is `fixed` plays by the probabilities below; any other plays its best.
     fixed: Array  # [side]
     turn: Array  # [side, own, other, marks / 2, own hand, other's hand, TURN_ACTIONS]
@@ -109,15 +111,17 @@ def empty_tables(game: WizardRace, fixed: tuple[bool, bool] = (False, False)) ->
     codes = hands @ digits
     numbers[codes] = np.arange(len(hands))
     room = hands.sum(axis=1, keepdims=True) < game.hand_limit
-    places = (hat, hat) if any(fixed) else (0, 0)
+    places = hat, hat
     spots = (*places, MARKINGS, len(hands), len(hands))
     turn_width = len(TURN_ACTIONS) if game.hand_limit else 1
     return Tables(
-        values=np.zeros((2, 4, hat, hat, *spots[2:])),
+        values=np.zeros((2, STAGES, hat, hat, *spots[2:])),
         first_strike_wins=float(attacker_wins()),
         hand_numbers=numbers,
         with_card=np.where(room, numbers.take(codes[:, None] + digits, mode="clip"), NO_HAND),
         without_card=np.where(hands, numbers.take(codes[:, None] - digits, mode="clip"), NO_HAND),
+        castable=(hands[:, r.ACTION_CARDS[TURN_ACTIONS[1:]]] > 0)
+        @ (2 << np.arange(len(TURN_ACTIONS) - 1)),
         fixed=np.array(fixed),
         turn=np.zeros((2, *places, 2, len(hands), len(hands), turn_width)),
         advances=np.zeros((2, 3, *spots)),

@@ -42,6 +42,7 @@ class Alfea(Game):
             landings[colour] |= 1 << index
         self.board = self._make_board(
             **settings.model_dump(exclude={"course"}),
+            **self.layout.offsets(),
             alfea=self.alfea,
             landings=landings,
             always_free=alfea_bit | 1 << (settings.fountain - 1),

@@ -84,7 +84,9 @@ def _write_block(
 ) -> None:
     position, magic = state.positions[fairy], state.magic[fairy] * MAGIC_SCALE
     place_share, chips = place * board.per_rival, state.held[fairy] * board.per_chip
-    write_four(row, block + board.at_position, position * board.per_colour, place_share, magic, chips)
+    write_four(
+        row, block + board.at_position, position * board.per_colour, place_share, magic, chips
+    )
     _write_flights(board, free, position, row, block + board.at_flights)
     write_bits(row, block + board.at_shown, 1 << state.shown[fairy], board.colours)
 

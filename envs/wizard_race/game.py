@@ -49,7 +49,9 @@ class WizardRace(Game):
         self.idle_action = r.ROLL
         self.num_outcomes = r.FACES
         self.max_length = _NODES_A_TURN * settings.max_turns
-        self.layout = observation.layout_of(settings, self.hand_limit)
+        self.layout = observation.layout_of(
+            settings.players, settings.tiles, settings.hat, self.hand_limit
+        )
 
         tiles = np.zeros(r.POSITIONS, np.int64)
         tiles[1 : settings.hat + 1] = np.arange(settings.hat) % settings.tiles + 1
@@ -65,6 +67,7 @@ class WizardRace(Game):
             hand_limit=self.hand_limit,
             open_hands=self.open_hands,
             every_target=sum(1 << r.CAST_AT + r.TARGETED_CARDS * after for after in targets),
+            block_size=self.layout.block_size,
             tile=tiles,
             event=events[tiles],
             carry=carries[tiles],

@@ -9,13 +9,12 @@ import numpy as np
 from .. import rulebook
 from ..compiler import Array, Record, rule, signed
 from ..layout import Field, Layout
-from ..machine import COUNT_LANES, FLOAT_LANES, copy_floats, few, lowest_bit, write_bits, write_counts
+from ..machine import FLOAT_LANES, copy_floats, lowest_bit, write_counts
 from ..randomness import draw_below
 from ..rulebook import implements
 from . import records as r
 from . import rules
 from .records import STATE
-from .settings import RaceSettings
 
 BEHIND, AHEAD = 2, 8  # a Gust's reach, and a Tailwind's with the longest roll
 HAT_IN_SIGHT = 12
@@ -35,8 +34,8 @@ _EVENT_EFFECTS[r.RIVAL] = -_MEAN_ROLL / 2
 _EVENT_EFFECTS[r.OMEN] = _EVENT_EFFECTS[r.OMEN_EVENTS].mean()
 
 
-def layout_of(settings: RaceSettings, hand_limit: int) -> Layout:
-    reach, lead = settings.tiles * PER_FACE, settings.hat * LEAD_SCALE
+def layout_of(players: int, tiles: int, hat: int, hand_limit: int) -> Layout:
+    reach, lead = tiles * PER_FACE, hat * LEAD_SCALE
     option = (
         "steps / 6, the landing tile's effect, the mean effect of the next roll from there, "
         "whether a wizard stands there, whether it draws a card"
@@ -67,7 +66,23 @@ def layout_of(settings: RaceSettings, hand_limit: int) -> Layout:
             Field("hand", r.CARDS, "cards of each kind; 0 where hidden", high=hand_limit),
             Field("cards", 1, "cards in hand, / 2", high=hand_limit * CARDS_SCALE),
         ]
-    return Layout(header, block, settings.players)
+    return Layout(header, block, players)
+
+
+# No setting moves a field within the header or a block, so kernels have them as constants.
+_AT = layout_of(2, r.MAX_TILES, r.MAX_TILES, 1).offsets()
+_HEADER_SIZE, _ACTING, _CHOICE = _AT["header_size"], _AT["at_acting"], _AT["at_choice"]
+_FIRST_OPTION, _SECOND_OPTION = _AT["at_first_option"], _AT["at_second_option"]
+_BEFORE_DIE, _POSITION, _LEAD = _AT["at_before_die"], _AT["at_position"], _AT["at_lead"]
+_MISSES_TURN, _MOVER = _AT["at_misses_turn"], _AT["at_mover"]
+_HAND, _CARDS = _AT["at_hand"], _AT["at_cards"]
+
+_HEADERS = np.zeros(
+    (r.TURN_OVER + 1, 2, 2, _HEADER_SIZE), np.float32
+)  # [phase, acting, before die]
+_HEADERS[: r.OVER, 1, :, _ACTING] = _HEADERS[: r.OVER, :, 1, _BEFORE_DIE] = 1
+_HEADERS[: r.OVER, :, :, _CHOICE : _CHOICE + _CHOICES] = np.eye(_CHOICES)[:, None, None]
+_FLOATS = np.arange(8, dtype=np.float32)  # small counts, ready converted
 
 
 def describe_board(board: Array) -> None:
@@ -85,26 +100,31 @@ def describe_board(board: Array) -> None:
 
 @implements(rulebook.observe, STATE)
 def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
-    while seats:
-        observer = lowest_bit(seats)
+    while True:
+        observer = np.uint8(lowest_bit(seats))
+        row = rows[observer]
+        _write_header(state, board, observer, row)
+        _write_block(state, board, observer, 0, row)
+        _write_block(state, board, observer, 1, row)  # there always is a second wizard
+        after = 2
+        while after < board.players:
+            _write_block(state, board, observer, after, row)
+            after += 1
         seats &= seats - 1
-        _write_header(state, board, observer, rows[observer])
-        for after in few(board.players):
-            _write_block(state, board, observer, after, rows[observer])
+        if not seats:
+            return
 
 
 @rule
 def _write_header(state: Record, board: Record, observer: int, row: Array) -> None:
-    flags = (observer == state.seat) << board.at_acting | 1 << board.at_choice << state.phase
-    flags |= state.before_die << board.at_before_die
-    write_bits(row, 0, flags * (state.phase < r.OVER), COUNT_LANES)
-    write_bits(row, COUNT_LANES, 0, board.header_size - COUNT_LANES)
+    header = _HEADERS[state.phase, np.uint8(observer == state.seat), np.uint8(state.before_die)]
+    copy_floats(row, 0, header, 0, _HEADER_SIZE)
     if state.phase == r.TROLL_CHOICE:
-        _write_option(state, board, 0, row, board.at_first_option)
-        _write_option(state, board, r.TROLL_STEPS, row, board.at_second_option)
+        _write_option(state, board, 0, row, _FIRST_OPTION)
+        _write_option(state, board, r.TROLL_STEPS, row, _SECOND_OPTION)
     elif state.phase == r.DICE_CHOICE:
-        _write_option(state, board, state.lower_die, row, board.at_first_option)
-        _write_option(state, board, state.higher_die, row, board.at_second_option)
+        _write_option(state, board, state.lower_die, row, _FIRST_OPTION)
+        _write_option(state, board, state.higher_die, row, _SECOND_OPTION)
 
 
 @rule
@@ -118,22 +138,25 @@ def _write_option(state: Record, board: Record, steps: int, row: Array, at: int)
         shift = r.EVENT_STEPS[board.event[landing]] + board.carry[landing]
         landing = rules.moved(board, landing, shift)
     row[at + _OUTLOOK] = board.outlook[landing]
-    row[at + _MEETS] = not state.before_die and rules.opponent_at(state, board, landing) != state.mover
+    row[at + _MEETS] = (
+        not state.before_die and rules.opponent_at(state, board, landing) != state.mover
+    )
     row[at + _DRAWS] = rolled and rules.draws_card(state, board, steps)
 
 
 @rule
 def _write_block(state: Record, board: Record, observer: int, after: int, row: Array) -> None:
-    wizard = rules.seat_after(board, observer, after)
-    block, position = board.header_size + after * board.block_size, state.positions[wizard]
+    wizard = np.uint8(rules.seat_after(board, observer, after))
+    block, position = np.uint8(_HEADER_SIZE + after * board.block_size), state.positions[wizard]
     copy_floats(row, block, board.scenery[position], 0, FLOAT_LANES)
     lead = signed(position) - state.positions[observer]
-    row[block + board.at_lead] = np.float32(lead) * np.float32(LEAD_SCALE)
-    write_bits(row, block + board.at_misses_turn, state.marks >> wizard & 1 | (wizard == state.mover) << 1, 2)
+    row[block + _LEAD] = np.float32(lead) * np.float32(LEAD_SCALE)
+    row[block + _MISSES_TURN] = _FLOATS[state.marks >> wizard & 1]
+    row[block + _MOVER] = _FLOATS[np.uint8(wizard == state.mover)]
     if board.hand_limit:
-        visible = 1.0 if after == 0 or board.open_hands else 0.0
-        write_counts(row, block + board.at_hand, state.hands[wizard], r.CARDS, visible)
-        row[block + board.at_cards] = state.held[wizard] * CARDS_SCALE
+        visible = _FLOATS[np.uint8((after == 0) | board.open_hands)]
+        write_counts(row, block + _HAND, state.hands[wizard], r.CARDS, visible)
+        row[block + _CARDS] = np.float32(state.held[wizard]) * np.float32(CARDS_SCALE)
 
 
 @implements(rulebook.imagine, STATE)
@@ -142,17 +165,17 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
     rules.start(state, board)
     state.seat = 0
     for choice in range(_CHOICES):
-        if observation[board.at_choice + choice]:
+        if observation[_CHOICE + choice]:
             state.phase = choice
-    state.before_die = observation[board.at_before_die] > 0
-    state.lower_die = round(observation[board.at_first_option + _STEPS] / PER_FACE)
-    state.higher_die = round(observation[board.at_second_option + _STEPS] / PER_FACE)
+    state.before_die = observation[_BEFORE_DIE] > 0
+    state.lower_die = round(observation[_FIRST_OPTION + _STEPS] / PER_FACE)
+    state.higher_die = round(observation[_SECOND_OPTION + _STEPS] / PER_FACE)
     for wizard in range(board.players):
-        block = board.header_size + wizard * board.block_size
-        position = round(observation[block + board.at_position] * board.hat)
+        block = _HEADER_SIZE + wizard * board.block_size
+        position = round(observation[block + _POSITION] * board.hat)
         state.positions[wizard] = rules.moved(board, position, 0)
-        state.marks |= (observation[block + board.at_misses_turn] > 0) << wizard
-        if observation[block + board.at_mover]:
+        state.marks |= (observation[block + _MISSES_TURN] > 0) << wizard
+        if observation[block + _MOVER]:
             state.mover = wizard
         if board.hand_limit:
             _imagine_hand(state, board, wizard, observation, block)
@@ -163,9 +186,9 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
 def _imagine_hand(
     state: Record, board: Record, wizard: int, observation: Array, block: int
 ) -> None:
-    unseen = state.held[wizard] = round(observation[block + board.at_cards] / CARDS_SCALE)
+    unseen = state.held[wizard] = round(observation[block + _CARDS] / CARDS_SCALE)
     for card in range(r.CARDS):
-        state.hands[wizard, card] = round(observation[block + board.at_hand + card])
+        state.hands[wizard, card] = round(observation[block + _HAND + card])
         unseen -= state.hands[wizard, card]
     for _ in range(unseen):
         state.hands[wizard, draw_below(state, r.CARDS)] += 1

@@ -45,12 +45,16 @@ HIGHEST_DRAWING_FACE = 3
 ROLL, STRIKE_FIRST, STRIKE_SECOND, ADVANCE, STAY = range(5)
 TAKE_LOWER, TAKE_HIGHER, CAST_FORESIGHT, CAST_WARD = range(5, 9)
 CAST_AT = 9  # plus the card, plus TARGETED_CARDS for each seat from the mover to the target
-ACTION_TARGETS, ACTION_CARDS = np.divmod(np.arange(-CAST_AT, MAX_WIZARDS * TARGETED_CARDS), TARGETED_CARDS)  # from CAST_AT on
+ACTION_TARGETS, ACTION_CARDS = np.divmod(
+    np.arange(-CAST_AT, MAX_WIZARDS * TARGETED_CARDS), TARGETED_CARDS
+)  # from CAST_AT on
+ACTION_CARDS[[CAST_FORESIGHT, CAST_WARD]] = FORESIGHT, WARD
 
-# The phases: choices, the end, chance nodes, and steps that the rules pass straight through.
+# The phases: choices, the end, and then the course of a turn. Of those, the rules pass straight
+# through TAKING_DIE, EVENT and the last three; the others are chance nodes.
 SPELL_CHOICE, TROLL_CHOICE, DUEL_CHOICE, DICE_CHOICE, OVER = range(5)
-DIE, FIRST_DIE, SECOND_DIE, CARD_DRAW, OMEN_DRAW, TROLL_DIE, ATTACK, DEFENCE = range(5, 13)
-TAKING_DIE, EVENT, FIGHT_OVER, EVENT_OVER, TURN_OVER = range(13, 18)
+DIE, FIRST_DIE, SECOND_DIE, TAKING_DIE, CARD_DRAW, EVENT = range(5, 11)
+OMEN_DRAW, TROLL_DIE, ATTACK, DEFENCE, FIGHT_OVER, EVENT_OVER, TURN_OVER = range(11, 18)
 
 PAIRS_OF_ACTIONS = np.zeros(TURN_OVER + 1, np.int64)  # what is legal in a two-way choice
 PAIRS_OF_ACTIONS[TROLL_CHOICE] = 1 << ADVANCE | 1 << STAY
@@ -71,26 +75,7 @@ BOARD = record_type(
     effect=(np.float32, POSITIONS),  # these three only describe the board to observers
     outlook=(np.float32, POSITIONS),
     scenery=(np.float32, (POSITIONS, FLOAT_LANES)),
-    header_size=np.uint16,
-    block_size=np.uint16,
-    **dict.fromkeys(
-        (
-            "at_acting",
-            "at_choice",
-            "at_before_die",
-            "at_first_option",
-            "at_second_option",
-            "at_position",
-            "at_near_hat",
-            "at_surroundings",
-            "at_lead",
-            "at_misses_turn",
-            "at_mover",
-            "at_hand",
-            "at_cards",
-        ),
-        np.uint16,
-    ),
+    block_size=np.uint8,
 )
 
 STATE = record_type(

@@ -96,16 +96,22 @@ def reach_node(state: Record, board: Record) -> None:
     _wind_up(state, board)
 
 
+@implements(rulebook.begin_settling, STATE)
+def roll_and_advance(state: Record, board: Record) -> None:
+    if state.phase == r.DIE:
+        _take_die(state, _roll(state))
+    while state.phase in (r.FIRST_DIE, r.SECOND_DIE):
+        _foresee(state, _roll(state))
+    if state.phase == r.TAKING_DIE:
+        _advance(state, board)
+
+
 @implements(rulebook.settle, STATE)
 def settle(state: Record, board: Record) -> None:
     """A turn from top to bottom. After an omen or a spell's event it goes round again."""
     while state.phase > r.OVER:
-        while state.phase in (r.FIRST_DIE, r.SECOND_DIE):
-            _foresee(state, _roll(state))
-        if state.phase == r.DIE:
-            _take_die(state, _roll(state))
-        if state.phase == r.TAKING_DIE:
-            _advance(state, board)
+        if state.phase < r.CARD_DRAW:
+            roll_and_advance(state, board)
         if state.phase == r.CARD_DRAW:
             _draw_card(state, draw_below(state, r.CARDS))
         if state.phase == r.EVENT:
@@ -193,7 +199,9 @@ def _cast_at(state: Record, board: Record, action: int) -> None:
     state.phase = r.DIE
     if (card != r.ENTANGLE) & (not blocked):
         state.seat, state.before_die = target, True
-        _move(state, board, target, r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS, r.EVENT)
+        _move(
+            state, board, target, r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS, r.EVENT
+        )
         state.event = board.event[state.positions[target]]
 
 

@@ -1,0 +1,78 @@
+# Every target installs what it needs. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := -m pip install --quiet --constraint constraints.txt
+OLD_GYMNASIUM := .venv/gymnasium-1.2.2
+
+.PHONY: demo test setup lint types unit old-gymnasium wheel install-check examples bench docs clean
+
+demo: .venv/.train
+	$(BIN)/spellrace demo
+
+test: lint types unit old-gymnasium wheel
+
+setup: .venv/.dev
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+
+# mypy needs the folder to have the package's name.
+types: .venv/.dev
+	mkdir -p .venv/named && ln -sfn "$(CURDIR)" .venv/named/spellrace
+	cd .venv/named && ../bin/mypy --config-file spellrace/pyproject.toml -p spellrace
+
+unit: .venv/.dev .venv/.chromium
+	$(BIN)/pytest -q -n 2 --dist worksteal
+
+old-gymnasium: .venv/.dev
+	test -d $(OLD_GYMNASIUM) || $(BIN)/python $(PIP) --no-deps --target $(OLD_GYMNASIUM) gymnasium==1.2.2
+	PYTHONPATH=$(OLD_GYMNASIUM) $(BIN)/pytest -q tests/agents/test_gymnasium.py
+
+# The wheel, built from the sdist and used from outside the checkout.
+wheel: .venv/.dev
+	$(BIN)/python tests/installation/check_install.py wheel
+
+# The same for an install from git, which takes only what is committed.
+install-check: wheel
+	$(BIN)/python tests/installation/check_install.py git
+
+examples: .venv-examples/.ready
+	for script in examples/*.py; do echo "== $$script"; .venv-examples/bin/python $$script || exit; done
+
+bench: .venv/.dev .venv-peers/.ready
+	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ONLY)
+
+# The tables and pictures in docs/ that come from the code.
+docs: .venv/.dev
+	$(BIN)/python docs/generate.py
+
+clean:
+	rm -rf .venv .venv-examples .venv-peers build dist *.egg-info
+
+.venv/.train: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP) --editable ".[train]"
+	touch $@
+
+.venv/.dev: .venv/.train
+	$(BIN)/python $(PIP) --editable ".[train,openspiel,ray,dev]"
+	touch $@
+
+# The report is tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.
+.venv/.chromium: .venv/.dev
+	@if [ -n "$$CHROMIUM" ] || command -v chromium || command -v chromium-browser || command -v google-chrome; then :; \
+	elif [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update -qq && apt-get install -y -qq chromium; \
+	else $(BIN)/playwright install chromium; fi
+	touch $@
+
+.venv-examples/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-examples
+	.venv-examples/bin/python $(PIP) --editable ".[train,openspiel]" "ray[rllib]" torchrl
+	touch $@
+
+.venv-peers/.ready: constraints.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python $(PIP) pgx open-spiel pettingzoo pygame-ce
+	touch $@

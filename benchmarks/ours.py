@@ -1,0 +1,142 @@
+"""Our own rates. Each function imports what it needs, as start-up is measured too."""
+
+import resource
+import sys
+import tempfile
+import time
+from typing import Any
+
+import probes
+from pettingzoo_loops import aec_rate, parallel_rate
+from timing import rate
+
+_MIXING_STEPS = 60  # so that the games of a batch are out of step with each other
+
+
+def batch(name: str, size: int, threads: int = 1) -> dict[str, float]:
+    from spellrace import envs
+
+    env = envs.batch_env(name, size, threads=threads)
+    game, steps = env.game, max(2**16 // size, 1)
+    decisions = int(env.reset().acting.sum())  # the same at every step
+    for _ in range(_MIXING_STEPS):
+        env.step(env.random_actions())
+
+    def work() -> int:
+        for _ in range(steps):
+            env.step(env.random_actions())
+        return steps * decisions
+
+    a_second = rate(work)
+    length = envs.random_playouts(game, 20_000).decisions.mean()
+    written = 4 * game.observation_size + game.num_actions
+    return {"decisions": a_second, "games": a_second / length, "bytes": a_second * written}
+
+
+def write_limit(name: str, size: int) -> float:
+    """Bytes a second of plain stores to an array as large as a batch's observations."""
+    import numpy as np
+
+    from spellrace import envs
+
+    game = envs.load(name)
+    floats = np.zeros((size, game.num_players, game.observation_size), np.float32)
+    return rate(lambda: floats.fill(1) or floats.nbytes)
+
+
+def aec(name: str) -> float:
+    from spellrace import envs
+
+    return aec_rate(envs.aec_env(name))
+
+
+def parallel(name: str) -> float:
+    from spellrace import envs
+
+    env = envs.parallel_env(name)
+    return parallel_rate(env, env.game.num_players if env.game.simultaneous else 1)
+
+
+def playouts(name: str) -> float:
+    from spellrace import envs
+
+    game = envs.load(name)
+    return rate(lambda: int(envs.random_playouts(game, 20_000).decisions.sum()))
+
+
+def start(name: str) -> float:
+    """Seconds from the first import to the first step."""
+    began = time.perf_counter()
+    from spellrace import envs
+
+    env = envs.batch_env(name, 1024)
+    env.reset()
+    env.step(env.random_actions())
+    return time.perf_counter() - began
+
+
+def solve() -> dict[str, float]:
+    from spellrace import agents
+
+    agents.solve("spellbook_open", tiles=12, events=[], cache=False)  # compiles
+    began = time.perf_counter()
+    solution = agents.solve("spellbook_open", cache=False)
+    return {"positions": solution.positions, **_cost_since(began)}
+
+
+def exploit() -> dict[str, float]:
+    """The shipped champion is a network of 2 x 128."""
+    from spellrace import envs, evaluation
+
+    evaluation.exploit(envs.load("spellbook_open", tiles=12, events=[]), "champion:strict=false")
+    began = time.perf_counter()
+    evaluation.exploit("spellbook_open", "champion")
+    return _cost_since(began)
+
+
+def tournament(name: str, games: int) -> dict[str, float]:
+    """With its results, summary and report written."""
+    from spellrace import evaluation
+
+    with tempfile.TemporaryDirectory() as folder:
+        evaluation.tournament(name, ["greedy", "random"], 100, out=f"{folder}/warm")
+        began = time.perf_counter()
+        result = evaluation.tournament(name, ["greedy", "random"], games, out=f"{folder}/timed")
+        return {"games": result.summary["games"], **_cost_since(began)}
+
+
+def training(name: str) -> dict[str, float]:
+    """Steps a second in self-play, and of the same MaskablePPO on an env that does nothing."""
+    from idle_env import IdleEnv
+
+    from spellrace import envs
+    from spellrace.training.learner import Learner, build_model, training_conditions
+    from spellrace.training.settings import tuned_settings
+
+    game = envs.load(name)
+    settings = tuned_settings(game, {})
+    steps = 4 * settings.streams * settings.rollout
+    with training_conditions():
+        learner = Learner(game, settings, [])
+        idle = build_model(IdleEnv(learner.env), settings, lambda _: settings.learning_rate)
+        work: dict[str, Any] = {
+            "self_play": lambda: learner.learn(steps, lambda _: None),
+            "idle": lambda: idle.learn(steps, log_interval=None, reset_num_timesteps=False),
+        }
+        seconds = dict.fromkeys(work, 0.0)
+        for turn in range(7):  # by turns, so that both see the same machine; the first warms up
+            for kind, run in work.items():
+                began = time.perf_counter()
+                run()
+                seconds[kind] += (time.perf_counter() - began) * (turn > 0)
+    return {kind: 6 * steps / spent for kind, spent in seconds.items()}
+
+
+def _cost_since(began: float) -> dict[str, float]:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    unit = 1 if sys.platform == "darwin" else 1024
+    return {"seconds": time.perf_counter() - began, "gb": peak * unit / 1e9}
+
+
+if __name__ == "__main__":
+    probes.serve(globals())

@@ -1,0 +1,24 @@
+"""Each measurement runs in a process of its own, confined to its cores."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from timing import use_cores
+
+
+def probe(python: str, script: str, name: str, *arguments: Any, cores: int = 1, **env: str) -> Any:
+    """Call the function `name` of `script` under the interpreter `python`."""
+    request = json.dumps([name, arguments, cores])
+    command = [python, str(Path(__file__).with_name(script)), request]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=True, env=os.environ | env)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def serve(functions: dict[str, Any]) -> None:
+    name, arguments, cores = json.loads(sys.argv[1])
+    use_cores(cores)
+    print(json.dumps(functions[name](*arguments)))

@@ -1,0 +1,189 @@
+"""Measure spellrace beside its peers in one run, and print ratios. `make bench` calls this."""
+
+import argparse
+import functools
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from probes import probe
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+GAMES = ("alfea", "wizard_race", "spellbook")
+ROUNDS = 5
+PGX_SIZES = (1024, 4096, 16_384, 65_536)
+OUR_SIZES = (1024, 4096)
+THREADED_SIZE = 65_536
+
+Probe = Callable[..., Any]
+ours = functools.partial(probe, sys.executable, "ours.py")
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    beside: str
+    ratio: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def cells(self) -> list[str]:
+        if self.at_least is not None:
+            goal = f">= {self.at_least:g}", self.ratio >= self.at_least
+        elif self.at_most is not None:
+            goal = f"<= {self.at_most:g}", self.ratio <= self.at_most
+        else:
+            return [*self[:3], f"{self.ratio:.2f}", ""]
+        return [*self[:3], f"{self.ratio:.2f}", f"{goal[0]} {'met' if goal[1] else 'MISSED'}"]
+
+
+def by_turns(**probes: Callable[[], float]) -> dict[str, float]:
+    """Each probe's median. They take turns, so that a busy spell on the machine hits all."""
+    rounds = [{name: run() for name, run in probes.items()} for _ in range(ROUNDS)]
+    return {name: statistics.median(one[name] for one in rounds) for name in probes}
+
+
+def per_second(value: float) -> str:
+    return f"{value / 1e6:.1f}M/s" if value >= 1e6 else f"{value:,.0f}/s"
+
+
+def against(what: str, rates: dict[str, float], peer: str, goal: float) -> Iterator[Row]:
+    for game in GAMES:
+        beside = f"{peer} {per_second(rates['peer'])}"
+        yield Row(
+            f"{what}, {game}", per_second(rates[game]), beside, rates[game] / rates["peer"], goal
+        )
+
+
+def batch_rate(game: str, size: int, key: str = "decisions", threads: int = 1) -> float:
+    return ours("batch", game, size, threads, cores=threads)[key]
+
+
+def each_game(measure: Callable[..., float], *leading: str) -> dict[str, Callable[[], float]]:
+    return {game: functools.partial(measure, *leading, game) for game in GAMES}
+
+
+def batch(peer: Probe) -> Iterator[Row]:
+    size = max(PGX_SIZES, key=lambda size: peer("pgx", "kuhn_poker", size))
+    sizes = {game: max(OUR_SIZES, key=functools.partial(batch_rate, game)) for game in GAMES}
+    rates = by_turns(
+        peer=lambda: peer("pgx", "kuhn_poker", size),
+        pig=lambda: peer("pig_with_observations"),
+        **each_game(lambda game: batch_rate(game, sizes[game])),
+    )
+    yield from against("batch", rates, f"Pgx kuhn_poker x{size}", 3)
+    yield from against("batch", rates | {"peer": rates["pig"]}, "OpenSpiel pig, NumPy", 15)
+
+
+def pettingzoo(peer: Probe) -> Iterator[Row]:
+    for form in ("aec", "parallel"):
+        rates = by_turns(peer=lambda: peer("tictactoe"), **each_game(ours, form))
+        yield from against(form, rates, "tictactoe raw_env", 3)
+
+
+def playouts(peer: Probe) -> Iterator[Row]:
+    rates = by_turns(peer=lambda: peer("pig_playouts"), **each_game(ours, "playouts"))
+    yield from against("playouts", rates, "OpenSpiel pig, C++", 8)
+
+
+def threads(peer: Probe) -> Iterator[Row]:
+    for game in GAMES:
+        measure = functools.partial(batch_rate, game, THREADED_SIZE)
+        one, two = by_turns(one=measure, two=functools.partial(measure, threads=2)).values()
+        yield Row(f"two threads, {game}", per_second(two), f"one {per_second(one)}", two / one, 1.6)
+
+
+def memory(peer: Probe) -> Iterator[Row]:
+    for game in GAMES:
+        written = {}
+        for size in (1000, 100_000):
+            written[size], limit = by_turns(
+                batch=functools.partial(batch_rate, game, size, "bytes"),
+                limit=functools.partial(ours, "write_limit", game, size),
+            ).values()
+            rates = f"{written[size] / 1e9:.1f} GB/s", f"write limit {limit / 1e9:.1f} GB/s"
+            yield Row(f"writes at {size:,}, {game}", *rates, written[size] / limit)
+        yield Row(
+            f"100,000 a batch, {game}", "", "1,000 a batch", written[100_000] / written[1000], 0.5
+        )
+
+
+def startup(peer: Probe) -> Iterator[Row]:
+    def cold(game: str) -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return ours("start", game, SPELLRACE_CACHE=empty)
+
+    for cache, measure, goal in (
+        ("warm", functools.partial(ours, "start"), 0.5),
+        ("cold", cold, 3),
+    ):
+        seconds = by_turns(peer=lambda: peer("pgx_start"), **each_game(measure))
+        for game in GAMES:
+            times = f"{seconds[game]:.2f} s", f"Pgx {seconds['peer']:.2f} s"
+            yield Row(
+                f"{cache} start, {game}", *times, seconds[game] / seconds["peer"], at_most=goal
+            )
+
+
+def solver(peer: Probe) -> Iterator[Row]:
+    solved, theirs, exploited = ours("solve"), peer("pig_value_iteration"), ours("exploit")
+    speed, seconds = solved["positions"] / solved["seconds"], f"{solved['seconds']:.1f} s"
+    beside = f"OpenSpiel pig to 30 {per_second(theirs)}"
+    yield Row("solve spellbook_open", f"{per_second(speed)}, {seconds}", beside, speed / theirs, 15)
+    yield Row("its memory", f"{solved['gb']:.2f} GB", "2 GB", solved["gb"] / 2, at_most=1)
+    cost, ratio = (
+        f"{exploited['seconds']:.1f} s, {exploited['gb']:.2f} GB",
+        exploited["seconds"] / solved["seconds"],
+    )
+    yield Row("exploit a 2x128 network", cost, f"the solve {seconds}", ratio, at_most=3)
+
+
+def tournaments(peer: Probe) -> Iterator[Row]:
+    for game in GAMES:
+        bare = by_turns(bare=functools.partial(batch_rate, game, 1024, "games"))["bare"]
+        small, large = (ours("tournament", game, games) for games in (300_000, 3_000_000))
+        speed = large["games"] / large["seconds"]
+        beside = f"bare batch {per_second(bare)}"
+        yield Row(f"tournament games, {game}", per_second(speed), beside, speed / bare, 0.1)
+        times = f"{large['seconds']:.1f} s", f"a tenth in {small['seconds']:.1f} s"
+        yield Row("3 million games", *times, large["seconds"] / small["seconds"], at_most=11)
+        yield Row("their memory", f"{large['gb']:.2f} GB", "1 GB", large["gb"], at_most=1)
+
+
+def training(peer: Probe) -> Iterator[Row]:
+    for game in GAMES:
+        real, idle = ours("training", game).values()
+        goal = 0.8 if game == "alfea" else None
+        yield Row(
+            f"self-play steps, {game}",
+            per_second(real),
+            f"idle env {per_second(idle)}",
+            real / idle,
+            goal,
+        )
+
+
+def main() -> None:
+    parts = (batch, pettingzoo, playouts, threads, memory, startup, solver, tournaments, training)
+    sections = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True, help="the Python that has the peers installed")
+    parser.add_argument("only", nargs="*", help=f"any of: {', '.join(sections)}")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.only) - sections.keys():
+        parser.error(f"unknown sections {sorted(unknown)}; choose from {', '.join(sections)}")
+    peer, console = functools.partial(probe, arguments.peers, "peers.py"), Console(width=120)
+    for name in arguments.only or sections:
+        table = Table(name, "spellrace", "beside", "ratio", "goal", box=box.MARKDOWN)
+        with console.status(f"measuring {name}"):
+            for row in sections[name](peer):
+                table.add_row(*row.cells())
+        console.print(table)
+
+
+if __name__ == "__main__":
+    main()
