@@ -13,6 +13,8 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..agents.network import Layer, Network
 from ..agents.weights import check_shapes, save_weights
 from ..envs import catalogue
@@ -88,6 +90,12 @@ def _read_policy(archive: Path) -> _Policy:
 
 def _network(policy: _Policy, game: Game, source: PathLike) -> Network:
     layers, activation, keys, _ = policy
+    if keys == ["observation", "action_mask"]:
+        first = layers[0]
+        layers = [
+            first._replace(weight=np.roll(first.weight, game.num_actions, axis=0)),
+            *layers[1:],
+        ]
     # Gymnasium's FlattenObservation makes a Box with the mask before the observation, too.
     flattened = not keys and len(layers[0].weight) == game.num_actions + game.observation_size
     network = Network(game, layers, activation, reads_mask=flattened or len(keys) == 2)
@@ -164,10 +172,7 @@ def _observation_keys(data: dict[str, Any]) -> list[str]:
     if kind.endswith(".Box'>"):
         return []
     keys = re.findall(r"'(\w+)'(?::|,) \w+\(", str(observations.get("spaces")))
-    if not kind.endswith(".Dict'>") or keys not in (
-        ["action_mask", "observation"],
-        ["observation"],
-    ):
+    if not kind.endswith(".Dict'>") or set(keys) - {"action_mask"} != {"observation"}:
         raise InputError(
             f"its observation space, {kind} {keys or ''}, is neither a flat Box nor a Dict of "
             "action_mask and observation"

@@ -12,7 +12,7 @@ def observation_box(game: Game) -> spaces.Box:
 
 def masked_space(observation: spaces.Box, num_actions: int) -> spaces.Dict:
     return spaces.Dict(
-        observation=observation, action_mask=spaces.Box(0, 1, (num_actions,), np.int8)
+        action_mask=spaces.Box(0, 1, (num_actions,), np.int8), observation=observation
     )
 
 

@@ -1,0 +1,44 @@
+"""Against a real Ray instance on 127.0.0.1, with no dashboard or usage statistics."""
+
+import json
+import socket
+
+import own_agents
+import pytest
+from support import python
+
+from spellrace import agents, envs, evaluation, training
+from spellrace.evaluation.ray_cluster import private_ray
+
+COMMAND = "from spellrace.cli.main import main; main()"
+
+
+def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(own_agents.__file__).removesuffix("own_agents.py"))
+    named = ["greedy", "own_agents:Dicey"]
+    here = evaluation.tournament("spellbook", named, 5000).summary
+    settings = {"steps": 512, "streams": 32, "evaluation_games": 20, "checkpoint_steps": 512}
+    alone = training.train("wizard_race", tmp_path / "alone", seed=1, **settings)
+    with private_ray() as address:
+        assert address.startswith("127.0.0.1:")
+        assert evaluation.tournament("spellbook", named, 5000, ray=True).summary == here
+        printed = python(
+            COMMAND, "tournament", "spellbook", *named, "--games=5000", "--ray", address, "--json"
+        )
+        assert json.loads(printed) == here
+        with pytest.raises(agents.AgentError, match="out of ideas"):
+            evaluation.tournament(
+                "spellbook", ["greedy", own_agents.FailsLate(calls=0)], 10, ray=True
+            )
+        (run,) = training.train_seeds("wizard_race", tmp_path / "ray", [1], ray=True, **settings)
+    assert (run.folder / "last.safetensors").read_bytes() == (
+        alone.folder / "last.safetensors"
+    ).read_bytes()
+
+
+def test_an_address_with_no_cluster_is_refused_at_once():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(envs.InputError, match="no Ray cluster answers"):
+            address = f"127.0.0.1:{unused.getsockname()[1]}"
+            evaluation.tournament("wizard_race", ["greedy", "random"], 10, ray=address)

@@ -1,0 +1,105 @@
+"""Simulations that show the intervals to cover, with dice shared between seatings."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from support import SMALL_BOARD
+
+from spellrace import envs, evaluation
+from spellrace.evaluation.ratings import ratings
+from spellrace.evaluation.schedule import seatings
+from spellrace.evaluation.statistics import Moments, Shares
+
+
+def covers(estimate, truth):
+    return estimate.low <= truth <= estimate.high
+
+
+@pytest.mark.parametrize(
+    ("rate", "deals"), [(0.5, 20), (0.5, 400), (0.04, 100), (0.002, 300), (0, 50)]
+)
+def test_a_proportion_is_covered(rate, deals):
+    samples = np.random.default_rng(0).random((3000, deals)) < rate
+    estimates = Moments((0, 1)).add(samples).estimates()
+    assert np.mean([covers(estimate, rate) for estimate in estimates]) >= 0.94
+    assert all(estimate.high > estimate.low for estimate in estimates)
+
+
+def test_every_figure_is_covered_when_seatings_share_their_luck():
+    strengths, deals, rng = np.array([0.5, 0.0, -0.5]), 150, np.random.default_rng(0)
+    seated = list(itertools.permutations(range(3), 2))
+    chances = expit(strengths[:, None] - strengths)
+    true_wins = (chances.sum(axis=1) - 0.5) / 2
+    hits = []
+    for _ in range(500):
+        luck, wins = rng.random(deals), np.zeros((3, 3, deals))
+        for first, second in seated:
+            won = (
+                np.where(rng.random(deals) < 0.8, luck, rng.random(deals)) < chances[first, second]
+            )
+            wins[first, second] += won
+            wins[second, first] += ~won
+        rates = Moments((0, 1), joint=True).add(wins.sum(axis=1) / 4)
+        hits.append(
+            [
+                covers(rates.estimates()[0], true_wins[0]),
+                covers(rates.difference(0, 1), true_wins[0] - true_wins[1]),
+                covers(Shares().add(wins[0, 1:], wins[1:, 0]).estimates()[1], chances[0, 2]),
+                covers(ratings(seated, rates)[0], 1500 + 400 / np.log(10) * strengths[0]),
+            ]
+        )
+    # Intervals that ignored the shared luck would be wider, and cover nearly always.
+    assert ((np.mean(hits, axis=0) > 0.93) & (np.mean(hits, axis=0) < 0.99)).all()
+
+
+@pytest.mark.parametrize("remove_luck", [False, True])
+def test_real_tournaments_cover_the_exact_value_without_bias(remove_luck):
+    game, names = envs.load("spellbook_open", **SMALL_BOARD, hand_limit=1), ["greedy", "random"]
+    first, second = (
+        evaluation.exact_match(game, line_up)["win_rates"] for line_up in (names, names[::-1])
+    )
+    truth, found = (first[0] + second[1]) / 2, []
+    for seed in range(120):
+        standings = evaluation.tournament(game, names, 300, seed, remove_luck=remove_luck).standings
+        found += [
+            evaluation.Estimate(**row["win_rate"]) for row in standings if row["agent"] == "greedy"
+        ]
+    values = [estimate.value for estimate in found]
+    assert np.mean([covers(estimate, truth) for estimate in found]) >= 0.9
+    assert abs(np.mean(values) - truth) < 3 * np.std(values) / np.sqrt(len(values))
+
+
+def test_an_agent_that_never_loses_has_a_finite_rating_and_a_wide_interval():
+    winner, loser = ratings(
+        [(0, 1), (1, 0)], Moments((0, 1), joint=True).add([[1] * 500, [0] * 500])
+    )
+    assert winner.value - loser.value == pytest.approx(400 * np.log10(1000.5 / 0.5), abs=0.1)
+    assert loser.high < winner.low < winner.value - 100
+
+
+@pytest.mark.parametrize(
+    ("name", "players", "agents", "count"),
+    [
+        ("wizard_race", 2, 3, 6),
+        ("wizard_race", 4, 2, 14),
+        ("alfea", 4, 3, 81),
+        ("spellbook", 5, 9, None),
+        ("spellbook", 3, 40, None),
+        ("spellbook", 5, 4, None),
+        ("alfea", 6, 5, None),
+    ],
+)
+def test_schedules_are_balanced(name, players, agents, count):
+    game = envs.load(name, players=players)
+    seated = seatings(game, agents, seed=0)
+    assert len(seated) == count if count else 360 <= len(seated) < 2000
+    assert {seating[1:] + seating[:1] for seating in seated} == set(seated)
+    assert len({tuple(np.bincount(seat)) for seat in np.array(seated).T}) == 1
+    assert len(set(np.bincount(np.ravel(seated)))) == 1
+    met = {pair for seating in seated for pair in itertools.permutations(set(seating), 2)}
+    assert len(met) == agents * (agents - 1)
+    if game.team_game:
+        pairs = itertools.product(range(agents), repeat=2)
+        assert all((guest,) + (host,) * (players - 1) in seated for guest, host in pairs)

@@ -1,0 +1,214 @@
+import csv
+import json
+import threading
+
+import numpy as np
+import own_agents
+import pyarrow.parquet as pq
+import pytest
+from support import GAMES, SMALL_BOARD, random_network
+
+from spellrace import agents, envs, evaluation
+from spellrace.evaluation import tournament
+
+
+def width(result):
+    rate = result.standings[0]["win_rate"]
+    return rate["high"] - rate["low"]
+
+
+def test_neither_workers_nor_the_order_of_agents_changes_the_answer(tmp_path):
+    game = envs.load("spellbook", players=3)
+    agents.save_weights(tmp_path / "net.safetensors", random_network(game))
+    named = {
+        "net": f"{tmp_path / 'net.safetensors'}:sample=true",
+        "factory": "own_agents:Dicey",
+        "memory": own_agents.Alternating(),
+        "bot": "random",
+    }
+    one = tournament(game, named, 2400, seed=4, out=tmp_path / "one")
+    two = tournament(
+        game, dict(reversed(named.items())), 2400, seed=4, out=tmp_path / "two", workers=2
+    )
+    assert one.summary == two.summary != tournament(game, named, 2400, seed=5).summary
+    assert pq.read_table(one.folder / "games.parquet") == pq.read_table(
+        two.folder / "games.parquet"
+    )
+    assert (one.folder / "report.html").read_text() == (two.folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_rows_are_their_replays_and_sum_to_the_summary(tmp_path, name):
+    result = tournament(envs.load(name, players=3), ["greedy", "random"], 240, out=tmp_path)
+    rows = pq.read_table(tmp_path / "games.parquet").to_pylist()
+    assert [row["row"] for row in rows] == list(range(result.summary["games"]))
+    for row in rows[::23]:
+        replay = result.replay(row["row"])
+        story, view = "\n".join(replay.tell()), replay.state().view()
+        assert replay.state().returns() == pytest.approx(
+            [row[f"return_{seat}"] for seat in range(3)]
+        )
+        if name == "alfea":
+            assert (row["clashes"], row["trix_magic"]) == (
+                story.count("clashes"),
+                view["trix_magic"],
+            )
+            assert sum(row["titles"]) == pytest.approx(int(row["team_won"]))
+        else:
+            assert (row["duels"], row["spells"]) == (story.count("a duel!"), story.count(" casts "))
+            assert row["rival_fights"] == story.count("Your Old Rival awaits")
+            assert (sum(row["landings"]), row["winner"]) == (
+                story.count("and moves to"),
+                view["winner"],
+            )
+    for standing in result.standings:
+        own = [
+            row[f"return_{s}"]
+            for row in rows
+            for s in range(3)
+            if row[f"agent_{s}"] == standing["agent"]
+        ]
+        assert (standing["seats"], standing["mean_return"]["value"]) == (
+            len(own),
+            pytest.approx(np.mean(own)),
+        )
+    assert json.loads((tmp_path / "summary.json").read_text()) == result.summary
+
+
+def test_alfea_has_team_figures_and_cross_play():
+    summary = tournament("alfea", ["greedy", "polite"], 32_000).summary
+    for name, known in (("greedy", 0.146), ("polite", 0.334)):
+        assert summary["cross_play"][name][name]["value"] == pytest.approx(known, abs=0.03)
+    for row in summary["standings"]:
+        halves = (row["team_win_rate"]["value"] + row["title_rate"]["value"]) / 2
+        assert row["mean_return"]["value"] == pytest.approx(halves)
+
+
+def test_equal_agents_cannot_be_told_apart_and_unequal_ones_can():
+    standings = tournament("spellbook", ["greedy", "greedy", "random"], 3000).standings
+    assert {row["agent"] for row in standings[:2]} == {"greedy", "greedy #2"}
+    assert [row["tied_with_next"] for row in standings] == [True, False, False]
+
+
+def test_cut_off_games_are_shared():
+    summary = tournament(envs.load("wizard_race", max_turns=3), ["greedy", "random"], 100).summary
+    assert summary["cut_off"]["value"] == 1
+    assert [(row["win_rate"]["value"], row["elo"]["value"]) for row in summary["standings"]] == [
+        (0.5, 1500)
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("game", "names", "saving"),
+    [
+        ("wizard_race", ["greedy", "random"], 20),
+        (envs.load("spellbook_open", **SMALL_BOARD), ["optimal", "greedy"], 5),
+    ],
+)
+def test_removing_luck_needs_far_fewer_games(game, names, saving):
+    plain, skill = (tournament(game, names, 4000, remove_luck=flag) for flag in (False, True))
+    assert (width(plain) / width(skill)) ** 2 > saving
+
+
+def test_luck_cannot_be_removed_without_a_solution():
+    with pytest.raises(agents.NoExactAnswerError, match="hidden hands"):
+        tournament("spellbook", ["greedy", "random"], remove_luck=True)
+
+
+def test_memory_is_zero_at_the_start_and_sees_forced_moves():
+    agent = own_agents.Alternating()
+    evaluation.match(envs.load("wizard_race", events=[], max_turns=1), [agent, "random"], 5)
+    evaluation.match("alfea", [agent, "random", "random", "random"], 3)
+    assert [counts.tolist() for counts in agent.counts[:4]] == [[0] * 5, [0] * 3, [1] * 3, [2] * 3]
+
+
+def test_a_failed_tournament_keeps_its_results_and_resumes_to_the_same_answer(tmp_path):
+    def run(agent, out):
+        return tournament("wizard_race", {"shaky": agent, "bot": "random"}, 14_000, out=out)
+
+    counter = own_agents.FailsLate()
+    whole = run(counter, None)
+    calls = 10**9 - counter.calls
+    with pytest.raises(
+        agents.AgentError, match=r"'shaky' raised .*out of ideas.* game \d+ of seed 0"
+    ):
+        run(own_agents.FailsLate(calls=calls * 2 // 3), tmp_path)
+    assert envs.Replay.load(tmp_path / "failed_game.json").state().kind == "turn"
+    parts = sorted((tmp_path / "unfinished").glob("*.parquet"))
+    assert len(parts) >= 4
+    parts[0].write_bytes(parts[0].read_bytes()[:500])
+    assert run(own_agents.FailsLate(calls=calls * 2 // 3), tmp_path).summary == whole.summary
+    assert run(own_agents.FailsLate(calls=0), tmp_path).summary == whole.summary
+    assert not (tmp_path / "unfinished").exists()
+
+
+def test_another_tournament_is_never_overwritten(tmp_path):
+    tournament("wizard_race", ["Big Name=greedy", "random"], 10, out=tmp_path)
+    before = (tmp_path / "games.parquet").read_bytes()
+    tournament("wizard_race", ["Big Name=greedy", "random"], 10, out=tmp_path)
+    with pytest.raises(envs.InputError, match="seed is 0 there and 1 here"):
+        tournament("wizard_race", ["Big Name=greedy", "random"], 10, seed=1, out=tmp_path)
+    with pytest.raises(envs.InputError, match="'greedy' there and 'tactician' here"):
+        tournament("wizard_race", ["Big Name=tactician", "random"], 10, out=tmp_path)
+    assert (tmp_path / "games.parquet").read_bytes() == before
+
+
+class Answers:
+    def __init__(self, answer):
+        self.act = lambda observations, masks, rng: answer(masks)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda masks: np.full(len(masks), 4), r"illegal action 4 \(legal: \[0\]\)"),
+        (lambda masks: np.full(len(masks), -5), "illegal action -5"),
+        (lambda masks: np.zeros(len(masks)), "float64 of shape"),
+        (lambda masks: np.zeros((len(masks), 1), int), r"shape \(\d+, 1\)"),
+        (lambda masks: None, "NoneType"),
+    ],
+)
+def test_a_bad_answer_stops_the_run_with_the_agents_name(answer, message):
+    with pytest.raises(agents.AgentError, match=f"agent 'bad' returned .*{message}"):
+        tournament("wizard_race", {"bad": Answers(answer), "bot": "random"}, 20)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_game_that_is_named_is_the_one_that_shows_the_fault(workers):
+    def at_a_duel(masks):
+        assert not masks[:, 1].any()
+        return masks.argmax(axis=1)
+
+    class Local:
+        def act(self, observations, masks, rng):
+            return at_a_duel(masks)
+
+    with pytest.raises(agents.AgentError) as error:
+        tournament("wizard_race", [Local(), "random"], 400, workers=workers)
+    assert error.value.replay.state().view()["phase"] == "duel_choice"
+
+
+@pytest.mark.parametrize(
+    ("named", "options", "message"),
+    [
+        (["greedy"], {}, "2 to 64 agents"),
+        (["a=greedy", "a=random"], {}, "different agents"),
+        (["greedy", "random"], {"games": 0}, "games must be"),
+        (["greedy", "random"], {"workers": 0}, "workers must be"),
+        (
+            ["greedy", Answers(lambda masks, lock=threading.Lock(): 0)],
+            {"workers": 2},
+            "cannot be sent",
+        ),  # noqa: B008
+        (["greedy", agents.load("greedy", "spellbook")], {}, "was made for"),
+    ],
+)
+def test_mistakes_are_refused(named, options, message):
+    with pytest.raises(envs.InputError, match=message):
+        tournament("wizard_race", named, **options)
+
+
+def test_a_name_stays_text_in_the_csv(tmp_path):
+    tournament("wizard_race", {'=HYPERLINK("x")': "greedy", "a,\nb": "random"}, 10, out=tmp_path)
+    with (tmp_path / "summary.csv").open(newline="") as file:
+        assert {row["agent"] for row in csv.DictReader(file)} == {'\'=HYPERLINK("x")', "a,\nb"}

@@ -1,0 +1,67 @@
+"""Install spellrace as a user would, in a new environment outside the checkout, and use it.
+
+`wheel` builds one from the sdist; `git` installs from the repository's last commit.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+OWN_AGENT = """
+class Lowest:
+    def __init__(self, game): pass
+    def act(self, observations, masks, rng): return masks.argmax(axis=1)
+"""
+
+
+def run(*command, cwd, fails=False):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    if bool(done.returncode) != fails:
+        sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}\n{done.stderr}")
+    return done.stderr if fails else done.stdout
+
+
+def check(source, folder):
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT, cwd=folder)
+        url = next((folder / "dist").glob("*.whl")).as_uri()
+    else:
+        url = f"git+{ROOT.as_uri()}"
+    run(sys.executable, "-m", "venv", "env", cwd=folder)
+    python, spellrace = folder / "env/bin/python", folder / "env/bin/spellrace"
+    install = (
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-compile",
+        "--constraint",
+        ROOT / "constraints.txt",
+    )
+
+    # A researcher's folder, with packages that have the names of ours.
+    project = folder / "project"
+    for package in ("envs", "agents"):
+        (project / package).mkdir(parents=True)
+        (project / package / "__init__.py").write_text(OWN_AGENT)
+    train = spellrace, "train", "wizard_race", "--out=run", "--steps=1"
+    rate = python, "-m", "spellrace", "tournament", "wizard_race", "--games=600", "--json"
+
+    run(*install, f"spellrace @ {url}", cwd=folder)
+    assert "'train' extra" in run(*train, cwd=project, fails=True)
+    summary = json.loads(run(*rate, "champion", "agents:Lowest", "--out=rated", cwd=project))
+    assert summary["games"] == 600
+    assert (project / "rated/report.html").exists()
+
+    run(*install, f"spellrace[train] @ {url}", cwd=folder)
+    run(*train, cwd=project)
+    assert len(json.loads(run(*rate, "run", "greedy", cwd=project))["standings"]) == 2
+    print(f"The {source} install plays, trains and runs a tournament.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        check(sys.argv[1], Path(scratch))

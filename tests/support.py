@@ -1,0 +1,148 @@
+"""Helpers that several test files share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from spellrace import envs
+from spellrace.agents.network import Layer, Network
+
+ROOT = Path(__file__).parents[1]
+EVERY_TABLE = [
+    *[("alfea", players) for players in range(2, 7)],
+    *[(name, players) for name in ("wizard_race", "spellbook") for players in range(2, 6)],
+    ("alfea_mini", 2),
+    ("spellbook_open", 2),
+]
+GAMES = ["alfea", "wizard_race", "spellbook"]
+SMALL_BOARD = {
+    "tiles": 16,
+    "events": [
+        {"tile": 3, "event": "troll"},
+        {"tile": 5, "event": "forest_path", "to": 11},
+        {"tile": 7, "event": "omen"},
+        {"tile": 9, "event": "rival"},
+        {"tile": 13, "event": "ill_wind", "to": 4},
+    ],
+}
+
+
+def played(state, *moves):
+    for move in moves:
+        state.apply(move)
+    return state
+
+
+def arranged(game, **fields):
+    """A new state with some fields of its record overwritten."""
+    record = game.new_state().record.copy()
+    for name, value in fields.items():
+        if np.ndim(value):
+            record[name][0][tuple(map(slice, np.shape(value)))] = value
+        else:
+            record[name] = value
+    return envs.State(game, record)
+
+
+def random_move(state, rng):
+    if state.kind == "chance":
+        outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
+        return int(rng.choice(outcomes, p=probabilities))
+    if state.kind == "turn":
+        return int(rng.choice(state.legal_actions()))
+    return [int(rng.choice(state.legal_actions(seat))) for seat in range(state.game.num_players)]
+
+
+def random_walk(game, seed=0, limit=400):
+    """Yield one state at every node of a random game, the last included."""
+    state, rng = game.new_state(), np.random.default_rng(seed)
+    yield state
+    while state.kind != "terminal" and len(state.history) < limit:
+        state.apply(random_move(state, rng))
+        yield state
+
+
+def random_game(game, seed=0):
+    *_, state = random_walk(envs.load(game), seed, limit=10**6)
+    return state
+
+
+def decisions(game, count=64, steps=30, seed=0):
+    """The observations and masks of acting seats in random play."""
+    batch = envs.batch_env(game, count, seed)
+    step, rows = batch.reset(), []
+    for _ in range(steps):
+        rows.append((step.observations[step.acting], step.masks[step.acting]))
+        step = batch.step(batch.random_actions())
+    return tuple(np.concatenate(part) for part in zip(*rows, strict=True))
+
+
+def random_network(game, seed=0, **options):
+    rng, sizes = np.random.default_rng(seed), (game.observation_size, 16, game.num_actions)
+    shapes = zip(sizes, sizes[1:], strict=False)  # noqa: RUF007
+    return Network(
+        game, [Layer(rng.normal(size=s), rng.normal(size=s[1])) for s in shapes], **options
+    )
+
+
+def python(code, *arguments, **env):
+    """Run Python code in a process of its own, and return what it printed."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | env, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@st.composite
+def alfea_games(draw):
+    colours = draw(st.integers(2, 8))
+    course = draw(st.lists(st.integers(0, colours - 1), min_size=1, max_size=62))
+    settings = {
+        "players": draw(st.integers(2, 6)),
+        "chips_per_colour": draw(st.integers(1, 16)),
+        "hand_size": draw(st.integers(1, 5)),
+        "fountain": draw(st.integers(1, len(course))),
+        "rounds": draw(st.integers(1, 4)),
+        "glory": draw(st.sampled_from([0, 0.3, 1])),
+    }
+    assume(colours * settings["chips_per_colour"] >= settings["players"] * settings["hand_size"])
+    return envs.load("alfea", colours=colours, course=course, **settings)
+
+
+@st.composite
+def race_boards(draw, most_tiles=40):
+    tiles, events = draw(st.integers(10, most_tiles)), []
+    plain = ["troll", "swamp", "vines", "trees", "spirits", "rival", "omen"]
+    for tile in sorted(draw(st.sets(st.integers(1, tiles - 1), min_size=2, max_size=tiles // 2))):
+        event = draw(st.sampled_from([*plain, "forest_path", "water_spirit", "ill_wind"]))
+        if event in plain:
+            events.append({"tile": tile, "event": event})
+        elif event != "ill_wind":
+            events.append({"tile": tile, "event": event, "to": draw(st.integers(tile + 1, tiles))})
+        elif tile > 1 and tile % 2:  # never six in a row
+            events.append({"tile": tile, "event": event, "to": draw(st.integers(1, tile - 1))})
+    return {"tiles": tiles, "events": events, "laps": draw(st.integers(1, 2))}
+
+
+@st.composite
+def race_games(draw):
+    players = draw(st.integers(2, 5))
+    settings = draw(race_boards()) | {
+        "players": players,
+        "first_player": draw(st.integers(0, players - 1)),
+        "max_turns": draw(st.sampled_from([1, 7, 60])),
+    }
+    if draw(st.booleans()):
+        return envs.load("wizard_race", **settings)
+    cards = {"hand_limit": draw(st.integers(1, 4)), "open_hands": draw(st.booleans())}
+    return envs.load("spellbook", **settings, **cards)
+
+
+any_game = st.one_of(alfea_games(), race_games())

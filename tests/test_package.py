@@ -1,0 +1,53 @@
+import tomllib
+
+import pytest
+from support import ROOT, python
+
+HEAVY = {"torch", "pygame", "matplotlib", "ray", "pyspiel", "stable_baselines3"}
+LAYERS = ("envs", "agents", "evaluation", "training", "cli")
+
+
+def loaded_by(code):
+    return set(python(f"import sys\n{code}\nprint(*sys.modules)").splitlines()[-1].split())
+
+
+def test_every_folder_of_code_is_listed_for_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {
+        file.parent.relative_to(ROOT) for layer in LAYERS for file in (ROOT / layer).rglob("*.py")
+    }
+    assert set(listed) == {
+        "spellrace",
+        *(".".join(("spellrace", *folder.parts)) for folder in folders),
+    }
+    assert {file.name for file in ROOT.glob("*.py")} == {"__init__.py", "__main__.py"}
+
+
+def test_each_champion_is_under_two_megabytes():
+    sizes = [file.stat().st_size for file in (ROOT / "agents/champions").glob("*.safetensors")]
+    assert len(sizes) == 4
+    assert max(sizes) < 2e6
+
+
+def test_help_imports_no_heavy_library():
+    code = "from spellrace.cli.main import app\napp(['--help'], standalone_mode=False)"
+    assert not loaded_by(code) & (HEAVY | {"numpy", "numba", "pydantic", "gymnasium"})
+
+
+def test_playing_a_network_needs_neither_torch_nor_drawing():
+    code = "from spellrace import evaluation, training\nevaluation.match('alfea', 'champion', 5)"
+    assert not loaded_by(code) & HEAVY
+
+
+@pytest.mark.parametrize(
+    ("script", "printed"),
+    [
+        ("own_agent", "mine: a team of four wins"),
+        ("maskable_ppo", "trained with greedy"),
+        ("expectimax", "stay: expected on 10.17"),
+        ("cfr", "iteration 10: NashConv 0.01"),
+    ],
+)
+def test_the_light_examples_run(script, printed):
+    code = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
+    assert printed in python(code, ROOT / f"examples/{script}.py")

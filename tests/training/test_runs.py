@@ -1,0 +1,178 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import own_agents
+import pytest
+import torch
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from spellrace import envs, evaluation, training
+from spellrace.agents.tensor_files import read_tensors
+
+TINY = {
+    "streams": 48,
+    "rollout": 8,
+    "hidden": [16],
+    "evaluation_games": 12,
+    "checkpoint_steps": 384,
+}
+
+
+def tiny(game, out, steps=768, **settings):
+    return training.train(game, out, steps=steps, **TINY | settings)
+
+
+def weights(folder, name="last"):
+    return (folder / f"{name}.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["alfea", "spellbook"])
+def test_a_short_run_beats_random_from_every_seat(tmp_path, name):
+    game = envs.load(name, **{"fountain": 17} if name == "alfea" else {})
+    settings = {"streams": 256, "batch_size": 512, "hidden": [64], "evaluation_games": 100}
+    run = training.train(game, tmp_path, steps=100_000, checkpoint_steps=100_000, **settings)
+    chance = evaluation.match(game, "random", 4000, seed=1)
+    for seat in range(game.num_players):
+        line_up = [run if place == seat else "random" for place in range(game.num_players)]
+        assert (
+            evaluation.match(game, line_up, 4000, seed=1).returns[seat].low
+            > chance.returns[seat].high
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "players", "options"),
+    [
+        ("alfea", 6, {}),
+        ("alfea", 2, {"others": ["polite", own_agents.Alternating()]}),
+        ("alfea", 3, {"mode": "pool"}),
+        ("wizard_race", 5, {"others": "greedy", "shaping": 1}),
+        ("spellbook", 4, {"mode": "pool"}),
+    ],
+)
+def test_every_mode_fills_a_run_folder(tmp_path, name, players, options):
+    game = envs.load(name, players=players)
+    run = tiny(game, tmp_path, seed=5, **options)
+    described = json.loads((tmp_path / "run.json").read_text())
+    assert (described["settings"]["players"], described["training"]["seed"]) == (players, 5)
+    assert described["versions"]["torch"].startswith(torch.__version__.split("+")[0])
+    assert json.loads((tmp_path / "evaluations.json").read_text())["checkpoints"] == run.history
+    assert run.best["score"] == max(checkpoint["score"] for checkpoint in run.history)
+    assert (
+        read_tensors(tmp_path / "best.safetensors", "spellrace-weights", 1)[0]["origin"]["steps"]
+        == run.best["steps"]
+    )
+    logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in logs.Scalars("evaluation/win_rate/greedy")] == [384, 768]
+    assert Image.open(tmp_path / "learning_curve.png").size == (900, 504)
+    assert evaluation.match(game, run, 10).games == 10
+
+
+def test_the_seed_alone_decides_the_weights_and_the_callers_generators_are_left_alone(tmp_path):
+    np.random.seed(1), torch.manual_seed(1)
+    expected = np.random.random(), torch.rand(1)
+    np.random.seed(1), torch.manual_seed(1)
+    tiny("spellbook", tmp_path / "one", seed=1)
+    assert (np.random.random(), torch.rand(1)) == expected
+    training.train_seeds("spellbook", tmp_path, [1, 2], steps=768, workers=2, **TINY)
+    assert weights(tmp_path / "one") == weights(tmp_path / "seed-1")
+    layers = [
+        read_tensors(tmp_path / f"seed-{s}/last.safetensors", "spellrace-weights", 1)[1]
+        for s in (1, 2)
+    ]
+    assert (layers[0]["layers.0.weight"] != layers[1]["layers.0.weight"]).all()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_resumes_with_its_optimiser_and_pool_to_the_same_weights(tmp_path, stop):
+    settings = TINY | {"steps": 384 * 8, "mode": "pool", "pool_size": 2}
+    flags = [f"--option={name}={value}" for name, value in settings.items()]
+    command = [
+        sys.executable,
+        "-m",
+        "spellrace",
+        "train",
+        "spellbook",
+        f"--out={tmp_path / 'cut'}",
+        *flags,
+    ]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    while process.poll() is None and not (tmp_path / "cut/learning_curve.png").exists():
+        time.sleep(0.01)
+    process.send_signal(stop)
+    assert ("--resume" in process.communicate()[1]) == (stop == signal.SIGINT)
+    assert process.returncode != 0
+    training.train("spellbook", tmp_path / "cut", resume=True)
+    training.train("spellbook", tmp_path / "whole", **settings)
+    for name in ("last", "best"):
+        assert weights(tmp_path / "cut", name) == weights(tmp_path / "whole", name)
+
+
+def test_a_run_is_never_overwritten_but_may_be_extended(tmp_path):
+    tiny("wizard_race", tmp_path)
+    before = weights(tmp_path)
+    for game, options, message in (
+        ("wizard_race", {}, "already holds a run"),
+        ("wizard_race", {"resume": True, "seed": 9}, "seed is 0 there and 9 here"),
+        (envs.load("wizard_race", laps=2), {"resume": True}, "laps is 1 there and 2 here"),
+        ("alfea", {"resume": True}, "a run of wizard_race"),
+    ):
+        with pytest.raises(envs.InputError, match=message):
+            training.train(game, tmp_path, **options)
+    assert weights(tmp_path) == before
+    longer = training.train("wizard_race", tmp_path, resume=True, steps=1152)
+    assert [checkpoint["steps"] for checkpoint in longer.history] == [384, 768, 1152]
+    (tmp_path / "checkpoint.safetensors").write_bytes(b"damaged")
+    with pytest.raises(envs.InputError, match=r"checkpoint\.safetensors: damaged"):
+        training.train("wizard_race", tmp_path, resume=True)
+
+
+def test_arguments_override_the_file_which_overrides_the_tuned_defaults(tmp_path):
+    (config := tmp_path / "train.toml").write_bytes(
+        'Epochs = 1\r\n"gae-lambda" = 0.5'.encode("utf-16")
+    )
+    settings = tiny("alfea", tmp_path / "run", steps=1, config=config, gae_lambda=0.9).settings
+    assert (settings.epochs, settings.gae_lambda, settings.team_reward) == (1, 0.9, True)
+    config.write_text("epoch = 1")
+    with pytest.raises(
+        envs.InputError, match=r"train\.toml: unknown setting 'epoch'; did you mean 'epochs'"
+    ):
+        tiny("alfea", tmp_path / "other", config=config)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"steps": 0}, "steps cannot be 0"),
+        ({"device": "abacus"}, "device 'abacus' cannot be used"),
+        ({"others": "gredy"}, "did you mean 'greedy'"),
+        ({"mode": "fixed"}, "needs others"),
+        ({"start_from": "greedy"}, "must be a ReLU network"),
+    ],
+)
+def test_a_mistake_leaves_no_folder_behind(tmp_path, options, message):
+    with pytest.raises(envs.InputError, match=message):
+        tiny("wizard_race", tmp_path / "run", **options)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_learned_response_gains_and_is_labelled_a_lower_bound():
+    settings = {"streams": 256, "batch_size": 512, "hidden": [64], "checkpoint_steps": 60_000}
+    game = envs.load("spellbook", players=3)
+    result = training.learn_best_response(
+        game, "random", steps=60_000, games=6000, evaluation_games=30, **settings
+    )
+    assert result.to_dict()["lower_bound"]
+    assert result.gain.low > 0.1
+    assert result.agents_returns.low < 0 < result.agents_returns.high
+
+
+def test_a_response_to_a_network_starts_as_its_copy():
+    options = {"streams": 48, "evaluation_games": 12, "learning_rate": 0}
+    result = training.learn_best_response("spellbook", "champion", steps=1, games=400, **options)
+    assert result.gain.value == 0
