@@ -10,7 +10,8 @@ from ..envs.game import Game
 
 def check_imaginable(game: Game, observations: Array, masks: Array) -> None:
     """Raise unless each row is what an acting seat could see in `game`."""
-    fits = ((observations >= game.layout.low) & (observations <= game.layout.high)).all(axis=1)
+    in_range = (observations >= game.layout.low) & (observations <= game.layout.high)
+    fits = np.asarray(in_range.all(axis=1))
     if fits.all():
         rows = np.empty((game.num_players, game.observation_size), np.float32)
         _round_trip(records(game.state_type), game.board, observations, masks, rows, fits)

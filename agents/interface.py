@@ -76,8 +76,8 @@ class Random(Scorer):
 
 def checked_rows(game: Game, observations: Array, masks: Array) -> tuple[Array, Array]:
     """Contiguous float32 observations and bool masks, of the shapes that `game` has."""
-    observations = np.require(observations, np.float32, "CAW")
-    masks = np.require(masks, np.bool_, "CAW")
+    observations = np.require(observations, np.float32, ("C", "A", "W"))
+    masks = np.require(masks, np.bool_, ("C", "A", "W"))
     rows = len(masks) if masks.ndim else 0
     wanted = (rows, game.observation_size), (rows, game.num_actions)
     if (observations.shape, masks.shape) != wanted:

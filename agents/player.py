@@ -113,6 +113,6 @@ def _take(by_seat: Array, rows: Any) -> Array:
 
 def _shape_of(answer: Any) -> tuple[int, ...] | str:
     try:
-        return np.shape(answer)
+        return tuple(np.shape(answer))
     except (ValueError, TypeError, RuntimeError):
         return "ragged"

@@ -39,7 +39,9 @@ class SeatView:
             )
         own = None if seat in (None, "random") else whole_number("seat", seat, 0, seats - 1)
         self.games = SeatBatch(game, count, company, seat=own, seed=None, record=record)
-        self.observation_space = masked_space(observation_box(game), game.num_actions)
+        self.observation_space: spaces.Space[Any] = masked_space(
+            observation_box(game), game.num_actions
+        )
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(game.num_actions)
         self.renderer = Renderer(game, render_mode, None)
         self.ended = np.zeros(count, np.bool_)  # and the caller has been told
@@ -48,7 +50,7 @@ class SeatView:
         self._started = False
 
     def reset(self, where: Array, seed: int | Sequence[int | None] | None = None) -> None:
-        """With a list of seeds each slot plays games 0, 1, ... of its own; one seed is shared out."""
+        """With a list, each slot plays games 0, 1, ... of its own seed. One seed is shared out."""
         count, seeds = len(where), None
         if seed is not None:
             shared = np.ndim(np.asarray(seed, object)) == 0

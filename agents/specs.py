@@ -38,7 +38,8 @@ def load(agent: AgentLike, game: catalogue.GameLike) -> Agent:
         return _checked(source, repr(source))
     what, options = _split_options(source)
     maker = _maker(what)
-    _check_options(what, maker, options)
+    if options:
+        _check_options(what, maker, options)
     loaded = catalogue.load(game)
     try:
         return _checked(maker(loaded, **options), what)

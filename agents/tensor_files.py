@@ -1,4 +1,4 @@
-"""Safetensors files with a versioned JSON header and a checksum: weights, checkpoints, solutions."""
+"""Safetensors files with a versioned header and a checksum: weights, checkpoints, solutions."""
 
 import hashlib
 import json

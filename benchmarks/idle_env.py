@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-
 from spellrace.training.vec_envs import BatchVecEnv
 
 

@@ -36,7 +36,6 @@ def batch(name: str, size: int, threads: int = 1) -> dict[str, float]:
 def write_limit(name: str, size: int) -> float:
     """Bytes a second of plain stores to an array as large as a batch's observations."""
     import numpy as np
-
     from spellrace import envs
 
     game = envs.load(name)
@@ -108,7 +107,6 @@ def tournament(name: str, games: int) -> dict[str, float]:
 def training(name: str) -> dict[str, float]:
     """Steps a second in self-play, and of the same MaskablePPO on an env that does nothing."""
     from idle_env import IdleEnv
-
     from spellrace import envs
     from spellrace.training.learner import Learner, build_model, training_conditions
     from spellrace.training.settings import tuned_settings

@@ -24,9 +24,8 @@ def choose(who: str, choices: Mapping[int, str], secretly: bool = False) -> int:
         if len(found) == 1:
             return keys[found[0]]
         cause = "fits several choices" if found else "is not a choice"
-        say(
-            f"{'That' if secretly else repr(answer)} {cause}: type a name, a number from 1 to {len(keys)}, or quit."
-        )
+        what = "That" if secretly else repr(answer)
+        say(f"{what} {cause}: type a name, a number from 1 to {len(keys)}, or quit.")
 
 
 def ask_seats(question: str, seats: int, several: bool) -> list[int]:

@@ -99,8 +99,9 @@ class TableGame:
         state = self._story.state
         masks = np.array([state.action_mask(seat) for seat in range(state.game.num_players)])[None]
         observations, no = observations_of(state.game, state.record)[None], np.zeros(1, np.bool_)
+        acting = np.asarray(masks.any(axis=2))
         rewards = np.zeros(masks.shape[:2], np.float32)
-        return Step(observations, masks, masks.any(axis=2), rewards, no, no, np.zeros(1, np.int64))
+        return Step(observations, masks, acting, rewards, no, no, np.zeros(1, np.int64))
 
     def _show_board(self, seat: int | None) -> None:
         game = self._story.state.game

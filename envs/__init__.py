@@ -7,7 +7,7 @@ from .adapters.parallel import ParallelEnv
 from .adapters.registration import register_all
 from .batch import BatchEnv, Step
 from .catalogue import GameLike, load
-from .errors import InputError
+from .errors import InputError, require_extra
 from .game import Game
 from .playouts import random_playouts
 from .replay import Replay
@@ -20,6 +20,7 @@ batch_env = BatchEnv
 
 def openspiel_game(game: GameLike, **settings: Any) -> Any:
     """The game as a `pyspiel.Game`. Needs the `openspiel` extra."""
+    require_extra("openspiel", "The OpenSpiel adapter", "pyspiel")
     from .adapters.openspiel import load_game
 
     return load_game(game, **settings)

@@ -117,7 +117,7 @@ class BatchEnv:
         return self._step
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Step:
-        """Play integer `actions` of shape (games, seats). Games outside `where` stay as they are."""
+        """Play (games, seats) integer `actions`. Games outside `where` stay as they are."""
         self._require_start()
         moves = self._checked_actions(actions)
         chosen = self._everywhere if where is None else self._checked_where(where)
@@ -148,7 +148,7 @@ class BatchEnv:
         return actions
 
     def draw_lots(self, purpose: str, count: int) -> Array:
-        """For each slot an integer below `count`, fixed by `purpose` and its game's seed and number."""
+        """For each slot an integer below `count`, fixed by `purpose`, seed and game number."""
         keys, ids = self._keys ^ derive_seed(purpose), self._next_ids - self.num_games
         return np.asarray(stream_of(keys, ids) % np.uint64(count), np.int64)  # type: ignore[arg-type]
 
@@ -194,9 +194,9 @@ class BatchEnv:
             raise InputError("call reset() first")
 
     def _checked_actions(self, actions: Any) -> Array:
-        if type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == self._shape:
-            if actions.flags.carray:
-                return actions
+        ready = type(actions) is np.ndarray and actions.dtype is _INT64 and actions.flags.carray
+        if ready and actions.shape == self._shape:
+            return actions  # type: ignore[no-any-return]
         return _checked_array("actions", actions, "iu", "integers", self._shape, np.int64)
 
     def _checked_where(self, where: ArrayLike) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import rulebook
-from .compiler import Array, Record, kernel, rule
+from .compiler import Array, Record, kernel, rule, signed, small_index
 from .machine import count_bits, few, lowest_bit, nth_bit, prefetch, write_flags
 from .randomness import scaled_below, stream_of
 from .rulebook import TERMINAL, TURN
@@ -74,7 +74,7 @@ def _take_actions(
 ) -> int:
     """Returns the set of games that move. A flag stays up while its finished game stays."""
     moving = 0
-    for game in range(np.uint8(len(games))):
+    for game in range(small_index(len(games))):
         state = games[game]
         over = rulebook.kind(state) == TERMINAL
         if where[game] and (flags & RESETTING or not over):
@@ -232,7 +232,7 @@ def choose_randomly(
     chosen, allowed = actions[first:last].reshape(count), legal[first:last].reshape(count)
     number = calls * legal.size + first * legal.shape[1]
     for index in range(count):  # two loops, as only the first can run on vectors
-        choices = np.int64(allowed[index])
+        choices = signed(allowed[index])
         chosen[index] = scaled_below(stream_of(key, number + index), count_bits(choices))
     for index in range(count):
         choices = allowed[index] | (allowed[index] == 0) << idle_action

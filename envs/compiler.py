@@ -73,7 +73,7 @@ def bind(function: Function, *example: Any) -> Function:
     """
     if not COMPILED:
         return function
-    signature = tuple(numba.typeof(argument) for argument in example)  # type: ignore[no-untyped-call]
+    signature = tuple(numba.typeof(argument) for argument in example)
     return cast(Function, cast(Any, function).compile(signature))
 
 
@@ -93,6 +93,9 @@ def record_type(**fields: Any) -> np.dtype[Any]:
 
 
 signed = cast(Callable[[int], int], np.int64)
+small_index = cast(
+    Callable[[int], int], np.uint8 if COMPILED else int
+)  # known not to be negative, and below 256
 
 
 def records(dtype: np.dtype[Any], count: int = 1) -> Array:
@@ -132,7 +135,7 @@ def _say_compiling() -> None:
         print("spellrace: compiling on first use; later runs start at once.", file=sys.stderr)
 
 
-class _SharedCache(FunctionCache):
+class _SharedCache(FunctionCache):  # type: ignore[misc]
     """Numba's disk cache, made safe for several games and several processes."""
 
     def __init__(self, function: Callable[..., Any], folder: Path) -> None:

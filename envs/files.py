@@ -90,7 +90,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def claimed_folder(folder: Path) -> Iterator[None]:
-    """Make `folder`, keep other processes out of it, and clear away what a kill left half written."""
+    """Make `folder`, keep other processes out, and clear away what a kill left half written."""
     from filelock import FileLock, Timeout
 
     if folder.exists() and not folder.is_dir():

@@ -32,7 +32,7 @@ def mix(value: np.uint64) -> np.uint64:
     # Ufuncs wrap around silently when compilation is off; operators warn.
     value = np.multiply(value ^ (value >> np.uint64(30)), _FIRST_MULTIPLIER)
     value = np.multiply(value ^ (value >> np.uint64(27)), _SECOND_MULTIPLIER)
-    return value ^ (value >> np.uint64(31))
+    return np.uint64(value ^ (value >> np.uint64(31)))
 
 
 @rule

@@ -77,7 +77,7 @@ class State:
         return twin
 
     def observation(self, seat: int) -> Array:
-        return observations_of(self.game, self.record)[self._checked_seat(seat)].copy()
+        return np.array(observations_of(self.game, self.record)[self._checked_seat(seat)])
 
     def action_mask(self, seat: int) -> Array:
         """True for each legal action of the seat."""

@@ -53,11 +53,11 @@ def private_ray() -> Iterator[str]:
     # Even with both switched off, Ray starts a dashboard process that asks cloud metadata
     # addresses which provider this is. Nothing here needs that process.
     with _loopback_only(), mock.patch.object(Node, "start_api_server"):
-        context = ray.init(
+        ray.init(
             "local", include_dashboard=False, _node_ip_address=LOOPBACK, logging_level=logging.ERROR
         )
         try:
-            yield str(context.address_info["gcs_address"])
+            yield str(ray.get_runtime_context().gcs_address)
         finally:
             ray.shutdown()
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -66,7 +67,7 @@ def verdicts(summary: Summary) -> list[str]:
     rows = summary["standings"]
     ties = [
         f"{row['agent']} and {below['agent']} cannot be told apart."
-        for row, below in zip(rows, rows[1:], strict=False)
+        for row, below in itertools.pairwise(rows)
         if row["tied_with_next"]
     ]
     return ties or ["Each agent is clearly ahead of the next."] * (len(rows) > 1)

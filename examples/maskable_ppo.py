@@ -9,7 +9,6 @@ from pathlib import Path
 import gymnasium
 import torch
 from sb3_contrib import MaskablePPO
-
 from spellrace import evaluation, training
 
 torch.set_num_threads(1)

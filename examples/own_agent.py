@@ -4,7 +4,6 @@ From the command line it is: spellrace tournament alfea examples.own_agent:Contr
 """
 
 import numpy as np
-
 from spellrace import envs, evaluation
 
 

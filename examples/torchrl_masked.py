@@ -1,11 +1,10 @@
 """A few iterations of masked policy gradient in TorchRL. `make examples` installs what it needs."""
 
 import torch
+from spellrace import envs
 from tensordict.nn import TensorDictModule
 from torchrl.envs import PettingZooWrapper
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
-
-from spellrace import envs
 
 torch.manual_seed(0)
 torch.set_num_threads(1)

@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -8,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
-
 from spellrace import envs
 from spellrace.agents.network import Layer, Network
 
@@ -84,7 +84,7 @@ def decisions(game, count=64, steps=30, seed=0):
 
 def random_network(game, seed=0, **options):
     rng, sizes = np.random.default_rng(seed), (game.observation_size, 16, game.num_actions)
-    shapes = zip(sizes, sizes[1:], strict=False)  # noqa: RUF007
+    shapes = itertools.pairwise(sizes)
     return Network(
         game, [Layer(rng.normal(size=s), rng.normal(size=s[1])) for s in shapes], **options
     )

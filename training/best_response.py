@@ -89,12 +89,14 @@ def learn_best_response(
         one_among(game, player, target, games, fresh) for player in (response, target.source)
     )
     both = Moments(game.return_range, joint=True).add(np.stack([returns, own]))
+    responses, agents = both.estimates()
     return LearnedResponse(
         game,
         target.label,
         run.history[-1]["steps"],
         len(wins) * game.num_players,
         Moments((0, 1)).add(wins[None]).estimates()[0],
-        *both.estimates(),
+        responses,
+        agents,
         both.difference(0, 1),
     )

@@ -16,7 +16,7 @@ ITSELF = "itself"
 
 
 def one_among(game: Game, agent: Any, company: Entrant, games: int, seed: int) -> np.ndarray:
-    """(2, deals): the agent's wins and returns with `company` in all other seats, over all seats."""
+    """(2, deals): the agent's wins and returns among `company`, averaged over its seat."""
     seats = range(game.num_players)
     deals = -(-games // len(seats))
     results = np.zeros((2, deals))

@@ -95,4 +95,4 @@ class _Session:
 
 def best_checkpoint(history: list[dict[str, Any]]) -> dict[str, Any]:
     """The highest score; of equals, the latest."""
-    return max(reversed(history), key=lambda checkpoint: checkpoint["score"])
+    return sorted(history, key=lambda checkpoint: checkpoint["score"])[-1]

@@ -63,7 +63,7 @@ class Tree:
         shares = np.zeros(masks.shape)
         for seat, policy in enumerate(policies):
             shares[seats == seat] = policy(observations[seats == seat], masks[seats == seat])
-        self._shares: list[list[float]] = shares.tolist()
+        self._shares = [list(map(float, row)) for row in shares]
 
     def outcome(self, responder: int | None = None) -> Outcome:
         """What the policies get, with one seat playing its best response if it is named."""

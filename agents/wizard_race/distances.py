@@ -1,4 +1,4 @@
-"""How many turns a lone wizard needs to reach the Hat: the yardstick of `tactician` and `search`."""
+"""How many turns a lone wizard needs for the Hat: the yardstick of `tactician` and `search`."""
 
 from typing import NamedTuple
 

@@ -49,7 +49,6 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._replaced = dict.fromkeys(self.agents, False)  # each agent's last action
-        self._skip_agent_selection = None
         self._seat = self._table.seat
         self._show()
 
@@ -92,7 +91,9 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
 
     def _show(self) -> None:
         self.agent_selection = self._players[self._seat]
-        self.infos = {agent: {"illegal_action": flag} for agent, flag in self._replaced.items()}
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: {"illegal_action": flag} for agent, flag in self._replaced.items()
+        }
         if self._explicit_chance:
             self.infos[CHANCE_AGENT]["probabilities"] = self._probabilities()
             if self._table.kind == CHANCE:

@@ -3,15 +3,11 @@
 from typing import Any, ClassVar
 
 import numpy as np
-
-from ..errors import InputError, require_extra
-
-require_extra("openspiel", "The OpenSpiel adapter", "pyspiel")
-
 import pyspiel
 
 from .. import catalogue
 from ..alfea.settings import COLOUR_NAMES
+from ..errors import InputError
 from ..game import Game
 
 # OpenSpiel's parameters are scalars, and its game strings reserve commas and brackets.

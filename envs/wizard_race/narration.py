@@ -37,8 +37,8 @@ def highlight(game: WizardRace, beat: Beat, last: View | None) -> View | None:
         fight = dict(before["fight"], exchange=_exchange(beat))
         if after["fight"] is not None:
             return fight | {"hit_points": after["fight"]["hit_points"]}
-        points = list(fight["hit_points"])
-        points[1 - fight["attacker"]] = 0
+        points = list(before["fight"]["hit_points"])
+        points[1 - before["fight"]["attacker"]] = 0
         return fight | {"hit_points": points}
     if before["phase"] == "attack":
         return dict(before["fight"], exchange=f"{_attack(beat.move)} ...")

@@ -7,7 +7,7 @@ the exact solver relies on that.
 import numpy as np
 
 from .. import rulebook
-from ..compiler import Array, Record, rule, signed
+from ..compiler import Array, Record, rule, signed, small_index
 from ..layout import Field, Layout
 from ..machine import FLOAT_LANES, copy_floats, lowest_bit, write_counts
 from ..randomness import draw_below
@@ -101,7 +101,7 @@ def describe_board(board: Array) -> None:
 @implements(rulebook.observe, STATE)
 def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
     while True:
-        observer = np.uint8(lowest_bit(seats))
+        observer = small_index(lowest_bit(seats))
         row = rows[observer]
         _write_header(state, board, observer, row)
         _write_block(state, board, observer, 0, row)
@@ -117,7 +117,9 @@ def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
 
 @rule
 def _write_header(state: Record, board: Record, observer: int, row: Array) -> None:
-    header = _HEADERS[state.phase, np.uint8(observer == state.seat), np.uint8(state.before_die)]
+    header = _HEADERS[
+        state.phase, small_index(observer == state.seat), small_index(state.before_die)
+    ]
     copy_floats(row, 0, header, 0, _HEADER_SIZE)
     if state.phase == r.TROLL_CHOICE:
         _write_option(state, board, 0, row, _FIRST_OPTION)
@@ -146,15 +148,15 @@ def _write_option(state: Record, board: Record, steps: int, row: Array, at: int)
 
 @rule
 def _write_block(state: Record, board: Record, observer: int, after: int, row: Array) -> None:
-    wizard = np.uint8(rules.seat_after(board, observer, after))
-    block, position = np.uint8(_HEADER_SIZE + after * board.block_size), state.positions[wizard]
+    wizard = small_index(rules.seat_after(board, observer, after))
+    block, position = small_index(_HEADER_SIZE + after * board.block_size), state.positions[wizard]
     copy_floats(row, block, board.scenery[position], 0, FLOAT_LANES)
     lead = signed(position) - state.positions[observer]
     row[block + _LEAD] = np.float32(lead) * np.float32(LEAD_SCALE)
     row[block + _MISSES_TURN] = _FLOATS[state.marks >> wizard & 1]
-    row[block + _MOVER] = _FLOATS[np.uint8(wizard == state.mover)]
+    row[block + _MOVER] = _FLOATS[small_index(wizard == state.mover)]
     if board.hand_limit:
-        visible = _FLOATS[np.uint8((after == 0) | board.open_hands)]
+        visible = _FLOATS[small_index((after == 0) | board.open_hands)]
         write_counts(row, block + _HAND, state.hands[wizard], r.CARDS, visible)
         row[block + _CARDS] = np.float32(state.held[wizard]) * np.float32(CARDS_SCALE)
 

@@ -42,7 +42,7 @@ class Event(Settings):
 
 
 def _board(**places: dict[int, int] | list[int]) -> tuple[dict[str, object], ...]:
-    events = {
+    events: dict[int, dict[str, object]] = {
         tile: {"tile": tile, "event": name, "to": tiles[tile] if isinstance(tiles, dict) else None}
         for name, tiles in places.items()
         for tile in tiles

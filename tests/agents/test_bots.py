@@ -3,10 +3,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from support import any_game, arranged, decisions
-
 from spellrace import agents, envs, evaluation
 from spellrace.agents.wizard_race.fights import attacker_wins
+from support import any_game, arranged, decisions
 
 TEAM_RATES = {  # from an independent implementation, for 2 to 6 fairies
     "random": [0.020, 0.036, 0.040, 0.033, 0.022],
@@ -25,9 +24,8 @@ def test_alfea_teams_have_the_known_rates(name, players):
 
 @pytest.mark.parametrize(("name", "known"), [("random", 0.5266), ("greedy", 0.5278)])
 def test_the_race_has_the_known_rates(name, known):
-    assert evaluation.match("wizard_race", name, 100_000).win_rates[0] == pytest.approx(
-        known, abs=0.005
-    )
+    rate = evaluation.match("wizard_race", name, 400_000).win_rates[0]
+    assert rate == pytest.approx(known, abs=4 * 0.5 / np.sqrt(400_000))
 
 
 def test_four_counters_beat_four_greedy_fairies():

@@ -10,9 +10,8 @@ import own_agents
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from stable_baselines3.common.env_checker import check_env as check_for_sb3
-
 from spellrace import envs
+from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
 IDS = [f"spellrace.envs:spellrace/{name}-v0" for name in ("Alfea", "WizardRace", "Spellbook")]
 pytestmark = pytest.mark.filterwarnings("ignore:action .* is illegal")

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import SMALL_BOARD, played, race_boards, random_walk
-
 from spellrace import agents, envs, evaluation
 from spellrace.agents.wizard_race import iteration
 from spellrace.agents.wizard_race.fights import attacker_wins
+from support import SMALL_BOARD, played, race_boards, random_walk
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from support import decisions, random_network
-
 from spellrace import agents, envs, evaluation
 from spellrace.agents.specs import entrant
 from spellrace.agents.tensor_files import read_tensors, write_tensors
+from support import decisions, random_network
 
 GAME = envs.load("spellbook")
 

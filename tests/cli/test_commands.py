@@ -3,7 +3,6 @@ import json
 
 import pytest
 from sb3_contrib import MaskablePPO
-
 from spellrace import envs, training
 from spellrace.cli.main import _with_ray_address, main
 

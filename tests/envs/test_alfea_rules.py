@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from support import arranged, played
-
 from spellrace import envs
 from spellrace.envs.alfea.records import CHOOSE
+from support import arranged, played
 
 RED, ORANGE, YELLOW, GREEN, BLUE, VIOLET, PASS = range(7)
 ALFEA = 24

@@ -4,9 +4,8 @@ import pickle
 import numpy as np
 import pytest
 from scipy.stats import chisquare
-from support import GAMES
-
 from spellrace import envs
+from support import GAMES
 
 
 def shown(step):

@@ -4,9 +4,8 @@ import pyspiel
 import pytest
 from open_spiel.python import policy
 from open_spiel.python.algorithms import exploitability
-from support import EVERY_TABLE, SMALL_BOARD
-
 from spellrace import agents, envs, evaluation
+from support import EVERY_TABLE, SMALL_BOARD
 
 
 @pytest.mark.parametrize(("name", "players"), EVERY_TABLE)

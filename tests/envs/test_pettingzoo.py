@@ -7,9 +7,8 @@ import pettingzoo
 import pytest
 from pettingzoo import test as official
 from pettingzoo.test.state_test import state_test
-from support import EVERY_TABLE, GAMES
-
 from spellrace import envs
+from support import EVERY_TABLE, GAMES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # the checkers' advice on style
 

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 import pytest
-
 from spellrace import envs
 
 FILES = [Path(__file__).with_name("playthroughs.jsonl")]

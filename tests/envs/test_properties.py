@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import alfea_games, any_game, race_games, random_walk
-
 from spellrace import envs
 from spellrace.agents.imagining import check_imaginable
+from support import alfea_games, any_game, race_games, random_walk
 
 seeds = st.integers(0, 1000)
 

@@ -1,10 +1,9 @@
 """One test a rule, on the usual board unless it says otherwise."""
 
 import pytest
-from support import arranged, played
-
 from spellrace import envs
 from spellrace.envs.wizard_race.seating import first_player
+from support import arranged, played
 
 ROLL, FIRST, SECOND, ADVANCE, STAY, LOWER, HIGHER, CAST_FORESIGHT, CAST_WARD = range(9)
 TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(5)

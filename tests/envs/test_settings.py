@@ -4,11 +4,10 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
-from support import any_game
-
 from spellrace import envs
 from spellrace.envs.board_files import board_file
 from spellrace.envs.catalogue import CATALOGUE
+from support import any_game
 
 WALL = [{"tile": tile, "event": "ill_wind", "to": 1} for tile in range(10, 16)]
 BOARD = """game = "wizard_race"

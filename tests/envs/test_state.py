@@ -2,9 +2,8 @@ import pickle
 
 import numpy as np
 import pytest
-from support import played, random_game
-
 from spellrace import envs
+from support import played, random_game
 
 
 @pytest.mark.parametrize("move", [3, -1, 99, 2**70, 0.0, True, "0", None, [0], [0, 0]])

@@ -5,10 +5,9 @@ import socket
 
 import own_agents
 import pytest
-from support import python
-
 from spellrace import agents, envs, evaluation, training
 from spellrace.evaluation.ray_cluster import private_ray
+from support import python
 
 COMMAND = "from spellrace.cli.main import main; main()"
 

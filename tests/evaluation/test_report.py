@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-
 from spellrace import evaluation
 
 HOSTILE = '<img src=x onerror="document.title=1"></script>$a$&amp;'

@@ -5,12 +5,11 @@ import itertools
 import numpy as np
 import pytest
 from scipy.special import expit
-from support import SMALL_BOARD
-
 from spellrace import envs, evaluation
 from spellrace.evaluation.ratings import ratings
 from spellrace.evaluation.schedule import seatings
 from spellrace.evaluation.statistics import Moments, Shares
+from support import SMALL_BOARD
 
 
 def covers(estimate, truth):

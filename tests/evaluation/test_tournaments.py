@@ -6,10 +6,9 @@ import numpy as np
 import own_agents
 import pyarrow.parquet as pq
 import pytest
-from support import GAMES, SMALL_BOARD, random_network
-
 from spellrace import agents, envs, evaluation
 from spellrace.evaluation import tournament
+from support import GAMES, SMALL_BOARD, random_network
 
 
 def width(result):
@@ -196,10 +195,10 @@ def test_the_game_that_is_named_is_the_one_that_shows_the_fault(workers):
         (["greedy", "random"], {"games": 0}, "games must be"),
         (["greedy", "random"], {"workers": 0}, "workers must be"),
         (
-            ["greedy", Answers(lambda masks, lock=threading.Lock(): 0)],
+            ["greedy", Answers(threading.Lock())],
             {"workers": 2},
             "cannot be sent",
-        ),  # noqa: B008
+        ),
         (["greedy", agents.load("greedy", "spellbook")], {}, "was made for"),
     ],
 )

@@ -10,12 +10,11 @@ import pytest
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
+from spellrace import agents, envs, training
+from spellrace.training.importing import only_fitting_game
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from support import decisions
-
-from spellrace import agents, envs, training
-from spellrace.training.importing import only_fitting_game
 
 GAME = envs.load("spellbook")
 

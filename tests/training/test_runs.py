@@ -9,10 +9,9 @@ import own_agents
 import pytest
 import torch
 from PIL import Image
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
 from spellrace import envs, evaluation, training
 from spellrace.agents.tensor_files import read_tensors
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 TINY = {
     "streams": 48,

@@ -2,9 +2,8 @@ import numpy as np
 import own_agents
 import pytest
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
-from support import GAMES
-
 from spellrace import envs, training
+from support import GAMES
 
 
 def step_lowest(env):
