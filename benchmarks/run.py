@@ -117,6 +117,8 @@ def startup(peer: Probe) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as empty:
             return ours("start", game, SPELLRACE_CACHE=empty)
 
+    for game in GAMES:
+        ours("start", game)  # fills the cache
     for cache, measure, goal in (
         ("warm", functools.partial(ours, "start"), 0.5),
         ("cold", cold, 3),

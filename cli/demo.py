@@ -22,7 +22,7 @@ def demo(
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Train an Alfea team briefly, rate it against the bots and write the report."""
+    """Train an Alfea team, rate it and write the report."""
     from .. import evaluation, training
     from ..envs.errors import whole_number
 

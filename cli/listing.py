@@ -15,7 +15,7 @@ def list_command(
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the games and agents, or print one game's settings to edit."""
+    """List games and agents, or print a board to edit."""
     from ..agents.built_in import BUILT_IN
     from ..envs.board_files import board_file
     from ..envs.catalogue import CATALOGUE

@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and what becomes of errors."""
 
+import io
 import re
 import sys
 from typing import Annotated
@@ -67,6 +68,8 @@ def _spellrace(
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = _with_ray_address(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="spellrace")
     except SystemExit as leaving:

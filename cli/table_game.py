@@ -51,7 +51,9 @@ class TableGame:
         self._settle_who_starts()
         story = self._story
         while story.state.kind != "terminal":
-            say(*story.apply(self._next_move()))
+            routine = story.in_routine  # the board shows how a deal came out
+            lines = story.apply(self._next_move())
+            say(*([] if routine else lines))
         self._show_board(None)
 
     def _settle_who_starts(self) -> None:

@@ -31,7 +31,7 @@ def tournament(
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Rate agents: every seating on shared seeds, with 95% intervals."""
+    """Rate agents in every seating, on shared seeds."""
     from ..evaluation import tournaments
 
     with quiet_output(as_json):

@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ PathLike = str | os.PathLike[str]
 
 MAX_TOML_BYTES = 256 * 1024
 _LOCK_WAIT_SECONDS = 2  # for the workers of a killed process to notice
+
+# `hand size = 3` is no TOML until its key is quoted, but people write it.
+_SPACED_KEY = re.compile(r"^[ \t]*([A-Za-z]+(?: +[A-Za-z]+)+)(?=[ \t]*=)", re.MULTILINE)
 
 # UTF-32's marks come first, as one of them begins with one of UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -36,14 +40,14 @@ def cache_folder() -> Path:
 
 def plain_name(name: str) -> str:
     """`Ill Wind` and `ill-wind` both become `ill_wind`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().lower())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().lower())
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     """A TOML file's contents, with every key in its plain spelling."""
     text = _read_text(path, MAX_TOML_BYTES)
     try:
-        return dict(_with_plain_keys(tomllib.loads(text), path))
+        return dict(_with_plain_keys(tomllib.loads(_SPACED_KEY.sub(r'"\1"', text)), path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}{_quote_hint(text)}") from None
 
@@ -52,7 +56,9 @@ def read_json(path: PathLike, max_bytes: int) -> dict[str, Any]:
     """The object in a JSON file, with every key in its plain spelling."""
     text = _read_text(path, max_bytes)
     try:
-        contents = _with_plain_keys(json.loads(text, object_pairs_hook=_Pairs), path)
+        contents = _with_plain_keys(
+            json.loads(text, object_pairs_hook=_Pairs, parse_float=_number), path
+        )
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -66,7 +72,7 @@ def check_format(contents: dict[str, Any], name: str, version: int, path: PathLi
     """Raise unless `contents` declares the stored format `name` at a version that we read."""
     if contents.get("format") != name:
         raise InputError(f"{path}: not a {name} file (its 'format' should be {name!r})")
-    if str(contents.get("version")) != str(version):
+    if contents.get("version") not in (version, str(version)):
         raise InputError(
             f"{path}: {name} version {contents.get('version')!r} is unknown; this release reads "
             f"version {version}. A newer spellrace may have written it"
@@ -148,6 +154,12 @@ def _decode(data: bytes) -> str:
 def _quote_hint(text: str) -> str:
     curly = re.search("[\u201c\u201d\u2018\u2019]", text)
     return '. It has curly quotes; use straight ones (")' if curly else ""
+
+
+def _number(text: str) -> float:
+    """Some tools write every number with a point."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 class _Pairs(list[tuple[str, Any]]):

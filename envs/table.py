@@ -64,13 +64,15 @@ class Table:
         game, (moves, legal) = self.game, self._numbers
         # Reading or writing one integer through a memoryview is several times faster.
         self.moves, self.legal = moves.data, legal.data
-        self.observation_rows, self.mask_rows = list(self.observations), list(self.masks)
-        self._arguments = (self._explicit_chance, game.idle_action, self.record, game.board)
-        self._arguments += (self._numbers, self.observations, self.masks, self.returns)  # type: ignore[assignment]
+        # For each seat: functions that give a fresh observation, and a fresh mask.
+        rows = zip(self.observations, self.masks, strict=True)
+        self.copiers = [(observation.copy, mask.copy) for observation, mask in rows]
+        shown = self._numbers, self.observations, self.masks, self.returns
+        self._arguments = self._explicit_chance, game.idle_action, self.record, game.board, *shown
         self._kernel: Any = bind(_play, 0, 0, *self._arguments)
 
     def __getstate__(self) -> dict[str, Any]:
-        made = ("moves", "legal", "observation_rows", "mask_rows", "_arguments", "_kernel")
+        made = ("moves", "legal", "copiers", "_arguments", "_kernel")
         return {name: value for name, value in vars(self).items() if name not in made}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:

@@ -97,7 +97,9 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
 
 def read_config(path: PathLike) -> dict[str, Any]:
     """The settings in a training TOML file, each checked by itself."""
-    given = {"format": FORMAT, "version": VERSION, **read_toml(path)}
+    if not (given := read_toml(path)):
+        raise InputError(f"{path}: holds no settings")
+    given = {"format": FORMAT, "version": VERSION, **given}
     check_format(given, FORMAT, VERSION, path)
     del given["format"], given["version"]
     try:

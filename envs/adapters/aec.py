@@ -55,13 +55,11 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
     def observe(self, agent: str) -> Observation:
         table, seat = self._table, self._seats.get(agent)
         if seat is not None:
-            return {
-                "observation": table.observation_rows[seat].copy(),
-                "action_mask": table.mask_rows[seat].copy(),
-            }
-        mask = np.zeros(self.action_spaces[agent].n, np.int8)
-        mask[self._probabilities() > 0 if table.kind == CHANCE else 0] = 1
-        return {"observation": self.state(), "action_mask": mask}
+            observation, mask = table.copiers[seat]
+            return {"observation": observation(), "action_mask": mask()}
+        outcomes = np.zeros(self.action_spaces[agent].n, np.int8)
+        outcomes[self._probabilities() > 0 if table.kind == CHANCE else 0] = 1
+        return {"observation": self.state(), "action_mask": outcomes}
 
     def step(self, action: Any) -> None:
         table = self._table
@@ -91,9 +89,10 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
 
     def _show(self) -> None:
         self.agent_selection = self._players[self._seat]
-        self.infos: dict[str, dict[str, Any]] = {
-            agent: {"illegal_action": flag} for agent, flag in self._replaced.items()
-        }
+        infos: dict[str, dict[str, Any]] = {}
+        self.infos = infos
+        for agent, replaced in self._replaced.items():
+            infos[agent] = {"illegal_action": replaced}
         if self._explicit_chance:
             self.infos[CHANCE_AGENT]["probabilities"] = self._probabilities()
             if self._table.kind == CHANCE:

@@ -42,25 +42,22 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
             raise self._no_game()
         if len(actions) != len(self._seats):
             actions = self._with_waiting_seats(actions)
+        moves, choices = table.moves, table.legal
         for agent, seat in self._seats.items():
-            action, legal, replaced = actions.get(agent), table.legal[seat], False
+            action, legal, replaced = actions.get(agent), choices[seat], False
             if not (type(action) is int and 0 <= action < count and (legal or -1) >> action & 1):
                 action, replaced = self._checker.check(agent, action, count, legal)
-            table.moves[seat] = action
+            moves[seat] = action
             infos[agent] = {"illegal_action": replaced}
         table.play()
         if table.kind != TERMINAL:
-            return (
-                self._observe(),
-                self._zeros.copy(),
-                self._falses.copy(),
-                self._falses.copy(),
-                infos,
-            )
+            falses = self._falses
+            return self._observe(), self._zeros.copy(), falses.copy(), falses.copy(), infos
         self.agents = []
         rewards = dict(zip(self._players, table.returns.tolist(), strict=True))
-        terminations = dict.fromkeys(self._players, not table.truncated)
-        truncations = dict.fromkeys(self._players, table.truncated)
+        truncated = table.truncated
+        terminations = dict.fromkeys(self._players, not truncated)
+        truncations = dict.fromkeys(self._players, truncated)
         return self._observe(), rewards, terminations, truncations, infos
 
     def _with_waiting_seats(self, actions: dict[str, Any]) -> dict[str, Any]:
@@ -72,8 +69,8 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
     def _observe(self) -> dict[str, Observation]:
         if self.render_mode == "human":
             self.render()
-        observations, masks = self._table.observation_rows, self._table.mask_rows
-        return {
-            agent: {"observation": observations[seat].copy(), "action_mask": masks[seat].copy()}
-            for agent, seat in self._seats.items()
-        }
+        observations, copiers = {}, self._table.copiers
+        for agent, seat in self._seats.items():  # a loop is quicker than a comprehension here
+            observation, mask = copiers[seat]
+            observations[agent] = {"observation": observation(), "action_mask": mask()}
+        return observations

@@ -1,0 +1,147 @@
+"""Rewrite the tables and pictures in docs/ that come from the code. `make docs` runs this.
+
+A table lies between `<!-- name argument -->` and `<!-- end -->`. A test fails if one is stale.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from spellrace import envs
+from spellrace.agents.built_in import BUILT_IN
+from spellrace.envs.settings import Settings
+from spellrace.envs.wizard_race.narration import EVENT_TITLES
+from spellrace.envs.wizard_race.records import EVENT_NAMES
+from spellrace.training.settings import TrainSettings, tuned_settings
+
+DOCS = Path(__file__).parent
+GAMES = ("alfea", "wizard_race", "spellbook")
+_BLOCK = re.compile(r"(<!-- (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def _setting_rows(kind: type[Settings], defaults: dict[str, str]) -> list[list[str]]:
+    fields = kind.model_fields
+    return [
+        [f"`{name}`", default, kind.allowed(name), fields[name].description]
+        for name, default in defaults.items()
+    ]
+
+
+def _shown(value: object) -> str:
+    return str(value).lower() if value not in ("", []) else "none"
+
+
+def settings(name: str) -> str:
+    game = envs.load(name)
+    defaults = {
+        key: "see below" if isinstance(value, list) else _shown(value)
+        for key, value in game.settings.plain().items()
+        if name != "spellbook" or key not in envs.load("wizard_race").settings.plain()
+    }
+    return table(
+        ["setting", "default", "allowed", "meaning"], _setting_rows(type(game.settings), defaults)
+    )
+
+
+def training(_: str) -> str:
+    tuned = {name: tuned_settings(envs.load(name), {}).plain() for name in GAMES}
+    defaults = {}
+    for key, field in TrainSettings.model_fields.items():
+        usual = list(field.default) if isinstance(field.default, tuple) else field.default
+        special = [
+            f"`{name}` {_shown(tuned[name][key])}"
+            for name in GAMES
+            if tuned[name][key] != usual and key != "checkpoint_steps"
+        ]
+        defaults[key] = "; ".join([_shown(usual), *special])
+    return table(
+        ["setting", "default", "allowed", "meaning"], _setting_rows(TrainSettings, defaults)
+    )
+
+
+def actions(name: str) -> str:
+    return table(["action", "meaning"], enumerate(envs.load(name).action_names))
+
+
+def observation(name: str) -> str:
+    layout = envs.load(name).layout
+    named = [(field.name, field) for field in layout.header]
+    named += [(f"{field.name}[0]", field) for field in layout.block]
+    rows = [
+        [f"`{key}`", f"{layout[key].start}:{layout[key].stop}", field.meaning]
+        for key, field in named
+    ]
+    size = (
+        f"At the default settings an observation has {layout.size} values: a header of "
+        f"{layout.header_size},\nthen a block of {layout.block_size} for each seat, the observer's "
+        "first. `name[k]` is in the block of the\nseat k after the observer.\n\n"
+    )
+    return size + table(["field", "slice", "meaning"], rows)
+
+
+def events(name: str) -> str:
+    places: dict[str, list[str]] = {}
+    for event in envs.load(name).settings.events:
+        places.setdefault(event.event, []).append(
+            f"{event.tile}" + f" to {event.to}" * bool(event.to)
+        )
+    rows = [
+        [f"`{event}`", EVENT_TITLES[EVENT_NAMES.index(event)], ", ".join(at)]
+        for event, at in places.items()
+    ]
+    return table(["event", "name", "tiles"], rows)
+
+
+def agents(_: str) -> str:
+    return table(
+        ["agent", "plays", "how"], [[f"`{name}`", *one[1:]] for name, one in BUILT_IN.items()]
+    )
+
+
+_TABLES = {
+    make.__name__: make for make in (settings, training, actions, observation, events, agents)
+}
+
+
+def refreshed(text: str) -> str:
+    return _BLOCK.sub(lambda block: block[1] + _TABLES[block[2]](block[3]) + block[4], text)
+
+
+def _picture(game: envs.Game, seed: int, ready: Callable[[dict], bool], seat: int) -> Image.Image:
+    state, rng = game.new_state(), np.random.default_rng(seed)
+    while not ready(state.view()):
+        if state.kind == "chance":
+            outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
+            state.apply(rng.choice(outcomes, p=probabilities))
+        elif state.kind == "turn":
+            state.apply(rng.choice(state.legal_actions()))
+        else:
+            state.apply([rng.choice(state.legal_actions(s)) for s in range(game.num_players)])
+    return Image.fromarray(state.render("rgb_array", seat))
+
+
+def _mid_round(view: dict) -> bool:
+    return (view["phase"], view["round"], view["trix"]) == ("choose", 2, 22)
+
+
+def _mid_fight(view: dict) -> bool:
+    return view["turns"] > 14 and view["phase"] == "attack" and sum(view["fight"]["hit_points"]) < 5
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(refreshed(page.read_text()))
+    for name, players, ready in zip(
+        GAMES, (4, 2, 3), (_mid_round, _mid_fight, _mid_fight), strict=True
+    ):
+        _picture(envs.load(name, players=players), 3, ready, 1).save(
+            DOCS / f"{name}.png", optimize=True
+        )
