@@ -9,6 +9,8 @@ from ..envs.compiler import Array, kernel
 from ..envs.errors import InputError
 from ..envs.game import Game
 
+_PENALTIES = np.array([-np.inf, 0.0])  # for an illegal action, and a legal one
+
 
 class Agent(Protocol):
     """Anything with `act`.
@@ -34,7 +36,9 @@ class Policy(ABC):
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         """(n, actions) float64 probabilities: zero for illegal actions, and summing to 1."""
-        return self._probabilities(*checked_rows(self.game, observations, masks))
+        observations, masks = checked_rows(self.game, observations, masks)
+        only_actions(masks)  # refuses an empty mask
+        return self._probabilities(observations, masks)
 
     def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
         observations, masks = checked_rows(self.game, observations, masks)
@@ -59,7 +63,7 @@ class Scorer(Policy):
 
     @abstractmethod
     def scores(self, observations: Array, masks: Array) -> Array:
-        """(n, actions) scores; those of illegal actions are ignored."""
+        """(n, actions) scores, none of them NaN. Those of illegal actions are ignored."""
 
     def _probabilities(self, observations: Array, masks: Array) -> Array:
         shares = np.array(self.scores(observations, masks), np.float64, order="C")
@@ -112,12 +116,14 @@ def _share_among_best(scores: Array, masks: Array) -> None:
     for row in range(len(masks)):
         best, ties = -np.inf, 0
         for action in range(masks.shape[1]):
-            best = max(best, scores[row, action] if masks[row, action] else -np.inf)
+            # Sums and comparisons, as branches on a mask would be guessed wrong.
+            scores[row, action] = score = scores[row, action] + _PENALTIES[masks[row, action] & 1]
+            best = score if score > best else best
         for action in range(masks.shape[1]):
-            ties += masks[row, action] & (scores[row, action] == best)
-        share = 1.0 / max(ties, 1)
+            ties += scores[row, action] == best
+        share = 1.0 / ties
         for action in range(masks.shape[1]):
-            scores[row, action] = share * (masks[row, action] & (scores[row, action] == best))
+            scores[row, action] = share * (scores[row, action] == best)
 
 
 @kernel

@@ -61,14 +61,17 @@ def tictactoe() -> float:
 def pig_with_observations() -> float:
     import numpy as np
     import pyspiel
+    from open_spiel.python.observation import make_observation
 
     game, rng = pyspiel.load_game("pig"), random.Random(0)
+
+    observation = make_observation(game)
 
     def one_game() -> int:
         state, decisions = game.new_initial_state(), 0
         while not state.is_terminal():
             if not state.is_chance_node():
-                np.asarray(state.observation_tensor(), np.float32)
+                observation.set_from(state, state.current_player())  # into a NumPy array
                 np.asarray(state.legal_actions_mask(), np.bool_)
                 decisions += 1
             state.apply_action(rng.choice(state.legal_actions()))  # pig's die is fair

@@ -16,7 +16,7 @@ from rich.table import Table
 GAMES = ("alfea", "wizard_race", "spellbook")
 ROUNDS = 5
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
-OUR_SIZES = (1024, 4096)
+OUR_SIZES = (1024, 2048, 4096)
 THREADED_SIZE = 65_536
 
 Probe = Callable[..., Any]

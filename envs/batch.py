@@ -1,6 +1,5 @@
 """Many games stepped at once, in compiled code."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import batch_loops as loops
 from .catalogue import GameLike, load
-from .compiler import Array, bind, records
+from .compiler import Array, aligned_zeros, bind, records
 from .errors import InputError, whole_number
 from .machine import bit_indices
 from .randomness import derive_seed, seed_key, stream_of
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
 _INT64 = np.dtype(np.int64)
 _MAX_GAME_ID = 2**62
-_LINE_BYTES = 64
 
 
 class Step(NamedTuple):
@@ -82,7 +80,7 @@ class BatchEnv:
         self._logs: list[list[list[int]]] | None = [[] for _ in range(count)] if record else None
         self._started = False
         self._step = Step(
-            _aligned_floats((*shape, game.observation_size)),
+            aligned_zeros((*shape, game.observation_size), np.float32),
             np.zeros((*shape, game.num_actions), np.bool_),
             np.zeros(shape, np.bool_),
             np.zeros(shape, np.float32),
@@ -213,13 +211,6 @@ class BatchEnv:
             raise InputError(f"seeds must list one seed for each of {self.num_games} games")
         pairs = zip(seeds, self._keys, strict=True)
         return np.array([key if seed is None else seed_key(seed) for seed, key in pairs], np.int64)
-
-
-def _aligned_floats(shape: tuple[int, ...]) -> Array:
-    """Zeros that start on a cache line."""
-    room = np.zeros(math.prod(shape) + _LINE_BYTES // 4, np.float32)
-    skipped = -room.ctypes.data % _LINE_BYTES // 4
-    return room[skipped : skipped + math.prod(shape)].reshape(shape)
 
 
 def _checked_array(

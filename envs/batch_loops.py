@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import rulebook
-from .compiler import Array, Record, kernel, rule, signed, small_index
+from .compiler import Array, Record, kernel, rule, signed
 from .machine import count_bits, few, lowest_bit, nth_bit, prefetch, write_flags
 from .randomness import scaled_below, stream_of
 from .rulebook import TERMINAL, TURN
@@ -14,6 +14,7 @@ ALL_LEGAL = -1
 # Games are played and then shown a block at a time, while they are in the nearest cache.
 _BLOCK = 63  # so that a set of them is one integer
 _LINE_FLOATS = 16  # in a cache line
+_CACHED_FLOATS = 2**19  # more observations than this are fetched ahead
 
 
 @kernel
@@ -38,7 +39,7 @@ def advance(
     game_ids: Array,
 ) -> None:
     """Step or reset the games in `where`, and write what their seats now see."""
-    board = boards[0]
+    board, distant = boards[0], observations.size > _CACHED_FLOATS
     _clear(rewards[first:last])
     for base in range(first, last, _BLOCK):
         block = slice(base, min(base + _BLOCK, last))
@@ -52,7 +53,7 @@ def advance(
             _start(
                 games, board, starting, len(states), keys[block], next_ids[block], game_ids[block]
             )
-            ended = _settle(games, board, unsettled, observations[block])
+            ended = _settle(games, board, unsettled, observations[block], distant)
             _pay_out(games, board, ended, rewards[block], terminated[block], truncated[block])
             unsettled = starting = ended if flags & AUTORESET else 0
             if flags & SKIP_FORCED:
@@ -74,17 +75,23 @@ def _take_actions(
 ) -> int:
     """Returns the set of games that move. A flag stays up while its finished game stays."""
     moving = 0
-    for game in range(small_index(len(games))):
-        state = games[game]
-        over = rulebook.kind(state) == TERMINAL
-        if where[game] and (flags & RESETTING or not over):
-            moving |= 1 << game
-            terminated[game] = truncated[game] = False
-            if not flags & RESETTING:
-                rulebook.take_actions(state, board, actions[game])
-        else:
-            terminated[game] &= over
-            truncated[game] &= over
+    for game in range(len(games)):
+        moving |= where[game] << game
+    if flags & AUTORESET:  # then no game stays finished
+        _clear(terminated)
+        _clear(truncated)
+    else:
+        for game in range(len(games)):
+            stays = rulebook.kind(games[game]) == TERMINAL and not (
+                flags & RESETTING and where[game]
+            )
+            moving &= ~(stays << game)
+            terminated[game] &= stays
+            truncated[game] &= stays
+    left = 0 if flags & RESETTING else moving
+    while left:
+        rulebook.take_actions(games[lowest_bit(left)], board, actions[lowest_bit(left)])
+        left &= left - 1
     return moving
 
 
@@ -107,7 +114,7 @@ def _start(
 
 
 @rule
-def _settle(games: Array, board: Record, chosen: int, observations: Array) -> int:
+def _settle(games: Array, board: Record, chosen: int, observations: Array, distant: bool) -> int:
     """Settle a set of games, and return those that are then over."""
     ended, left = 0, chosen
     while left:
@@ -117,7 +124,8 @@ def _settle(games: Array, board: Record, chosen: int, observations: Array) -> in
         game, chosen = lowest_bit(chosen), chosen & chosen - 1
         rulebook.settle(games[game], board)
         ended |= (rulebook.kind(games[game]) == TERMINAL) << game
-        _fetch_rows(games[game], observations[game])
+        if distant:
+            _fetch_rows(games[game], observations[game])
     return ended
 
 
@@ -143,10 +151,9 @@ def _pay_out(
 
 
 @rule
-def _clear(rewards: Array) -> None:
-    flat = rewards.reshape(rewards.size)
-    for index in range(len(flat)):
-        flat[index] = 0
+def _clear(array: Array) -> None:
+    for index in range(array.size):
+        array.flat[index] = 0
 
 
 @rule
@@ -178,8 +185,15 @@ def _show_choices(
 ) -> None:
     while chosen:
         game, chosen = lowest_bit(chosen), chosen & chosen - 1
-        for seat in few(board.players):
-            legal[game, seat] = rulebook.legal_actions(games[game], board, seat)
+        state = games[game]
+        if rulebook.kind(state) == TURN:
+            legal[game, 0] = legal[game, 1] = 0
+            for seat in few(board.players - 2):
+                legal[game, seat + 2] = 0
+            legal[game, state.seat] = rulebook.legal_actions(state, board, state.seat)
+        else:
+            for seat in few(board.players):
+                legal[game, seat] = rulebook.legal_actions(state, board, seat)
     seats, actions = legal.size, masks.shape[2]
     choices, acts, rows = legal.reshape(seats), acting.reshape(seats), masks.reshape(seats, actions)
     for index in range(seats):

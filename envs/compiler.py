@@ -11,6 +11,7 @@ of every file that imports this module. Keep the constants that kernels read in 
 import functools
 import hashlib
 import inspect
+import math
 import sys
 import tempfile
 from collections.abc import Callable
@@ -49,6 +50,7 @@ _OPTIONS: dict[str, Any] = {
 }
 RULE_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
+_LINE_BYTES = 64
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -98,9 +100,16 @@ small_index = cast(
 )  # known not to be negative, and below 256
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % _LINE_BYTES)
+
+
 def records(dtype: np.dtype[Any], count: int = 1) -> Array:
     """A zeroed record array that kernels can take, compiled or not."""
-    array = np.zeros(count, dtype)
+    array = aligned_zeros((count,), dtype)
     return array if COMPILED else array.view(np.recarray)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import rulebook
 from .catalogue import GameLike, load
-from .compiler import Array, kernel, record_type, records, signed
+from .compiler import Array, Record, kernel, record_type, records, rule
 from .errors import whole_number
 from .machine import few
 from .randomness import derive_seed, seed_key, stream_of
@@ -59,13 +59,20 @@ def _play(
             kind = rulebook.kind(state)
             if kind == TERMINAL:
                 break
-            together = kind == SIMULTANEOUS
-            for index in few(board.players if together else 1):
-                seat = index if together else signed(state.seat)
-                choices = rulebook.legal_actions(state, board, seat)
-                actions[seat] = rulebook.draw_member(chooser, choices)
+            if kind == SIMULTANEOUS:
+                for seat in few(board.players):
+                    actions[seat] = _random_action(state, board, seat, chooser)
+                made += board.players
+            else:
+                actions[state.seat] = _random_action(state, board, state.seat, chooser)
                 made += 1
             rulebook.take_actions(state, board, actions)
         decisions[game], truncated[game] = made, state.truncated
         for seat in few(board.players):
             returns[game, seat] = rulebook.final_return(state, board, seat)
+
+
+@rule
+def _random_action(state: Record, board: Record, seat: int, chooser: Record) -> int:
+    choices = rulebook.legal_actions(state, board, seat)
+    return 0 if choices == 1 else rulebook.draw_member(chooser, choices)

@@ -10,7 +10,7 @@ from ..envs.game import Game
 from ..envs.randomness import seed_key, stream_of
 from ..envs.replay import Replay
 from ..envs.rulebook import CHANCE, SIMULTANEOUS, TERMINAL
-from .counting import count_end, count_move, counts_of, spread_of
+from .counting import count_columns, count_end, count_move
 from .playing import Played
 
 _MOVES_A_GAME = 256  # a first guess at the room needed
@@ -19,7 +19,7 @@ _MOVES_A_GAME = 256  # a first guess at the room needed
 class Chronicle(NamedTuple):
     moves: Array  # all games' moves in a row: a byte a node, or a byte a seat where all act
     ends: Array  # (games + 1,): game i's moves are moves[ends[i] : ends[i + 1]]
-    counts: Array  # (games, counts + spread) float32
+    counts: Array  # (games, count_columns) float32
 
 
 def chronicle(game: Game, seed: int, played: Played) -> Chronicle:
@@ -30,7 +30,7 @@ def chronicle(game: Game, seed: int, played: Played) -> Chronicle:
         written = Chronicle(
             np.empty(room, np.uint8),
             np.zeros(games + 1, np.int64),
-            np.zeros((games, len(counts_of(game)) + spread_of(game)[1]), np.float32),
+            np.zeros((games, count_columns(game)), np.float32),
         )
         if _play_again(*world, played.actions, np.zeros(seats, np.int64), *written):
             return written._replace(moves=written.moves[: written.ends[-1]])

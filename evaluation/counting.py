@@ -38,9 +38,9 @@ def counts_of(game: Game) -> tuple[Count, ...]:
     return _COUNTS[game.family]
 
 
-def spread_of(game: Game) -> tuple[str, int]:
-    """The name and the length of the list that follows the counts: by seat, or by tile."""
-    return ("titles", game.num_players) if game.team_game else ("landings", game.settings.tiles)
+def count_columns(game: Game) -> int:
+    """The named counts are followed by the titles of each seat, or the landings on each tile."""
+    return len(counts_of(game)) + int(game.num_players if game.team_game else game.settings.tiles)
 
 
 @per_game

@@ -13,7 +13,7 @@ from ..envs.randomness import derive_seed, seed_key
 from ..envs.retrace import retraced
 
 # Float32 results and agents' draws vary with the batch, so its size is part of a result.
-UNIT_GAMES = 2048
+UNIT_GAMES = 4096
 
 Watcher = Callable[[Step, Array], None]  # sees each step with the actions chosen at it
 

@@ -22,7 +22,7 @@ FORMAT, VERSION = "spellrace-tournament", 1
 GAMES_FORMAT, GAMES_VERSION = "spellrace-games", 1
 _METADATA_KEY = b"spellrace"
 _MAX_JSON_BYTES = 2**20
-_PARQUET = {"compression": "zstd", "write_statistics": False, "write_page_checksum": True}
+_PARQUET = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
 
 
 class Store:
@@ -63,7 +63,7 @@ class Store:
         header = {"format": GAMES_FORMAT, "version": GAMES_VERSION, **plan.identity()}
         with replacing(self._part(unit)) as scratch:
             labelled = table.replace_schema_metadata({_METADATA_KEY: json.dumps(header)})
-            pq.write_table(labelled, scratch, **_PARQUET)
+            pq.write_table(labelled, scratch, compression="none", **_PARQUET)
 
     def finish(self, plan: Plan, join: bool) -> Iterator[tuple[Unit, pa.Table]]:
         """Yield every unit's rows in order, and with `join` gather them in one file on the way."""
@@ -78,7 +78,7 @@ class Store:
             schema = pq.read_schema(self._part(units[0]))
             with (
                 replacing(self.games) as scratch,
-                pq.ParquetWriter(scratch, schema, **_PARQUET) as out,
+                pq.ParquetWriter(scratch, schema, compression="zstd", **_PARQUET) as out,
             ):
                 for unit, table in parts:
                     out.write_table(table)

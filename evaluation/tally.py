@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..envs.compiler import Array
-from .counting import counts_of, spread_of
+from .counting import counts_of
 from .plan import Plan, Unit
 from .ratings import ratings
 from .statistics import Estimate, Moments, Shares
@@ -162,8 +162,15 @@ class Tally:
         return wins, returns
 
     def _counts_in(self, table: pa.Table) -> Array:
-        name, width = spread_of(self._plan.game)
-        spread = table[name].combine_chunks().flatten().to_numpy().reshape(-1, width)
-        return np.vstack(
-            [*(table[name].to_numpy() for name, _ in counts_of(self._plan.game)), spread.T]
-        )
+        game, games = self._plan.game, len(table)
+        if game.team_game:
+            spread = table["titles"].combine_chunks().flatten().to_numpy().reshape(games, -1).T
+        else:
+            landings = table["landings"].combine_chunks()
+            _, offsets, data = landings.buffers()
+            ends = np.frombuffer(offsets, np.int64, games + 1, 8 * landings.offset)
+            tiles = np.frombuffer(data, np.uint8)[ends[0] : ends[-1]].astype(np.int64)
+            cells = (tiles - 1) * games + np.arange(games).repeat(np.diff(ends))
+            spread = np.bincount(cells, minlength=game.settings.tiles * games).reshape(-1, games)
+        named = [table[name].to_numpy() for name, _ in counts_of(game)]
+        return np.vstack([*named, spread], dtype=np.float64)

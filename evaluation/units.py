@@ -10,8 +10,9 @@ from threadpoolctl import ThreadpoolController
 from ..agents.player import AgentError
 from ..agents.specs import load
 from ..agents.wizard_race.solution import Optimal, Solution
+from ..envs.compiler import Array
 from .chronicle import chronicle
-from .counting import counts_of, spread_of
+from .counting import counts_of
 from .luck import LuckMeter
 from .plan import Plan, Unit
 from .playing import Played, play_unit, wins
@@ -81,9 +82,18 @@ def _table(plan: Plan, unit: Unit, played: Played, meter: LuckMeter | None) -> p
         columns["luck_0"] = (played.returns[:, 0] + 1) / 2 - meter.skill
     names = [name for name, _ in counts_of(game)]
     columns |= {name: story.counts[:, at].astype(np.int32) for at, name in enumerate(names)}
-    name, width = spread_of(game)
-    spread = story.counts[:, len(names) :].astype(np.float32 if game.team_game else np.int32)
-    columns[name] = pa.FixedSizeListArray.from_arrays(spread.ravel(), width)
-    buffers = [None, pa.py_buffer(story.ends), pa.py_buffer(story.moves)]
-    columns["moves"] = pa.Array.from_buffers(pa.large_binary(), count, buffers)
+    spread = story.counts[:, len(names) :]
+    if game.team_game:
+        columns["titles"] = pa.FixedSizeListArray.from_arrays(spread.ravel(), game.num_players)
+    else:  # as bytes, since Parquet writes a list of numbers many times more slowly
+        tiles = np.tile(np.arange(1, spread.shape[1] + 1, dtype=np.uint8), count)
+        times = spread.astype(np.int64)
+        ends = np.concatenate([[0], times.sum(axis=1).cumsum()])
+        columns["landings"] = _byte_strings(tiles.repeat(times.ravel()), ends)
+    columns["moves"] = _byte_strings(story.moves, story.ends)
     return pa.table(columns)
+
+
+def _byte_strings(data: Array, ends: Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(ends) - 1, buffers)

@@ -1,5 +1,7 @@
 """Exact play against fixed agents in the two-player race."""
 
+import numpy as np
+
 from ...envs.compiler import Array
 from ...envs.progress import progress_bar
 from ...envs.wizard_race.game import WizardRace
@@ -37,7 +39,8 @@ class Contest(Scorer):
         return min(float(self._tables.values[role, TURN, 0, 0, 0, 0, 0]), 1.0)
 
     def scores(self, observations: Array, masks: Array) -> Array:
-        return iteration.action_values(self.game, self._tables, HERO, observations, masks)
+        values = iteration.action_values(self.game, self._tables, HERO, observations, masks)
+        return np.nan_to_num(values)
 
     def villains_values(self, observations: Array, masks: Array) -> Array:
         """The villain's chance of winning after each action, if it then plays on as ever."""

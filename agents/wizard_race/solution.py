@@ -94,7 +94,7 @@ class Optimal(Scorer):
         self.solution = solution
 
     def scores(self, observations: Array, masks: Array) -> Array:
-        return self.solution.action_values(observations, masks)
+        return np.nan_to_num(self.solution.action_values(observations, masks))
 
 
 def solve(

@@ -68,6 +68,7 @@ class WizardRace(Game):
             open_hands=self.open_hands,
             every_target=sum(1 << r.CAST_AT + r.TARGETED_CARDS * after for after in targets),
             block_size=self.layout.block_size,
+            seats=np.arange(2 * r.MAX_WIZARDS) % settings.players,
             tile=tiles,
             event=events[tiles],
             carry=carries[tiles],

@@ -56,12 +56,15 @@ SPELL_CHOICE, TROLL_CHOICE, DUEL_CHOICE, DICE_CHOICE, OVER = range(5)
 DIE, FIRST_DIE, SECOND_DIE, TAKING_DIE, CARD_DRAW, EVENT = range(5, 11)
 OMEN_DRAW, TROLL_DIE, ATTACK, DEFENCE, FIGHT_OVER, EVENT_OVER, TURN_OVER = range(11, 18)
 
-PAIRS_OF_ACTIONS = np.zeros(TURN_OVER + 1, np.int64)  # what is legal in a two-way choice
-PAIRS_OF_ACTIONS[TROLL_CHOICE] = 1 << ADVANCE | 1 << STAY
-PAIRS_OF_ACTIONS[DUEL_CHOICE] = 1 << STRIKE_FIRST | 1 << STRIKE_SECOND
-PAIRS_OF_ACTIONS[DICE_CHOICE] = 1 << TAKE_LOWER | 1 << TAKE_HIGHER
+PLAIN_ACTIONS = np.zeros(TURN_OVER + 1, np.int64)  # by phase: what is legal with no card
+PLAIN_ACTIONS[SPELL_CHOICE] = 1 << ROLL
+PLAIN_ACTIONS[TROLL_CHOICE] = 1 << ADVANCE | 1 << STAY
+PLAIN_ACTIONS[DUEL_CHOICE] = 1 << STRIKE_FIRST | 1 << STRIKE_SECOND
+PLAIN_ACTIONS[DICE_CHOICE] = 1 << TAKE_LOWER | 1 << TAKE_HIGHER
 
 BOARD = record_type(
+    # What observers see from each position. It comes first, so that its rows are cache lines.
+    scenery=(np.float32, (POSITIONS, FLOAT_LANES)),
     players=np.int32,
     hat=np.int32,
     first_player=np.int32,
@@ -69,12 +72,12 @@ BOARD = record_type(
     hand_limit=np.int32,  # 0 in the game with no cards
     open_hands=np.bool_,
     every_target=np.int64,  # the actions that cast Tailwind, one for each target
+    seats=(np.uint8, 2 * MAX_WIZARDS),  # twice round the table
     tile=(np.int16, POSITIONS),  # these three by position
     event=(np.uint8, POSITIONS),
     carry=(np.int16, POSITIONS),  # the steps to an event's `to`
-    effect=(np.float32, POSITIONS),  # these three only describe the board to observers
+    effect=(np.float32, POSITIONS),  # these two only describe the board to observers
     outlook=(np.float32, POSITIONS),
-    scenery=(np.float32, (POSITIONS, FLOAT_LANES)),
     block_size=np.uint8,
 )
 

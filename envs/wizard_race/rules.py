@@ -3,8 +3,10 @@
 Each rule leaves in `state.phase` what comes next.
 """
 
+import numpy as np
+
 from .. import rulebook
-from ..compiler import Array, Record, rule, signed
+from ..compiler import Array, Record, rule, signed, small_index
 from ..machine import COUNT_LANES, add_count, nonzero_bits
 from ..randomness import draw_below
 from ..rulebook import CHANCE, NOBODY, TERMINAL, TURN, implements
@@ -34,10 +36,11 @@ def kind(state: Record) -> int:
 
 @implements(rulebook.legal_actions, STATE)
 def legal_actions(state: Record, board: Record, seat: int) -> int:
-    held = nonzero_bits(state.hands[state.seat])
-    targeted = (held & (1 << r.TARGETED_CARDS) - 1) * board.every_target
-    spells = 1 << r.ROLL | held >> r.FORESIGHT << r.CAST_FORESIGHT | targeted
-    choices = spells * (state.phase == r.SPELL_CHOICE) | r.PAIRS_OF_ACTIONS[state.phase]
+    choices = r.PLAIN_ACTIONS[state.phase]
+    if board.hand_limit:
+        held = nonzero_bits(state.hands[state.seat]) * (state.phase == r.SPELL_CHOICE)
+        choices |= (held & (1 << r.TARGETED_CARDS) - 1) * board.every_target
+        choices |= held >> r.FORESIGHT << r.CAST_FORESIGHT
     return int(choices * (seat == state.seat))
 
 
@@ -162,13 +165,12 @@ def final_return(state: Record, board: Record, seat: int) -> float:
 
 @rule
 def seat_after(board: Record, seat: int, steps: int) -> int:
-    later = signed(seat) + steps
-    return int(later - board.players) if later >= board.players else later
+    return signed(board.seats[small_index(seat + steps)])
 
 
 @rule
 def moved(board: Record, position: int, steps: int) -> int:
-    return int(min(max(signed(position) + steps, r.START), board.hat))
+    return signed(np.uint16(min(max(signed(position) + steps, r.START), board.hat)))
 
 
 @rule
@@ -313,13 +315,13 @@ def _begin_fight(state: Record, duelling: bool, foe_strikes_first: bool) -> None
 
 @rule
 def _attack(state: Record, face: int) -> None:
-    state.attack = r.STRENGTHS[face - 1]
+    state.attack = r.STRENGTHS[small_index(face - 1)]
     state.phase = r.DEFENCE
 
 
 @rule
 def _defend(state: Record, face: int) -> None:
-    left = state.defenders_points - max(state.attack - r.STRENGTHS[face - 1], 0)
+    left = state.defenders_points - max(state.attack - r.STRENGTHS[small_index(face - 1)], 0)
     state.attackers_points, state.defenders_points = left, state.attackers_points
     state.attacker ^= 1
     state.phase = r.ATTACK if left > 0 else r.FIGHT_OVER
@@ -343,7 +345,10 @@ def _end_fight(state: Record, board: Record) -> None:
 @rule
 def _pass_turn(state: Record, board: Record) -> None:
     wizard = seat_after(board, state.mover, 1)
-    while state.marks >> wizard & 1:
+    marked = state.marks >> wizard & 1  # the first is passed over with no branch to guess
+    state.marks ^= marked << wizard
+    wizard = seat_after(board, wizard, marked)
+    while marked & state.marks >> wizard:
         state.marks ^= 1 << wizard
         wizard = seat_after(board, wizard, 1)
     state.mover = state.seat = wizard

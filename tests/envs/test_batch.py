@@ -161,3 +161,13 @@ def test_random_playouts_have_the_known_rates():
     )
     race = envs.random_playouts("wizard_race", 200_000)
     assert (race.returns[:, 0] > 0).mean() == pytest.approx(0.5266, abs=0.004)
+
+
+@pytest.mark.parametrize("count", [1, 62, 200])
+def test_playouts_play_each_numbered_game_once(count):
+    game = envs.load("wizard_race", events=[], max_turns=1)
+    assert envs.random_playouts(game, count).decisions.tolist() == [1] * count
+    forced = envs.load("alfea", hand_size=1, fountain=15)  # so the dice alone decide
+    assert envs.random_playouts(forced, count).returns.tolist() == finished_games(
+        forced, count, count
+    )

@@ -56,7 +56,7 @@ def test_rows_are_their_replays_and_sum_to_the_summary(tmp_path, name):
         else:
             assert (row["duels"], row["spells"]) == (story.count("a duel!"), story.count(" casts "))
             assert row["rival_fights"] == story.count("Your Old Rival awaits")
-            assert (sum(row["landings"]), row["winner"]) == (
+            assert (len(row["landings"]), row["winner"]) == (
                 story.count("and moves to"),
                 view["winner"],
             )
@@ -71,6 +71,9 @@ def test_rows_are_their_replays_and_sum_to_the_summary(tmp_path, name):
             len(own),
             pytest.approx(np.mean(own)),
         )
+    if name != "alfea":
+        on_the_troll = np.mean([row["landings"].count(27) for row in rows])
+        assert result.summary["landings"][26]["value"] == pytest.approx(on_the_troll)
     assert json.loads((tmp_path / "summary.json").read_text()) == result.summary
 
 
@@ -123,7 +126,7 @@ def test_memory_is_zero_at_the_start_and_sees_forced_moves():
 
 def test_a_failed_tournament_keeps_its_results_and_resumes_to_the_same_answer(tmp_path):
     def run(agent, out):
-        return tournament("wizard_race", {"shaky": agent, "bot": "random"}, 14_000, out=out)
+        return tournament("wizard_race", {"shaky": agent, "bot": "random"}, 28_000, out=out)
 
     counter = own_agents.FailsLate()
     whole = run(counter, None)
