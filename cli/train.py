@@ -62,6 +62,8 @@ def train(
     shared: dict[str, Any] = {"others": others, "config": config, "resume": resume, **settings}
     with quiet_output(as_json):
         loaded = options.load_game(game, changes)
+        if resume and not out.exists():
+            say(f"There is no run in {out} to resume, so one starts there.")
         if seeds is not None:
             on_ray = options.ray_argument(ray)
             runs = training.train_seeds(

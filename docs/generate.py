@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-
 from spellrace import envs
 from spellrace.agents.built_in import BUILT_IN
 from spellrace.envs.settings import Settings

@@ -1,5 +1,6 @@
 """Many games stepped at once, in compiled code."""
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -179,7 +180,7 @@ class BatchEnv:
         return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
+        vars(self).update(copy.deepcopy(saved))  # the arrays may be shared or read-only
         self._bind_kernels()
 
     def _forget_moves(self, slots: Array) -> None:

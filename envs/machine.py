@@ -4,265 +4,73 @@ Each function's Python body says what it does, and is what runs when compilation
 None checks bounds. Arrays are one-dimensional and contiguous.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import config, types
-from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
+from numba import types
 
-from .compiler import Array, Function, rule
-
-COUNT_LANES = 8  # the length of every int8 array that is read whole
-FLOAT_LANES = 16
-
-_I1, _I8, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 32, 64))
-_FLOAT = ir.FloatType()
-_EVERY_BYTE = 0x0101010101010101
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-_HAS_BIT_DEPOSIT = "+bmi2" in _FEATURES.split(",")
-_HAS_MASKED_BYTES = "+avx512bw" in _FEATURES.split(",")
+from . import emitters
+from .compiler import Array, rule
+from .emitters import COUNT_LANES, compiled_as
 
 
-def _compiled_as(emit: Callable[..., Any], result: Any) -> Callable[[Function], Function]:
-    """Compile each call to what `emit(builder, *arguments)` builds."""
-
-    def unwrap(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-        if isinstance(kind, types.Array):
-            return context.make_array(kind)(context, builder, value).data
-        wanted = types.float32 if isinstance(kind, types.Float) else types.int64
-        return context.cast(builder, value, kind, wanted)
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(signature.args, arguments, strict=True)
-        emitted = emit(builder, *(unwrap(context, builder, *pair) for pair in pairs))
-        return context.get_dummy_value() if result is types.none else emitted
-
-    def register(function: Function) -> Function:
-        class Template(AbstractTemplate):  # type: ignore[misc]
-            key = function
-
-            def generic(self, arguments: Any, keywords: Any) -> Any:
-                return result(*arguments)
-
-        infer_global(function, types.Function(Template))
-        lower_builtin(function, types.VarArg(types.Any))(lower)
-        return function
-
-    return register
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
-def _address(builder: Any, array: Any, index: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
-
-
-def _lanes_of(builder: Any, bits: Any, lanes: int) -> Any:
-    return builder.bitcast(builder.trunc(bits, ir.IntType(lanes)), ir.VectorType(_I1, lanes))
-
-
-def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
-    return _lanes_of(builder, builder.sub(builder.shl(_I64(1), count), _I64(1)), lanes)
-
-
-def _load_counts(builder: Any, counts: Any) -> Any:
-    return builder.load(
-        _address(builder, counts, _I64(0), ir.VectorType(_I8, COUNT_LANES)), align=1
-    )
-
-
-def _store_floats(builder: Any, out: Any, at: Any, floats: Any, count: Any) -> None:
-    lanes = floats.type.count
-    address = _address(builder, out, at, floats.type)
-    wanted = _first_lanes(builder, count, lanes)
-    name = f"llvm.masked.store.v{lanes}f32.p0"
-    _call(builder, name, ir.VoidType(), floats, address, _I32(4), wanted)
-
-
-def _emit_nonzero_bits(builder: Any, counts: Any) -> Any:
-    loaded = _load_counts(builder, counts)
-    nonzero = builder.icmp_signed("!=", loaded, loaded.type(None))
-    return builder.zext(builder.bitcast(nonzero, _I8), _I64)
-
-
-def _splat(builder: Any, value: Any) -> Any:
-    empty = ir.VectorType(value.type, COUNT_LANES)(None)
-    first = builder.insert_element(empty, value, _I32(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(_I32, COUNT_LANES)(None))
-
-
-def _store_scaled(builder: Any, out: Any, at: Any, integers: Any, count: Any, scale: Any) -> None:
-    floats = builder.sitofp(integers, ir.VectorType(_FLOAT, COUNT_LANES))
-    _store_floats(builder, out, at, builder.fmul(floats, _splat(builder, scale)), count)
-
-
-def _emit_write_counts(
-    builder: Any, out: Any, at: Any, counts: Any, count: Any, scale: Any
-) -> None:
-    _store_scaled(builder, out, at, _load_counts(builder, counts), count, scale)
-
-
-def _emit_write_bits(builder: Any, out: Any, at: Any, bits: Any, count: Any) -> None:
-    lanes = COUNT_LANES
-    floats = builder.uitofp(_lanes_of(builder, bits, lanes), ir.VectorType(_FLOAT, lanes))
-    _store_floats(builder, out, at, floats, count)
-
-
-def _emit_copy_floats(builder: Any, out: Any, at: Any, source: Any, start: Any, count: Any) -> None:
-    kind = ir.VectorType(_FLOAT, FLOAT_LANES)
-    address = _address(builder, source, start, kind)
-    wanted = _first_lanes(builder, count, FLOAT_LANES)
-    name = f"llvm.masked.load.v{FLOAT_LANES}f32.p0"
-    floats = _call(builder, name, kind, address, _I32(4), wanted, kind(None))
-    _store_floats(builder, out, at, floats, count)
-
-
-def _emit_write_flags(builder: Any, out: Any, bits: Any, count: Any) -> None:
-    def spread(bits: Any, lanes: int) -> Any:
-        return builder.zext(_lanes_of(builder, bits, lanes), ir.VectorType(_I8, lanes))
-
-    if _HAS_MASKED_BYTES:
-        flags, wanted = spread(bits, 32), _first_lanes(builder, count, 32)
-        address = _address(builder, out, _I64(0), flags.type)
-        _call(builder, "llvm.masked.store.v32i8.p0", ir.VoidType(), flags, address, _I32(1), wanted)
-        return
-    whole = builder.and_(count, _I64(~3))
-    for start, stop, lanes in ((_I64(0), whole, 4), (whole, count, 1)):
-        with cgutils.for_range_slice(builder, start, stop, _I64(lanes)) as (at, _):
-            flags = spread(builder.lshr(bits, at), lanes)
-            builder.store(flags, _address(builder, out, at, flags.type), align=1)
-
-
-def _word_of(builder: Any, counts: Any) -> Any:
-    return _address(builder, counts, _I64(0), _I64)
-
-
-def _emit_bin_of(builder: Any, counts: Any, index: Any) -> Any:
-    # One multiplication leaves the running totals in the bytes of a word. After the subtraction,
-    # a byte's top bit is still set where the index has reached its total.
-    totals = builder.mul(builder.load(_word_of(builder, counts), align=1), _I64(_EVERY_BYTE))
-    indices = builder.mul(builder.or_(index, _I64(0x80)), _I64(_EVERY_BYTE))
-    return builder.ctpop(builder.and_(builder.sub(indices, totals), _I64(0x80 * _EVERY_BYTE)))
-
-
-def _emit_add_count(builder: Any, counts: Any, index: Any, change: Any) -> None:
-    # As a whole word, since reading a word just after writing one of its bytes stalls.
-    word, shift = _word_of(builder, counts), builder.shl(index, _I64(3))
-    builder.store(
-        builder.add(builder.load(word, align=1), builder.shl(change, shift)), word, align=1
-    )
-
-
-def _emit_write_distances(
-    builder: Any, out: Any, at: Any, sets: Any, kept: Any, start: Any, count: Any, scale: Any
-) -> None:
-    kind = ir.VectorType(_I64, COUNT_LANES)
-    words = builder.load(_address(builder, sets, _I64(0), kind), align=8)
-    words = builder.lshr(builder.and_(words, _splat(builder, kept)), _splat(builder, start))
-    zeros = _call(builder, f"llvm.cttz.v{COUNT_LANES}i64", kind, words, _I1(0))
-    distances = builder.trunc(
-        builder.add(zeros, _splat(builder, _I64(1))), ir.VectorType(_I32, COUNT_LANES)
-    )
-    _store_scaled(builder, out, at, distances, count, scale)
-
-
-def _emit_write_four(builder: Any, out: Any, at: Any, *values: Any) -> None:
-    floats = ir.VectorType(_FLOAT, len(values))(None)
-    for lane, value in enumerate(values):
-        floats = builder.insert_element(floats, value, _I32(lane))
-    builder.store(floats, _address(builder, out, at, floats.type), align=4)
-
-
-def _emit_folded_product(builder: Any, first: Any, second: Any) -> Any:
-    wide = ir.IntType(128)
-    product = builder.mul(builder.zext(first, wide), builder.zext(second, wide))
-    return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _I64)
-
-
-def _emit_prefetch(builder: Any, array: Any, index: Any) -> None:
-    address = _address(builder, array, index, _I8)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(1), _I32(3), _I32(1))
-
-
-def _emit_nth_bit(builder: Any, bits: Any, n: Any) -> Any:
-    if _HAS_BIT_DEPOSIT:
-        bits = _call(builder, "llvm.x86.bmi.pdep.64", _I64, builder.shl(_I64(1), n), bits)
-    else:
-        remaining = cgutils.alloca_once_value(builder, bits)
-        with cgutils.for_range(builder, n):
-            bits = builder.load(remaining)
-            builder.store(builder.and_(bits, builder.sub(bits, _I64(1))), remaining)
-        bits = builder.load(remaining)
-    return builder.cttz(bits, _I1(0))
-
-
-@_compiled_as(lambda builder, bits: builder.ctpop(bits), types.int64)
+@compiled_as(emitters.emit_count_bits, types.int64)
 def count_bits(bits: int) -> int:
     return int(bits).bit_count()
 
 
-@_compiled_as(lambda builder, bits: builder.cttz(bits, _I1(0)), types.int64)
+@compiled_as(emitters.emit_lowest_bit, types.int64)
 def lowest_bit(bits: int) -> int:
     """The index of the lowest set bit, or 64 if there is none."""
     return int(bits & -bits).bit_length() - 1 if bits else 64
 
 
-@_compiled_as(_emit_nth_bit, types.int64)
+@compiled_as(emitters.emit_nth_bit, types.int64)
 def nth_bit(bits: int, n: int) -> int:
     """The index of set bit number `n`, counting from 0."""
     return bit_indices(bits)[n]
 
 
-@_compiled_as(_emit_nonzero_bits, types.int64)
+@compiled_as(emitters.emit_nonzero_bits, types.int64)
 def nonzero_bits(counts: Array) -> int:
     """One bit for each of `COUNT_LANES` counts, set where the count is not zero."""
     return sum(1 << index for index in range(COUNT_LANES) if counts[index])
 
 
-@_compiled_as(_emit_write_counts, types.none)
+@compiled_as(emitters.emit_write_counts, types.none)
 def write_counts(out: Array, at: int, counts: Array, count: int, scale: float) -> None:
     out[at : at + count] = counts[:count].astype(out.dtype) * out.dtype.type(scale)
 
 
-@_compiled_as(_emit_write_bits, types.none)
+@compiled_as(emitters.emit_write_bits, types.none)
 def write_bits(out: Array, at: int, bits: int, count: int) -> None:
     """Write up to `COUNT_LANES` bits as floats."""
     out[at : at + count] = [bits >> index & 1 for index in range(count)]
 
 
-@_compiled_as(_emit_copy_floats, types.none)
+@compiled_as(emitters.emit_copy_floats, types.none)
 def copy_floats(out: Array, at: int, source: Array, start: int, count: int) -> None:
     """Copy up to `FLOAT_LANES` floats."""
     out[at : at + count] = source[start : start + count]
 
 
-@_compiled_as(_emit_write_flags, types.none)
+@compiled_as(emitters.emit_write_flags, types.none)
 def write_flags(out: Array, bits: int, count: int) -> None:
     """Write up to 32 bits as bools or bytes."""
     out[:count] = [bits >> index & 1 for index in range(count)]
 
 
-@_compiled_as(_emit_bin_of, types.int64)
+@compiled_as(emitters.emit_bin_of, types.int64)
 def bin_of(counts: Array, index: int) -> int:
     """Which of `COUNT_LANES` counts item number `index` falls in. They sum to at most 128."""
     return int((counts.cumsum() <= index).sum())
 
 
-@_compiled_as(_emit_add_count, types.none)
+@compiled_as(emitters.emit_add_count, types.none)
 def add_count(counts: Array, index: int, change: int) -> None:
     """Change one of `COUNT_LANES` counts, which must not go below zero."""
     counts[index] += change
 
 
-@_compiled_as(_emit_write_distances, types.none)
+@compiled_as(emitters.emit_write_distances, types.none)
 def write_distances(
     out: Array, at: int, sets: Array, kept: int, start: int, count: int, scale: float
 ) -> None:
@@ -271,21 +79,21 @@ def write_distances(
     write_counts(out, at, np.array(distances), count, scale)
 
 
-@_compiled_as(_emit_write_four, types.none)
+@compiled_as(emitters.emit_write_four, types.none)
 def write_four(
     out: Array, at: int, first: float, second: float, third: float, fourth: float
 ) -> None:
     out[at : at + 4] = first, second, third, fourth
 
 
-@_compiled_as(_emit_folded_product, types.uint64)
+@compiled_as(emitters.emit_folded_product, types.uint64)
 def folded_product(first: np.uint64, second: np.uint64) -> np.uint64:
     """The two halves of a 128-bit product, xored."""
     high, low = divmod(int(first) * int(second), 2**64)
     return np.uint64(high ^ low)
 
 
-@_compiled_as(_emit_prefetch, types.none)
+@compiled_as(emitters.emit_prefetch, types.none)
 def prefetch(array: Array, index: int) -> None:
     """Say that an element will soon be written. Any index is safe."""
 

@@ -1,5 +1,6 @@
 """One game with its own dice, stepped with as little Python as can be: the core of the adapters."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,7 @@ class Table:
         self.moves, self.legal = moves.data, legal.data
         # For each seat: functions that give a fresh observation, and a fresh mask.
         rows = zip(self.observations, self.masks, strict=True)
-        self.copiers = [(observation.copy, mask.copy) for observation, mask in rows]
+        self.copiers: list[Any] = [(observation.copy, mask.copy) for observation, mask in rows]
         shown = self._numbers, self.observations, self.masks, self.returns
         self._arguments = self._explicit_chance, game.idle_action, self.record, game.board, *shown
         self._kernel: Any = bind(_play, 0, 0, *self._arguments)
@@ -76,7 +77,7 @@ class Table:
         return {name: value for name, value in vars(self).items() if name not in made}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved)
+        vars(self).update(copy.deepcopy(saved))  # the arrays may be shared or read-only
         self._connect()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiler import record_type
-from ..machine import COUNT_LANES
+from ..emitters import COUNT_LANES
 
 MAX_FAIRIES = 6
 MAX_COLOURS = COUNT_LANES

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import rulebook
 from ..compiler import Array, Record, rule, signed, small_index
+from ..emitters import FLOAT_LANES
 from ..layout import Field, Layout
-from ..machine import FLOAT_LANES, copy_floats, lowest_bit, write_counts
+from ..machine import copy_floats, lowest_bit, write_counts
 from ..randomness import draw_below
 from ..rulebook import implements
 from . import records as r
@@ -77,12 +78,11 @@ _BEFORE_DIE, _POSITION, _LEAD = _AT["at_before_die"], _AT["at_position"], _AT["a
 _MISSES_TURN, _MOVER = _AT["at_misses_turn"], _AT["at_mover"]
 _HAND, _CARDS = _AT["at_hand"], _AT["at_cards"]
 
-_HEADERS = np.zeros(
-    (r.TURN_OVER + 1, 2, 2, _HEADER_SIZE), np.float32
-)  # [phase, acting, before die]
+# By phase, whether the observer acts, and `before_die`.
+_HEADERS = np.zeros((r.TURN_OVER + 1, 2, 2, _HEADER_SIZE), np.float32)
 _HEADERS[: r.OVER, 1, :, _ACTING] = _HEADERS[: r.OVER, :, 1, _BEFORE_DIE] = 1
 _HEADERS[: r.OVER, :, :, _CHOICE : _CHOICE + _CHOICES] = np.eye(_CHOICES)[:, None, None]
-_FLOATS = np.arange(8, dtype=np.float32)  # small counts, ready converted
+_FLOATS = np.array([0, 1], np.float32)  # looking a flag up is quicker than converting it
 
 
 def describe_board(board: Array) -> None:

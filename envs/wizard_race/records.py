@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiler import record_type
-from ..machine import COUNT_LANES, FLOAT_LANES
+from ..emitters import COUNT_LANES, FLOAT_LANES
 
 MAX_WIZARDS = 5
 MAX_TILES = 250

@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import rulebook
 from ..compiler import Array, Record, rule, signed, small_index
-from ..machine import COUNT_LANES, add_count, nonzero_bits
+from ..emitters import COUNT_LANES
+from ..machine import add_count, nonzero_bits
 from ..randomness import draw_below
 from ..rulebook import CHANCE, NOBODY, TERMINAL, TURN, implements
 from . import records as r
@@ -170,7 +171,8 @@ def seat_after(board: Record, seat: int, steps: int) -> int:
 
 @rule
 def moved(board: Record, position: int, steps: int) -> int:
-    return signed(np.uint16(min(max(signed(position) + steps, r.START), board.hat)))
+    # The round trip tells LLVM that the result is no negative index.
+    return int(np.int64(np.uint16(min(max(signed(position) + steps, r.START), board.hat))))
 
 
 @rule

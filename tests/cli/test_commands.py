@@ -5,6 +5,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 from spellrace import envs, training
 from spellrace.cli.main import _with_ray_address, main
+from support import ROOT, python
 
 
 @pytest.fixture
@@ -145,3 +146,10 @@ def test_an_error_is_one_plain_line(spellrace, arguments, message):
 )
 def test_rays_address_is_optional(after, bare):
     assert _with_ray_address(["--ray", *after]) == ["--ray=any" if bare else "--ray", *after]
+
+
+def test_what_workers_print_stays_out_of_the_json():
+    arguments = "tournament wizard_race own_agents:Talkative random --games=8 --workers=2 --json"
+    code = "from spellrace.cli.main import main; main()"
+    printed = python(code, *arguments.split(), PYTHONPATH=str(ROOT / "tests"))
+    assert json.loads(printed)["games"] == 8

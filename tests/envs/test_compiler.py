@@ -1,6 +1,7 @@
 """The disk cache and the interpreter, each in processes of their own."""
 
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -74,3 +75,16 @@ def test_with_no_writable_cache_it_still_plays_and_writes_nothing_beside_the_cod
     (tmp_path / "file").touch()
     assert python(SPIRITS, SPELLRACE_CACHE=str(tmp_path / "file/cache")).split()[1] == "7"
     assert not list((ROOT / "envs").rglob("*.nbi"))
+
+
+def test_compiling_is_announced_once_on_a_terminal_and_only_for_the_game_in_use(tmp_path):
+    def announcements():
+        screen, terminal = pty.openpty()
+        env = os.environ | {"SPELLRACE_CACHE": str(tmp_path)}
+        subprocess.run(
+            [sys.executable, "-c", SPIRITS], env=env, stdout=terminal, stderr=terminal, check=True
+        )
+        return os.read(screen, 10_000).count(b"compiling")
+
+    assert [announcements(), announcements()] == [1, 0]
+    assert len(list(tmp_path.rglob("state._apply*.nbc"))) == 1
