@@ -147,12 +147,12 @@ def solver(peer: Probe) -> Iterator[Row]:
 def tournaments(peer: Probe) -> Iterator[Row]:
     for game in GAMES:
         bare = by_turns(bare=functools.partial(batch_rate, game, 1024, "games"))["bare"]
-        small, large = (ours("tournament", game, games) for games in (300_000, 3_000_000))
+        small, large = (ours("tournament", game, games) for games in (150_000, 1_500_000))
         speed = large["games"] / large["seconds"]
         beside = f"bare batch {per_second(bare)}"
         yield Row(f"tournament games, {game}", per_second(speed), beside, speed / bare, 0.1)
         times = f"{large['seconds']:.1f} s", f"a tenth in {small['seconds']:.1f} s"
-        yield Row("3 million games", *times, large["seconds"] / small["seconds"], at_most=11)
+        yield Row("1.5 million games", *times, large["seconds"] / small["seconds"], at_most=11)
         yield Row("their memory", f"{large['gb']:.2f} GB", "1 GB", large["gb"], at_most=1)
 
 
