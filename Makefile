@@ -74,5 +74,5 @@ clean:
 
 .venv-peers/.ready: constraints.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python $(PIP) pgx open-spiel pettingzoo pygame-ce
+	.venv-peers/bin/python $(PIP) pgx open-spiel cvxpy pettingzoo pygame-ce
 	touch $@

@@ -17,7 +17,7 @@ GAMES = ("alfea", "wizard_race", "spellbook")
 ROUNDS = 5
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
 OUR_SIZES = (1024, 2048, 4096)
-THREADED_SIZE = 65_536
+THREADED_SIZES = (8192, 16_384, 65_536)
 
 Probe = Callable[..., Any]
 ours = functools.partial(probe, sys.executable, "ours.py")
@@ -92,9 +92,16 @@ def playouts(peer: Probe) -> Iterator[Row]:
 
 def threads(peer: Probe) -> Iterator[Row]:
     for game in GAMES:
-        measure = functools.partial(batch_rate, game, THREADED_SIZE)
+        size = max(THREADED_SIZES, key=functools.partial(batch_rate, game, threads=2))
+        measure = functools.partial(batch_rate, game, size)
         one, two = by_turns(one=measure, two=functools.partial(measure, threads=2)).values()
-        yield Row(f"two threads, {game}", per_second(two), f"one {per_second(one)}", two / one, 1.6)
+        yield Row(
+            f"two threads, {game} x{size}",
+            per_second(two),
+            f"one {per_second(one)}",
+            two / one,
+            1.6,
+        )
 
 
 def memory(peer: Probe) -> Iterator[Row]:

@@ -93,6 +93,7 @@ class Learner:
         self.model.set_logger(Logger(None, []))
         if settings.start_from:
             self._copy_weights(load(settings.start_from, game))
+        self._refresh_mirror()
 
     @property
     def steps(self) -> int:
@@ -109,14 +110,14 @@ class Learner:
         """Train for at least `steps`. All randomness starts afresh from the seed and the step."""
         seed = derive_seed(self.settings.seed, "training", self.steps)
         set_random_seed(seed % 2**32)
-        self._mirror.layers = self.network().layers
+        self._refresh_mirror()
         if isinstance(self.env, SeatVecEnv):
             self.env.others = self._company()
         self.env.seed(seed)
         self.model.set_env(self.env, force_reset=True)
 
         def before_rollout() -> None:
-            self._mirror.layers = self.network().layers
+            self._refresh_mirror()
             self.model.ent_coef = self.settings.entropy * self._left()
             report(self.steps)
 
@@ -152,6 +153,9 @@ class Learner:
         pool = (layers_in(arrays, f"pool.{index}") for index in range(self.settings.pool_size))
         self.pool = [Network(self.game, layers, sample=True) for layers in pool if layers]
         self.model.num_timesteps = steps
+
+    def _refresh_mirror(self) -> None:
+        self._mirror.layers = self.network().layers
 
     def _left(self) -> float:
         """The share of the learning rate and the entropy bonus that is left."""
