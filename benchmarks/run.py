@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import itertools
 import statistics
 import sys
 import tempfile
@@ -17,7 +18,7 @@ GAMES = ("alfea", "wizard_race", "spellbook")
 ROUNDS = 5
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
 OUR_SIZES = (1024, 2048, 4096)
-THREADED_SIZES = (8192, 16_384, 65_536)
+THREADED_SIZES = (8192, 65_536)
 
 Probe = Callable[..., Any]
 ours = functools.partial(probe, sys.executable, "ours.py")
@@ -91,8 +92,7 @@ def playouts(peer: Probe) -> Iterator[Row]:
 
 
 def threads(peer: Probe) -> Iterator[Row]:
-    for game in GAMES:
-        size = max(THREADED_SIZES, key=functools.partial(batch_rate, game, threads=2))
+    for game, size in itertools.product(GAMES, THREADED_SIZES):
         measure = functools.partial(batch_rate, game, size)
         one, two = by_turns(one=measure, two=functools.partial(measure, threads=2)).values()
         yield Row(

@@ -120,7 +120,7 @@ class BatchEnv:
         self._require_start()
         moves = self._checked_actions(actions)
         chosen = self._everywhere if where is None else self._checked_where(where)
-        for fault in self._crew.run(self._first_illegal, moves, chosen, self._legal):
+        for fault in self._crew.run_light(self._first_illegal, moves, chosen, self._legal):
             if fault != loops.ALL_LEGAL:
                 slot, seat = divmod(fault, self._shape[1])
                 raise InputError(
@@ -142,7 +142,7 @@ class BatchEnv:
         self._require_start()
         actions = np.empty(self._shape, np.int64)
         idle, key, calls = self.game.idle_action, self._choice_key, self._choices_made
-        self._crew.run(self._choose_randomly, actions, self._legal, idle, key, calls)
+        self._crew.run_light(self._choose_randomly, actions, self._legal, idle, key, calls)
         self._choices_made += 1
         return actions
 

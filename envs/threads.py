@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+_LARGE_BATCH = 32_768
+
 
 class Crew:
     """Runs `kernel(first, last, ...)` over a range, one part a thread."""
@@ -24,6 +26,12 @@ class Crew:
             self._pool, self._owner = ThreadPoolExecutor(self._threads - 1), os.getpid()
         others = [self._pool.submit(kernel, *part, *arguments) for part in self._parts[1:]]
         return [kernel(*self._parts[0], *arguments), *(other.result() for other in others)]
+
+    def run_light(self, kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """`run`, for work so quick that waking a thread pays only in a very large batch."""
+        if self._count < _LARGE_BATCH:
+            return [kernel(0, self._count, *arguments)]
+        return self.run(kernel, *arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Crew, (self._count, self._threads)
