@@ -29,7 +29,7 @@ def check(source, folder):
         run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT, cwd=folder)
         url = next((folder / "dist").glob("*.whl")).as_uri()
     else:
-        url = f"git+{ROOT.as_uri()}"
+        url = f"git+file://localhost{ROOT}"  # older pips insist on a host
     run(sys.executable, "-m", "venv", "env", cwd=folder)
     python, spellrace = folder / "env/bin/python", folder / "env/bin/spellrace"
     install = (
