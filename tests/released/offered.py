@@ -1,0 +1,88 @@
+"""What a release offers: its modules, its public names with their arguments, and its flags."""
+
+import ast
+import importlib
+import inspect
+import re
+
+import typer
+from spellrace.cli.main import app
+
+LAYERS = ("common", "envs", "agents", "evaluation", "training", "cli")
+PLAIN = (bool, int, float, str, type(None))
+
+
+def modules(root):
+    files = (file for layer in LAYERS for file in (root / layer).rglob("*.py"))
+    paths = (("spellrace", *file.relative_to(root).with_suffix("").parts) for file in files)
+    return sorted(".".join(path).removesuffix(".__init__") for path in paths)
+
+
+def names(root):
+    """`module:name` for all that an `__all__` lists, or that docs, examples or tests import."""
+    found = {
+        f"{module}:{name}"
+        for module in modules(root)
+        for name in getattr(importlib.import_module(module), "__all__", ())
+    }
+    scripts = (
+        file for folder in ("docs", "examples", "tests") for file in (root / folder).rglob("*.py")
+    )
+    sources = [file.read_text() for file in scripts]
+    for page in (root / "README.md", *(root / "docs").glob("*.md")):
+        sources += re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    for source in sources:
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.ImportFrom) and str(node.module).startswith("spellrace."):
+                found |= {f"{node.module}:{one.name}" for one in node.names if one.name[0] != "_"}
+    return sorted(found)
+
+
+def resolve(name):
+    module, attribute = name.split(":")
+    return getattr(__import__(module, fromlist=[attribute]), attribute)
+
+
+def arguments(function):
+    """[name, kind, default] for each; the default is left out unless it is a plain value."""
+    if hasattr(function, "model_rebuild"):  # settings get their signature on first use
+        function.model_rebuild()
+    return [
+        [name, one.kind.name, *([one.default] if isinstance(one.default, PLAIN) else [])]
+        for name, one in inspect.signature(function).parameters.items()
+    ]
+
+
+def described(value):
+    if inspect.isfunction(value):
+        return {"arguments": arguments(value)}
+    if not inspect.isclass(value):
+        return {}
+    ours = [base for base in value.__mro__ if base.__module__.startswith("spellrace")]
+    public = {name for base in ours for name in vars(base) if name[0] != "_"}
+    members = {name: getattr(value, name, None) for name in sorted(public)}
+    return {
+        "arguments": [] if issubclass(value, Exception) else arguments(value),
+        "members": {
+            name: arguments(member) if inspect.isfunction(member) else []
+            for name, member in members.items()
+        },
+    }
+
+
+def flags():
+    """For each command, its flags and the count of its positional arguments."""
+    return {
+        name: {
+            "flags": sorted(
+                flag
+                for parameter in command.params
+                for flag in (*parameter.opts, *parameter.secondary_opts)
+                if flag.startswith("-")
+            ),
+            "positional": sum(
+                not parameter.opts[0].startswith("-") for parameter in command.params
+            ),
+        }
+        for name, command in typer.main.get_command(app).commands.items()
+    }

@@ -1,0 +1,156 @@
+"""Digests of what seeds give, through every interface that a release offered."""
+
+import contextlib
+import hashlib
+import io
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import gymnasium
+import numpy as np
+from spellrace import agents, envs, evaluation, training
+from spellrace.cli.main import main
+
+OWN_EVENTS = [
+    {"tile": 3, "event": "troll"},
+    {"tile": 5, "event": "forest_path", "to": 11},
+    {"tile": 7, "event": "omen"},
+    {"tile": 9, "event": "rival"},
+    {"tile": 13, "event": "ill_wind", "to": 4},
+]
+GAMES = {
+    "alfea": ("alfea", {}),
+    "alfea_mini": ("alfea_mini", {}),
+    "crowded alfea": ("alfea", {"players": 6, "colours": 8, "hand_size": 5, "fountain": 12}),
+    "wizard_race": ("wizard_race", {}),
+    "long race": ("wizard_race", {"players": 5, "laps": 2, "first_player": 3, "max_turns": 90}),
+    "spellbook": ("spellbook", {}),
+    "spellbook_open": ("spellbook_open", {}),
+    "own spellbook": (
+        "spellbook",
+        {"players": 4, "tiles": 16, "laps": 3, "hand_limit": 4, "events": OWN_EVENTS},
+    ),
+}
+GYMNASIUM_IDS = ("Alfea", "WizardRace", "Spellbook")
+CHAMPIONS = ("alfea", "wizard_race", "spellbook", "spellbook_open")
+
+
+def digest(parts):
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update((np.asarray(part, np.float64) + 0.0).tobytes())  # -0.0 is 0.0
+    return hashed.hexdigest()[:24]
+
+
+def varied(masks, turn):
+    """A legal action for each mask, with no generator that a library could change."""
+    masks = np.asarray(masks)
+    return (masks * (1 + (np.arange(masks.shape[-1]) * 7 + turn * 3) % 11)).argmax(axis=-1)
+
+
+def batch(game, **options):
+    env = envs.batch_env(game, 70, seed=11, **options)
+    step = env.reset()
+    for _ in range(120):
+        yield step.observations if "observe_all" in options else step.observations[step.acting]
+        yield from step[1:]
+        step = env.step(env.random_actions())
+
+
+def playouts(game):
+    yield from envs.random_playouts(game, 300, seed=12)
+
+
+def aec(game):
+    env = envs.aec_env(game)
+    for seed in (13, None, None):
+        env.reset(seed=seed)
+        for turn, _ in enumerate(env.agent_iter()):
+            seen, reward, terminated, truncated, _ = env.last()
+            yield from (seen["observation"], seen["action_mask"], reward)
+            env.step(None if terminated or truncated else varied(seen["action_mask"], turn))
+        yield np.hstack(env.replay().moves)
+
+
+def parallel(game):
+    env = envs.parallel_env(game)
+    for seed in (14, None):
+        (seen, _), turn = env.reset(seed=seed), 0
+        while env.agents:
+            actions = {agent: varied(one["action_mask"], turn) for agent, one in seen.items()}
+            (seen, rewards, *_), turn = env.step(actions), turn + 1
+            yield from (env.state(), list(rewards.values()))
+
+
+def gymnasium_env(name):
+    env = gymnasium.make(f"spellrace/{name}-v0", others="random")
+    for seed in (15, None, None):
+        (seen, info), over, turn = env.reset(seed=seed), False, 0
+        while not over:
+            seen, reward, terminated, truncated, _ = env.step(varied(seen["action_mask"], turn))
+            over, turn = terminated or truncated, turn + 1
+            yield from (seen["observation"], reward, info["seat"])
+
+
+def gymnasium_vector(name):
+    env = gymnasium.make_vec(f"spellrace/{name}-v0", 3, others="random")
+    for seed in (16, None, [5, 6, 7]):
+        seen, _ = env.reset(seed=seed)
+        for turn in range(50):
+            seen, *results, info = env.step(varied(seen["action_mask"], turn))
+            yield from (seen["observation"], *results, info["seat"])
+
+
+def vec_env(name, **options):
+    env = training.vec_env(name, 5, seed=17, **options)
+    for _ in range(2):
+        yield env.reset()
+        for turn in range(40):
+            yield from env.step(varied(env.action_masks(), turn))[:3]
+
+
+def match(name, line_up):
+    yield np.round(evaluation.match(name, line_up, 5000, seed=18).mean_returns, 9)
+
+
+def play(name):
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "game.json")
+        with (
+            mock.patch("sys.stdin", io.StringIO()),
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.suppress(SystemExit),
+        ):
+            main(["play", name, "random", "greedy", "--seed=19", f"--save={saved}"])
+        yield np.hstack(json.loads(saved.read_text())["moves"])
+
+
+def champion(name):
+    for layer in agents.load("champion", name).layers:
+        yield from layer
+
+
+def cases():
+    """Name -> a function that yields the arrays to digest."""
+    found = {}
+    for label, (name, settings) in GAMES.items():
+        game = envs.load(name, **settings)
+        for interface in (batch, playouts, aec, parallel):
+            found[f"{interface.__name__}: {label}"] = partial(interface, game)
+        found[f"batch of all seats: {label}"] = partial(batch, game, observe_all=True)
+        found[f"batch with no forced moves: {label}"] = partial(
+            batch, game, autoreset=False, skip_forced=True
+        )
+    for name in GYMNASIUM_IDS:
+        for interface in (gymnasium_env, gymnasium_vector):
+            found[f"{interface.__name__}: {name}"] = partial(interface, name)
+    for name in ("alfea", "wizard_race", "spellbook"):
+        found[f"vec_env: {name}"] = partial(vec_env, name, shaping=0.25)
+        found[f"vec_env with others: {name}"] = partial(vec_env, name, others=["greedy", "random"])
+        found[f"play: {name}"] = partial(play, name)
+    found["match: alfea"] = partial(match, "alfea", ["random", "greedy", "polite", "greedy"])
+    found["match: spellbook"] = partial(match, "spellbook", ["greedy", "random"])
+    return found | {f"champion: {name}": partial(champion, name) for name in CHAMPIONS}
