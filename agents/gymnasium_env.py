@@ -8,9 +8,11 @@ import numpy as np
 from ..envs.catalogue import GameLike, load
 from ..envs.compiler import Array
 from ..envs.errors import InputError, whole_number
+from ..envs.randomness import checked_seed
 from ..envs.rendering import RENDER_FPS, RENDER_MODES
 from ..envs.replay import Replay
 from .seat_view import SeatView
+from .seeding import ResetSeeds
 from .specs import AgentsLike
 
 Observation = dict[str, Array]
@@ -35,7 +37,16 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
         self._view = SeatView(self.game, 1, others, seat, illegal_action, render_mode, record=True)
         self.observation_space = self._view.observation_space
         self.action_space = self._view.action_space
-        self._only = np.ones(1, np.bool_)
+        self._only, self._seeds = np.ones(1, np.bool_), ResetSeeds()
+
+    @property
+    def others(self) -> AgentsLike:
+        """New ones play from the next game on."""
+        return self._view.others
+
+    @others.setter
+    def others(self, others: AgentsLike) -> None:
+        self._view.set_others(others)
 
     @property
     def seat(self) -> int:
@@ -44,7 +55,11 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
+        if seed is None:
+            seed = self._seeds.for_plain_reset(self)
+        else:
+            super().reset(seed=checked_seed(seed))
+            self._seeds.given(self)
         self._view.reset(self._only, [seed])
         return self._show(), {"seat": self.seat, "illegal_action": False}
 
@@ -65,7 +80,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Any:
         """The board as this seat sees it."""
-        return self._view.render(0)
+        return self._view.render(0, self.render_mode)
 
     def close(self) -> None:
         self._view.renderer.close()

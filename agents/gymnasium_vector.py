@@ -7,16 +7,20 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..envs.batch import checked_batch_size
 from ..envs.catalogue import GameLike, load
 from ..envs.compiler import Array
-from ..envs.errors import InputError, whole_number
+from ..envs.errors import InputError
+from ..envs.randomness import checked_seed
 from ..envs.rendering import RENDER_FPS
 from ..envs.replay import Replay
 from .gymnasium_env import Observation
 from .seat_view import SeatView
+from .seeding import ResetSeeds
 from .specs import AgentsLike
 
 _RENDER_MODES = ["ansi", "rgb_array"]
+_COPIES = 4  # of each observation: the batch's, the caller's and the bounds of the space
 
 
 class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
@@ -44,7 +48,7 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         if render_mode == "human":
             raise InputError(f"a vector env renders as one of {_RENDER_MODES}, not 'human'")
         self.game, self.render_mode = load(game, **settings), render_mode
-        self.num_envs = count = whole_number("num_envs", num_envs, 1)
+        self.num_envs = count = checked_batch_size("num_envs", num_envs, self.game, _COPIES)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
@@ -59,6 +63,16 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         self.single_action_space = self._view.action_space
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
+        self._seeds = ResetSeeds()
+
+    @property
+    def others(self) -> AgentsLike:
+        """New ones play from each env's next game on."""
+        return self._view.others
+
+    @others.setter
+    def others(self, others: AgentsLike) -> None:
+        self._view.set_others(others)
 
     def reset(
         self,
@@ -67,11 +81,15 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
         if isinstance(seed, int):
-            super().reset(seed=seed)
+            super().reset(seed=checked_seed(seed))
         where = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if where.dtype != np.bool_ or where.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be {self.num_envs} booleans")
-        self._view.reset(where, seed)
+        if any(one is not None for one in np.ravel(np.asarray(seed, object))):
+            self._view.reset(where, seed)
+            self._seeds.given(self)
+        else:
+            self._view.reset(where, self._seeds.for_plain_reset(self) if where.all() else None)
         return self._view.observe(), self._info(np.zeros_like(where), where)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
@@ -106,7 +124,7 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         return self._view.games.batch.replay(index)
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(self._view.render(slot) for slot in range(self.num_envs))
+        return tuple(self._view.render(slot, self.render_mode) for slot in range(self.num_envs))
 
     def _info(self, illegal: Array, where: Array) -> dict[str, Any]:
         values = {"seat": self._view.games.seats * where, "illegal_action": illegal & where}

@@ -6,10 +6,12 @@ from ..envs import rulebook
 from ..envs.compiler import Array, kernel, records
 from ..envs.errors import InputError
 from ..envs.game import Game
+from .interface import checked_rows
 
 
-def check_imaginable(game: Game, observations: Array, masks: Array) -> None:
-    """Raise unless each row is what an acting seat could see in `game`."""
+def check_imaginable(game: Game, observations: Array, masks: Array) -> tuple[Array, Array]:
+    """The rows as kernels take them, if each is what an acting seat could see in `game`."""
+    observations, masks = checked_rows(game, observations, masks)
     in_range = (observations >= game.layout.low) & (observations <= game.layout.high)
     fits = np.asarray(in_range.all(axis=1))
     if fits.all():
@@ -17,6 +19,7 @@ def check_imaginable(game: Game, observations: Array, masks: Array) -> None:
         _round_trip(records(game.state_type), game.board, observations, masks, rows, fits)
     if not fits.all():
         raise InputError(f"row {fits.argmin()} is not what an acting seat sees in {game!r}")
+    return observations, masks
 
 
 @kernel
@@ -26,6 +29,9 @@ def _round_trip(
     state, board = states[0], boards[0]
     for row in range(len(observations)):
         seat = rulebook.imagine(state, board, observations[row])
+        if not rulebook.is_sound(state, board):
+            fits[row] = False
+            return
         rulebook.observe(state, board, 1 << seat, rows)
         legal = rulebook.legal_actions(state, board, seat)
         for index in range(observations.shape[1]):

@@ -54,7 +54,10 @@ class Policy(ABC):
 
     def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
         actions = np.empty(len(masks), np.int64)
-        _sample(self._probabilities(observations, masks), rng.random(len(masks)), actions)
+        shares = _checked_table("probabilities", self._probabilities(observations, masks), masks)
+        _sample(shares, masks, rng.random(len(masks)), actions)
+        if actions.min() < 0:
+            raise InputError(f"the probabilities of row {actions.argmin()} allow no legal action")
         return actions
 
 
@@ -66,8 +69,9 @@ class Scorer(Policy):
         """(n, actions) scores, none of them NaN. Those of illegal actions are ignored."""
 
     def _probabilities(self, observations: Array, masks: Array) -> Array:
-        shares = np.array(self.scores(observations, masks), np.float64, order="C")
-        _share_among_best(shares, masks)
+        shares = _checked_table("scores", self.scores(observations, masks), masks, copy=True)
+        if (row := _share_among_best(shares, masks)) >= 0:
+            raise InputError(f"the scores of the legal actions in row {row} are all NaN")
         return shares
 
 
@@ -89,7 +93,17 @@ def checked_rows(game: Game, observations: Array, masks: Array) -> tuple[Array, 
             f"{game.label} needs observations of shape (n, {game.observation_size}) and masks of "
             f"shape (n, {game.num_actions}), not {observations.shape} and {masks.shape}"
         )
+    if not np.isfinite(observations).all():
+        row = np.isfinite(observations).all(axis=1).argmin()
+        raise InputError(f"the observation in row {row} holds NaN or infinity")
     return observations, masks
+
+
+def _checked_table(what: str, values: Array, masks: Array, copy: bool | None = None) -> Array:
+    table = np.array(values, np.float64, order="C", copy=copy)
+    if table.shape != masks.shape:
+        raise InputError(f"{what} must have the masks' shape {masks.shape}, not {table.shape}")
+    return table
 
 
 def only_actions(masks: Array) -> tuple[Array, Array]:
@@ -112,7 +126,8 @@ def _count_choices(masks: Array, actions: Array, counts: Array) -> None:
 
 
 @kernel
-def _share_among_best(scores: Array, masks: Array) -> None:
+def _share_among_best(scores: Array, masks: Array) -> int:
+    """Returns the first row with no best action, or -1."""
     for row in range(len(masks)):
         best, ties = -np.inf, 0
         for action in range(masks.shape[1]):
@@ -120,18 +135,22 @@ def _share_among_best(scores: Array, masks: Array) -> None:
             scores[row, action] = score = scores[row, action] + _PENALTIES[masks[row, action] & 1]
             best = score if score > best else best
         for action in range(masks.shape[1]):
-            ties += scores[row, action] == best
+            ties += (scores[row, action] == best) & masks[row, action]
+        if not ties:
+            return row
         share = 1.0 / ties
         for action in range(masks.shape[1]):
-            scores[row, action] = share * (scores[row, action] == best)
+            scores[row, action] = share * ((scores[row, action] == best) & masks[row, action])
+    return -1
 
 
 @kernel
-def _sample(probabilities: Array, uniforms: Array, actions: Array) -> None:
+def _sample(probabilities: Array, masks: Array, uniforms: Array, actions: Array) -> None:
     for row in range(len(actions)):
-        left, chosen = uniforms[row], 0
+        left, chosen = uniforms[row], -1
         for action in range(probabilities.shape[1]):
             # The last possible action takes whatever rounding leaves over.
-            chosen = action if (left >= 0) & (probabilities[row, action] > 0) else chosen
+            possible = (probabilities[row, action] > 0) & masks[row, action]
+            chosen = action if (left >= 0) & possible else chosen
             left -= probabilities[row, action]
         actions[row] = chosen

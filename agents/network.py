@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..envs.compiler import Array, kernel
+from ..envs.errors import InputError, brief
 from ..envs.game import Game
-from .interface import Policy
+from .interface import Policy, checked_rows
 
 # Each works in place. ReLU, which we train with, has a kernel of its own.
 _OTHER_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -25,6 +26,14 @@ class Layer(NamedTuple):
     bias: Array
 
 
+class Normaliser(NamedTuple):
+    """Each input becomes `(input - mean) / deviation`, kept between `-clip` and `clip`."""
+
+    mean: Array
+    deviation: Array
+    clip: Array
+
+
 class Network(Policy):
     """Plays its most likely legal action, or with `sample` draws one.
 
@@ -39,15 +48,37 @@ class Network(Policy):
         *,
         reads_mask: bool = False,
         sample: bool = False,
+        normaliser: Normaliser | None = None,
     ) -> None:
         super().__init__(game)
-        self.layers = [
-            Layer(*(np.array(part, np.float32, order="C") for part in layer)) for layer in layers
-        ]
-        self.activation, self.reads_mask, self.sample = activation, reads_mask, sample
+        self.layers = [Layer(*map(_as_floats, layer)) for layer in layers]
+        self.activation, self.reads_mask, self.sample = activation, bool(reads_mask), sample
+        self.normaliser = normaliser and Normaliser(*map(_as_floats, normaliser))
+        if self.layers:  # they may be filled in later
+            self.check()
+
+    def check(self) -> None:
+        """Raise unless the parts fit each other and the game, and all their values are finite."""
+        self._check_shapes()
+        for index, layer in enumerate(self.layers):
+            if not all(np.isfinite(part).all() for part in layer):
+                raise InputError(f"layer {index} holds values that are not finite")
+        if self.normaliser is not None:
+            mean, deviation, clip = self.normaliser
+            if not (
+                np.isfinite(mean) & np.isfinite(deviation) & (deviation > 0) & (clip > 0)
+            ).all():
+                raise InputError("its normaliser needs finite means and positive deviations")
 
     def logits(self, observations: Array, masks: Array) -> Array:
+        return self._logits(*checked_rows(self.game, observations, masks))
+
+    def _logits(self, observations: Array, masks: Array) -> Array:
+        self._check_shapes()  # `layers` is a plain list, which may have been changed
         inputs = np.hstack([masks, observations]) if self.reads_mask else observations
+        if self.normaliser is not None:
+            mean, deviation, clip = self.normaliser
+            inputs = np.clip((inputs - mean) / deviation, -clip, clip)
         logits = np.empty(masks.shape, np.float32)
         for first in range(0, len(inputs), _ROWS_AT_ONCE):
             values = inputs[first : first + _ROWS_AT_ONCE]
@@ -62,9 +93,39 @@ class Network(Policy):
         return logits
 
     def _probabilities(self, observations: Array, masks: Array) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            logits = self._logits(observations, masks)
+        if not np.isfinite(logits).all():
+            raise InputError("the network's output is not finite: its weights or inputs are huge")
         probabilities = np.zeros(masks.shape)
-        _fill_probabilities(self.logits(observations, masks), masks, self.sample, probabilities)
+        _fill_probabilities(logits, masks, bool(self.sample), probabilities)
         return probabilities
+
+    def _check_shapes(self) -> None:
+        game = self.game
+        if self.activation not in ACTIVATIONS:
+            raise InputError(f"unknown activation {brief(self.activation)}")
+        width = game.observation_size + game.num_actions * self.reads_mask
+        if any(part.shape != (width,) for part in self.normaliser or ()):
+            raise InputError(f"its normaliser must have {width} values of each kind")
+        for index, (weight, bias) in enumerate(self.layers):
+            if weight.ndim != 2 or weight.shape[0] != width:
+                raise InputError(
+                    f"layer {index} has shape {weight.shape}, but for {game.label} with these "
+                    f"settings it must take {width} inputs"
+                )
+            width = weight.shape[1]
+            if bias.shape != (width,):
+                raise InputError(f"layer {index} has {width} units, but biases of {bias.shape}")
+        if width != game.num_actions or not self.layers:
+            raise InputError(f"it has {width} outputs, but {game.label} has {game.num_actions}")
+
+
+def _as_floats(values: Array) -> Array:
+    if np.iscomplexobj(values):
+        raise InputError("weights must be real numbers")
+    with np.errstate(over="ignore"):
+        return np.array(values, np.float32, order="C")
 
 
 @kernel

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..envs import limits
 from ..envs.batch import Step
 from ..envs.compiler import Array
-from ..envs.errors import InputError, whole_number
+from ..envs.errors import InputError
 from ..envs.game import Game
 from .interface import has_memory
 
@@ -29,7 +30,10 @@ class Player:
         if isinstance(made_for, Game) and _shapes(made_for) != _shapes(game):
             raise InputError(f"agent {label!r} was made for {made_for!r}, not for {game!r}")
         if has_memory(agent):
-            size = whole_number(f"memory_size of {label!r}", getattr(agent, "memory_size", None), 0)
+            name, stated = f"memory_size of {label!r}", getattr(agent, "memory_size", None)
+            size = limits.MEMORY_SIZE.check(name, stated, lowest=0)
+            needed = 4 * size * num_games * (game.num_players + 2)  # and a call's two copies
+            limits.check_memory(f"{name}, in {num_games:,} games,", needed, "Make it smaller")
             self._memory = np.zeros((num_games, game.num_players, size), np.float32)
 
     def forget(self, slots: Array) -> None:

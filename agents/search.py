@@ -10,9 +10,8 @@ from importlib import import_module
 
 import numpy as np
 
-from ..envs import rulebook
+from ..envs import limits, rulebook
 from ..envs.compiler import Array, Record, kernel, record_type, records, rule
-from ..envs.errors import whole_number
 from ..envs.game import Game
 from ..envs.machine import count_bits, lowest_bit
 from ..envs.randomness import mix, stream_of
@@ -21,7 +20,6 @@ from . import guidance
 from .imagining import check_imaginable
 from .interface import checked_rows, only_actions
 
-MAX_SIMULATIONS = 1_000_000
 _EXPLORATION = 0.3
 _DEEPEST = 8  # the searcher's own choices in one simulation's path
 
@@ -34,24 +32,24 @@ class Search:
 
     def __init__(self, game: Game, simulations: int = 1000) -> None:
         self.game = game
-        self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self.simulations = limits.SIMULATIONS.check("simulations", simulations)
         self._guide = import_module(f".{game.family}.guidance", __package__).make_guide(game)
 
     def __reduce__(self) -> tuple[type, tuple[Game, int]]:
         return Search, (self.game, self.simulations)
 
     def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
-        game = self.game
+        game, simulations = self.game, limits.SIMULATIONS.check("simulations", self.simulations)
         observations, masks = checked_rows(game, observations, masks)
         actions, open_rows = only_actions(masks)
         check_imaginable(game, observations[open_rows], masks[open_rows])
         # A simulation adds one edge at most, and each action gets at least one simulation.
-        edges = records(_EDGE, 4 << (self.simulations + 2 * game.num_actions).bit_length() - 1)
+        edges = records(_EDGE, 4 << (simulations + 2 * game.num_actions).bit_length() - 1)
         scratch = np.zeros(game.num_players, np.int64), np.zeros(_DEEPEST, np.int64)
         world = records(game.state_type), game.board, self._guide
         for row, key in zip(open_rows, rng.integers(2**62, size=len(open_rows)), strict=True):
             root = observations[row], masks[row].copy(), np.zeros(game.num_actions)
-            actions[row] = _search(*world, *root, self.simulations, key, edges, *scratch)
+            actions[row] = _search(*world, *root, simulations, key, edges, *scratch)
         return actions
 
 

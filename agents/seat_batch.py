@@ -8,6 +8,7 @@ from ..envs.batch import BatchEnv, Step
 from ..envs.compiler import Array
 from ..envs.errors import whole_number
 from ..envs.game import Game
+from ..envs.lineage import Lineage
 from ..envs.randomness import derive_seed, seed_key
 from .interface import has_memory
 from .player import Player
@@ -35,28 +36,34 @@ class SeatBatch:
     ) -> None:
         self.game, self._shuffle, self._skip_forced = game, shuffle, skip_forced
         self._seat = None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
-        agents = [load(other, game) for other in others]
         self.batch = BatchEnv(
-            game,
-            num_games,
-            seed,
-            autoreset=False,
-            record=record,
-            # An agent with memory must see the forced moves too.
-            skip_forced=skip_forced and not any(map(has_memory, agents)),
+            game, num_games, seed, autoreset=False, record=record, skip_forced=skip_forced
         )
-        self.players = [
-            Player(other.label, agent, game, num_games)
-            for other, agent in zip(others, agents, strict=True)
-        ]
+        self._lineage = Lineage(seeded=seed is not None)
+        self._players: dict[int, Player] = {}  # by number; some may only be finishing their games
+        self._company = np.zeros(0, np.int64)  # the numbers of those who get the next games
         self.slots = np.arange(num_games)
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
-        self._casting = np.zeros((num_games, game.num_players), np.int64)  # -1 for the own seat
+        self._casting = np.full((num_games, game.num_players), -1)  # -1 for the own seat
         self._shown: Step
+        self.set_others(others)
         self.seed_others(seed)
 
+    def set_others(self, others: Sequence[Entrant]) -> None:
+        """These play from each slot's next game on."""
+        count, first = len(self.slots), max(self._players, default=-1) + 1
+        fresh = [Player(one.label, load(one, self.game), self.game, count) for one in others]
+        playing = {number: one for number, one in self._players.items() if number in self._casting}
+        self._players = playing | dict(enumerate(fresh, start=first))
+        self._company = np.arange(first, first + len(fresh))
+        # An agent with memory must see the forced moves too.
+        remembering = any(has_memory(player.agent) for player in self._players.values())
+        self.batch.skip_forced = self._skip_forced and not remembering
+
     def seed_others(self, seed: int | None) -> None:
+        if seed is not None:
+            self._lineage = Lineage(seeded=True)
         self._rng = np.random.default_rng(derive_seed(seed_key(seed), "others"))
 
     @property
@@ -87,6 +94,8 @@ class SeatBatch:
     ) -> None:
         """Start new games. One may be over before its own seat has acted."""
         self._shown = self.batch.reset(where, game_ids, seeds)
+        if self._lineage.needs_fresh_dice():
+            self.seed_others(None)
         fresh = self.slots if where is None else np.flatnonzero(where)
         self.returns[fresh] = self._shown.rewards[fresh]
         self._cast(fresh)
@@ -98,7 +107,7 @@ class SeatBatch:
         self._play_others()
 
     def _cast(self, fresh: Array) -> None:
-        seats, kinds = self.game.num_players, len(self.players)
+        seats, kinds = self.game.num_players, len(self._company)
         own = self.batch.draw_lots("seat", seats)[fresh] if self._seat is None else self._seat
         self.seats[fresh] = own
         if self._shuffle:
@@ -108,8 +117,9 @@ class SeatBatch:
         else:
             self._casting[fresh] = np.arange(seats) - (np.arange(seats) > self.seats[fresh, None])
             self._casting[fresh] %= kinds
+        self._casting[fresh] = self._company[self._casting[fresh]]
         self._casting[fresh, own] = -1
-        for player in self.players:
+        for player in self._players.values():
             player.forget(fresh)
 
     def _play_others(self) -> None:
@@ -128,8 +138,8 @@ class SeatBatch:
         actions[self.slots, self.seats] = own_actions
         slots, seats = np.nonzero(self._shown.acting & moving[:, None])
         casting = self._casting[slots, seats]
-        for index, player in enumerate(self.players):
-            rows = np.flatnonzero(casting == index)
+        for number, player in self._players.items():
+            rows = np.flatnonzero(casting == number)
             if len(rows):
                 chosen = slots[rows], seats[rows]
                 actions[chosen] = player.choose(self._shown, *chosen, self._rng)

@@ -11,9 +11,10 @@ from ..envs.adapters.spaces import masked_space, observation_box
 from ..envs.compiler import Array
 from ..envs.errors import InputError, whole_number
 from ..envs.game import Game
+from ..envs.randomness import checked_seed
 from ..envs.rendering import Renderer
 from .seat_batch import SeatBatch
-from .specs import AgentsLike, entrants
+from .specs import AgentsLike, Entrant, entrants
 
 
 class SeatView:
@@ -29,14 +30,7 @@ class SeatView:
         render_mode: str | None,
         record: bool,
     ) -> None:
-        if isinstance(others, list | tuple):
-            others = [other for other in others if other is not None]  # None marks the own seat
-        company, seats = entrants(others), game.num_players
-        if len(company) not in (1, seats - 1, seats):
-            raise InputError(
-                f"others must be one agent, or one for each of the {seats - 1} other seats, "
-                f"not {len(company)}"
-            )
+        self.others, company, seats = others, _company(game, others), game.num_players
         own = None if seat in (None, "random") else whole_number("seat", seat, 0, seats - 1)
         self.games = SeatBatch(game, count, company, seat=own, seed=None, record=record)
         self.observation_space: spaces.Space[Any] = masked_space(
@@ -49,6 +43,10 @@ class SeatView:
         self._next_ids, self._strides = np.arange(count), np.full(count, count)
         self._started = False
 
+    def set_others(self, others: AgentsLike) -> None:
+        self.games.set_others(_company(self.games.game, others))
+        self.others = others
+
     def reset(self, where: Array, seed: int | Sequence[int | None] | None = None) -> None:
         """With a list, each slot plays games 0, 1, ... of its own seed. One seed is shared out."""
         count, seeds = len(where), None
@@ -57,7 +55,7 @@ class SeatView:
             seeds = [seed] * count if shared else list(seed)  # type: ignore[arg-type]
             if len(seeds) != count:
                 raise InputError(f"seed must be one seed or a list of {count}, not {len(seeds)}")
-            given = [None if one is None else whole_number("seed", one, 0) for one in seeds]
+            given = [None if one is None else checked_seed(one) for one in seeds]
             reseeded = where & np.array([one is not None for one in given])
             self._next_ids[reseeded] = reseeded.nonzero()[0] if shared else 0
             self._strides[reseeded] = count if shared else 1
@@ -90,6 +88,18 @@ class SeatView:
     def observe(self) -> dict[str, Array]:
         return {"action_mask": self.masks().astype(np.int8), "observation": self.games.observations}
 
-    def render(self, slot: int) -> Any:
-        self.renderer.seat = int(self.games.seats[slot])
-        return self.renderer.render(self.games.batch.state(slot))
+    def render(self, slot: int, mode: str | None) -> Any:
+        self.renderer.mode, self.renderer.seat = mode, int(self.games.seats[slot])
+        return self.renderer.render(self.games.batch.live_state(slot))
+
+
+def _company(game: Game, others: AgentsLike) -> list[Entrant]:
+    if isinstance(others, list | tuple):
+        others = [other for other in others if other is not None]  # None marks the own seat
+    company, seats = entrants(others), game.num_players
+    if len(company) not in (1, seats - 1, seats):
+        raise InputError(
+            f"others must be one agent, or one for each of the {seats - 1} other seats, "
+            f"not {len(company)}"
+        )
+    return company

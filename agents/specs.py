@@ -2,17 +2,18 @@
 
 import importlib
 import inspect
+import itertools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..envs import catalogue
-from ..envs.errors import InputError, suggest
+from ..envs import catalogue, limits
+from ..envs.errors import InputError, brief, suggest
 from ..envs.game import Game
-from ..envs.settings import parse_value
+from ..envs.reading import as_text, parse_value
 from .built_in import BUILT_IN
 from .interface import Agent, has_memory
 from .weights import load_weights
@@ -20,7 +21,7 @@ from .weights import load_weights
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
 AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 
-_OPTIONS = re.compile(r":(\w+=[^,]*(?:,\s*\w+=[^,]*)*)$")
+_FIRST_OPTION, _LATER_OPTION = re.compile(r":\w+="), re.compile(r"\s*\w+=")
 _FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
@@ -35,7 +36,7 @@ def load(agent: AgentLike, game: catalogue.GameLike) -> Agent:
     """The agent for a spec: a built-in name, else a weights file or run folder, else a factory."""
     source = entrant(agent).source
     if not isinstance(source, str):
-        return _checked(source, repr(source))
+        return _checked(source, brief(source))
     what, options = _split_options(source)
     maker = _maker(what)
     if options:
@@ -53,33 +54,76 @@ def entrant(agent: AgentLike) -> Entrant:
     if isinstance(agent, Entrant):
         return agent
     if isinstance(agent, os.PathLike):
-        return Entrant(os.fspath(agent), os.fspath(agent))
+        return _labelled(os.fspath(agent), os.fspath(agent))
     if not isinstance(agent, str):
-        return Entrant(str(getattr(agent, "name", type(agent).__name__)), agent)
+        return _labelled(getattr(agent, "name", type(agent).__name__), agent)
+    return _labelled(*_split_label(_checked_length(agent)))
+
+
+def _labelled(label: object, source: AgentLike) -> Entrant:
+    return Entrant(as_text(_checked_length(str(label))), source)
+
+
+def _checked_length(text: str) -> str:
+    if len(text) > limits.SPEC.most:
+        raise InputError(f"{brief(text)} is longer than the limit of {limits.SPEC.most:,}")
+    return text
+
+
+def _split_label(agent: str) -> Entrant:
     # Labels and paths may hold "=" too, so take the first split that leaves something known.
     unlabelled = Entrant(agent, agent)
     splits = [
         Entrant(agent[: at.start()], agent[at.end() :]) for at in re.finditer("(?<=.)=", agent)
     ]
     for candidate in (unlabelled, *splits):
-        what, _ = _split_options(candidate.source)
+        what, _ = _split_at_options(candidate.source)
         if what in BUILT_IN or _exists(what) or _FACTORY.fullmatch(what):
             return candidate
-    return splits[0] if "=" in _split_options(agent)[0][1:] else unlabelled
+    return splits[0] if "=" in _split_at_options(agent)[0][1:] else unlabelled
 
 
 def entrants(agents: AgentsLike) -> list[Entrant]:
     """One agent, several, or `{label: agent}`, as a list."""
+    named = list(itertools.islice(_each_entrant(agents, 0), limits.AGENTS.most + 1))
+    if len(named) > limits.AGENTS.most:
+        raise InputError(f"more agents are named than the limit of {limits.AGENTS.most:,}")
+    return named
+
+
+def _each_entrant(agents: AgentsLike, depth: int) -> Iterator[Entrant]:
     if isinstance(agents, Mapping):
-        return [Entrant(str(label), entrant(agent).source) for label, agent in agents.items()]
-    if isinstance(agents, str | Entrant) or not isinstance(agents, Iterable):
-        return [entrant(agents)]
-    return [one for agent in agents for one in entrants(agent)]
+        yield from (_labelled(label, entrant(agent).source) for label, agent in agents.items())
+    elif isinstance(agents, str | Entrant) or not isinstance(agents, Iterable):
+        yield entrant(agents)
+    elif depth > limits.NESTING.most:
+        raise InputError(f"agents are nested deeper than the limit of {limits.NESTING.most} lists")
+    else:
+        for agent in agents:
+            yield from _each_entrant(agent, depth + 1)
+
+
+def distinctly_labelled(named: Sequence[Entrant], reserved: Iterable[str] = ()) -> list[Entrant]:
+    """A label that is used again, or `reserved`, gets the first number that leaves it unique."""
+    given, used, unique = {label for label, _ in named}, set(reserved), []
+    for label, source in named:
+        if label in used:
+            numbered = (f"{label} #{number}" for number in itertools.count(2))
+            label = next(name for name in numbered if name not in used and name not in given)
+        used.add(label)
+        unique.append(Entrant(label, source))
+    return unique
+
+
+def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
+    """The user's function or class that a spec names, if it names one."""
+    what = _split_at_options(source)[0] if isinstance(source, str) else ""
+    return _maker(what) if _FACTORY.fullmatch(what) and not _exists(what) else None
 
 
 def file_behind(source: AgentLike) -> Path | None:
     """The weights file or run folder that a spec names, if it names one."""
-    what = _split_options(source)[0] if isinstance(source, str) else ""
+    what = _split_at_options(source)[0] if isinstance(source, str) else ""
     return Path(what).expanduser() if what not in BUILT_IN and _exists(what) else None
 
 
@@ -87,12 +131,21 @@ def _exists(path: str) -> bool:
     return bool(path) and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
 
 
+def _split_at_options(spec: str) -> tuple[str, str]:
+    """The options begin at the first colon after which every part is `name=value`."""
+    if ":" not in spec or _exists(spec):
+        return spec, ""
+    *earlier, last = spec.split(",")
+    while earlier and _LATER_OPTION.match(last):
+        last = earlier.pop()
+    found = _FIRST_OPTION.search(spec, sum(len(part) + 1 for part in earlier))
+    return (spec, "") if found is None else (spec[: found.start()], spec[found.start() + 1 :])
+
+
 def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
-    found = None if _exists(spec) else _OPTIONS.search(spec)
-    if found is None:
-        return spec, {}
-    pairs = [option.split("=", 1) for option in found[1].split(",")]
-    return spec[: found.start()], {name.strip(): parse_value(value) for name, value in pairs}
+    what, options = _split_at_options(spec)
+    pairs = [option.split("=", 1) for option in options.split(",") if options]
+    return what, {name.strip(): parse_value(value) for name, value in pairs}
 
 
 def _maker(what: str) -> Callable[..., Any]:
@@ -101,7 +154,7 @@ def _maker(what: str) -> Callable[..., Any]:
     if _exists(what):
 
         def from_file(game: Game, sample: bool = False, strict: bool = True) -> Agent:
-            return load_weights(Path(what).expanduser(), game, sample, strict)
+            return load_weights(what, game, sample, strict)
 
         return from_file
     name, _, rest = what.partition(":")
@@ -132,7 +185,10 @@ def _import_factory(module: str, attribute: str) -> Callable[..., Any]:
 
 
 def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]) -> None:
-    parameters = dict(list(inspect.signature(maker).parameters.items())[1:])
+    try:
+        parameters = dict(list(inspect.signature(maker).parameters.items())[1:])
+    except (TypeError, ValueError):  # it does not say what it takes
+        return
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return
     for name, value in options.items():
@@ -140,7 +196,7 @@ def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]
             allowed = suggest(name, parameters) if parameters else "it takes none"
             raise InputError(f"agent {what!r} has no option {name!r}; {allowed}")
         if isinstance(parameters[name].default, bool) and not isinstance(value, bool):
-            raise InputError(f"agent {what!r}: {name} must be true or false, not {value!r}")
+            raise InputError(f"agent {what!r}: {name} must be true or false, not {brief(value)}")
 
 
 def _checked(agent: Any, name: str) -> Agent:

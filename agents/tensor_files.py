@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from ..envs.compiler import Array
 from ..envs.errors import InputError
-from ..envs.files import PathLike, check_format, replacing
+from ..envs.files import PathLike, check_format, replacing, user_path
+from ..envs.limits import Limit, check_memory
 
 _HEADER_KEY = "spellrace"  # one key only, as several would be written in a random order
 
@@ -27,29 +28,43 @@ def write_tensors(
 
 
 def read_tensors(
-    path: PathLike, kind: str, version: int
+    path: PathLike, kind: str | tuple[str, ...], version: int, limit: Limit | None = None
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, or an InputError that says what is wrong with the file."""
+    data, kinds = _contents(path, limit), (kind,) if isinstance(kind, str) else kind
     try:
-        with safe_open(path, framework="numpy") as file:
-            header = json.loads((file.metadata() or {}).get(_HEADER_KEY, "{}"))
-            check_format(header if isinstance(header, dict) else {}, kind, version, path)
-            names = file.keys()
-            tensors = {name: file.get_tensor(name) for name in names}
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error}") from None
-    except (SafetensorError, ValueError, TypeError) as error:
+        tensors = load(data)
+        metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__")
+        header = json.loads((metadata or {}).get(_HEADER_KEY, "{}"))
+        header = header if isinstance(header, dict) else {}
+        stated = header.pop("sha256", None)
+        whole = stated == _checksum(header, tensors)
+    except (SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{path}: damaged, or not a safetensors file ({error})") from None
-    if header.pop("sha256", None) != _checksum(header, tensors):
+    check_format(
+        header, header["format"] if header.get("format") in kinds else kinds[0], version, path
+    )
+    if not whole:
         raise InputError(f"{path}: damaged: its contents do not match its checksum")
     return header, tensors
+
+
+def _contents(path: PathLike, limit: Limit | None) -> bytes:
+    file = user_path(path)
+    try:
+        size = file.stat().st_size
+        if limit is not None and size > limit.most:
+            raise InputError(f"{path}: larger than the limit of {limit.most:,} bytes")
+        check_memory(f"reading {path}", 2 * size, "Use a machine with more")
+        with file.open("rb") as opened:
+            return opened.read(size)  # a device would go on for ever
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
 def _checksum(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
     digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
-        digest.update(tensor.data)
+        digest.update(tensor.ravel().data)
     return digest.hexdigest()

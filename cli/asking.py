@@ -13,7 +13,7 @@ _LEAVING = ("q", "quit", "exit")
 def choose(who: str, choices: Mapping[int, str], secretly: bool = False) -> int:
     """One of `choices`, by its number in the list or by enough of its name."""
     keys, names = list(choices), list(choices.values())
-    if len(keys) == 1:
+    if len(keys) == 1 and not secretly:  # a secret prompt may go to a terminal that is not cleared
         prompt = f"{who}, press Enter to {names[0]}: "
     else:
         say(*(f"  {number}) {name}" for number, name in enumerate(names, start=1)))
@@ -45,6 +45,7 @@ def wait(prompt: str) -> None:
 
 
 def _read(prompt: str, secretly: bool = False) -> str:
+    sys.stdout.flush()  # `getpass` writes past it
     reader = getpass.getpass if secretly and sys.stdin.isatty() else input
     answer = " ".join(reader(printable(prompt)).lower().split())
     if not sys.stdin.isatty():

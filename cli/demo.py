@@ -24,9 +24,9 @@ def demo(
 ) -> None:
     """Train an Alfea team, rate it and write the report."""
     from .. import evaluation, training
-    from ..envs.errors import whole_number
+    from ..envs import limits
 
-    whole_number("games", games, 1)
+    limits.GAMES.check("games", games)
     names = (f"demo-{number}" if number > 1 else "demo" for number in itertools.count(1))
     folder = out or next(path for name in names if not (path := Path("runs", name)).exists())
     with quiet_output(as_json):

@@ -1,7 +1,7 @@
 """`spellrace import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,17 +21,28 @@ def import_command(
         Path | None, typer.Option(metavar="FILE", help="By default ZIP, ending in .safetensors.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    normalisation: Annotated[
+        Path | None,
+        typer.Option(
+            "--normalisation",
+            "--normalization",
+            metavar="FILE.npz",
+            help="The `mean` and `variance` that its observations were normalised by.",
+        ),
+    ] = None,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Turn your own MaskablePPO or PPO zip into a weight file. Nothing is unpickled."""
     from ..training import importing
+    from ..training.normalisation import read_statistics
 
-    target = out or archive.with_suffix(".safetensors")
+    target = out or archive.parent / f"{archive.stem}.safetensors"
+    given: dict[str, Any] = {} if normalisation is None else read_statistics(normalisation)
     with quiet_output(as_json):
         name = game or importing.only_fitting_game(archive, options.assignments(changes, "--set"))
         loaded = options.load_game(name, changes)
-        network = importing.import_sb3(archive, loaded, target, overwrite=overwrite)
+        network = importing.import_sb3(archive, loaded, target, overwrite=overwrite, **given)
     hidden = [len(layer.bias) for layer in network.layers[:-1]]
     if as_json:
         facts = {"weights": str(target), "hidden": hidden, "activation": network.activation}

@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -71,7 +72,9 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="spellrace")
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app(arguments, prog_name="spellrace")
     except SystemExit as leaving:
         if leaving.code == _INTERRUPTED:
             print(f"Interrupted. {_HOW_TO_RESUME.get(arguments[0], '')}".strip(), file=sys.stderr)
@@ -79,10 +82,22 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception as error:
         from ..envs.errors import InputError, MissingExtraError
 
-        if not isinstance(error, InputError | MissingExtraError | OSError):
+        if not isinstance(error, InputError | MissingExtraError | OSError | MemoryError):
             raise
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(_cause(error))}", file=sys.stderr)
         sys.exit(1)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    print(f"Warning: {printable(str(message))}", file=sys.stderr)
 
 
 def _with_ray_address(arguments: list[str]) -> list[str]:

@@ -33,8 +33,7 @@ ANY_RAY = "any"  # what a bare --ray stands for
 
 def assignments(texts: list[str] | None, flag: str) -> dict[str, Any]:
     from ..envs.errors import InputError
-    from ..envs.files import plain_name
-    from ..envs.settings import parse_value
+    from ..envs.reading import parse_value, plain_name
 
     values = {}
     for text in texts or []:

@@ -26,8 +26,11 @@ def play(
     """Play at the terminal, with people and agents."""
     from ..agents.specs import Entrant, entrants
     from ..envs.errors import InputError
+    from ..envs.files import check_writable
     from .table_game import HUMAN, TableGame
 
+    if save is not None:
+        check_writable(save)
     loaded = options.load_game(game, changes)
     seated = entrants(seats) if seats else [Entrant("you", HUMAN)]
     if len(seated) > loaded.num_players:

@@ -22,9 +22,10 @@ def replay(
 ) -> None:
     """Tell a recorded game in words, or save it as a GIF."""
     from ..envs.errors import InputError
+    from ..envs.files import user_path
     from ..envs.replay import Replay
 
-    if file.is_dir() or file.suffix == ".parquet":
+    if user_path(file).is_dir() or file.suffix == ".parquet":
         from ..evaluation.store import stored_replay
 
         if row is None:

@@ -86,16 +86,18 @@ class TableGame:
         game, legal = state.game, state.legal_actions(seat)
         if game.simultaneous and legal == [game.idle_action]:
             return game.idle_action
-        hidden = self._secrets and len(legal) > 1
+        # A fairy's only chip is as secret as any. A wizard's only action, to roll, is no secret.
+        hidden = self._secrets and (game.simultaneous or len(legal) > 1)
         if hidden and sys.stdin.isatty():
             asking.wait(f"{names[seat]}, press Enter when the others look away: ")
-        self._show_board(seat if hidden or not self._secrets else None)
         explain = presenter(game, "narration").explain_action
         choices = {action: explain(game, state.view(), names, seat, action) for action in legal}
-        action = asking.choose(names[seat], choices, secretly=hidden and game.simultaneous)
-        if hidden and sys.stdout.isatty():
-            print(_CLEAR_SCREEN, end="")
-        return action
+        try:
+            self._show_board(seat if hidden or not self._secrets else None)
+            return asking.choose(names[seat], choices, secretly=hidden and game.simultaneous)
+        finally:
+            if hidden and sys.stdout.isatty():
+                print(_CLEAR_SCREEN, end="", flush=True)
 
     def _as_step(self) -> Step:
         state = self._story.state

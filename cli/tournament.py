@@ -45,6 +45,9 @@ def tournament(
             ray=options.ray_argument(ray),
             remove_luck=remove_luck,
         )
+        if result.reused:
+            total = result.summary["games"]
+            say(f"{result.reused:,} of {total:,} games were in {out}, and were checked and reused.")
     if as_json:
         print_json(result.to_dict())
     else:

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import batch_loops as loops
+from . import limits
 from .catalogue import GameLike, load
 from .compiler import Array, aligned_zeros, bind, records
 from .errors import InputError, whole_number
+from .game import Game
+from .lineage import Lineage
 from .machine import bit_indices
 from .randomness import derive_seed, seed_key, stream_of
-from .retrace import retraced
+from .retrace import Trace
 from .state import State
 from .threads import Crew
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 _INT64 = np.dtype(np.int64)
 _MAX_GAME_ID = 2**62
+_BYTES_A_SEAT = 48  # of flags, rewards, actions and numbers
 
 
 class Step(NamedTuple):
@@ -62,23 +66,19 @@ class BatchEnv:
         **settings: Any,
     ) -> None:
         self.game = game = load(game, **settings)
-        self.num_games = count = whole_number("num_games", num_games, 1)
-        self.autoreset = autoreset
+        self.num_games = count = checked_batch_size("num_games", num_games, game)
         self._flags = loops.AUTORESET * bool(autoreset) | loops.OBSERVE_ALL * bool(observe_all)
-        if skip_forced:
-            if autoreset or record:
-                raise InputError("skip_forced needs autoreset=False and record=False")
-            self._flags |= loops.SKIP_FORCED
-        self._crew = Crew(count, whole_number("threads", threads, 1, 256))
+        self._record, self.skip_forced = bool(record), skip_forced
+        self._crew = Crew(count, limits.THREADS.check("threads", threads))
         self._shape = shape = (count, game.num_players)
-        key = seed_key(seed)
-        self._keys = np.full(count, key)
-        self._choice_key, self._choices_made = derive_seed(key, "random actions"), 0
+        self._keys, self._lineage = np.zeros(count, np.int64), Lineage(seeded=seed is not None)
+        self._seeded = np.zeros(count, np.bool_)  # the slots that `reset` has given a seed
+        self._take_dice(seed_key(seed))
         self._next_ids = np.arange(count)
         self._states = records(game.state_type, count)
         self._legal = np.zeros(shape, np.int32)
         self._everywhere = np.ones(count, np.bool_)
-        self._logs: list[list[list[int]]] | None = [[] for _ in range(count)] if record else None
+        self._traces: dict[int, Trace] = {}  # by slot, with `record`
         self._started = False
         self._step = Step(
             aligned_zeros((*shape, game.observation_size), np.float32),
@@ -90,6 +90,22 @@ class BatchEnv:
             np.arange(count),
         )
         self._bind_kernels()
+
+    @property
+    def autoreset(self) -> bool:
+        """Fixed when the batch is made."""
+        return bool(self._flags & loops.AUTORESET)
+
+    @property
+    def skip_forced(self) -> bool:
+        """A change holds from the next step on."""
+        return bool(self._flags & loops.SKIP_FORCED)
+
+    @skip_forced.setter
+    def skip_forced(self, wanted: bool) -> None:
+        if wanted and (self.autoreset or self._record):
+            raise InputError("skip_forced needs autoreset=False and record=False")
+        self._flags = self._flags & ~loops.SKIP_FORCED | loops.SKIP_FORCED * bool(wanted)
 
     def reset(
         self,
@@ -106,13 +122,19 @@ class BatchEnv:
         if not self._started and not chosen.all():
             raise InputError("reset every game once before resetting only some")
         ids = self._next_ids if game_ids is None else self._checked_ids(game_ids, chosen)
-        keys = self._keys if seeds is None else self._checked_keys(seeds)
+        keys = {} if seeds is None else self._checked_keys(seeds, chosen)
+        if self._lineage.needs_fresh_dice():
+            self._take_dice(seed_key(None))
+        if where is None and game_ids is None and seeds is None:
+            self._lineage.begins(int(ids[0]), "reset(seeds=...)")
         np.copyto(self._next_ids, ids, where=chosen)
-        np.copyto(self._keys, keys, where=chosen)
+        if keys:
+            self._keys[list(keys)], self._seeded[list(keys)] = list(keys.values()), True
+            self._lineage = Lineage(seeded=True) if self._seeded.all() else self._lineage
         unused = np.empty(self._shape, np.int64)
         self._crew.run(self._advance, self._flags | loops.RESETTING, unused, chosen, *self._arrays)
         self._started = True
-        self._forget_moves(chosen)
+        self._open_traces(chosen)
         return self._step
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Step:
@@ -129,12 +151,12 @@ class BatchEnv:
                 )
         if self._flags & loops.SKIP_FORCED:
             moves = moves.copy()  # the kernel writes the forced moves here
-        if self._logs is not None:
-            for slot in np.flatnonzero(chosen & self._legal.any(axis=1)):
-                self._logs[slot].append(moves[slot].tolist())
+        if self._record:
+            for slot in np.flatnonzero(chosen & self._legal.any(axis=1)).tolist():
+                self._traces[slot].decisions.append(moves[slot].tolist())
         self._crew.run(self._advance, self._flags, moves, chosen, *self._arrays)
-        if self._logs is not None and self.autoreset:
-            self._forget_moves(self._step.terminated | self._step.truncated)
+        if self._record and self.autoreset:
+            self._open_traces(self._step.terminated | self._step.truncated)
         return self._step
 
     def random_actions(self) -> Array:
@@ -153,12 +175,15 @@ class BatchEnv:
 
     def state(self, index: int) -> State:
         """A copy of the game in one slot. Its history starts here unless `record` is on."""
+        return self.live_state(index).clone()
+
+    def live_state(self, index: int) -> State:
+        """`state` with no copy of a long history, for looking at only."""
         self._require_start()
         slot = whole_number("index", index, 0, self.num_games - 1)
-        if self._logs is None:
-            return State(self.game, self._states[slot : slot + 1])
-        game_id = int(self._next_ids[slot]) - self.num_games
-        return retraced(self.game, int(self._keys[slot]), game_id, self._logs[slot])
+        if self._record:
+            return self._traces[slot].state()
+        return State(self.game, self._states[slot : slot + 1])
 
     def replay(self, index: int) -> "Replay":
         """The moves of the game in one slot. Needs `record`."""
@@ -183,10 +208,14 @@ class BatchEnv:
         vars(self).update(copy.deepcopy(saved))  # the arrays may be shared or read-only
         self._bind_kernels()
 
-    def _forget_moves(self, slots: Array) -> None:
-        if self._logs is not None:
-            for slot in np.flatnonzero(slots):
-                self._logs[slot] = []
+    def _take_dice(self, key: int) -> None:
+        self._keys[~self._seeded] = key
+        self._choice_key, self._choices_made = derive_seed(key, "random actions"), 0
+
+    def _open_traces(self, slots: Array) -> None:
+        for slot in np.flatnonzero(slots).tolist() if self._record else ():
+            game_id = int(self._next_ids[slot]) - self.num_games
+            self._traces[slot] = Trace(self.game, int(self._keys[slot]), game_id)
 
     def _require_start(self) -> None:
         if not self._started:
@@ -207,11 +236,20 @@ class BatchEnv:
             raise InputError(f"game_ids must lie from 0 to {_MAX_GAME_ID}")
         return ids
 
-    def _checked_keys(self, seeds: Sequence[int | None]) -> Array:
+    def _checked_keys(self, seeds: Sequence[int | None], chosen: Array) -> dict[int, int]:
         if np.ndim(np.asarray(seeds, object)) != 1 or len(seeds) != self.num_games:
             raise InputError(f"seeds must list one seed for each of {self.num_games} games")
-        pairs = zip(seeds, self._keys, strict=True)
-        return np.array([key if seed is None else seed_key(seed) for seed, key in pairs], np.int64)
+        keys = {slot: seed_key(seed) for slot, seed in enumerate(seeds) if seed is not None}
+        return {slot: key for slot, key in keys.items() if chosen[slot]}
+
+
+def checked_batch_size(name: str, num_games: object, game: Game, copies: int = 1) -> int:
+    """`num_games` as an int, if that many games fit, with `copies` of what each shows."""
+    count = limits.BATCH.check(name, num_games)
+    shown = game.num_players * (4 * game.observation_size + game.num_actions + _BYTES_A_SEAT)
+    needed = count * (copies * shown + game.state_type.itemsize)
+    limits.check_memory(f"{count:,} games of {game.label} side by side", needed, f"Lower {name}")
+    return count
 
 
 def _checked_array(

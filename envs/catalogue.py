@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .alfea.game import Alfea
-from .errors import InputError, suggest
-from .files import PathLike, check_format, plain_name, read_toml
+from .errors import InputError, brief, suggest
+from .files import PathLike, check_format, user_path
 from .game import Game
+from .reading import plain_name, read_toml
 from .wizard_race.game import Spellbook, WizardRace
 
 GameLike = Game | PathLike
@@ -45,10 +46,10 @@ def load(game: GameLike, /, **settings: Any) -> Game:
     if isinstance(game, Game):
         return type(game)({**game.given, **settings}, game.label) if settings else game
     if not isinstance(game, str | os.PathLike):
-        raise InputError(f"a game is a name, a .toml path or a Game, not {game!r}")
+        raise InputError(f"a game is a name, a .toml path or a Game, not {brief(game)}")
     if isinstance(game, str) and plain_name(game) in CATALOGUE:
         return named(game, settings)
-    path = Path(game).expanduser()
+    path = user_path(game)
     if isinstance(game, str) and path.suffix.lower() != ".toml" and not path.is_file():
         raise InputError(f"unknown game {game!r}; {suggest(game, CATALOGUE)}, or a .toml file")
     return _from_file(path, settings)
@@ -57,9 +58,9 @@ def load(game: GameLike, /, **settings: Any) -> Game:
 def named(name: Any, settings: Any, label: str | None = None) -> Game:
     """A game from the catalogue alone: for names read from files, which must not open others."""
     if not isinstance(name, str) or plain_name(name) not in CATALOGUE:
-        raise InputError(f"game: unknown game {name!r}; {suggest(name, CATALOGUE)}")
+        raise InputError(f"game: unknown game {brief(name)}; {suggest(name, CATALOGUE)}")
     if not isinstance(settings, Mapping):
-        raise InputError(f"settings must be a table of names and values, not {settings!r}")
+        raise InputError(f"settings must be a table of names and values, not {brief(settings)}")
     entry = CATALOGUE[plain_name(name)]
     return entry.kind({**entry.settings, **settings}, label or plain_name(name))
 

@@ -4,27 +4,21 @@
 `@kernel` marks one that Python calls; its machine code is cached on disk.
 No two arguments of either may share memory that the function writes.
 
-Numba's cache misses edits to a callee in another file, so the cache folder is named by a digest
-of every file that imports this module. Keep the constants that kernels read in such files.
+A kernel is compiled anew when it, or any function or constant that it reaches, has changed.
 """
 
-import functools
-import hashlib
-import inspect
 import math
 import sys
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
-from .files import cache_folder
+from .fingerprints import code_digest, source_digest
+from .kernel_cache import KernelCache
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Record: TypeAlias = Any  # one element of a record array, with its fields as attributes
@@ -51,7 +45,10 @@ _OPTIONS: dict[str, Any] = {
 RULE_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 _LINE_BYTES = 64
-_PACKAGE = Path(__file__).resolve().parent.parent
+_OWN_SOURCE = source_digest([sys.modules[__name__]])
+
+# What is compiled in the place of a function, given the types of the records in a kernel's call.
+STAND_INS: dict[Callable[..., Any], Callable[[list[np.dtype[Any]]], Iterable[Any]]] = {}
 
 
 def rule(function: Function) -> Function:
@@ -62,10 +59,23 @@ def kernel(function: Function) -> Function:
     if not COMPILED:
         return function
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    folder = _kernel_folder(_layer_of(function))
-    if folder is not None:
-        dispatcher._cache = _SharedCache(function, folder)
+
+    def digest_for(arguments: Iterable[Any]) -> str:
+        elements = (getattr(argument, "dtype", None) for argument in arguments)
+        kinds = [one.dtype for one in elements if isinstance(one, numba.types.Record)]
+        return compiled_digest([function], kinds)
+
+    dispatcher._cache = KernelCache(function, digest_for)
     return cast(Function, dispatcher)
+
+
+def compiled_digest(roots: Iterable[Any], record_types: list[np.dtype[Any]]) -> str:
+    """A digest of all the code and constants that `roots` reach, given records of these types."""
+
+    def stands_for(function: Callable[..., Any]) -> Iterable[Any]:
+        return STAND_INS[function](record_types) if function in STAND_INS else ()
+
+    return code_digest([_OWN_SOURCE, *roots], stands_for)
 
 
 def bind(function: Function, *example: Any) -> Function:
@@ -111,74 +121,3 @@ def records(dtype: np.dtype[Any], count: int = 1) -> Array:
     """A zeroed record array that kernels can take, compiled or not."""
     array = aligned_zeros((count,), dtype)
     return array if COMPILED else array.view(np.recarray)
-
-
-def _layer_of(function: Callable[..., Any]) -> Path:
-    source = Path(inspect.getfile(function)).resolve()
-    if not source.is_relative_to(_PACKAGE):
-        return source.parent
-    return _PACKAGE / source.relative_to(_PACKAGE).parts[0]
-
-
-@functools.cache
-def _kernel_folder(layer: Path) -> Path | None:
-    """The cache for one layer's kernels, or None if it cannot be written."""
-    below = [] if layer == _PACKAGE / "envs" else [_PACKAGE / "envs", _PACKAGE / "agents"]
-    digest = hashlib.sha256(Path(__file__).read_bytes())
-    for source in sorted({path for folder in (*below, layer) for path in folder.rglob("*.py")}):
-        text = source.read_bytes()
-        if b"compiler import" in text:
-            digest.update(text)
-    folder = cache_folder() / "kernels" / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
-
-
-@functools.cache
-def _say_compiling() -> None:
-    if sys.stderr is not None and sys.stderr.isatty():
-        print("spellrace: compiling on first use; later runs start at once.", file=sys.stderr)
-
-
-class _SharedCache(FunctionCache):  # type: ignore[misc]
-    """Numba's disk cache, made safe for several games and several processes."""
-
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = usual
-        self._function = function
-        self._lock_path = folder / "lock"
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            compiled = super().load_overload(sig, target_context)
-        except Exception:  # a damaged entry is only a miss
-            compiled = None
-        if compiled is None:
-            _say_compiling()
-            # Numba names symbols by per-process counters, so code cached for two games by two
-            # processes could clash in a third. A digest of the signature keeps the names apart.
-            tag = hashlib.sha256(str(sig).encode()).hexdigest()[:12]
-            self._function.__qualname__ = f"{self._function.__name__}_{tag}"
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        from filelock import FileLock
-
-        # Unlocked, two processes can give one file name to different signatures.
-        try:
-            with FileLock(self._lock_path):
-                try:
-                    super().save_overload(sig, data)
-                except Exception:  # a damaged index
-                    self.flush()
-                    super().save_overload(sig, data)
-        except OSError:
-            return  # a full disk costs a later process some time, no more

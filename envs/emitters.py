@@ -1,5 +1,6 @@
 """The LLVM code behind the functions of `machine`."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,8 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from .compiler import Function
+from .compiler import STAND_INS, Function
+from .fingerprints import source_digest
 
 COUNT_LANES = 8  # the length of every int8 array that is read whole
 FLOAT_LANES = 16
@@ -21,6 +23,7 @@ _EVERY_BYTE = 0x0101010101010101
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 _HAS_BIT_DEPOSIT = "+bmi2" in _FEATURES.split(",")
 _HAS_MASKED_BYTES = "+avx512bw" in _FEATURES.split(",")
+_OWN_SOURCE = source_digest([sys.modules[__name__]])
 
 
 def compiled_as(emit: Callable[..., Any], result: Any) -> Callable[[Function], Function]:
@@ -46,6 +49,7 @@ def compiled_as(emit: Callable[..., Any], result: Any) -> Callable[[Function], F
 
         infer_global(function, types.Function(Template))
         lower_builtin(function, types.VarArg(types.Any))(lower)
+        STAND_INS[function] = lambda record_types: [emit, _OWN_SOURCE]
         return function
 
     return register
@@ -104,8 +108,8 @@ def emit_write_counts(builder: Any, out: Any, at: Any, counts: Any, count: Any, 
 
 
 def emit_write_bits(builder: Any, out: Any, at: Any, bits: Any, count: Any) -> None:
-    lanes = COUNT_LANES
-    floats = builder.uitofp(_lanes_of(builder, bits, lanes), ir.VectorType(_FLOAT, lanes))
+    flags = _lanes_of(builder, bits, COUNT_LANES)
+    floats = builder.uitofp(flags, ir.VectorType(_FLOAT, COUNT_LANES))
     _store_floats(builder, out, at, floats, count)
 
 

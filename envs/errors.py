@@ -3,8 +3,11 @@
 import difflib
 import importlib.util
 import operator
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+_BRIEF_WIDTH = 60
 
 
 class InputError(ValueError):
@@ -25,10 +28,31 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
             )
 
 
+def brief(value: object) -> str:
+    """`repr(value)` for a message: short, however large the value is."""
+    shortener = reprlib.Repr()
+    shortener.maxlevel = 3
+    shortener.maxstring = shortener.maxother = _BRIEF_WIDTH
+    try:
+        text = shortener.repr(value)
+    except ValueError:  # Python refuses to print it
+        return "a number of thousands of digits"
+    return text if len(text) <= _BRIEF_WIDTH else f"{text[: _BRIEF_WIDTH - 3]}..."
+
+
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """Each value that a file has and the caller does not, in words."""
+    return [
+        f"{name} is {brief(stored.get(name))} there and {brief(wanted.get(name))} here"
+        for name in dict.fromkeys([*wanted, *stored])
+        if stored.get(name) != wanted.get(name)
+    ]
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """The tail of an error about an unknown word: its near miss, and all that is allowed."""
     choices = list(known)
-    near = difflib.get_close_matches(str(word).lower(), choices, n=1)
+    near = difflib.get_close_matches(word.lower(), choices, n=1) if isinstance(word, str) else []
     hint = f"did you mean {near[0]!r}? " if near else ""
     return f"{hint}Allowed: {', '.join(choices)}"
 
@@ -40,6 +64,6 @@ def whole_number(name: str, value: Any, lowest: int, highest: int | None = None)
     except TypeError:
         number = None
     if number is None or number < lowest or (highest is not None and number > highest):
-        span = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest}"
-        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+        span = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {brief(value)}")
     return number

@@ -8,6 +8,7 @@ import numpy as np
 
 from .compiler import Array, Record, records
 from .layout import Layout
+from .reading import as_text
 from .settings import Settings
 from .state import State
 
@@ -37,7 +38,7 @@ class Game(ABC):
 
     def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:
         self.given = dict(given)
-        self.label = label or self.name
+        self.label = as_text(label or self.name)
         self.settings = self.settings_type.checked(given)
         self.num_players = self.settings.players
 

@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import rulebook
+from . import limits, rulebook
 from .catalogue import GameLike, load
 from .compiler import Array, Record, kernel, record_type, records, rule
-from .errors import whole_number
 from .machine import few
 from .randomness import derive_seed, seed_key, stream_of
 from .rulebook import SIMULTANEOUS, TERMINAL
@@ -25,7 +24,9 @@ def random_playouts(
     game: GameLike, num_games: int, seed: int | None = 0, **settings: Any
 ) -> Playouts:
     """Play games 0 to `num_games` - 1 of `seed` with uniform legal actions."""
-    game, count = load(game, **settings), whole_number("num_games", num_games, 1)
+    game, count = load(game, **settings), limits.KEPT_GAMES.check("num_games", num_games)
+    needed = count * (4 * game.num_players + 9)
+    limits.check_memory(f"the results of {count:,} games", needed, "Lower num_games")
     played = Playouts(
         np.empty((count, game.num_players), np.float32),
         np.empty(count, np.int64),

@@ -5,8 +5,9 @@ import secrets
 
 import numpy as np
 
+from . import limits
 from .compiler import Record, rule
-from .errors import whole_number
+from .errors import InputError, whole_number
 from .machine import folded_product
 
 # A stream starts at a SplitMix64 hash (Steele, Lea and Flood), and runs as wyrand (Wang Yi).
@@ -22,9 +23,16 @@ def derive_seed(*parts: object) -> int:
     return int.from_bytes(digest, "little") >> 1
 
 
+def checked_seed(seed: object) -> int:
+    number = whole_number("seed", seed, 0)
+    if number.bit_length() > limits.SEED_BITS.most:
+        raise InputError(f"seed is longer than the limit of {limits.SEED_BITS.most:,} bits")
+    return number
+
+
 def seed_key(seed: int | None) -> int:
     """The hashed form of a user's seed, which kernels take. None gives a fresh one."""
-    return secrets.randbits(63) if seed is None else derive_seed(whole_number("seed", seed, 0))
+    return secrets.randbits(63) if seed is None else derive_seed(checked_seed(seed))
 
 
 @rule

@@ -22,12 +22,19 @@ class Renderer:
     """Shows states: all of them, or what `seat` may see."""
 
     def __init__(self, game: Game, mode: str | None, seat: int | None) -> None:
+        self._game, self.mode = game, mode
+        self.seat = None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
+        self._window: _Window | None = None
+
+    @property
+    def mode(self) -> str | None:
+        return self._mode
+
+    @mode.setter
+    def mode(self, mode: str | None) -> None:
         if mode is not None and mode not in RENDER_MODES:
             raise InputError(f"unknown render_mode {mode!r}; {suggest(mode, RENDER_MODES)}")
-        self._game, self._mode = game, mode
-        self.seat = None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
-        self._story: Story | None = None
-        self._window: _Window | None = None
+        self._mode = mode
 
     def render(self, state: State) -> str | Array | None:
         if self._mode is None:
@@ -49,14 +56,10 @@ class Renderer:
             self._window = None
 
     def _story_of(self, state: State) -> Story:
-        """Carry on with the last story where this state continues it."""
-        if not state.has_history:
-            return Story(state, self.seat)
-        story = self._story
-        told = [] if story is None else story.state.history
-        if story is None or story.viewer != self.seat or state.history[: len(told)] != told:
-            self._story = story = Story(self._game.new_state(), self.seat)
-        for move in state.history[len(story.state.history) :]:
+        """Only recent moves are told, so a picture costs the same however long the game is."""
+        earlier, moves = state.rewound()
+        story = Story(earlier, self.seat)
+        for move in moves:
             story.apply(move)
         return story
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import catalogue
-from .errors import InputError, suggest, whole_number
-from .files import PathLike, check_format, read_json, replacing, write_text
+from .errors import InputError, brief, suggest, whole_number
+from .files import PathLike, check_format, replacing, write_text
 from .game import Game
+from .reading import as_text, read_json
 from .state import State
 from .story import Cast, Story, presenter
 
 FORMAT, VERSION = "spellrace-replay", 1
-MAX_REPLAY_BYTES = 16 * 2**20
 MAX_GIF_FRAMES = 400
 
 _KEYS = ("format", "version", "game", "settings", "moves", "names", "looks")
@@ -30,11 +30,11 @@ class Replay:
 
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
-        stored = read_json(path, MAX_REPLAY_BYTES)
+        stored = read_json(path)
         check_format(stored, FORMAT, VERSION, path)
         try:
             for key in stored.keys() - _KEYS:
-                raise InputError(f"unknown key {key!r}; {suggest(key, _KEYS)}")
+                raise InputError(f"unknown key {brief(key)}; {suggest(key, _KEYS)}")
             game = catalogue.named(stored.get("game"), stored.get("settings", {}))
             if not isinstance(stored.get("moves"), list):
                 raise InputError("'moves' must be a list")
@@ -109,6 +109,5 @@ def _checked_cast(game: Game, stored: dict[str, Any]) -> Cast:
     names, looks = stored["names"], stored.get("looks", list(range(seats)))
     if not all(isinstance(values, list) and len(values) == seats for values in (names, looks)):
         raise InputError(f"'names' and 'looks' must each list {seats} seats")
-    return Cast(
-        [str(name) for name in names], [whole_number("a look", n, 0, kinds - 1) for n in looks]
-    )
+    figures = [whole_number("a look", look, 0, kinds - 1) for look in looks]
+    return Cast([as_text(str(name)) for name in names], figures)

@@ -13,13 +13,14 @@ from typing import Any, cast
 import numpy as np
 from numba.extending import overload
 
-from .compiler import RULE_OPTIONS, Array, Function, Record, rule
+from .compiler import RULE_OPTIONS, STAND_INS, Array, Function, Record, rule, signed
 from .machine import count_bits, nth_bit
 from .randomness import draw_below
 
 CHANCE, TURN, SIMULTANEOUS, TERMINAL = range(4)
 KIND_NAMES = ("chance", "turn", "simultaneous", "terminal")
 NOBODY = -1
+MAX_ACTIONS = 31  # so that a set of them is an int32
 
 _IMPLEMENTATIONS: dict[tuple[Callable[..., Any], tuple[str, ...]], Callable[..., Any]] = {}
 
@@ -27,14 +28,18 @@ _IMPLEMENTATIONS: dict[tuple[Callable[..., Any], tuple[str, ...]], Callable[...,
 def per_game(declaration: Function) -> Function:
     """Declare a function that each game supplies with `implements`."""
 
+    def implementation(state_type: np.dtype[Any]) -> Callable[..., Any]:
+        return _IMPLEMENTATIONS.get((interpreted, state_type.names or ()), declaration)
+
     @functools.wraps(declaration)
     def interpreted(state: Record, *rest: Any) -> Any:
-        return _IMPLEMENTATIONS[interpreted, state.dtype.names](state, *rest)
+        return implementation(state.dtype)(state, *rest)
 
     def compiled(state: Any, *rest: Any) -> Callable[..., Any]:
-        return _IMPLEMENTATIONS[interpreted, state.dtype.names]
+        return implementation(state.dtype)
 
     overload(interpreted, jit_options=RULE_OPTIONS, strict=False)(compiled)
+    STAND_INS[interpreted] = lambda record_types: map(implementation, record_types)
     return cast(Function, interpreted)
 
 
@@ -129,6 +134,12 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
     raise NotImplementedError
 
 
+@per_game
+def is_sound(state: Record, board: Record) -> bool:
+    """Whether the rules can go on from a record that they did not make, and stay in bounds."""
+    return True
+
+
 @rule
 def apply_move(state: Record, board: Record, moves: Array) -> None:
     """Go to the next node, by `moves[seat]` for each seat that acts or the outcome `moves[0]`."""
@@ -137,6 +148,13 @@ def apply_move(state: Record, board: Record, moves: Array) -> None:
     else:
         take_actions(state, board, moves)
     reach_node(state, board)
+
+
+@rule
+def acting_seats(state: Record, board: Record) -> range:
+    if kind(state) == TURN:
+        return range(signed(state.seat), signed(state.seat) + 1)
+    return range(signed(board.players if kind(state) == SIMULTANEOUS else 0))
 
 
 @rule

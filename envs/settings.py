@@ -1,14 +1,13 @@
 """Validated settings, with errors that name the setting and what is allowed."""
 
-import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from .errors import InputError, suggest
-from .files import plain_name
+from .errors import InputError, brief, differences, suggest
+from .reading import plain_name
 
 
 def ranged(default: Any, low: float, high: float, meaning: str, **options: Any) -> Any:
@@ -25,7 +24,7 @@ def one_of(names: Sequence[str], what: str) -> Callable[[Any], str]:
 
     def check(value: Any) -> str:
         if not isinstance(value, str) or plain_name(value) not in names:
-            raise InputError(f"unknown {what} {value!r}; {suggest(value, names)}")
+            raise InputError(f"unknown {what} {brief(value)}; {suggest(value, names)}")
         return plain_name(value)
 
     return check
@@ -45,7 +44,8 @@ class Settings(BaseModel):
     def check_names(cls, names: Iterable[str]) -> None:
         for name in names:
             if name not in cls.model_fields:
-                raise InputError(f"unknown setting {name!r}; {suggest(name, cls.model_fields)}")
+                known = suggest(name, cls.model_fields)
+                raise InputError(f"unknown setting {brief(name)}; {known}")
 
     @classmethod
     def allowed(cls, name: str) -> str:
@@ -55,6 +55,13 @@ class Settings(BaseModel):
     def plain(self) -> dict[str, Any]:
         """Every setting, in the types that JSON and TOML have."""
         return self.model_dump(mode="json", exclude_none=True)
+
+    def changes_from(self, stored: Any, free: Iterable[str] = ()) -> list[str]:
+        """How these differ from a file's settings, `free` apart. What it lacks has its default."""
+        if not isinstance(stored, Mapping):
+            raise InputError(f"damaged: its settings are {brief(stored)}")
+        ignored = dict.fromkeys(free)
+        return differences(self.checked(stored).plain() | ignored, self.plain() | ignored)
 
     @model_validator(mode="before")
     @classmethod
@@ -76,21 +83,6 @@ class Settings(BaseModel):
         if problem["type"] == "value_error":
             cause = str(problem["ctx"]["error"])
             return f"{where}: {cause}" if where else cause
-        found = repr(problem["input"])
-        found = found if len(found) <= 60 else f"{found[:57]}..."
+        found = brief(problem["input"])
         cause = "is missing" if problem["type"] == "missing" else f"cannot be {found}"
         return f"{where} {cause}. Allowed: {cls.allowed(path[0])}"
-
-
-def parse_value(text: str) -> Any:
-    """A value typed on a command line: TOML where it parses, else the text itself."""
-    word = text.strip()
-    try:
-        lowered = word.lower()
-        return tomllib.loads(f"value = {lowered if lowered in ('true', 'false') else word}")[
-            "value"
-        ]
-    except tomllib.TOMLDecodeError:
-        if word.startswith("[") and word.endswith("]") and "{" not in word:
-            return [parse_value(item) for item in word[1:-1].split(",")]  # as in [red, blue]
-        return word

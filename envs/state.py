@@ -8,7 +8,7 @@ import numpy as np
 
 from . import rulebook
 from .compiler import Array, kernel, records
-from .errors import InputError, whole_number
+from .errors import InputError, brief, whole_number
 from .machine import bit_indices
 from .rulebook import CHANCE, KIND_NAMES, NOBODY, SIMULTANEOUS, TERMINAL, TURN
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Move = int | Sequence[int] | Array
 
+RECENT_MOVES = 64  # enough for a picture's captions, even after the longest deal
+
 
 class State:
     """A node of the game tree. `apply` moves it on; an illegal move raises and changes nothing."""
@@ -25,12 +27,16 @@ class State:
     def __init__(self, game: "Game", snapshot: Array | None = None) -> None:
         """A new game, or one that goes on from a copy of a one-record `snapshot`."""
         self.game = game
-        self.record = records(game.state_type) if snapshot is None else snapshot.copy()
-        self.history: list[int | tuple[int, ...]] = []
-        self._witnesses: list[int] = []
-        self._snapshot = None if snapshot is None else snapshot.copy()
+        self.record = records(game.state_type)
         if snapshot is None:
             _start(self.record, game.board)
+        else:
+            self._take(snapshot)
+        self.history: list[int | tuple[int, ...]] = []
+        self._witnesses: list[int] = []
+        self._snapshot = None if snapshot is None else self.record.copy()
+        # Two earlier records, by the moves before them, from which recent moves can be retold.
+        self._bookmarks = ((0, self.record.copy()),) * 2
         self._look()
 
     @property
@@ -41,6 +47,11 @@ class State:
     def seat(self) -> int | None:
         """Who acts at a turn node; None at any other."""
         return int(self.record["seat"][0]) if self._kind == TURN else None
+
+    @property
+    def witness(self) -> int | None:
+        """The only seat that will see this chance node's outcome; None if all see the move."""
+        return None if self._witness == NOBODY else int(self._witness)
 
     @property
     def truncated(self) -> bool:
@@ -63,6 +74,8 @@ class State:
         _apply(self.record, self.game.board, moves)
         self.history.append(checked)
         self._witnesses.append(self._witness)
+        if len(self.history) % RECENT_MOVES == 0:
+            self._bookmarks = self._bookmarks[1], (len(self.history), self.record.copy())
         self._look()
 
     def returns(self) -> list[float]:
@@ -123,8 +136,27 @@ class State:
         """Whether `history` goes back to the start of the game."""
         return self._snapshot is None
 
+    def rewound(self) -> tuple["State", list[int | tuple[int, ...]]]:
+        """A state at least `RECENT_MOVES` back, or else the first, and the moves since.
+
+        Its own history holds only the one move that led to it.
+        """
+        made, record = self._bookmarks[0]
+        earlier = State(self.game, record)
+        earlier.history = self.history[max(made - 1, 0) : made]
+        earlier._witnesses = self._witnesses[max(made - 1, 0) : made]
+        return earlier, self.history[made:]
+
     def __deepcopy__(self, memo: Any) -> "State":
         return self.clone()
+
+    def _take(self, snapshot: Any) -> None:
+        found = getattr(snapshot, "dtype", None), getattr(snapshot, "shape", None)
+        if found != (self.record.dtype, (1,)):
+            raise InputError(f"a snapshot is the `record` of another state of {self.game.name}")
+        self.record[:] = snapshot
+        if not _is_sound(self.record, self.game.board):
+            raise InputError(f"the snapshot is no state that {self.game!r} can go on from")
 
     def _look(self) -> None:
         seats = self.game.num_players
@@ -150,7 +182,9 @@ class State:
         seats = self.game.num_players
         actions = move.tolist() if isinstance(move, np.ndarray) else move
         if not isinstance(actions, list | tuple) or len(actions) != seats:
-            raise InputError(f"this node takes one action for each of {seats} seats, not {move!r}")
+            raise InputError(
+                f"this node takes one action for each of {seats} seats, not {brief(move)}"
+            )
         return tuple(
             _member(action, self.legal_actions(seat), f"action for seat {seat}")
             for seat, action in enumerate(actions)
@@ -170,13 +204,18 @@ def _member(value: Any, allowed: list[int], what: str) -> int:
     except InputError:
         number = NOBODY
     if number not in allowed:
-        raise InputError(f"{value!r} is not a legal {what} here; legal: {allowed}")
+        raise InputError(f"{brief(value)} is not a legal {what} here; legal: {allowed}")
     return number
 
 
 @kernel
 def _start(states: Array, boards: Array) -> None:
     rulebook.start(states[0], boards[0])
+
+
+@kernel
+def _is_sound(states: Array, boards: Array) -> bool:
+    return rulebook.is_sound(states[0], boards[0])
 
 
 @kernel

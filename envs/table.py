@@ -8,11 +8,11 @@ import numpy as np
 from . import rulebook
 from .compiler import Array, bind, kernel, records
 from .game import Game
+from .lineage import Lineage
 from .machine import write_flags
 from .randomness import seed_key, stream_of
-from .retrace import retraced
+from .retrace import Trace
 from .rulebook import TERMINAL
-from .state import State
 
 _PLAY_ON = -1  # in place of a new game's number
 
@@ -32,34 +32,29 @@ class Table:
         self.returns = np.zeros(seats)
         self.kind, self.seat = TERMINAL, 0
         self._numbers = np.zeros((2, seats), np.int64)
-        self._key, self._game_id = seed_key(None), -1
-        self._log: list[list[int]] = []
+        self._key, self._game_id, self._lineage = 0, -1, Lineage()
+        self.trace = Trace(game, None, 0)
         self._connect()
 
     def start(self, seed: int | None) -> None:
         """Game 0 of `seed`, or with None the next game of the last seed."""
         if seed is not None:
-            self._key, self._game_id = seed_key(seed), -1
+            self._key, self._game_id, self._lineage = seed_key(seed), -1, Lineage(seeded=True)
+        elif self._lineage.needs_fresh_dice():
+            self._key = seed_key(None)
+        elif not self._explicit_chance:
+            self._lineage.begins(self._game_id + 1)
         self._game_id += 1
-        self._log = []
+        self.trace = Trace(self.game, None if self._explicit_chance else self._key, self._game_id)
         self.kind, self.seat = self._kernel(self._game_id, self._key, *self._arguments)
 
     def play(self) -> None:
-        self._log.append(self.moves.tolist())
+        self.trace.decisions.append(self.moves.tolist())
         self.kind, self.seat = self._kernel(_PLAY_ON, 0, *self._arguments)
 
     @property
     def truncated(self) -> bool:
         return bool(self.record["truncated"][0])
-
-    def state(self) -> State:
-        """The game so far, with its whole history."""
-        if not self._explicit_chance:
-            return retraced(self.game, self._key, self._game_id, self._log)
-        state = self.game.new_state()
-        for moves in self._log:
-            state.apply(moves if state.kind == "simultaneous" else moves[state.seat or 0])
-        return state
 
     def _connect(self) -> None:
         game, (moves, legal) = self.game, self._numbers

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.specs import AgentsLike, Entrant, entrants, load
-from ..envs import catalogue
-from ..envs.errors import InputError, whole_number
+from ..agents.specs import AgentsLike, Entrant, entrants
+from ..envs import catalogue, limits
+from ..envs.errors import InputError
 from ..envs.game import Game
 from ..envs.progress import progress_bar
+from ..envs.randomness import checked_seed
 from .playing import play_unit, unit_ranges, wins
+from .roster import Roster
 from .statistics import Estimate, Moments
 
 
@@ -58,7 +60,7 @@ def match(
 ) -> Match:
     """Play games 0 to `games` - 1 of `seed` with one agent a seat, or one agent in every seat."""
     game = catalogue.load(game)
-    games, seed = whole_number("games", games, 1), whole_number("seed", seed, 0)
+    games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     line_up = seated(game, agents)
     won, returned, truncated = Moments((0, 1)), Moments(game.return_range), 0
     with progress_bar("playing", games, progress) as report:
@@ -80,10 +82,6 @@ def seated(game: Game, agents: AgentsLike) -> list[Entrant]:
             f"{game.label} has {game.num_players} seats, but {len(named)} agents were named: give "
             "one a seat, or one for all, or change the setting `players`"
         )
-    specs = {source for _, source in named if isinstance(source, str)}
-    loaded = {spec: load(Entrant(spec, spec), game) for spec in sorted(specs)}
-    line_up = [
-        Entrant(label, loaded[source] if isinstance(source, str) else load(source, game))
-        for label, source in named
-    ]
+    roster = Roster(game)
+    line_up = [Entrant(label, roster.agent(source)) for label, source in named]
     return line_up * (game.num_players // len(line_up))

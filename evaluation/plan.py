@@ -1,21 +1,21 @@
 """A tournament's plan: its agents in a canonical order, and its units of work."""
 
-import hashlib
-import uuid
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..agents.network import Network
-from ..agents.specs import AgentsLike, Entrant, entrants, file_behind, load
-from ..envs.errors import InputError, whole_number
+from ..agents.specs import AgentsLike, Entrant, distinctly_labelled, entrants, file_behind
+from ..agents.wizard_race.solution import Optimal, solve
+from ..envs import limits
+from ..envs.errors import InputError
 from ..envs.game import Game
-from .playing import UNIT_GAMES, unit_ranges
+from ..envs.playouts import random_playouts
+from ..envs.randomness import checked_seed
+from .playing import UNIT_GAMES, games_too_long, unit_ranges
+from .roster import Roster, code_of, describe
 from .schedule import Seating, seatings
 
-MAX_AGENTS = 64
+_TRIAL_GAMES = 16
 
 
 class Unit(NamedTuple):
@@ -30,11 +30,12 @@ class Plan:
     game: Game
     agents: list[Entrant]  # sorted by label; a file is already loaded, so it needs no shared disk
     descriptions: list[str]  # of the agents, so that a changed one is noticed on resuming
+    code: list[str]  # a digest of each one's code, likewise
     seatings: list[Seating]
     deals: int
     seed: int
     remove_luck: bool
-    token: str = field(default_factory=lambda: uuid.uuid4().hex)  # names it in workers' caches
+    roster: Roster
 
     @property
     def labels(self) -> list[str]:
@@ -44,10 +45,10 @@ class Plan:
     def games(self) -> int:
         return self.deals * len(self.seatings)
 
-    def units(self) -> list[Unit]:
+    def units(self) -> Iterator[Unit]:
         """By deals first, so that all games on the same dice come together."""
         indices = range(len(self.seatings))
-        return [Unit(seating, deals) for deals in unit_ranges(self.deals) for seating in indices]
+        return (Unit(seating, deals) for deals in unit_ranges(self.deals) for seating in indices)
 
     def identity(self) -> dict[str, Any]:
         """All that decides the results."""
@@ -62,40 +63,43 @@ class Plan:
         }
 
 
-def make_plan(game: Game, agents: AgentsLike, games: int, seed: int, remove_luck: bool) -> Plan:
-    games, seed = whole_number("games", games, 1), whole_number("seed", seed, 0)
+def make_plan(
+    game: Game, agents: AgentsLike, games: int, seed: int, remove_luck: bool, progress: bool
+) -> Plan:
+    games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     named = sorted(_with_unique_labels(entrants(agents)), key=lambda agent: agent.label)
-    fewest = 1 if game.team_game else 2
-    if not fewest <= len(named) <= MAX_AGENTS:
-        raise InputError(f"a tournament takes {fewest} to {MAX_AGENTS} agents, not {len(named)}")
-    loaded = [load(agent, game) for agent in named]
-    descriptions = [_describe(*pair) for pair in zip(named, loaded, strict=True)]
-    travelling = [
-        Entrant(label, agent if file_behind(source) else source)
-        for (label, source), agent in zip(named, loaded, strict=True)
-    ]
+    fewest, most = 1 if game.team_game else 2, limits.TOURNAMENT_AGENTS.most
+    if not fewest <= len(named) <= most:
+        raise InputError(f"a tournament takes {fewest} to {most} agents, not {len(named)}")
     seated = seatings(game, len(named), seed)
     deals = -(-games // len(seated))
-    return Plan(game, travelling, descriptions, seated, deals, seed, bool(remove_luck))
+    _check_length(game, min(deals, UNIT_GAMES))
+    roster = Roster(game)
+    if remove_luck:  # solved here, so that workers find it cached
+        roster.loaded["optimal"] = Optimal(solve(game, progress=progress))
+    loaded = [(source, roster.agent(source)) for _, source in named]
+    travelling = [
+        Entrant(label, roster.agent(source) if file_behind(source) else source)
+        for label, source in named
+    ]
+    descriptions, code = ([tell(*pair) for pair in loaded] for tell in (describe, code_of))
+    return Plan(
+        game, travelling, descriptions, code, seated, deals, seed, bool(remove_luck), roster
+    )
 
 
 def _with_unique_labels(named: list[Entrant]) -> list[Entrant]:
     """An agent that is entered twice is numbered; two different specs may not share a label."""
-    seen: Counter[str] = Counter()
-    unique = []
+    specs: dict[str, str] = {}
     for label, source in named:
-        specs = {other for name, other in named if name == label and isinstance(other, str)}
-        if len(specs) > 1:
-            raise InputError(f"the label {label!r} is given to different agents: {sorted(specs)}")
-        seen[label] += 1
-        unique.append(Entrant(label if seen[label] == 1 else f"{label} #{seen[label]}", source))
-    return unique
+        if isinstance(source, str) and specs.setdefault(label, source) != source:
+            both = sorted([specs[label], source])
+            raise InputError(f"the label {label!r} is given to different agents: {both}")
+    return distinctly_labelled(named)
 
 
-def _describe(named: Entrant, agent: Any) -> str:
-    if isinstance(agent, Network):
-        weights = b"".join(np.ravel(part).tobytes() for layer in agent.layers for part in layer)
-        return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
-    if isinstance(named.source, str):
-        return named.source
-    return f"object of {type(agent).__module__}.{type(agent).__qualname__}"
+def _check_length(game: Game, count: int) -> None:
+    """Refuse at once where even a few random games show that a unit would be too long."""
+    most = limits.UNIT_ACTIONS.most / count
+    if game.max_length > most and random_playouts(game, _TRIAL_GAMES).decisions.mean() > most:
+        raise games_too_long(game, count)

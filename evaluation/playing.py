@@ -1,16 +1,18 @@
 """Playing one line-up over a fixed range of games: the unit of all evaluation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..agents.player import AgentError, Player
+from ..envs import limits
 from ..envs.batch import BatchEnv, Step
 from ..envs.compiler import Array
+from ..envs.errors import InputError
 from ..envs.game import Game
-from ..envs.randomness import derive_seed, seed_key
-from ..envs.retrace import retraced
+from ..envs.randomness import derive_seed
+from .chronicle import chronicle
 
 # Float32 results and agents' draws vary with the batch, so its size is part of a result.
 UNIT_GAMES = 4096
@@ -19,14 +21,13 @@ Watcher = Callable[[Step, Array], None]  # sees each step with the actions chose
 
 
 class Played(NamedTuple):
-    first_game: int
     returns: Array  # (games, seats) float32
     truncated: Array  # (games,) bool
-    actions: Array  # (steps, games, seats) int8; a game's rows past its end mean nothing
+    steps: list[Array]  # the acting seats' actions at each step; whole only with `keep_steps`
 
 
-def unit_ranges(games: int) -> list[range]:
-    return [range(first, min(first + UNIT_GAMES, games)) for first in range(0, games, UNIT_GAMES)]
+def unit_ranges(games: int) -> Iterator[range]:
+    return (range(first, min(first + UNIT_GAMES, games)) for first in range(0, games, UNIT_GAMES))
 
 
 def play_unit(
@@ -36,6 +37,7 @@ def play_unit(
     numbers: range,
     line_up_id: object = 0,
     watcher: Watcher | None = None,
+    keep_steps: bool = False,
 ) -> Played:
     """Play games `numbers` of `seed`, with one (label, agent) a seat."""
     count = len(numbers)
@@ -47,25 +49,34 @@ def play_unit(
         for seat in range(game.num_players)
     ]
     returns, actions = np.zeros_like(step.rewards), np.zeros(step.acting.shape, np.int64)
-    log: list[Array] = []
+    steps: list[Array] = []
+    room = limits.UNIT_ACTIONS.most
     while step.acting.any():
-        for seat, player in enumerate(players):
-            slots = step.acting[:, seat].nonzero()[0]
-            if len(slots):
-                try:
+        try:
+            for seat, player in enumerate(players):
+                if len(slots := step.acting[:, seat].nonzero()[0]):
                     actions[slots, seat] = player.choose(step, slots, seat, rngs[seat])
-                except AgentError as error:
-                    so_far = [moves[error.slot].tolist() for moves in log]
-                    error.replay = retraced(
-                        game, seed_key(seed), numbers[error.slot], so_far
-                    ).replay()
-                    raise
+        except AgentError as error:
+            if room >= 0:
+                error.replay = chronicle(game, seed, numbers, steps).replay(game, error.slot)
+            raise
         if watcher is not None:
             watcher(step, actions)
-        log.append(actions.astype(np.int8))
+        if room >= 0:
+            steps.append(actions.astype(np.uint8).compress(step.acting.ravel()))
+            room -= len(steps[-1])
+        if room < 0 and keep_steps:
+            raise games_too_long(game, count)
         step = batch.step(actions)
         returns += step.rewards
-    return Played(numbers.start, returns, step.truncated, np.stack(log))
+    return Played(returns, step.truncated, steps)
+
+
+def games_too_long(game: Game, count: int) -> InputError:
+    return InputError(
+        f"games of {game.label} are too long to keep: {count:,} of them take more than the limit "
+        f"of {limits.UNIT_ACTIONS.most:,} actions. Lower max_turns, or use `match`"
+    )
 
 
 def wins(game: Game, returns: Array) -> Array:

@@ -48,8 +48,14 @@ def ray_pool(function: Callable[[Any], Any], address: str | None) -> Iterator[tu
 def private_ray() -> Iterator[str]:
     """A Ray instance on the loopback address, with no dashboard or usage statistics."""
     import ray
+    from ray._private import ray_constants
     from ray._private.node import Node
 
+    if not (hasattr(Node, "start_api_server") and hasattr(ray_constants, "ENABLE_RAY_CLUSTER")):
+        raise InputError(
+            f"Ray {ray.__version__} cannot be kept to this machine. Install the version that the "
+            "'ray' extra asks for, or start a cluster yourself and give its address"
+        )
     # Even with both switched off, Ray starts a dashboard process that asks cloud metadata
     # addresses which provider this is. Nothing here needs that process.
     with _loopback_only(), mock.patch.object(Node, "start_api_server"):

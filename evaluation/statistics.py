@@ -14,6 +14,8 @@ from ..envs.compiler import Array
 Z95 = 1.959963984540054
 PADDING = 2  # imagined deals at each end
 _ENOUGH_DEALS = 30
+_ALIKE = 1e-9
+_MOST_EXTRA_DIGITS = 4
 
 
 class Estimate(NamedTuple):
@@ -25,20 +27,32 @@ class Estimate(NamedTuple):
         return {name: float(number) for name, number in self._asdict().items()}
 
     def percent(self) -> str:
-        return f"{self.value:.1%} ({100 * self.low:.1f} to {100 * self.high:.1f})"
+        value, low, high = Estimate(*(100 * number for number in self))._texts(1)
+        return f"{value}% ({low} to {high})"
 
     def plain(self, digits: int = 3) -> str:
-        return f"{self.value:.{digits}f} ({self.low:.{digits}f} to {self.high:.{digits}f})"
+        value, low, high = self._texts(digits)
+        return f"{value} ({low} to {high})"
+
+    def _texts(self, digits: int) -> list[str]:
+        """With more digits, where the interval would otherwise seem to have no width."""
+        for shown in range(digits, digits + _MOST_EXTRA_DIGITS + 1):
+            if self.low == self.high or round(self.low, shown) != round(self.high, shown):
+                break
+        return [f"{number:.{shown}f}" for number in self]
 
 
 class Moments:
     """Running sums of several figures over deals, so that memory does not grow with games.
 
-    `bounds` are the ends of the figures' range, where it is known.
+    `bounds` are the ends of the figures' range, where it is known. Samples that are `adjusted`,
+    as by taking out their luck, have their mean in that range but may themselves lie anywhere.
     """
 
-    def __init__(self, bounds: tuple[float, float] | None = None, joint: bool = False) -> None:
-        self.bounds, self._joint, self.count = bounds, joint, 0
+    def __init__(
+        self, bounds: tuple[float, float] | None = None, joint: bool = False, adjusted: bool = False
+    ) -> None:
+        self.bounds, self._joint, self._adjusted, self.count = bounds, joint, adjusted, 0
         self.sums: Array = np.zeros(())
         self._products: Array = np.zeros(())
         self.lowest: Array = np.array(np.inf)
@@ -69,9 +83,12 @@ class Moments:
     def span(self, figure: int) -> tuple[float, float]:
         """Where the imagined deals lie: at the ends of what was seen, if enough was."""
         low, high = float(self.lowest[figure]), float(self.highest[figure])
-        if self.bounds is None:
-            return (low, high) if self.count > 1 else (low - 1, high + 1)
-        return (low, high) if self.count >= _ENOUGH_DEALS and high - low > 1e-9 else self.bounds
+        if self.bounds is not None and self._adjusted:
+            return _widened(low, high, self.count, self.bounds)
+        if self.count >= _ENOUGH_DEALS and high - low > _ALIKE:
+            return low, high
+        reach = max(high - low, abs(high) / self.count, 1)
+        return self.bounds or (low - reach, high + reach)
 
     def scatter(self) -> Array:
         """The sums of centred products. Needs `joint`."""
@@ -119,8 +136,18 @@ class Shares:
         squares = count * share**2 + max(residues, 0) / scale**2
         if self._bounded:
             return _estimate(count, count * share, squares, 0, 1, (0, 1))
-        low, high = self._wins.span(at)
-        return _estimate(count, count * share, squares, low / scale, high / scale, None)
+        seen = self._wins.lowest[at] / scale, self._wins.highest[at] / scale
+        return _estimate(count, count * share, squares, *_widened(*seen, count, (0, 1)), (0, 1))
+
+
+def _widened(
+    low: float, high: float, count: int, bounds: tuple[float, float]
+) -> tuple[float, float]:
+    """The span of adjusted samples. Most are alike and a few far off, so one that was not seen
+    may lie anywhere in the range at first, and the doubt shrinks only as they grow in number.
+    """
+    doubt = 1 if high - low <= _ALIKE else min(_ENOUGH_DEALS / count, 1)
+    return low - doubt * max(low - bounds[0], 0), high + doubt * max(bounds[1] - high, 0)
 
 
 def _estimate(

@@ -1,5 +1,6 @@
 """From a tournament's rows to its figures, a block of deals at a time."""
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,8 +14,10 @@ from .counting import counts_of
 from .plan import Plan, Unit
 from .ratings import ratings
 from .statistics import Estimate, Moments, Shares
+from .units import bytes_in
 
 FORMAT, VERSION = "spellrace-summary", 1
+_LANDINGS_AT_ONCE = 2**20
 
 
 class Tally:
@@ -24,11 +27,11 @@ class Tally:
         self._plan, game = plan, plan.game
         self._agents = agents = len(plan.agents)
         self._seats_taken = np.bincount(np.ravel(plan.seatings), minlength=agents)
-        shares = None if plan.remove_luck else (0.0, 1.0)
-        self._wins = Moments(shares, joint=True)
-        self._returns = Moments(None if plan.remove_luck else game.return_range, joint=True)
-        self._titles = Moments(shares)
-        self._by_seat = Moments(shares)
+        moments = functools.partial(Moments, adjusted=plan.remove_luck)
+        self._wins = moments((0, 1), joint=True)
+        self._returns = moments(game.return_range, joint=True)
+        self._titles = moments((0, 1))
+        self._by_seat = moments((0, 1))
         self._counts = Moments()
         self._cut_off = Moments((0, 1))
         self._duels = Shares(bounded=not plan.remove_luck)
@@ -166,11 +169,18 @@ class Tally:
         if game.team_game:
             spread = table["titles"].combine_chunks().flatten().to_numpy().reshape(games, -1).T
         else:
-            landings = table["landings"].combine_chunks()
-            _, offsets, data = landings.buffers()
-            ends = np.frombuffer(offsets, np.int64, games + 1, 8 * landings.offset)
-            tiles = np.frombuffer(data, np.uint8)[ends[0] : ends[-1]].astype(np.int64)
-            cells = (tiles - 1) * games + np.arange(games).repeat(np.diff(ends))
-            spread = np.bincount(cells, minlength=game.settings.tiles * games).reshape(-1, games)
+            spread = _tallied(*bytes_in(table["landings"]), game.settings.tiles)
         named = [table[name].to_numpy() for name, _ in counts_of(game)]
         return np.vstack([*named, spread], dtype=np.float64)
+
+
+def _tallied(tiles: Array, ends: Array, most: int) -> Array:
+    """(most, games): how often each number from 1 up is in each game's part of `tiles`."""
+    games = len(ends) - 1
+    tallies = np.zeros(most * games, np.int64)
+    owners = np.arange(games, dtype=np.uint16).repeat(np.diff(ends))
+    for first in range(0, len(owners), _LANDINGS_AT_ONCE):
+        some = owners[first : first + _LANDINGS_AT_ONCE]
+        numbers = tiles[ends[0] + first :][: len(some)].astype(np.int64)
+        tallies += np.bincount((numbers - 1) * games + some, minlength=len(tallies))
+    return tallies.reshape(most, games)

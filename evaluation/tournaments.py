@@ -13,14 +13,14 @@ import pyarrow as pa
 
 from ..agents.player import AgentError
 from ..agents.specs import AgentsLike
-from ..agents.wizard_race.solution import solve
 from ..envs import catalogue
 from ..envs.errors import InputError
-from ..envs.files import PathLike, claimed_folder, write_json, write_text
+from ..envs.files import PathLike, claimed_folder, user_path, write_json, write_text
 from ..envs.game import Game
 from ..envs.progress import progress_bar
 from ..envs.replay import Replay
 from . import units
+from .audit import audit
 from .plan import Plan, Unit, make_plan
 from .report import write_report
 from .standings import standings_csv
@@ -34,6 +34,7 @@ class Tournament:
     game: Game
     summary: dict[str, Any]  # what summary.json holds
     folder: Path | None
+    reused: int = 0  # games that the folder already held
 
     @property
     def standings(self) -> list[dict[str, Any]]:
@@ -67,18 +68,20 @@ def tournament(
     """Play at least `games` games in all, and rate the agents.
 
     With `out`, results and a report are kept there, and the same call resumes an interrupted run.
+    Stored games are checked first, and refused if the rules or an agent would not play them so.
     The answer depends neither on `workers` and `ray` nor on the order of `agents`.
     """
     game = catalogue.load(game)
     check_workers(workers, ray)
-    if remove_luck:
-        solve(game, progress=progress)  # once, so that workers find it cached
-    plan = make_plan(game, agents, games, seed, remove_luck)
+    plan = make_plan(game, agents, games, seed, remove_luck, progress)
     with _folder(out) as folder, claimed_folder(folder):
         store = Store(folder)
-        store.begin(plan)
+        edited = store.begin(plan)
         try:
-            _play_missing(plan, store, workers, ray, progress)
+            kept = audit(plan, store, edited, workers, ray, progress)
+            store.describe(plan)
+            reused = sum(len(unit.deals) for unit in kept)
+            _play_missing(plan, store, kept, workers, ray, progress)
         except AgentError as error:
             if out is not None and error.replay is not None:
                 error.replay.save(store.failed_game)
@@ -91,36 +94,29 @@ def tournament(
             write_json(store.summary, summary)
             write_text(store.standings, standings_csv(summary))
             write_report(store.report, game, summary)
-    return Tournament(game, summary, None if out is None else folder)
+    return Tournament(game, summary, None if out is None else folder, reused)
 
 
 @contextlib.contextmanager
 def _folder(out: PathLike | None) -> Iterator[Path]:
     if out is not None:
-        yield Path(out).expanduser()
+        yield user_path(out)
         return
     with tempfile.TemporaryDirectory(prefix="spellrace-") as scratch:
         yield Path(scratch)
 
 
-def _play_missing(plan: Plan, store: Store, workers: int, ray: bool | str, progress: bool) -> None:
-    missing = store.missing(plan)
-    done = plan.games - sum(len(unit.deals) for unit in missing)
-    if not missing:
-        return
-    try:
-        with (
-            progress_bar("playing", plan.games, progress) as report,
-            contextlib.closing(
-                run_jobs(functools.partial(units.play, plan), missing, workers, ray)
-            ) as jobs,
-        ):
-            for unit, table in jobs:
-                store.keep(plan, unit, table)
-                done += len(unit.deals)
-                report(done)
-    finally:
-        units.forget_agents()
+def _play_missing(
+    plan: Plan, store: Store, kept: set[Unit], workers: int, ray: bool | str, progress: bool
+) -> None:
+    missing = (unit for unit in plan.units() if unit not in kept)
+    done = sum(len(unit.deals) for unit in kept)
+    jobs = run_jobs(functools.partial(units.play, plan), missing, workers, ray)
+    with progress_bar("playing", plan.games, progress) as report, contextlib.closing(jobs):
+        for unit, table in jobs:
+            store.keep(plan, unit, table)
+            del table  # before the next is played
+            report(done := done + len(unit.deals))
 
 
 def _summarise(plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], progress: bool) -> dict[str, Any]:

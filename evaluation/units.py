@@ -1,41 +1,63 @@
 """Playing one unit of a tournament, in whichever process, into rows of the results table."""
 
 import functools
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from ..agents.player import AgentError
-from ..agents.specs import load
-from ..agents.wizard_race.solution import Optimal, Solution
 from ..envs.compiler import Array
-from .chronicle import chronicle
+from .chronicle import Chronicle, Script, chronicle, read_moves
 from .counting import counts_of
 from .luck import LuckMeter
 from .plan import Plan, Unit
-from .playing import Played, play_unit, wins
-
-_loaded: dict[str, dict[Any, Any]] = {}  # this process's agents, for the latest plan only
+from .playing import Played, Watcher, play_unit, wins
 
 
 def play(plan: Plan, unit: Unit) -> pa.Table:
     """One row a game. The result depends on the plan and the unit, and on nothing else."""
+    meter = None
+    if plan.remove_luck:
+        meter = LuckMeter(plan.roster.agent("optimal").solution, len(unit.deals))
+    story = chronicle(plan.game, plan.seed, unit.deals, play_with(plan, unit, meter).steps)
+    luck = None if meter is None else (story.returns[:, 0] + 1) / 2 - meter.skill
+    return _table(plan, unit, story, luck)
+
+
+def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> Played:
     seating = plan.seatings[unit.seating]
-    line_up = [(plan.labels[agent], _agent(plan, plan.agents[agent].source)) for agent in seating]
-    meter = LuckMeter(_solution(plan), len(unit.deals)) if plan.remove_luck else None
+    line_up = [(plan.labels[at], plan.roster.agent(plan.agents[at].source)) for at in seating]
     try:
         with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
-            played = play_unit(plan.game, line_up, plan.seed, unit.deals, seating, meter)
+            return play_unit(
+                plan.game, line_up, plan.seed, unit.deals, seating, watcher, keep_steps=True
+            )
     except AgentError as error:
         error.args = (f"{error} of seed {plan.seed}, seated as {[label for label, _ in line_up]}",)
         raise
-    return _table(plan, unit, played, meter)
 
 
-def forget_agents() -> None:
-    _loaded.clear()
+def script_of(plan: Plan, unit: Unit, table: pa.Table) -> Script | None:
+    """The actions in stored rows, or None unless the rules make just these rows of them."""
+    read = read_moves(plan.game, plan.seed, unit.deals, *bytes_in(table["moves"]))
+    luck = table["luck_0"].to_numpy() if plan.remove_luck else None
+    # Nor is a table with NaN in it equal to any.
+    return read[1] if read and _table(plan, unit, read[0], luck).equals(table) else None
+
+
+def schema(plan: Plan) -> pa.Schema:
+    no_games = Unit(0, range(0))
+    story = chronicle(plan.game, plan.seed, no_games.deals, [])
+    return _table(plan, no_games, story, np.zeros(0) if plan.remove_luck else None).schema
+
+
+def bytes_in(column: pa.ChunkedArray) -> tuple[Array, Array]:
+    """A column of byte strings as all its bytes in a row, and where each string ends in them."""
+    strings = column.combine_chunks()
+    _, offsets, data = strings.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+    return np.frombuffer(data, np.uint8), ends
 
 
 @functools.cache
@@ -43,25 +65,8 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _agent(plan: Plan, source: Any) -> Any:
-    if not isinstance(source, str):
-        return source
-    if plan.token not in _loaded:
-        _loaded.clear()
-    agents = _loaded.setdefault(plan.token, {})
-    if source not in agents:
-        agents[source] = load(source, plan.game)
-    return agents[source]
-
-
-def _solution(plan: Plan) -> Solution:
-    optimal: Optimal = _agent(plan, "optimal")
-    return optimal.solution
-
-
-def _table(plan: Plan, unit: Unit, played: Played, meter: LuckMeter | None) -> pa.Table:
-    game, count = plan.game, len(unit.deals)
-    story, won = chronicle(game, plan.seed, played), wins(game, played.returns)
+def _table(plan: Plan, unit: Unit, story: Chronicle, luck: Array | None) -> pa.Table:
+    game, count, won = plan.game, len(unit.deals), wins(plan.game, story.returns)
     deals = np.arange(unit.deals.start, unit.deals.stop)
     first_row = unit.deals.start * len(plan.seatings) + unit.seating * count
     columns = {
@@ -72,14 +77,14 @@ def _table(plan: Plan, unit: Unit, played: Played, meter: LuckMeter | None) -> p
     for seat, agent in enumerate(plan.seatings[unit.seating]):
         columns[f"agent_{seat}"] = pa.repeat(plan.labels[agent], count)
     for seat in range(game.num_players):
-        columns[f"return_{seat}"] = played.returns[:, seat]
+        columns[f"return_{seat}"] = story.returns[:, seat]
     if game.team_game:
         columns["team_won"] = won[:, 0]
     else:
-        columns["winner"] = pa.array(won.argmax(axis=1).astype(np.int8), mask=played.truncated)
-    columns["truncated"] = played.truncated
-    if meter is not None:
-        columns["luck_0"] = (played.returns[:, 0] + 1) / 2 - meter.skill
+        columns["winner"] = pa.array(won.argmax(axis=1).astype(np.int8), mask=story.truncated)
+    columns["truncated"] = story.truncated
+    if luck is not None:
+        columns["luck_0"] = luck
     names = [name for name, _ in counts_of(game)]
     columns |= {name: story.counts[:, at].astype(np.int32) for at, name in enumerate(names)}
     spread = story.counts[:, len(names) :]

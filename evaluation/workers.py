@@ -10,17 +10,26 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
-from ..envs.errors import InputError, require_extra, whole_number
+from ..envs import limits
+from ..envs.errors import InputError, require_extra
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 Submit = Callable[[Any], "concurrent.futures.Future[Any]"]
 
 _IDLE_SECONDS = 0.5
+_BYTES_A_WORKER = 150e6  # the least that one takes
+
+
+def usable_cores() -> int:
+    """Those that this process may use, which a container or a scheduler may have limited."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def check_workers(workers: int, ray: bool | str) -> None:
-    whole_number("workers", workers, 1, 4096)
+    limits.WORKERS.check("workers", workers)
     if ray:
         require_extra("ray", "Working on a Ray cluster", "ray")
 
@@ -40,14 +49,17 @@ def run_jobs(
     if workers == 1 and not ray:
         yield from ((job, function(job)) for job in jobs)
         return
+    waiting = iter(jobs)
+    if not (first := list(itertools.islice(waiting, workers))):
+        return
     _check_it_travels(function)
     if ray:
         from .ray_cluster import ray_pool
 
         pool = ray_pool(function, None if ray is True else str(ray))
     else:
-        pool = _process_pool(function, workers)
-    waiting = iter(jobs)
+        pool = _process_pool(function, len(first))  # no more processes than jobs
+    waiting = itertools.chain(first, waiting)
     running: dict[concurrent.futures.Future[Any], Job] = {}
     with pool as (submit, width):
         while True:
@@ -89,6 +101,8 @@ def _check_it_travels(function: Any) -> None:
 def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[tuple[Submit, int]]:
     from loky import ProcessPoolExecutor
 
+    needed = workers * _BYTES_A_WORKER
+    limits.check_memory(f"{workers:,} workers", needed, "Use fewer", in_this_process=False)
     pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
         yield (lambda job: pool.submit(function, job)), workers
@@ -102,8 +116,13 @@ def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_IDLE_SECONDS)
+        import psutil
+
+        # Not `os.getppid`, which on Windows goes on naming a parent that is dead.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_IDLE_SECONDS)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

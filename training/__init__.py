@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..agents.specs import AgentsLike, entrants
 from ..envs import catalogue
+from ..envs.batch import checked_batch_size
 from .best_response import LearnedResponse, learn_best_response
 from .importing import import_sb3
 from .rewards import Reward
@@ -32,6 +33,7 @@ def vec_env(
     from .vec_envs import SeatVecEnv, TeamVecEnv
 
     game = catalogue.load(game)
+    num_games = checked_batch_size("num_games", num_games, game, copies=3)
     reward = Reward(game, shaping, team_reward)
     if others is None and game.simultaneous:
         return TeamVecEnv(game, num_games, seed, reward)

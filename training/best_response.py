@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..agents.specs import AgentLike, Entrant, entrants, load
-from ..envs import catalogue
-from ..envs.errors import InputError, whole_number
+from ..envs import catalogue, limits
+from ..envs.errors import InputError
 from ..envs.files import PathLike
 from ..envs.game import Game
 from ..envs.randomness import derive_seed
@@ -70,7 +70,9 @@ def learn_best_response(
     require_training()
     from .learner import hidden_widths
 
-    game, games = catalogue.load(game), whole_number("games", games, 1)
+    game, games = catalogue.load(game), limits.KEPT_GAMES.check("games", games)
+    needed = 80 * games / game.num_players
+    limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
     named = entrants(agent)
     if len(named) != 1:
         raise InputError(f"a best response is learned against one agent, not {len(named)}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.specs import Entrant, load
+from ..agents.specs import Entrant, distinctly_labelled, load
 from ..envs.game import Game
 from ..envs.randomness import derive_seed
 from ..evaluation.playing import play_unit, unit_ranges, wins
@@ -38,7 +38,14 @@ class Checkup:
         self._game, self._games = game, settings.evaluation_games
         self._seed = derive_seed(settings.seed, "evaluation")
         bots = ["random", "greedy", "polite" if game.team_game else "tactician"]
-        self._company = {name: load(name, game) for name in bots} | dict(others)
+        # One of `others` that is the bot of that name stands in for it. No other takes its label.
+        loaded = {name: load(name, game) for name in bots}
+        namesakes = [
+            name for name, one in others if name in loaded and type(one) is type(loaded[name])
+        ]
+        reserved = [name for name in (ITSELF, *bots) if name not in namesakes]
+        others = distinctly_labelled(others, reserved)
+        self._company = loaded | dict(others)
         self._scored = [label for label, _ in others]
         if settings.mode != "fixed":
             self._scored += [ITSELF] if game.team_game else ["greedy", "tactician"]

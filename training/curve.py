@@ -10,6 +10,7 @@ from ..envs.files import replacing
 from ..envs.game import Game
 
 _MARKERS = "osD^vP*X"
+_LABEL_WIDTH = 24
 
 
 def draw_curve(path: Path, game: Game, history: list[dict[str, Any]]) -> None:
@@ -19,7 +20,8 @@ def draw_curve(path: Path, game: Game, history: list[dict[str, Any]]) -> None:
     for index, label in enumerate(history[0]["with"]):
         rates = [checkpoint["with"][label]["win_rate"] for checkpoint in history]
         value, low, high = ([rate[key] for rate in rates] for key in ("value", "low", "high"))
-        name = f"{'with' if game.team_game else 'against'} {label}"
+        short = label if len(label) <= _LABEL_WIDTH else f"...{label[3 - _LABEL_WIDTH :]}"
+        name = f"{'with' if game.team_game else 'against'} {short}"
         marker = _MARKERS[index % len(_MARKERS)]
         (line,) = axes.plot(steps, value, marker=marker, markersize=3, label=name)
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)

@@ -8,21 +8,21 @@ import contextlib
 import io
 import json
 import re
+import warnings
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..agents.network import Layer, Network
-from ..agents.weights import check_shapes, save_weights
-from ..envs import catalogue
+from ..agents.weights import save_weights
+from ..envs import catalogue, limits
 from ..envs.errors import InputError, require_extra
-from ..envs.files import PathLike
+from ..envs.files import PathLike, user_path
 from ..envs.game import Game
-
-MAX_MEMBER_BYTES = 256 * 2**20
+from . import normalisation
 
 _ACTIVATIONS = {
     "Tanh": "tanh",
@@ -47,26 +47,53 @@ class _Policy(NamedTuple):
     layers: list[Layer]
     activation: str
     keys: list[str]
-    steps: Any
+    data: dict[str, Any]
 
 
 def import_sb3(
-    archive: PathLike, game: catalogue.GameLike, out: PathLike, *, overwrite: bool = False
+    archive: PathLike,
+    game: catalogue.GameLike,
+    out: PathLike,
+    *,
+    overwrite: bool = False,
+    mean: ArrayLike | None = None,
+    variance: ArrayLike | None = None,
+    clip: float = normalisation.CLIP,
+    epsilon: float = normalisation.EPSILON,
 ) -> Network:
-    """Convert a MaskablePPO or PPO zip with an `MlpPolicy` or a `MultiInputPolicy`."""
-    game = catalogue.load(game)
-    if Path(out).exists() and (not overwrite or Path(out).samefile(archive)):
+    """Convert a MaskablePPO or PPO zip with an `MlpPolicy` or a `MultiInputPolicy`.
+
+    For one that was trained behind `VecNormalize`, give its `obs_rms.mean` and `obs_rms.var`.
+    """
+    game, archive, out = catalogue.load(game), user_path(archive), user_path(out)
+    policy = _read_policy(archive)
+    if out.exists() and (not overwrite or out.samefile(archive)):
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
-    policy = _read_policy(Path(archive))
     network = _network(policy, game, archive)
-    origin = {"imported_from": Path(archive).name, "steps": policy.steps}
+    if mean is not None and variance is not None:
+        scaling = normalisation.normaliser(game, network.reads_mask, mean, variance, clip, epsilon)
+        if policy.keys[:1] == ["observation"] and np.shape(mean) != (game.observation_size,):
+            raise InputError(f"mean and variance must have {game.observation_size} values")
+        options: dict[str, Any] = {"reads_mask": network.reads_mask, "normaliser": scaling}
+        network = Network(game, network.layers, network.activation, **options)
+    elif mean is not None or variance is not None:
+        raise InputError("give both mean and variance, or neither")
+    elif sign := normalisation.sign_of_changed_observations(policy.data, game):
+        warnings.warn(
+            f"{archive}: {sign}. A policy that learned from normalised or otherwise changed "
+            "observations plays badly on plain ones: give their `mean` and `variance` to "
+            "import_sb3, or to `spellrace import --normalisation FILE.npz`",
+            stacklevel=2,
+        )
+    steps = policy.data.get("num_timesteps")
+    origin = {"imported_from": archive.name, "steps": steps if isinstance(steps, int) else None}
     save_weights(out, network, origin)
     return network
 
 
 def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:
     """The one game in the catalogue whose sizes the zip has, under these settings."""
-    policy = _read_policy(Path(archive))
+    policy = _read_policy(user_path(archive))
     fitting = []
     for name in catalogue.CATALOGUE:
         with contextlib.suppress(InputError):
@@ -83,7 +110,7 @@ def _read_policy(archive: Path) -> _Policy:
     try:
         data, tensors = _read(archive)
         activation, keys = _activation(data), _observation_keys(data)
-        return _Policy(_actor(tensors), activation, keys, data.get("num_timesteps"))
+        return _Policy(_actor(tensors), activation, keys, data)
     except InputError as error:
         raise InputError(f"{archive}: {error}") from None
 
@@ -98,9 +125,10 @@ def _network(policy: _Policy, game: Game, source: PathLike) -> Network:
         ]
     # Gymnasium's FlattenObservation makes a Box with the mask before the observation, too.
     flattened = not keys and len(layers[0].weight) == game.num_actions + game.observation_size
-    network = Network(game, layers, activation, reads_mask=flattened or len(keys) == 2)
-    check_shapes(network, source)
-    return network
+    try:
+        return Network(game, layers, activation, reads_mask=flattened or len(keys) == 2)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -111,10 +139,14 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
             for member in ("data", "policy.pth"):
                 if member not in archive.namelist():
                     raise InputError(f"it has no {member!r}, so it is no Stable-Baselines3 model")
-                if archive.getinfo(member).file_size > MAX_MEMBER_BYTES:
-                    raise InputError(f"{member} is larger than {MAX_MEMBER_BYTES // 2**20} MiB")
+                _check_size(member, archive.getinfo(member).file_size)
             text, policy = archive.read("data"), archive.read("policy.pth")
-    except (zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
+        if zipfile.is_zipfile(io.BytesIO(policy)):
+            with zipfile.ZipFile(io.BytesIO(policy)) as inner:
+                _check_size("policy.pth", sum(part.file_size for part in inner.infolist()))
+    except InputError:
+        raise
+    except Exception as error:  # each kind of compression fails in its own way
         raise InputError(f"cannot be read as a zip: {error}") from None
     try:
         data = json.loads(text)
@@ -128,7 +160,13 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         raise InputError("its 'policy.pth' is damaged, or holds something other than tensors")
     if not isinstance(data, dict):
         raise InputError("its 'data' is no JSON object")
+    _check_size("policy.pth", sum(4 * tensor.numel() for tensor in tensors.values()))
     return data, tensors
+
+
+def _check_size(member: str, size: int) -> None:
+    if size > limits.ARRAY_BYTES.most:
+        raise InputError(f"{member} is larger than the limit of {limits.ARRAY_BYTES.most:,} bytes")
 
 
 def _section(data: dict[str, Any], name: str) -> dict[str, Any]:
@@ -190,6 +228,8 @@ def _actor(tensors: dict[str, Any]) -> list[Layer]:
         pairs = [(tensors[f"{name}.weight"], tensors[f"{name}.bias"]) for name in names]
     except KeyError as error:
         raise InputError(f"its policy lacks {error}") from None
+    if any(weight.ndim != 2 or not weight.is_floating_point() for weight, _ in pairs):
+        raise InputError("its policy has weights that are no matrix of real numbers")
     return [
         Layer(weight.detach().float().numpy().T, bias.detach().float().numpy())
         for weight, bias in pairs

@@ -34,21 +34,37 @@ def training_conditions() -> Iterator[None]:
 
     One thread is repeatable, and no slower. Products use bfloat16 where the processor has it.
     """
-    precision = torch.get_float32_matmul_precision()
     threads, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
     generators = random.getstate(), np.random.get_state()
     torch.set_num_threads(1)
-    torch.set_float32_matmul_precision("medium")
     torch.distributions.Distribution.set_default_validate_args(False)
     try:
-        with threadpool_limits(1), torch.random.fork_rng(devices=[]):
+        with threadpool_limits(1), torch.random.fork_rng(devices=[]), _quick_products():
             yield
     finally:
         torch.set_num_threads(threads)
-        torch.set_float32_matmul_precision(precision)
         torch.distributions.Distribution.set_default_validate_args(checks)
         random.setstate(generators[0])
         np.random.set_state(generators[1])
+
+
+@contextlib.contextmanager
+def _quick_products() -> Iterator[None]:
+    """Torch 2.9 has a switch for each backend. It raises if the old one is read beside those."""
+    backends: Any = torch.backends
+    if not hasattr(backends, "fp32_precision"):
+        precision = torch.get_float32_matmul_precision()
+        torch.set_float32_matmul_precision("medium")
+        try:
+            yield
+        finally:
+            torch.set_float32_matmul_precision(precision)
+        return
+    precision, backends.mkldnn.matmul.fp32_precision = backends.mkldnn.matmul.fp32_precision, "bf16"
+    try:
+        yield
+    finally:
+        backends.mkldnn.matmul.fp32_precision = precision
 
 
 def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float]) -> MaskablePPO:
@@ -83,7 +99,7 @@ class Learner:
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
         self.game, self.settings = game, settings
         self.pool: list[Network] = []
-        self.others = [Entrant(other.label, load(other, game)) for other in others]
+        self.others = list(others)  # already loaded
         self._mirror = Network(game, [], sample=True)  # the learner's copy in the other seats
         self.env = self._make_env()
         set_random_seed(derive_seed(settings.seed, "weights") % 2**32)
@@ -91,9 +107,12 @@ class Learner:
             self.env, settings, lambda _: settings.learning_rate * self._left()
         )
         self.model.set_logger(Logger(None, []))
-        if settings.start_from:
-            self._copy_weights(load(settings.start_from, game))
         self._refresh_mirror()
+
+    def take_first_weights(self) -> None:
+        """For a run with no checkpoint yet."""
+        if self.settings.start_from:
+            self._copy_weights(load(self.settings.start_from, self.game))
 
     @property
     def steps(self) -> int:
@@ -122,7 +141,12 @@ class Learner:
             report(self.steps)
 
         callback = _EachRollout(before_rollout)
-        self.model.learn(steps, callback, log_interval=_ROLLOUTS_A_LOG, reset_num_timesteps=False)
+        try:
+            self.model.learn(steps, callback, _ROLLOUTS_A_LOG, reset_num_timesteps=False)
+        except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN
+            self._check_not_diverged()
+            raise
+        self._check_not_diverged()
         if self.settings.mode == "pool":
             self.pool = [*self.pool, self.network(sample=True)][-self.settings.pool_size :]
 
@@ -153,6 +177,19 @@ class Learner:
         pool = (layers_in(arrays, f"pool.{index}") for index in range(self.settings.pool_size))
         self.pool = [Network(self.game, layers, sample=True) for layers in pool if layers]
         self.model.num_timesteps = steps
+
+    def _check_not_diverged(self) -> None:
+        policy, seen = self.model.policy, self.model._last_obs
+        if seen is None:
+            seen = self.game.layout.high[None]
+        with torch.no_grad():
+            actor, critic = policy.mlp_extractor(torch.as_tensor(seen, device=policy.device))
+            outputs = [*policy.parameters(), policy.action_net(actor), policy.value_net(critic)]
+        if not all(output.isfinite().all() for output in outputs):
+            raise InputError(
+                f"training diverged by step {self.steps:,}: the network's numbers are no longer "
+                "finite. Earlier checkpoints are kept. Try a lower learning_rate"
+            ) from None
 
     def _refresh_mirror(self) -> None:
         self._mirror.layers = self.network().layers
@@ -192,7 +229,8 @@ class Learner:
 
 def hidden_widths(agent: Any) -> tuple[int, ...] | None:
     """The `hidden` setting of a network that training could go on from, else None."""
-    if not isinstance(agent, Network) or agent.activation != "relu" or agent.reads_mask:
+    plain = isinstance(agent, Network) and agent.normaliser is None
+    if not plain or agent.activation != "relu" or agent.reads_mask:
         return None
     return tuple(len(layer.bias) for layer in agent.layers[:-1]) or None
 

@@ -6,12 +6,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from ..agents import weights
 from ..agents.tensor_files import read_tensors, write_tensors
-from ..agents.weights import BEST_WEIGHTS, differences
 from ..envs.compiler import Array
 from ..envs.errors import InputError
-from ..envs.files import PathLike, check_format, read_json, write_json
+from ..envs.files import PathLike, check_format, user_path, write_json
 from ..envs.game import Game
+from ..envs.reading import read_json
+from ..envs.settings import Settings
 from .settings import TrainSettings
 
 FORMAT, VERSION = "spellrace-run", 1
@@ -20,19 +22,23 @@ EVALUATIONS_FORMAT, EVALUATIONS_VERSION = "spellrace-evaluations", 1
 MAY_CHANGE_ON_RESUME = ("steps", "device")
 
 _LIBRARIES = ("spellrace", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
-_MAX_JSON_BYTES = 2**20
+_MAX_EVALUATIONS_BYTES = 2**30
 
 
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.description = self.path / "run.json"
         self.checkpoint = self.path / "checkpoint.safetensors"
-        self.best = self.path / BEST_WEIGHTS
+        self.best = self.path / weights.BEST_WEIGHTS
         self.last = self.path / "last.safetensors"
         self.evaluations = self.path / "evaluations.json"
         self.curve = self.path / "learning_curve.png"
         self.tensorboard = self.path / "tensorboard"
+
+    def kept_network(self, index: int) -> Path:
+        """The copy of one of `others`."""
+        return self.path / "others" / f"{index}.safetensors"
 
     def check_free(self) -> None:
         """Raise if starting afresh here would overwrite anything."""
@@ -44,23 +50,42 @@ class RunFolder:
             if file.exists():
                 raise InputError(f"{file} exists and would be overwritten. Choose another --out")
 
-    def stored_settings(self, game: Game) -> dict[str, Any]:
-        """The training settings of the run here, which must be one of `game`."""
-        stored = read_json(self.description, _MAX_JSON_BYTES)
+    def check_nothing_is_lost(self, resumed_steps: int) -> None:
+        """Raise if going on from this step would overwrite weights that are trained further."""
+        for file in (self.last, self.best):
+            if file.exists() and (not resumed_steps or _steps_of(file) > resumed_steps):
+                problem = "is older than its weights" if resumed_steps else "is missing"
+                raise InputError(
+                    f"{self.path} cannot resume, as {self.checkpoint.name} {problem}, and "
+                    f"{file.name} would be overwritten. {self.how_to_start_from()}"
+                )
+
+    def how_to_start_from(self) -> str:
+        file = self.last if self.last.exists() else self.best
+        return f"To train on from its weights, choose another --out and add -o start_from={file}"
+
+    def stored(self, game: Game) -> dict[str, Any]:
+        """The description of the run here, which must be one of `game`."""
+        stored = read_json(self.description)
         check_format(stored, FORMAT, VERSION, self.description)
         if not all(isinstance(stored.get(key), dict) for key in ("settings", "training")):
             raise InputError(f"{self.description}: damaged: 'settings' or 'training' is missing")
         if stored.get("game") != game.name:
             raise InputError(f"{self.path} is a run of {stored.get('game')}, not of {game.name}")
-        self.refuse_changes(stored["settings"], game.settings.plain())
-        return dict(stored["training"])
+        if stored.get("observation_version") != game.version:
+            raise InputError(f"{self.path} is a run on another version of {game.name}")
+        self.refuse_changes(stored["settings"], game.settings)
+        return stored
 
-    def refuse_changes(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
-        free = dict.fromkeys(MAY_CHANGE_ON_RESUME)
-        if changed := differences({**stored, **free}, {**wanted, **free}):
+    def refuse_changes(self, stored: Mapping[str, Any], wanted: Settings) -> None:
+        try:
+            changed = wanted.changes_from(stored, MAY_CHANGE_ON_RESUME)
+        except InputError as error:
+            raise InputError(f"{self.description}: {error}") from None
+        if changed:
             raise InputError(f"{self.path} cannot resume with other settings: {'; '.join(changed)}")
 
-    def describe(self, game: Game, settings: TrainSettings) -> None:
+    def describe(self, game: Game, settings: TrainSettings, company: dict[str, Any]) -> None:
         versions = {name: metadata.version(name) for name in _LIBRARIES}
         described = {
             "format": FORMAT,
@@ -68,6 +93,7 @@ class RunFolder:
             **game.identity(),
             "observation_version": game.version,
             "training": settings.plain(),
+            "company": company,
             "versions": {"python": platform.python_version(), **versions},
         }
         write_json(self.description, described)
@@ -76,10 +102,33 @@ class RunFolder:
         header = {"format": EVALUATIONS_FORMAT, "version": EVALUATIONS_VERSION}
         write_json(self.evaluations, {**header, "checkpoints": history})
 
-    def write_checkpoint(self, history: list[dict[str, Any]], tensors: Mapping[str, Array]) -> None:
-        header = {"history": history}
+    def checkpointed_steps(self) -> int:
+        """For a progress bar, while another process may be replacing the file. 0 if unknown."""
+        try:
+            checkpoints = read_json(self.evaluations, _MAX_EVALUATIONS_BYTES)["checkpoints"]
+            return int(checkpoints[-1]["steps"])
+        except (InputError, LookupError, TypeError, ValueError):
+            return 0
+
+    def write_checkpoint(
+        self, seed: int, history: list[dict[str, Any]], tensors: Mapping[str, Array]
+    ) -> None:
+        header = {"seed": seed, "history": history}
         write_tensors(self.checkpoint, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, header, tensors)
 
-    def read_checkpoint(self) -> tuple[list[dict[str, Any]], dict[str, Array]]:
-        header, tensors = read_tensors(self.checkpoint, CHECKPOINT_FORMAT, CHECKPOINT_VERSION)
+    def read_checkpoint(self, seed: int) -> tuple[list[dict[str, Any]], dict[str, Array]]:
+        try:
+            header, tensors = read_tensors(self.checkpoint, CHECKPOINT_FORMAT, CHECKPOINT_VERSION)
+        except InputError as error:
+            raise InputError(f"{error}. {self.how_to_start_from()}") from None
+        if header.get("seed", seed) != seed:
+            raise InputError(f"{self.checkpoint} is of another run. {self.how_to_start_from()}")
         return header["history"], tensors
+
+
+def _steps_of(file: Path) -> int:
+    """How far the weights in a file were trained; 0 if it is damaged, and so worth nothing."""
+    try:
+        return int(read_tensors(file, weights.FORMAT, weights.VERSION)[0]["origin"]["steps"])
+    except (InputError, LookupError, TypeError, ValueError):
+        return 0

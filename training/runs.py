@@ -1,20 +1,20 @@
 """Starting and resuming runs, one at a time or several seeds side by side."""
 
-import os
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..agents.specs import AgentsLike, Entrant, entrants, load
-from ..envs import catalogue
-from ..envs.errors import InputError, require_extra, whole_number
-from ..envs.files import PathLike, read_json
+from ..envs import catalogue, limits
+from ..envs.errors import InputError, brief, require_extra, whole_number
+from ..envs.files import PathLike, user_path
 from ..envs.game import Game
 from ..envs.progress import Report, progress_bar
-from ..evaluation.workers import run_jobs
+from ..evaluation.workers import check_workers, run_jobs, usable_cores
 from .run_folder import RunFolder
-from .settings import TrainSettings, read_config, tuned_settings
+from .settings import TrainSettings, check_room, read_config, tuned_settings
 
 
 @dataclass(frozen=True)
@@ -89,29 +89,53 @@ def train_seeds(
     **settings: Any,
 ) -> list[Run]:
     """`train` once for each seed, side by side, in `out/seed-N`. By default one worker a core."""
-    seeds = [whole_number("each seed", seed, 0) for seed in seeds]
-    if not seeds or len(set(seeds)) < len(seeds) or "seed" in settings:
-        raise InputError(f"seeds must list different seeds, in place of seed, not {seeds}")
-    root = Path(out).expanduser().absolute()
+    seeds = _checked_seeds(seeds)
+    if "seed" in settings:
+        raise InputError("give seeds in place of seed, not both")
+    root = user_path(out).absolute()
+    # Each folder is checked here. A worker resumes whatever it finds, as it may be a second try.
     plans = [
-        _plan(game, root / f"seed-{seed}", others, config, resume, {**settings, "seed": seed})
+        _plan(
+            game, root / f"seed-{seed}", others, config, resume, {**settings, "seed": seed}
+        )._replace(resume=True)
         for seed in seeds
     ]
+    workers = usable_cores() if workers is None else workers
+    check_workers(workers, ray)
+    if not ray:
+        check_room(plans[0].game, plans[0].settings, min(workers, len(seeds)))
+    for other in [] if resume else plans[0].others:
+        load(other, plans[0].game)  # so that a wrong one is refused before any worker starts
     runs: dict[int, Run] = {}
-    workers = min(len(seeds), os.cpu_count() or 1) if workers is None else workers
+    failures = []
     with progress_bar(f"training {len(seeds)} seeds", len(seeds), progress) as report:
 
         def report_checkpoints() -> None:
-            report(sum(_checkpointed(plan.folder) / plan.settings.steps for plan in plans))
+            report(sum(plan.folder.checkpointed_steps() / plan.settings.steps for plan in plans))
 
-        for plan, run in run_jobs(_carry_out, plans, workers, ray, idle=report_checkpoints):
-            if not plan.folder.best.exists():
+        workers = min(workers, len(seeds))
+        for plan, run in run_jobs(_attempt, plans, workers, ray, idle=report_checkpoints):
+            if isinstance(run, InputError):
+                failures.append((plan.settings.seed, run))
+            elif not plan.folder.best.exists():
                 raise InputError(
                     f"{plan.folder.path} was written on another machine: --out must "
                     "be on storage that the whole cluster shares"
                 )
-            runs[plan.settings.seed] = run
+            else:
+                runs[plan.settings.seed] = run
+    for seed, error in failures:
+        error.args = (f"seed {seed}: {error}. {len(runs)} of {len(seeds)} seeds finished",)
+        raise error
     return [runs[seed] for seed in seeds]
+
+
+def _checked_seeds(given: Iterable[int]) -> list[int]:
+    most = limits.SEEDS.most
+    seeds = [whole_number("each seed", seed, 0) for seed in itertools.islice(given, most + 1)]
+    if not 1 <= len(seeds) <= most or len(set(seeds)) < len(seeds):
+        raise InputError(f"seeds must list from 1 to {most:,} different seeds, not {brief(seeds)}")
+    return seeds
 
 
 def _plan(
@@ -131,16 +155,14 @@ def _plan(
     # With nothing to resume, --resume starts the run: a kill may have come before its first file.
     resume = resume and folder.description.exists()
     if resume:
-        stored = folder.stored_settings(game)
+        stored = folder.stored(game)["training"]
         settings = TrainSettings.checked({**stored, **given})
-        folder.refuse_changes(stored, settings.plain())
+        folder.refuse_changes(stored, settings)
     else:
         folder.check_free()
         settings = tuned_settings(game, given)
-    company = named or entrants(settings.others)
-    for other in company:
-        load(other, game)
-    return _Plan(game, settings, company, folder, resume)
+    check_room(game, settings)
+    return _Plan(game, settings, named or entrants(settings.others), folder, resume)
 
 
 def _as_text(other: Entrant) -> str:
@@ -157,7 +179,9 @@ def _carry_out(plan: _Plan, report: Report = lambda steps: None) -> Run:
     return Run(plan.folder.path, plan.game, plan.settings, history, best_checkpoint(history))
 
 
-def _checkpointed(folder: RunFolder) -> int:
-    if not folder.evaluations.exists():
-        return 0
-    return int(read_json(folder.evaluations, 2**30)["checkpoints"][-1]["steps"])
+def _attempt(plan: _Plan) -> Run | InputError:
+    """One seed's failure is handed back, so that the others are not cancelled."""
+    try:
+        return _carry_out(plan)
+    except InputError as error:
+        return error

@@ -9,10 +9,12 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from ..agents.network import Network
 from ..agents.specs import Entrant
 from ..agents.weights import layer_tensors, layers_in, save_weights
-from ..envs.files import claimed_folder
+from ..envs.errors import InputError
+from ..envs.files import claimed_folder, writing_to
 from ..envs.game import Game
 from ..envs.progress import Report
 from .checkups import Checkup
+from .company import Company
 from .curve import draw_curve
 from .learner import Learner, training_conditions
 from .run_folder import RunFolder
@@ -30,13 +32,21 @@ def run_session(
     """Train until `settings.steps`, and return every checkpoint's evaluation."""
     with training_conditions():
         # Whatever can be refused is refused before the folder is touched.
-        session = _Session(game, settings, others, folder)
+        stored = folder.stored(game) if resume and folder.description.exists() else {}
+        company = Company(game, others, folder, stored.get("company"))
+        session = _Session(game, settings, company.others, folder)
+        if not folder.checkpoint.exists():
+            folder.check_nothing_is_lost(resumed_steps=0)
+            session.learner.take_first_weights()
         with claimed_folder(folder.path):
-            if not resume:
+            if stored:
+                folder.refuse_changes(stored["training"], settings)
+            else:
                 folder.check_free()
-            elif folder.checkpoint.exists():
+            if folder.checkpoint.exists():
                 session.restore()
-            folder.describe(game, settings)
+            company.keep_networks()
+            folder.describe(game, settings, company.record)
             session.train(report)
     return session.history
 
@@ -52,14 +62,21 @@ class _Session:
         self.best = self.learner.network()
 
     def restore(self) -> None:
-        self.history, tensors = self.folder.read_checkpoint()
-        self.learner.restore(tensors, self.history[-1]["steps"])
-        self.best = Network(self.game, layers_in(tensors, "best"))
+        try:
+            self.history, tensors = self.folder.read_checkpoint(self.settings.seed)
+            self.learner.restore(tensors, self.history[-1]["steps"])
+            self.best = Network(self.game, layers_in(tensors, "best"))
+        except (LookupError, RuntimeError, TypeError) as error:
+            raise InputError(
+                f"{self.folder.checkpoint} does not fit this run's settings "
+                f"({type(error).__name__}). {self.folder.how_to_start_from()}"
+            ) from None
+        self.folder.check_nothing_is_lost(self.learner.steps)
         self._publish()  # a kill may have come between the checkpoint and these
 
     def train(self, report: Report) -> None:
         learner, settings = self.learner, self.settings
-        logger = Logger(None, [TensorBoardOutputFormat(str(self.folder.tensorboard))])
+        logger = Logger(None, [_TensorBoard(str(self.folder.tensorboard))])
         learner.model.set_logger(logger)
         began = time.perf_counter() - (self.history[-1]["seconds"] if self.history else 0)
         try:
@@ -73,7 +90,7 @@ class _Session:
                 if best_checkpoint(self.history) is self.history[-1]:
                     self.best = network
                 tensors = learner.snapshot() | layer_tensors(self.best.layers, "best")
-                self.folder.write_checkpoint(self.history, tensors)
+                self.folder.write_checkpoint(settings.seed, self.history, tensors)
                 self._publish()
                 for label, figures in checkpoint["with"].items():
                     for name, estimate in figures.items():
@@ -91,6 +108,23 @@ class _Session:
             save_weights(path, network, origin)
         self.folder.write_evaluations(self.history)
         draw_curve(self.folder.curve, self.game, self.history)
+
+
+class _TensorBoard(TensorBoardOutputFormat):
+    """Its errors name its folder."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        with writing_to(folder):
+            super().__init__(folder)
+
+    def write(self, *arguments: Any, **keywords: Any) -> None:
+        with writing_to(self._folder):
+            super().write(*arguments, **keywords)
+
+    def close(self) -> None:
+        with writing_to(self._folder):
+            super().close()
 
 
 def best_checkpoint(history: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,13 +1,16 @@
 """What a training run can be told, and the defaults that are tuned for each game."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ..envs import limits
 from ..envs.errors import InputError
-from ..envs.files import PathLike, check_format, read_toml
+from ..envs.files import PathLike, check_format
 from ..envs.game import Game
+from ..envs.reading import plain_name, read_toml
 from ..envs.settings import Settings, one_of, ranged, setting
 
 FORMAT, VERSION = "spellrace-training", 1
@@ -70,6 +73,11 @@ class TrainSettings(Settings):
         if (self.mode == "self") == bool(self.others):
             need = "takes no others" if self.others else "needs others: name at least one agent"
             raise InputError(f"mode {self.mode!r} {need}")
+        if self.streams * self.rollout > limits.ROLLOUT.most:
+            raise InputError(
+                f"streams times rollout is {self.streams * self.rollout:,}, and the limit is "
+                f"{limits.ROLLOUT.most:,} decisions between updates. Lower one of them"
+            )
         if not self.checkpoint_steps:
             steps = -(-self.steps // _CHECKPOINTS_A_RUN)
             resolve("checkpoint_steps", min(steps, _MOST_STEPS_BETWEEN))
@@ -95,6 +103,19 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
     return TrainSettings.checked({**_TUNED[game.name], **given})
 
 
+def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
+    """Refuse settings that are each within their limit, but together need too much memory."""
+    decisions, widths = settings.streams * settings.rollout, settings.hidden
+    weights = sum(a * b for a, b in itertools.pairwise((game.observation_size, *widths)))
+    floats = (
+        2 * decisions * (game.observation_size + game.num_actions + 8)  # the buffer, reshuffled
+        + 6 * max(min(settings.batch_size, decisions), settings.streams) * sum(widths)
+        + 3 * weights * (8 + settings.pool_size * (settings.mode == "pool"))
+    )
+    cure = "Lower streams, rollout, batch_size or hidden" + ", or use fewer workers" * (runs > 1)
+    limits.check_memory("this training", 4 * floats * runs, cure, in_this_process=runs == 1)
+
+
 def read_config(path: PathLike) -> dict[str, Any]:
     """The settings in a training TOML file, each checked by itself."""
     if not (given := read_toml(path)):
@@ -105,7 +126,7 @@ def read_config(path: PathLike) -> dict[str, Any]:
     try:
         for name, value in given.items():
             # Whether `mode` and `others` fit is known only once the flags are added.
-            needs_others = name == "mode" and str(value).strip().lower() != "self"
+            needs_others = name == "mode" and isinstance(value, str) and plain_name(value) != "self"
             TrainSettings.checked({name: value, **({"others": "greedy"} if needs_others else {})})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -12,15 +12,17 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ..agents.seat_batch import SeatBatch
-from ..agents.specs import Entrant
+from ..agents.specs import AgentsLike, Entrant, entrants, load
 from ..envs.adapters.spaces import observation_box
 from ..envs.batch import BatchEnv
 from ..envs.compiler import Array
 from ..envs.errors import InputError
 from ..envs.game import Game
+from ..envs.lineage import Lineage
 from .rewards import Reward
 
 _MOST_IDLE_GAMES = 10_000
+_FIXED = ("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode")
 
 
 class BatchVecEnv(VecEnv):
@@ -29,13 +31,42 @@ class BatchVecEnv(VecEnv):
     render_mode = None
 
     def __init__(self, game: Game, streams: int, seed: int | None, reward: Reward | None) -> None:
-        self.game, self.reward = game, reward or Reward(game)
+        self.game, self._reward = game, reward or Reward(game)
         self._next_seed, self._restart = seed, True
+        self._lineage, self._resets = Lineage(seeded=seed is not None), 0
+        self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
         self._progress = np.zeros(streams, np.float32)
         super().__init__(
             streams, observation_box(game), gymnasium.spaces.Discrete(game.num_actions)
         )
+
+    @property
+    def reward(self) -> Reward:
+        """A new one is paid from the next step on, and so are `shaping` and `team_reward`."""
+        return self._reward
+
+    @reward.setter
+    def reward(self, reward: Reward) -> None:
+        self._reward = reward
+        if self._seen is not None:
+            self._progress = reward.progress(self._seen)
+
+    @property
+    def shaping(self) -> float:
+        return self.reward.shaping
+
+    @shaping.setter
+    def shaping(self, shaping: float) -> None:
+        self.reward = self.reward._replace(shaping=shaping)
+
+    @property
+    def team_reward(self) -> bool:
+        return self.reward.team_reward
+
+    @team_reward.setter
+    def team_reward(self, team_reward: bool) -> None:
+        self.reward = self.reward._replace(team_reward=team_reward)
 
     @abstractmethod
     def action_masks(self) -> Array: ...
@@ -55,14 +86,17 @@ class BatchVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed for all streams: s, s + 1, ... would give runs 0 and 1 the same games."""
         self._next_seed, self._restart = seed, True
+        self._lineage, self._resets = Lineage(seeded=seed is not None), 0
         return [seed] * self.num_envs
 
     def reset(self) -> Array:
+        self._lineage.begins(self._resets, "env.seed(...)")
+        self._resets += 1
         if self._restart:
             self._begin(self._next_seed)
             self._restart = False
         observations = self._start_games(np.ones(self.num_envs, np.bool_))
-        self._progress = self.reward.progress(observations)
+        self._seen, self._progress = observations, self.reward.progress(observations)
         return observations
 
     def step_async(self, actions: Array) -> None:
@@ -85,7 +119,7 @@ class BatchVecEnv(VecEnv):
                 }
             observations = self._start_games(over)
             progress = self.reward.progress(observations)
-        self._progress = progress
+        self._seen, self._progress = observations, progress
         return observations, rewards, over, infos
 
     def close(self) -> None:
@@ -95,6 +129,12 @@ class BatchVecEnv(VecEnv):
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """For all streams at once. What could have no effect is refused."""
+        if attr_name in (*_FIXED, "seed", "seat", *type(self.game.settings).model_fields):
+            cure = "call env.seed(...)" if attr_name == "seed" else "make a new vec_env"
+            raise InputError(f"{attr_name} cannot be set on a vec_env: {cure}")
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise InputError(f"{attr_name} is shared by all streams: leave out `indices`")
         setattr(self, attr_name, value)
 
     def env_method(
@@ -115,6 +155,17 @@ class TeamVecEnv(BatchVecEnv):
         self, game: Game, num_games: int, seed: int | None = 0, reward: Reward | None = None
     ) -> None:
         super().__init__(game, num_games * game.num_players, seed, reward)
+
+    @property
+    def others(self) -> None:
+        """The learner plays every seat."""
+
+    @others.setter
+    def others(self, others: AgentsLike | None) -> None:
+        if others is not None:
+            raise InputError(
+                "this vec_env is self-play in every seat: make a new one with `others`"
+            )
 
     def action_masks(self) -> Array:
         return self._step.masks.reshape(self.num_envs, -1).copy()
@@ -152,8 +203,22 @@ class SeatVecEnv(BatchVecEnv):
         seed: int | None = 0,
         reward: Reward | None = None,
     ) -> None:
-        self.others = list(others)  # read again after each `seed`
+        self._others = list(others)
         super().__init__(game, num_games, seed, reward)
+
+    @property
+    def others(self) -> list[Entrant]:
+        """Assign any agents: they play from each stream's next game on."""
+        return list(self._others)
+
+    @others.setter
+    def others(self, others: AgentsLike) -> None:
+        loaded = [Entrant(other.label, load(other, self.game)) for other in entrants(others)]
+        if not loaded:
+            raise InputError("others must name at least one agent")
+        if self._seen is not None:
+            self._games.set_others(loaded)
+        self._others = loaded
 
     def action_masks(self) -> Array:
         return self._games.masks

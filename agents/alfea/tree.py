@@ -4,25 +4,29 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...envs import limits
 from ...envs.compiler import Array
 from ...envs.game import Game
 from ...envs.progress import Report
 from ...envs.state import State, observations_of
 from ..exact import ExactPolicy, NoExactAnswerError
 
-MAX_NODES = 1_000_000
+MAX_NODES = limits.TREE_NODES.most
 _PROBES = 32
 
 
 class _Node(NamedTuple):
     children: list[tuple[float | tuple[int, ...], "_Node"]]  # by probability, or by actions
     views: tuple[int, ...] = ()  # at a choice: each seat's observation, by number
-    memories: tuple[str, ...] = ()  # and its information state
+    memories: tuple[int, ...] = ()  # and its information state, by number
     payoffs: Array | None = None  # at the end: each seat's return, and whether the team won
+
+
+_Reached = list[tuple[_Node, float]]
 
 
 class Outcome(NamedTuple):
@@ -52,7 +56,7 @@ class Tree:
 
     def __init__(self, game: Game, policies: Sequence[ExactPolicy], report: Report) -> None:
         self._game, self._report, self._nodes = game, report, 0
-        self._estimate = estimate_nodes(game)
+        self._seats, self._estimate = range(game.num_players), estimate_nodes(game)
         if self._estimate > MAX_NODES:
             raise self._too_large()
         self._views: dict[tuple[bytes, bytes], int] = {}
@@ -67,10 +71,46 @@ class Tree:
 
     def outcome(self, responder: int | None = None) -> Outcome:
         """What the policies get, with one seat playing its best response if it is named."""
-        *returns, team_wins = self._payoffs([(self._root, 1.0)], responder).tolist()
+        # A game can be too deep to recurse over, so stretches are listed and then summed backwards.
+        stretches: list[_Reached] = [[(self._root, 1.0)]]
+        totals: list[Array] = []
+        decisions: list[list[slice]] = []  # for each stretch, where those of each choice lie
+        for reached in stretches:
+            total, choices = self._follow(reached, responder)
+            totals.append(total)
+            decisions.append([])
+            for options in choices:
+                decisions[-1].append(slice(len(stretches), len(stretches) + len(options)))
+                stretches += options
+        for at in reversed(range(len(totals))):
+            for options_at in decisions[at]:
+                totals[at] += max(totals[options_at], key=lambda payoffs: payoffs[responder])
+        *returns, team_wins = totals[0].tolist()
         return Outcome(returns, team_wins)
 
-    def _grow(self, state: State) -> _Node:
+    def _grow(self, start: State) -> _Node:
+        top = _Node([])
+        numbers: dict[tuple[int, Any], int] = {}  # by what a seat knew before, and what it saw
+        waiting: list[tuple[_Node, Any, State, tuple[int, ...]]] = [
+            (top, 1.0, start, (-1,) * self._game.num_players)
+        ]
+        while waiting:
+            parent, edge, state, memories = waiting.pop()
+            node, moves = self._node(state, memories)
+            parent.children.append((edge, node))
+            for move, edge in reversed(moves):
+                child = state.clone() if len(moves) > 1 else state
+                seen = [move if state.witness in (None, seat) else None for seat in self._seats]
+                known = [
+                    numbers.setdefault(pair, len(numbers))
+                    for pair in zip(memories, seen, strict=True)
+                ]
+                child.apply(move)
+                waiting.append((node, edge, child, tuple(known)))
+        return top
+
+    def _node(self, state: State, memories: tuple[int, ...]) -> tuple[_Node, list[tuple[Any, Any]]]:
+        """A node with no children yet, and each move from it with its edge."""
         self._nodes += 1
         if self._nodes % 4096 == 0:
             self._report(min(self._nodes / self._estimate, 1))
@@ -78,30 +118,25 @@ class Tree:
                 self._estimate = self._nodes
                 raise self._too_large()
         if state.kind == "terminal":
-            return _Node([], payoffs=np.array([*state.returns(), max(state.returns()) > 0]))
+            return _Node([], payoffs=np.array([*state.returns(), max(state.returns()) > 0])), []
         if state.kind == "chance":
-            return _Node(
-                [(share, self._after(state, move)) for move, share in state.chance_outcomes()]
-            )
-        seats = range(self._game.num_players)
+            return _Node([]), state.chance_outcomes()
         rows = observations_of(self._game, state.record)
-        views = [(rows[seat].tobytes(), state.action_mask(seat).tobytes()) for seat in seats]
-        moves = itertools.product(*(state.legal_actions(seat) for seat in seats))
-        return _Node(
-            [(move, self._after(state, move)) for move in moves],
-            tuple(self._views.setdefault(view, len(self._views)) for view in views),
-            tuple(state.information_state(seat) for seat in seats),
-        )
+        views = [(rows[seat].tobytes(), state.action_mask(seat).tobytes()) for seat in self._seats]
+        numbered = tuple(self._views.setdefault(view, len(self._views)) for view in views)
+        moves = itertools.product(*map(state.legal_actions, self._seats))
+        return _Node([], numbered, memories), [(move, move) for move in moves]
 
-    def _after(self, state: State, move: int | tuple[int, ...]) -> _Node:
-        child = state.clone()
-        child.apply(move)
-        return self._grow(child)
+    def _follow(
+        self, reached: _Reached, responder: int | None
+    ) -> tuple[Array, list[list[_Reached]]]:
+        """Play on from whole information sets until the responder must choose.
 
-    def _payoffs(self, reached: list[tuple[_Node, float]], responder: int | None) -> Array:
-        """The weighted payoffs below `reached`, which holds whole information sets."""
+        Returns the weighted payoffs met on the way, and for each of those choices what each of
+        its actions reaches.
+        """
         total = np.zeros(self._game.num_players + 1)
-        choices: dict[str, dict[int, list[tuple[_Node, float]]]] = defaultdict(dict)
+        choices: dict[int, dict[int, _Reached]] = defaultdict(dict)
         while reached:
             node, reach = reached.pop()
             if node.payoffs is not None:
@@ -120,10 +155,7 @@ class Tree:
                 elif share and responder is not None:
                     by_action = choices[node.memories[responder]]
                     by_action.setdefault(edge[responder], []).append((child, reach * share))
-        for by_action in choices.values():
-            options = (self._payoffs(after, responder) for after in by_action.values())
-            total += max(options, key=lambda payoffs: payoffs[responder])
-        return total
+        return total, [list(by_action.values()) for by_action in choices.values()]
 
     def _too_large(self) -> NoExactAnswerError:
         return NoExactAnswerError(

@@ -15,6 +15,7 @@ from ...envs.progress import Report
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.game import WizardRace
 from ..exact import NoExactAnswerError
+from ..imagining import check_imaginable
 from . import bellman
 from .tables import DIE, HERO, LANDED, SETTLED, TURN, VILLAIN, Tables
 
@@ -36,6 +37,7 @@ def sweep(
 def action_values(
     game: WizardRace, tables: Tables, side: int, observations: Array, masks: Array
 ) -> Array:
+    observations, masks = check_imaginable(game, observations, masks)
     values, states = np.full(masks.shape, np.nan), records(game.state_type)
     scratch = np.empty(r.FACES)
     bellman.evaluate_actions(tables, states, game.board, side, observations, masks, scratch, values)

@@ -8,7 +8,7 @@ from ...envs.wizard_race.game import WizardRace
 from ..exact import ExactPolicy
 from ..interface import Scorer
 from . import iteration
-from .tables import HERO, TURN, VILLAIN, empty_tables
+from .tables import HERO, TURN, VILLAIN, check_room, empty_tables, solvable
 from .tabulation import tabulate
 
 
@@ -24,7 +24,8 @@ class Contest(Scorer):
         self, game: WizardRace, hero: ExactPolicy | None, villain: ExactPolicy, progress: bool
     ) -> None:
         super().__init__(game)
-        iteration.check_turn_limit(game)
+        iteration.check_turn_limit(solvable(game, float("inf")))
+        check_room(game, fixed_sides=1 + (hero is not None))
         self._tables = empty_tables(game, fixed=(hero is not None, True))
         for side, policy in ((HERO, hero), (VILLAIN, villain)):
             if policy is not None:

@@ -12,16 +12,15 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from ...envs import catalogue
+from ...envs import catalogue, rulebook
 from ...envs.batch import BatchEnv
-from ...envs.compiler import Array
+from ...envs.compiler import Array, compiled_digest
 from ...envs.errors import InputError
-from ...envs.files import cache_folder
+from ...envs.files import cache_folder, note_use, prune
 from ...envs.game import Game
 from ...envs.progress import progress_bar
 from ...envs.wizard_race.game import WizardRace
-from ..imagining import check_imaginable
-from ..interface import Scorer, checked_rows
+from ..interface import Scorer
 from ..tensor_files import read_tensors, write_tensors
 from . import iteration
 from .bellman import THE_MOVER
@@ -34,6 +33,7 @@ from .tables import (
     TURN,
     VILLAIN,
     Tables,
+    check_room,
     count_positions,
     empty_tables,
     solvable,
@@ -48,7 +48,7 @@ class Solution:
     def __init__(
         self, game: WizardRace, values: Array, facts: dict[str, Any], cached: bool
     ) -> None:
-        self.game, self.cached = game, cached
+        self.game, self.cached = solvable(game, float("inf")), cached
         self._values, self._facts = values, facts
         self.first_player_wins = float(values[0, 0, 0, 0, 0])
         self.error_bound: float = facts["error_bound"]
@@ -56,8 +56,6 @@ class Solution:
 
     def action_values(self, observations: Array, masks: Array) -> Array:
         """The acting seat's chance of winning after each action; NaN for an illegal one."""
-        observations, masks = checked_rows(self.game, observations, masks)
-        check_imaginable(self.game, observations, masks)
         return iteration.action_values(self.game, self._tables, THE_MOVER, observations, masks)
 
     def to_dict(self) -> dict[str, Any]:
@@ -75,6 +73,7 @@ class Solution:
     @cached_property
     def _tables(self) -> Tables:
         """The later stages of a turn, which follow from its start."""
+        check_room(self.game)
         tables = empty_tables(self.game)
         tables.values[HERO, TURN, :, :, ::2] = self._values
         tables.values[VILLAIN, TURN, :, :, ::2] = 1 - self._values
@@ -108,28 +107,48 @@ def solve(
     """Solve a two-player `wizard_race` or `spellbook_open`, or read the cached solution."""
     loaded = catalogue.load(game, **settings)
     # A solution made under a raised limit stays usable by `optimal`.
-    known = cache and _cache_path(loaded).is_file()
-    race = solvable(loaded, float("inf") if known else memory_limit_gb)
+    solution = _kept_solution(loaded) if cache else None
+    race = solvable(loaded, memory_limit_gb if solution is None else float("inf"))
     iteration.check_turn_limit(race)
-    solution = _cached_solution(race, progress) if cache else _fresh_solution(race, progress)
+    if solution is None:
+        solution = _solved_and_kept(race, progress) if cache else _fresh_solution(race, progress)
     if 2 * solution._facts["long_game"] > race.settings.max_turns:
         evidence = f"one optimal game in a thousand has {solution._facts['long_game']:,} decisions"
         raise iteration.limit_matters(race, evidence)
     return solution
 
 
-def _cached_solution(game: WizardRace, progress: bool) -> Solution:
+def _kept_solution(game: Game) -> Solution | None:
+    """The cache's, unless it is missing or damaged, or other rules or another solver made it."""
+    path = _cache_path(game)
+    with contextlib.suppress(InputError):
+        header, tensors = read_tensors(path, FORMAT, VERSION)
+        race = solvable(game, float("inf"))
+        if (header.get("key"), header.get("made_by")) == (path.stem, _made_by(race)):
+            note_use(path)
+            return Solution(race, tensors["values"], header["facts"], cached=True)
+    return None
+
+
+def _solved_and_kept(game: WizardRace, progress: bool) -> Solution:
     path = _cache_path(game)
     with _solving_alone(path):
-        with contextlib.suppress(InputError):  # missing or damaged
-            header, tensors = read_tensors(path, FORMAT, VERSION)
-            if header["key"] == path.stem:
-                return Solution(game, tensors["values"], header["facts"], cached=True)
+        if (solution := _kept_solution(game)) is not None:  # another process was first
+            return solution
         solution = _fresh_solution(game, progress)
-        header = {"key": path.stem, **game.identity(), "facts": solution._facts}
-        with contextlib.suppress(OSError):  # no cache is no reason to lose the answer
-            write_tensors(path, FORMAT, VERSION, header, {"values": solution._values})
+        header = {"key": path.stem, "made_by": _made_by(game), "facts": solution._facts}
+        with contextlib.suppress(OSError, InputError):  # no cache is no reason to lose the answer
+            prune(path.parent.iterdir())
+            tensors = {"values": solution._values}
+            write_tensors(path, FORMAT, VERSION, header | game.identity(), tensors)
         return solution
+
+
+def _made_by(game: WizardRace) -> str:
+    """The solver with all the constants that it reads, the rules, and the board as built."""
+    board = catalogue.load(game, max_turns=1, first_player=0).board
+    solver = iteration.converge_optimal, iteration.tolerance_for, empty_tables
+    return compiled_digest([*solver, rulebook.apply_move, board], [game.state_type])
 
 
 @contextlib.contextmanager
@@ -143,6 +162,7 @@ def _solving_alone(path: Path) -> Iterator[None]:
 
 
 def _fresh_solution(game: WizardRace, progress: bool) -> Solution:
+    check_room(game)
     began, tolerance = time.perf_counter(), iteration.tolerance_for(game)
     with progress_bar(f"solving {game.label}", 1, progress) as report:
         values, error, sweeps = iteration.converge_optimal(

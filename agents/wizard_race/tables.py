@@ -14,6 +14,7 @@ import numpy as np
 
 from ...envs.compiler import Array
 from ...envs.game import Game
+from ...envs.limits import check_memory
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.game import WizardRace
 from ..exact import NoExactAnswerError
@@ -93,7 +94,7 @@ def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace
             f"{size} and hidden hands, and only open ones can be solved. "
             f"Use spellbook_open, or {learn}"
         )
-    needed = count_positions(game) / 2 * _BYTES_A_SPOT / 1e9
+    needed = _value_bytes(game) / 1e9
     if not needed <= memory_limit_gb:
         raise NoExactAnswerError(
             f"{size}, which is too large: solving needs {needed:,.1f} GB and the limit is "
@@ -101,6 +102,16 @@ def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace
             f"or {learn}"
         )
     return game
+
+
+def check_room(game: WizardRace, fixed_sides: int = 0) -> None:
+    """Refuse what a raised memory limit allows but the machine cannot hold."""
+    needed = _value_bytes(game) * (1.25 + fixed_sides)
+    check_memory(f"the tables of {game.label}", needed, "Lower tiles, laps or hand_limit")
+
+
+def _value_bytes(game: WizardRace) -> float:
+    return count_positions(game) / 2 * _BYTES_A_SPOT
 
 
 def empty_tables(game: WizardRace, fixed: tuple[bool, bool] = (False, False)) -> Tables:

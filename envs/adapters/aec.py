@@ -97,7 +97,7 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
             self.infos[CHANCE_AGENT]["probabilities"] = self._probabilities()
             if self._table.kind == CHANCE:
                 self.agent_selection = CHANCE_AGENT
-        if self.render_mode == "human":
+        if self._watched:
             self.render()
 
     def _finish(self) -> None:

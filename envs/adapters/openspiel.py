@@ -149,8 +149,12 @@ class SpielObserver:
         self.dict = {} if self.tensor is None else {"observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
-        if self.tensor is not None:
-            self.tensor[:] = state.node.observation(player)
+        if self.tensor is None:  # else a learner would be handed an empty tensor, and play blind
+            raise InputError(
+                f"{state.node.game.label} has no information-state tensor. Use "
+                "information_state_string, or observation_tensor, which has no perfect recall"
+            )
+        self.tensor[:] = state.node.observation(player)
 
     def string_from(self, state: SpielState, player: int) -> str:
         if self._perfect_recall:

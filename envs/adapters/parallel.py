@@ -67,7 +67,7 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
         return dict.fromkeys(waiting, self.game.idle_action) | actions
 
     def _observe(self) -> dict[str, Observation]:
-        if self.render_mode == "human":
+        if self._watched:
             self.render()
         observations, copiers = {}, self._table.copiers
         for agent, seat in self._seats.items():  # a loop is quicker than a comprehension here

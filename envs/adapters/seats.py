@@ -32,7 +32,6 @@ class Seats:
         explicit_chance: bool = False,
     ) -> None:
         self.game = game = load(game, **settings)
-        self.render_mode = render_mode
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
             "render_modes": list(RENDER_MODES),
@@ -52,9 +51,18 @@ class Seats:
         }
         self.state_space = state_box(game)
         self._checker = ActionChecker(illegal_action)
-        self._renderer = Renderer(game, render_mode, render_seat)
+        self._renderer = Renderer(game, None, render_seat)
+        self.render_mode = render_mode
         self._table = Table(game, bool(explicit_chance))
         self._started = False
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._renderer.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._renderer.mode, self._watched = mode, mode == "human"
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -70,13 +78,14 @@ class Seats:
     def game_state(self) -> State:
         """A copy of the game as a `State`, with its history."""
         self._require_start()
-        return self._table.state()
+        return self._table.trace.state().clone()
 
     def replay(self) -> Replay:
         return self.game_state().replay()
 
     def render(self) -> Any:
-        return self._renderer.render(self.game_state())
+        self._require_start()
+        return self._renderer.render(self._table.trace.state())
 
     def close(self) -> None:
         self._renderer.close()

@@ -5,9 +5,10 @@ from typing import Any
 
 from ..compiler import Array, Record, kernel
 from ..compiler import records as empty_records
+from ..errors import whole_number
 from ..game import Game
 from ..machine import bit_indices
-from . import observation, records, rules
+from . import observation, records, rules, soundness  # noqa: F401  (it implements a rule)
 from .settings import COLOUR_NAMES, AlfeaSettings
 
 _TIES_A_ROUND = 2
@@ -41,7 +42,7 @@ class Alfea(Game):
         for index, colour in enumerate(settings.course):
             landings[colour] |= 1 << index
         self.board = self._make_board(
-            **settings.model_dump(exclude={"course"}),
+            **settings.model_dump(include=set(records.BOARD.names or ())),
             **self.layout.offsets(),
             alfea=self.alfea,
             landings=landings,
@@ -55,8 +56,13 @@ class Alfea(Game):
 
     def landing(self, view: Mapping[str, Any], seat: int, colour: int) -> int:
         """Where a chip would carry a fairy who is not on Alfea, if it clashes with none."""
+        seat = whole_number("seat", seat, 0, self.num_players - 1)
+        colour = whole_number("colour", colour, 0, self.settings.colours - 1)
         state = empty_records(self.state_type)
-        state["positions"][0, : self.num_players], state["trix"] = view["positions"], view["trix"]
+        state["trix"] = whole_number("trix", view["trix"], 1, self.alfea)
+        state["positions"][0, : self.num_players] = [
+            whole_number("a position", position, 0, self.alfea) for position in view["positions"]
+        ]
         return _landing(state, self.board, seat, colour)
 
     def view(self, state: Record) -> dict[str, Any]:

@@ -13,7 +13,7 @@ DEFAULT_TILES = 23
 
 
 def _colour_number(value: Any) -> Any:
-    if isinstance(value, bool) or (isinstance(value, str) and not value.strip().isdigit()):
+    if isinstance(value, bool) or (isinstance(value, str) and not value.strip().isdecimal()):
         return COLOUR_NAMES.index(one_of(COLOUR_NAMES, "colour")(value))
     return value
 

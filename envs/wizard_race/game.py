@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiler import Record
 from ..game import Game
-from . import observation
+from . import observation, soundness  # noqa: F401  (it implements a rule)
 from . import records as r
 from .settings import RaceSettings, SpellbookSettings
 

@@ -140,7 +140,8 @@ def test_a_failed_tournament_keeps_its_results_and_resumes_to_the_same_answer(tm
     assert len(parts) >= 4
     parts[0].write_bytes(parts[0].read_bytes()[:500])
     assert run(own_agents.FailsLate(calls=calls * 2 // 3), tmp_path).summary == whole.summary
-    assert run(own_agents.FailsLate(calls=0), tmp_path).summary == whole.summary
+    with pytest.warns(UserWarning, match="reused unchecked, as agent 'shaky' raised"):
+        assert run(own_agents.FailsLate(calls=0), tmp_path).summary == whole.summary
     assert not (tmp_path / "unfinished").exists()
 
 

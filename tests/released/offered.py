@@ -45,8 +45,8 @@ def resolve(name):
 
 def arguments(function):
     """[name, kind, default] for each; the default is left out unless it is a plain value."""
-    if hasattr(function, "model_rebuild"):  # settings get their signature on first use
-        function.model_rebuild()
+    if hasattr(function, "model_fields"):  # settings, whose signature appears only on first use
+        return [[name, "KEYWORD_ONLY"] for name in function.model_fields]
     return [
         [name, one.kind.name, *([one.default] if isinstance(one.default, PLAIN) else [])]
         for name, one in inspect.signature(function).parameters.items()

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import offered
+import pyarrow.parquet as pq
 import pytest
 import seeded
 from spellrace import agents, envs, evaluation, training
@@ -150,6 +151,7 @@ def test_a_tournament_opens_and_resumes(release, name, pinned, tmp_path):
     folder, summary = shutil.copytree(release / name, tmp_path / name), pinned["summary"]
     stored = sorted(folder.rglob("*.parquet"))
     assert (stored[0].name == "games.parquet") == name.startswith("finished")
+    stored_games = sum(pq.read_metadata(file).num_rows for file in stored)
     first_game = evaluation.stored_replay(stored[0], 0)
     assert first_game.state().kind == "terminal"
     result = evaluation.tournament(
@@ -161,4 +163,5 @@ def test_a_tournament_opens_and_resumes(release, name, pinned, tmp_path):
         remove_luck=summary["remove_luck"],
     )
     assert_holds(result.summary, summary)
+    assert result.reused == stored_games
     assert result.replay(0).moves == first_game.moves

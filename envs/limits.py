@@ -1,0 +1,74 @@
+"""The sizes past which a request is refused at once, and the check that one fits in memory."""
+
+import contextlib
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import InputError, whole_number
+
+
+class Limit(NamedTuple):
+    most: int
+    what: str  # for the table in the docs
+
+    def check(self, name: str, value: object, lowest: int = 1) -> int:
+        """`value` as an int, if it is a whole number from `lowest` up to the limit."""
+        return whole_number(name, value, lowest, self.most)
+
+
+GAMES = Limit(10**10, "games in a match or a tournament")
+KEPT_GAMES = Limit(10**9, "games in `random_playouts`, or to measure a learned response on")
+BATCH = Limit(2**24, "games side by side in a batch or a vector env")
+THREADS = Limit(256, "threads of a batch")
+UNIT_ACTIONS = Limit(2**26, "actions in one unit of a tournament, which has up to 4,096 games")
+TOURNAMENT_AGENTS = Limit(64, "agents in a tournament")
+AGENTS = Limit(4096, "agents in any other list")
+SPEC = Limit(8192, "characters that name an agent, with its label and options")
+MEMORY_SIZE = Limit(2**20, "numbers in an agent's `memory_size`")
+SIMULATIONS = Limit(10**6, "`simulations` of `search`")
+TREE_NODES = Limit(10**6, "nodes of a game tree that is walked exactly")
+WORKERS = Limit(4096, "worker processes")
+SEEDS = Limit(4096, "seeds in one `train --seeds`")
+SEED_BITS = Limit(1024, "bits in a seed")
+ROLLOUT = Limit(2**25, "decisions between updates in training: `streams` times `rollout`")
+TOML_BYTES = Limit(2**18, "bytes in a TOML file, or in a value of `--set` or `-o`")
+NESTING = Limit(32, "levels of brackets or dotted keys in TOML and JSON")
+JSON_BYTES = Limit(2**24, "bytes in a replay, `run.json` or `tournament.json`")
+ARRAY_BYTES = Limit(2**28, "bytes in one part of a zip or `.npz` file that is imported")
+WEIGHT_BYTES = Limit(2**32, "bytes in a weight file")
+
+_ALWAYS_FITS = 2**27
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_memory(what: str, needed: float, cure: str, *, in_this_process: bool = True) -> None:
+    """Refuse work that is within its limit, but needs more bytes than could ever be had here."""
+    if needed <= _ALWAYS_FITS:
+        return
+    room = min(_machines_memory(), _address_space_left() if in_this_process else float("inf"))
+    if needed > room:
+        raise InputError(
+            f"{what} would need about {needed / 1e9:,.1f} GB of memory, and the limit here is "
+            f"{room / 1e9:,.1f} GB. {cure}"
+        )
+
+
+def _machines_memory() -> float:
+    import psutil
+
+    sizes = [psutil.virtual_memory().total]
+    for file in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):  # absent, or "max"
+            sizes.append(int(Path(file).read_text()))
+    return min(sizes)
+
+
+def _address_space_left() -> float:
+    """What `ulimit -v` leaves, on the systems that have it."""
+    import psutil
+
+    if not hasattr(psutil, "RLIMIT_AS"):
+        return float("inf")
+    process = psutil.Process()
+    cap, _ = process.rlimit(psutil.RLIMIT_AS)
+    return float("inf") if cap == psutil.RLIM_INFINITY else max(cap - process.memory_info().vms, 0)

@@ -1,0 +1,55 @@
+"""A tournament's agents: loaded once in each process, and described so that a change shows."""
+
+import functools
+import hashlib
+import uuid
+from typing import Any
+
+from ..agents.network import Network
+from ..agents.specs import AgentLike, Entrant, factory_behind, load
+from ..envs.fingerprints import code_digest, source_digest
+from ..envs.game import Game
+
+
+class Roster:
+    """It travels to a worker empty, and there loads each spec on its first use."""
+
+    def __init__(self, game: Game, token: str | None = None) -> None:
+        self._game, self._token = game, token or uuid.uuid4().hex
+        self.loaded: dict[str, Any] = {}
+
+    def agent(self, source: AgentLike) -> Any:
+        if not isinstance(source, str):
+            return load(Entrant("", source), self._game)
+        if source not in self.loaded:
+            self.loaded[source] = load(Entrant(source, source), self._game)
+        return self.loaded[source]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _roster_here, (self._game, self._token)
+
+
+@functools.lru_cache(maxsize=1)
+def _roster_here(game: Game, token: str) -> Roster:
+    return Roster(game, token)
+
+
+def describe(source: AgentLike, agent: Any) -> str:
+    """What an agent is. A folder of results takes only agents that are described the same."""
+    if isinstance(agent, Network):
+        weights = b"".join(part.tobytes() for layer in agent.layers for part in layer)
+        return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
+    if isinstance(source, str):
+        return source
+    return f"object of {type(agent).__module__}.{type(agent).__qualname__}"
+
+
+def code_of(source: AgentLike, agent: Any) -> str:
+    """A digest of the user's code behind an agent. A change may or may not alter its play."""
+    parts = [factory_behind(source), *type(agent).__mro__, getattr(agent, "act", None)]
+    modules = (str(getattr(part, "__module__", "spellrace")) for part in parts)
+    own = [
+        part for part, name in zip(parts, modules, strict=True) if name.split(".")[0] != "spellrace"
+    ]
+    shape = isinstance(agent, Network) and (agent.activation, agent.reads_mask, agent.normaliser)
+    return code_digest([source_digest(own), shape])[:16]
