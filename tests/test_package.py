@@ -1,6 +1,8 @@
+import itertools
 import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 from support import ROOT, python
 
 HEAVY = {"torch", "pygame", "matplotlib", "ray", "pyspiel", "stable_baselines3"}
@@ -21,6 +23,14 @@ def test_every_folder_of_code_is_listed_for_the_wheel():
         *(".".join(("spellrace", *folder.parts)) for folder in folders),
     }
     assert {file.name for file in ROOT.glob("*.py")} == {"__init__.py", "__main__.py"}
+
+
+def test_no_dependency_is_declared_over_versions_that_are_known_not_to_work():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = itertools.chain(project["dependencies"], *project["optional-dependencies"].values())
+    ranges = {one.name: one.specifier for one in map(Requirement, declared)}
+    broken = {"pygame-ce": "2.5.0", "torch": "2.7.1", "tensorboard": "2.17.0", "ray": "2.99"}
+    assert not [name for name, version in broken.items() if version in ranges[name]]
 
 
 def test_each_champion_is_under_two_megabytes():

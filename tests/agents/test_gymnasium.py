@@ -106,6 +106,19 @@ def test_a_copy_made_in_mid_game_continues_identically(clone):
     assert finish(twin) == finish(env)
 
 
+def test_others_and_the_render_mode_can_be_set():
+    env, newcomer = gymnasium.make(IDS[2]), own_agents.Alternating()
+    env.reset(seed=0)
+    env.set_wrapper_attr("others", newcomer)
+    finish(env)
+    assert not newcomer.counts
+    env.reset()
+    finish(env)
+    assert newcomer.counts
+    env.unwrapped.render_mode = "ansi"
+    assert "HAT" in env.unwrapped.render()
+
+
 def test_mistakes_are_refused():
     make = functools.partial(gymnasium.make, IDS[1])
     with pytest.raises(envs.InputError, match="others must be"):

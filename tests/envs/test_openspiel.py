@@ -36,6 +36,17 @@ def test_bad_actions_and_player_counts_are_refused():
         pyspiel.load_game("spellrace_alfea(players=9)")
 
 
+def test_a_learner_is_not_handed_a_blank_information_state_tensor():
+    game = envs.openspiel_game("alfea_mini")
+    for one in (game, pyspiel.convert_to_turn_based(game)):
+        state = one.new_initial_state()
+        while state.is_chance_node():
+            state.apply_action(state.legal_actions()[0])
+        assert "seat 0" in state.information_state_string(0)
+        with pytest.raises(envs.InputError, match="no information-state tensor"):
+            state.information_state_tensor(0)
+
+
 class AsPolicy(policy.Policy):
     def __init__(self, game, agent):
         super().__init__(game, [0, 1])

@@ -1,6 +1,7 @@
 """Against a real Ray instance on 127.0.0.1, with no dashboard or usage statistics."""
 
 import json
+import os
 import socket
 
 import own_agents
@@ -33,6 +34,29 @@ def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
     assert (run.folder / "last.safetensors").read_bytes() == (
         alone.folder / "last.safetensors"
     ).read_bytes()
+
+
+def dying_once(folder):
+    class DiesOnce:
+        """Ends its process once seed 0 has a checkpoint, as a lost machine would."""
+
+        def act(self, observations, masks, rng):
+            if (folder / "seed-0/evaluations.json").exists() and not (folder / "died").exists():
+                (folder / "died").touch()
+                os._exit(1)
+            return masks.argmax(axis=1)
+
+    return DiesOnce()
+
+
+def test_a_seed_whose_worker_is_lost_resumes(tmp_path):
+    settings = {"steps": 1024, "streams": 32, "evaluation_games": 20, "checkpoint_steps": 512}
+    with private_ray():
+        (run,) = training.train_seeds(
+            "wizard_race", tmp_path, [0], others=dying_once(tmp_path), ray=True, **settings
+        )
+    assert (tmp_path / "died").exists()
+    assert [checkpoint["steps"] for checkpoint in run.history] == [512, 1024]
 
 
 def test_an_address_with_no_cluster_is_refused_at_once():

@@ -70,6 +70,37 @@ def test_real_tournaments_cover_the_exact_value_without_bias(remove_luck):
     assert abs(np.mean(values) - truth) < 3 * np.std(values) / np.sqrt(len(values))
 
 
+@pytest.mark.parametrize("games", [6, 10, 20, 80])
+def test_small_tournaments_with_luck_removed_cover_the_exact_value(games):
+    names = ["greedy", "random"]
+    first, second = (
+        evaluation.exact_match("wizard_race", line_up)["win_rates"]
+        for line_up in (names, names[::-1])
+    )
+    truth, hits = (first[0] + second[1]) / 2, []
+    for seed in range(1000, 1040):
+        summary = evaluation.tournament("wizard_race", names, games, seed, remove_luck=True).summary
+        (row,) = (row for row in summary["standings"] if row["agent"] == "greedy")
+        figures = [
+            (row["win_rate"], truth),
+            (row["mean_return"], 2 * truth - 1),
+            (row["elo"], 1500 + 200 * np.log10(truth / (1 - truth))),
+            (summary["head_to_head"]["greedy"]["random"], truth),
+            (summary["by_seat"][0], (first[0] + second[0]) / 2),
+        ]
+        hits.append([one["low"] <= true <= one["high"] for one, true in figures])
+    assert (np.mean(hits, axis=0) >= 0.95).all()
+
+
+def test_counts_from_a_few_games_are_covered():
+    samples = np.random.default_rng(0).poisson(0.3, (3000, 3))
+    assert np.mean([covers(one, 0.3) for one in Moments().add(samples).estimates()]) >= 0.95
+
+
+def test_an_interval_is_never_printed_as_a_point():
+    assert evaluation.Estimate(0.5, 0.4999, 0.5002).percent() == "50.00% (49.99 to 50.02)"
+
+
 def test_an_agent_that_never_loses_has_a_finite_rating_and_a_wide_interval():
     winner, loser = ratings(
         [(0, 1), (1, 0)], Moments((0, 1), joint=True).add([[1] * 500, [0] * 500])

@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import pickle
+import warnings
 import zipfile
 
 import gymnasium
@@ -11,9 +12,11 @@ import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from spellrace import agents, envs, training
+from spellrace.cli.main import main
 from spellrace.training.importing import only_fitting_game
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecNormalize
 from support import decisions
 
 GAME = envs.load("spellbook")
@@ -83,6 +86,46 @@ def test_an_imported_network_has_the_models_logits(tmp_path, algorithm, make, op
     theirs = model.policy.get_distribution(model.policy.obs_to_tensor(seen)[0]).distribution.logits
     ours = torch.tensor(agents.load(tmp_path / "out.safetensors", GAME).logits(observations, masks))
     assert torch.allclose(ours.log_softmax(1), theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("make", "sign"),
+    [
+        (lambda: VecNormalize(box_env()), "VecNormalize"),
+        (lambda: gymnasium.wrappers.NormalizeObservation(flattened_env()), "bounds"),
+        (lambda: VecNormalize(box_env(), norm_obs=False), None),
+        (box_env, None),
+        (dict_env, None),
+        (reversed_env, None),
+        (flattened_env, None),
+    ],
+)
+def test_a_zip_that_shows_changed_observations_is_warned_of(tmp_path, make, sign):
+    model, archive = saved(tmp_path, make=make)
+    model._setup_learn(1)
+    model.save(archive)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        training.import_sb3(archive, GAME, tmp_path / "out")
+    assert [sign in str(warning.message) for warning in caught] == [True] * bool(sign)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_with_its_statistics_a_normalised_model_keeps_its_logits(tmp_path):
+    env = VecNormalize(box_env(), clip_obs=2)
+    model = MaskablePPO("MlpPolicy", env, n_steps=64, seed=0).learn(128)
+    model.save(tmp_path / "model.zip")
+    np.savez(tmp_path / "stats.npz", mean=env.obs_rms.mean, var=env.obs_rms.var, clip=2)
+    with pytest.raises(SystemExit, match="0"):
+        options = ["--game=spellbook", f"--normalisation={tmp_path / 'stats.npz'}"]
+        main(["import", str(tmp_path / "model.zip"), *options])
+    observations, masks = decisions(GAME, count=8)
+    seen = torch.tensor(env.normalize_obs(observations))
+    ours = agents.load(tmp_path / "model.safetensors", GAME).logits(observations, masks)
+    theirs = model.policy.get_distribution(seen).distribution.logits
+    assert torch.allclose(torch.tensor(ours).log_softmax(1), theirs, atol=1e-5)
+    with pytest.raises(envs.InputError, match="must each have 60 values"):
+        training.import_sb3(tmp_path / "model.zip", GAME, tmp_path / "b", mean=[0], variance=[1])
 
 
 class Doubling(FlattenExtractor):

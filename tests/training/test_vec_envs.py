@@ -88,3 +88,32 @@ def test_shaping_adds_a_reward_for_each_magic_chip_and_nothing_else():
 def test_a_game_with_no_choice_in_it_is_refused():
     with pytest.raises(envs.InputError, match="nothing to learn"):
         training.vec_env(envs.load("wizard_race", events=[], max_turns=1), 2).reset()
+
+
+def test_others_that_are_set_play_from_each_streams_next_game():
+    env, newcomer = training.vec_env("spellbook", 1, others="random"), own_agents.Alternating()
+    env.reset()
+    env.set_attr("others", [newcomer])
+    while not step_lowest(env)[2][0]:
+        assert not newcomer.counts
+    for _ in range(3):
+        step_lowest(env)
+    assert [count.item() for count in newcomer.counts[:3]] == [0, 1, 2]  # forced moves included
+
+
+def test_a_reward_that_is_set_is_paid_and_what_cannot_be_set_is_refused():
+    game = envs.load("alfea", fountain=15)
+    made, changed = training.vec_env(game, 2, shaping=0.5), training.vec_env(game, 2)
+    made.reset(), changed.reset()
+    for turn in range(30):
+        if turn == 10:
+            changed.set_attr("shaping", 0.5)
+        first, second = (step_lowest(env)[1] for env in (made, changed))
+        assert turn < 10 or (first == second).all()
+    for name, value, indices in (
+        ("others", "greedy", None),
+        ("players", 3, None),
+        ("shaping", 1, 0),
+    ):
+        with pytest.raises(envs.InputError, match=name):
+            changed.set_attr(name, value, indices)
