@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from spellrace import envs
 from spellrace.agents.built_in import BUILT_IN
+from spellrace.envs import limits as size_limits
 from spellrace.envs.settings import Settings
 from spellrace.envs.wizard_race.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
@@ -105,8 +106,14 @@ def agents(_: str) -> str:
     )
 
 
+def limits(_: str) -> str:
+    stated = [one for one in vars(size_limits).values() if isinstance(one, size_limits.Limit)]
+    return table(["what", "at most"], [[one.what, f"{one.most:,}"] for one in stated])
+
+
 _TABLES = {
-    make.__name__: make for make in (settings, training, actions, observation, events, agents)
+    make.__name__: make
+    for make in (settings, training, actions, observation, events, agents, limits)
 }
 
 
