@@ -1,12 +1,15 @@
 """Bots, search, exact solvers and trained networks."""
 
+from typing import TYPE_CHECKING
+
+from ..common.moved import moved_attributes
 from .exact import NoExactAnswerError
 from .interface import Agent, Policy
-from .network import Network
+from .networks.mlp import Network
+from .networks.weights import load_weights, save_weights
 from .player import AgentError
 from .specs import load
-from .weights import load_weights, save_weights
-from .wizard_race.solution import Solution, solve
+from .wizard_race.solver.solution import Solution, solve
 
 __all__ = [
     "Agent",
@@ -20,3 +23,6 @@ __all__ = [
     "save_weights",
     "solve",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_attributes(__name__)

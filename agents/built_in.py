@@ -5,12 +5,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from ..envs.errors import InputError
-from ..envs.game import Game
+from ..common.errors import InputError
+from ..envs.engine.game import Game
 from .interface import Agent, Random
-from .weights import load_weights
+from .networks.weights import load_weights
 
-CHAMPIONS = Path(__file__).with_name("champions")
+CHAMPIONS = Path(__file__).parent / "networks" / "champions"
 _CHAMPION_GAMES = "four-player alfea and two-player wizard_race, spellbook and spellbook_open"
 
 
@@ -32,13 +32,13 @@ def _bot(name: str, games: str) -> Callable[[Game], Agent]:
 
 
 def _search(game: Game, simulations: int = 1000) -> Agent:
-    from .search import Search
+    from .search.ismcts import Search
 
     return Search(game, simulations)
 
 
 def _optimal(game: Game) -> Agent:
-    from .wizard_race.solution import Optimal, solve
+    from .wizard_race.solver.solution import Optimal, solve
 
     return Optimal(solve(game))
 

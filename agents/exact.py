@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.compiler import Array, kernel
-from ..envs.errors import InputError
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..envs.jit.compiler import kernel
 from .interface import has_memory
 from .player import AgentError
 

@@ -5,9 +5,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..envs.compiler import Array, kernel
-from ..envs.errors import InputError
-from ..envs.game import Game
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..envs.engine.game import Game
+from ..envs.jit.compiler import kernel
 
 _PENALTIES = np.array([-np.inf, 0.0])  # for an illegal action, and a legal one
 

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..envs import limits
-from ..envs.batch import Step
-from ..envs.compiler import Array
-from ..envs.errors import InputError
-from ..envs.game import Game
+from ..common import limits
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..envs.engine.batch import Step
+from ..envs.engine.game import Game
 from .interface import has_memory
 
 if TYPE_CHECKING:
-    from ..envs.replay import Replay
+    from ..envs.display.replay import Replay
 
 
 class AgentError(InputError):

@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..envs import catalogue, limits
-from ..envs.errors import InputError, brief, suggest
-from ..envs.game import Game
-from ..envs.reading import as_text, parse_value
+from ..common import limits
+from ..common.errors import InputError, brief, suggest
+from ..common.reading import as_text, parse_value
+from ..envs.engine import registry
+from ..envs.engine.game import Game
 from .built_in import BUILT_IN
 from .interface import Agent, has_memory
-from .weights import load_weights
+from .networks.weights import load_weights
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
 AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
@@ -32,7 +33,7 @@ class Entrant(NamedTuple):
     source: AgentLike  # a spec with no label, or the object itself
 
 
-def load(agent: AgentLike, game: catalogue.GameLike) -> Agent:
+def load(agent: AgentLike, game: registry.GameLike) -> Agent:
     """The agent for a spec: a built-in name, else a weights file or run folder, else a factory."""
     source = entrant(agent).source
     if not isinstance(source, str):
@@ -41,7 +42,7 @@ def load(agent: AgentLike, game: catalogue.GameLike) -> Agent:
     maker = _maker(what)
     if options:
         _check_options(what, maker, options)
-    loaded = catalogue.load(game)
+    loaded = registry.load(game)
     try:
         return _checked(maker(loaded, **options), what)
     except InputError:

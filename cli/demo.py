@@ -24,7 +24,7 @@ def demo(
 ) -> None:
     """Train an Alfea team, rate it and write the report."""
     from .. import evaluation, training
-    from ..envs import limits
+    from ..common import limits
 
     limits.GAMES.check("games", games)
     names = (f"demo-{number}" if number > 1 else "demo" for number in itertools.count(1))

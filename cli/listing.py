@@ -17,8 +17,8 @@ def list_command(
 ) -> None:
     """List games and agents, or print a board to edit."""
     from ..agents.built_in import BUILT_IN
-    from ..envs.board_files import board_file
-    from ..envs.catalogue import CATALOGUE
+    from ..envs.engine.board_files import board_file
+    from ..envs.engine.registry import CATALOGUE
 
     if game is not None:
         loaded = options.load_game(game, changes)

@@ -80,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
             print(f"Interrupted. {_HOW_TO_RESUME.get(arguments[0], '')}".strip(), file=sys.stderr)
         raise
     except Exception as error:
-        from ..envs.errors import InputError, MissingExtraError
+        from ..common.errors import InputError, MissingExtraError
 
         if not isinstance(error, InputError | MissingExtraError | OSError | MemoryError):
             raise

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from ..envs.game import Game
+    from ..envs.engine.game import Game
 
 AGENT_HELP = "[label=]what[:option=value,...]: a built-in name, weights, a run or module:factory."
 
@@ -32,8 +32,8 @@ ANY_RAY = "any"  # what a bare --ray stands for
 
 
 def assignments(texts: list[str] | None, flag: str) -> dict[str, Any]:
-    from ..envs.errors import InputError
-    from ..envs.reading import parse_value, plain_name
+    from ..common.errors import InputError
+    from ..common.reading import parse_value, plain_name
 
     values = {}
     for text in texts or []:
@@ -45,7 +45,7 @@ def assignments(texts: list[str] | None, flag: str) -> dict[str, Any]:
 
 
 def load_game(name: str, changes: list[str] | None) -> "Game":
-    from ..envs.catalogue import load
+    from ..envs.engine.registry import load
 
     return load(name, **assignments(changes, "--set"))
 

@@ -25,8 +25,8 @@ def play(
 ) -> None:
     """Play at the terminal, with people and agents."""
     from ..agents.specs import Entrant, entrants
-    from ..envs.errors import InputError
-    from ..envs.files import check_writable
+    from ..common.errors import InputError
+    from ..common.files import check_writable
     from .table_game import HUMAN, TableGame
 
     if save is not None:

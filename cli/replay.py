@@ -21,12 +21,12 @@ def replay(
     as_json: options.AsJson = False,
 ) -> None:
     """Tell a recorded game in words, or save it as a GIF."""
-    from ..envs.errors import InputError
-    from ..envs.files import user_path
-    from ..envs.replay import Replay
+    from ..common.errors import InputError
+    from ..common.files import user_path
+    from ..envs.display.replay import Replay
 
     if user_path(file).is_dir() or file.suffix == ".parquet":
-        from ..evaluation.store import stored_replay
+        from ..evaluation.tournaments.store import stored_replay
 
         if row is None:
             raise InputError(f"{file} holds many games: choose one with --row")

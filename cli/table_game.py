@@ -8,13 +8,13 @@ import numpy as np
 
 from ..agents.player import Player
 from ..agents.specs import Entrant, load
-from ..envs import catalogue
-from ..envs.batch import Step
-from ..envs.game import Game
-from ..envs.randomness import derive_seed, seed_key
-from ..envs.replay import Replay
-from ..envs.state import observations_of
-from ..envs.story import ONLOOKER, Cast, Story, presenter
+from ..envs.display.narrator import ONLOOKER, Cast, Story, presenter
+from ..envs.display.replay import Replay
+from ..envs.engine import registry
+from ..envs.engine.batch import Step
+from ..envs.engine.game import Game
+from ..envs.engine.randomness import derive_seed, seed_key
+from ..envs.engine.state import observations_of
 from ..envs.wizard_race.seating import first_player
 from . import asking
 from .output import say
@@ -65,7 +65,7 @@ class TableGame:
             potter = asking.ask_seats("Who last read Harry Potter?", seats, several=False)
             twilight = asking.ask_seats("Who has read Twilight?", seats, several=True)
             first = first_player(seats, potter[0] if potter else first, twilight)
-            story.state = catalogue.load(game, first_player=first).new_state()
+            story.state = registry.load(game, first_player=first).new_state()
         say(f"{story.cast.names[first]} starts.")
 
     def _next_move(self) -> Any:

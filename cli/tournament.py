@@ -9,7 +9,7 @@ from . import options
 from .output import print_json, print_table, quiet_output, say
 
 if TYPE_CHECKING:
-    from ..evaluation.tournaments import Tournament
+    from ..evaluation.tournaments.running import Tournament
 
 
 def tournament(
@@ -32,10 +32,10 @@ def tournament(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate agents in every seating, on shared seeds."""
-    from ..evaluation import tournaments
+    from ..evaluation.tournaments import running
 
     with quiet_output(as_json):
-        result = tournaments.tournament(
+        result = running.tournament(
             options.load_game(game, changes),
             agents,
             games,
@@ -55,8 +55,8 @@ def tournament(
 
 
 def print_tournament(result: "Tournament") -> None:
-    from ..evaluation.standings import pairs_table, standings_table, verdicts
-    from ..evaluation.store import Store
+    from ..evaluation.reports.tables import pairs_table, standings_table, verdicts
+    from ..evaluation.tournaments.store import Store
 
     print_table(*standings_table(result.summary))
     say(*verdicts(result.summary), "")

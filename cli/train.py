@@ -51,7 +51,7 @@ def train(
 ) -> None:
     """Train a network with MaskablePPO."""
     from .. import training
-    from ..envs.errors import InputError
+    from ..common.errors import InputError
 
     flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
     settings = options.assignments(option, "--option")
@@ -97,7 +97,7 @@ def print_run(run: "Run") -> None:
 
 
 def _parse_seeds(text: str) -> list[int]:
-    from ..envs.errors import InputError
+    from ..common.errors import InputError
 
     try:
         return [int(seed) for seed in text.split(",")]

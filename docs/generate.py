@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 from spellrace import envs
 from spellrace.agents.built_in import BUILT_IN
-from spellrace.envs import limits as size_limits
-from spellrace.envs.settings import Settings
+from spellrace.common import limits as size_limits
+from spellrace.common.settings import Settings
 from spellrace.envs.wizard_race.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
 from spellrace.training.settings import TrainSettings, tuned_settings

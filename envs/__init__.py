@@ -1,17 +1,18 @@
 """The games, and every way to play them. Importing this registers their ids."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..common.errors import InputError, require_extra
+from ..common.moved import moved_attributes
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
 from .adapters.registration import register_all
-from .batch import BatchEnv, Step
-from .catalogue import GameLike, load
-from .errors import InputError, require_extra
-from .game import Game
-from .playouts import random_playouts
-from .replay import Replay
-from .state import State
+from .display.replay import Replay
+from .engine.batch import BatchEnv, Step
+from .engine.game import Game
+from .engine.playouts import random_playouts
+from .engine.registry import GameLike, load
+from .engine.state import State
 
 aec_env = AecEnv
 parallel_env = ParallelEnv
@@ -41,3 +42,6 @@ __all__ = [
     "parallel_env",
     "random_playouts",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_attributes(__name__)

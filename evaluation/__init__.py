@@ -1,10 +1,13 @@
 """Matches, tournaments, statistics, exploitability and reports."""
 
-from .exploitability import RaceExploit, TeamExploit, exact_match, exploit
+from typing import TYPE_CHECKING
+
+from ..common.moved import moved_attributes
+from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
 from .matches import Match, match
 from .statistics import Estimate
-from .store import stored_replay
-from .tournaments import Tournament, tournament
+from .tournaments.running import Tournament, tournament
+from .tournaments.store import stored_replay
 
 __all__ = [
     "Estimate",
@@ -18,3 +21,6 @@ __all__ = [
     "stored_replay",
     "tournament",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_attributes(__name__)

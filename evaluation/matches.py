@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ..agents.specs import AgentsLike, Entrant, entrants
-from ..envs import catalogue, limits
-from ..envs.errors import InputError
-from ..envs.game import Game
-from ..envs.progress import progress_bar
-from ..envs.randomness import checked_seed
+from ..common import limits
+from ..common.errors import InputError
+from ..common.progress import progress_bar
+from ..envs.engine import registry
+from ..envs.engine.game import Game
+from ..envs.engine.randomness import checked_seed
 from .playing import play_unit, unit_ranges, wins
 from .roster import Roster
 from .statistics import Estimate, Moments
@@ -51,7 +52,7 @@ class Match:
 
 
 def match(
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     agents: AgentsLike,
     games: int = 10_000,
     seed: int = 0,
@@ -59,7 +60,7 @@ def match(
     progress: bool = True,
 ) -> Match:
     """Play games 0 to `games` - 1 of `seed` with one agent a seat, or one agent in every seat."""
-    game = catalogue.load(game)
+    game = registry.load(game)
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     line_up = seated(game, agents)
     won, returned, truncated = Moments((0, 1)), Moments(game.return_range), 0

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..agents.player import AgentError, Player
-from ..envs import limits
-from ..envs.batch import BatchEnv, Step
-from ..envs.compiler import Array
-from ..envs.errors import InputError
-from ..envs.game import Game
-from ..envs.randomness import derive_seed
-from .chronicle import chronicle
+from ..common import limits
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..envs.engine.batch import BatchEnv, Step
+from ..envs.engine.game import Game
+from ..envs.engine.randomness import derive_seed, seed_key
+from ..envs.engine.retrace import Trace
 
 # Float32 results and agents' draws vary with the batch, so its size is part of a result.
 UNIT_GAMES = 4096
@@ -58,7 +58,7 @@ def play_unit(
                     actions[slots, seat] = player.choose(step, slots, seat, rngs[seat])
         except AgentError as error:
             if room >= 0:
-                error.replay = chronicle(game, seed, numbers, steps).replay(game, error.slot)
+                error.replay = _replay_so_far(game, seed, numbers, steps, error.slot)
             raise
         if watcher is not None:
             watcher(step, actions)
@@ -70,6 +70,20 @@ def play_unit(
         step = batch.step(actions)
         returns += step.rewards
     return Played(returns, step.truncated, steps)
+
+
+def _replay_so_far(game: Game, seed: int, numbers: range, steps: list[Array], slot: int) -> Any:
+    batch = BatchEnv(game, len(numbers), seed, autoreset=False)
+    step, trace = (
+        batch.reset(game_ids=np.asarray(numbers)),
+        Trace(game, seed_key(seed), numbers[slot]),
+    )
+    actions = np.zeros(step.acting.shape, np.int64)
+    for chosen in steps:
+        actions[step.acting] = chosen
+        trace.decisions.append(actions[slot].tolist())
+        step = batch.step(actions)
+    return trace.state().replay()
 
 
 def games_too_long(game: Game, count: int) -> InputError:

@@ -12,15 +12,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp, softmax
 
-from ..envs.compiler import Array
-from .schedule import Seating
+from ..common.arrays import Array
 from .statistics import Z95, Estimate, Moments
 
 MEAN_RATING = 1500.0
 _ELO = 400 / math.log(10)
 
 
-def ratings(seatings: list[Seating], win_rates: Moments) -> list[Estimate]:
+def ratings(seatings: list[tuple[int, ...]], win_rates: Moments) -> list[Estimate]:
     """`win_rates` holds each agent's wins per seat taken, jointly, with one sample a deal."""
     agents, deals = len(win_rates.sums), win_rates.count
     seated = np.eye(agents)[np.array(seatings)]  # (seatings, seats, agents)

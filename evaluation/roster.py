@@ -5,10 +5,10 @@ import hashlib
 import uuid
 from typing import Any
 
-from ..agents.network import Network
+from ..agents.networks.mlp import Network
 from ..agents.specs import AgentLike, Entrant, factory_behind, load
-from ..envs.fingerprints import code_digest, source_digest
-from ..envs.game import Game
+from ..common.fingerprints import code_digest, source_digest
+from ..envs.engine.game import Game
 
 
 class Roster:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..envs.compiler import Array
+from ..common.arrays import Array
 
 Z95 = 1.959963984540054
 PADDING = 2  # imagined deals at each end

@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import assume
 from hypothesis import strategies as st
 from spellrace import envs
-from spellrace.agents.network import Layer, Network
+from spellrace.agents.networks.mlp import Layer, Network
 
 ROOT = Path(__file__).parents[1]
 EVERY_TABLE = [

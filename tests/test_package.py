@@ -6,7 +6,7 @@ from packaging.requirements import Requirement
 from support import ROOT, python
 
 HEAVY = {"torch", "pygame", "matplotlib", "ray", "pyspiel", "stable_baselines3"}
-LAYERS = ("envs", "agents", "evaluation", "training", "cli")
+LAYERS = ("common", "envs", "agents", "evaluation", "training", "cli")
 
 
 def loaded_by(code):
@@ -34,7 +34,9 @@ def test_no_dependency_is_declared_over_versions_that_are_known_not_to_work():
 
 
 def test_each_champion_is_under_two_megabytes():
-    sizes = [file.stat().st_size for file in (ROOT / "agents/champions").glob("*.safetensors")]
+    sizes = [
+        file.stat().st_size for file in (ROOT / "agents/networks/champions").glob("*.safetensors")
+    ]
     assert len(sizes) == 4
     assert max(sizes) < 2e6
 

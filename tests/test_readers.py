@@ -13,8 +13,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation, training
-from spellrace.agents.tensor_files import read_tensors, write_tensors
 from spellrace.cli.options import assignments
+from spellrace.common.tensor_files import read_tensors, write_tensors
 from spellrace.training.settings import read_config, tuned_settings
 from support import ROOT, SMALL_BOARD
 

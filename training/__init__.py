@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from ..agents.specs import AgentsLike, entrants
-from ..envs import catalogue
-from ..envs.batch import checked_batch_size
+from ..common.moved import moved_attributes
+from ..envs.engine import registry
+from ..envs.engine.batch import checked_batch_size
 from .best_response import LearnedResponse, learn_best_response
 from .importing import import_sb3
 from .rewards import Reward
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def vec_env(
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     num_games: int = 256,
     *,
     others: AgentsLike | None = None,
@@ -32,7 +33,7 @@ def vec_env(
     require_training()
     from .vec_envs import SeatVecEnv, TeamVecEnv
 
-    game = catalogue.load(game)
+    game = registry.load(game)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
     reward = Reward(game, shaping, team_reward)
     if others is None and game.simultaneous:
@@ -50,3 +51,6 @@ __all__ = [
     "train_seeds",
     "vec_env",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_attributes(__name__)

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from ..agents.specs import AgentLike, Entrant, entrants, load
-from ..envs import catalogue, limits
-from ..envs.errors import InputError
-from ..envs.files import PathLike
-from ..envs.game import Game
-from ..envs.randomness import derive_seed
+from ..common import limits
+from ..common.errors import InputError
+from ..common.files import PathLike
+from ..envs.engine import registry
+from ..envs.engine.game import Game
+from ..envs.engine.randomness import derive_seed
 from ..evaluation.statistics import Estimate, Moments
-from .checkups import one_among
 from .runs import require_training, train
+from .validation import one_among
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class LearnedResponse:
 
 
 def learn_best_response(
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     agent: AgentLike,
     *,
     steps: int = 3_000_000,
@@ -70,7 +71,7 @@ def learn_best_response(
     require_training()
     from .learner import hidden_widths
 
-    game, games = catalogue.load(game), limits.KEPT_GAMES.check("games", games)
+    game, games = registry.load(game), limits.KEPT_GAMES.check("games", games)
     needed = 80 * games / game.num_players
     limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
     named = entrants(agent)

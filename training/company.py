@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.network import Network
+from ..agents.networks.mlp import Network
+from ..agents.networks.weights import load_weights, network_tensors, save_weights
 from ..agents.player import Player
 from ..agents.specs import Entrant, factory_behind, file_behind, load
-from ..agents.weights import load_weights, network_tensors, save_weights
-from ..envs.batch import BatchEnv, Step
-from ..envs.errors import InputError
-from ..envs.fingerprints import code_digest
-from ..envs.game import Game
+from ..common.errors import InputError
+from ..common.fingerprints import code_digest
+from ..envs.engine.batch import BatchEnv, Step
+from ..envs.engine.game import Game
 from .run_folder import RunFolder
 
 _TRIAL_GAMES, _TRIAL_STEPS = 256, 64

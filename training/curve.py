@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ..envs.files import replacing
-from ..envs.game import Game
+from ..common.files import replacing
+from ..envs.engine.game import Game
 
 _MARKERS = "osD^vP*X"
 _LABEL_WIDTH = 24

@@ -16,12 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..agents.network import Layer, Network
-from ..agents.weights import save_weights
-from ..envs import catalogue, limits
-from ..envs.errors import InputError, require_extra
-from ..envs.files import PathLike, user_path
-from ..envs.game import Game
+from ..agents.networks.mlp import Layer, Network
+from ..agents.networks.weights import save_weights
+from ..common import limits
+from ..common.errors import InputError, require_extra
+from ..common.files import PathLike, user_path
+from ..envs.engine import registry
+from ..envs.engine.game import Game
 from . import normalisation
 
 _ACTIVATIONS = {
@@ -52,7 +53,7 @@ class _Policy(NamedTuple):
 
 def import_sb3(
     archive: PathLike,
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     out: PathLike,
     *,
     overwrite: bool = False,
@@ -65,7 +66,7 @@ def import_sb3(
 
     For one that was trained behind `VecNormalize`, give its `obs_rms.mean` and `obs_rms.var`.
     """
-    game, archive, out = catalogue.load(game), user_path(archive), user_path(out)
+    game, archive, out = registry.load(game), user_path(archive), user_path(out)
     policy = _read_policy(archive)
     if out.exists() and (not overwrite or out.samefile(archive)):
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
@@ -95,9 +96,9 @@ def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:
     """The one game in the catalogue whose sizes the zip has, under these settings."""
     policy = _read_policy(user_path(archive))
     fitting = []
-    for name in catalogue.CATALOGUE:
+    for name in registry.CATALOGUE:
         with contextlib.suppress(InputError):
-            _network(policy, catalogue.load(name, **settings), archive)
+            _network(policy, registry.load(name, **settings), archive)
             fitting.append(name)
     if len(fitting) != 1:
         which = f"it fits {' and '.join(fitting)}" if fitting else "its sizes fit no game as set"

@@ -14,13 +14,13 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import get_device, set_random_seed
 from threadpoolctl import threadpool_limits
 
-from ..agents.network import Layer, Network
+from ..agents.networks.mlp import Layer, Network
+from ..agents.networks.weights import layer_tensors, layers_in
 from ..agents.specs import Entrant, load
-from ..agents.weights import layer_tensors, layers_in
-from ..envs.compiler import Array
-from ..envs.errors import InputError
-from ..envs.game import Game
-from ..envs.randomness import derive_seed
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..envs.engine.game import Game
+from ..envs.engine.randomness import derive_seed
 from .rewards import Reward
 from .settings import TrainSettings
 from .vec_envs import BatchVecEnv, SeatVecEnv, TeamVecEnv

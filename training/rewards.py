@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..common.arrays import Array
 from ..envs.alfea.observation import MAGIC_SCALE
-from ..envs.compiler import Array
-from ..envs.game import Game
+from ..envs.engine.game import Game
 from ..evaluation.playing import wins
 
 

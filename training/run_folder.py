@@ -6,14 +6,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..agents import weights
-from ..agents.tensor_files import read_tensors, write_tensors
-from ..envs.compiler import Array
-from ..envs.errors import InputError
-from ..envs.files import PathLike, check_format, user_path, write_json
-from ..envs.game import Game
-from ..envs.reading import read_json
-from ..envs.settings import Settings
+from ..agents.networks import weights
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..common.files import PathLike, check_format, user_path, write_json
+from ..common.reading import read_json
+from ..common.settings import Settings
+from ..common.tensor_files import read_tensors, write_tensors
+from ..envs.engine.game import Game
 from .settings import TrainSettings
 
 FORMAT, VERSION = "spellrace-run", 1

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..agents.specs import AgentsLike, Entrant, entrants, load
-from ..envs import catalogue, limits
-from ..envs.errors import InputError, brief, require_extra, whole_number
-from ..envs.files import PathLike, user_path
-from ..envs.game import Game
-from ..envs.progress import Report, progress_bar
-from ..evaluation.workers import check_workers, run_jobs, usable_cores
+from ..common import limits
+from ..common.errors import InputError, brief, require_extra, whole_number
+from ..common.files import PathLike, user_path
+from ..common.jobs import check_workers, run_jobs, usable_cores
+from ..common.progress import Report, progress_bar
+from ..envs.engine import registry
+from ..envs.engine.game import Game
 from .run_folder import RunFolder
 from .settings import TrainSettings, check_room, read_config, tuned_settings
 
@@ -56,7 +57,7 @@ def require_training() -> None:
 
 
 def train(
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     out: PathLike,
     *,
     others: AgentsLike | None = None,
@@ -76,7 +77,7 @@ def train(
 
 
 def train_seeds(
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     out: PathLike,
     seeds: Iterable[int],
     *,
@@ -139,7 +140,7 @@ def _checked_seeds(given: Iterable[int]) -> list[int]:
 
 
 def _plan(
-    game: catalogue.GameLike,
+    game: registry.GameLike,
     out: PathLike,
     others: AgentsLike | None,
     config: PathLike | None,
@@ -147,7 +148,7 @@ def _plan(
     changes: Mapping[str, Any],
 ) -> _Plan:
     require_training()
-    game, folder = catalogue.load(game), RunFolder(out)
+    game, folder = registry.load(game), RunFolder(out)
     given = {**(read_config(config) if config is not None else {}), **changes}
     named = None if others is None else entrants(others)
     if named:

@@ -6,19 +6,19 @@ from typing import Any
 
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from ..agents.network import Network
+from ..agents.networks.mlp import Network
+from ..agents.networks.weights import layer_tensors, layers_in, save_weights
 from ..agents.specs import Entrant
-from ..agents.weights import layer_tensors, layers_in, save_weights
-from ..envs.errors import InputError
-from ..envs.files import claimed_folder, writing_to
-from ..envs.game import Game
-from ..envs.progress import Report
-from .checkups import Checkup
+from ..common.errors import InputError
+from ..common.files import claimed_folder, writing_to
+from ..common.progress import Report
+from ..envs.engine.game import Game
 from .company import Company
 from .curve import draw_curve
 from .learner import Learner, training_conditions
 from .run_folder import RunFolder
 from .settings import TrainSettings
+from .validation import Checkup
 
 
 def run_session(

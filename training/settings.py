@@ -6,12 +6,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..envs import limits
-from ..envs.errors import InputError
-from ..envs.files import PathLike, check_format
-from ..envs.game import Game
-from ..envs.reading import plain_name, read_toml
-from ..envs.settings import Settings, one_of, ranged, setting
+from ..common import limits
+from ..common.errors import InputError
+from ..common.files import PathLike, check_format
+from ..common.reading import plain_name, read_toml
+from ..common.settings import Settings, one_of, ranged, setting
+from ..envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-training", 1
 MODES = ("self", "fixed", "pool")

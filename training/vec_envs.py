@@ -11,14 +11,14 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ..agents.seat_batch import SeatBatch
+from ..agents.single_seat.seat_batch import SeatBatch
 from ..agents.specs import AgentsLike, Entrant, entrants, load
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..common.lineage import Lineage
 from ..envs.adapters.spaces import observation_box
-from ..envs.batch import BatchEnv
-from ..envs.compiler import Array
-from ..envs.errors import InputError
-from ..envs.game import Game
-from ..envs.lineage import Lineage
+from ..envs.engine.batch import BatchEnv
+from ..envs.engine.game import Game
 from .rewards import Reward
 
 _MOST_IDLE_GAMES = 10_000

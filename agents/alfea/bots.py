@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from ...common.arrays import Array
 from ...envs.alfea.game import Alfea
 from ...envs.alfea.observation import PLAYED_SCALE
-from ...envs.compiler import Array
 from ..interface import Scorer
 
 # [chips, hand size]: how many hands can be dealt, up to the largest settings.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...envs.compiler import Array
+from ...common.arrays import Array
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.game import WizardRace
 from ...envs.wizard_race.observation import CARDS_SCALE

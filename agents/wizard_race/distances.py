@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.compiler import Array
+from ...common.arrays import Array
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.game import WizardRace
 from .fights import attacker_wins

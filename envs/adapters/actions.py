@@ -3,8 +3,8 @@
 import warnings
 from typing import Any
 
-from ..errors import InputError, suggest, whole_number
-from ..machine import bit_indices
+from ...common.errors import InputError, suggest, whole_number
+from ..jit.intrinsics import bit_indices
 
 _MODES = ("replace", "raise")
 

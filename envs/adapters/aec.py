@@ -6,10 +6,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from ..catalogue import GameLike
-from ..compiler import Array
-from ..rulebook import CHANCE, SIMULTANEOUS, TERMINAL
-from ..state import State
+from ...common.arrays import Array
+from ..engine.registry import GameLike
+from ..engine.rulebook import CHANCE, SIMULTANEOUS, TERMINAL
+from ..engine.state import State
 from .seats import Observation, Seats
 from .spaces import masked_space, state_box
 

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pyspiel
 
-from .. import catalogue
+from ...common.errors import InputError
 from ..alfea.settings import COLOUR_NAMES
-from ..errors import InputError
-from ..game import Game
+from ..engine import registry
+from ..engine.game import Game
 
 # OpenSpiel's parameters are scalars, and its game strings reserve commas and brackets.
 _USUAL = "usual"  # for a setting whose default follows another
@@ -20,9 +20,9 @@ _SPECIAL_PLAYERS = {
 }
 
 
-def load_game(game: catalogue.GameLike, **settings: Any) -> Any:
+def load_game(game: registry.GameLike, **settings: Any) -> Any:
     """A `pyspiel.Game` for anything that `envs.load` takes."""
-    loaded = catalogue.load(game, **settings)
+    loaded = registry.load(game, **settings)
     return pyspiel.load_game(f"spellrace_{loaded.name}", _parameters(loaded))
 
 
@@ -70,7 +70,7 @@ def _game_type(name: str, game: Game) -> Any:
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_parameters(catalogue.named(name, {})),
+        parameter_specification=_parameters(registry.named(name, {})),
     )
 
 
@@ -78,7 +78,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     entry: ClassVar[str]
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        self.rules = game = catalogue.named(self.entry, _settings(params or {}))
+        self.rules = game = registry.named(self.entry, _settings(params or {}))
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
             max_chance_outcomes=game.num_outcomes,
@@ -163,9 +163,9 @@ class SpielObserver:
 
 
 # OpenSpiel makes games from classes, and pickles them by their names in this module.
-for _name in catalogue.CATALOGUE:
+for _name in registry.CATALOGUE:
     _class_name = f"Spiel{_name.title().replace('_', '')}"
     globals()[_class_name] = type(
         _class_name, (SpielGame,), {"entry": _name, "__module__": __name__}
     )
-    pyspiel.register_game(_game_type(_name, catalogue.named(_name, {})), globals()[_class_name])
+    pyspiel.register_game(_game_type(_name, registry.named(_name, {})), globals()[_class_name])

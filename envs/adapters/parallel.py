@@ -4,9 +4,9 @@ from typing import Any
 
 from pettingzoo import ParallelEnv as PettingZooParallelEnv
 
-from ..catalogue import GameLike
-from ..errors import InputError
-from ..rulebook import TERMINAL
+from ...common.errors import InputError
+from ..engine.registry import GameLike
+from ..engine.rulebook import TERMINAL
 from .seats import Observation, Seats
 
 Infos = dict[str, dict[str, Any]]

@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from ..catalogue import CATALOGUE
+from ..engine.registry import CATALOGUE
 
 
 def pettingzoo_id(name: str) -> str:
@@ -24,7 +24,7 @@ def register_all() -> None:
         # These two seat agents at the table, so they live a layer up and are named by string.
         gymnasium.register(
             gymnasium_id(name),
-            "spellrace.agents.gymnasium_env:SeatEnv",
-            vector_entry_point="spellrace.agents.gymnasium_vector:SeatVectorEnv",
+            "spellrace.agents.single_seat.gymnasium_env:SeatEnv",
+            vector_entry_point="spellrace.agents.single_seat.gymnasium_vector:SeatVectorEnv",
             kwargs=which,
         )

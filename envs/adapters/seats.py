@@ -4,13 +4,13 @@ from typing import Any
 
 from gymnasium import spaces
 
-from ..catalogue import GameLike, load
-from ..compiler import Array
-from ..errors import InputError
-from ..rendering import RENDER_FPS, RENDER_MODES, Renderer
-from ..replay import Replay
-from ..state import State
-from ..table import Table
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ..display.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from ..display.replay import Replay
+from ..engine.registry import GameLike, load
+from ..engine.single_game import Table
+from ..engine.state import State
 from .actions import ActionChecker
 from .spaces import masked_space, observation_box, state_box
 

@@ -3,7 +3,7 @@
 import numpy as np
 from gymnasium import spaces
 
-from ..game import Game
+from ..engine.game import Game
 
 
 def observation_box(game: Game) -> spaces.Box:

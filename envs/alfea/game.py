@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..compiler import Array, Record, kernel
-from ..compiler import records as empty_records
-from ..errors import whole_number
-from ..game import Game
-from ..machine import bit_indices
+from ...common.arrays import Array
+from ...common.errors import whole_number
+from ..engine.game import Game
+from ..jit.compiler import Record, kernel
+from ..jit.compiler import records as empty_records
+from ..jit.intrinsics import bit_indices
 from . import observation, records, rules, soundness  # noqa: F401  (it implements a rule)
 from .settings import COLOUR_NAMES, AlfeaSettings
 

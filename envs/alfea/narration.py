@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..story import Beat, View
+from ..display.narrator import Beat, View
 from .game import Alfea
 from .settings import COLOUR_NAMES
 

@@ -1,11 +1,12 @@
 """What a fairy sees, and how a state is imagined from it. Version 0 is frozen."""
 
-from .. import rulebook
-from ..compiler import Array, Record, rule
-from ..layout import Field, Layout
-from ..machine import bin_of, few, write_bits, write_counts, write_distances, write_four
-from ..randomness import draw_below
-from ..rulebook import implements
+from ...common.arrays import Array
+from ..engine import rulebook
+from ..engine.layout import Field, Layout
+from ..engine.randomness import draw_below
+from ..engine.rulebook import implements
+from ..jit.compiler import Record, rule
+from ..jit.intrinsics import bin_of, few, write_bits, write_counts, write_distances, write_four
 from . import rules
 from .records import CHOOSE, MAGIC_PER_ROUND, STATE
 from .settings import AlfeaSettings

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiler import record_type
-from ..emitters import COUNT_LANES
+from ..jit.compiler import record_type
+from ..jit.llvm import COUNT_LANES
 
 MAX_FAIRIES = 6
 MAX_COLOURS = COUNT_LANES

@@ -1,10 +1,11 @@
 """The rules of Alfea, in the order of the rule book."""
 
-from .. import rulebook
-from ..compiler import Array, Record, rule
-from ..machine import add_count, bin_of, count_bits, few, lowest_bit, nonzero_bits, nth_bit
-from ..randomness import draw_below
-from ..rulebook import CHANCE, NOBODY, SIMULTANEOUS, TERMINAL, implements
+from ...common.arrays import Array
+from ..engine import rulebook
+from ..engine.randomness import draw_below
+from ..engine.rulebook import CHANCE, NOBODY, SIMULTANEOUS, TERMINAL, implements
+from ..jit.compiler import Record, rule
+from ..jit.intrinsics import add_count, bin_of, count_bits, few, lowest_bit, nonzero_bits, nth_bit
 from .records import (
     ARRIVALS,
     CHOOSE,

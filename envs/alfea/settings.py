@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ..errors import InputError
-from ..settings import Settings, one_of, ranged, setting
+from ...common.errors import InputError
+from ...common.settings import Settings, one_of, ranged, setting
 from .records import MAX_COLOURS, MAX_FAIRIES, MAX_TILES
 
 COLOUR_NAMES = ("red", "orange", "yellow", "green", "blue", "violet", "pink", "white")

@@ -1,8 +1,8 @@
 """Which records from outside, a snapshot or an imagined state, Alfea's rules can go on from."""
 
-from .. import rulebook
-from ..compiler import Record, rule
-from ..rulebook import implements
+from ..engine import rulebook
+from ..engine.rulebook import implements
+from ..jit.compiler import Record, rule
 from .records import DRAW, MAX_COLOURS, OVER, START, STATE, TIE
 
 

@@ -1,6 +1,6 @@
 """Alfea as plain text."""
 
-from ..story import Scene
+from ..display.narrator import Scene
 from .game import Alfea
 from .settings import COLOUR_NAMES
 

@@ -4,7 +4,7 @@ import functools
 
 from PIL import Image
 
-from ..canvas import (
+from ..display.canvas import (
     BOARD_BOX,
     FAINT,
     GOLD,
@@ -16,7 +16,7 @@ from ..canvas import (
     Point,
     Winding,
 )
-from ..story import Scene, View
+from ..display.narrator import Scene, View
 from . import records as r
 from .game import WizardRace
 from .narration import fighters, place

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..compiler import Record
-from ..game import Game
+from ..engine.game import Game
+from ..jit.compiler import Record
 from . import observation, soundness  # noqa: F401  (it implements a rule)
 from . import records as r
 from .settings import RaceSettings, SpellbookSettings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..story import Beat, View
+from ..display.narrator import Beat, View
 from . import records as r
 from .game import WizardRace
 

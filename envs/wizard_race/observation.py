@@ -6,13 +6,14 @@ the exact solver relies on that.
 
 import numpy as np
 
-from .. import rulebook
-from ..compiler import Array, Record, rule, signed, small_index
-from ..emitters import FLOAT_LANES
-from ..layout import Field, Layout
-from ..machine import copy_floats, lowest_bit, write_counts
-from ..randomness import draw_below
-from ..rulebook import implements
+from ...common.arrays import Array
+from ..engine import rulebook
+from ..engine.layout import Field, Layout
+from ..engine.randomness import draw_below
+from ..engine.rulebook import implements
+from ..jit.compiler import Record, rule, signed, small_index
+from ..jit.intrinsics import copy_floats, lowest_bit, write_counts
+from ..jit.llvm import FLOAT_LANES
 from . import records as r
 from . import rules
 from .records import STATE

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiler import record_type
-from ..emitters import COUNT_LANES, FLOAT_LANES
+from ..jit.compiler import record_type
+from ..jit.llvm import COUNT_LANES, FLOAT_LANES
 
 MAX_WIZARDS = 5
 MAX_TILES = 250

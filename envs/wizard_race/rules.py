@@ -5,12 +5,13 @@ Each rule leaves in `state.phase` what comes next.
 
 import numpy as np
 
-from .. import rulebook
-from ..compiler import Array, Record, rule, signed, small_index
-from ..emitters import COUNT_LANES
-from ..machine import add_count, nonzero_bits
-from ..randomness import draw_below
-from ..rulebook import CHANCE, NOBODY, TERMINAL, TURN, implements
+from ...common.arrays import Array
+from ..engine import rulebook
+from ..engine.randomness import draw_below
+from ..engine.rulebook import CHANCE, NOBODY, TERMINAL, TURN, implements
+from ..jit.compiler import Record, rule, signed, small_index
+from ..jit.intrinsics import add_count, nonzero_bits
+from ..jit.llvm import COUNT_LANES
 from . import records as r
 from .records import STATE
 

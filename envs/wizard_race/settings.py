@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ..errors import InputError
-from ..settings import Settings, one_of, ranged, setting
+from ...common.errors import InputError
+from ...common.settings import Settings, one_of, ranged, setting
 from . import records
 from .records import EVENT_NAMES, FACES, MAX_LAPS, MAX_TILES, MAX_WIZARDS
 

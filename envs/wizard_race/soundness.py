@@ -1,9 +1,9 @@
 """Which records from outside, a snapshot or an imagined state, the race's rules can go on from."""
 
-from .. import rulebook
-from ..compiler import Record, rule
-from ..emitters import COUNT_LANES
-from ..rulebook import implements
+from ..engine import rulebook
+from ..engine.rulebook import implements
+from ..jit.compiler import Record, rule
+from ..jit.llvm import COUNT_LANES
 from . import records as r
 
 _CARD_PHASES = (r.DICE_CHOICE, r.FIRST_DIE, r.SECOND_DIE, r.CARD_DRAW)

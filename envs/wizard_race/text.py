@@ -1,6 +1,6 @@
 """The race as plain text."""
 
-from ..story import Scene
+from ..display.narrator import Scene
 from . import records as r
 from .game import WizardRace
 from .narration import fighters, place

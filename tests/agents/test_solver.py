@@ -3,14 +3,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation
-from spellrace.agents.wizard_race import iteration
 from spellrace.agents.wizard_race.fights import attacker_wins
+from spellrace.agents.wizard_race.solver import iteration
 from support import SMALL_BOARD, played, race_boards, random_walk
 
 
 @pytest.fixture(autouse=True)
 def solutions(tmp_path, monkeypatch):
-    monkeypatch.setattr("spellrace.agents.wizard_race.solution.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(
+        "spellrace.agents.wizard_race.solver.solution.cache_folder", lambda: tmp_path
+    )
     return tmp_path / "solutions"
 
 

@@ -3,7 +3,7 @@ import pytest
 from safetensors.numpy import save_file
 from spellrace import agents, envs, evaluation
 from spellrace.agents.specs import entrant
-from spellrace.agents.tensor_files import read_tensors, write_tensors
+from spellrace.common.tensor_files import read_tensors, write_tensors
 from support import decisions, random_network
 
 GAME = envs.load("spellbook")

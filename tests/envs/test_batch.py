@@ -39,7 +39,7 @@ def test_a_game_depends_on_its_seed_and_number_and_not_on_the_batch():
 
 @pytest.mark.parametrize("game", GAMES)
 def test_threads_change_nothing(game, monkeypatch):
-    monkeypatch.setattr("spellrace.envs.threads._LARGE_BATCH", 0)
+    monkeypatch.setattr("spellrace.envs.engine.threads._LARGE_BATCH", 0)
     batches = [envs.batch_env(game, 300, threads=threads) for threads in (1, 3)]
     steps = [batch.reset() for batch in batches]
     for _ in range(60):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from spellrace import agents, envs
 from spellrace.agents.exact import ExactPolicy
 from spellrace.agents.interface import Scorer
-from spellrace.agents.network import Layer, Network
-from spellrace.agents.wizard_race.response import Contest
+from spellrace.agents.networks.mlp import Layer, Network
+from spellrace.agents.wizard_race.solver.response import Contest
 from support import SMALL_BOARD, any_game, arranged, decisions, random_network, random_walk
 
 OPEN = envs.load("spellbook_open", **SMALL_BOARD)

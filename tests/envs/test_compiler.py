@@ -59,7 +59,8 @@ def test_a_processor_with_no_special_instructions_plays_the_same_games():
 
 def test_an_edit_to_a_callee_in_another_file_is_noticed_and_damage_is_repaired(tmp_path):
     package = tmp_path / "spellrace"
-    shutil.copytree(ROOT / "envs", package / "envs", ignore=shutil.ignore_patterns("__pycache__"))
+    for layer in ("common", "envs"):
+        shutil.copytree(ROOT / layer, package / layer, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "__init__.py", package)
     env = {"PYTHONPATH": str(tmp_path), "SPELLRACE_CACHE": str(tmp_path / "cache")}
     assert python(SPIRITS, **env).split() == [str(package / "envs/__init__.py"), "7"]

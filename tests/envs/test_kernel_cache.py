@@ -11,8 +11,8 @@ from support import ROOT, python
 OUTSIDE_GAME = """
 import numpy as np
 from spellrace.envs import Game, rulebook
-from spellrace.envs.compiler import record_type
-from spellrace.envs.settings import Settings
+from spellrace.envs.jit.compiler import record_type
+from spellrace.common.settings import Settings
 import house
 
 STATE = record_type(stream=np.uint64, seat=np.uint8, truncated=np.bool_, coin=np.uint8)
@@ -40,7 +40,7 @@ print(game.new_state().returns()[0])
 """
 KERNELS = """
 import sys
-from spellrace.envs.compiler import kernel
+from spellrace.envs.jit.compiler import kernel
 
 @kernel
 def scaled(number):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from spellrace import envs
-from spellrace.agents.imagining import check_imaginable
+from spellrace.agents.search.observation_check import check_imaginable
 from support import alfea_games, any_game, race_games, random_walk
 
 seeds = st.integers(0, 1000)

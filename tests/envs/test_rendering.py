@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from PIL import Image
 from spellrace import envs
 from spellrace.envs.alfea.drawing import _CHIPS
-from spellrace.envs.canvas import FIGURE_LOOKS
+from spellrace.envs.display.canvas import FIGURE_LOOKS
 from spellrace.envs.wizard_race.drawing import _EVENTS
 from support import GAMES, any_game, played, random_game, random_walk
 

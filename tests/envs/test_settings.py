@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from spellrace import envs
-from spellrace.envs.board_files import board_file
-from spellrace.envs.catalogue import CATALOGUE
+from spellrace.envs.engine.board_files import board_file
+from spellrace.envs.engine.registry import CATALOGUE
 from support import any_game
 
 WALL = [{"tile": tile, "event": "ill_wind", "to": 1} for tile in range(10, 16)]

@@ -7,7 +7,7 @@ import socket
 import own_agents
 import pytest
 from spellrace import agents, envs, evaluation, training
-from spellrace.evaluation.ray_cluster import private_ray
+from spellrace.common.ray_cluster import private_ray
 from support import python
 
 COMMAND = "from spellrace.cli.main import main; main()"

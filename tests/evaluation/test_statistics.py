@@ -7,8 +7,8 @@ import pytest
 from scipy.special import expit
 from spellrace import envs, evaluation
 from spellrace.evaluation.ratings import ratings
-from spellrace.evaluation.schedule import seatings
 from spellrace.evaluation.statistics import Moments, Shares
+from spellrace.evaluation.tournaments.schedule import seatings
 from support import SMALL_BOARD
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from spellrace import agents, envs, evaluation
-from spellrace.agents.network import Network
+from spellrace.agents.networks.mlp import Network
 from spellrace.evaluation import tournament
 from support import ROOT, SMALL_BOARD, random_network
 

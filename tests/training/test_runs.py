@@ -10,7 +10,7 @@ import pytest
 import torch
 from PIL import Image
 from spellrace import envs, evaluation, training
-from spellrace.agents.tensor_files import read_tensors
+from spellrace.common.tensor_files import read_tensors
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 TINY = {

@@ -1,0 +1,1 @@
+"""Exact answers for tiny Alfea games."""

@@ -1,0 +1,165 @@
+"""Exact returns and best responses in tiny Alfea games, by walking the engine's whole tree."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....common import limits
+from ....common.arrays import Array
+from ....common.progress import Report
+from ....envs.engine.game import Game
+from ....envs.engine.state import State, observations_of
+from ...exact import ExactPolicy, NoExactAnswerError
+
+MAX_NODES = limits.TREE_NODES.most
+_PROBES = 32
+
+
+class _Node(NamedTuple):
+    children: list[tuple[float | tuple[int, ...], "_Node"]]  # by probability, or by actions
+    views: tuple[int, ...] = ()  # at a choice: each seat's observation, by number
+    memories: tuple[int, ...] = ()  # and its information state, by number
+    payoffs: Array | None = None  # at the end: each seat's return, and whether the team won
+
+
+_Reached = list[tuple[_Node, float]]
+
+
+class Outcome(NamedTuple):
+    returns: list[float]
+    team_wins: float
+
+
+def estimate_nodes(game: Game) -> float:
+    """The size of the game tree, by Knuth's method: the mean over random paths."""
+    rng, total = np.random.default_rng(0), 0.0
+    for _ in range(_PROBES):
+        state, width = game.new_state(), 1.0
+        while state.kind != "terminal":
+            if state.kind == "chance":
+                options = [[outcome for outcome, _ in state.chance_outcomes()]]
+            else:
+                options = [state.legal_actions(seat) for seat in range(game.num_players)]
+            width = min(width * math.prod(map(len, options)), 1e300)
+            total += width
+            move = [choices[rng.integers(len(choices))] for choices in options]
+            state.apply(move[0] if state.kind == "chance" else move)
+    return total / _PROBES
+
+
+class Tree:
+    """A whole game, with a policy in each seat."""
+
+    def __init__(self, game: Game, policies: Sequence[ExactPolicy], report: Report) -> None:
+        self._game, self._report, self._nodes = game, report, 0
+        self._seats, self._estimate = range(game.num_players), estimate_nodes(game)
+        if self._estimate > MAX_NODES:
+            raise self._too_large()
+        self._views: dict[tuple[bytes, bytes], int] = {}
+        self._root = self._grow(game.new_state())
+        observations = np.array([np.frombuffer(view, np.float32) for view, _ in self._views])
+        masks = np.array([np.frombuffer(mask, np.bool_) for _, mask in self._views])
+        seats = observations[:, game.layout["seat"]].argmax(axis=1)
+        shares = np.zeros(masks.shape)
+        for seat, policy in enumerate(policies):
+            shares[seats == seat] = policy(observations[seats == seat], masks[seats == seat])
+        self._shares = [list(map(float, row)) for row in shares]
+
+    def outcome(self, responder: int | None = None) -> Outcome:
+        """What the policies get, with one seat playing its best response if it is named."""
+        # A game can be too deep to recurse over, so stretches are listed and then summed backwards.
+        stretches: list[_Reached] = [[(self._root, 1.0)]]
+        totals: list[Array] = []
+        decisions: list[list[slice]] = []  # for each stretch, where those of each choice lie
+        for reached in stretches:
+            total, choices = self._follow(reached, responder)
+            totals.append(total)
+            decisions.append([])
+            for options in choices:
+                decisions[-1].append(slice(len(stretches), len(stretches) + len(options)))
+                stretches += options
+        for at in reversed(range(len(totals))):
+            for options_at in decisions[at]:
+                totals[at] += max(totals[options_at], key=lambda payoffs: payoffs[responder])
+        *returns, team_wins = totals[0].tolist()
+        return Outcome(returns, team_wins)
+
+    def _grow(self, start: State) -> _Node:
+        top = _Node([])
+        numbers: dict[tuple[int, Any], int] = {}  # by what a seat knew before, and what it saw
+        waiting: list[tuple[_Node, Any, State, tuple[int, ...]]] = [
+            (top, 1.0, start, (-1,) * self._game.num_players)
+        ]
+        while waiting:
+            parent, edge, state, memories = waiting.pop()
+            node, moves = self._node(state, memories)
+            parent.children.append((edge, node))
+            for move, edge in reversed(moves):
+                child = state.clone() if len(moves) > 1 else state
+                seen = [move if state.witness in (None, seat) else None for seat in self._seats]
+                known = [
+                    numbers.setdefault(pair, len(numbers))
+                    for pair in zip(memories, seen, strict=True)
+                ]
+                child.apply(move)
+                waiting.append((node, edge, child, tuple(known)))
+        return top
+
+    def _node(self, state: State, memories: tuple[int, ...]) -> tuple[_Node, list[tuple[Any, Any]]]:
+        """A node with no children yet, and each move from it with its edge."""
+        self._nodes += 1
+        if self._nodes % 4096 == 0:
+            self._report(min(self._nodes / self._estimate, 1))
+            if self._nodes > 2 * MAX_NODES:
+                self._estimate = self._nodes
+                raise self._too_large()
+        if state.kind == "terminal":
+            return _Node([], payoffs=np.array([*state.returns(), max(state.returns()) > 0])), []
+        if state.kind == "chance":
+            return _Node([]), state.chance_outcomes()
+        rows = observations_of(self._game, state.record)
+        views = [(rows[seat].tobytes(), state.action_mask(seat).tobytes()) for seat in self._seats]
+        numbered = tuple(self._views.setdefault(view, len(self._views)) for view in views)
+        moves = itertools.product(*map(state.legal_actions, self._seats))
+        return _Node([], numbered, memories), [(move, move) for move in moves]
+
+    def _follow(
+        self, reached: _Reached, responder: int | None
+    ) -> tuple[Array, list[list[_Reached]]]:
+        """Play on from whole information sets until the responder must choose.
+
+        Returns the weighted payoffs met on the way, and for each of those choices what each of
+        its actions reaches.
+        """
+        total = np.zeros(self._game.num_players + 1)
+        choices: dict[int, dict[int, _Reached]] = defaultdict(dict)
+        while reached:
+            node, reach = reached.pop()
+            if node.payoffs is not None:
+                total += reach * node.payoffs
+            for edge, child in node.children:
+                if not isinstance(edge, tuple):
+                    reached.append((child, reach * edge))
+                    continue
+                share = math.prod(
+                    self._shares[view][action]
+                    for seat, (view, action) in enumerate(zip(node.views, edge, strict=True))
+                    if seat != responder
+                )
+                if share and responder is None:
+                    reached.append((child, reach * share))
+                elif share and responder is not None:
+                    by_action = choices[node.memories[responder]]
+                    by_action.setdefault(edge[responder], []).append((child, reach * share))
+        return total, [list(by_action.values()) for by_action in choices.values()]
+
+    def _too_large(self) -> NoExactAnswerError:
+        return NoExactAnswerError(
+            f"{self._game.label} has about {self._estimate:.1e} nodes, which is too large: exact "
+            f"answers take at most {MAX_NODES:,}. Use alfea_mini, or `spellrace exploit --learn` "
+            "for a lower bound"
+        )

@@ -1,0 +1,1 @@
+"""Trained networks, played in NumPy, and their files."""

@@ -1,0 +1,100 @@
+"""Weight files: a network with the game, settings and observation version that it was made for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...common import limits
+from ...common.arrays import Array
+from ...common.errors import InputError, brief
+from ...common.files import PathLike, user_path
+from ...common.tensor_files import read_tensors, write_tensors
+from ...envs.engine.game import Game
+from .mlp import Layer, Network, Normaliser
+
+FORMAT, VERSION = "spellrace-weights", 1
+# A format of its own, so that a release that cannot normalise refuses it and does not misplay it.
+NORMALISED_FORMAT = "spellrace-normalised-weights"
+BEST_WEIGHTS = "best.safetensors"  # in a run folder
+
+_UNSEEN_SETTINGS = ("first_player", "max_turns")  # no observation or choice depends on these
+
+
+def save_weights(path: PathLike, network: Network, origin: Mapping[str, Any] | None = None) -> None:
+    """Write `network`. `origin` is free-form JSON that says how it was made."""
+    try:
+        network.check()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    header = {
+        **network.game.identity(),
+        "observation_version": network.game.version,
+        "activation": network.activation,
+        "reads_mask": network.reads_mask,
+        "origin": dict(origin or {}),
+    }
+    kind = FORMAT if network.normaliser is None else NORMALISED_FORMAT
+    write_tensors(path, kind, VERSION, header, network_tensors(network))
+
+
+def load_weights(path: PathLike, game: Game, sample: bool = False, strict: bool = True) -> Network:
+    """The network in a weight file or run folder. Unless `strict`, other settings are allowed."""
+    file = user_path(path)
+    if file.is_dir():
+        file /= BEST_WEIGHTS
+        if not file.exists():
+            raise InputError(f"{path}: no {BEST_WEIGHTS} here, so it is no trained run folder")
+    if file.suffix.lower() == ".zip":
+        raise InputError(f"{path}: convert a Stable-Baselines3 zip with `spellrace import` first")
+    header, tensors = read_tensors(file, (FORMAT, NORMALISED_FORMAT), VERSION, limits.WEIGHT_BYTES)
+    try:
+        _check_game(header, game, strict)
+        return _network(header, tensors, game, sample)
+    except KeyError as error:
+        raise InputError(f"{file}: damaged: {error} is missing") from None
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def network_tensors(network: Network) -> dict[str, Array]:
+    parts = {} if network.normaliser is None else network.normaliser._asdict()
+    return layer_tensors(network.layers) | {f"input.{name}": part for name, part in parts.items()}
+
+
+def layer_tensors(layers: Sequence[Layer], prefix: str = "layers") -> dict[str, Array]:
+    return {
+        f"{prefix}.{index}.{part}": tensor
+        for index, layer in enumerate(layers)
+        for part, tensor in layer._asdict().items()
+    }
+
+
+def layers_in(tensors: Mapping[str, Array], prefix: str = "layers") -> list[Layer]:
+    count = sum(name.startswith(f"{prefix}.") for name in tensors) // len(Layer._fields)
+    return [
+        Layer(*(tensors[f"{prefix}.{index}.{part}"] for part in Layer._fields))
+        for index in range(count)
+    ]
+
+
+def _network(
+    header: dict[str, Any], tensors: dict[str, Array], game: Game, sample: bool
+) -> Network:
+    layers, normaliser = layers_in(tensors), None
+    if not layers or not isinstance(header["reads_mask"], bool):
+        raise InputError("damaged: it has no layers, or 'reads_mask' is neither true nor false")
+    if header["format"] == NORMALISED_FORMAT:
+        normaliser = Normaliser(*(tensors[f"input.{name}"] for name in Normaliser._fields))
+    options = {"reads_mask": header["reads_mask"], "sample": sample}
+    return Network(game, layers, header["activation"], normaliser=normaliser, **options)
+
+
+def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
+    if header["game"] != game.name:
+        raise InputError(f"these weights are for {header['game']}, not {game.name}")
+    if header["observation_version"] != game.version:
+        raise InputError(
+            f"these weights read observation version {brief(header['observation_version'])}, "
+            f"but {game.name} is at version {game.version}"
+        )
+    if strict and (changed := game.settings.changes_from(header["settings"], _UNSEEN_SETTINGS)):
+        raise InputError(f"these weights are for other settings: {'; '.join(changed)}")

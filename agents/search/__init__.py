@@ -1,0 +1,5 @@
+"""Monte Carlo search over what a seat cannot see."""
+
+from .ismcts import Search
+
+__all__ = ["Search"]

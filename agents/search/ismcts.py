@@ -1,0 +1,198 @@
+"""Information-set Monte Carlo search, on the engine's own rules.
+
+Each simulation imagines a state that fits the observation. The tree holds the searcher's choices,
+told apart only by what it would have seen; the other seats play the game's quick policy. At the
+root, actions are compared on the same imagined states and dice, and the worse half is dropped
+each round (sequential halving). Below it the search uses UCB1.
+"""
+
+from importlib import import_module
+
+import numpy as np
+
+from ...common import limits
+from ...common.arrays import Array
+from ...envs.engine import rulebook
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import mix, stream_of
+from ...envs.engine.rulebook import CHANCE, NOBODY, TERMINAL
+from ...envs.jit.compiler import Record, kernel, record_type, records, rule
+from ...envs.jit.intrinsics import count_bits, lowest_bit
+from ..interface import checked_rows, only_actions
+from . import hooks
+from .observation_check import check_imaginable
+
+_EXPLORATION = 0.3
+_DEEPEST = 8  # the searcher's own choices in one simulation's path
+
+# An open-addressed hash table, keyed by what was seen so far and the action.
+_EDGE = record_type(key=np.uint64, visits=np.int64, total=np.float64)
+
+
+class Search:
+    """Spends `simulations` on each choice."""
+
+    def __init__(self, game: Game, simulations: int = 1000) -> None:
+        self.game = game
+        self.simulations = limits.SIMULATIONS.check("simulations", simulations)
+        self._guide = import_module(f"..{game.family}.search_hooks", __package__).make_guide(game)
+
+    def __reduce__(self) -> tuple[type, tuple[Game, int]]:
+        return Search, (self.game, self.simulations)
+
+    def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
+        game, simulations = self.game, limits.SIMULATIONS.check("simulations", self.simulations)
+        observations, masks = checked_rows(game, observations, masks)
+        actions, open_rows = only_actions(masks)
+        check_imaginable(game, observations[open_rows], masks[open_rows])
+        # A simulation adds one edge at most, and each action gets at least one simulation.
+        edges = records(_EDGE, 4 << (simulations + 2 * game.num_actions).bit_length() - 1)
+        scratch = np.zeros(game.num_players, np.int64), np.zeros(_DEEPEST, np.int64)
+        world = records(game.state_type), game.board, self._guide
+        for row, key in zip(open_rows, rng.integers(2**62, size=len(open_rows)), strict=True):
+            root = observations[row], masks[row].copy(), np.zeros(game.num_actions)
+            actions[row] = _search(*world, *root, simulations, key, edges, *scratch)
+        return actions
+
+
+@kernel
+def _search(
+    states: Array,
+    boards: Array,
+    guide: Array,
+    observation: Array,
+    alive: Array,
+    totals: Array,
+    simulations: int,
+    key: int,
+    edges: Array,
+    actions: Array,
+    path: Array,
+) -> int:
+    state, board = states[0], boards[0]
+    for edge in range(len(edges)):
+        edges[edge].visits = 0
+    count = rounds = done = 0
+    for action in range(len(alive)):
+        count += alive[action]
+    while 1 << rounds < count:
+        rounds += 1
+    while count > 1:
+        each = max(simulations // (rounds * count), done == 0)
+        for trial in range(done, done + each):
+            for action in range(len(alive)):
+                if alive[action]:
+                    state.stream = stream_of(key, trial)
+                    seat = rulebook.imagine(state, board, observation)
+                    totals[action] += _simulate(
+                        state, board, guide, seat, action, edges, actions, path
+                    )
+        done += each
+        for _ in range(count // 2):
+            alive[_worst(alive, totals)] = False
+        count -= count // 2
+    return _worst(alive, totals)
+
+
+@rule
+def _worst(alive: Array, totals: Array) -> int:
+    worst = -1
+    for action in range(len(alive)):
+        if alive[action] and (worst < 0 or totals[action] <= totals[worst]):
+            worst = action
+    return worst
+
+
+@rule
+def _simulate(
+    state: Record,
+    board: Record,
+    guide: Array,
+    searcher: int,
+    first_action: int,
+    edges: Array,
+    actions: Array,
+    path: Array,
+) -> float:
+    chapter, seen = hooks.chapter(state, board), np.uint64(0)
+    depth, at_root, in_tree = 0, True, True
+    dice, clock = state.stream, hooks.clock(state, board)
+    while rulebook.kind(state) != TERMINAL and hooks.chapter(state, board) == chapter:
+        if hooks.clock(state, board) != clock:
+            clock = hooks.clock(state, board)
+            state.stream = _and_then(dice, clock)
+        if rulebook.kind(state) == CHANCE:
+            outcome, witness = (
+                rulebook.draw_outcome(state, board),
+                rulebook.sole_witness(state, board),
+            )
+            if in_tree and witness in (NOBODY, searcher):
+                seen = _and_then(seen, outcome)
+            rulebook.take_outcome(state, board, outcome)
+            rulebook.reach_node(state, board)
+            continue
+        before = seen
+        for seat in range(board.players):
+            legal = rulebook.legal_actions(state, board, seat)
+            if not legal:
+                continue
+            if seat == searcher and at_root:
+                actions[seat] = first_action
+            else:
+                # Always asked, so that the dice stay in step between the root's actions.
+                actions[seat] = hooks.quick_action(state, board, seat)
+                if seat == searcher and in_tree and count_bits(legal) > 1:
+                    actions[seat], path[depth] = _select(edges, before, legal, actions[seat])
+                    in_tree = edges[path[depth]].visits > 0 and depth + 1 < len(path)
+                    depth += 1
+            seen = _and_then(seen, actions[seat])
+        rulebook.take_actions(state, board, actions)
+        rulebook.reach_node(state, board)
+        at_root = False
+    if rulebook.kind(state) == TERMINAL:
+        result = rulebook.final_return(state, board, searcher)
+    else:
+        result = hooks.estimate(state, board, searcher, guide)
+    for step in range(depth):
+        edge = edges[path[step]]
+        edge.total = result + (edge.total if edge.visits else 0.0)
+        edge.visits += 1
+    return result
+
+
+@rule
+def _and_then(seen: np.uint64, move: int) -> np.uint64:
+    return mix(np.add(seen, np.uint64(move + 1)))
+
+
+@rule
+def _find(edges: Array, seen: np.uint64, action: int) -> int:
+    """The edge's slot, or the free one where it would go."""
+    key = _and_then(seen, action)
+    slot = int(np.int64(key >> np.uint64(1))) & len(edges) - 1
+    while edges[slot].visits and edges[slot].key != key:
+        slot = slot + 1 & len(edges) - 1
+    edges[slot].key = key
+    return slot
+
+
+@rule
+def _select(edges: Array, seen: np.uint64, legal: int, favourite: int) -> tuple[int, int]:
+    """UCB1's action and its edge. A new node tries the quick policy's action first."""
+    best = favourite
+    if edges[_find(edges, seen, favourite)].visits:
+        visits, untallied, highest = 0, legal, -np.inf
+        while untallied:
+            visits += edges[_find(edges, seen, lowest_bit(untallied))].visits
+            untallied &= untallied - 1
+        while legal:
+            edge = edges[_find(edges, seen, lowest_bit(legal))]
+            bound = np.inf
+            if edge.visits:
+                bound = edge.total / edge.visits + _EXPLORATION * np.sqrt(
+                    np.log(visits) / edge.visits
+                )
+            if bound > highest:
+                best, highest = lowest_bit(legal), bound
+            legal &= legal - 1
+    return best, _find(edges, seen, best)

@@ -1,0 +1,1 @@
+"""A game seen from one seat, with agents in the others."""

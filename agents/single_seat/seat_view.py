@@ -1,0 +1,105 @@
+"""What Gymnasium's single and vector envs share: one seat's view of a batch, in their terms."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ...common.arrays import Array
+from ...common.errors import InputError, whole_number
+from ...envs.adapters.actions import ActionChecker
+from ...envs.adapters.spaces import masked_space, observation_box
+from ...envs.display.rendering import Renderer
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import checked_seed
+from ..specs import AgentsLike, Entrant, entrants
+from .seat_batch import SeatBatch
+
+
+class SeatView:
+    """Forced moves are shown. A game that ends before the seat has acted takes one idle step."""
+
+    def __init__(
+        self,
+        game: Game,
+        count: int,
+        others: AgentsLike,
+        seat: int | str | None,
+        illegal_action: str,
+        render_mode: str | None,
+        record: bool,
+    ) -> None:
+        self.others, company, seats = others, _company(game, others), game.num_players
+        own = None if seat in (None, "random") else whole_number("seat", seat, 0, seats - 1)
+        self.games = SeatBatch(game, count, company, seat=own, seed=None, record=record)
+        self.observation_space: spaces.Space[Any] = masked_space(
+            observation_box(game), game.num_actions
+        )
+        self.action_space: spaces.Discrete[Any] = spaces.Discrete(game.num_actions)
+        self.renderer = Renderer(game, render_mode, None)
+        self.ended = np.zeros(count, np.bool_)  # and the caller has been told
+        self._checker = ActionChecker(illegal_action)
+        self._next_ids, self._strides = np.arange(count), np.full(count, count)
+        self._started = False
+
+    def set_others(self, others: AgentsLike) -> None:
+        self.games.set_others(_company(self.games.game, others))
+        self.others = others
+
+    def reset(self, where: Array, seed: int | Sequence[int | None] | None = None) -> None:
+        """With a list, each slot plays games 0, 1, ... of its own seed. One seed is shared out."""
+        count, seeds = len(where), None
+        if seed is not None:
+            shared = np.ndim(np.asarray(seed, object)) == 0
+            seeds = [seed] * count if shared else list(seed)  # type: ignore[arg-type]
+            if len(seeds) != count:
+                raise InputError(f"seed must be one seed or a list of {count}, not {len(seeds)}")
+            given = [None if one is None else checked_seed(one) for one in seeds]
+            reseeded = where & np.array([one is not None for one in given])
+            self._next_ids[reseeded] = reseeded.nonzero()[0] if shared else 0
+            self._strides[reseeded] = count if shared else 1
+            if reseeded.any():
+                self.games.seed_others(given[reseeded.argmax()])
+        self.games.reset(where, self._next_ids, seeds)  # type: ignore[arg-type]
+        self._next_ids[where] += self._strides[where]
+        self.ended[where], self._started = False, True
+
+    def step(self, actions: Array, where: Array) -> tuple[Array, Array, Array, Array]:
+        """Rewards, terminations, truncations and which actions were illegal, for `where`."""
+        games, masks = self.games, self.masks()
+        if actions.min() < 0 or actions.max() >= masks.shape[1]:
+            raise InputError(f"actions must lie from 0 to {masks.shape[1] - 1}, not {actions}")
+        illegal = where & ~games.over & ~masks[games.slots, actions]
+        if illegal.any():
+            slot = illegal.argmax()
+            allowed = masks[slot].nonzero()[0].tolist()
+            self._checker.complain(f"seat {games.seats[slot]}", actions[slot], allowed)
+        games.step(np.where(illegal, masks.argmax(axis=1), actions), where)
+        self.ended |= games.over & where
+        rewards = np.where(where, games.returns[games.slots, games.seats], 0).astype(np.float64)
+        return rewards, games.terminated & where, games.truncated & where, illegal
+
+    def masks(self) -> Array:
+        if not self._started:
+            raise InputError("call reset() first")
+        return self.games.masks
+
+    def observe(self) -> dict[str, Array]:
+        return {"action_mask": self.masks().astype(np.int8), "observation": self.games.observations}
+
+    def render(self, slot: int, mode: str | None) -> Any:
+        self.renderer.mode, self.renderer.seat = mode, int(self.games.seats[slot])
+        return self.renderer.render(self.games.batch.live_state(slot))
+
+
+def _company(game: Game, others: AgentsLike) -> list[Entrant]:
+    if isinstance(others, list | tuple):
+        others = [other for other in others if other is not None]  # None marks the own seat
+    company, seats = entrants(others), game.num_players
+    if len(company) not in (1, seats - 1, seats):
+        raise InputError(
+            f"others must be one agent, or one for each of the {seats - 1} other seats, "
+            f"not {len(company)}"
+        )
+    return company

@@ -1,0 +1,1 @@
+"""Exact answers for the two-player race."""

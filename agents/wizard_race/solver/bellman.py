@@ -1,0 +1,325 @@
+"""The race's rules restated as equations between the solver's tables.
+
+This is the one place that repeats the rules, for speed. A test holds it to the engine's own tree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....common.arrays import Array
+from ....envs.engine import rulebook
+from ....envs.jit.compiler import Record, kernel, rule, signed
+from ....envs.jit.intrinsics import lowest_bit
+from ....envs.wizard_race import records as r
+from ....envs.wizard_race.rules import moved
+from .tables import (
+    BY_DIE,
+    BY_OTHERS_SPELL,
+    BY_OWN_SPELL,
+    DIE,
+    HAND_BASE,
+    HERO,
+    LANDED,
+    MARKINGS,
+    MOVER_MARKED,
+    NO_HAND,
+    OTHER_MARKED,
+    SETTLED,
+    STAGES,
+    TURN,
+    TURN_ACTIONS,
+    Tables,
+)
+
+THE_MOVER = -1  # as a side: whoever moves is taken for the hero
+
+
+class Spot(NamedTuple):
+    role: int
+    own: int
+    other: int
+    marks: int
+    hand: int
+    others_hand: int
+
+
+@rule
+def _value(tables: Tables, board: Record, stage: int, spot: Spot) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    if own >= board.hat:
+        return 1.0 - role
+    if other >= board.hat:
+        return 0.0 + role
+    # As tables.values[role, stage, own, ...], less seven checks for a negative index.
+    hat, hands = board.hat, len(tables.with_card)
+    plane = (((role * STAGES + stage) * hat + own) * hat + other) * MARKINGS + marks
+    return float(tables.values.flat[np.uint64((plane * hands + hand) * hands + others_hand)])
+
+
+@rule
+def _shifted(board: Record, spot: Spot, own_steps: int, others_steps: int, marks: int) -> Spot:
+    own, other = moved(board, spot.own, own_steps), moved(board, spot.other, others_steps)
+    return Spot(spot.role, own, other, spot.marks | marks, spot.hand, spot.others_hand)
+
+
+@rule
+def _holding(spot: Spot, hand: int, others_hand: int) -> Spot:
+    return Spot(spot.role, spot.own, spot.other, spot.marks, hand, others_hand)
+
+
+@rule
+def _better(side: int, first: float, second: float) -> float:
+    return max(first, second) if side == HERO else min(first, second)
+
+
+# The end of the turn, and the duel.
+
+
+@rule
+def _turn_passed(tables: Tables, board: Record, spot: Spot) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    if marks == OTHER_MARKED:
+        return _value(tables, board, TURN, Spot(role, own, other, 0, hand, others_hand))
+    marks = OTHER_MARKED if marks == MOVER_MARKED else 0  # two marks cancel
+    return _value(tables, board, TURN, Spot(1 - role, other, own, marks, others_hand, hand))
+
+
+@rule
+def _duel_options(tables: Tables, board: Record, spot: Spot) -> tuple[float, float]:
+    """The values if the wizard who was there strikes first, and second."""
+    lost = _turn_passed(tables, board, _shifted(board, spot, -r.DUEL_STEPS, r.DUEL_STEPS, 0))
+    won = _turn_passed(tables, board, _shifted(board, spot, r.DUEL_STEPS, -r.DUEL_STEPS, 0))
+    edge = tables.first_strike_wins * (lost - won)
+    return won + edge, lost - edge
+
+
+@rule
+def _settled(tables: Tables, board: Record, spot: Spot) -> float:
+    if board.tile[spot.own] != board.tile[spot.other] or spot.own == r.START:
+        return _turn_passed(tables, board, spot)
+    side = 1 - spot.role
+    first, second = _duel_options(tables, board, spot)
+    if tables.fixed[side]:
+        return float(second + tables.strikes_first[side][spot[1:]] * (first - second))
+    return _better(side, first, second)
+
+
+# Events.
+
+
+@rule
+def _carried(
+    tables: Tables, board: Record, spot: Spot, cause: int, steps: int, marked: int
+) -> float:
+    """The value once an event has moved, and perhaps marked, the wizard who met it."""
+    if cause == BY_OTHERS_SPELL:
+        spot = _shifted(board, spot, 0, steps, marked * OTHER_MARKED)
+    else:
+        spot = _shifted(board, spot, steps, 0, marked * MOVER_MARKED)
+    return _value(tables, board, SETTLED if cause == BY_DIE else DIE, spot)
+
+
+@rule
+def _troll(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
+    side = 1 - spot.role if cause == BY_OTHERS_SPELL else spot.role
+    stay = _carried(tables, board, spot, cause, 0, 0)
+    advance = _carried(tables, board, spot, cause, r.TROLL_STEPS, 0)
+    if tables.fixed[side]:
+        chosen: float = stay + tables.advances[side, cause][spot[1:]] * (advance - stay)
+    else:
+        chosen = _better(side, stay, advance)
+    return (_carried(tables, board, spot, cause, -r.TROLL_STEPS, 0) + chosen) / 2
+
+
+@rule
+def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
+    position = spot.other if cause == BY_OTHERS_SPELL else spot.own
+    if board.event[position] == r.NO_EVENT:
+        return _carried(tables, board, spot, cause, 0, 0)
+    omen = board.event[position] == r.OMEN
+    events, total = len(r.OMEN_EVENTS) if omen else 1, 0.0
+    for index in range(events):
+        event = r.OMEN_EVENTS[index] if omen else board.event[position]
+        if event == r.TROLL:
+            total += _troll(tables, board, spot, cause)
+        elif event == r.RIVAL:
+            won = _carried(tables, board, spot, cause, r.RIVAL_STEPS, 0)
+            lost = _carried(tables, board, spot, cause, -r.RIVAL_STEPS, 1)
+            total += won + tables.first_strike_wins * (lost - won)
+        else:
+            steps = r.EVENT_STEPS[event] + board.carry[position]
+            total += _carried(tables, board, spot, cause, steps, r.DELAYING_EVENTS >> event & 1)
+    return total * (1 / len(r.OMEN_EVENTS)) if omen else total
+
+
+# The die, and the card that it may bring.
+
+
+@rule
+def _advanced(tables: Tables, board: Record, spot: Spot, face: int, stage: int) -> float:
+    spot = _shifted(board, spot, face, 0, 0)
+    if face > r.HIGHEST_DRAWING_FACE or tables.with_card[spot.hand, 0] == NO_HAND:
+        return _value(tables, board, stage, spot)
+    total = 0.0
+    for card in range(r.CARDS):
+        drawn = _holding(spot, tables.with_card[spot.hand, card], spot.others_hand)
+        total += _value(tables, board, stage, drawn)
+    return total * (1 / r.CARDS)
+
+
+@rule
+def _rolled(tables: Tables, board: Record, spot: Spot, stage: int) -> float:
+    total = 0.0
+    for face in range(1, r.FACES + 1):
+        total += _advanced(tables, board, spot, face, stage)
+    return total * (1 / r.FACES)
+
+
+@rule
+def _foreseen(tables: Tables, board: Record, spot: Spot, by_face: Array) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    total, pair = 0.0, 0
+    for face in range(r.FACES):
+        by_face[face] = _advanced(tables, board, spot, face + 1, LANDED)
+        total += by_face[face]
+    fixed = tables.fixed[role]
+    shares = tables.takes_higher[role, own, other, marks >> 1, hand, others_hand]  # if fixed
+    for higher in range(r.FACES):
+        for lower in range(higher):
+            low, high = by_face[lower], by_face[higher]
+            total += 2 * (low + shares[pair] * (high - low) if fixed else _better(role, low, high))
+            pair += 1
+    return total * (1 / (r.FACES * r.FACES))
+
+
+# Spells.
+
+
+@rule
+def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array) -> float:
+    card = r.ACTION_CARDS[action]
+    spot = _holding(spot, tables.without_card[spot.hand, card], spot.others_hand)
+    if card == r.FORESIGHT:
+        return _foreseen(tables, board, spot, scratch)
+    if card == r.WARD:
+        return _rolled(tables, board, spot, SETTLED)
+    at_other = action >= r.CAST_AT + r.TARGETED_CARDS
+    unwarded = tables.without_card[spot.others_hand, r.WARD]
+    if at_other and unwarded != NO_HAND:
+        return _value(tables, board, DIE, _holding(spot, spot.hand, unwarded))
+    cause = BY_OTHERS_SPELL if at_other else BY_OWN_SPELL
+    if card == r.ENTANGLE:
+        return _carried(tables, board, spot, cause, 0, 1)
+    steps = r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS
+    return _met(
+        tables, board, _shifted(board, spot, steps * (not at_other), steps * at_other, 0), cause
+    )
+
+
+@rule
+def _turn(tables: Tables, board: Record, spot: Spot, scratch: Array) -> float:
+    role, own, other, marks, hand, others_hand = spot
+    fixed, result = tables.fixed[role], _value(tables, board, DIE, spot)
+    shares = tables.turn[role, own, other, marks >> 1, hand, others_hand]  # read only if fixed
+    if fixed:
+        result *= shares[0]
+    slots = tables.castable[hand]
+    while slots:
+        slot, slots = lowest_bit(slots), slots & slots - 1
+        if not fixed or shares[slot]:
+            value = _cast(tables, board, spot, TURN_ACTIONS[slot], scratch)
+            result = result + shares[slot] * value if fixed else _better(role, result, value)
+    return result
+
+
+@kernel
+def sweep(
+    tables: Tables, boards: Array, stages: Array, roles: int, scratch: Array
+) -> tuple[float, float]:
+    """Recompute `stages` in place, from the Hat backwards. Returns the largest rise and fall."""
+    board, hands = boards[0], len(tables.with_card)
+    rise = fall = 0.0
+    for heros in range(board.hat - 1, -1, -1):
+        for villains in range(board.hat - 1, -1, -1):
+            for stage in stages:
+                for role in range(roles):
+                    own, other = (heros, villains) if role == HERO else (villains, heros)
+                    # Nobody is marked at the start of their own turn.
+                    for marks in range(0, MARKINGS, 2 if stage == TURN else 1):
+                        plane = tables.values[role, stage, own, other, marks]
+                        for hand in range(hands):
+                            for others_hand in range(hands):
+                                spot = Spot(role, own, other, marks, hand, others_hand)
+                                value = _recomputed(tables, board, stage, spot, scratch)
+                                change = value - plane[hand, others_hand]
+                                rise, fall = max(rise, change), max(fall, -change)
+                                plane[hand, others_hand] = value
+    return rise, fall
+
+
+@rule
+def _recomputed(tables: Tables, board: Record, stage: int, spot: Spot, scratch: Array) -> float:
+    if stage == DIE:
+        return _rolled(tables, board, spot, LANDED)
+    if stage == LANDED:
+        return _met(tables, board, spot, BY_DIE)
+    if stage == SETTLED:
+        return _settled(tables, board, spot)
+    return _turn(tables, board, spot, scratch)
+
+
+@kernel
+def evaluate_actions(
+    tables: Tables,
+    states: Array,
+    boards: Array,
+    side: int,
+    observations: Array,
+    masks: Array,
+    scratch: Array,
+    out: Array,
+) -> None:
+    """For each legal action of an observer who plays `side`, its chance of winning."""
+    state, board = states[0], boards[0]
+    for row in range(len(observations)):
+        rulebook.imagine(state, board, observations[row])
+        mover, other = signed(state.mover), 1 - state.mover
+        role = HERO if side == THE_MOVER else side ^ mover
+        marks = (state.marks >> mover & 1) * MOVER_MARKED + (
+            state.marks >> other & 1
+        ) * OTHER_MARKED
+        hand, others_hand = _hand_number(tables, state, mover), _hand_number(tables, state, other)
+        own, others = signed(state.positions[mover]), signed(state.positions[other])
+        spot = Spot(role, own, others, marks, hand, others_hand)
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                value = _after_action(tables, state, board, spot, action, scratch)
+                out[row, action] = value if role ^ mover == HERO else 1 - value
+
+
+@rule
+def _hand_number(tables: Tables, state: Record, wizard: int) -> int:
+    code = 0
+    for card in range(r.CARDS - 1, -1, -1):
+        code = code * HAND_BASE + state.hands[wizard, card]
+    return int(tables.hand_numbers[code])
+
+
+@rule
+def _after_action(
+    tables: Tables, state: Record, board: Record, spot: Spot, action: int, scratch: Array
+) -> float:
+    if action == r.ROLL:
+        return _value(tables, board, DIE, spot)
+    if action >= r.CAST_FORESIGHT:
+        return _cast(tables, board, spot, action, scratch)
+    if action >= r.TAKE_LOWER:
+        face = state.lower_die if action == r.TAKE_LOWER else state.higher_die
+        return _advanced(tables, board, spot, face, LANDED)
+    if action >= r.ADVANCE:
+        by_spell = BY_OWN_SPELL if state.seat == state.mover else BY_OTHERS_SPELL
+        steps = r.TROLL_STEPS * (action == r.ADVANCE)
+        return _carried(tables, board, spot, by_spell if state.before_die else BY_DIE, steps, 0)
+    first, second = _duel_options(tables, board, spot)
+    return first if action == r.STRIKE_FIRST else second

@@ -1,0 +1,143 @@
+"""The tables in which the two-player race is solved, and which races fit in them.
+
+One wizard is the hero, the other the villain, and every value is the chance that the hero wins.
+A spot is seen from the mover: (role, own position, other's position, marks, own hand, other's
+hand), where the role is 0 if the hero moves. Fights are summed up by their exact odds.
+"""
+
+import functools
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ....common.arrays import Array
+from ....common.limits import check_memory
+from ....envs.engine.game import Game
+from ....envs.wizard_race import records as r
+from ....envs.wizard_race.game import WizardRace
+from ...exact import NoExactAnswerError
+from ..fights import attacker_wins
+
+HERO, VILLAIN = 0, 1
+# The stages of a turn: its start, before the die, before the event, before the duel.
+STAGES = 4
+TURN, DIE, LANDED, SETTLED = range(STAGES)
+MOVER_MARKED, OTHER_MARKED, MARKINGS = 1, 2, 4
+# How a wizard came to meet an event.
+BY_DIE, BY_OWN_SPELL, BY_OTHERS_SPELL = range(3)
+NO_HAND = -1
+HAND_BASE = 5  # a hand's code has one digit for each kind of card
+TURN_ACTIONS = np.array([r.ROLL, *range(r.CAST_FORESIGHT, r.CAST_AT + 2 * r.TARGETED_CARDS)])
+
+MEMORY_LIMIT_GB = 2.0
+_BYTES_A_SPOT = 2 * STAGES * MARKINGS * 8  # roles, stages, marks, float64
+
+
+class Tables(NamedTuple):
+    values: Array  # [role, stage, own, other, marks, own hand, other's hand]
+    first_strike_wins: float
+    hand_numbers: Array  # by code; smaller hands have lower numbers
+    with_card: Array  # [hand, card]: the hand after a draw, or NO_HAND if it is full
+    without_card: Array  # [hand, card]: the hand after a discard, or NO_HAND
+    castable: Array  # [hand]: the spells that it allows, as a set of places in TURN_ACTIONS
+    # A side that is `fixed` plays by the probabilities below; any other plays its best.
+    fixed: Array  # [side]
+    turn: Array  # [side, own, other, marks / 2, own hand, other's hand, TURN_ACTIONS]
+    advances: Array  # [side, cause, own, other, marks, own hand, other's hand]
+    strikes_first: Array  # [side, own, other, marks, own hand, other's hand]
+    takes_higher: Array  # [side, own, other, marks / 2, own hand, other's hand, pair of dice]
+
+
+@functools.cache
+def all_hands(limit: int) -> Array:
+    """Every hand as counts by card, smallest first."""
+    drawn = (
+        cards
+        for size in range(limit + 1)
+        for cards in itertools.combinations_with_replacement(range(r.CARDS), size)
+    )
+    return np.array([[cards.count(card) for card in range(r.CARDS)] for cards in drawn])
+
+
+def hands_with_room(limit: int) -> int:
+    return math.comb(limit - 1 + r.CARDS, r.CARDS)
+
+
+def count_positions(game: WizardRace) -> int:
+    """The positions at the start of a turn: places, hands, and the others' marks."""
+    seats = game.num_players
+    return int((game.settings.hat * len(all_hands(game.hand_limit))) ** seats * 2 ** (seats - 1))
+
+
+def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace:
+    """`game`, if it is a race that fits the tables."""
+    learn = "`spellrace exploit --learn` gives a lower bound on an agent's exploitability"
+    if not isinstance(game, WizardRace):
+        from ...alfea.solver.tree import estimate_nodes
+
+        raise NoExactAnswerError(
+            f"{game.label} (about {estimate_nodes(game):.1e} nodes) has hidden chips and is not "
+            "zero-sum, so it has no one optimal play to solve for. `spellrace exploit` gives exact "
+            "returns and NashConv for tiny settings such as alfea_mini, and with --learn a lower "
+            "bound for any"
+        )
+    size = f"{game.label} has {count_positions(game):,} positions"
+    if game.num_players > 2:
+        raise NoExactAnswerError(
+            f"{size} and {game.num_players} players, and only two-player games can be solved. "
+            f"Set players=2, or {learn}"
+        )
+    if not game.open_hands:
+        raise NoExactAnswerError(
+            f"{size} and hidden hands, and only open ones can be solved. "
+            f"Use spellbook_open, or {learn}"
+        )
+    needed = _value_bytes(game) / 1e9
+    if not needed <= memory_limit_gb:
+        raise NoExactAnswerError(
+            f"{size}, which is too large: solving needs {needed:,.1f} GB and the limit is "
+            f"{memory_limit_gb:g} GB. Lower tiles, laps or hand_limit, raise --memory-limit, "
+            f"or {learn}"
+        )
+    return game
+
+
+def check_room(game: WizardRace, fixed_sides: int = 0) -> None:
+    """Refuse what a raised memory limit allows but the machine cannot hold."""
+    needed = _value_bytes(game) * (1.25 + fixed_sides)
+    check_memory(f"the tables of {game.label}", needed, "Lower tiles, laps or hand_limit")
+
+
+def _value_bytes(game: WizardRace) -> float:
+    return count_positions(game) / 2 * _BYTES_A_SPOT
+
+
+def empty_tables(game: WizardRace, fixed: tuple[bool, bool] = (False, False)) -> Tables:
+    """Zeroed tables. Pages that are never written take no memory."""
+    hands, hat = all_hands(game.hand_limit), game.settings.hat
+    digits = HAND_BASE ** np.arange(r.CARDS)
+    numbers = np.full(HAND_BASE**r.CARDS, NO_HAND)
+    codes = hands @ digits
+    numbers[codes] = np.arange(len(hands))
+    room = hands.sum(axis=1, keepdims=True) < game.hand_limit
+    places = hat, hat
+    spots = (*places, MARKINGS, len(hands), len(hands))
+    turn_width = len(TURN_ACTIONS) if game.hand_limit else 1
+    return Tables(
+        values=np.zeros((2, STAGES, hat, hat, *spots[2:])),
+        first_strike_wins=float(attacker_wins()),
+        hand_numbers=numbers,
+        with_card=np.where(room, numbers.take(codes[:, None] + digits, mode="clip"), NO_HAND),
+        without_card=np.where(hands, numbers.take(codes[:, None] - digits, mode="clip"), NO_HAND),
+        castable=(hands[:, r.ACTION_CARDS[TURN_ACTIONS[1:]]] > 0)
+        @ (2 << np.arange(len(TURN_ACTIONS) - 1)),
+        fixed=np.array(fixed),
+        turn=np.zeros((2, *places, 2, len(hands), len(hands), turn_width)),
+        advances=np.zeros((2, 3, *spots)),
+        strikes_first=np.zeros((2, *spots)),
+        takes_higher=np.zeros(
+            (2, *places, 2, hands_with_room(game.hand_limit), len(hands), math.comb(r.FACES, 2))
+        ),
+    )

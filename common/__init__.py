@@ -1,0 +1,1 @@
+"""What every layer needs, and that knows of no game: errors, files, limits and jobs."""

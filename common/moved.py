@@ -1,0 +1,101 @@
+"""Module paths of earlier releases. Importing one gives the very module that took its place."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+MOVED = {
+    "agents.alfea.guidance": "agents.alfea.search_hooks",
+    "agents.alfea.tree": "agents.alfea.solver.tree",
+    "agents.guidance": "agents.search.hooks",
+    "agents.gymnasium_env": "agents.single_seat.gymnasium_env",
+    "agents.gymnasium_vector": "agents.single_seat.gymnasium_vector",
+    "agents.imagining": "agents.search.observation_check",
+    "agents.network": "agents.networks.mlp",
+    "agents.seat_batch": "agents.single_seat.seat_batch",
+    "agents.seat_view": "agents.single_seat.seat_view",
+    "agents.tensor_files": "common.tensor_files",
+    "agents.weights": "agents.networks.weights",
+    "agents.wizard_race.bellman": "agents.wizard_race.solver.bellman",
+    "agents.wizard_race.guidance": "agents.wizard_race.search_hooks",
+    "agents.wizard_race.iteration": "agents.wizard_race.solver.iteration",
+    "agents.wizard_race.response": "agents.wizard_race.solver.response",
+    "agents.wizard_race.solution": "agents.wizard_race.solver.solution",
+    "agents.wizard_race.tables": "agents.wizard_race.solver.tables",
+    "agents.wizard_race.tabulation": "agents.wizard_race.solver.tabulation",
+    "envs.batch": "envs.engine.batch",
+    "envs.batch_loops": "envs.engine.batch_loops",
+    "envs.board_files": "envs.engine.board_files",
+    "envs.canvas": "envs.display.canvas",
+    "envs.catalogue": "envs.engine.registry",
+    "envs.compiler": "envs.jit.compiler",
+    "envs.emitters": "envs.jit.llvm",
+    "envs.errors": "common.errors",
+    "envs.files": "common.files",
+    "envs.game": "envs.engine.game",
+    "envs.layout": "envs.engine.layout",
+    "envs.machine": "envs.jit.intrinsics",
+    "envs.playouts": "envs.engine.playouts",
+    "envs.progress": "common.progress",
+    "envs.randomness": "envs.engine.randomness",
+    "envs.rendering": "envs.display.rendering",
+    "envs.replay": "envs.display.replay",
+    "envs.retrace": "envs.engine.retrace",
+    "envs.rulebook": "envs.engine.rulebook",
+    "envs.settings": "common.settings",
+    "envs.state": "envs.engine.state",
+    "envs.story": "envs.display.narrator",
+    "envs.table": "envs.engine.single_game",
+    "envs.threads": "envs.engine.threads",
+    "evaluation.charts": "evaluation.reports.charts",
+    "evaluation.chronicle": "evaluation.tournaments.move_log",
+    "evaluation.counting": "envs.traits.counts",
+    "evaluation.exploitability": "evaluation.exact.exploitability",
+    "evaluation.luck": "evaluation.exact.luck",
+    "evaluation.mistakes": "evaluation.exact.mistakes",
+    "evaluation.plan": "evaluation.tournaments.plan",
+    "evaluation.ray_cluster": "common.ray_cluster",
+    "evaluation.report": "evaluation.reports.page",
+    "evaluation.schedule": "evaluation.tournaments.schedule",
+    "evaluation.standings": "evaluation.reports.tables",
+    "evaluation.store": "evaluation.tournaments.store",
+    "evaluation.tally": "evaluation.tournaments.summary",
+    "evaluation.units": "evaluation.tournaments.units",
+    "evaluation.workers": "common.jobs",
+    "training.checkups": "training.validation",
+}
+
+_PREFIX = f"{__name__.partition('.')[0]}."
+
+
+class _Redirect:
+    """A finder and a loader for Python's import system."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        moved = name.startswith(_PREFIX) and name.removeprefix(_PREFIX) in MOVED
+        return ModuleSpec(name, self) if moved else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        today = MOVED[module.__name__.removeprefix(_PREFIX)]
+        sys.modules[module.__name__] = importlib.import_module(_PREFIX + today)
+
+
+def redirect_imports() -> None:
+    sys.meta_path.insert(0, _Redirect())
+
+
+def moved_attributes(package: str) -> Callable[[str], ModuleType]:
+    """A package's `__getattr__`, as `envs.catalogue` could be reached with no import of its own."""
+
+    def find(name: str) -> ModuleType:
+        if f"{package}.{name}".removeprefix(_PREFIX) not in MOVED:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return importlib.import_module(f"{package}.{name}")
+
+    return find

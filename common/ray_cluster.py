@@ -1,0 +1,102 @@
+"""Jobs on a Ray cluster, or on a private Ray instance that talks to nothing else."""
+
+import contextlib
+import logging
+import os
+import socket
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+from urllib.parse import urlsplit
+
+from .errors import InputError
+from .jobs import Submit
+
+LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS = 5
+_ON_THIS_MACHINE_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+@contextlib.contextmanager
+def ray_pool(function: Callable[[Any], Any], address: str | None) -> Iterator[tuple[Submit, int]]:
+    """Use `address`, else this process's Ray session, else RAY_ADDRESS, else a private instance."""
+    import ray
+
+    address = address or os.environ.get("RAY_ADDRESS")
+    with contextlib.ExitStack() as session:
+        if not ray.is_initialized():
+            session.enter_context(
+                private_ray() if address in (None, "local") else _joined(str(address))
+            )
+        shared, task, started = ray.put(function), ray.remote(_call), []
+
+        def submit(job: Any) -> Any:
+            reference = task.remote(shared, job)
+            started.append((reference, reference.future()))
+            started[:] = [pair for pair in started[:-1] if not pair[1].done()] + started[-1:]
+            return started[-1][1]
+
+        try:
+            yield submit, max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        finally:
+            for reference, future in started:
+                if not future.done():
+                    ray.cancel(reference, force=True)
+
+
+@contextlib.contextmanager
+def private_ray() -> Iterator[str]:
+    """A Ray instance on the loopback address, with no dashboard or usage statistics."""
+    import ray
+    from ray._private import ray_constants
+    from ray._private.node import Node
+
+    if not (hasattr(Node, "start_api_server") and hasattr(ray_constants, "ENABLE_RAY_CLUSTER")):
+        raise InputError(
+            f"Ray {ray.__version__} cannot be kept to this machine. Install the version that the "
+            "'ray' extra asks for, or start a cluster yourself and give its address"
+        )
+    # Even with both switched off, Ray starts a dashboard process that asks cloud metadata
+    # addresses which provider this is. Nothing here needs that process.
+    with _loopback_only(), mock.patch.object(Node, "start_api_server"):
+        ray.init(
+            "local", include_dashboard=False, _node_ip_address=LOOPBACK, logging_level=logging.ERROR
+        )
+        try:
+            yield str(ray.get_runtime_context().gcs_address)
+        finally:
+            ray.shutdown()
+
+
+@contextlib.contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    place = urlsplit(address if "://" in address else f"//{address}")
+    with _loopback_only() if place.hostname == LOOPBACK else contextlib.nullcontext():
+        try:
+            if place.port is not None:  # Ray itself would keep trying for many minutes
+                socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
+            ray.init(address, logging_level=logging.ERROR)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Ray cluster answers at {address!r}: {error}") from None
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextlib.contextmanager
+def _loopback_only() -> Iterator[None]:
+    """Stop Ray, here and in what it starts, from swapping 127.0.0.1 for an outward address."""
+    from ray._private import ray_constants
+
+    with (
+        mock.patch.dict(os.environ, _ON_THIS_MACHINE_ONLY),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        yield
+
+
+def _call(function: Callable[[Any], Any], job: Any) -> Any:
+    return function(job)

@@ -1,0 +1,1 @@
+"""Any game in words and pictures."""

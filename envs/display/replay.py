@@ -1,0 +1,113 @@
+"""Replays: a game's settings and moves, as a small JSON file, in words or as a GIF."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...common.errors import InputError, brief, suggest, whole_number
+from ...common.files import PathLike, check_format, replacing, write_text
+from ...common.reading import as_text, read_json
+from ..engine import registry
+from ..engine.game import Game
+from ..engine.state import State
+from .narrator import Cast, Story, presenter
+
+FORMAT, VERSION = "spellrace-replay", 1
+MAX_GIF_FRAMES = 400
+
+_KEYS = ("format", "version", "game", "settings", "moves", "names", "looks")
+_LAST_FRAME_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class Replay:
+    """`moves` has one entry a node, chance nodes included. The game need not be over."""
+
+    game: Game
+    moves: Sequence[Any]
+    cast: Cast | None = None
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Replay":
+        stored = read_json(path)
+        check_format(stored, FORMAT, VERSION, path)
+        try:
+            for key in stored.keys() - _KEYS:
+                raise InputError(f"unknown key {brief(key)}; {suggest(key, _KEYS)}")
+            game = registry.named(stored.get("game"), stored.get("settings", {}))
+            if not isinstance(stored.get("moves"), list):
+                raise InputError("'moves' must be a list")
+            cast = _checked_cast(game, stored) if "names" in stored else None
+            moves = cls(game, stored["moves"]).state().history
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return cls(game, moves, cast)
+
+    def save(self, path: PathLike) -> None:
+        stored = {"format": FORMAT, "version": VERSION, **self.game.identity()}
+        if self.cast is not None:
+            stored |= {"names": list(self.cast.names), "looks": list(self.cast.looks)}
+        stored["moves"] = list(self.moves)
+        lines = (
+            f'  "{key}": {json.dumps(value, separators=(",", ":"))}'
+            for key, value in stored.items()
+        )
+        write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+    def state(self) -> State:
+        """The state after the last move."""
+        state = self.game.new_state()
+        for number, move in enumerate(self.moves, start=1):
+            try:
+                state.apply(move)
+            except InputError as error:
+                raise InputError(f"move {number}: {error}") from None
+        return state
+
+    def tell(self, seat: int | None = None) -> list[str]:
+        """The game in words: all of it, or what one seat saw."""
+        story = self._story(seat)
+        return [line for move in self.moves for line in story.apply(move)]
+
+    def save_gif(self, path: PathLike, seat: int | None = None, seconds: float = 0.8) -> None:
+        """One frame for each move that is worth words; of a long game, an even sample."""
+        from PIL import Image
+
+        if not 0.02 <= seconds <= 60:
+            raise InputError(f"a frame must last from 0.02 to 60 seconds, not {seconds}")
+        count = sum(1 for _ in self._moments(seat))
+        every, draw = -(-count // MAX_GIF_FRAMES), presenter(self.game, "drawing").draw
+        frames: list[Image.Image] = []
+        for index, story in enumerate(self._moments(seat)):
+            if index % every == 0 or index == count - 1:
+                image = draw(self.game, story.scene())
+                # One palette for all, so that a frame stores only what changed.
+                palette = frames[0] if frames else image.quantize(255, Image.Quantize.MAXCOVERAGE)
+                frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
+        durations = [1000 * seconds] * (len(frames) - 1) + [1000 * _LAST_FRAME_SECONDS]
+        with replacing(path) as scratch:
+            frames[0].save(
+                scratch, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
+            )
+
+    def _story(self, seat: int | None) -> Story:
+        viewer = None if seat is None else whole_number("seat", seat, 0, self.game.num_players - 1)
+        return Story(self.game.new_state(), viewer, self.cast)
+
+    def _moments(self, seat: int | None) -> Iterator[Story]:
+        story = self._story(seat)
+        if not (story.in_routine and self.moves):
+            yield story
+        for number, move in enumerate(self.moves, start=1):
+            if (story.apply(move) and not story.in_routine) or number == len(self.moves):
+                yield story
+
+
+def _checked_cast(game: Game, stored: dict[str, Any]) -> Cast:
+    seats, kinds = game.num_players, len(presenter(game, "narration").FIGURES)
+    names, looks = stored["names"], stored.get("looks", list(range(seats)))
+    if not all(isinstance(values, list) and len(values) == seats for values in (names, looks)):
+        raise InputError(f"'names' and 'looks' must each list {seats} seats")
+    figures = [whole_number("a look", look, 0, kinds - 1) for look in looks]
+    return Cast([as_text(str(name)) for name in names], figures)

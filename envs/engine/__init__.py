@@ -1,0 +1,1 @@
+"""Playing any game: one state at a time, or in batches."""

@@ -1,0 +1,268 @@
+"""Many games stepped at once, in compiled code."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...common import limits
+from ...common.arrays import Array
+from ...common.errors import InputError, whole_number
+from ...common.lineage import Lineage
+from ..jit.compiler import aligned_zeros, bind, records
+from ..jit.intrinsics import bit_indices
+from . import batch_loops as loops
+from .game import Game
+from .randomness import derive_seed, seed_key, stream_of
+from .registry import GameLike, load
+from .retrace import Trace
+from .state import State
+from .threads import Crew
+
+if TYPE_CHECKING:
+    from ..display.replay import Replay
+
+_INT64 = np.dtype(np.int64)
+_MAX_GAME_ID = 2**62
+_BYTES_A_SEAT = 48  # of flags, rewards, actions and numbers
+
+
+class Step(NamedTuple):
+    """What the games show. The arrays are reused, so they are valid until the next call."""
+
+    observations: Array  # (games, seats, size) float32
+    masks: Array  # (games, seats, actions) bool; a seat that does not act has one, ignored, action
+    acting: Array  # (games, seats) bool
+    rewards: Array  # (games, seats) float32; not zero only on the step that ends a game
+    terminated: Array  # (games,) bool
+    truncated: Array  # (games,) bool
+    game_ids: Array  # (games,) int64: the number of the game that each slot now shows
+
+
+class BatchEnv:
+    """`num_games` games side by side. Slot j's k-th game is number `j + k * num_games`.
+
+    With `autoreset`, the step that ends a game carries its rewards and flags, and the next
+    game's observations and number. Without, a finished game stays as it is until it is reset.
+    `observe_all` writes the observations of seats that do not act too. `record` keeps the moves,
+    for `replay` and for the history of `state`. `threads` changes the speed and nothing else.
+
+    `skip_forced` plays every move that leaves no choice, for training. A game may then be over
+    as soon as it is reset, so it cannot be combined with `autoreset` or `record`.
+    """
+
+    def __init__(
+        self,
+        game: GameLike,
+        num_games: int = 1024,
+        seed: int | None = 0,
+        *,
+        autoreset: bool = True,
+        observe_all: bool = False,
+        record: bool = False,
+        skip_forced: bool = False,
+        threads: int = 1,
+        **settings: Any,
+    ) -> None:
+        self.game = game = load(game, **settings)
+        self.num_games = count = checked_batch_size("num_games", num_games, game)
+        self._flags = loops.AUTORESET * bool(autoreset) | loops.OBSERVE_ALL * bool(observe_all)
+        self._record, self.skip_forced = bool(record), skip_forced
+        self._crew = Crew(count, limits.THREADS.check("threads", threads))
+        self._shape = shape = (count, game.num_players)
+        self._keys, self._lineage = np.zeros(count, np.int64), Lineage(seeded=seed is not None)
+        self._seeded = np.zeros(count, np.bool_)  # the slots that `reset` has given a seed
+        self._take_dice(seed_key(seed))
+        self._next_ids = np.arange(count)
+        self._states = records(game.state_type, count)
+        self._legal = np.zeros(shape, np.int32)
+        self._everywhere = np.ones(count, np.bool_)
+        self._traces: dict[int, Trace] = {}  # by slot, with `record`
+        self._started = False
+        self._step = Step(
+            aligned_zeros((*shape, game.observation_size), np.float32),
+            np.zeros((*shape, game.num_actions), np.bool_),
+            np.zeros(shape, np.bool_),
+            np.zeros(shape, np.float32),
+            np.zeros(count, np.bool_),
+            np.zeros(count, np.bool_),
+            np.arange(count),
+        )
+        self._bind_kernels()
+
+    @property
+    def autoreset(self) -> bool:
+        """Fixed when the batch is made."""
+        return bool(self._flags & loops.AUTORESET)
+
+    @property
+    def skip_forced(self) -> bool:
+        """A change holds from the next step on."""
+        return bool(self._flags & loops.SKIP_FORCED)
+
+    @skip_forced.setter
+    def skip_forced(self, wanted: bool) -> None:
+        if wanted and (self.autoreset or self._record):
+            raise InputError("skip_forced needs autoreset=False and record=False")
+        self._flags = self._flags & ~loops.SKIP_FORCED | loops.SKIP_FORCED * bool(wanted)
+
+    def reset(
+        self,
+        where: ArrayLike | None = None,
+        game_ids: ArrayLike | None = None,
+        seeds: Sequence[int | None] | None = None,
+    ) -> Step:
+        """Start the next game in every slot, or in those of `where`.
+
+        `game_ids` and `seeds` have an entry for every slot, and name the game to start there.
+        A seed of None keeps the slot's own.
+        """
+        chosen = self._everywhere if where is None else self._checked_where(where)
+        if not self._started and not chosen.all():
+            raise InputError("reset every game once before resetting only some")
+        ids = self._next_ids if game_ids is None else self._checked_ids(game_ids, chosen)
+        keys = {} if seeds is None else self._checked_keys(seeds, chosen)
+        if self._lineage.needs_fresh_dice():
+            self._take_dice(seed_key(None))
+        if where is None and game_ids is None and seeds is None:
+            self._lineage.begins(int(ids[0]), "reset(seeds=...)")
+        np.copyto(self._next_ids, ids, where=chosen)
+        if keys:
+            self._keys[list(keys)], self._seeded[list(keys)] = list(keys.values()), True
+            self._lineage = Lineage(seeded=True) if self._seeded.all() else self._lineage
+        unused = np.empty(self._shape, np.int64)
+        self._crew.run(self._advance, self._flags | loops.RESETTING, unused, chosen, *self._arrays)
+        self._started = True
+        self._open_traces(chosen)
+        return self._step
+
+    def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Step:
+        """Play (games, seats) integer `actions`. Games outside `where` stay as they are."""
+        self._require_start()
+        moves = self._checked_actions(actions)
+        chosen = self._everywhere if where is None else self._checked_where(where)
+        for fault in self._crew.run_light(self._first_illegal, moves, chosen, self._legal):
+            if fault != loops.ALL_LEGAL:
+                slot, seat = divmod(fault, self._shape[1])
+                raise InputError(
+                    f"action {moves[slot, seat]} is illegal for seat {seat} in slot {slot}; "
+                    f"legal: {bit_indices(self._legal[slot, seat])}"
+                )
+        if self._flags & loops.SKIP_FORCED:
+            moves = moves.copy()  # the kernel writes the forced moves here
+        if self._record:
+            for slot in np.flatnonzero(chosen & self._legal.any(axis=1)).tolist():
+                self._traces[slot].decisions.append(moves[slot].tolist())
+        self._crew.run(self._advance, self._flags, moves, chosen, *self._arrays)
+        if self._record and self.autoreset:
+            self._open_traces(self._step.terminated | self._step.truncated)
+        return self._step
+
+    def random_actions(self) -> Array:
+        """A uniform legal action for every seat, from a stream apart from the games' dice."""
+        self._require_start()
+        actions = np.empty(self._shape, np.int64)
+        idle, key, calls = self.game.idle_action, self._choice_key, self._choices_made
+        self._crew.run_light(self._choose_randomly, actions, self._legal, idle, key, calls)
+        self._choices_made += 1
+        return actions
+
+    def draw_lots(self, purpose: str, count: int) -> Array:
+        """For each slot an integer below `count`, fixed by `purpose`, seed and game number."""
+        keys, ids = self._keys ^ derive_seed(purpose), self._next_ids - self.num_games
+        return np.asarray(stream_of(keys, ids) % np.uint64(count), np.int64)  # type: ignore[arg-type]
+
+    def state(self, index: int) -> State:
+        """A copy of the game in one slot. Its history starts here unless `record` is on."""
+        return self.live_state(index).clone()
+
+    def live_state(self, index: int) -> State:
+        """`state` with no copy of a long history, for looking at only."""
+        self._require_start()
+        slot = whole_number("index", index, 0, self.num_games - 1)
+        if self._record:
+            return self._traces[slot].state()
+        return State(self.game, self._states[slot : slot + 1])
+
+    def replay(self, index: int) -> "Replay":
+        """The moves of the game in one slot. Needs `record`."""
+        return self.state(index).replay()
+
+    def _bind_kernels(self) -> None:
+        actions, where, legal = np.empty(self._shape, np.int64), self._everywhere, self._legal
+        game = self.game
+        hidden = self._states, self._keys, self._next_ids, legal
+        self._arrays = game.board, game.idle_action, *hidden, *self._step
+        self._advance: Callable[..., None] = bind(
+            loops.advance, 0, 0, 0, actions, where, *self._arrays
+        )
+        self._first_illegal = bind(loops.first_illegal, 0, 0, actions, where, legal)
+        self._choose_randomly = bind(loops.choose_randomly, 0, 0, actions, legal, 0, 0, 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = ("_arrays", "_advance", "_first_illegal", "_choose_randomly")
+        return {name: value for name, value in vars(self).items() if name not in bound}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(saved))  # the arrays may be shared or read-only
+        self._bind_kernels()
+
+    def _take_dice(self, key: int) -> None:
+        self._keys[~self._seeded] = key
+        self._choice_key, self._choices_made = derive_seed(key, "random actions"), 0
+
+    def _open_traces(self, slots: Array) -> None:
+        for slot in np.flatnonzero(slots).tolist() if self._record else ():
+            game_id = int(self._next_ids[slot]) - self.num_games
+            self._traces[slot] = Trace(self.game, int(self._keys[slot]), game_id)
+
+    def _require_start(self) -> None:
+        if not self._started:
+            raise InputError("call reset() first")
+
+    def _checked_actions(self, actions: Any) -> Array:
+        ready = type(actions) is np.ndarray and actions.dtype is _INT64 and actions.flags.carray
+        if ready and actions.shape == self._shape:
+            return actions  # type: ignore[no-any-return]
+        return _checked_array("actions", actions, "iu", "integers", self._shape, np.int64)
+
+    def _checked_where(self, where: ArrayLike) -> Array:
+        return _checked_array("where", where, "b", "booleans", (self.num_games,), np.bool_)
+
+    def _checked_ids(self, game_ids: ArrayLike, chosen: Array) -> Array:
+        ids = _checked_array("game_ids", game_ids, "iu", "integers", (self.num_games,), np.int64)
+        if ((ids < 0) | (ids > _MAX_GAME_ID))[chosen].any():
+            raise InputError(f"game_ids must lie from 0 to {_MAX_GAME_ID}")
+        return ids
+
+    def _checked_keys(self, seeds: Sequence[int | None], chosen: Array) -> dict[int, int]:
+        if np.ndim(np.asarray(seeds, object)) != 1 or len(seeds) != self.num_games:
+            raise InputError(f"seeds must list one seed for each of {self.num_games} games")
+        keys = {slot: seed_key(seed) for slot, seed in enumerate(seeds) if seed is not None}
+        return {slot: key for slot, key in keys.items() if chosen[slot]}
+
+
+def checked_batch_size(name: str, num_games: object, game: Game, copies: int = 1) -> int:
+    """`num_games` as an int, if that many games fit, with `copies` of what each shows."""
+    count = limits.BATCH.check(name, num_games)
+    shown = game.num_players * (4 * game.observation_size + game.num_actions + _BYTES_A_SEAT)
+    needed = count * (copies * shown + game.state_type.itemsize)
+    limits.check_memory(f"{count:,} games of {game.label} side by side", needed, f"Lower {name}")
+    return count
+
+
+def _checked_array(
+    name: str, value: ArrayLike, kinds: str, noun: str, shape: tuple[int, ...], dtype: Any
+) -> Array:
+    """A contiguous copy of `value`, which may well be one of the step's own arrays."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} must be {noun} of shape {shape}, not ragged") from None
+    if array.dtype.kind not in kinds or array.shape != shape:
+        raise InputError(
+            f"{name} must be {noun} of shape {shape}, not {array.dtype} of shape {array.shape}"
+        )
+    return np.array(array, dtype, order="C")

@@ -1,0 +1,66 @@
+"""Named fields of an observation: the one source for the writer, the bots and the docs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...common.arrays import Array
+
+
+class Field(NamedTuple):
+    name: str
+    size: int
+    meaning: str
+    low: float = 0.0
+    high: float = 1.0
+
+
+class Layout(Mapping[str, slice]):
+    """An observation is a header and then one block for each seat, the observer's first.
+
+    Maps `"name"` to a header field's slice, and `"name[k]"` to that of the block of the seat
+    k after the observer.
+    """
+
+    def __init__(self, header: Sequence[Field], block: Sequence[Field], seats: int) -> None:
+        self.header, self.block, self.seats = tuple(header), tuple(block), seats
+        self.header_size = sum(field.size for field in header)
+        self.block_size = sum(field.size for field in block)
+        self.size = self.header_size + seats * self.block_size
+        fields = [*header]
+        for seat in range(seats):
+            fields += [field._replace(name=f"{field.name}[{seat}]") for field in block]
+        sizes = [field.size for field in fields]
+        ends = np.cumsum(sizes).tolist()
+        self._slices = {
+            field.name: slice(end - field.size, end)
+            for field, end in zip(fields, ends, strict=True)
+        }
+        self.low = np.repeat([field.low for field in fields], sizes).astype(np.float32)
+        self.high = np.repeat([field.high for field in fields], sizes).astype(np.float32)
+
+    def __getitem__(self, name: str) -> slice:
+        return self._slices[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._slices)
+
+    def __len__(self) -> int:
+        return len(self._slices)
+
+    def by_seat(self, observations: Array, name: str) -> Array:
+        """A block field of (..., size) observations, as a (..., seats, field size) view."""
+        blocks = observations[..., self.header_size :]
+        blocks = blocks.reshape(*observations.shape[:-1], self.seats, self.block_size)
+        own = self[f"{name}[0]"]
+        return blocks[..., own.start - self.header_size : own.stop - self.header_size]
+
+    def offsets(self) -> dict[str, int]:
+        """What a board tells its kernels: where each field starts, in the header or in a block."""
+        starts = {"header_size": self.header_size, "block_size": self.block_size}
+        for field in self.header:
+            starts[f"at_{field.name}"] = self[field.name].start
+        for field in self.block:
+            starts[f"at_{field.name}"] = self[f"{field.name}[0]"].start - self.header_size
+        return starts

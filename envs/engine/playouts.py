@@ -1,0 +1,81 @@
+"""Whole random games with no observations: the fastest way to sample a game."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...common import limits
+from ...common.arrays import Array
+from ..jit.compiler import Record, kernel, record_type, records, rule
+from ..jit.intrinsics import few
+from . import rulebook
+from .randomness import derive_seed, seed_key, stream_of
+from .registry import GameLike, load
+from .rulebook import SIMULTANEOUS, TERMINAL
+
+_CHOOSER = record_type(stream=np.uint64)
+
+
+class Playouts(NamedTuple):
+    returns: Array  # (games, seats) float32
+    decisions: Array  # (games,) int64; a simultaneous node counts once a seat
+    truncated: Array  # (games,) bool
+
+
+def random_playouts(
+    game: GameLike, num_games: int, seed: int | None = 0, **settings: Any
+) -> Playouts:
+    """Play games 0 to `num_games` - 1 of `seed` with uniform legal actions."""
+    game, count = load(game, **settings), limits.KEPT_GAMES.check("num_games", num_games)
+    needed = count * (4 * game.num_players + 9)
+    limits.check_memory(f"the results of {count:,} games", needed, "Lower num_games")
+    played = Playouts(
+        np.empty((count, game.num_players), np.float32),
+        np.empty(count, np.int64),
+        np.empty(count, np.bool_),
+    )
+    key, choosers = seed_key(seed), records(_CHOOSER)
+    choosers["stream"] = derive_seed(key, "playouts")
+    actions = np.zeros(game.num_players, np.int64)
+    _play(records(game.state_type), game.board, choosers, key, actions, *played)
+    return played
+
+
+@kernel
+def _play(
+    states: Array,
+    boards: Array,
+    choosers: Array,
+    key: int,
+    actions: Array,
+    returns: Array,
+    decisions: Array,
+    truncated: Array,
+) -> None:
+    state, board, chooser = states[0], boards[0], choosers[0]
+    for game in range(len(returns)):
+        state.stream = stream_of(key, game)
+        rulebook.start(state, board)
+        made = 0
+        while True:
+            rulebook.settle(state, board)
+            kind = rulebook.kind(state)
+            if kind == TERMINAL:
+                break
+            if kind == SIMULTANEOUS:
+                for seat in few(board.players):
+                    actions[seat] = _random_action(state, board, seat, chooser)
+                made += board.players
+            else:
+                actions[state.seat] = _random_action(state, board, state.seat, chooser)
+                made += 1
+            rulebook.take_actions(state, board, actions)
+        decisions[game], truncated[game] = made, state.truncated
+        for seat in few(board.players):
+            returns[game, seat] = rulebook.final_return(state, board, seat)
+
+
+@rule
+def _random_action(state: Record, board: Record, seat: int, chooser: Record) -> int:
+    choices = rulebook.legal_actions(state, board, seat)
+    return 0 if choices == 1 else rulebook.draw_member(chooser, choices)

@@ -1,0 +1,169 @@
+"""The functions that every game supplies, and the steps that all games share.
+
+A game is two records: its `board` (the settings, never changed) and its `state`. Every state has
+the fields `stream`, `seat` (who acts at a turn node) and `truncated`. A call below finds
+its game's function by the state's type, at compile time, so shared loops cost nothing extra.
+Sets of seats and of actions are bit sets.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from numba.extending import overload
+
+from ...common.arrays import Array
+from ..jit.compiler import RULE_OPTIONS, STAND_INS, Function, Record, rule, signed
+from ..jit.intrinsics import count_bits, nth_bit
+from .randomness import draw_below
+
+CHANCE, TURN, SIMULTANEOUS, TERMINAL = range(4)
+KIND_NAMES = ("chance", "turn", "simultaneous", "terminal")
+NOBODY = -1
+MAX_ACTIONS = 31  # so that a set of them is an int32
+
+_IMPLEMENTATIONS: dict[tuple[Callable[..., Any], tuple[str, ...]], Callable[..., Any]] = {}
+
+
+def per_game(declaration: Function) -> Function:
+    """Declare a function that each game supplies with `implements`."""
+
+    def implementation(state_type: np.dtype[Any]) -> Callable[..., Any]:
+        return _IMPLEMENTATIONS.get((interpreted, state_type.names or ()), declaration)
+
+    @functools.wraps(declaration)
+    def interpreted(state: Record, *rest: Any) -> Any:
+        return implementation(state.dtype)(state, *rest)
+
+    def compiled(state: Any, *rest: Any) -> Callable[..., Any]:
+        return implementation(state.dtype)
+
+    overload(interpreted, jit_options=RULE_OPTIONS, strict=False)(compiled)
+    STAND_INS[interpreted] = lambda record_types: map(implementation, record_types)
+    return cast(Function, interpreted)
+
+
+def implements(
+    declared: Callable[..., Any], state: np.dtype[Any]
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        _IMPLEMENTATIONS[declared, state.names or ()] = function
+        return rule(function)
+
+    return register
+
+
+@per_game
+def start(state: Record, board: Record) -> None:
+    """Set up a new game, leaving `stream` alone."""
+
+
+@per_game
+def kind(state: Record) -> int:
+    raise NotImplementedError
+
+
+@per_game
+def legal_actions(state: Record, board: Record, seat: int) -> int:
+    """The seat's legal actions; none if it does not act at this node."""
+    raise NotImplementedError
+
+
+@per_game
+def take_actions(state: Record, board: Record, actions: Array) -> None:
+    """Play `actions[seat]` for each seat that acts."""
+
+
+@per_game
+def ticket_count(state: Record, board: Record) -> int:
+    """A chance node is a lottery with this many equally likely tickets."""
+    raise NotImplementedError
+
+
+@per_game
+def outcome_of(state: Record, board: Record, ticket: int) -> int:
+    raise NotImplementedError
+
+
+@per_game
+def take_outcome(state: Record, board: Record, outcome: int) -> None:
+    """Resolve a chance node."""
+
+
+@per_game
+def reach_node(state: Record, board: Record) -> None:
+    """After a move, take the steps that need no input."""
+
+
+@per_game
+def begin_settling(state: Record, board: Record) -> None:
+    """Do a first part of `settle`, if that pays.
+
+    Loops call it for many games before they settle any, so the branches that follow test what
+    is already in memory, and a wrong guess by the processor costs less.
+    """
+
+
+@per_game
+def settle(state: Record, board: Record) -> None:
+    """Like `reach_node`, but play on through chance nodes, each as `draw_outcome` would."""
+
+
+@per_game
+def sole_witness(state: Record, board: Record) -> int:
+    """The only seat that will see this chance node's outcome, or NOBODY if all will."""
+    raise NotImplementedError
+
+
+@per_game
+def final_return(state: Record, board: Record, seat: int) -> float:
+    raise NotImplementedError
+
+
+@per_game
+def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
+    """Write the observation of each of `seats` to its row. Other rows may be written too."""
+
+
+@per_game
+def imagine(state: Record, board: Record, observation: Array) -> int:
+    """Become a state that fits an acting seat's observation, and return that seat.
+
+    What the seat cannot see is drawn from `state.stream`.
+    """
+    raise NotImplementedError
+
+
+@per_game
+def is_sound(state: Record, board: Record) -> bool:
+    """Whether the rules can go on from a record that they did not make, and stay in bounds."""
+    return True
+
+
+@rule
+def apply_move(state: Record, board: Record, moves: Array) -> None:
+    """Go to the next node, by `moves[seat]` for each seat that acts or the outcome `moves[0]`."""
+    if kind(state) == CHANCE:
+        take_outcome(state, board, moves[0])
+    else:
+        take_actions(state, board, moves)
+    reach_node(state, board)
+
+
+@rule
+def acting_seats(state: Record, board: Record) -> range:
+    if kind(state) == TURN:
+        return range(signed(state.seat), signed(state.seat) + 1)
+    return range(signed(board.players if kind(state) == SIMULTANEOUS else 0))
+
+
+@rule
+def draw_outcome(state: Record, board: Record) -> int:
+    return outcome_of(state, board, draw_below(state, ticket_count(state, board)))
+
+
+@rule
+def draw_member(source: Record, bits: int) -> int:
+    """A uniform member of a bit set."""
+    return nth_bit(bits, draw_below(source, count_bits(bits)))

@@ -1,0 +1,246 @@
+"""One game, node by node, for search, tests and tabular methods."""
+
+import copy
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...common.arrays import Array
+from ...common.errors import InputError, brief, whole_number
+from ..jit.compiler import kernel, records
+from ..jit.intrinsics import bit_indices
+from . import rulebook
+from .rulebook import CHANCE, KIND_NAMES, NOBODY, SIMULTANEOUS, TERMINAL, TURN
+
+if TYPE_CHECKING:
+    from ..display.replay import Replay
+    from .game import Game
+
+Move = int | Sequence[int] | Array
+
+RECENT_MOVES = 64  # enough for a picture's captions, even after the longest deal
+
+
+class State:
+    """A node of the game tree. `apply` moves it on; an illegal move raises and changes nothing."""
+
+    def __init__(self, game: "Game", snapshot: Array | None = None) -> None:
+        """A new game, or one that goes on from a copy of a one-record `snapshot`."""
+        self.game = game
+        self.record = records(game.state_type)
+        if snapshot is None:
+            _start(self.record, game.board)
+        else:
+            self._take(snapshot)
+        self.history: list[int | tuple[int, ...]] = []
+        self._witnesses: list[int] = []
+        self._snapshot = None if snapshot is None else self.record.copy()
+        # Two earlier records, by the moves before them, from which recent moves can be retold.
+        self._bookmarks = ((0, self.record.copy()),) * 2
+        self._look()
+
+    @property
+    def kind(self) -> str:
+        return KIND_NAMES[self._kind]
+
+    @property
+    def seat(self) -> int | None:
+        """Who acts at a turn node; None at any other."""
+        return int(self.record["seat"][0]) if self._kind == TURN else None
+
+    @property
+    def witness(self) -> int | None:
+        """The only seat that will see this chance node's outcome; None if all see the move."""
+        return None if self._witness == NOBODY else int(self._witness)
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.record["truncated"][0])
+
+    def legal_actions(self, seat: int | None = None) -> list[int]:
+        """Ascending; empty for a seat that does not act. At a turn node `seat` may be left out."""
+        return bit_indices(self._legal[self._checked_seat(self.seat if seat is None else seat)])
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """(outcome, probability), ascending; empty unless this is a chance node."""
+        total = sum(self._weights)
+        return [(outcome, weight / total) for outcome, weight in enumerate(self._weights) if weight]
+
+    def apply(self, move: Move) -> None:
+        """Play an outcome, an action, or at a simultaneous node one action a seat."""
+        checked = self._checked_move(move)
+        moves = np.empty(self.game.num_players, np.int64)
+        moves[:] = checked
+        _apply(self.record, self.game.board, moves)
+        self.history.append(checked)
+        self._witnesses.append(self._witness)
+        if len(self.history) % RECENT_MOVES == 0:
+            self._bookmarks = self._bookmarks[1], (len(self.history), self.record.copy())
+        self._look()
+
+    def returns(self) -> list[float]:
+        """Each seat's return; zeros until the game is over."""
+        return list(self._returns)
+
+    def clone(self) -> "State":
+        twin = copy.copy(self)
+        twin.record = self.record.copy()
+        twin.history = self.history.copy()
+        twin._witnesses = self._witnesses.copy()
+        return twin
+
+    def observation(self, seat: int) -> Array:
+        return np.array(observations_of(self.game, self.record)[self._checked_seat(seat)])
+
+    def action_mask(self, seat: int) -> Array:
+        """True for each legal action of the seat."""
+        mask = np.zeros(self.game.num_actions, np.bool_)
+        mask[self.legal_actions(seat)] = True
+        return mask
+
+    def information_state(self, seat: int) -> str:
+        """All that the seat has seen, in order. `?` is a draw that was hidden from it."""
+        seat = self._checked_seat(seat)
+        words = [f"seat {seat}:"]
+        if self._snapshot is not None:
+            words.append(observations_of(self.game, self._snapshot)[seat].tobytes().hex())
+        for move, witness in zip(self.history, self._witnesses, strict=True):
+            text = ",".join(map(str, move)) if isinstance(move, tuple) else str(move)
+            words.append(text if witness in (NOBODY, seat) else "?")
+        return " ".join(words)
+
+    def view(self) -> dict[str, Any]:
+        """The referee's view: everything, hidden or not."""
+        return self.game.view(self.record[0])
+
+    def replay(self) -> "Replay":
+        """The moves so far, to be saved, told or drawn."""
+        from ..display.replay import Replay
+
+        if not self.has_history:
+            raise InputError("this state's earlier moves were not kept: make it with record=True")
+        return Replay(self.game, list(self.history))
+
+    def render(self, mode: str = "ansi", seat: int | None = None) -> str | Array:
+        """The board as text (`ansi`) or as an image (`rgb_array`): all of it, or a seat's view."""
+        from ..display.rendering import Renderer
+
+        if mode == "human":
+            raise InputError("a state renders as 'ansi' or 'rgb_array'; an env opens a window")
+        picture = Renderer(self.game, mode, seat).render(self)
+        assert picture is not None
+        return picture
+
+    @property
+    def has_history(self) -> bool:
+        """Whether `history` goes back to the start of the game."""
+        return self._snapshot is None
+
+    def rewound(self) -> tuple["State", list[int | tuple[int, ...]]]:
+        """A state at least `RECENT_MOVES` back, or else the first, and the moves since.
+
+        Its own history holds only the one move that led to it.
+        """
+        made, record = self._bookmarks[0]
+        earlier = State(self.game, record)
+        earlier.history = self.history[max(made - 1, 0) : made]
+        earlier._witnesses = self._witnesses[max(made - 1, 0) : made]
+        return earlier, self.history[made:]
+
+    def __deepcopy__(self, memo: Any) -> "State":
+        return self.clone()
+
+    def _take(self, snapshot: Any) -> None:
+        found = getattr(snapshot, "dtype", None), getattr(snapshot, "shape", None)
+        if found != (self.record.dtype, (1,)):
+            raise InputError(f"a snapshot is the `record` of another state of {self.game.name}")
+        self.record[:] = snapshot
+        if not _is_sound(self.record, self.game.board):
+            raise InputError(f"the snapshot is no state that {self.game!r} can go on from")
+
+    def _look(self) -> None:
+        seats = self.game.num_players
+        legal, returns = np.zeros(seats, np.int64), np.zeros(seats)
+        weights = np.zeros(self.game.num_outcomes, np.int64)
+        self._kind, self._witness = _describe(self.record, self.game.board, legal, weights, returns)
+        self._legal, self._weights, self._returns = (
+            legal.tolist(),
+            weights.tolist(),
+            returns.tolist(),
+        )
+
+    def _checked_seat(self, seat: Any) -> int:
+        return whole_number("seat", seat, 0, self.game.num_players - 1)
+
+    def _checked_move(self, move: Any) -> int | tuple[int, ...]:
+        if self._kind == TERMINAL:
+            raise InputError("the game is over, so no move is legal")
+        if self._kind == CHANCE:
+            return _member(move, [outcome for outcome, _ in self.chance_outcomes()], "outcome")
+        if self._kind != SIMULTANEOUS:
+            return _member(move, self.legal_actions(), f"action for seat {self.seat}")
+        seats = self.game.num_players
+        actions = move.tolist() if isinstance(move, np.ndarray) else move
+        if not isinstance(actions, list | tuple) or len(actions) != seats:
+            raise InputError(
+                f"this node takes one action for each of {seats} seats, not {brief(move)}"
+            )
+        return tuple(
+            _member(action, self.legal_actions(seat), f"action for seat {seat}")
+            for seat, action in enumerate(actions)
+        )
+
+
+def observations_of(game: "Game", record: Array) -> Array:
+    """Every seat's observation of a one-record array."""
+    rows = np.empty((game.num_players, game.observation_size), np.float32)
+    _observe(record, game.board, rows)
+    return rows
+
+
+def _member(value: Any, allowed: list[int], what: str) -> int:
+    try:
+        number = whole_number(what, value, 0)
+    except InputError:
+        number = NOBODY
+    if number not in allowed:
+        raise InputError(f"{brief(value)} is not a legal {what} here; legal: {allowed}")
+    return number
+
+
+@kernel
+def _start(states: Array, boards: Array) -> None:
+    rulebook.start(states[0], boards[0])
+
+
+@kernel
+def _is_sound(states: Array, boards: Array) -> bool:
+    return rulebook.is_sound(states[0], boards[0])
+
+
+@kernel
+def _apply(states: Array, boards: Array, moves: Array) -> None:
+    rulebook.apply_move(states[0], boards[0], moves)
+
+
+@kernel
+def _describe(
+    states: Array, boards: Array, legal: Array, weights: Array, returns: Array
+) -> tuple[int, int]:
+    state, board = states[0], boards[0]
+    kind = rulebook.kind(state)
+    for seat in range(board.players):
+        legal[seat] = rulebook.legal_actions(state, board, seat)
+        if kind == TERMINAL:
+            returns[seat] = rulebook.final_return(state, board, seat)
+    if kind != CHANCE:
+        return kind, NOBODY
+    for ticket in range(rulebook.ticket_count(state, board)):
+        weights[rulebook.outcome_of(state, board, ticket)] += 1
+    return kind, rulebook.sole_witness(state, board)
+
+
+@kernel
+def _observe(states: Array, boards: Array, rows: Array) -> None:
+    rulebook.observe(states[0], boards[0], (1 << len(rows)) - 1, rows)

@@ -1,0 +1,1 @@
+"""Turning rules into machine code, and keeping it."""

@@ -1,0 +1,123 @@
+"""How the rules are compiled and cached.
+
+`@rule` marks a function that compiled code calls; it is inlined and may not allocate.
+`@kernel` marks one that Python calls; its machine code is cached on disk.
+No two arguments of either may share memory that the function writes.
+
+A kernel is compiled anew when it, or any function or constant that it reaches, has changed.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
+
+from ...common.arrays import Array
+from ...common.fingerprints import code_digest, source_digest
+from .kernel_cache import KernelCache
+
+Record: TypeAlias = Any  # one element of a record array, with its fields as attributes
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+COMPILED: bool = not numba.config.DISABLE_JIT
+
+
+class _NoAliasCompiler(Compiler):  # type: ignore[misc]
+    """Promises LLVM that arguments do not overlap, so it can keep fields in registers."""
+
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
+# With no reference counts, handing an array to another function costs nothing.
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _NoAliasCompiler,
+}
+RULE_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+_LINE_BYTES = 64
+_OWN_SOURCE = source_digest([sys.modules[__name__]])
+
+# What is compiled in the place of a function, given the types of the records in a kernel's call.
+STAND_INS: dict[Callable[..., Any], Callable[[list[np.dtype[Any]]], Iterable[Any]]] = {}
+
+
+def rule(function: Function) -> Function:
+    return cast(Function, register_jitable(**RULE_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    if not COMPILED:
+        return function
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+
+    def digest_for(arguments: Iterable[Any]) -> str:
+        elements = (getattr(argument, "dtype", None) for argument in arguments)
+        kinds = [one.dtype for one in elements if isinstance(one, numba.types.Record)]
+        return compiled_digest([function], kinds)
+
+    dispatcher._cache = KernelCache(function, digest_for)
+    return cast(Function, dispatcher)
+
+
+def compiled_digest(roots: Iterable[Any], record_types: list[np.dtype[Any]]) -> str:
+    """A digest of all the code and constants that `roots` reach, given records of these types."""
+
+    def stands_for(function: Callable[..., Any]) -> Iterable[Any]:
+        return STAND_INS[function](record_types) if function in STAND_INS else ()
+
+    return code_digest([_OWN_SOURCE, *roots], stands_for)
+
+
+def bind(function: Function, *example: Any) -> Function:
+    """A kernel's machine code for arguments typed like `example`.
+
+    It skips Numba's type check on each call, so pass it only arrays that you made yourself.
+    """
+    if not COMPILED:
+        return function
+    signature = tuple(numba.typeof(argument) for argument in example)
+    return cast(Function, cast(Any, function).compile(signature))
+
+
+def record_type(**fields: Any) -> np.dtype[Any]:
+    """A record's dtype. Each field is a type, or a pair of a type and a shape.
+
+    Fields that index arrays are unsigned, which spares Numba's check for a negative index. Take
+    `signed` of one before subtracting another from it.
+    """
+    described = []
+    for name, field in fields.items():
+        kind, shape = field if isinstance(field, tuple) else (field, ())
+        if not COMPILED and np.issubdtype(kind, np.integer) and kind is not np.uint64:
+            kind = np.int64  # compiled arithmetic widens small integers; NumPy's overflows
+        described.append((name, kind, shape))
+    return np.dtype(described, align=True)
+
+
+signed = cast(Callable[[int], int], np.int64)
+small_index = cast(
+    Callable[[int], int], np.uint8 if COMPILED else int
+)  # known not to be negative, and below 256
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + _LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % _LINE_BYTES)
+
+
+def records(dtype: np.dtype[Any], count: int = 1) -> Array:
+    """A zeroed record array that kernels can take, compiled or not."""
+    array = aligned_zeros((count,), dtype)
+    return array if COMPILED else array.view(np.recarray)

@@ -1,0 +1,1 @@
+"""What a game's registration says of it, apart from its rules."""

@@ -1,0 +1,1 @@
+"""What a game's solver says of an agent."""

@@ -1,0 +1,73 @@
+"""The report's charts, as SVG images. No text of the user's goes into them."""
+
+import base64
+import io
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ...envs.engine.game import Game
+
+_BLUE, _ORANGE, _GREY = "#3572b0", "#d9822b", "#5b6470"
+_MOST_BARS = 60
+
+
+def seat_chart(game: Game, summary: dict[str, Any]) -> str:
+    figure, axes = _figure(4.4)
+    seats = range(game.num_players)
+    _bars(axes, seats, summary["by_seat"], _BLUE)
+    axes.axhline(np.mean([seat["value"] for seat in summary["by_seat"]]), color=_GREY, ls=":")
+    axes.set(xticks=seats, xlabel="seat", ylabel="titles" if game.team_game else "wins")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _as_uri(figure)
+
+
+def length_chart(summary: dict[str, Any]) -> str:
+    figure, axes = _figure(4.4)
+    turns, games = np.array(summary["games_by_turns"]).T
+    width = -(-(turns.max() - turns.min() + 1) // _MOST_BARS)
+    edges = np.arange(turns.min() - width, turns.max() + 2 * width + 1, width) - 0.5
+    axes.hist(turns, edges.tolist(), weights=games / games.sum(), color=_BLUE, rwidth=0.9)
+    axes.set(xlabel="turns in a game", ylabel="share of games")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _as_uri(figure)
+
+
+def landing_chart(game: Game, summary: dict[str, Any]) -> str:
+    figure, axes = _figure(9.2)
+    events = {event.tile for event in game.settings.events}
+    for label, colour, hatch in (("plain tile", _BLUE, ""), ("event", _ORANGE, "////")):
+        tiles = [t for t in range(1, game.settings.tiles + 1) if (t in events) == bool(hatch)]
+        if tiles:
+            landings = [summary["landings"][tile - 1] for tile in tiles]
+            _bars(axes, tiles, landings, colour, label=label, hatch=hatch, edgecolor="white", lw=0)
+    axes.set(xlabel="tile", ylabel="landings a game", xlim=(0, game.settings.tiles + 1))
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    return _as_uri(figure)
+
+
+def _figure(width: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, 2.8), layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _bars(
+    axes: Axes, places: Any, figures: list[dict[str, float]], colour: str, **style: Any
+) -> None:
+    value, low, high = (np.array([one[key] for one in figures]) for key in ("value", "low", "high"))
+    errors = [value - low, high - value]
+    axes.bar(places, value, color=colour, yerr=errors, error_kw={"elinewidth": 1}, **style)
+
+
+def _as_uri(figure: Figure) -> str:
+    image = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "spellrace"}):  # the same bytes every time
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

@@ -1,0 +1,140 @@
+"""Checking a folder's stored games before they are used again.
+
+Every one is played again by today's rules. Each agent is then asked again, in the very positions
+and with the generator that it had: in one unit (one a seat, where it can see its seat) or, if its
+code has been edited, in all its units.
+"""
+
+import contextlib
+import functools
+import math
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...agents.networks.mlp import Network
+from ...agents.player import AgentError
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...common.jobs import run_jobs
+from ...common.progress import Report, progress_bar
+from ...envs.engine.batch import Step
+from . import units
+from .move_log import Script
+from .plan import Plan, Unit
+from .store import Store
+
+_ROUNDING_SHARE = 1e-4  # of a network's choices, which another processor's sums may tip
+_SIGMAS = 5
+_UNREPEATABLE = (
+    "agent {!r} does not play the same way twice, so its stored games could be checked only "
+    "roughly. An agent that draws only from `rng` is checked exactly"
+)
+
+
+class _Tally(NamedTuple):
+    """Counts of one agent's choices."""
+
+    made: int
+    unlike_stored: int
+    unlike_itself: int  # when asked a second time
+
+
+def audit(
+    plan: Plan, store: Store, edited: set[int], workers: int, ray: bool | str, progress: bool
+) -> set[Unit]:
+    """The stored units, if they are what `plan` would play now. `edited` holds agents' numbers."""
+    sound: set[Unit] = set()
+    doubts: dict[str, str] = {}
+    with progress_bar("checking stored games", plan.games, progress) as report:
+        scripts = _scripts(plan, store, edited, sound, report)
+        asked = run_jobs(functools.partial(_ask_again, plan), scripts, workers, ray)
+        with contextlib.closing(asked):
+            for (unit, _), tallies in asked:
+                if isinstance(tallies, AgentError):
+                    if edited.intersection(plan.seatings[unit.seating]):
+                        raise tallies
+                    doubts.setdefault("", f"stored games are reused unchecked, as {tallies}")
+                    continue
+                for agent, tally in tallies.items():
+                    _judge(plan, store, agent, tally, agent in edited)
+                    if tally.unlike_itself:
+                        doubts[plan.labels[agent]] = _UNREPEATABLE.format(plan.labels[agent])
+    for doubt in doubts.values():
+        warnings.warn(doubt, stacklevel=3)
+    return sound
+
+
+def _scripts(
+    plan: Plan, store: Store, edited: set[int], sound: set[Unit], report: Report
+) -> Iterator[tuple[Unit, Script]]:
+    """Hold each unit to the rules, add it to `sound`, and yield those to ask the agents about."""
+    asked: set[tuple[int, int]] = set()
+    done = 0
+    for unit, table in store.stored(plan):
+        script = units.script_of(plan, unit, table)
+        if script is None:
+            raise InputError(
+                f"{store.folder} holds games that the rules of {plan.game.label} do not give: "
+                "the rules have changed since. Choose another --out"
+            )
+        sound.add(unit)
+        report(done := done + len(unit.deals))
+        seating = plan.seatings[unit.seating]
+        parts = {(agent, seat * ("seat" in plan.game.layout)) for seat, agent in enumerate(seating)}
+        if edited.intersection(seating) or parts - asked:
+            asked |= parts
+            yield unit, script
+
+
+class _Prompter:
+    """Notes what the agents choose, and has the stored actions played instead."""
+
+    def __init__(self, script: Script) -> None:
+        self._script, self._next = script, script.starts[:-1].copy()
+        self.answers, self.seats = np.zeros((2, len(script.actions)), np.uint8)
+
+    def __call__(self, step: Step, actions: Array) -> None:
+        for seat in range(actions.shape[1]):
+            slots = step.acting[:, seat].nonzero()[0]
+            places = self._next[slots]
+            self.answers[places], self.seats[places] = actions[slots, seat], seat
+            actions[slots, seat] = self._script.actions[places]
+            self._next[slots] += 1
+
+
+def _ask_again(plan: Plan, job: tuple[Unit, Script]) -> dict[int, _Tally] | AgentError:
+    unit, script = job
+    first = second = _Prompter(script)
+    try:
+        units.play_with(plan, unit, first)
+        if (first.answers != script.actions).any():
+            units.play_with(plan, unit, second := _Prompter(script))
+    except AgentError as error:  # as when its server is down, which is no reason to lose games
+        return error
+    seating = np.array(plan.seatings[unit.seating], np.uint8)
+    choosers = seating[first.seats]
+    counted = (True, first.answers != script.actions, first.answers != second.answers)
+    return {
+        agent: _Tally(*(int(np.sum((choosers == agent) & which)) for which in counted))
+        for agent in set(seating.tolist())
+    }
+
+
+def _judge(plan: Plan, store: Store, agent: int, tally: _Tally, edited: bool) -> None:
+    made, unlike_stored, unlike_itself = tally
+    if edited:
+        allowed = 0.0
+    elif unlike_itself:
+        allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)
+    else:
+        rounds = isinstance(plan.roster.agent(plan.agents[agent].source), Network)
+        allowed = rounds * math.ceil(_ROUNDING_SHARE * made)
+    if unlike_stored > allowed:
+        raise InputError(
+            f"agent {plan.labels[agent]!r} has changed since it played the games in "
+            f"{store.folder}: asked again, it differs in {unlike_stored:,} of {made:,} actions. "
+            "Choose another --out, or delete that folder"
+        )

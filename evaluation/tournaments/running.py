@@ -1,0 +1,128 @@
+"""Tournaments: every seating on shared seeds, kept as it goes, and summed up."""
+
+import contextlib
+import functools
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ...agents.player import AgentError
+from ...agents.specs import AgentsLike
+from ...common.errors import InputError
+from ...common.files import PathLike, claimed_folder, user_path, write_json, write_text
+from ...common.jobs import check_workers, run_jobs
+from ...common.progress import progress_bar
+from ...envs.display.replay import Replay
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+from ..reports.page import write_report
+from ..reports.tables import standings_csv
+from . import units
+from .audit import audit
+from .plan import Plan, Unit, make_plan
+from .store import Store, stored_replay
+from .summary import Tally
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: Game
+    summary: dict[str, Any]  # what summary.json holds
+    folder: Path | None
+    reused: int = 0  # games that the folder already held
+
+    @property
+    def standings(self) -> list[dict[str, Any]]:
+        return list(self.summary["standings"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self.summary)
+
+    def write_report(self, path: PathLike) -> None:
+        write_report(path, self.game, self.summary)
+
+    def replay(self, row: int) -> Replay:
+        """The game in one row of the results table."""
+        if self.folder is None:
+            raise InputError("this tournament's games were not kept: give it an `out` folder")
+        return stored_replay(self.folder, row)
+
+
+def tournament(
+    game: registry.GameLike,
+    agents: AgentsLike,
+    games: int = 20_000,
+    seed: int = 0,
+    *,
+    out: PathLike | None = None,
+    workers: int = 1,
+    ray: bool | str = False,
+    remove_luck: bool = False,
+    progress: bool = True,
+) -> Tournament:
+    """Play at least `games` games in all, and rate the agents.
+
+    With `out`, results and a report are kept there, and the same call resumes an interrupted run.
+    Stored games are checked first, and refused if the rules or an agent would not play them so.
+    The answer depends neither on `workers` and `ray` nor on the order of `agents`.
+    """
+    game = registry.load(game)
+    check_workers(workers, ray)
+    plan = make_plan(game, agents, games, seed, remove_luck, progress)
+    with _folder(out) as folder, claimed_folder(folder):
+        store = Store(folder)
+        edited = store.begin(plan)
+        try:
+            kept = audit(plan, store, edited, workers, ray, progress)
+            store.describe(plan)
+            reused = sum(len(unit.deals) for unit in kept)
+            _play_missing(plan, store, kept, workers, ray, progress)
+        except AgentError as error:
+            if out is not None and error.replay is not None:
+                error.replay.save(store.failed_game)
+                error.args = (
+                    f"{error}. That game is in {store.failed_game}; finished ones are kept",
+                )
+            raise
+        summary = _summarise(plan, store.finish(plan, join=out is not None), progress)
+        if out is not None:
+            write_json(store.summary, summary)
+            write_text(store.standings, standings_csv(summary))
+            write_report(store.report, game, summary)
+    return Tournament(game, summary, None if out is None else folder, reused)
+
+
+@contextlib.contextmanager
+def _folder(out: PathLike | None) -> Iterator[Path]:
+    if out is not None:
+        yield user_path(out)
+        return
+    with tempfile.TemporaryDirectory(prefix="spellrace-") as scratch:
+        yield Path(scratch)
+
+
+def _play_missing(
+    plan: Plan, store: Store, kept: set[Unit], workers: int, ray: bool | str, progress: bool
+) -> None:
+    missing = (unit for unit in plan.units() if unit not in kept)
+    done = sum(len(unit.deals) for unit in kept)
+    jobs = run_jobs(functools.partial(units.play, plan), missing, workers, ray)
+    with progress_bar("playing", plan.games, progress) as report, contextlib.closing(jobs):
+        for unit, table in jobs:
+            store.keep(plan, unit, table)
+            del table  # before the next is played
+            report(done := done + len(unit.deals))
+
+
+def _summarise(plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], progress: bool) -> dict[str, Any]:
+    tally = Tally(plan)
+    with progress_bar("summing up", plan.deals, progress) as report:
+        for deals, block in itertools.groupby(rows, key=lambda pair: pair[0].deals):
+            tally.add(block)
+            report(deals.stop)
+    return tally.summary()

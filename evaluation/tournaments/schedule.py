@@ -1,0 +1,66 @@
+"""Who sits where. Agents are numbers here, in the order of their labels."""
+
+import itertools
+import math
+
+import numpy as np
+
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+
+Seating = tuple[int, ...]
+
+MAX_SEATINGS = 360  # beyond this, a balanced sample of about this many
+_CANDIDATES = 40
+
+
+def seatings(game: Game, agents: int, seed: int) -> list[Seating]:
+    """Every seating, or a sample in which each agent has each seat equally often.
+
+    In the race an agent sits twice only where there are more seats than agents, and never alone.
+    """
+    seats = game.num_players
+    distinct = not game.team_game and agents >= seats
+    total = math.perm(agents, seats) if distinct else agents**seats
+    if total > MAX_SEATINGS and seats > 2:
+        return _sample(game, agents, distinct, np.random.default_rng(derive_seed(seed, "schedule")))
+    if distinct:
+        return list(itertools.permutations(range(agents), seats))
+    every = itertools.product(range(agents), repeat=seats)
+    return [seating for seating in every if game.team_game or len(set(seating)) > 1]
+
+
+def _sample(game: Game, agents: int, distinct: bool, rng: np.random.Generator) -> list[Seating]:
+    """Whole families of seatings, chosen so that all pairs meet, and about equally often."""
+    seats = game.num_players
+    chosen: set[Seating] = set()
+    if game.team_game:  # the cross-play table needs each agent among each kind of partner
+        for guest in range(agents):
+            chosen |= _family((guest,) + (0,) * (seats - 1), agents)
+    meetings = np.zeros(agents)  # by the distance between two agents' numbers
+    while len(chosen) < MAX_SEATINGS or not (game.team_game or meetings[1:].all()):
+        drawn = (
+            tuple(rng.choice(agents, seats, not distinct).tolist()) for _ in range(_CANDIDATES)
+        )
+        fresh = [seating for seating in drawn if seating not in chosen and len(set(seating)) > 1]
+        if fresh:
+            best = min(
+                fresh, key=lambda seating: (meetings + _distances(seating, agents))[1:].var()
+            )
+            chosen |= _family(best, agents)
+            meetings += _distances(best, agents)
+    return sorted(chosen)
+
+
+def _family(seating: Seating, agents: int) -> set[Seating]:
+    """A seating in every rotation of the seats and every rotation of the agents."""
+    return {
+        tuple((agent + shift) % agents for agent in seating[turn:] + seating[:turn])
+        for turn in range(len(seating))
+        for shift in range(agents)
+    }
+
+
+def _distances(seating: Seating, agents: int) -> np.ndarray:
+    gaps = [(second - first) % agents for first, second in itertools.permutations(seating, 2)]
+    return np.bincount(gaps, minlength=agents)

@@ -1,0 +1,104 @@
+"""Playing one unit of a tournament, in whichever process, into rows of the results table."""
+
+import functools
+
+import numpy as np
+import pyarrow as pa
+from threadpoolctl import ThreadpoolController
+
+from ...agents.player import AgentError
+from ...common.arrays import Array
+from ...envs.traits.counts import counts_of
+from ..exact.luck import LuckMeter
+from ..playing import Played, Watcher, play_unit, wins
+from .move_log import Chronicle, Script, chronicle, read_moves
+from .plan import Plan, Unit
+
+
+def play(plan: Plan, unit: Unit) -> pa.Table:
+    """One row a game. The result depends on the plan and the unit, and on nothing else."""
+    meter = None
+    if plan.remove_luck:
+        meter = LuckMeter(plan.roster.agent("optimal").solution, len(unit.deals))
+    story = chronicle(plan.game, plan.seed, unit.deals, play_with(plan, unit, meter).steps)
+    luck = None if meter is None else (story.returns[:, 0] + 1) / 2 - meter.skill
+    return _table(plan, unit, story, luck)
+
+
+def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> Played:
+    seating = plan.seatings[unit.seating]
+    line_up = [(plan.labels[at], plan.roster.agent(plan.agents[at].source)) for at in seating]
+    try:
+        with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
+            return play_unit(
+                plan.game, line_up, plan.seed, unit.deals, seating, watcher, keep_steps=True
+            )
+    except AgentError as error:
+        error.args = (f"{error} of seed {plan.seed}, seated as {[label for label, _ in line_up]}",)
+        raise
+
+
+def script_of(plan: Plan, unit: Unit, table: pa.Table) -> Script | None:
+    """The actions in stored rows, or None unless the rules make just these rows of them."""
+    read = read_moves(plan.game, plan.seed, unit.deals, *bytes_in(table["moves"]))
+    luck = table["luck_0"].to_numpy() if plan.remove_luck else None
+    # Nor is a table with NaN in it equal to any.
+    return read[1] if read and _table(plan, unit, read[0], luck).equals(table) else None
+
+
+def schema(plan: Plan) -> pa.Schema:
+    no_games = Unit(0, range(0))
+    story = chronicle(plan.game, plan.seed, no_games.deals, [])
+    return _table(plan, no_games, story, np.zeros(0) if plan.remove_luck else None).schema
+
+
+def bytes_in(column: pa.ChunkedArray) -> tuple[Array, Array]:
+    """A column of byte strings as all its bytes in a row, and where each string ends in them."""
+    strings = column.combine_chunks()
+    _, offsets, data = strings.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+    return np.frombuffer(data, np.uint8), ends
+
+
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _table(plan: Plan, unit: Unit, story: Chronicle, luck: Array | None) -> pa.Table:
+    game, count, won = plan.game, len(unit.deals), wins(plan.game, story.returns)
+    deals = np.arange(unit.deals.start, unit.deals.stop)
+    first_row = unit.deals.start * len(plan.seatings) + unit.seating * count
+    columns = {
+        "row": np.arange(first_row, first_row + count),
+        "seating": np.full(count, unit.seating, np.int32),
+        "deal": deals,
+    }
+    for seat, agent in enumerate(plan.seatings[unit.seating]):
+        columns[f"agent_{seat}"] = pa.repeat(plan.labels[agent], count)
+    for seat in range(game.num_players):
+        columns[f"return_{seat}"] = story.returns[:, seat]
+    if game.team_game:
+        columns["team_won"] = won[:, 0]
+    else:
+        columns["winner"] = pa.array(won.argmax(axis=1).astype(np.int8), mask=story.truncated)
+    columns["truncated"] = story.truncated
+    if luck is not None:
+        columns["luck_0"] = luck
+    names = [name for name, _ in counts_of(game)]
+    columns |= {name: story.counts[:, at].astype(np.int32) for at, name in enumerate(names)}
+    spread = story.counts[:, len(names) :]
+    if game.team_game:
+        columns["titles"] = pa.FixedSizeListArray.from_arrays(spread.ravel(), game.num_players)
+    else:  # as bytes, since Parquet writes a list of numbers many times more slowly
+        tiles = np.tile(np.arange(1, spread.shape[1] + 1, dtype=np.uint8), count)
+        times = spread.astype(np.int64)
+        ends = np.concatenate([[0], times.sum(axis=1).cumsum()])
+        columns["landings"] = _byte_strings(tiles.repeat(times.ravel()), ends)
+    columns["moves"] = _byte_strings(story.moves, story.ends)
+    return pa.table(columns)
+
+
+def _byte_strings(data: Array, ends: Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(ends) - 1, buffers)
