@@ -4,19 +4,22 @@ from typing import TYPE_CHECKING
 
 from ..common.moved import moved_attributes
 from .exact import NoExactAnswerError
-from .interface import Agent, Policy
-from .networks.mlp import Network
+from .interface import Agent, Policy, Scorer
+from .networks.mlp import Layer, Network, Normaliser
 from .networks.weights import load_weights, save_weights
 from .player import AgentError
+from .solving import Solution, solve
 from .specs import load
-from .wizard_race.solver.solution import Solution, solve
 
 __all__ = [
     "Agent",
     "AgentError",
+    "Layer",
     "Network",
     "NoExactAnswerError",
+    "Normaliser",
     "Policy",
+    "Scorer",
     "Solution",
     "load",
     "load_weights",

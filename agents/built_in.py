@@ -1,17 +1,18 @@
-"""The agents that have names."""
+"""The agents that have names: those for any game, and each registered game's own bots."""
 
-from collections.abc import Callable
-from importlib import import_module
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..common.errors import InputError
 from ..envs.engine.game import Game
+from ..envs.traits.registration import REGISTERED
 from .interface import Agent, Random
 from .networks.weights import load_weights
-
-CHAMPIONS = Path(__file__).parent / "networks" / "champions"
-_CHAMPION_GAMES = "four-player alfea and two-player wizard_race, spellbook and spellbook_open"
+from .search import Search
+from .solving import Optimal, solve
 
 
 class BuiltIn(NamedTuple):
@@ -20,49 +21,82 @@ class BuiltIn(NamedTuple):
     summary: str
 
 
-def _bot(name: str, games: str) -> Callable[[Game], Agent]:
-    def make(game: Game) -> Agent:
-        bots = import_module(f".{game.family}.bots", __package__)
-        if not hasattr(bots, name):
-            raise InputError(f"agent {name.lower()!r} plays {games}, not {game.label}")
-        bot: Agent = getattr(bots, name)(game)
-        return bot
+def maker_of(name: str, game: Game) -> Callable[..., Any] | None:
+    """What makes the agent of this name for this game. Raises if only other games have one."""
+    if bot := game.registration.bots.get(name):
+        maker: Callable[..., Any] = game.registration.imported(bot.make)
+        return maker
+    if name in _FOR_ANY_GAME:
+        return _FOR_ANY_GAME[name].make
+    if name in BUILT_IN:
+        raise InputError(f"agent {name!r} plays {BUILT_IN[name].games}, not {game.label}")
+    return None
 
-    return make
 
-
-def _search(game: Game, simulations: int = 1000) -> Agent:
-    from .search.ismcts import Search
-
-    return Search(game, simulations)
+def names_for(game: Game) -> list[str]:
+    return [name for name in BUILT_IN if name in _FOR_ANY_GAME or name in game.registration.bots]
 
 
 def _optimal(game: Game) -> Agent:
-    from .wizard_race.solver.solution import Optimal, solve
-
     return Optimal(solve(game))
 
 
 def _champion(game: Game, sample: bool = False, strict: bool = True) -> Agent:
-    open_hands = getattr(game.settings, "open_hands", False)
-    file = CHAMPIONS / f"{'spellbook_open' if open_hands else game.name}.safetensors"
+    """The weights named after the preset that the game fits, or else after the game."""
+    registration, settings = game.registration, game.settings.plain()
+    if registration.champions is None:
+        raise InputError(f"{game.name} has no champion. `spellrace train` makes an agent for it")
+    package, _, folder = registration.champions.partition(":")
+    presets = registration.presets.items()
+    names = [name for name, preset in presets if preset.settings.items() <= settings.items()]
+    files = [
+        Path(str(resources.files(package)), folder, f"{registration.versioned(name)}.safetensors")
+        for name in (*names, game.name)
+    ]
+    file = next((file for file in files if file.exists()), files[-1])
     try:
         return load_weights(file, game, sample, strict)
     except InputError as error:
         cause = str(error).removeprefix(f"{file}: ")
         raise InputError(
-            f"'champion' plays {_CHAMPION_GAMES} at their default settings; {cause}. "
-            "`spellrace train` makes an agent for any others"
+            f"'champion' plays {file.stem} at its default settings; {cause}. `spellrace train` "
+            "makes an agent for any others"
         ) from None
 
 
-BUILT_IN = {
+_FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
-    "greedy": BuiltIn(_bot("Greedy", "all"), "all", "whatever gains the most at once"),
-    "polite": BuiltIn(_bot("Polite", "alfea"), "alfea", "leaves the leaders their best colours"),
-    "counter": BuiltIn(_bot("Counter", "alfea"), "alfea", "counts chips and weighs clashes"),
-    "tactician": BuiltIn(_bot("Tactician", "the race"), "the race", "looks ahead over the board"),
-    "search": BuiltIn(_search, "all", "information-set Monte Carlo search; simulations=1000"),
-    "optimal": BuiltIn(_optimal, "two-player wizard_race, spellbook_open", "perfect play"),
+    "search": BuiltIn(
+        Search, "games with search hooks", "information-set Monte Carlo search; simulations=1000"
+    ),
+    "optimal": BuiltIn(_optimal, "games that `solve` takes", "perfect play"),
     "champion": BuiltIn(_champion, "default settings", "the shipped network; sample=false"),
 }
+
+
+class _Named(Mapping[str, BuiltIn]):
+    """It follows the registrations, so a game that is added brings its bots."""
+
+    def __getitem__(self, name: str) -> BuiltIn:
+        if name in _FOR_ANY_GAME:
+            return _FOR_ANY_GAME[name]
+        owners = [one for one in REGISTERED.values() if name in one.bots]
+        if not owners:
+            raise KeyError(name)
+        games = ", ".join(one.versioned(one.name) for one in owners)
+        return BuiltIn(functools.partial(_bot, name), games, owners[0].bots[name].summary)
+
+    def __iter__(self) -> Iterator[str]:
+        bots = (name for one in REGISTERED.values() for name in one.bots)
+        return iter(dict.fromkeys(["random", *bots, *_FOR_ANY_GAME]))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _bot(name: str, game: Game, **options: Any) -> Any:
+    maker = maker_of(name, game)
+    return maker and maker(game, **options)
+
+
+BUILT_IN = _Named()

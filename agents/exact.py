@@ -27,11 +27,11 @@ class ExactPolicy:
                 f"agent {label!r} has memory, so it has no fixed policy to evaluate exactly. "
                 "`spellrace exploit --learn` gives a lower bound"
             )
-        self.label, self._agent = label, agent
+        self.label, self.agent = label, agent
         self._rng = np.random.default_rng(0)
 
     def __call__(self, observations: Array, masks: Array) -> Array:
-        if hasattr(self._agent, "probabilities"):
+        if hasattr(self.agent, "probabilities"):
             answer = self._ask("probabilities", observations, masks.copy())
             probabilities = self._as_array(answer, masks.shape, "fiub").astype(
                 np.float64, order="C"
@@ -63,7 +63,7 @@ class ExactPolicy:
 
     def _ask(self, method: str, *arguments: Any) -> Array:
         try:
-            return np.array(getattr(self._agent, method)(*arguments))
+            return np.array(getattr(self.agent, method)(*arguments))
         except Exception as error:
             raise AgentError(f"agent {self.label!r} raised {error!r} in {method}") from error
 

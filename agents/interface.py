@@ -39,7 +39,7 @@ class Policy(ABC):
         """(n, actions) float64 probabilities: zero for illegal actions, and summing to 1."""
         observations, masks = checked_rows(self.game, observations, masks)
         only_actions(masks)  # refuses an empty mask
-        return self._probabilities(observations, masks)
+        return self.distribution(observations, masks)
 
     def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
         observations, masks = checked_rows(self.game, observations, masks)
@@ -51,11 +51,17 @@ class Policy(ABC):
         return actions
 
     @abstractmethod
-    def _probabilities(self, observations: Array, masks: Array) -> Array: ...
+    def distribution(self, observations: Array, masks: Array) -> Array:
+        """Override this: (n, actions) probabilities, for rows that have been checked."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_probabilities" in vars(cls) and "distribution" not in vars(cls):  # its released name
+            cls.distribution = vars(cls)["_probabilities"]  # type: ignore[method-assign]
 
     def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
         actions = np.empty(len(masks), np.int64)
-        shares = _checked_table("probabilities", self._probabilities(observations, masks), masks)
+        shares = _checked_table("probabilities", self.distribution(observations, masks), masks)
         _sample(shares, masks, rng.random(len(masks)), actions)
         if actions.min() < 0:
             raise InputError(f"the probabilities of row {actions.argmin()} allow no legal action")
@@ -69,7 +75,7 @@ class Scorer(Policy):
     def scores(self, observations: Array, masks: Array) -> Array:
         """(n, actions) scores, none of them NaN. Those of illegal actions are ignored."""
 
-    def _probabilities(self, observations: Array, masks: Array) -> Array:
+    def distribution(self, observations: Array, masks: Array) -> Array:
         shares = _checked_table("scores", self.scores(observations, masks), masks, copy=True)
         if (row := _share_among_best(shares, masks)) >= 0:
             raise InputError(f"the scores of the legal actions in row {row} are all NaN")

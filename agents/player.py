@@ -106,8 +106,8 @@ class Player:
         return error
 
 
-def _shapes(game: Game) -> tuple[str, int, int]:
-    return game.name, game.observation_size, game.num_actions
+def _shapes(game: Game) -> tuple[str, int, int, int]:
+    return game.name, game.version, game.observation_size, game.num_actions
 
 
 def _take(by_seat: Array, rows: Any) -> Array:

@@ -15,7 +15,7 @@ from ..common.errors import InputError, brief, suggest
 from ..common.reading import as_text, parse_value
 from ..envs.engine import registry
 from ..envs.engine.game import Game
-from .built_in import BUILT_IN
+from .built_in import BUILT_IN, maker_of, names_for
 from .interface import Agent, has_memory
 from .networks.weights import load_weights
 
@@ -39,10 +39,10 @@ def load(agent: AgentLike, game: registry.GameLike) -> Agent:
     if not isinstance(source, str):
         return _checked(source, brief(source))
     what, options = _split_options(source)
-    maker = _maker(what)
+    loaded = registry.load(game)
+    maker = maker_of(what, loaded) or _maker(what, loaded)
     if options:
         _check_options(what, maker, options)
-    loaded = registry.load(game)
     try:
         return _checked(maker(loaded, **options), what)
     except InputError:
@@ -119,7 +119,8 @@ def distinctly_labelled(named: Sequence[Entrant], reserved: Iterable[str] = ()) 
 def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
     """The user's function or class that a spec names, if it names one."""
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    return _maker(what) if _FACTORY.fullmatch(what) and not _exists(what) else None
+    named = _FACTORY.fullmatch(what) and not _exists(what)
+    return _import_factory(*what.split(":")) if named else None
 
 
 def file_behind(source: AgentLike) -> Path | None:
@@ -149,9 +150,7 @@ def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
     return what, {name.strip(): parse_value(value) for name, value in pairs}
 
 
-def _maker(what: str) -> Callable[..., Any]:
-    if what in BUILT_IN:
-        return BUILT_IN[what].make
+def _maker(what: str, game: Game) -> Callable[..., Any]:
     if _exists(what):
 
         def from_file(game: Game, sample: bool = False, strict: bool = True) -> Agent:
@@ -159,14 +158,15 @@ def _maker(what: str) -> Callable[..., Any]:
 
         return from_file
     name, _, rest = what.partition(":")
-    if name in BUILT_IN:
+    known = names_for(game)
+    if name in known:
         raise InputError(f"agent {what!r}: options are written {name}:option=value, not {rest!r}")
     if _FACTORY.fullmatch(what):
         return _import_factory(name, rest)
     if os.sep in what or Path(what).suffix:
         raise InputError(f"agent {what!r}: no such weights file or run folder")
     raise InputError(
-        f"unknown agent {what!r}; {suggest(what, BUILT_IN)}, a weights file, a run folder "
+        f"unknown agent {what!r}; {suggest(what, known)}, a weights file, a run folder "
         "or module:factory"
     )
 

@@ -1,5 +1,6 @@
 """`spellrace list`."""
 
+import warnings
 from typing import Annotated
 
 import typer
@@ -18,7 +19,7 @@ def list_command(
     """List games and agents, or print a board to edit."""
     from ..agents.built_in import BUILT_IN
     from ..envs.engine.board_files import board_file
-    from ..envs.engine.registry import CATALOGUE
+    from ..envs.engine.registry import CATALOGUE, unloaded_games
 
     if game is not None:
         loaded = options.load_game(game, changes)
@@ -28,6 +29,8 @@ def list_command(
         else:
             print(board_file(loaded), end="")
         return
+    for module, cause in unloaded_games().items():
+        warnings.warn(f"the game in {module!r} failed to load: {cause}", stacklevel=1)
     games = {name: entry.summary for name, entry in CATALOGUE.items()}
     if as_json:
         agents = {

@@ -27,8 +27,8 @@ def match(
     figures = zip(result.labels, result.wins, result.returns, strict=True)
     print_table(
         f"{result.game.label}: {result.games:,} games, with 95% intervals",
-        ["seat", "agent", "team wins" if result.game.team_game else "wins", "mean return"],
+        ["seat", "agent", result.game.scoring.wins_word, "mean return"],
         [[seat, name, won.percent(), got.plain()] for seat, (name, won, got) in enumerate(figures)],
     )
     if result.truncated:
-        say(f"{result.truncated:,} games were cut off by max_turns; nobody won those.")
+        say(f"{result.truncated:,} games were cut off by the turn limit; nobody won those.")

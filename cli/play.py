@@ -38,7 +38,7 @@ def play(
             f"{loaded.label} has {loaded.num_players} seats, but {len(seated)} are named: "
             f"add --set players={len(seated)}"
         )
-    filler = "polite" if loaded.team_game else "tactician"
+    filler = ["random", *loaded.registration.yardsticks][-1]
     table = TableGame(
         loaded, seated + entrants([filler] * (loaded.num_players - len(seated))), seed
     )

@@ -34,5 +34,6 @@ def solve(
         f"and {result['solve_seconds']:.1f} s.",
         f"Every value is within {solution.error_bound:.1e} of the truth, apart from rounding: that "
         "is half the gap between a proven lower and upper bound.",
-        f"The turn limit (max_turns = {loaded.settings.max_turns:,}) is ignored.",
     )
+    if turns := result["settings"].get("max_turns"):
+        say(f"The turn limit (max_turns = {turns:,}) is ignored.")

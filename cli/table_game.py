@@ -8,14 +8,13 @@ import numpy as np
 
 from ..agents.player import Player
 from ..agents.specs import Entrant, load
-from ..envs.display.narrator import ONLOOKER, Cast, Story, presenter
+from ..envs.display.narrator import Story, Words, described
 from ..envs.display.replay import Replay
-from ..envs.engine import registry
+from ..envs.display.scenes import ONLOOKER, Cast
 from ..envs.engine.batch import Step
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed, seed_key
 from ..envs.engine.state import observations_of
-from ..envs.wizard_race.seating import first_player
 from . import asking
 from .output import say
 
@@ -35,7 +34,7 @@ class TableGame:
             for seat, one in enumerate(seated)
             if seat not in self._people
         }
-        figures = presenter(game, "narration").FIGURES
+        figures = Words(game).FIGURES
         looks = dealer.permutation(len(figures))[: game.num_players].tolist()
         names = [f"{figures[look]} ({one.label})" for look, one in zip(looks, seated, strict=True)]
         self._secrets = len(self._people) > 1 and not game.open_hands
@@ -58,15 +57,14 @@ class TableGame:
 
     def _settle_who_starts(self) -> None:
         game, story = self._story.state.game, self._story
-        if game.simultaneous:
-            return
-        seats, first = game.num_players, game.settings.first_player
-        if self._people and "first_player" not in game.given:
-            potter = asking.ask_seats("Who last read Harry Potter?", seats, several=False)
-            twilight = asking.ask_seats("Who has read Twilight?", seats, several=True)
-            first = first_player(seats, potter[0] if potter else first, twilight)
-            story.state = registry.load(game, first_player=first).new_state()
-        say(f"{story.cast.names[first]} starts.")
+
+        def ask_seats(question: str, several: bool) -> list[int]:
+            return asking.ask_seats(question, game.num_players, several)
+
+        if self._people:
+            story.state = story.words.ask_who_starts(game, ask_seats).new_state()
+        if story.state.seat is not None:
+            say(f"{story.cast.names[story.state.seat]} starts.")
 
     def _next_move(self) -> Any:
         state = self._story.state
@@ -86,11 +84,11 @@ class TableGame:
         game, legal = state.game, state.legal_actions(seat)
         if game.simultaneous and legal == [game.idle_action]:
             return game.idle_action
-        # A fairy's only chip is as secret as any. A wizard's only action, to roll, is no secret.
+        # Where all choose at once, a seat's only action is as secret as any.
         hidden = self._secrets and (game.simultaneous or len(legal) > 1)
         if hidden and sys.stdin.isatty():
             asking.wait(f"{names[seat]}, press Enter when the others look away: ")
-        explain = presenter(game, "narration").explain_action
+        explain = self._story.words.explain_action
         choices = {action: explain(game, state.view(), names, seat, action) for action in legal}
         try:
             self._show_board(seat if hidden or not self._secrets else None)
@@ -109,4 +107,4 @@ class TableGame:
 
     def _show_board(self, seat: int | None) -> None:
         game = self._story.state.game
-        say("", *presenter(game, "text").describe(game, self._story.scene(seat)).splitlines(), "")
+        say("", *described(game, self._story.scene(seat)).splitlines(), "")

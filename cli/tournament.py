@@ -32,10 +32,10 @@ def tournament(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate agents in every seating, on shared seeds."""
-    from ..evaluation.tournaments import running
+    from .. import evaluation
 
     with quiet_output(as_json):
-        result = running.tournament(
+        result = evaluation.tournament(
             options.load_game(game, changes),
             agents,
             games,
@@ -62,6 +62,6 @@ def print_tournament(result: "Tournament") -> None:
     say(*verdicts(result.summary), "")
     print_table(*pairs_table(result.summary))
     if cut_off := result.summary["cut_off"]["value"]:
-        say(f"max_turns cut off {cut_off:.2%} of the games; each counts as a win shared by all.")
+        say(f"The turn limit cut off {cut_off:.2%} of the games, and nobody won those.")
     if result.folder is not None:
         say(f"The report is {Store(result.folder).report}, beside the results.")

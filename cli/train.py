@@ -83,11 +83,11 @@ def train(
 def print_run(run: "Run") -> None:
     from ..evaluation.statistics import Estimate
 
-    last, team = run.history[-1], run.game.team_game
+    last, scoring = run.history[-1], run.game.scoring
     print_table(
         f"Trained for {last['steps']:,} steps in {last['seconds']:.0f} s. "
         f"The best checkpoint, at step {run.best['steps']:,}, on the games that chose it:",
-        ["with" if team else "against", "team wins" if team else "wins", "mean return"],
+        [scoring.company_word, scoring.wins_word, "mean return"],
         [
             [label, Estimate(**of["win_rate"]).percent(), Estimate(**of["mean_return"]).plain()]
             for label, of in run.best["with"].items()

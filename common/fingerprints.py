@@ -82,7 +82,7 @@ class _Walk:
         if _is_library(function):
             self._note(f"{function.__module__}.{function.__name__}")
         elif self._is_new(function):
-            names = _names_in(function.__code__)
+            names = names_in(function.__code__)
             self.add((function.__code__, function.__defaults__, tuple(self._stands_for(function))))
             for cell in function.__closure__ or ():
                 with contextlib.suppress(ValueError):  # not yet filled
@@ -90,7 +90,7 @@ class _Walk:
             for name in names:
                 if name in function.__globals__:
                     self.add(function.__globals__[name], names)
-            if function.__module__.partition(".")[0] != _PACKAGE:
+            if is_users(function):
                 # Others may use Numba's own ways of naming code, which cannot be followed.
                 self._note(source_digest([function]))
 
@@ -120,7 +120,7 @@ class _Walk:
 
 
 @functools.cache
-def _names_in(code: types.CodeType) -> tuple[str, ...]:
+def names_in(code: types.CodeType) -> tuple[str, ...]:
     def every(code: types.CodeType) -> Iterator[str]:
         yield from code.co_names
         for constant in code.co_consts:
@@ -128,6 +128,12 @@ def _names_in(code: types.CodeType) -> tuple[str, ...]:
                 yield from every(constant)
 
     return tuple(dict.fromkeys(every(code)))
+
+
+def is_users(value: Any) -> bool:
+    """Whether a function or class is neither spellrace's nor a well-known library's."""
+    module = str(getattr(value, "__module__", _PACKAGE))
+    return module.partition(".")[0] not in (_PACKAGE, *_LIBRARIES)
 
 
 def _is_library(value: Any) -> bool:

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 
 from . import limits
 from .errors import InputError, require_extra
+from .ray_cluster import Submit, ray_pool
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-Submit = Callable[[Any], "concurrent.futures.Future[Any]"]
 
 _IDLE_SECONDS = 0.5
 _BYTES_A_WORKER = 150e6  # the least that one takes
@@ -54,8 +54,6 @@ def run_jobs(
         return
     _check_it_travels(function)
     if ray:
-        from .ray_cluster import ray_pool
-
         pool = ray_pool(function, None if ray is True else str(ray))
     else:
         pool = _process_pool(function, len(first))  # no more processes than jobs

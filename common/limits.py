@@ -36,6 +36,11 @@ NESTING = Limit(32, "levels of brackets or dotted keys in TOML and JSON")
 JSON_BYTES = Limit(2**24, "bytes in a replay, `run.json` or `tournament.json`")
 ARRAY_BYTES = Limit(2**28, "bytes in one part of a zip or `.npz` file that is imported")
 WEIGHT_BYTES = Limit(2**32, "bytes in a weight file")
+SEATS = Limit(7, "seats in any game, which has at least 2")
+ACTIONS = Limit(31, "actions in any game")
+OUTCOMES = Limit(256, "outcomes of a chance node")
+TICKETS = Limit(2**16, "the sum of the weights of a chance node")
+OBSERVATION = Limit(2**20, "values in one seat's observation")
 
 _ALWAYS_FITS = 2**27
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")

@@ -5,12 +5,14 @@ import logging
 import os
 import socket
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
 from .errors import InputError
-from .jobs import Submit
+
+Submit = Callable[[Any], Future[Any]]
 
 LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 5

@@ -1,7 +1,7 @@
 """Validated settings, with errors that name the setting and what is allowed."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -9,13 +9,43 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from .errors import InputError, brief, differences, suggest
 from .reading import plain_name
 
+_EMPTY = "none"
+
 
 def ranged(default: Any, low: float, high: float, meaning: str, **options: Any) -> Any:
-    """A numeric setting with its range."""
+    """Declare a number with its range, in a subclass of `Settings`.
+
+    Args:
+        default: Its value unless another is given.
+        low: The lowest that is allowed.
+        high: The highest that is allowed.
+        meaning: A phrase for board files and help.
+        **options: Passed to `pydantic.Field`.
+
+    Examples:
+        >>> class Mine(envs.Settings):
+        ...     goal: int = envs.ranged(100, 1, 500, "the points that win")
+        >>> Mine.allowed("goal")
+        '1 to 500'
+    """
     return setting(default, f"{low:,} to {high:,}", meaning, ge=low, le=high, **options)
 
 
 def setting(default: Any, allowed: str, meaning: str, **options: Any) -> Any:
+    """Declare any other setting, in a subclass of `Settings`.
+
+    Args:
+        default: Its value unless another is given.
+        allowed: What is allowed, in words for error messages.
+        meaning: A phrase for board files and help.
+        **options: Passed to `pydantic.Field`, which does the checking.
+
+    Examples:
+        >>> class Mine(envs.Settings):
+        ...     jokers: bool = envs.setting(False, "true or false", "whether jokers are dealt")
+        >>> Mine.checked({"jokers": True}).jokers
+        True
+    """
     return Field(default, description=meaning, json_schema_extra={"allowed": allowed}, **options)
 
 
@@ -31,10 +61,27 @@ def one_of(names: Sequence[str], what: str) -> Callable[[Any], str]:
 
 
 class Settings(BaseModel):
+    """The base of a game's settings: a frozen pydantic model whose errors say what is allowed.
+
+    Attributes:
+        following: The settings whose defaults follow other settings.
+        unseen: Those that no observation or choice depends on, so weights hold for any value.
+
+    Examples:
+        >>> class Mine(envs.Settings):
+        ...     players: int = envs.ranged(2, 2, 4, "seats at the table")
+        >>> Mine.checked({"players": 5})
+        Traceback (most recent call last):
+        spellrace.common.errors.InputError: players cannot be 5. Allowed: 2 to 4
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    following: ClassVar[tuple[str, ...]] = ()
+    unseen: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
+        """The defaults with `given` in their place, or an `InputError` that names the cause."""
         try:
             return cls.model_validate(dict(given))
         except ValidationError as error:
@@ -42,6 +89,7 @@ class Settings(BaseModel):
 
     @classmethod
     def check_names(cls, names: Iterable[str]) -> None:
+        """Raise an `InputError`, with the nearest name, unless each is a setting."""
         for name in names:
             if name not in cls.model_fields:
                 known = suggest(name, cls.model_fields)
@@ -49,12 +97,31 @@ class Settings(BaseModel):
 
     @classmethod
     def allowed(cls, name: str) -> str:
-        extra = cls.model_fields[name].json_schema_extra
-        return str(extra["allowed"]) if isinstance(extra, dict) else ""
+        """The values that a setting takes, in words."""
+        field = cls.model_fields[name]
+        if isinstance(field.json_schema_extra, dict) and "allowed" in field.json_schema_extra:
+            return str(field.json_schema_extra["allowed"])
+        return f"any {getattr(field.annotation, '__name__', 'value')}"
 
     def plain(self) -> dict[str, Any]:
         """Every setting, in the types that JSON and TOML have."""
         return self.model_dump(mode="json", exclude_none=True)
+
+    def spelled_out(self) -> dict[str, Any]:
+        """`plain`, as people would rather read it. Override it to give names for numbers."""
+        return self.plain()
+
+    def as_word(self, name: str) -> str:
+        """A setting that is a list, as one word with no comma or bracket, as OpenSpiel needs."""
+        items = (
+            one.values() if isinstance(one, dict) else [one] for one in self.spelled_out()[name]
+        )
+        return ";".join(":".join(map(str, parts)) for parts in items) or _EMPTY
+
+    @classmethod
+    def from_word(cls, name: str, word: str) -> Any:
+        """The reverse of `as_word`. Override it for a list of tables."""
+        return [item for item in word.split(";") if item != _EMPTY]
 
     def changes_from(self, stored: Any, free: Iterable[str] = ()) -> list[str]:
         """How these differ from a file's settings, `free` apart. What it lacks has its default."""

@@ -1,47 +1,101 @@
-"""The games, and every way to play them. Importing this registers their ids."""
+"""The games, every way to play them, and what it takes to add one.
 
+Importing this registers the built-in games and all installed ones, here and with PettingZoo and
+Gymnasium.
+"""
+
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from ..common.errors import InputError, require_extra
+from ..common.errors import InputError, MissingExtraError, require_extra
 from ..common.moved import moved_attributes
+from ..common.settings import Settings, ranged, setting
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
-from .adapters.registration import register_all
+from .adapters.registration import register
+from .checking import check_game
 from .display.replay import Replay
 from .engine.batch import BatchEnv, Step
 from .engine.game import Game
-from .engine.playouts import random_playouts
-from .engine.registry import GameLike, load
+from .engine.layout import Field, Layout
+from .engine.playouts import Playouts, random_playouts
+from .engine.registry import CATALOGUE, GameLike, import_installed_games, load, unloaded_games
 from .engine.state import State
+from .plain_game import Node, PlainGame
+from .traits.registration import Bot, Preset
+from .traits.scoring import Competitive, Cooperative
 
 aec_env = AecEnv
 parallel_env = ParallelEnv
 batch_env = BatchEnv
 
 
+def names() -> list[str]:
+    """The name of every registered game and preset.
+
+    Examples:
+        >>> envs.names()[:3]
+        ['alfea', 'alfea_mini', 'wizard_race']
+    """
+    unloaded_games()
+    return list(CATALOGUE)
+
+
 def openspiel_game(game: GameLike, **settings: Any) -> Any:
-    """The game as a `pyspiel.Game`. Needs the `openspiel` extra."""
+    """The game as a `pyspiel.Game`, with real chance and simultaneous nodes.
+
+    Args:
+        game: A name, a preset, a board file or a `Game` that is registered.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If the game or a setting is unknown.
+        MissingExtraError: Without the `openspiel` extra.
+
+    Examples:
+        >>> envs.openspiel_game("spellbook", players=3).num_players()
+        3
+    """
     require_extra("openspiel", "The OpenSpiel adapter", "pyspiel")
     from .adapters.openspiel import load_game
 
     return load_game(game, **settings)
 
 
-register_all()
-
 __all__ = [
+    "Bot",
+    "Competitive",
+    "Cooperative",
+    "Field",
     "Game",
     "InputError",
+    "Layout",
+    "MissingExtraError",
+    "Node",
+    "PlainGame",
+    "Playouts",
+    "Preset",
     "Replay",
+    "Settings",
     "State",
     "Step",
     "aec_env",
     "batch_env",
+    "check_game",
     "load",
+    "names",
     "openspiel_game",
     "parallel_env",
     "random_playouts",
+    "ranged",
+    "register",
+    "setting",
 ]
 
 if not TYPE_CHECKING:
     __getattr__ = moved_attributes(__name__)
+
+# Last, as a game's package may use any of the names above.
+for _built_in in (".alfea", ".wizard_race"):
+    importlib.import_module(_built_in, __name__)
+import_installed_games()

@@ -12,7 +12,7 @@ from ..common.progress import progress_bar
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import checked_seed
-from .playing import play_unit, unit_ranges, wins
+from .playing import play_unit, unit_ranges
 from .roster import Roster
 from .statistics import Estimate, Moments
 
@@ -28,6 +28,7 @@ class Match:
     wins: list[Estimate]
     returns: list[Estimate]
     truncated: int
+    seats_return: Estimate | None = None
 
     @property
     def win_rates(self) -> list[float]:
@@ -67,12 +68,13 @@ def match(
     with progress_bar("playing", games, progress) as report:
         for numbers in unit_ranges(games):
             played = play_unit(game, line_up, seed, numbers)
-            won.add(wins(game, played.returns).T)
-            returned.add(played.returns.T)
+            won.add(game.scoring.wins(played.returns).T)
+            returned.add(np.vstack([played.returns.T, played.returns.mean(axis=1)]))
             truncated += int(np.sum(played.truncated))
             report(numbers.stop)
     labels = [label for label, _ in line_up]
-    return Match(game, labels, games, seed, won.estimates(), returned.estimates(), truncated)
+    *returns, seats_return = returned.estimates()
+    return Match(game, labels, games, seed, won.estimates(), returns, truncated, seats_return)
 
 
 def seated(game: Game, agents: AgentsLike) -> list[Entrant]:

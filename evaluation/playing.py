@@ -91,9 +91,3 @@ def games_too_long(game: Game, count: int) -> InputError:
         f"games of {game.label} are too long to keep: {count:,} of them take more than the limit "
         f"of {limits.UNIT_ACTIONS.most:,} actions. Lower max_turns, or use `match`"
     )
-
-
-def wins(game: Game, returns: Array) -> Array:
-    """Whether each seat won. In a team game all do or none does."""
-    won = returns > 0
-    return np.broadcast_to(won.any(axis=-1, keepdims=True), won.shape) if game.team_game else won

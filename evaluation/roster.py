@@ -7,7 +7,7 @@ from typing import Any
 
 from ..agents.networks.mlp import Network
 from ..agents.specs import AgentLike, Entrant, factory_behind, load
-from ..common.fingerprints import code_digest, source_digest
+from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.game import Game
 
 
@@ -47,9 +47,6 @@ def describe(source: AgentLike, agent: Any) -> str:
 def code_of(source: AgentLike, agent: Any) -> str:
     """A digest of the user's code behind an agent. A change may or may not alter its play."""
     parts = [factory_behind(source), *type(agent).__mro__, getattr(agent, "act", None)]
-    modules = (str(getattr(part, "__module__", "spellrace")) for part in parts)
-    own = [
-        part for part, name in zip(parts, modules, strict=True) if name.split(".")[0] != "spellrace"
-    ]
+    own = filter(is_users, parts)
     shape = isinstance(agent, Network) and (agent.activation, agent.reads_mask, agent.normaliser)
     return code_digest([source_digest(own), shape])[:16]

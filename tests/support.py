@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import contextlib
 import itertools
 import os
 import subprocess
@@ -7,19 +8,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pig  # noqa: F401  (it registers itself, and so gets the tests of every game)
 from hypothesis import assume
 from hypothesis import strategies as st
 from spellrace import envs
 from spellrace.agents.networks.mlp import Layer, Network
 
 ROOT = Path(__file__).parents[1]
-EVERY_TABLE = [
-    *[("alfea", players) for players in range(2, 7)],
-    *[(name, players) for name in ("wizard_race", "spellbook") for players in range(2, 6)],
-    ("alfea_mini", 2),
-    ("spellbook_open", 2),
-]
-GAMES = ["alfea", "wizard_race", "spellbook"]
+BUILT_IN_GAMES = ["alfea", "wizard_race", "spellbook"]
+GAMES = [name for name in envs.names() if envs.load(name).name == name]  # those that are no preset
 SMALL_BOARD = {
     "tiles": 16,
     "events": [
@@ -30,6 +27,15 @@ SMALL_BOARD = {
         {"tile": 13, "event": "ill_wind", "to": 4},
     ],
 }
+
+
+def _tables(name):
+    for players in range(2, 8) if name in GAMES else [envs.load(name).num_players]:
+        with contextlib.suppress(envs.InputError):
+            yield name, envs.load(name, players=players).num_players
+
+
+EVERY_TABLE = [table for name in envs.names() for table in _tables(name)]
 
 
 def played(state, *moves):

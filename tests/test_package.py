@@ -1,6 +1,9 @@
 import itertools
 import tomllib
+from collections import Counter
+from graphlib import TopologicalSorter
 
+import grimp
 import pytest
 from packaging.requirements import Requirement
 from support import ROOT, python
@@ -31,6 +34,25 @@ def test_no_dependency_is_declared_over_versions_that_are_known_not_to_work():
     ranges = {one.name: one.specifier for one in map(Requirement, declared)}
     broken = {"pygame-ce": "2.5.0", "torch": "2.7.1", "tensorboard": "2.17.0", "ray": "2.99"}
     assert not [name for name, version in broken.items() if version in ranges[name]]
+
+
+def test_no_folder_is_a_heap_and_no_imports_run_in_a_circle_but_game_and_state():
+    sizes = Counter(file.parent for layer in LAYERS for file in (ROOT / layer).rglob("[!_]*.py"))
+    assert max(sizes.values()) <= 15
+    graph = grimp.build_graph("spellrace", cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    imports["spellrace.envs.engine.state"].remove("spellrace.envs.engine.game")
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)  # else it raises
+
+
+def test_an_old_path_gives_the_very_module_that_took_its_place():
+    code = """
+from spellrace import envs
+assert envs.catalogue is envs.engine.registry
+import spellrace.agents.network as old, spellrace.agents.networks.mlp as new
+print(old is new, new.__name__)
+"""
+    assert python(code).split() == ["True", "spellrace.agents.networks.mlp"]
 
 
 def test_each_champion_is_under_two_megabytes():

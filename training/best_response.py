@@ -78,7 +78,8 @@ def learn_best_response(
     if len(named) != 1:
         raise InputError(f"a best response is learned against one agent, not {len(named)}")
     target = Entrant(named[0].label, load(named[0], game))
-    selfish: dict[str, Any] = {"team_reward": False, "gamma": 1.0, "shaping": 0.05 * game.team_game}
+    selfish: dict[str, Any] = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
+    selfish |= game.registration.response_training
     if isinstance(named[0].source, str) and (hidden := hidden_widths(target.source)):
         selfish |= {"start_from": named[0].source, "hidden": hidden, "learning_rate": 3e-4}
         selfish |= {"shaping": 0.0, "entropy": 0.005}

@@ -16,7 +16,7 @@ from ..agents.networks.weights import load_weights, network_tensors, save_weight
 from ..agents.player import Player
 from ..agents.specs import Entrant, factory_behind, file_behind, load
 from ..common.errors import InputError
-from ..common.fingerprints import code_digest
+from ..common.fingerprints import code_digest, is_users
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from .run_folder import RunFolder
@@ -73,7 +73,7 @@ class Company:
         """A digest of how a user's agent plays; None if it is built in, or never plays alike."""
         if type(agent) is Network:
             return _weights(agent)
-        if isinstance(other.source, str) and factory_behind(other.source) is None:
+        if not (is_users(type(agent)) or factory_behind(other.source)):
             return None
         first, second = (_answers(self._game, other.label, agent) for _ in range(2))
         return first if first == second else None

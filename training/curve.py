@@ -21,12 +21,12 @@ def draw_curve(path: Path, game: Game, history: list[dict[str, Any]]) -> None:
         rates = [checkpoint["with"][label]["win_rate"] for checkpoint in history]
         value, low, high = ([rate[key] for rate in rates] for key in ("value", "low", "high"))
         short = label if len(label) <= _LABEL_WIDTH else f"...{label[3 - _LABEL_WIDTH :]}"
-        name = f"{'with' if game.team_game else 'against'} {short}"
+        name = f"{game.scoring.company_word} {short}"
         marker = _MARKERS[index % len(_MARKERS)]
         (line,) = axes.plot(steps, value, marker=marker, markersize=3, label=name)
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.set_title(f"{game.label}: evaluation, with 95% intervals", parse_math=False)
-    axes.set(xlabel="training steps", ylabel="team wins" if game.team_game else "wins")
+    axes.set(xlabel="training steps", ylabel=game.scoring.wins_word)
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))

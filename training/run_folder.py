@@ -70,8 +70,8 @@ class RunFolder:
         check_format(stored, FORMAT, VERSION, self.description)
         if not all(isinstance(stored.get(key), dict) for key in ("settings", "training")):
             raise InputError(f"{self.description}: damaged: 'settings' or 'training' is missing")
-        if stored.get("game") != game.name:
-            raise InputError(f"{self.path} is a run of {stored.get('game')}, not of {game.name}")
+        if stored.get("game") != (name := game.identity()["game"]):
+            raise InputError(f"{self.path} is a run of {stored.get('game')}, not of {name}")
         if stored.get("observation_version") != game.version:
             raise InputError(f"{self.path} is a run on another version of {game.name}")
         self.refuse_changes(stored["settings"], game.settings)

@@ -163,6 +163,8 @@ def _plan(
         folder.check_free()
         settings = tuned_settings(game, given)
     check_room(game, settings)
+    if settings.shaping:
+        game.registration.needed_part("progress", "shaping")
     return _Plan(game, settings, named or entrants(settings.others), folder, resume)
 
 

@@ -1,4 +1,4 @@
-"""What a training run can be told, and the defaults that are tuned for each game."""
+"""What a training run can be told."""
 
 import itertools
 from collections.abc import Mapping
@@ -32,15 +32,17 @@ class TrainSettings(Settings):
         "versions and `others`; `fixed` if `others` is given",
     )
     others: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = setting(
-        (), "a list of agents", "opponents or partners, drawn each game; in a pool `greedy` if none"
+        (),
+        "a list of agents",
+        "opponents or partners, drawn each game; in a pool, the game's weakest bot if none",
     )
     pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
     start_from: str = setting("", "a weights file, run folder or champion", "the first weights")
     shaping: float = ranged(
-        0.0, 0, 10, "extra reward: in Alfea for each magic chip won, in the race for a lap of lead"
+        0.0, 0, 10, "extra reward for progress: in Alfea a magic chip, in the race a lap of lead"
     )
     team_reward: bool = setting(
-        False, "true or false", "in Alfea, learn from the team's win and ignore the title"
+        False, "true or false", "in a cooperative game, learn from the team's win alone"
     )
     hidden: Annotated[
         tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)
@@ -84,23 +86,13 @@ class TrainSettings(Settings):
         return self
 
 
-# Alfea's rounds are short and nearly independent, so it learns fastest from each round's chips.
-# The race's noise is the dice, which a short look ahead leaves to the critic.
-_TUNED: dict[str, dict[str, Any]] = {
-    "alfea": {
-        "shaping": 0.3,
-        "team_reward": True,
-        "gamma": 0.9,
-        "gae_lambda": 0.6,
-        "entropy": 0.01,
-    },
-    "wizard_race": {"hidden": (64, 64)},
-    "spellbook": {},
-}
-
-
 def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
-    return TrainSettings.checked({**_TUNED[game.name], **given})
+    """`given`, over the defaults that the game registers."""
+    chosen = {**game.registration.training, **given}
+    if (settings := TrainSettings.checked(chosen)).mode == "pool" and not chosen.get("others"):
+        weakest = next(iter(game.registration.yardsticks), "random")
+        return TrainSettings.checked(chosen | {"others": [weakest]})
+    return settings
 
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 from ..agents.specs import Entrant, distinctly_labelled, load
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
-from ..evaluation.playing import play_unit, unit_ranges, wins
-from ..evaluation.statistics import Moments
+from ..evaluation.matches import match
+from ..evaluation.playing import play_unit, unit_ranges
+from ..evaluation.statistics import Estimate, Moments
 from .settings import TrainSettings
 
 ITSELF = "itself"
@@ -25,7 +26,7 @@ def one_among(game: Game, agent: Any, company: Entrant, games: int, seed: int) -
         for numbers in unit_ranges(deals):
             returns = play_unit(game, line_up, seed, numbers).returns
             results[:, numbers.start : numbers.stop] += (
-                wins(game, returns)[:, seat],
+                game.scoring.wins(returns)[:, seat],
                 returns[:, seat],
             )
     return results / len(seats)
@@ -37,7 +38,8 @@ class Checkup:
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
         self._game, self._games = game, settings.evaluation_games
         self._seed = derive_seed(settings.seed, "evaluation")
-        bots = ["random", "greedy", "polite" if game.team_game else "tactician"]
+        yardsticks = list(game.registration.yardsticks)
+        bots, self._alone = ["random", *yardsticks], game.scoring.fewest_agents == 1
         # One of `others` that is the bot of that name stands in for it. No other takes its label.
         loaded = {name: load(name, game) for name in bots}
         namesakes = [
@@ -48,26 +50,23 @@ class Checkup:
         self._company = loaded | dict(others)
         self._scored = [label for label, _ in others]
         if settings.mode != "fixed":
-            self._scored += [ITSELF] if game.team_game else ["greedy", "tactician"]
+            self._scored += [ITSELF] if self._alone else yardsticks or ["random"]
 
     def __call__(self, network: Any) -> dict[str, Any]:
         game, figures = self._game, {}
-        company = {ITSELF: network} if game.team_game else {}
-        for label, agent in (company | self._company).items():
-            # Rotating a team of copies would only repeat its games.
-            if agent is network:
-                results = self._as_team(network)
-            else:
-                results = one_among(game, network, Entrant(label, agent), self._games, self._seed)
-            figures[label] = {
-                "win_rate": Moments((0, 1)).add(results[:1]).estimates()[0].to_dict(),
-                "mean_return": Moments(game.return_range).add(results[1:]).estimates()[0].to_dict(),
-            }
+        if self._alone:  # rotating a team of copies would only repeat its games
+            team = match(game, {ITSELF: network}, self._games, self._seed, progress=False)
+            assert team.seats_return is not None
+            figures[ITSELF] = _figures(team.wins[0], team.seats_return)
+        for label, agent in self._company.items():
+            wins, returns = one_among(game, network, Entrant(label, agent), self._games, self._seed)
+            figures[label] = _figures(
+                Moments((0, 1)).add(wins[None]).estimates()[0],
+                Moments(game.return_range).add(returns[None]).estimates()[0],
+            )
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
         return {"score": float(np.mean(scores)), "with": figures}
 
-    def _as_team(self, network: Any) -> np.ndarray:
-        team = [("the learner", network)] * self._game.num_players
-        units = (play_unit(self._game, team, self._seed, part) for part in unit_ranges(self._games))
-        returns = np.concatenate([played.returns for played in units])
-        return np.stack([wins(self._game, returns)[:, 0], returns.mean(axis=1)])
+
+def _figures(win_rate: Estimate, mean_return: Estimate) -> dict[str, dict[str, float]]:
+    return {"win_rate": win_rate.to_dict(), "mean_return": mean_return.to_dict()}

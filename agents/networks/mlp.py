@@ -93,7 +93,7 @@ class Network(Policy):
         logits += self.layers[-1].bias
         return logits
 
-    def _probabilities(self, observations: Array, masks: Array) -> Array:
+    def distribution(self, observations: Array, masks: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             logits = self._logits(observations, masks)
         if not np.isfinite(logits).all():

@@ -16,8 +16,6 @@ FORMAT, VERSION = "spellrace-weights", 1
 NORMALISED_FORMAT = "spellrace-normalised-weights"
 BEST_WEIGHTS = "best.safetensors"  # in a run folder
 
-_UNSEEN_SETTINGS = ("first_player", "max_turns")  # no observation or choice depends on these
-
 
 def save_weights(path: PathLike, network: Network, origin: Mapping[str, Any] | None = None) -> None:
     """Write `network`. `origin` is free-form JSON that says how it was made."""
@@ -89,12 +87,12 @@ def _network(
 
 
 def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
-    if header["game"] != game.name:
+    if str(header["game"]).partition("-v")[0] != game.name:
         raise InputError(f"these weights are for {header['game']}, not {game.name}")
     if header["observation_version"] != game.version:
         raise InputError(
             f"these weights read observation version {brief(header['observation_version'])}, "
             f"but {game.name} is at version {game.version}"
         )
-    if strict and (changed := game.settings.changes_from(header["settings"], _UNSEEN_SETTINGS)):
+    if strict and (changed := game.settings.changes_from(header["settings"], game.settings.unseen)):
         raise InputError(f"these weights are for other settings: {'; '.join(changed)}")

@@ -6,8 +6,6 @@ root, actions are compared on the same imagined states and dice, and the worse h
 each round (sequential halving). Below it the search uses UCB1.
 """
 
-from importlib import import_module
-
 import numpy as np
 
 from ...common import limits
@@ -35,7 +33,7 @@ class Search:
     def __init__(self, game: Game, simulations: int = 1000) -> None:
         self.game = game
         self.simulations = limits.SIMULATIONS.check("simulations", simulations)
-        self._guide = import_module(f"..{game.family}.search_hooks", __package__).make_guide(game)
+        self._guide = game.registration.needed_part("search", "the agent 'search'")(game)
 
     def __reduce__(self) -> tuple[type, tuple[Game, int]]:
         return Search, (self.game, self.simulations)

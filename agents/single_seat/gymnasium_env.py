@@ -76,7 +76,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
         return np.asarray(self._view.masks()[0])
 
     def replay(self) -> Replay:
-        return self._view.games.batch.replay(0)
+        return self._view.replay(0)
 
     def render(self) -> Any:
         """The board as this seat sees it."""

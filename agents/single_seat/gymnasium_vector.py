@@ -121,7 +121,7 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         return self._view.masks()
 
     def replay(self, index: int) -> Replay:
-        return self._view.games.batch.replay(index)
+        return self._view.replay(index)
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._view.render(slot, self.render_mode) for slot in range(self.num_envs))

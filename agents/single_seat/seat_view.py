@@ -11,6 +11,7 @@ from ...common.errors import InputError, whole_number
 from ...envs.adapters.actions import ActionChecker
 from ...envs.adapters.spaces import masked_space, observation_box
 from ...envs.display.rendering import Renderer
+from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
 from ..specs import AgentsLike, Entrant, entrants
@@ -87,6 +88,10 @@ class SeatView:
 
     def observe(self) -> dict[str, Array]:
         return {"action_mask": self.masks().astype(np.int8), "observation": self.games.observations}
+
+    def replay(self, slot: int) -> Replay:
+        replay: Replay = self.games.batch.replay(slot)
+        return replay
 
     def render(self, slot: int, mode: str | None) -> Any:
         self.renderer.mode, self.renderer.seat = mode, int(self.games.seats[slot])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...common.arrays import Array
+from ...envs.wizard_race import effects
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.game import WizardRace
 from ...envs.wizard_race.observation import CARDS_SCALE
@@ -11,7 +12,7 @@ from .distances import distances
 
 
 def cast_action(card: int, after: int) -> int:
-    return r.CAST_AT + r.TARGETED_CARDS * after + card
+    return r.CAST_AT + effects.TARGETED_CARDS * after + card
 
 
 class Greedy(Scorer):
@@ -26,8 +27,12 @@ class Greedy(Scorer):
         for leader, row in enumerate(self._preferences, start=1):
             order = [r.ROLL, r.STRIKE_FIRST, r.ADVANCE]
             if game.hand_limit:
-                order += [r.TAKE_HIGHER, cast_action(r.TAILWIND, 0), cast_action(r.GUST, leader)]
-                order += [cast_action(r.ENTANGLE, leader), r.CAST_FORESIGHT]
+                order += [
+                    r.TAKE_HIGHER,
+                    cast_action(effects.TAILWIND, 0),
+                    cast_action(effects.GUST, leader),
+                ]
+                order += [cast_action(effects.ENTANGLE, leader), r.CAST_FORESIGHT]
             row[order] = np.arange(len(order))
 
     def scores(self, observations: Array, masks: Array) -> Array:
@@ -51,12 +56,13 @@ class Tactician(Scorer):
         rolled = np.minimum(positions[:, None] + np.arange(1, r.FACES + 1), positions[-1])
         better_of_two = np.minimum(landing[rolled][:, :, None], landing[rolled][:, None, :])
         # By position: the turns that each card saves the wizard whom it affects.
-        self._saved = np.empty((len(resting), r.CARDS))
-        self._saved[:, r.TAILWIND] = resting - landing.take(positions + r.SPELL_STEPS, mode="clip")
-        self._saved[:, r.GUST] = resting - landing.take(positions - r.SPELL_STEPS, mode="clip")
-        self._saved[:, r.ENTANGLE] = -1
-        self._saved[:, r.FORESIGHT] = resting - 1 - better_of_two.mean(axis=(1, 2))
-        self._saved[:, r.WARD] = resting - 1 - resting[rolled].mean(axis=1)
+        self._saved = np.empty((len(resting), effects.CARDS))
+        for card in range(effects.TARGETED_CARDS):
+            steps, misses_turn = effects.spell_of(card)
+            blown = landing.take(positions + steps, mode="clip") if steps else resting
+            self._saved[:, card] = resting - blown - misses_turn
+        self._saved[:, effects.FORESIGHT] = resting - 1 - better_of_two.mean(axis=(1, 2))
+        self._saved[:, effects.WARD] = resting - 1 - resting[rolled].mean(axis=1)
 
     def scores(self, observations: Array, masks: Array) -> Array:
         layout, hat = self.game.layout, self.game.settings.hat
@@ -65,7 +71,8 @@ class Tactician(Scorer):
         own, scores = positions[:, 0], np.zeros(masks.shape)
         scores[:, r.STRIKE_FIRST] = 1
         scores[:, r.STAY] = -self._resting[own]
-        scores[:, r.ADVANCE] = -self._resting.take(own + r.TROLL_STEPS, mode="clip")
+        past_troll = own + effects.effect_of(effects.TROLL).steps
+        scores[:, r.ADVANCE] = -self._resting.take(past_troll, mode="clip")
         if self.game.hand_limit:
             for action, option in (
                 (r.TAKE_LOWER, "first_option"),
@@ -84,22 +91,27 @@ class Tactician(Scorer):
         hands = layout.by_seat(observations, "hand")
         marked = layout.by_seat(observations, "misses_turn")[..., 0]
         saved = self._saved[positions]
-        saved[..., r.ENTANGLE] *= 1 - marked
+        saved[..., effects.ENTANGLE] *= 1 - marked
         # Carrying an opponent onto the Hat loses at once.
-        saved[..., r.TAILWIND] += 10 * (positions + r.SPELL_STEPS >= self.game.settings.hat)
+        blown = positions + effects.spell_of(effects.TAILWIND).steps
+        saved[..., effects.TAILWIND] += 10 * (blown >= self.game.settings.hat)
 
         unseen = (held - hands.sum(axis=2))[:, 1:]
-        blocks = np.maximum(hands[:, 1:, r.WARD] > 0, 1 - (1 - 1 / r.CARDS) ** unseen)[..., None]
+        blocks = np.maximum(hands[:, 1:, effects.WARD] > 0, 1 - (1 - 1 / effects.CARDS) ** unseen)[
+            ..., None
+        ]
         needs = (self._resting[positions] + marked)[:, 1:]
         threat = np.exp((needs.min(axis=1, keepdims=True) - needs) / self._THREAT_SCALE)
         threat /= threat.sum(axis=1, keepdims=True)
-        harm = blocks * self._KEPT_CARD - (1 - blocks) * saved[:, 1:, : r.TARGETED_CARDS]
+        harm = blocks * self._KEPT_CARD - (1 - blocks) * saved[:, 1:, : effects.TARGETED_CARDS]
 
         gains = np.column_stack(
             [
-                saved[:, 0, r.FORESIGHT :],
-                saved[:, 0, : r.TARGETED_CARDS],
-                (harm * threat[..., None]).reshape(len(harm), harm.shape[1] * r.TARGETED_CARDS),
+                saved[:, 0, effects.FORESIGHT :],
+                saved[:, 0, : effects.TARGETED_CARDS],
+                (harm * threat[..., None]).reshape(
+                    len(harm), harm.shape[1] * effects.TARGETED_CARDS
+                ),
             ]
         )
         full = held[:, 0] == self.game.hand_limit

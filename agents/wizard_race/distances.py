@@ -5,11 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.arrays import Array
+from ...envs.wizard_race import effects
 from ...envs.wizard_race import records as r
+from ...envs.wizard_race.effects import Effect
 from ...envs.wizard_race.game import WizardRace
 from .fights import attacker_wins
 
 _MOST_PASSES = 20_000  # where the Hat is out of reach, the estimate would grow for ever
+
+
+_BRANCHES = [
+    effects.branches(event, fight_won=1 - float(attacker_wins()))
+    for event in range(len(effects.EVENTS))
+]
 
 
 class Distances(NamedTuple):
@@ -34,14 +42,11 @@ def distances(game: WizardRace) -> Distances:
 def _after_events(resting: Array, events: Array, carries: Array) -> Array:
     positions = np.arange(len(resting))
 
-    def after(steps: Array | int) -> Array:
-        return resting.take(positions + steps, mode="clip")
+    def after(effect: Effect) -> Array:
+        return resting.take(positions + carries + effect.steps, mode="clip") + effect.misses_turn
 
-    by_event = np.empty((len(r.EVENT_NAMES), len(resting)))
-    for event, steps in enumerate(r.EVENT_STEPS[: r.TROLL]):
-        by_event[event] = after(steps + carries) + (r.DELAYING_EVENTS >> event & 1)
-    by_event[r.TROLL] = (after(-r.TROLL_STEPS) + np.minimum(resting, after(r.TROLL_STEPS))) / 2
-    lost = float(attacker_wins())
-    by_event[r.RIVAL] = (1 - lost) * after(r.RIVAL_STEPS) + lost * (after(-r.RIVAL_STEPS) + 1)
-    by_event[r.OMEN] = by_event[r.OMEN_EVENTS].mean(axis=0)
-    return np.asarray(by_event[events, positions])
+    by_event = [
+        sum(chance * np.minimum.reduce([*map(after, options)]) for chance, options in branches)
+        for branches in _BRANCHES
+    ]
+    return np.asarray(np.array(by_event)[events, positions])

@@ -1,14 +1,11 @@
 """The exact odds of a fight."""
 
 import functools
-import itertools
 from fractions import Fraction
 
-from ...envs.wizard_race.records import HIT_POINTS, STRENGTHS
+from ...envs.wizard_race.effects import HIT_POINTS, STRENGTHS, harm
 
-_DAMAGES = [
-    max(int(attack - defence), 0) for attack, defence in itertools.product(STRENGTHS, repeat=2)
-]
+_DAMAGES = [harm(attack, face) for attack in STRENGTHS for face in range(1, len(STRENGTHS) + 1)]
 _MISS = Fraction(_DAMAGES.count(0), len(_DAMAGES))
 
 

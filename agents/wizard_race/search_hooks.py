@@ -6,8 +6,8 @@ from ...common.arrays import Array
 from ...envs.engine.rulebook import implements
 from ...envs.jit.compiler import Record, rule
 from ...envs.jit.intrinsics import lowest_bit
+from ...envs.wizard_race import effects, nodes, pieces
 from ...envs.wizard_race import records as r
-from ...envs.wizard_race import rules
 from ...envs.wizard_race.game import WizardRace
 from ..search import hooks
 from .distances import distances
@@ -23,13 +23,15 @@ def make_guide(game: WizardRace) -> Array:
 @implements(hooks.quick_action, r.STATE)
 def quick_action(state: Record, board: Record, seat: int) -> int:
     """Foresight, else Entangle on the next seat, else the plain choice."""
-    legal = rules.legal_actions(state, board, seat)
+    legal = nodes.legal_actions(state, board, seat)
     if state.phase == r.DICE_CHOICE:
         own = state.positions[seat]
         lower = state.lower_die + r.FACES * board.effect[own + state.lower_die]
         higher = state.higher_die + r.FACES * board.effect[own + state.higher_die]
         return r.TAKE_LOWER if lower > higher else r.TAKE_HIGHER
-    wanted = legal & (1 << r.CAST_FORESIGHT | 1 << r.CAST_AT + r.TARGETED_CARDS + r.ENTANGLE)
+    wanted = legal & (
+        1 << r.CAST_FORESIGHT | 1 << r.CAST_AT + effects.TARGETED_CARDS + effects.ENTANGLE
+    )
     return lowest_bit(wanted if wanted else legal)
 
 
@@ -58,7 +60,9 @@ def estimate(state: Record, board: Record, seat: int, guide: Array) -> float:
 
 @rule
 def _turns_needed(state: Record, board: Record, wizard: int, guide: Array) -> float:
-    waiting = (wizard - state.mover) % board.players / board.players + (state.marks >> wizard & 1)
+    waiting = (wizard - state.mover) % board.players / board.players + pieces.is_marked(
+        state, wizard
+    )
     held = state.held[wizard]
     cards = _CARD_TURNS * held - _FULL_HAND_TURNS * (held == board.hand_limit)
     return float(guide[state.positions[wizard]] + waiting - cards)

@@ -1,18 +1,18 @@
-"""The games in OpenSpiel. Importing this module registers `spellrace_alfea` and the rest."""
+"""The games in OpenSpiel. Once this module is imported, each is registered as `spellrace_NAME`."""
 
 from typing import Any, ClassVar
 
 import numpy as np
 import pyspiel
 
+from ...common import limits
 from ...common.errors import InputError
-from ..alfea.settings import COLOUR_NAMES
+from ...common.reading import plain_name
 from ..engine import registry
 from ..engine.game import Game
 
 # OpenSpiel's parameters are scalars, and its game strings reserve commas and brackets.
-_USUAL = "usual"  # for a setting whose default follows another
-_FOLLOWING = {"course": _USUAL, "events": _USUAL, "max_turns": 0}
+_USUAL = "usual"  # for a list that is left at its default; a number that follows others has 0
 _SPECIAL_PLAYERS = {
     "chance": pyspiel.PlayerId.CHANCE,
     "simultaneous": pyspiel.PlayerId.SIMULTANEOUS,
@@ -23,49 +23,57 @@ _SPECIAL_PLAYERS = {
 def load_game(game: registry.GameLike, **settings: Any) -> Any:
     """A `pyspiel.Game` for anything that `envs.load` takes."""
     loaded = registry.load(game, **settings)
-    return pyspiel.load_game(f"spellrace_{loaded.name}", _parameters(loaded))
+    name = loaded.identity()["game"]
+    registry.named(name, {})  # raises unless it is registered
+    return pyspiel.load_game(_short_name(name), _parameters(loaded))
+
+
+def _short_name(name: str) -> str:
+    return f"spellrace_{plain_name(name)}"
 
 
 def _parameters(game: Game) -> dict[str, Any]:
-    parameters = game.settings.plain()
-    if "course" in parameters:
-        parameters["course"] = ";".join(COLOUR_NAMES[colour] for colour in parameters["course"])
-    else:
-        events = (":".join(map(str, event.values())) for event in parameters["events"])
-        parameters["events"] = ";".join(events) or "none"
-    return {
-        name: value if name in game.given else _FOLLOWING.get(name, value)
-        for name, value in parameters.items()
-    }
+    parameters: dict[str, Any] = game.settings.plain()
+    for name, value in parameters.items():
+        if isinstance(value, list):
+            parameters[name] = game.settings.as_word(name) if name in game.given else _USUAL
+        elif name in game.settings.following and name not in game.given:
+            parameters[name] = 0
+    return parameters
 
 
-def _settings(parameters: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: value for name, value in parameters.items() if value != _FOLLOWING.get(name)}
-    if "course" in settings:
-        settings["course"] = settings["course"].split(";")
-    if "events" in settings:
-        events = (event.split(":") for event in settings["events"].split(";") if event != "none")
-        settings["events"] = [dict(zip(("tile", "event", "to"), e, strict=False)) for e in events]
+def _settings(usual: Game, parameters: dict[str, Any]) -> dict[str, Any]:
+    defaults, settings = usual.settings.plain(), {}
+    for name, value in parameters.items():
+        if isinstance(defaults.get(name), list):
+            if value != _USUAL:
+                settings[name] = usual.settings.from_word(name, value)
+        elif value != 0 or name not in usual.settings.following:
+            settings[name] = value
     return settings
 
 
 def _game_type(name: str, game: Game) -> Any:
     kinds = pyspiel.GameType
-    players = type(game.settings).model_fields["players"].metadata
+    bounds = type(game.settings).model_fields["players"].metadata
+    fewest, most = (
+        next((getattr(bound, end) for bound in bounds if hasattr(bound, end)), widest)
+        for end, widest in (("ge", 2), ("le", limits.SEATS.most))
+    )
     perfect, imperfect = (
         kinds.Information.PERFECT_INFORMATION,
         kinds.Information.IMPERFECT_INFORMATION,
     )
     return kinds(
-        short_name=f"spellrace_{name}",
+        short_name=_short_name(name),
         long_name=f"spellrace: {name}",
         dynamics=kinds.Dynamics.SIMULTANEOUS if game.simultaneous else kinds.Dynamics.SEQUENTIAL,
         chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
         information=perfect if game.open_hands else imperfect,
-        utility=kinds.Utility.GENERAL_SUM if game.team_game else kinds.Utility.ZERO_SUM,
+        utility=kinds.Utility.ZERO_SUM if game.scoring.zero_sum else kinds.Utility.GENERAL_SUM,
         reward_model=kinds.RewardModel.TERMINAL,
-        min_num_players=players[0].ge,
-        max_num_players=players[1].le,
+        min_num_players=fewest,
+        max_num_players=most,
         provides_information_state_string=True,
         provides_information_state_tensor=False,
         provides_observation_string=True,
@@ -78,14 +86,15 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     entry: ClassVar[str]
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        self.rules = game = registry.named(self.entry, _settings(params or {}))
+        settings = _settings(registry.named(self.entry, {}), params or {})
+        self.rules = game = registry.named(self.entry, settings)
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
             max_chance_outcomes=game.num_outcomes,
             num_players=game.num_players,
             min_utility=game.return_range[0],
             max_utility=game.return_range[1],
-            utility_sum=None if game.team_game else 0.0,
+            utility_sum=0.0 if game.scoring.zero_sum else None,
             max_game_length=game.max_length,
         )
         super().__init__(_game_type(self.entry, game), info, params or {})
@@ -162,10 +171,16 @@ class SpielObserver:
         return " ".join(f"{value:.4g}" for value in state.node.observation(player).tolist())
 
 
-# OpenSpiel makes games from classes, and pickles them by their names in this module.
-for _name in registry.CATALOGUE:
-    _class_name = f"Spiel{_name.title().replace('_', '')}"
-    globals()[_class_name] = type(
-        _class_name, (SpielGame,), {"entry": _name, "__module__": __name__}
-    )
-    pyspiel.register_game(_game_type(_name, registry.named(_name, {})), globals()[_class_name])
+def _register(name: str, entry: registry.Entry) -> None:
+    """OpenSpiel makes games from classes, and pickles them by their names in this module."""
+    try:
+        game_type = _game_type(name, registry.named(name, {}))
+    except InputError:  # whoever asks for this game is told why; the others must still work
+        return
+    class_name = f"Spiel{plain_name(name).title().replace('_', '')}"
+    globals()[class_name] = type(class_name, (SpielGame,), {"entry": name, "__module__": __name__})
+    pyspiel.register_game(game_type, globals()[class_name])
+
+
+registry.unloaded_games()
+registry.watch(_register)

@@ -1,30 +1,140 @@
-"""The ids under which PettingZoo and Gymnasium know the games."""
+"""Registering a game with spellrace, and so with PettingZoo and Gymnasium."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import gymnasium
 import pettingzoo
 
-from ..engine.registry import CATALOGUE
+from ...common.errors import InputError, brief, whole_number
+from ..engine import registry
+from ..engine.game import Game
+from ..traits.registration import Bot, Part, Preset, Registration
+from ..traits.scoring import Competitive, Scoring
+
+_NAME = re.compile(r"[a-z][a-z0-9]*(_(?!v\d+$)[a-z0-9]+)*")
+_RESERVED_AGENTS = ("random", "search", "optimal", "champion", "human")
 
 
-def pettingzoo_id(name: str) -> str:
-    return f"spellrace/{name}-v{CATALOGUE[name].kind.version}"
+def register(
+    name: str,
+    game: type[Game] | str,
+    *,
+    scoring: Scoring | None = None,
+    summary: str = "",
+    version: int = 0,
+    presets: Mapping[str, Preset | Mapping[str, Any]] | None = None,
+    bots: Mapping[str, Bot | Part] | None = None,
+    yardsticks: Sequence[str] | None = None,
+    narration: Part = None,
+    text: Part = None,
+    drawing: Part = None,
+    counts: Part = None,
+    search: Part = None,
+    solver: Part = None,
+    champions: str | None = None,
+    progress: Part = None,
+    training: Mapping[str, Any] | None = None,
+    response_training: Mapping[str, Any] | None = None,
+) -> None:
+    """Make a game known by name to every function, command and adapter.
+
+    Only `name` and `game` are needed. Each other part has a plain default, or its feature is
+    refused with a message that names the part. A part may be the object itself or a string,
+    `"module"` or `"module:name"`, which is imported when it is first used.
+
+    Args:
+        name: Lower-case words joined by underscores.
+        game: A subclass of `PlainGame` or `Game`.
+        scoring: `Competitive()`, the default, or `Cooperative()`.
+        summary: One line, for `spellrace list`.
+        version: The version of its observations. A later one is called `name-v1` and so on, and
+            stands beside the first, which keeps the bare name.
+        presets: More names for it, each with a `Preset` or just its settings.
+        bots: Agents by name, each a `Bot` or just what makes it.
+        yardsticks: The bots that training is scored against, the strongest last. By default all.
+        narration: A module or object with any of the names in `spellrace.envs.display.plain`.
+        text: `describe(game, scene)`, which returns the board as text.
+        drawing: `draw(game, scene)`, which returns it as a Pillow image.
+        counts: `counts_of(game)`, in a module that implements `count_move`.
+        search: `make_guide(game)`, in a module that implements the hooks of the `search` agent.
+        solver: A module with the functions of `spellrace.agents.solving.Solver`.
+        champions: `"package:folder"`, with a `NAME.safetensors` for the game or for a preset.
+        progress: `progress(game, observations)`, the (n,) amounts that `shaping` pays for.
+        training: Defaults for `TrainSettings` that suit this game.
+        response_training: Those that differ for `exploit --learn`.
+
+    Raises:
+        InputError: If a name is malformed, or is taken by another game.
+
+    Examples:
+        >>> race = type(envs.load("wizard_race"))
+        >>> envs.register("my_race", race, presets={"my_crowded_race": {"players": 5}})
+        >>> envs.load("my_crowded_race").num_players
+        5
+    """
+    presets, bots = dict(presets or {}), dict(bots or {})
+    for one in (name, *presets, *bots):
+        if not (isinstance(one, str) and _NAME.fullmatch(one)):
+            raise InputError(f"{brief(one)} is no name: use lower-case words joined by underscores")
+    if not (isinstance(game, str) or (isinstance(game, type) and issubclass(game, Game))):
+        raise InputError(f"{name} must be a subclass of PlainGame or Game, not {brief(game)}")
+    if not isinstance(scoring, Scoring | None):
+        raise InputError(f"scoring must be Competitive() or Cooperative(), not {brief(scoring)}")
+    for one in bots.keys() & _RESERVED_AGENTS:
+        raise InputError(f"{name} cannot have a bot called {one!r}: that name is built in")
+    for one in set(yardsticks or ()) - bots.keys():
+        raise InputError(f"the yardstick {one!r} is none of the bots of {name}")
+    registration = Registration(
+        name,
+        game,
+        version=whole_number("version", version, 0),
+        summary=summary,
+        scoring=scoring or Competitive(),
+        presets={
+            key: one if isinstance(one, Preset) else Preset(one) for key, one in presets.items()
+        },
+        bots={key: one if isinstance(one, Bot) else Bot(one) for key, one in bots.items()},
+        yardsticks=tuple(bots if yardsticks is None else yardsticks),
+        narration=narration,
+        text=text,
+        drawing=drawing,
+        counts=counts,
+        search=search,
+        solver=solver,
+        champions=champions,
+        progress=progress,
+        training=dict(training or {}),
+        response_training=dict(response_training or {}),
+    )
+    registry.add(registration)
 
 
-def gymnasium_id(name: str) -> str:
-    return f"spellrace/{name.title().replace('_', '')}-v{CATALOGUE[name].kind.version}"
+def pettingzoo_id(entry: registry.Entry) -> str:
+    return f"spellrace/{entry.name}-v{entry.registration.version}"
 
 
-def register_all() -> None:
-    for name in CATALOGUE:
-        which = {"game": name}
-        pettingzoo.register("aec", pettingzoo_id(name), "spellrace.envs:aec_env", kwargs=which)
-        pettingzoo.register(
-            "parallel", pettingzoo_id(name), "spellrace.envs:parallel_env", kwargs=which
-        )
+def gymnasium_id(entry: registry.Entry) -> str:
+    return f"spellrace/{entry.camel_name}-v{entry.registration.version}"
+
+
+def _register_ids(name: str, entry: registry.Entry) -> None:
+    which = {"game": name}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Overriding")  # a game may be registered again
+        for form in ("aec", "parallel"):
+            pettingzoo.register(
+                form, pettingzoo_id(entry), f"spellrace.envs:{form}_env", kwargs=which
+            )
         # These two seat agents at the table, so they live a layer up and are named by string.
         gymnasium.register(
-            gymnasium_id(name),
+            gymnasium_id(entry),
             "spellrace.agents.single_seat.gymnasium_env:SeatEnv",
             vector_entry_point="spellrace.agents.single_seat.gymnasium_vector:SeatVectorEnv",
             kwargs=which,
         )
+
+
+registry.watch(_register_ids)

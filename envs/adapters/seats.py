@@ -81,7 +81,8 @@ class Seats:
         return self._table.trace.state().clone()
 
     def replay(self) -> Replay:
-        return self.game_state().replay()
+        """The moves so far, to be saved, told or drawn."""
+        return Replay(self.game, self.game_state().history)
 
     def render(self) -> Any:
         self._require_start()

@@ -1,1 +1,47 @@
 """Alfea: fairies race the Trix to their school with secretly chosen flight chips."""
+
+from ..adapters.registration import register
+from ..traits.registration import Bot, Preset
+from ..traits.scoring import Cooperative
+
+_HERE, _AGENTS = __name__, "spellrace.agents.alfea"
+_MINI = {
+    "players": 2,
+    "colours": 3,
+    "chips_per_colour": 2,
+    "hand_size": 2,
+    "course": [0, 1, 2, 0, 1],
+    "fountain": 3,
+    "rounds": 1,
+}
+
+register(
+    "alfea",
+    f"{_HERE}.game:Alfea",
+    scoring=Cooperative(),
+    summary="Fairies race the Trix as a team, choosing chips in secret",
+    presets={"alfea_mini": Preset(_MINI, "Alfea, small enough for tabular methods")},
+    narration=f"{_HERE}.narration",
+    text=f"{_HERE}.text:describe",
+    drawing=f"{_HERE}.drawing:draw",
+    counts=f"{_HERE}.counts:counts_of",
+    progress=f"{_HERE}.observation:magic_won",
+    bots={
+        "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
+        "polite": Bot(f"{_AGENTS}.bots:Polite", "leaves the leaders their best colours"),
+        "counter": Bot(f"{_AGENTS}.bots:Counter", "counts chips and weighs clashes"),
+    },
+    yardsticks=("greedy", "polite"),
+    search=f"{_AGENTS}.search_hooks:make_guide",
+    solver=f"{_AGENTS}.solver.answers",
+    champions="spellrace.agents.networks:champions",
+    # Rounds are short and nearly independent, so a team learns fastest from each round's chips.
+    training={
+        "shaping": 0.3,
+        "team_reward": True,
+        "gamma": 0.9,
+        "gae_lambda": 0.6,
+        "entropy": 0.01,
+    },
+    response_training={"shaping": 0.05},
+)

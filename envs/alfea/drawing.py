@@ -16,7 +16,7 @@ from ..display.canvas import (
     Point,
     Winding,
 )
-from ..display.narrator import Scene
+from ..display.scenes import Scene
 from .game import Alfea
 
 _CHIPS = (

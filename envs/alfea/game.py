@@ -16,12 +16,10 @@ _TIES_A_ROUND = 2
 
 
 class Alfea(Game):
-    name = family = "alfea"
-    summary = "Fairies race the Trix as a team, choosing chips in secret"
     settings_type = AlfeaSettings
     state_type = records.STATE
     board_type = records.BOARD
-    simultaneous = team_game = True
+    simultaneous = True
     open_hands = False
     settings: AlfeaSettings
 

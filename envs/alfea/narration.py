@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
-from ..display.narrator import Beat, View
+from ..display.scenes import Beat, View, with_hands_hidden
 from .game import Alfea
 from .settings import COLOUR_NAMES
 
 NOUN = "Fairy"
-ROUTINE_PHASES = ("draw",)  # told, but given no caption or frame
 FIGURES = ("Dawn", "Brook", "Meadow", "Dusk", "Amber", "Frost")
+
+seen_by = with_hands_hidden
+
+
+def is_routine(view: View) -> bool:
+    return bool(view["phase"] == "draw")
 
 
 def tell(game: Alfea, beat: Beat) -> Iterator[str]:

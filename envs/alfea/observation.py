@@ -1,7 +1,10 @@
 """What a fairy sees, and how a state is imagined from it. Version 0 is frozen."""
 
+import numpy as np
+
 from ...common.arrays import Array
 from ..engine import rulebook
+from ..engine.game import Game
 from ..engine.layout import Field, Layout
 from ..engine.randomness import draw_below
 from ..engine.rulebook import implements
@@ -51,6 +54,11 @@ def layout_of(settings: AlfeaSettings) -> Layout:
         Field("shown", colours, "the chip that she showed last turn, one-hot; 0 for none"),
     ]
     return Layout(header, block, settings.players)
+
+
+def magic_won(game: Game, observations: Array) -> Array:
+    """The team's magic chips: what reward shaping pays for."""
+    return np.asarray(game.layout.by_seat(observations, "magic").sum(axis=(1, 2)) / MAGIC_SCALE)
 
 
 @implements(rulebook.observe, STATE)

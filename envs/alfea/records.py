@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..engine.rulebook import state_record
 from ..jit.compiler import record_type
 from ..jit.llvm import COUNT_LANES
 
@@ -59,7 +60,8 @@ BOARD = record_type(
     ),
 )
 
-STATE = record_type(
+STATE = state_record(
+    "alfea",
     stream=np.uint64,
     seat=np.uint8,
     truncated=np.bool_,

@@ -209,11 +209,6 @@ def reach_node(state: Record, board: Record) -> None:
         _finish_turn(state, board)
 
 
-@implements(rulebook.begin_settling, STATE)
-def begin_settling(state: Record, board: Record) -> None:
-    """Nothing: Alfea's branches are easy to guess."""
-
-
 @implements(rulebook.settle, STATE)
 def settle(state: Record, board: Record) -> None:
     while state.phase in (ARRIVALS, TIE):

@@ -19,6 +19,8 @@ def _colour_number(value: Any) -> Any:
 
 
 class AlfeaSettings(Settings):
+    following = ("course",)
+
     players: int = ranged(4, 2, MAX_FAIRIES, "fairies in the team")
     colours: int = ranged(6, 2, MAX_COLOURS, "colours of chips and tiles")
     chips_per_colour: int = ranged(8, 1, 16, "flight chips of each colour")
@@ -35,6 +37,9 @@ class AlfeaSettings(Settings):
     )
     rounds: int = ranged(3, 1, 9, "rounds in a game")
     glory: float = ranged(0.5, 0, 1, "the share of a win that goes with the title")
+
+    def spelled_out(self) -> dict[str, Any]:
+        return self.plain() | {"course": [COLOUR_NAMES[colour] for colour in self.course]}
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

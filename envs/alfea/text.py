@@ -1,6 +1,6 @@
 """Alfea as plain text."""
 
-from ..display.narrator import Scene
+from ..display.scenes import Scene
 from .game import Alfea
 from .settings import COLOUR_NAMES
 

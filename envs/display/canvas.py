@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .narrator import Scene
+from .scenes import Scene
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]

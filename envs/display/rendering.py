@@ -12,7 +12,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, suggest, whole_number
 from ..engine.game import Game
 from ..engine.state import State
-from .narrator import Story, presenter
+from .narrator import Story, described, drawn
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 4
@@ -42,8 +42,8 @@ class Renderer:
             return None
         scene = self._story_of(state).scene()
         if self._mode == "ansi":
-            return str(presenter(self._game, "text").describe(self._game, scene))
-        image = np.array(presenter(self._game, "drawing").draw(self._game, scene))
+            return described(self._game, scene)
+        image = np.array(drawn(self._game, scene))
         if self._mode == "rgb_array":
             return image
         self._window = self._window or _Window(self._game.label, image)

@@ -11,7 +11,8 @@ from ...common.reading import as_text, read_json
 from ..engine import registry
 from ..engine.game import Game
 from ..engine.state import State
-from .narrator import Cast, Story, presenter
+from .narrator import Story, Words, drawn
+from .scenes import Cast
 
 FORMAT, VERSION = "spellrace-replay", 1
 MAX_GIF_FRAMES = 400
@@ -77,11 +78,11 @@ class Replay:
         if not 0.02 <= seconds <= 60:
             raise InputError(f"a frame must last from 0.02 to 60 seconds, not {seconds}")
         count = sum(1 for _ in self._moments(seat))
-        every, draw = -(-count // MAX_GIF_FRAMES), presenter(self.game, "drawing").draw
+        every = -(-count // MAX_GIF_FRAMES)
         frames: list[Image.Image] = []
         for index, story in enumerate(self._moments(seat)):
             if index % every == 0 or index == count - 1:
-                image = draw(self.game, story.scene())
+                image = drawn(self.game, story.scene())
                 # One palette for all, so that a frame stores only what changed.
                 palette = frames[0] if frames else image.quantize(255, Image.Quantize.MAXCOVERAGE)
                 frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
@@ -105,7 +106,7 @@ class Replay:
 
 
 def _checked_cast(game: Game, stored: dict[str, Any]) -> Cast:
-    seats, kinds = game.num_players, len(presenter(game, "narration").FIGURES)
+    seats, kinds = game.num_players, len(Words(game).FIGURES)
     names, looks = stored["names"], stored.get("looks", list(range(seats)))
     if not all(isinstance(values, list) and len(values) == seats for values in (names, looks)):
         raise InputError(f"'names' and 'looks' must each list {seats} seats")

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +20,6 @@ from .registry import GameLike, load
 from .retrace import Trace
 from .state import State
 from .threads import Crew
-
-if TYPE_CHECKING:
-    from ..display.replay import Replay
 
 _INT64 = np.dtype(np.int64)
 _MAX_GAME_ID = 2**62
@@ -186,8 +183,8 @@ class BatchEnv:
             return self._traces[slot].state()
         return State(self.game, self._states[slot : slot + 1])
 
-    def replay(self, index: int) -> "Replay":
-        """The moves of the game in one slot. Needs `record`."""
+    def replay(self, index: int) -> Any:
+        """The moves of the game in one slot, as a `Replay`. Needs `record`."""
         return self.state(index).replay()
 
     def _bind_kernels(self) -> None:

@@ -4,34 +4,37 @@ import json
 import textwrap
 from typing import Any
 
-from ..alfea.settings import COLOUR_NAMES
 from .game import Game
 from .registry import BOARD_VERSION
 
-_FOLLOWERS = ("course", "max_turns")  # left as comments, they keep following other settings
-
 
 def board_file(game: Game) -> str:
-    lines = [f'game = "{game.name}"', f"version = {BOARD_VERSION}  # of this file's format"]
-    kind = type(game.settings)
-    for name, value in game.settings.plain().items():
-        note = f"{kind.model_fields[name].description}. Allowed: {kind.allowed(name)}"
-        lines += ["", *(f"# {line}" for line in textwrap.wrap(note[0].upper() + note[1:], 96))]
-        entry = f"{name} = {_as_toml(name, value)}".splitlines()
-        follows = name in _FOLLOWERS and name not in game.given
+    name, kind = game.identity()["game"], type(game.settings)
+    lines = [f'game = "{name}"', f"version = {BOARD_VERSION}  # of this file's format"]
+    for name, value in game.settings.spelled_out().items():
+        meaning = kind.model_fields[name].description or name
+        note = meaning[0].upper() + meaning[1:] + f". Allowed: {kind.allowed(name)}"
+        lines += ["", *(f"# {line}" for line in textwrap.wrap(note, 96))]
+        entry = f"{name} = {_as_toml(value)}".splitlines()
+        # Left as a comment, it keeps following the other settings.
+        follows = name in kind.following and name not in game.given
         lines += [f"# {line}" for line in entry] if follows else entry
     return "\n".join(lines) + "\n"
 
 
-def _as_toml(name: str, value: Any) -> str:
-    if name == "course":
-        names = ", ".join(json.dumps(COLOUR_NAMES[colour]) for colour in value)
-        rows = textwrap.wrap(f"{names},", 90)
-    elif name == "events":
-        tables = (
-            ", ".join(f"{key} = {json.dumps(item)}" for key, item in one.items()) for one in value
-        )
-        rows = [f"{{ {table} }}," for table in tables]
+def _as_toml(value: Any) -> str:
+    if not isinstance(value, list):
+        return _on_one_line(value)
+    if any(isinstance(item, dict) for item in value):
+        rows = [f"{_on_one_line(item)}," for item in value]
     else:
-        return json.dumps(value)
+        rows = [
+            ", ".join(map(_on_one_line, value[at : at + 9])) + "," for at in range(0, len(value), 9)
+        ]
     return "\n".join(["[", *(f"    {row}" for row in rows), "]"])
+
+
+def _on_one_line(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_on_one_line(item)}' for key, item in value.items())} }}"
+    return json.dumps(value)

@@ -2,38 +2,65 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
+from ...common import limits
 from ...common.arrays import Array
+from ...common.errors import InputError
 from ...common.reading import as_text
 from ...common.settings import Settings
 from ..jit.compiler import Record, records
+from ..traits.counts import Counts
+from ..traits.registration import REGISTERED, Registration
+from ..traits.scoring import Cooperative, Scoring
 from .layout import Layout
 from .state import State
 
 
 class Game(ABC):
-    """What `envs.load` returns. Games with the same name and settings are equal."""
+    """A game with its settings fixed: what `envs.load` returns.
 
-    name: ClassVar[str]
-    family: ClassVar[str]  # the folder that holds its rules, its bots and its figures
-    summary: ClassVar[str]
+    Games with the same name, version and settings are equal. To write one, subclass `PlainGame`.
+
+    Args:
+        given: The settings that differ from the defaults.
+        label: What messages and reports call it; by default its name.
+
+    Attributes:
+        settings: Every setting, as attributes.
+        num_players: The number of seats.
+        action_names: What each action means.
+        layout: The named fields of an observation.
+        simultaneous: Whether all seats choose at once.
+        open_hands: Whether nothing is hidden from any seat.
+        idle_action: What a seat with no choice sends in a batch.
+        num_outcomes: The most outcomes that a chance node can have.
+        max_length: A bound on the nodes of a game at which seats choose.
+
+    Raises:
+        InputError: If a setting is unknown or a value is not allowed.
+
+    Examples:
+        >>> game = envs.load("spellbook")
+        >>> game.name, game.num_actions, game.observation_size, game.settings.hand_limit
+        ('spellbook', 15, 60, 2)
+    """
+
     settings_type: ClassVar[type[Settings]]
-    state_type: ClassVar[np.dtype[Any]]
-    board_type: ClassVar[np.dtype[Any]]
-    simultaneous: ClassVar[bool]
-    team_game: ClassVar[bool]  # all win or lose together
-    version: ClassVar[int] = 0  # of the env, and so of its observations
+    state_type: np.dtype[Any]
+    board_type: np.dtype[Any]
+    simultaneous: ClassVar[bool] = False
 
     settings: Any
     num_players: int
-    open_hands: bool  # so nothing is hidden
+    open_hands: bool = False
     action_names: tuple[str, ...]
-    idle_action: int  # what a seat with no choice sends
-    num_outcomes: int  # the most that a chance node can have
-    max_length: int  # bounds a game's decision nodes, and its chance nodes outside fights
+    idle_action: int = 0
+    num_outcomes: int = 1
+    max_length: int
     layout: Layout
     board: Array  # one record: the settings as kernels read them
 
@@ -43,28 +70,93 @@ class Game(ABC):
         self.settings = self.settings_type.checked(given)
         self.num_players = self.settings.players
 
+    @cached_property
+    def registration(self) -> Registration:
+        """What `envs.register` was told of this game."""
+        kind = type(self)
+        name = kind.name if isinstance(kind.name, str) else kind.__name__.lower()
+        unregistered = Registration(name, kind)
+        known = (one for one in REGISTERED.values() if one.class_path == unregistered.class_path)
+        return next(known, unregistered)
+
+    @property
+    def name(self) -> str:
+        """The name that it is registered under. A preset has its game's name."""
+        return self.registration.name
+
+    @property
+    def version(self) -> int:
+        """The version of its observations."""
+        return self.registration.version
+
+    @property
+    def summary(self) -> str:
+        """One line on what the game is."""
+        return self.registration.summary
+
+    @property
+    def scoring(self) -> Scoring:
+        """`Competitive` or `Cooperative`."""
+        return self.registration.scoring
+
+    @property
+    def team_game(self) -> bool:
+        """Whether all seats win or lose together."""
+        return isinstance(self.scoring, Cooperative)
+
+    @property
+    def family(self) -> str:
+        """The name of the package that holds its rules."""
+        return type(self).__module__.removesuffix(".game").rpartition(".")[2]
+
+    @cached_property
+    def counts(self) -> Counts:
+        """What a tournament counts in each game."""
+        counted: Counts = self.registration.part("counts", lambda game: Counts())(self)
+        return counted
+
     @property
     def num_actions(self) -> int:
+        """Actions are the numbers below this, for every seat."""
         return len(self.action_names)
 
     @property
     def observation_size(self) -> int:
+        """The length of one seat's observation."""
         return self.layout.size
 
     @property
     def return_range(self) -> tuple[float, float]:
-        return (0.0 if self.team_game else -1 / (self.num_players - 1)), 1.0
+        """The lowest and the highest return that a seat can get."""
+        return self.scoring.usual_returns
 
     def new_state(self) -> State:
+        """The first node of a game."""
         return State(self)
 
     def identity(self) -> dict[str, Any]:
-        """What a stored file says of its game."""
-        return {"game": self.name, "settings": self.settings.plain()}
+        """What a stored file says of its game: `game` and all `settings`."""
+        return {"game": self.registration.versioned(self.name), "settings": self.settings.plain()}
 
     @abstractmethod
     def view(self, state: Record) -> dict[str, Any]:
-        """The referee's view of a state record."""
+        """The referee's view of a state's record, in plain Python values."""
+
+    def check_limits(self) -> None:
+        """Raise an `InputError` unless the engine can play a game of this size."""
+        for what, size, fewest, limit in (
+            ("seats", self.num_players, 2, limits.SEATS),
+            ("actions", self.num_actions, 1, limits.ACTIONS),
+            ("outcomes of chance", self.num_outcomes, 1, limits.OUTCOMES),
+            ("values in an observation", self.observation_size, 1, limits.OBSERVATION),
+        ):
+            if not fewest <= size <= limit.most:
+                raise InputError(
+                    f"{self.label} has {size:,} {what}, and the engine's limit is {fewest} to "
+                    f"{limit.most:,}"
+                )
+        if not 0 <= self.idle_action < self.num_actions:
+            raise InputError(f"the idle_action of {self.label} is none of its actions")
 
     def _make_board(self, **fields: Any) -> Array:
         board = records(self.board_type)
@@ -79,11 +171,12 @@ class Game(ABC):
         return hash((self.name, self.num_players, self.observation_size))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.given, self.label)
+        # With its registration, so that a worker needs none of its own.
+        return self.registration.make, (self.given, self.label)
 
     def __deepcopy__(self, memo: Any) -> "Game":
         return self
 
     def __repr__(self) -> str:
         changes = "".join(f", {name}={value!r}" for name, value in self.given.items())
-        return f"load({self.name!r}{changes})"
+        return f"load({self.identity()['game']!r}{changes})"

@@ -1,68 +1,143 @@
 """Finding a game by its name, its preset or its TOML file."""
 
+import importlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...common.errors import InputError, brief, suggest
 from ...common.files import PathLike, check_format, user_path
 from ...common.reading import plain_name, read_toml
-from ..alfea.game import Alfea
-from ..wizard_race.game import Spellbook, WizardRace
+from ..traits.registration import REGISTERED, Registration
 from .game import Game
 
 GameLike = Game | PathLike
 
 BOARD_FORMAT, BOARD_VERSION = "spellrace-board", 1
+ENTRY_POINTS = "spellrace.games"
 
 
 class Entry(NamedTuple):
-    kind: type[Game]
-    settings: dict[str, Any]
+    """A game or one of its presets, at one version."""
+
+    name: str  # with no version
+    registration: Registration
+    settings: Mapping[str, Any]
     summary: str
 
+    @property
+    def kind(self) -> Any:
+        return self.registration.part("kind")
 
-_MINI = {
-    "players": 2,
-    "colours": 3,
-    "chips_per_colour": 2,
-    "hand_size": 2,
-    "course": [0, 1, 2, 0, 1],
-    "fountain": 3,
-    "rounds": 1,
-}
-CATALOGUE = {
-    "alfea": Entry(Alfea, {}, Alfea.summary),
-    "alfea_mini": Entry(Alfea, _MINI, "Alfea, small enough for tabular methods"),
-    "wizard_race": Entry(WizardRace, {}, WizardRace.summary),
-    "spellbook": Entry(Spellbook, {}, Spellbook.summary),
-    "spellbook_open": Entry(Spellbook, {"open_hands": True}, "Spellbook with all cards face up"),
-}
+    @property
+    def camel_name(self) -> str:
+        return self.name.title().replace("_", "")
+
+
+CATALOGUE: dict[str, Entry] = {}  # by name, which from version 1 on ends in -v1 and so forth
+
+_watchers: list[Callable[[str, Entry], None]] = []
+_unloaded: dict[str, str] = {}  # modules of installed games that failed to import, and why
+
+
+def add(registration: Registration) -> None:
+    """Only the same class may take a name again, as when a notebook's cell is run twice."""
+    entries = [Entry(registration.name, registration, {}, registration.summary)]
+    entries += [Entry(name, registration, *one) for name, one in registration.presets.items()]
+    named = {registration.versioned(entry.name): entry for entry in entries}
+    for name in named.keys() & CATALOGUE.keys():
+        owner = CATALOGUE[name].registration
+        if (owner.name, owner.class_path) != (registration.name, registration.class_path):
+            raise InputError(f"the name {name!r} is taken, by {owner.class_path}")
+    REGISTERED[registration.name, registration.version] = registration
+    CATALOGUE.update(named)
+    for watcher in _watchers:
+        for name, entry in named.items():
+            watcher(name, entry)
+
+
+def watch(watcher: Callable[[str, Entry], None]) -> None:
+    """Have `watcher` told of every entry, present or to come."""
+    _watchers.append(watcher)
+    for name, entry in list(CATALOGUE.items()):
+        watcher(name, entry)
+
+
+def import_installed_games() -> None:
+    _unloaded.update({point.module: "" for point in metadata.entry_points(group=ENTRY_POINTS)})
+    unloaded_games()
+
+
+def unloaded_games() -> dict[str, str]:
+    """Try those again that failed: one may have needed a part of spellrace that was not ready."""
+    for module in list(_unloaded):
+        if _unloaded.pop(module, None) is not None:
+            try:
+                importlib.import_module(module)
+            except Exception as error:  # one broken package must not take all games with it
+                _unloaded[module] = f"{type(error).__name__}: {error}"
+    return dict(_unloaded)
 
 
 def load(game: GameLike, /, **settings: Any) -> Game:
-    """The game with this name, preset or TOML path, with `settings` changed."""
+    """Make a game, with its settings fixed.
+
+    Args:
+        game: A registered name or preset, the path of a TOML board, or a `Game`. A name means
+            the first version of the game's observations, and `name-v1` a later one.
+        **settings: Settings to change, such as `players=3`.
+
+    Raises:
+        InputError: If the game or a setting is unknown, or a value is not allowed.
+
+    Examples:
+        >>> envs.load("alfea", players=3).num_players
+        3
+    """
     if isinstance(game, Game):
-        return type(game)({**game.given, **settings}, game.label) if settings else game
+        changed = {**game.given, **settings}
+        return game.registration.make(changed, game.label) if settings else game
     if not isinstance(game, str | os.PathLike):
         raise InputError(f"a game is a name, a .toml path or a Game, not {brief(game)}")
-    if isinstance(game, str) and plain_name(game) in CATALOGUE:
+    if isinstance(game, str) and find(game) is not None:
         return named(game, settings)
     path = user_path(game)
     if isinstance(game, str) and path.suffix.lower() != ".toml" and not path.is_file():
-        raise InputError(f"unknown game {game!r}; {suggest(game, CATALOGUE)}, or a .toml file")
+        raise InputError(f"{_unknown(game)}, or a .toml file{_failures()}")
     return _from_file(path, settings)
 
 
 def named(name: Any, settings: Any, label: str | None = None) -> Game:
     """A game from the catalogue alone: for names read from files, which must not open others."""
-    if not isinstance(name, str) or plain_name(name) not in CATALOGUE:
-        raise InputError(f"game: unknown game {brief(name)}; {suggest(name, CATALOGUE)}")
+    if not isinstance(name, str) or (entry := find(name)) is None:
+        raise InputError(f"game: {_unknown(name)}{_failures()}")
     if not isinstance(settings, Mapping):
         raise InputError(f"settings must be a table of names and values, not {brief(settings)}")
-    entry = CATALOGUE[plain_name(name)]
-    return entry.kind({**entry.settings, **settings}, label or plain_name(name))
+    registration = entry.registration
+    label = label or registration.versioned(entry.name)
+    return registration.make({**entry.settings, **settings}, label)  # type: ignore[no-any-return]
+
+
+def find(name: str) -> Entry | None:
+    """With no version named, the lowest: a new one never changes what a name means."""
+    unloaded_games()
+    wanted = plain_name(name)
+    fitting = [
+        entry
+        for entry in CATALOGUE.values()
+        if wanted in (entry.name, f"{entry.name}_v{entry.registration.version}")
+    ]
+    return min(fitting, key=lambda entry: entry.registration.version, default=None)
+
+
+def _unknown(name: Any) -> str:
+    return f"unknown game {brief(name)}; {suggest(name, CATALOGUE)}"
+
+
+def _failures() -> str:
+    return "".join(f". The game in {one!r} failed to load: {why}" for one, why in _unloaded.items())
 
 
 def _from_file(path: Path, changes: Mapping[str, Any]) -> Game:

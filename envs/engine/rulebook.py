@@ -1,11 +1,12 @@
-"""The functions that every game supplies, and the steps that all games share.
+"""The functions that a game supplies, and the steps that all games share.
 
-A game is two records: its `board` (the settings, never changed) and its `state`. Every state has
-the fields `stream`, `seat` (who acts at a turn node) and `truncated`. A call below finds
-its game's function by the state's type, at compile time, so shared loops cost nothing extra.
+A game is two records: its `board` (the settings, never changed) and its `state`, whose type
+`state_record` makes. A call below finds its game's function by that type, at compile time, so
+shared loops cost nothing extra. A function with a body is the default for games that supply none.
 Sets of seats and of actions are bit sets.
 """
 
+import collections
 import functools
 from collections.abc import Callable
 from typing import Any, cast
@@ -13,31 +14,62 @@ from typing import Any, cast
 import numpy as np
 from numba.extending import overload
 
+from ...common import limits
 from ...common.arrays import Array
-from ..jit.compiler import RULE_OPTIONS, STAND_INS, Function, Record, rule, signed
+from ...common.errors import InputError
+from ..jit.compiler import RULE_OPTIONS, STAND_INS, Function, Record, record_type, rule, signed
 from ..jit.intrinsics import count_bits, nth_bit
 from .randomness import draw_below
 
 CHANCE, TURN, SIMULTANEOUS, TERMINAL = range(4)
 KIND_NAMES = ("chance", "turn", "simultaneous", "terminal")
 NOBODY = -1
-MAX_ACTIONS = 31  # so that a set of them is an int32
+MAX_ACTIONS = limits.ACTIONS.most  # so that a set of them is an int32
 
-_IMPLEMENTATIONS: dict[tuple[Callable[..., Any], tuple[str, ...]], Callable[..., Any]] = {}
+_IMPLEMENTATIONS: dict[tuple[Callable[..., Any], Any], Callable[..., Any]] = {}
+_PARENTS: dict[Any, Any] = {}
+_declared: collections.Counter[str] = collections.Counter()
+
+
+def state_record(name: str, like: np.dtype[Any] | None = None, /, **fields: Any) -> np.dtype[Any]:
+    """A type of state that is no other game's, even if its fields are.
+
+    It needs `stream` (uint64), `seat` (who acts at a turn node) and `truncated`. One that is `like`
+    another has its fields, and its functions but for those that are implemented anew.
+    """
+    _declared[name] += 1
+    if like is not None:
+        fields = {field: (like[field].base.type, like[field].shape) for field in like.names or ()}
+    state_type = record_type({"stream": f"{name} #{_declared[name]}"}, **fields)
+    if like is not None:
+        _PARENTS[_key(state_type)] = _key(like)
+    return state_type
+
+
+def _key(state_type: np.dtype[Any]) -> Any:
+    """The title that `state_record` gave the type; for one made without it, its fields."""
+    fields: Any = state_type.fields
+    return fields.get("stream", ())[2:] or state_type.names
 
 
 def per_game(declaration: Function) -> Function:
     """Declare a function that each game supplies with `implements`."""
 
     def implementation(state_type: np.dtype[Any]) -> Callable[..., Any]:
-        return _IMPLEMENTATIONS.get((interpreted, state_type.names or ()), declaration)
+        key = _key(state_type)
+        while (interpreted, key) not in _IMPLEMENTATIONS and key in _PARENTS:
+            key = _PARENTS[key]
+        return _IMPLEMENTATIONS.get((interpreted, key), declaration)
 
     @functools.wraps(declaration)
     def interpreted(state: Record, *rest: Any) -> Any:
         return implementation(state.dtype)(state, *rest)
 
     def compiled(state: Any, *rest: Any) -> Callable[..., Any]:
-        return implementation(state.dtype)
+        found = implementation(state.dtype)
+        if found is declaration and "NotImplementedError" in declaration.__code__.co_names:
+            raise InputError(f"this game does not implement `{declaration.__name__}`")
+        return found
 
     overload(interpreted, jit_options=RULE_OPTIONS, strict=False)(compiled)
     STAND_INS[interpreted] = lambda record_types: map(implementation, record_types)
@@ -48,7 +80,12 @@ def implements(
     declared: Callable[..., Any], state: np.dtype[Any]
 ) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
-        _IMPLEMENTATIONS[declared, state.names or ()] = function
+        if (declared, _key(state)) in _IMPLEMENTATIONS:  # its machine code may be in use
+            raise InputError(
+                f"`{declared.__name__}` is already implemented for this type of state. Give each "
+                "game, and each new edition of its rules, a type of its own from `state_record`"
+            )
+        _IMPLEMENTATIONS[declared, _key(state)] = function
         return rule(function)
 
     return register
@@ -57,6 +94,7 @@ def implements(
 @per_game
 def start(state: Record, board: Record) -> None:
     """Set up a new game, leaving `stream` alone."""
+    raise NotImplementedError
 
 
 @per_game
@@ -73,22 +111,24 @@ def legal_actions(state: Record, board: Record, seat: int) -> int:
 @per_game
 def take_actions(state: Record, board: Record, actions: Array) -> None:
     """Play `actions[seat]` for each seat that acts."""
+    raise NotImplementedError
 
 
 @per_game
 def ticket_count(state: Record, board: Record) -> int:
     """A chance node is a lottery with this many equally likely tickets."""
-    raise NotImplementedError
+    return 1
 
 
 @per_game
 def outcome_of(state: Record, board: Record, ticket: int) -> int:
-    raise NotImplementedError
+    return ticket
 
 
 @per_game
 def take_outcome(state: Record, board: Record, outcome: int) -> None:
     """Resolve a chance node."""
+    raise InputError("a game with chance nodes must implement `take_outcome`")
 
 
 @per_game
@@ -107,13 +147,17 @@ def begin_settling(state: Record, board: Record) -> None:
 
 @per_game
 def settle(state: Record, board: Record) -> None:
-    """Like `reach_node`, but play on through chance nodes, each as `draw_outcome` would."""
+    """Like `reach_node`, but play on through chance nodes. A game supplies it only for speed."""
+    reach_node(state, board)
+    while kind(state) == CHANCE:
+        take_outcome(state, board, draw_outcome(state, board))
+        reach_node(state, board)
 
 
 @per_game
 def sole_witness(state: Record, board: Record) -> int:
     """The only seat that will see this chance node's outcome, or NOBODY if all will."""
-    raise NotImplementedError
+    return NOBODY
 
 
 @per_game
@@ -124,13 +168,14 @@ def final_return(state: Record, board: Record, seat: int) -> float:
 @per_game
 def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
     """Write the observation of each of `seats` to its row. Other rows may be written too."""
+    raise NotImplementedError
 
 
 @per_game
 def imagine(state: Record, board: Record, observation: Array) -> int:
     """Become a state that fits an acting seat's observation, and return that seat.
 
-    What the seat cannot see is drawn from `state.stream`.
+    What the seat cannot see is drawn from `state.stream`. Only search and solvers need this.
     """
     raise NotImplementedError
 
@@ -139,6 +184,17 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
 def is_sound(state: Record, board: Record) -> bool:
     """Whether the rules can go on from a record that they did not make, and stay in bounds."""
     return True
+
+
+@per_game
+def count_move(state: Record, board: Record, moves: Array, counts: Array) -> None:
+    """Add a move that is about to be made to the game's `Counts`."""
+    counts[0] += kind(state) != CHANCE
+
+
+@per_game
+def count_end(state: Record, board: Record, counts: Array) -> None:
+    """Count what is known once the game is over."""
 
 
 @rule

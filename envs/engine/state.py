@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from . import rulebook
 from .rulebook import CHANCE, KIND_NAMES, NOBODY, SIMULTANEOUS, TERMINAL, TURN
 
 if TYPE_CHECKING:
-    from ..display.replay import Replay
     from .game import Game
 
 Move = int | Sequence[int] | Array
 
 RECENT_MOVES = 64  # enough for a picture's captions, even after the longest deal
+# Named by string, as they are built on the engine.
+_REPLAY = "spellrace.envs.display.replay:Replay"
+_RENDERER = "spellrace.envs.display.rendering:Renderer"
 
 
 class State:
@@ -114,22 +117,17 @@ class State:
         """The referee's view: everything, hidden or not."""
         return self.game.view(self.record[0])
 
-    def replay(self) -> "Replay":
-        """The moves so far, to be saved, told or drawn."""
-        from ..display.replay import Replay
-
+    def replay(self) -> Any:
+        """The moves so far as a `Replay`, to be saved, told or drawn."""
         if not self.has_history:
             raise InputError("this state's earlier moves were not kept: make it with record=True")
-        return Replay(self.game, list(self.history))
+        return resolve_name(_REPLAY)(self.game, list(self.history))
 
     def render(self, mode: str = "ansi", seat: int | None = None) -> str | Array:
         """The board as text (`ansi`) or as an image (`rgb_array`): all of it, or a seat's view."""
-        from ..display.rendering import Renderer
-
-        if mode == "human":
+        if mode not in ("ansi", "rgb_array"):
             raise InputError("a state renders as 'ansi' or 'rgb_array'; an env opens a window")
-        picture = Renderer(self.game, mode, seat).render(self)
-        assert picture is not None
+        picture: str | Array = resolve_name(_RENDERER)(self.game, mode, seat).render(self)
         return picture
 
     @property

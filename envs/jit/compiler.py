@@ -9,7 +9,7 @@ A kernel is compiled anew when it, or any function or constant that it reaches, 
 
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -55,6 +55,11 @@ def rule(function: Function) -> Function:
     return cast(Function, register_jitable(**RULE_OPTIONS)(function))
 
 
+def checked_rule(function: Function) -> Function:
+    """A `rule` that raises `IndexError` where another would write out of bounds."""
+    return cast(Function, register_jitable(**RULE_OPTIONS, boundscheck=True)(function))
+
+
 def kernel(function: Function) -> Function:
     if not COMPILED:
         return function
@@ -89,18 +94,18 @@ def bind(function: Function, *example: Any) -> Function:
     return cast(Function, cast(Any, function).compile(signature))
 
 
-def record_type(**fields: Any) -> np.dtype[Any]:
+def record_type(titles: Mapping[str, str] | None = None, /, **fields: Any) -> np.dtype[Any]:
     """A record's dtype. Each field is a type, or a pair of a type and a shape.
 
     Fields that index arrays are unsigned, which spares Numba's check for a negative index. Take
     `signed` of one before subtracting another from it.
     """
-    described = []
+    described: list[Any] = []
     for name, field in fields.items():
         kind, shape = field if isinstance(field, tuple) else (field, ())
         if not COMPILED and np.issubdtype(kind, np.integer) and kind is not np.uint64:
             kind = np.int64  # compiled arithmetic widens small integers; NumPy's overflows
-        described.append((name, kind, shape))
+        described.append(((titles[name], name) if titles and name in titles else name, kind, shape))
     return np.dtype(described, align=True)
 
 

@@ -9,7 +9,7 @@ from numba import types
 
 from ...common.arrays import Array
 from . import llvm
-from .compiler import rule
+from .compiler import Record, rule
 from .llvm import COUNT_LANES, compiled_as
 
 
@@ -92,6 +92,12 @@ def folded_product(first: np.uint64, second: np.uint64) -> np.uint64:
     """The two halves of a 128-bit product, xored."""
     high, low = divmod(int(first) * int(second), 2**64)
     return np.uint64(high ^ low)
+
+
+@compiled_as(llvm.emit_clear_record, types.none)
+def clear_record(record: Record) -> None:
+    for name in record.dtype.names:
+        record[name] = 0
 
 
 @compiled_as(llvm.emit_prefetch, types.none)

@@ -32,6 +32,8 @@ def compiled_as(emit: Callable[..., Any], result: Any) -> Callable[[Function], F
     def unwrap(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         if isinstance(kind, types.Array):
             return context.make_array(kind)(context, builder, value).data
+        if isinstance(kind, types.Record):
+            return value, kind.size
         wanted = types.float32 if isinstance(kind, types.Float) else types.int64
         return context.cast(builder, value, kind, wanted)
 
@@ -182,6 +184,10 @@ def emit_folded_product(builder: Any, first: Any, second: Any) -> Any:
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(first, wide), builder.zext(second, wide))
     return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), _I64)
+
+
+def emit_clear_record(builder: Any, record: tuple[Any, int]) -> None:
+    cgutils.memset(builder, record[0], _I64(record[1]), 0)
 
 
 def emit_prefetch(builder: Any, array: Any, index: Any) -> None:

@@ -1,1 +1,39 @@
 """The Wizard Race: dice, events and duels. `spellbook` is the same game with cards."""
+
+from typing import Any
+
+from ..adapters.registration import register
+from ..traits.registration import Bot, Preset
+
+_HERE, _AGENTS = __name__, "spellrace.agents.wizard_race"
+_CHAMPIONS = "spellrace.agents.networks:champions"
+_BOTH: dict[str, Any] = {
+    "narration": f"{_HERE}.narration",
+    "text": f"{_HERE}.text:describe",
+    "drawing": f"{_HERE}.drawing:draw",
+    "counts": f"{_HERE}.counts:counts_of",
+    "progress": f"{_HERE}.observation:lead_in_laps",
+    "bots": {
+        "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
+        "tactician": Bot(f"{_AGENTS}.bots:Tactician", "looks ahead over the board"),
+    },
+    "search": f"{_AGENTS}.search_hooks:make_guide",
+    "solver": f"{_AGENTS}.solver.answers",
+    "champions": _CHAMPIONS,
+}
+
+# The race's noise is the dice, which training's short look ahead leaves to the critic.
+register(
+    "wizard_race",
+    f"{_HERE}.game:WizardRace",
+    summary="Wizards race for the Golden Hat with dice, events and duels",
+    training={"hidden": (64, 64)},
+    **_BOTH,
+)
+register(
+    "spellbook",
+    f"{_HERE}.game:Spellbook",
+    summary="The Wizard Race with spell cards and omens",
+    presets={"spellbook_open": Preset({"open_hands": True}, "Spellbook with all cards face up")},
+    **_BOTH,
+)

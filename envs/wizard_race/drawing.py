@@ -16,8 +16,8 @@ from ..display.canvas import (
     Point,
     Winding,
 )
-from ..display.narrator import Scene, View
-from . import records as r
+from ..display.scenes import Scene, View
+from . import effects
 from .game import WizardRace
 from .narration import fighters, place
 
@@ -25,11 +25,11 @@ from .narration import fighters, place
 _EVENTS = {
     "forest_path": ("#9bd48a", "arrow", "forest path"),
     "water_spirit": ("#8fcdf2", "drop", "water spirit"),
-    "spirits": ("#d6f09a", "spark", "spirits +3"),
+    "spirits": ("#d6f09a", "spark", "spirits"),
     "ill_wind": ("#f2a39a", "bolt", "ill wind"),
-    "swamp": ("#b9ad7c", "puddle", "swamp -3"),
-    "vines": ("#7fc7b0", "hourglass", "vines: wait"),
-    "trees": ("#69ad78", "tree", "trees: wait"),
+    "swamp": ("#b9ad7c", "puddle", "swamp"),
+    "vines": ("#7fc7b0", "hourglass", "vines"),
+    "trees": ("#69ad78", "tree", "trees"),
     "troll": ("#c6c2bb", "bridge", "troll"),
     "rival": ("#f5bd7a", "sword", "old rival"),
     "omen": ("#cfb3ef", "eye", "omen"),
@@ -87,6 +87,11 @@ def _board(game: WizardRace) -> tuple[Image.Image, Winding]:
 
 def _legend_entry(canvas: Canvas, event: str, at: Point) -> None:
     colour, symbol, words = _EVENTS[event]
+    row = effects.EVENTS[effects.EVENT_NAMES.index(event)]
+    if row.decided == effects.AT_ONCE:
+        words += (
+            f" {row.effect.steps:+}" * bool(row.effect.steps) + ": wait" * row.effect.misses_turn
+        )
     canvas.shape("circle", at, 10, colour, INK)
     canvas.shape(symbol, at, 6, INK)
     canvas.text((at[0] + 16, at[1]), words, 13)
@@ -110,7 +115,11 @@ def _wizards(canvas: Canvas, game: WizardRace, scene: Scene) -> float:
             x = left + 8 + 60 * index
             canvas.box((x, top + 37, x + 57, top + 56), "#c3c8cf" if card is None else "#e6dbf7")
             canvas.text(
-                (x + 28.5, top + 47), "?" if card is None else r.CARD_NAMES[card], 11, INK, "mm"
+                (x + 28.5, top + 47),
+                "?" if card is None else effects.CARD_NAMES[card],
+                11,
+                INK,
+                "mm",
             )
     return 52 + (height + 6) * game.num_players
 
@@ -126,7 +135,7 @@ def _fight(canvas: Canvas, scene: Scene, fight: View, top: float) -> None:
         if side == fight["attacker"]:
             canvas.shape("sword", (left + 18, y), 8, INK)
         canvas.text((left + 32, y), name, 14, room=135)
-        for point in range(r.HIT_POINTS):
+        for point in range(effects.HIT_POINTS):
             fill = _HURT if point < fight["hit_points"][side] else WHITE
             canvas.shape("heart", (PANEL_RIGHT - 66 + 22 * point, y), 8, fill, _HURT)
     canvas.text((left + 12, top + 89), fight.get("exchange", ""), 13, room=PANEL_RIGHT - left - 20)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.game import Game
 from ..jit.compiler import Record
-from . import observation, soundness  # noqa: F401  (it implements a rule)
+from . import effects, nodes, observation, soundness  # noqa: F401  (they implement the rules)
 from . import records as r
 from .settings import RaceSettings, SpellbookSettings
 
@@ -32,12 +32,9 @@ _NODES_A_TURN = 10  # a spell, its omen, troll die and choice; a die, a card; th
 
 
 class WizardRace(Game):
-    name = family = "wizard_race"
-    summary = "Wizards race for the Golden Hat with dice, events and duels"
     settings_type = RaceSettings
     state_type = r.STATE
     board_type = r.BOARD
-    simultaneous = team_game = False
     settings: RaceSettings
 
     def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:
@@ -66,7 +63,7 @@ class WizardRace(Game):
             max_turns=settings.max_turns,
             hand_limit=self.hand_limit,
             open_hands=self.open_hands,
-            every_target=sum(1 << r.CAST_AT + r.TARGETED_CARDS * after for after in targets),
+            every_target=sum(1 << r.CAST_AT + effects.TARGETED_CARDS * after for after in targets),
             block_size=self.layout.block_size,
             seats=np.arange(2 * r.MAX_WIZARDS) % settings.players,
             tile=tiles,
@@ -75,9 +72,13 @@ class WizardRace(Game):
         )
         observation.describe_board(self.board)
 
+    @property
+    def return_range(self) -> tuple[float, float]:
+        return -1 / (self.num_players - 1), 1.0
+
     def _card_actions(self) -> tuple[str, ...]:
         targets = ["self", *(f"seat +{after}" for after in range(1, self.num_players))]
-        cards = r.CARD_NAMES[: r.TARGETED_CARDS]
+        cards = effects.CARD_NAMES[: effects.TARGETED_CARDS]
         return _CARD_ACTIONS + tuple(f"cast {card} on {who}" for who in targets for card in cards)
 
     def view(self, state: Record) -> dict[str, Any]:
@@ -95,7 +96,7 @@ class WizardRace(Game):
         }
         if self.hand_limit:
             dice = [int(state["lower_die"]), int(state["higher_die"])]
-            view["hands"] = state["hands"][:seats, : r.CARDS].tolist()
+            view["hands"] = state["hands"][:seats, : effects.CARDS].tolist()
             view["dice"] = dice[: {r.SECOND_DIE: 1, r.DICE_CHOICE: 2}.get(phase, 0)]
             view["warded"] = bool(state["warded"])
         return view
@@ -112,6 +113,4 @@ class WizardRace(Game):
 
 
 class Spellbook(WizardRace):
-    name = "spellbook"
-    summary = "The Wizard Race with spell cards and omens"
     settings_type = SpellbookSettings

@@ -1,27 +1,30 @@
 """The race in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from ..display.narrator import Beat, View
+from ..display.scenes import Beat, View, with_hands_hidden
+from ..engine.game import Game
+from ..engine.registry import load
+from . import effects
 from . import records as r
 from .game import WizardRace
+from .seating import first_player
 
 NOUN = "Wizard"
-ROUTINE_PHASES = ()
 FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")
-EVENT_TITLES = {
-    r.FOREST_PATH: "Magical Forest Path",
-    r.SWAMP: "Get Lost in the Swamp",
-    r.VINES: "Living Vines",
-    r.TREES: "The Trees are Alive",
-    r.SPIRITS: "Forest Spirits",
-    r.ILL_WIND: "An Ill Wind",
-    r.WATER_SPIRIT: "Water Spirit",
-    r.TROLL: "Troll under the Bridge",
-    r.RIVAL: "Your Old Rival",
-    r.OMEN: "An omen",
-}
+EVENT_TITLES = {number: event.title for number, event in enumerate(effects.EVENTS) if event.title}
 _ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
+
+
+seen_by = with_hands_hidden
+
+
+def ask_who_starts(game: WizardRace, ask_seats: Callable[[str, bool], list[int]]) -> Game:
+    if "first_player" in game.given:
+        return game
+    potter = ask_seats("Who last read Harry Potter?", False) or [game.settings.first_player]
+    twilight = ask_seats("Who has read Twilight?", True)
+    return load(game, first_player=first_player(game.num_players, potter[0], twilight))
 
 
 def tell(game: WizardRace, beat: Beat) -> Iterator[str]:
@@ -51,7 +54,7 @@ def explain_action(game: WizardRace, view: View, names: list[str], seat: int, ac
     name = game.action_names[action]
     if action >= r.CAST_AT:
         card, target = _spell(game, seat, action)
-        return f"cast {r.CARD_NAMES[card]} on {'self' if target == seat else names[target]}"
+        return f"cast {effects.CARD_NAMES[card]} on {'self' if target == seat else names[target]}"
     if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
         face = view["dice"][action - r.TAKE_LOWER]
         landing = min(view["positions"][seat] + face, game.settings.hat)
@@ -72,17 +75,17 @@ def fighters(fight: View, names: Sequence[str]) -> list[str]:
 
 
 def _spell(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
-    after, card = divmod(action - r.CAST_AT, r.TARGETED_CARDS)
+    after, card = divmod(action - r.CAST_AT, effects.TARGETED_CARDS)
     return card, (mover + after) % game.num_players
 
 
 def _attack(outcome: int) -> str:
-    return f"{_ATTACKS[outcome]} {r.STRENGTHS[outcome]}"
+    return f"{_ATTACKS[outcome]} {effects.STRENGTHS[outcome]}"
 
 
 def _exchange(beat: Beat) -> str:
     defence = "Counter" if beat.move else "Spell Fail"
-    return f"{_attack(beat.previous_move)} meets {defence} {r.STRENGTHS[beat.move]}"
+    return f"{_attack(beat.previous_move)} meets {defence} {effects.STRENGTHS[beat.move]}"
 
 
 class _Teller:
@@ -98,17 +101,19 @@ class _Teller:
         caster = self.names[self.mover]
         if self.move < r.CAST_AT:
             if self.move != r.ROLL:
-                yield f"{caster} casts {'Ward' if self.move == r.CAST_WARD else 'Foresight'}."
+                yield f"{caster} casts {effects.CARD_NAMES[r.ACTION_CARDS[self.move]]}."
             return
         card, target = _spell(self.game, self.mover, self.move)
         name = self.names[target]
-        yield f"{caster} casts {r.CARD_NAMES[card]} on {name}."
-        if target != self.mover and self.before["hands"][target][r.WARD]:
+        yield f"{caster} casts {effects.CARD_NAMES[card]} on {name}."
+        if target != self.mover and self.before["hands"][target][effects.WARD]:
             yield f"{name} shows a Ward, and the spell does nothing."
-        elif card == r.ENTANGLE:
+            return
+        spell = effects.spell_of(card)
+        if spell.misses_turn:
             yield self._delayed(target)
-        else:
-            landing = self._landing(target, r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS)
+        if spell.steps:
+            landing = self._landing(target, spell.steps)
             yield f"{name} is blown to {place(self.game, landing)}."
             yield from self._event(target, self.game.board["event"][0, landing])
 
@@ -129,11 +134,11 @@ class _Teller:
 
     def card(self) -> Iterator[str]:
         seen = self.game.open_hands or self.beat.viewer in (None, self.mover)
-        yield f"{self.names[self.mover]} draws {r.CARD_NAMES[self.move] if seen else 'a card'}."
+        yield f"{self.names[self.mover]} draws {effects.CARD_NAMES[self.move] if seen else 'a card'}."
         yield from self._arrive(self.before["positions"][self.mover])
 
     def omen(self) -> Iterator[str]:
-        yield from self._event(self.subject, r.OMEN_EVENTS[self.move])
+        yield from self._event(self.subject, effects.FORETOLD[self.move])
 
     def troll_die(self) -> Iterator[str]:
         face, name = self.move + 1, self.names[self.subject]
@@ -165,7 +170,8 @@ class _Teller:
             yield f"{self.names[winner]} wins the fight and goes on to {self._now(winner)}."
         if loser is not None:
             yield f"{self.names[loser]} falls back to {self._now(loser)}."
-            if winner is None:
+            loss = effects.failure_of(effects.RIVAL) if winner is None else effects.DUEL_LOST
+            if loss.misses_turn:
                 yield self._delayed(loser)
 
     def sequel(self) -> Iterator[str]:
@@ -195,11 +201,11 @@ class _Teller:
             yield from self._event(self.mover, event)
 
     def _event(self, wizard: int, event: int) -> Iterator[str]:
-        if event >= r.TROLL:
+        if effects.EVENTS[event].decided != effects.AT_ONCE:
             yield f"{EVENT_TITLES[event]} awaits {self.names[wizard]}."
-        elif r.DELAYING_EVENTS >> event & 1:
+        elif effects.effect_of(event).misses_turn:
             yield f"{EVENT_TITLES[event]}: {self._delayed(wizard)}"
-        elif event != r.NO_EVENT:
+        elif event != effects.NO_EVENT:
             yield f"{EVENT_TITLES[event]}: {self.names[wizard]} is carried to {self._now(wizard)}."
 
     def _delayed(self, wizard: int) -> str:

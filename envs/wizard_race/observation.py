@@ -8,14 +8,15 @@ import numpy as np
 
 from ...common.arrays import Array
 from ..engine import rulebook
+from ..engine.game import Game
 from ..engine.layout import Field, Layout
 from ..engine.randomness import draw_below
 from ..engine.rulebook import implements
 from ..jit.compiler import Record, rule, signed, small_index
 from ..jit.intrinsics import copy_floats, lowest_bit, write_counts
 from ..jit.llvm import FLOAT_LANES
+from . import effects, nodes, pieces, rules
 from . import records as r
-from . import rules
 from .records import STATE
 
 BEHIND, AHEAD = 2, 8  # a Gust's reach, and a Tailwind's with the longest roll
@@ -30,10 +31,15 @@ _CHOICES = 4
 # What meeting an event is worth on average, in tiles. A missed turn costs a mean roll.
 _MEAN_ROLL = 3.5
 _HAT_EFFECT = 6.0
-_EVENT_EFFECTS = r.EVENT_STEPS.astype(np.float64)
-_EVENT_EFFECTS[[r.VINES, r.TREES]] = -_MEAN_ROLL
-_EVENT_EFFECTS[r.RIVAL] = -_MEAN_ROLL / 2
-_EVENT_EFFECTS[r.OMEN] = _EVENT_EFFECTS[r.OMEN_EVENTS].mean()
+_EVENT_EFFECTS = np.array(
+    [
+        sum(
+            chance * (effect.steps - _MEAN_ROLL * effect.misses_turn)
+            for chance, (*_, effect) in effects.branches(event)
+        )
+        for event in range(len(effects.EVENTS))
+    ]
+)
 
 
 def layout_of(players: int, tiles: int, hat: int, hand_limit: int) -> Layout:
@@ -65,7 +71,7 @@ def layout_of(players: int, tiles: int, hat: int, hand_limit: int) -> Layout:
     ]
     if hand_limit:
         block += [
-            Field("hand", r.CARDS, "cards of each kind; 0 where hidden", high=hand_limit),
+            Field("hand", effects.CARDS, "cards of each kind; 0 where hidden", high=hand_limit),
             Field("cards", 1, "cards in hand, / 2", high=hand_limit * CARDS_SCALE),
         ]
     return Layout(header, block, players)
@@ -99,6 +105,12 @@ def describe_board(board: Array) -> None:
     board["scenery"][0, :, :_SCENERY] = np.column_stack([positions / hat, near_hat, around])
 
 
+def lead_in_laps(game: Game, observations: Array) -> Array:
+    """How far the observer is ahead of the best other wizard: what reward shaping pays for."""
+    laps = game.layout.by_seat(observations, "position")[..., 0] * game.settings.laps
+    return np.asarray(laps[:, 0] - laps[:, 1:].max(axis=1))
+
+
 @implements(rulebook.observe, STATE)
 def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
     while True:
@@ -124,7 +136,7 @@ def _write_header(state: Record, board: Record, observer: int, row: Array) -> No
     copy_floats(row, 0, header, 0, _HEADER_SIZE)
     if state.phase == r.TROLL_CHOICE:
         _write_option(state, board, 0, row, _FIRST_OPTION)
-        _write_option(state, board, r.TROLL_STEPS, row, _SECOND_OPTION)
+        _write_option(state, board, effects.effect_of(effects.TROLL).steps, row, _SECOND_OPTION)
     elif state.phase == r.DICE_CHOICE:
         _write_option(state, board, state.lower_die, row, _FIRST_OPTION)
         _write_option(state, board, state.higher_die, row, _SECOND_OPTION)
@@ -133,13 +145,13 @@ def _write_header(state: Record, board: Record, observer: int, row: Array) -> No
 @rule
 def _write_option(state: Record, board: Record, steps: int, row: Array, at: int) -> None:
     rolled = state.phase == r.DICE_CHOICE  # a troll's move sets off no event and draws no card
-    landing = rules.moved(board, state.positions[state.seat], steps)
+    landing = pieces.moved(board, state.positions[state.seat], steps)
     row[at + _STEPS] = steps * PER_FACE
     if rolled or landing == board.hat:
         row[at + _EFFECT] = board.effect[landing]
-    if rolled and board.event[landing] < r.TROLL:
-        shift = r.EVENT_STEPS[board.event[landing]] + board.carry[landing]
-        landing = rules.moved(board, landing, shift)
+    if rolled and board.event[landing] < effects.TROLL:
+        shift = effects.effect_of(board.event[landing], board.carry[landing]).steps
+        landing = pieces.moved(board, landing, shift)
     row[at + _OUTLOOK] = board.outlook[landing]
     row[at + _MEETS] = (
         not state.before_die and rules.opponent_at(state, board, landing) != state.mover
@@ -149,23 +161,23 @@ def _write_option(state: Record, board: Record, steps: int, row: Array, at: int)
 
 @rule
 def _write_block(state: Record, board: Record, observer: int, after: int, row: Array) -> None:
-    wizard = small_index(rules.seat_after(board, observer, after))
+    wizard = small_index(pieces.seat_after(board, observer, after))
     block, position = small_index(_HEADER_SIZE + after * board.block_size), state.positions[wizard]
     copy_floats(row, block, board.scenery[position], 0, FLOAT_LANES)
     lead = signed(position) - state.positions[observer]
     row[block + _LEAD] = np.float32(lead) * np.float32(LEAD_SCALE)
-    row[block + _MISSES_TURN] = _FLOATS[state.marks >> wizard & 1]
+    row[block + _MISSES_TURN] = _FLOATS[pieces.is_marked(state, wizard)]
     row[block + _MOVER] = _FLOATS[small_index(wizard == state.mover)]
     if board.hand_limit:
         visible = _FLOATS[small_index((after == 0) | board.open_hands)]
-        write_counts(row, block + _HAND, state.hands[wizard], r.CARDS, visible)
+        write_counts(row, block + _HAND, state.hands[wizard], effects.CARDS, visible)
         row[block + _CARDS] = np.float32(state.held[wizard]) * np.float32(CARDS_SCALE)
 
 
 @implements(rulebook.imagine, STATE)
 def imagine(state: Record, board: Record, observation: Array) -> int:
     """The observer takes seat 0, and the count of turns starts again."""
-    rules.start(state, board)
+    nodes.start(state, board)
     state.seat = 0
     for choice in range(_CHOICES):
         if observation[_CHOICE + choice]:
@@ -176,8 +188,8 @@ def imagine(state: Record, board: Record, observation: Array) -> int:
     for wizard in range(board.players):
         block = _HEADER_SIZE + wizard * board.block_size
         position = round(observation[block + _POSITION] * board.hat)
-        state.positions[wizard] = rules.moved(board, position, 0)
-        state.marks |= (observation[block + _MISSES_TURN] > 0) << wizard
+        state.positions[wizard] = pieces.moved(board, position, 0)
+        pieces.mark(state, wizard, observation[block + _MISSES_TURN] > 0)
         if observation[block + _MOVER]:
             state.mover = wizard
         if board.hand_limit:
@@ -190,8 +202,8 @@ def _imagine_hand(
     state: Record, board: Record, wizard: int, observation: Array, block: int
 ) -> None:
     unseen = state.held[wizard] = round(observation[block + _CARDS] / CARDS_SCALE)
-    for card in range(r.CARDS):
+    for card in range(effects.CARDS):
         state.hands[wizard, card] = round(observation[block + _HAND + card])
         unseen -= state.hands[wizard, card]
     for _ in range(unseen):
-        state.hands[wizard, draw_below(state, r.CARDS)] += 1
+        state.hands[wizard, draw_below(state, effects.CARDS)] += 1

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from ..engine.rulebook import state_record
 from ..jit.compiler import record_type
 from ..jit.llvm import COUNT_LANES, FLOAT_LANES
+from .effects import EVENT_NAMES as EVENT_NAMES  # released from here
+from .effects import FORESIGHT, TARGETED_CARDS, WARD
 
 MAX_WIZARDS = 5
 MAX_TILES = 250
@@ -12,35 +15,7 @@ FACES = 6
 POSITIONS = MAX_TILES * MAX_LAPS + FACES + 1  # room to look one roll past the Hat
 START = 0
 
-EVENT_NAMES = (
-    "none",
-    "forest_path",
-    "swamp",
-    "vines",
-    "trees",
-    "spirits",
-    "ill_wind",
-    "water_spirit",
-    "troll",
-    "rival",
-    "omen",
-)
-# The events from TROLL on need a die; the others just happen.
-NO_EVENT, FOREST_PATH, SWAMP, VINES, TREES, SPIRITS, ILL_WIND, WATER_SPIRIT = range(8)
-TROLL, RIVAL, OMEN = range(8, 11)
-OMEN_EVENTS = np.array([TROLL, SWAMP, VINES, TREES, SPIRITS, RIVAL])
-EVENT_STEPS = np.array([{SWAMP: -3, SPIRITS: 3}.get(event, 0) for event in range(OMEN + 1)])
-DELAYING_EVENTS = 1 << VINES | 1 << TREES
-TROLL_STEPS, RIVAL_STEPS, DUEL_STEPS, SPELL_STEPS = 3, 5, 3, 2
-
-HIT_POINTS = 3
-STRENGTHS = np.array([0, 2, 1, 1, 2, 3])  # of an attack or a defence, by face
-
-CARD_NAMES = ("Tailwind", "Gust", "Entangle", "Foresight", "Ward")
-TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(5)
-CARDS = len(CARD_NAMES)
-TARGETED_CARDS = 3
-HIGHEST_DRAWING_FACE = 3
+SUBJECT, FOE = 0, 1  # the sides of a fight: `state.seat`, and the mover or the rival
 
 ROLL, STRIKE_FIRST, STRIKE_SECOND, ADVANCE, STAY = range(5)
 TAKE_LOWER, TAKE_HIGHER, CAST_FORESIGHT, CAST_WARD = range(5, 9)
@@ -81,7 +56,8 @@ BOARD = record_type(
     block_size=np.uint8,
 )
 
-STATE = record_type(
+STATE = state_record(
+    "wizard_race",
     stream=np.uint64,
     turns=np.int32,
     positions=(np.uint16, MAX_WIZARDS),
@@ -97,7 +73,7 @@ STATE = record_type(
     lower_die=np.int8,  # Foresight's faces
     higher_die=np.int8,
     duelling=np.bool_,  # the fight is a duel, not one with the rival
-    attacker=np.uint8,  # a side: 0 is `seat`, 1 is its foe (the mover or the rival)
+    attacker=np.uint8,  # a side
     attack=np.int8,  # the strength that awaits a defence
     attackers_points=np.int8,  # hit points
     defenders_points=np.int8,

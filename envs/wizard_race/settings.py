@@ -1,17 +1,16 @@
 """The race's settings, with and without cards."""
 
-from collections.abc import Iterator
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
 from ...common.errors import InputError
 from ...common.settings import Settings, one_of, ranged, setting
-from . import records
-from .records import EVENT_NAMES, FACES, MAX_LAPS, MAX_TILES, MAX_WIZARDS
+from . import effects, records
+from .effects import EVENT_NAMES
+from .records import FACES, MAX_LAPS, MAX_TILES, MAX_WIZARDS
 
 TURNS_PER_LAP = 1000
-_CARRIES_FORWARD = {"forest_path": True, "water_spirit": True, "ill_wind": False}
 
 
 class Event(Settings):
@@ -21,11 +20,12 @@ class Event(Settings):
 
     @model_validator(mode="after")
     def _check_destination(self) -> Self:
-        what = f"{self.event} on tile {self.tile}"
-        if self.event not in _CARRIES_FORWARD:
+        what, carries = f"{self.event} on tile {self.tile}", effects.EVENTS[self.number].carries
+        if not carries:
             if self.to is not None:
-                raise InputError(f"{what} takes no 'to'; only {', '.join(_CARRIES_FORWARD)} do")
-        elif _CARRIES_FORWARD[self.event]:
+                carriers = ", ".join(event.name for event in effects.EVENTS if event.carries)
+                raise InputError(f"{what} takes no 'to'; only {carriers} do")
+        elif carries == effects.FORWARD:
             if self.to is None or self.to <= self.tile:
                 raise InputError(f"{what} needs a 'to' above {self.tile}, not {self.to}")
         elif self.to is None or not 1 <= self.to < self.tile:
@@ -39,6 +39,10 @@ class Event(Settings):
     @property
     def carry(self) -> int:
         return 0 if self.to is None else self.to - self.tile
+
+    def possible_steps(self) -> set[int]:
+        options = (effect for branch in effects.branches(self.number) for effect in branch.options)
+        return {self.carry + effect.steps for effect in options}
 
 
 def _board(**places: dict[int, int] | list[int]) -> tuple[dict[str, object], ...]:
@@ -71,6 +75,9 @@ def _events_setting(default: tuple[dict[str, object], ...]) -> tuple[Event, ...]
 
 
 class RaceSettings(Settings):
+    following = ("max_turns",)
+    unseen = ("first_player", "max_turns")
+
     players: int = ranged(2, 2, MAX_WIZARDS, "wizards in the race")
     tiles: int = ranged(70, 10, MAX_TILES, "tiles in a lap")
     laps: int = ranged(1, 1, MAX_LAPS, "laps to the Hat")
@@ -86,6 +93,11 @@ class RaceSettings(Settings):
     @property
     def hat(self) -> int:
         return self.tiles * self.laps
+
+    @classmethod
+    def from_word(cls, name: str, word: str) -> Any:
+        entries = super().from_word(name, word)  # of `events`, the only list
+        return [dict(zip(Event.model_fields, entry.split(":"), strict=False)) for entry in entries]
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -121,13 +133,12 @@ class RaceSettings(Settings):
             taken.add(event.tile)
 
     def _check_hat_is_in_reach(self) -> None:
-        by_tile = {event.tile: event for event in self.events}
+        by_tile = {event.tile: event.possible_steps() for event in self.events}
         reached, frontier = {records.START}, [records.START]
         while frontier:
             position = frontier.pop()
             for landing in range(position + 1, position + FACES + 1):
-                event = by_tile.get(landing % self.tiles) if landing < self.hat else None
-                for steps in _possible_steps(event.number, event.carry) if event else (0,):
+                for steps in by_tile.get(landing % self.tiles, [0]) if landing < self.hat else [0]:
                     rest = max(landing + steps, records.START)
                     if rest >= self.hat:
                         return
@@ -138,18 +149,6 @@ class RaceSettings(Settings):
             "events: the Hat cannot be reached. By dice and events a wizard gets no farther than "
             f"position {max(reached)}; clear one of the {FACES} tiles after it"
         )
-
-
-def _possible_steps(event: int, carry: int) -> Iterator[int]:
-    if event == records.OMEN:
-        for foretold in records.OMEN_EVENTS:
-            yield from _possible_steps(foretold, 0)
-    elif event == records.TROLL:
-        yield from (-records.TROLL_STEPS, 0, records.TROLL_STEPS)
-    elif event == records.RIVAL:
-        yield from (-records.RIVAL_STEPS, records.RIVAL_STEPS)
-    else:
-        yield carry + int(records.EVENT_STEPS[event])
 
 
 class SpellbookSettings(RaceSettings):

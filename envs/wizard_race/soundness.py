@@ -4,6 +4,7 @@ from ..engine import rulebook
 from ..engine.rulebook import implements
 from ..jit.compiler import Record, rule
 from ..jit.llvm import COUNT_LANES
+from . import effects
 from . import records as r
 
 _CARD_PHASES = (r.DICE_CHOICE, r.FIRST_DIE, r.SECOND_DIE, r.CARD_DRAW)
@@ -19,7 +20,9 @@ def is_sound(state: Record, board: Record) -> bool:
     sound &= phase != r.SPELL_CHOICE or state.seat == state.mover
     sound &= phase != r.SECOND_DIE or 1 <= state.lower_die <= r.FACES
     sound &= phase != r.DICE_CHOICE or 1 <= state.lower_die < state.higher_die <= r.FACES
-    sound &= state.event <= r.OMEN and state.marks >> board.players == 0 and state.attacker <= 1
+    sound &= (
+        state.event <= effects.OMEN and state.marks >> board.players == 0 and state.attacker <= 1
+    )
     sound &= phase == r.OVER or 0 <= state.turns < board.max_turns
     for wizard in range(board.players):
         sound &= state.positions[wizard] < board.hat + (phase == r.OVER)
@@ -31,6 +34,6 @@ def is_sound(state: Record, board: Record) -> bool:
 def _hand_is_sound(state: Record, board: Record, wizard: int) -> bool:
     sound, held = True, 0
     for card in range(COUNT_LANES):
-        sound &= 0 <= state.hands[wizard, card] <= board.hand_limit * (card < r.CARDS)
+        sound &= 0 <= state.hands[wizard, card] <= board.hand_limit * (card < effects.CARDS)
         held += state.hands[wizard, card]
     return bool(sound and held == state.held[wizard] <= board.hand_limit)

@@ -1,7 +1,7 @@
 """The race as plain text."""
 
-from ..display.narrator import Scene
-from . import records as r
+from ..display.scenes import Scene
+from . import effects
 from .game import WizardRace
 from .narration import fighters, place
 
@@ -27,7 +27,7 @@ def describe(game: WizardRace, scene: Scene) -> str:
         lines.append("".join(f"{cell:<{_WIDTH}}" for cell in cells))
         lines.append("".join(f"{labels.get(tile, '.'):<{_WIDTH}}" for tile in row))
     for seat, name in enumerate(names):
-        cards = ["?" if card is None else r.CARD_NAMES[card] for card in scene.hand_of(seat)]
+        cards = ["?" if card is None else effects.CARD_NAMES[card] for card in scene.hand_of(seat)]
         facts = [f"at {place(game, view['positions'][seat])}"]
         facts += [f"holds {', '.join(cards)}"] * bool(cards)
         facts += ["misses a turn"] * view["misses_turn"][seat]

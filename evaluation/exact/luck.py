@@ -8,7 +8,7 @@ each of the seat's own choices gave away, plus what each of the opponent's did.
 import numpy as np
 
 from ...agents.interface import only_actions
-from ...agents.wizard_race.solver.solution import Solution
+from ...agents.solving import Solution
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
 
@@ -18,7 +18,7 @@ class LuckMeter:
 
     def __init__(self, solution: Solution, games: int) -> None:
         self._solution = solution
-        starts = solution.game.settings.first_player == 0
+        starts = solution.game.new_state().seat == 0
         opening = solution.first_player_wins if starts else 1 - solution.first_player_wins
         self.skill = np.full(games, opening)
 

@@ -11,9 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...envs.engine.game import Game
+from ...envs.traits.counts import Landings
 
 _BLUE, _ORANGE, _GREY = "#3572b0", "#d9822b", "#5b6470"
 _MOST_BARS = 60
+
+
+def seat_figure(game: Game) -> str:
+    return "titles" if game.counts.titles else game.scoring.wins_word
 
 
 def seat_chart(game: Game, summary: dict[str, Any]) -> str:
@@ -21,7 +26,7 @@ def seat_chart(game: Game, summary: dict[str, Any]) -> str:
     seats = range(game.num_players)
     _bars(axes, seats, summary["by_seat"], _BLUE)
     axes.axhline(np.mean([seat["value"] for seat in summary["by_seat"]]), color=_GREY, ls=":")
-    axes.set(xticks=seats, xlabel="seat", ylabel="titles" if game.team_game else "wins")
+    axes.set(xticks=seats, xlabel="seat", ylabel=seat_figure(game))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return _as_uri(figure)
 
@@ -38,15 +43,14 @@ def length_chart(summary: dict[str, Any]) -> str:
     return _as_uri(figure)
 
 
-def landing_chart(game: Game, summary: dict[str, Any]) -> str:
+def landing_chart(board: Landings, summary: dict[str, Any]) -> str:
     figure, axes = _figure(9.2)
-    events = {event.tile for event in game.settings.events}
     for label, colour, hatch in (("plain tile", _BLUE, ""), ("event", _ORANGE, "////")):
-        tiles = [t for t in range(1, game.settings.tiles + 1) if (t in events) == bool(hatch)]
+        tiles = [t for t in range(1, board.places + 1) if (t in board.special) == bool(hatch)]
         if tiles:
             landings = [summary["landings"][tile - 1] for tile in tiles]
             _bars(axes, tiles, landings, colour, label=label, hatch=hatch, edgecolor="white", lw=0)
-    axes.set(xlabel="tile", ylabel="landings a game", xlim=(0, game.settings.tiles + 1))
+    axes.set(xlabel="tile", ylabel="landings a game", xlim=(0, board.places + 1))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return _as_uri(figure)
 

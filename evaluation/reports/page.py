@@ -6,7 +6,6 @@ from typing import Any
 
 from ...common.files import PathLike, write_text
 from ...envs.engine.game import Game
-from ...envs.traits.counts import counts_of
 from ..statistics import Estimate
 from .tables import Summary, pair_figures, pairs_table, standings_table, verdicts
 
@@ -19,9 +18,7 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
     from . import charts
 
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    counted = [
-        count for count in counts_of(game) if count.name != "spells" or game.name == "spellbook"
-    ]
+    counted, landings = [count for count in game.counts.named if count.shown], game.counts.landings
     page = pages.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         game=game,
         summary=summary,
@@ -31,13 +28,15 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         pairs_title=pairs_table(summary).title,
         heat=_heat_map(game, summary),
         per_game=[
-            (meaning, Estimate(**summary["per_game"][name]).plain(2)) for name, meaning in counted
+            (one.meaning, Estimate(**summary["per_game"][one.name]).plain(2)) for one in counted
         ],
         cut_off=Estimate(**summary["cut_off"]).percent(),
         by_seat=[Estimate(**seat).percent() for seat in summary["by_seat"]],
         seat_chart=charts.seat_chart(game, summary),
         length_chart=charts.length_chart(summary),
-        landing_chart=None if game.team_game else charts.landing_chart(game, summary),
+        seat_figure=charts.seat_figure(game),
+        landings=landings,
+        landing_chart=landings and charts.landing_chart(landings, summary),
         settings={name: json.dumps(value) for name, value in summary["settings"].items()},
     )
     write_text(path, page)
@@ -45,7 +44,7 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
 
 def _whiskers(game: Game, summary: Summary) -> list[dict[str, float]]:
     """The figure that ranks the agents, with its interval, in percent of a common axis."""
-    figures = [row["mean_return" if game.team_game else "win_rate"] for row in summary["standings"]]
+    figures = [row[game.scoring.ranked_by] for row in summary["standings"]]
     low, high = min(one["low"] for one in figures), max(one["high"] for one in figures)
     span = (high - low) or 1
     return [{key: 4 + 92 * (at - low) / span for key, at in one.items()} for one in figures]
@@ -56,13 +55,16 @@ def _heat_map(game: Game, summary: Summary) -> dict[str, list[dict[str, Any] | N
 
     pairs = pair_figures(summary)
     values = [cell["value"] for row in pairs.values() for cell in row.values()]
-    reach = max([0.05, *(abs(value - 0.5) for value in values)])
-    ends = (0, max([0.05, *values])) if game.team_game else (0.5 - reach, 0.5 + reach)
-    scale, palette = colors.Normalize(*ends), colormaps["Blues" if game.team_game else "RdBu"]
+    # The ends of the palettes are too dark to read black text on.
+    if (even := game.scoring.even_share) is None:
+        ends, palette, lightest = (0.0, max([0.05, *values])), colormaps["Blues"], 0.02
+    else:
+        reach = max([0.05, *(abs(value - even) for value in values)])
+        ends, palette, lightest = (even - reach, even + reach), colormaps["RdBu"], 0.2
+    scale = colors.Normalize(*ends)
 
     def cell(figure: dict[str, float]) -> dict[str, Any]:
-        # The ends of the palette are too dark to read black text on.
-        shade = 0.6 * scale(figure["value"]) + (0.02 if game.team_game else 0.2)
+        shade = 0.6 * scale(figure["value"]) + lightest
         value, interval = Estimate(**figure).percent().split(" ", 1)
         return {
             "value": value,

@@ -72,7 +72,7 @@ def _scripts(
 ) -> Iterator[tuple[Unit, Script]]:
     """Hold each unit to the rules, add it to `sound`, and yield those to ask the agents about."""
     asked: set[tuple[int, int]] = set()
-    done = 0
+    done, sees_seat = 0, "seat" in plan.game.layout
     for unit, table in store.stored(plan):
         script = units.script_of(plan, unit, table)
         if script is None:
@@ -83,7 +83,7 @@ def _scripts(
         sound.add(unit)
         report(done := done + len(unit.deals))
         seating = plan.seatings[unit.seating]
-        parts = {(agent, seat * ("seat" in plan.game.layout)) for seat, agent in enumerate(seating)}
+        parts = {(agent, seat * sees_seat) for seat, agent in enumerate(seating)}
         if edited.intersection(seating) or parts - asked:
             asked |= parts
             yield unit, script

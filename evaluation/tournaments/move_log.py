@@ -9,9 +9,8 @@ from ...envs.display.replay import Replay
 from ...envs.engine import rulebook
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import seed_key, stream_of
-from ...envs.engine.rulebook import CHANCE, TERMINAL
+from ...envs.engine.rulebook import CHANCE, TERMINAL, count_end, count_move
 from ...envs.jit.compiler import Record, kernel, records, rule
-from ...envs.traits.counts import count_columns, count_end, count_move
 
 _MOVES_AN_ACTION, _MOVES_A_GAME = 3, 64  # a first guess at the room needed
 
@@ -19,7 +18,7 @@ _MOVES_AN_ACTION, _MOVES_A_GAME = 3, 64  # a first guess at the room needed
 class Chronicle(NamedTuple):
     moves: Array  # all games' moves in a row: a byte a node, or a byte a seat where all act
     ends: Array  # (games + 1,): game i's moves are moves[ends[i] : ends[i + 1]]
-    counts: Array  # (games, count_columns) float32
+    counts: Array  # (games, the width of the game's counts) float32
     returns: Array  # (games, seats) float32
     truncated: Array  # (games,) bool
 
@@ -66,7 +65,7 @@ def replay_of(game: Game, moves: bytes) -> Replay:
         together = state.kind == "simultaneous"
         state.apply(list(moves[at : at + game.num_players]) if together else moves[at])
         at += game.num_players if together else 1
-    return state.replay()
+    return Replay(game, state.history)
 
 
 def _world(game: Game, seed: int, numbers: range) -> tuple[Array, Array, int, int, Array]:
@@ -79,7 +78,7 @@ def _blank(game: Game, moves: Array, ends: Array) -> Chronicle:
     return Chronicle(
         moves,
         ends,
-        np.zeros((games, count_columns(game)), np.float32),
+        np.zeros((games, game.counts.width), np.float32),
         np.zeros((games, game.num_players), np.float32),
         np.zeros(games, np.bool_),
     )

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ...agents.solving import Optimal, solve
 from ...agents.specs import AgentsLike, Entrant, distinctly_labelled, entrants, file_behind
-from ...agents.wizard_race.solver.solution import Optimal, solve
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import checked_seed
+from ...envs.traits.scoring import Seating
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
 from ..roster import Roster, code_of, describe
-from .schedule import Seating, seatings
+from .schedule import seatings
 
 _TRIAL_GAMES = 16
 
@@ -68,7 +69,7 @@ def make_plan(
 ) -> Plan:
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     named = sorted(_with_unique_labels(entrants(agents)), key=lambda agent: agent.label)
-    fewest, most = 1 if game.team_game else 2, limits.TOURNAMENT_AGENTS.most
+    fewest, most = game.scoring.fewest_agents, limits.TOURNAMENT_AGENTS.most
     if not fewest <= len(named) <= most:
         raise InputError(f"a tournament takes {fewest} to {most} agents, not {len(named)}")
     seated = seatings(game, len(named), seed)

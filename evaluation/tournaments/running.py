@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import pkgutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -120,7 +121,7 @@ def _play_missing(
 
 
 def _summarise(plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], progress: bool) -> dict[str, Any]:
-    tally = Tally(plan)
+    tally: Tally = pkgutil.resolve_name(plan.game.scoring.tally)(plan)
     with progress_bar("summing up", plan.deals, progress) as report:
         for deals, block in itertools.groupby(rows, key=lambda pair: pair[0].deals):
             tally.add(block)

@@ -7,38 +7,35 @@ import numpy as np
 
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
-
-Seating = tuple[int, ...]
+from ...envs.traits.scoring import Seating
 
 MAX_SEATINGS = 360  # beyond this, a balanced sample of about this many
 _CANDIDATES = 40
 
 
 def seatings(game: Game, agents: int, seed: int) -> list[Seating]:
-    """Every seating, or a sample in which each agent has each seat equally often.
-
-    In the race an agent sits twice only where there are more seats than agents, and never alone.
-    """
+    """Every seating that the scoring allows, or a sample with each agent in each seat alike."""
     seats = game.num_players
-    distinct = not game.team_game and agents >= seats
+    distinct = game.scoring.seats_agents_once(agents, seats)
     total = math.perm(agents, seats) if distinct else agents**seats
     if total > MAX_SEATINGS and seats > 2:
         return _sample(game, agents, distinct, np.random.default_rng(derive_seed(seed, "schedule")))
     if distinct:
         return list(itertools.permutations(range(agents), seats))
     every = itertools.product(range(agents), repeat=seats)
-    return [seating for seating in every if game.team_game or len(set(seating)) > 1]
+    return [seating for seating in every if len(set(seating)) >= game.scoring.fewest_agents]
 
 
 def _sample(game: Game, agents: int, distinct: bool, rng: np.random.Generator) -> list[Seating]:
     """Whole families of seatings, chosen so that all pairs meet, and about equally often."""
     seats = game.num_players
     chosen: set[Seating] = set()
-    if game.team_game:  # the cross-play table needs each agent among each kind of partner
-        for guest in range(agents):
-            chosen |= _family((guest,) + (0,) * (seats - 1), agents)
+    met = np.zeros(agents)  # like `meetings`, but in the seatings that are needed anyway
+    for seating in game.scoring.needed_seatings(agents, seats):
+        chosen |= _family(seating, agents)
+        met += _distances(seating, agents)
     meetings = np.zeros(agents)  # by the distance between two agents' numbers
-    while len(chosen) < MAX_SEATINGS or not (game.team_game or meetings[1:].all()):
+    while len(chosen) < MAX_SEATINGS or not (met + meetings)[1:].all():
         drawn = (
             tuple(rng.choice(agents, seats, not distinct).tolist()) for _ in range(_CANDIDATES)
         )

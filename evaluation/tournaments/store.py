@@ -209,6 +209,6 @@ def _changes(stored: dict[str, Any], plan: Plan) -> list[str]:
     wanted = plan.identity()
     plain = [name for name in wanted if name not in ("settings", "agents")]
     changed = differences(flattened(stored), flattened(wanted))
-    if stored.get("game") == plan.game.name:
+    if stored.get("game") == wanted["game"]:
         changed += plan.game.settings.changes_from(stored.get("settings"))
     return changed

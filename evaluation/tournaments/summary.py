@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from ...common.arrays import Array
-from ...envs.traits.counts import counts_of
-from ..ratings import ratings
-from ..statistics import Estimate, Moments, Shares
+from ...envs.traits.scoring import Seating
+from ..statistics import Estimate, Moments
 from .plan import Plan, Unit
 from .units import bytes_in
 
@@ -20,90 +20,82 @@ FORMAT, VERSION = "spellrace-summary", 1
 _LANDINGS_AT_ONCE = 2**20
 
 
-class Tally:
-    """An agent's figure is its mean over all the seats that it took."""
+class Sums(dict[str, Array]):
+    """Figures for each deal of one block, added up over the seatings."""
+
+    def add(self, name: str, shape: tuple[int, ...], where: Any, values: Array) -> None:
+        if name not in self:
+            self[name] = np.zeros((*shape, values.shape[-1]))
+        self[name][where] += values
+
+
+class Tally(ABC):
+    """An agent's figure is its mean over all the seats that it took.
+
+    A game's `Scoring` names the subclass that knows its kind of result and its table of pairs.
+    """
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, game = plan, plan.game
-        self._agents = agents = len(plan.agents)
-        self._seats_taken = np.bincount(np.ravel(plan.seatings), minlength=agents)
+        self.plan, self.agents = plan, len(plan.agents)
+        self._seats_taken = np.bincount(np.ravel(plan.seatings), minlength=self.agents)
         moments = functools.partial(Moments, adjusted=plan.remove_luck)
-        self._wins = moments((0, 1), joint=True)
-        self._returns = moments(game.return_range, joint=True)
-        self._titles = moments((0, 1))
-        self._by_seat = moments((0, 1))
-        self._counts = Moments()
-        self._cut_off = Moments((0, 1))
-        self._duels = Shares(bounded=not plan.remove_luck)
-        self._cross_wins, self._cross_returns = Moments((0, 1)), Moments(game.return_range)
+        self.wins = moments((0, 1), joint=True)
+        self._returns = moments(plan.game.return_range, joint=True)
+        self._titles, self._by_seat = moments((0, 1)), moments((0, 1))
+        self._counts, self._cut_off = Moments(), Moments((0, 1))
         self._lengths: Counter[int] = Counter()
+
+    @abstractmethod
+    def results(self, table: pa.Table, returns: Array) -> tuple[Array, Array]:
+        """The (seats, games) wins and returns that count, given the returns that were stored."""
+
+    @abstractmethod
+    def add_pairs(self, sums: Sums, seating: Seating, wins: Array, returns: Array) -> None:
+        """Add one seating's results to the table of pairs."""
+
+    @abstractmethod
+    def close_block(self, sums: Sums) -> None:
+        """Take in what `add_pairs` has added up."""
+
+    @abstractmethod
+    def figures(self) -> dict[str, list[Estimate]]:
+        """The columns of the standings that come from `wins`."""
+
+    @abstractmethod
+    def pair_tables(self) -> dict[str, Sequence[Estimate | None]]:
+        """Tables with a cell for each agent and each other, row by row."""
 
     def add(self, units: Iterable[tuple[Unit, pa.Table]]) -> None:
         """Take in every seating's rows for one range of deals."""
-        plan, agents = self._plan, self._agents
-        sums: dict[str, Any] = {}
-
-        def add(name: str, shape: tuple[int, ...], where: Any, values: Array) -> None:
-            if name not in sums:
-                sums[name] = np.zeros((*shape, values.shape[-1]))
-            sums[name][where] += values
-
+        plan, sums, kinds = self.plan, Sums(), self.plan.game.counts
         for unit, table in units:
             seating, counts = plan.seatings[unit.seating], self._counts_in(table)
-            wins, returns = self._results_in(table)
-            titles = counts[len(counts_of(plan.game)) :] if plan.game.team_game else wins
+            stored = [table[f"return_{seat}"].to_numpy() for seat in range(len(seating))]
+            wins, returns = self.results(table, np.stack(stored, dtype=np.float64))
+            titles = counts[len(kinds.named) :] if kinds.titles else wins
             for seat, agent in enumerate(seating):
                 for name, values in (("wins", wins), ("returns", returns), ("titles", titles)):
-                    add(name, (agents,), agent, values[seat] / self._seats_taken[agent])
-                partners = set(seating[:seat] + seating[seat + 1 :])
-                if not plan.game.team_game:
-                    for opponent in partners - {agent}:
-                        add(
-                            "duels",
-                            (agents, agents),
-                            (agent, opponent),
-                            wins[seat] / seating.count(agent),
-                        )
-                elif len(partners) == 1:
-                    cell = agent, partners.pop()
-                    add("cross_wins", (agents, agents), cell, wins[seat] / len(seating))
-                    add("cross_returns", (agents, agents), cell, returns[seat] / len(seating))
-            add("by_seat", (len(seating),), ..., titles)
-            add("counts", (len(counts),), ..., counts)
-            add("cut_off", (1,), 0, table["truncated"].to_numpy())
+                    sums.add(name, (self.agents,), agent, values[seat] / self._seats_taken[agent])
+            self.add_pairs(sums, seating, wins, returns)
+            sums.add("by_seat", (len(seating),), ..., titles)
+            sums.add("counts", (len(counts),), ..., counts)
+            sums.add("cut_off", (1,), 0, table["truncated"].to_numpy())
             lengths, games = np.unique(table["turns"].to_numpy(), return_counts=True)
             self._lengths.update(dict(zip(lengths.tolist(), games.tolist(), strict=True)))
-        for name in ("wins", "returns", "titles"):
-            getattr(self, f"_{name}").add(sums[name])
-        for name in ("by_seat", "counts", "cut_off"):
-            getattr(self, f"_{name}").add(sums[name] / len(plan.seatings))
-        if plan.game.team_game:
-            self._cross_wins.add(sums["cross_wins"].reshape(agents**2, -1))
-            self._cross_returns.add(sums["cross_returns"].reshape(agents**2, -1))
-        else:
-            duels = sums["duels"]
-            self._duels.add(
-                duels.reshape(agents**2, -1), duels.swapaxes(0, 1).reshape(agents**2, -1)
-            )
+        self.wins.add(sums["wins"])
+        self._returns.add(sums["returns"])
+        self._titles.add(sums["titles"])
+        self._by_seat.add(sums["by_seat"] / len(plan.seatings))
+        self._counts.add(sums["counts"] / len(plan.seatings))
+        self._cut_off.add(sums["cut_off"] / len(plan.seatings))
+        self.close_block(sums)
 
     def summary(self) -> dict[str, Any]:
-        plan, game = self._plan, self._plan.game
-        ranked_by = self._returns if game.team_game else self._wins
+        plan, game = self.plan, self.plan.game
+        ranked_by = {"win_rate": self.wins, "mean_return": self._returns}[game.scoring.ranked_by]
         order = np.argsort(-ranked_by.sums, kind="stable").tolist()
-        if game.team_game:
-            columns = {"team_win_rate": self._wins, "title_rate": self._titles}
-            figures = {name: moments.estimates() for name, moments in columns.items()}
-            tables = {
-                "cross_play": self._square(self._cross_wins.estimates(), order),
-                "cross_play_returns": self._square(self._cross_returns.estimates(), order),
-            }
-        else:
-            figures = {
-                "win_rate": self._wins.estimates(),
-                "elo": ratings(plan.seatings, self._wins),
-            }
-            tables = {"head_to_head": self._square(self._duels.estimates(), order)}
-        figures["mean_return"] = self._returns.estimates()
+        titles = {"title_rate": self._titles.estimates()} if game.counts.titles else {}
+        figures = {**self.figures(), **titles, "mean_return": self._returns.estimates()}
         leads = [ranked_by.difference(*pair) for pair in itertools.pairwise(order)]
         standings = [
             {
@@ -120,58 +112,44 @@ class Tally:
         return header | {
             "seatings": len(plan.seatings),
             "standings": standings,
-            **tables,
+            **{name: self._square(cells, order) for name, cells in self.pair_tables().items()},
             **self._design(),
         }
 
     def _design(self) -> dict[str, Any]:
-        game = self._plan.game
-        names = [name for name, _ in counts_of(game)]
+        kinds = self.plan.game.counts
         counts = [
             estimate._replace(low=max(estimate.low, 0)).to_dict()
             for estimate in self._counts.estimates()
         ]
         design = {
             "by_seat": [estimate.to_dict() for estimate in self._by_seat.estimates()],
-            "per_game": dict(zip(names, counts, strict=False)),
+            "per_game": dict(zip(kinds.names, counts, strict=False)),
             "cut_off": self._cut_off.estimates()[0].to_dict(),
             "games_by_turns": sorted(map(list, self._lengths.items())),
         }
-        return design if game.team_game else design | {"landings": counts[len(names) :]}
+        return design | {"landings": counts[len(kinds.named) :]} if kinds.landings else design
 
     def _square(self, cells: Sequence[Estimate | None], order: list[int]) -> dict[str, Any]:
-        labels = self._plan.labels
+        labels = self.plan.labels
         return {
             labels[row]: {
                 labels[column]: cell.to_dict()
                 for column in order
-                if (cell := cells[row * self._agents + column]) is not None
+                if (cell := cells[row * self.agents + column]) is not None
             }
             for row in order
         }
 
-    def _results_in(self, table: pa.Table) -> tuple[Array, Array]:
-        """(seats, games) wins and returns. In the race a cut-off game is a win shared by all."""
-        seats = self._plan.game.num_players
-        returns = np.stack(
-            [table[f"return_{seat}"].to_numpy() for seat in range(seats)], dtype=np.float64
-        )
-        if self._plan.game.team_game:
-            return np.broadcast_to(table["team_won"].to_numpy(), returns.shape), returns
-        wins = np.where(table["truncated"].to_numpy(), 1 / seats, returns > 0)
-        if self._plan.remove_luck:
-            wins -= np.outer([1, -1], table["luck_0"].to_numpy())
-            returns = 2 * wins - 1
-        return wins, returns
-
     def _counts_in(self, table: pa.Table) -> Array:
-        game, games = self._plan.game, len(table)
-        if game.team_game:
-            spread = table["titles"].combine_chunks().flatten().to_numpy().reshape(games, -1).T
-        else:
-            spread = _tallied(*bytes_in(table["landings"]), game.settings.tiles)
-        named = [table[name].to_numpy() for name, _ in counts_of(game)]
-        return np.vstack([*named, spread], dtype=np.float64)
+        kinds = self.plan.game.counts
+        rows = [table[name].to_numpy() for name in kinds.names]
+        if kinds.titles:
+            titles = table["titles"].combine_chunks().flatten().to_numpy()
+            rows.append(titles.reshape(len(table), -1).T)
+        elif kinds.landings:
+            rows.append(_tallied(*bytes_in(table["landings"]), kinds.landings.places))
+        return np.vstack(rows, dtype=np.float64)
 
 
 def _tallied(tiles: Array, ends: Array, most: int) -> Array:

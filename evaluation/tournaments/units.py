@@ -8,9 +8,8 @@ from threadpoolctl import ThreadpoolController
 
 from ...agents.player import AgentError
 from ...common.arrays import Array
-from ...envs.traits.counts import counts_of
 from ..exact.luck import LuckMeter
-from ..playing import Played, Watcher, play_unit, wins
+from ..playing import Played, Watcher, play_unit
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
 
@@ -66,7 +65,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _table(plan: Plan, unit: Unit, story: Chronicle, luck: Array | None) -> pa.Table:
-    game, count, won = plan.game, len(unit.deals), wins(plan.game, story.returns)
+    game, count = plan.game, len(unit.deals)
     deals = np.arange(unit.deals.start, unit.deals.stop)
     first_row = unit.deals.start * len(plan.seatings) + unit.seating * count
     columns = {
@@ -78,19 +77,17 @@ def _table(plan: Plan, unit: Unit, story: Chronicle, luck: Array | None) -> pa.T
         columns[f"agent_{seat}"] = pa.repeat(plan.labels[agent], count)
     for seat in range(game.num_players):
         columns[f"return_{seat}"] = story.returns[:, seat]
-    if game.team_game:
-        columns["team_won"] = won[:, 0]
-    else:
-        columns["winner"] = pa.array(won.argmax(axis=1).astype(np.int8), mask=story.truncated)
+    for name, values in game.scoring.outcome_columns(story.returns).items():
+        columns[name] = pa.array(values)
     columns["truncated"] = story.truncated
     if luck is not None:
         columns["luck_0"] = luck
-    names = [name for name, _ in counts_of(game)]
+    names = game.counts.names
     columns |= {name: story.counts[:, at].astype(np.int32) for at, name in enumerate(names)}
     spread = story.counts[:, len(names) :]
-    if game.team_game:
+    if game.counts.titles:
         columns["titles"] = pa.FixedSizeListArray.from_arrays(spread.ravel(), game.num_players)
-    else:  # as bytes, since Parquet writes a list of numbers many times more slowly
+    elif game.counts.landings:  # as bytes, since Parquet writes a list of numbers far more slowly
         tiles = np.tile(np.arange(1, spread.shape[1] + 1, dtype=np.uint8), count)
         times = spread.astype(np.int64)
         ends = np.concatenate([[0], times.sum(axis=1).cumsum()])

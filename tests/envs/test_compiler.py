@@ -64,8 +64,8 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed_and_damage_is_repaired(t
     shutil.copy(ROOT / "__init__.py", package)
     env = {"PYTHONPATH": str(tmp_path), "SPELLRACE_CACHE": str(tmp_path / "cache")}
     assert python(SPIRITS, **env).split() == [str(package / "envs/__init__.py"), "7"]
-    records = package / "envs/wizard_race/records.py"
-    records.write_text(records.read_text().replace("SPIRITS: 3", "SPIRITS: 10"))
+    table = package / "envs/wizard_race/effects.py"
+    table.write_text(table.read_text().replace('Spirits", Effect(+3)', 'Spirits", Effect(+10)'))
     assert python(SPIRITS, **env).split()[1] == "14"
     for entry in (tmp_path / "cache").rglob("*_start*.nb?"):
         entry.write_bytes(b"damaged")

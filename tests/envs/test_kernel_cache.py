@@ -10,7 +10,8 @@ from support import ROOT, python
 
 OUTSIDE_GAME = """
 import numpy as np
-from spellrace.envs import Game, rulebook
+from spellrace.envs import Game
+from spellrace.envs.engine import rulebook
 from spellrace.envs.jit.compiler import record_type
 from spellrace.common.settings import Settings
 import house
@@ -83,18 +84,24 @@ def test_an_edited_rule_is_solved_again(tmp_path, run):
     with contextlib.suppress(OSError):  # a warm cache only saves time, and others are writing to it
         shutil.copytree(os.environ["SPELLRACE_CACHE"], tmp_path / "cache", ignore=ignored)
     before = run(SOLVE)
-    records = tmp_path / "spellrace/envs/wizard_race/records.py"
-    records.write_text(records.read_text().replace("SPIRITS: 3", "SPIRITS: 7"))
+    table = tmp_path / "spellrace/envs/wizard_race/effects.py"
+    table.write_text(table.read_text().replace('Spirits", Effect(+3)', 'Spirits", Effect(+7)'))
     assert run(SOLVE) != before
 
 
+def machine_code_in(data):
+    return data.index(b"\x7fELF") + 64 if b"\x7fELF" in data else len(data) // 4
+
+
 def zeroed(first, second):
-    first.write_bytes(first.read_bytes()[:64] + bytes(4096) + first.read_bytes()[4160:])
+    data = bytearray(first.read_bytes())
+    data[machine_code_in(data) : machine_code_in(data) + 512] = bytes(512)
+    first.write_bytes(data)
 
 
 def flipped(first, second):
     data = bytearray(first.read_bytes())
-    data[data.index(b"\x7fELF") + 80 if b"\x7fELF" in data else len(data) // 2] ^= 1
+    data[machine_code_in(data) + 16] ^= 1
     first.write_bytes(data)
 
 

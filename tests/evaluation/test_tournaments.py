@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from spellrace import agents, envs, evaluation
 from spellrace.evaluation import tournament
-from support import GAMES, SMALL_BOARD, random_network
+from support import BUILT_IN_GAMES, SMALL_BOARD, random_network
 
 
 def width(result):
@@ -36,7 +36,7 @@ def test_neither_workers_nor_the_order_of_agents_changes_the_answer(tmp_path):
     assert (one.folder / "report.html").read_text() == (two.folder / "report.html").read_text()
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", BUILT_IN_GAMES)
 def test_rows_are_their_replays_and_sum_to_the_summary(tmp_path, name):
     result = tournament(envs.load(name, players=3), ["greedy", "random"], 240, out=tmp_path)
     rows = pq.read_table(tmp_path / "games.parquet").to_pylist()

@@ -4,6 +4,7 @@
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,10 @@ def check(source, folder):
     summary = json.loads(run(*rate, "champion", "agents:Lowest", "--out=rated", cwd=project))
     assert summary["games"] == 600
     assert (project / "rated/report.html").exists()
+
+    run(*install, shutil.copytree(ROOT / "examples/pig", folder / "pig_source"), cwd=folder)
+    pig = spellrace, "tournament", "pig", "steady", "random", "--games=100", "--json"
+    assert json.loads(run(*pig, cwd=project))["standings"][0]["agent"] == "steady"
 
     run(*install, f"spellrace[train] @ {url}", cwd=folder)
     run(*train, cwd=project)

@@ -14,6 +14,7 @@ from ....common.progress import Report
 from ....envs.engine.game import Game
 from ....envs.engine.state import State, observations_of
 from ...exact import ExactPolicy, NoExactAnswerError
+from ...solving import Outcome
 
 MAX_NODES = limits.TREE_NODES.most
 _PROBES = 32
@@ -27,11 +28,6 @@ class _Node(NamedTuple):
 
 
 _Reached = list[tuple[_Node, float]]
-
-
-class Outcome(NamedTuple):
-    returns: list[float]
-    team_wins: float
 
 
 def estimate_nodes(game: Game) -> float:
@@ -86,7 +82,7 @@ class Tree:
             for options_at in decisions[at]:
                 totals[at] += max(totals[options_at], key=lambda payoffs: payoffs[responder])
         *returns, team_wins = totals[0].tolist()
-        return Outcome(returns, team_wins)
+        return Outcome(returns, [team_wins] * len(returns))
 
     def _grow(self, start: State) -> _Node:
         top = _Node([])

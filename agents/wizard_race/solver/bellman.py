@@ -1,6 +1,7 @@
 """The race's rules restated as equations between the solver's tables.
 
-This is the one place that repeats the rules, for speed. A test holds it to the engine's own tree.
+It repeats the order of a turn, for speed, and reads what events and cards do from `effects`.
+A test holds it to the engine's own tree.
 """
 
 from typing import NamedTuple
@@ -11,8 +12,10 @@ from ....common.arrays import Array
 from ....envs.engine import rulebook
 from ....envs.jit.compiler import Record, kernel, rule, signed
 from ....envs.jit.intrinsics import lowest_bit
+from ....envs.wizard_race import effects
 from ....envs.wizard_race import records as r
-from ....envs.wizard_race.rules import moved
+from ....envs.wizard_race.effects import Effect, effect_of, failure_of, spell_of
+from ....envs.wizard_race.pieces import is_marked, moved
 from .tables import (
     BY_DIE,
     BY_OTHERS_SPELL,
@@ -33,6 +36,7 @@ from .tables import (
 )
 
 THE_MOVER = -1  # as a side: whoever moves is taken for the hero
+_UNTOUCHED = Effect()
 
 
 class Spot(NamedTuple):
@@ -58,9 +62,18 @@ def _value(tables: Tables, board: Record, stage: int, spot: Spot) -> float:
 
 
 @rule
-def _shifted(board: Record, spot: Spot, own_steps: int, others_steps: int, marks: int) -> Spot:
-    own, other = moved(board, spot.own, own_steps), moved(board, spot.other, others_steps)
-    return Spot(spot.role, own, other, spot.marks | marks, spot.hand, spot.others_hand)
+def _after(board: Record, spot: Spot, own: Effect, others: Effect) -> Spot:
+    """The spot once the mover and the other wizard have each undergone an effect."""
+    marks = spot.marks | own.misses_turn * MOVER_MARKED | others.misses_turn * OTHER_MARKED
+    places = moved(board, spot.own, own.steps), moved(board, spot.other, others.steps)
+    return Spot(spot.role, places[0], places[1], marks, spot.hand, spot.others_hand)
+
+
+@rule
+def _after_one(board: Record, spot: Spot, cause: int, effect: Effect) -> Spot:
+    if cause == BY_OTHERS_SPELL:
+        return _after(board, spot, _UNTOUCHED, effect)
+    return _after(board, spot, effect, _UNTOUCHED)
 
 
 @rule
@@ -88,8 +101,8 @@ def _turn_passed(tables: Tables, board: Record, spot: Spot) -> float:
 @rule
 def _duel_options(tables: Tables, board: Record, spot: Spot) -> tuple[float, float]:
     """The values if the wizard who was there strikes first, and second."""
-    lost = _turn_passed(tables, board, _shifted(board, spot, -r.DUEL_STEPS, r.DUEL_STEPS, 0))
-    won = _turn_passed(tables, board, _shifted(board, spot, r.DUEL_STEPS, -r.DUEL_STEPS, 0))
+    lost = _turn_passed(tables, board, _after(board, spot, effects.DUEL_LOST, effects.DUEL_WON))
+    won = _turn_passed(tables, board, _after(board, spot, effects.DUEL_WON, effects.DUEL_LOST))
     edge = tables.first_strike_wins * (lost - won)
     return won + edge, lost - edge
 
@@ -109,48 +122,42 @@ def _settled(tables: Tables, board: Record, spot: Spot) -> float:
 
 
 @rule
-def _carried(
-    tables: Tables, board: Record, spot: Spot, cause: int, steps: int, marked: int
-) -> float:
-    """The value once an event has moved, and perhaps marked, the wizard who met it."""
-    if cause == BY_OTHERS_SPELL:
-        spot = _shifted(board, spot, 0, steps, marked * OTHER_MARKED)
-    else:
-        spot = _shifted(board, spot, steps, 0, marked * MOVER_MARKED)
-    return _value(tables, board, SETTLED if cause == BY_DIE else DIE, spot)
+def _carried(tables: Tables, board: Record, spot: Spot, cause: int, effect: Effect) -> float:
+    """The value once an event has had its effect on the wizard who met it."""
+    stage = SETTLED if cause == BY_DIE else DIE
+    return _value(tables, board, stage, _after_one(board, spot, cause, effect))
 
 
 @rule
 def _troll(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
     side = 1 - spot.role if cause == BY_OTHERS_SPELL else spot.role
-    stay = _carried(tables, board, spot, cause, 0, 0)
-    advance = _carried(tables, board, spot, cause, r.TROLL_STEPS, 0)
+    stay = _carried(tables, board, spot, cause, _UNTOUCHED)
+    advance = _carried(tables, board, spot, cause, effect_of(effects.TROLL))
     if tables.fixed[side]:
         chosen: float = stay + tables.advances[side, cause][spot[1:]] * (advance - stay)
     else:
         chosen = _better(side, stay, advance)
-    return (_carried(tables, board, spot, cause, -r.TROLL_STEPS, 0) + chosen) / 2
+    return (_carried(tables, board, spot, cause, failure_of(effects.TROLL)) + chosen) / 2
 
 
 @rule
 def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
     position = spot.other if cause == BY_OTHERS_SPELL else spot.own
-    if board.event[position] == r.NO_EVENT:
-        return _carried(tables, board, spot, cause, 0, 0)
-    omen = board.event[position] == r.OMEN
-    events, total = len(r.OMEN_EVENTS) if omen else 1, 0.0
+    if board.event[position] == effects.NO_EVENT:
+        return _carried(tables, board, spot, cause, _UNTOUCHED)
+    omen = board.event[position] == effects.OMEN
+    events, total = len(effects.FORETOLD) if omen else 1, 0.0
     for index in range(events):
-        event = r.OMEN_EVENTS[index] if omen else board.event[position]
-        if event == r.TROLL:
+        event = effects.FORETOLD[index] if omen else board.event[position]
+        if event == effects.TROLL:
             total += _troll(tables, board, spot, cause)
-        elif event == r.RIVAL:
-            won = _carried(tables, board, spot, cause, r.RIVAL_STEPS, 0)
-            lost = _carried(tables, board, spot, cause, -r.RIVAL_STEPS, 1)
+        elif event == effects.RIVAL:
+            won = _carried(tables, board, spot, cause, effect_of(effects.RIVAL))
+            lost = _carried(tables, board, spot, cause, failure_of(effects.RIVAL))
             total += won + tables.first_strike_wins * (lost - won)
         else:
-            steps = r.EVENT_STEPS[event] + board.carry[position]
-            total += _carried(tables, board, spot, cause, steps, r.DELAYING_EVENTS >> event & 1)
-    return total * (1 / len(r.OMEN_EVENTS)) if omen else total
+            total += _carried(tables, board, spot, cause, effect_of(event, board.carry[position]))
+    return total * (1 / len(effects.FORETOLD)) if omen else total
 
 
 # The die, and the card that it may bring.
@@ -158,14 +165,14 @@ def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
 
 @rule
 def _advanced(tables: Tables, board: Record, spot: Spot, face: int, stage: int) -> float:
-    spot = _shifted(board, spot, face, 0, 0)
-    if face > r.HIGHEST_DRAWING_FACE or tables.with_card[spot.hand, 0] == NO_HAND:
+    spot = _after(board, spot, Effect(face, False), _UNTOUCHED)
+    if face > effects.HIGHEST_DRAWING_FACE or tables.with_card[spot.hand, 0] == NO_HAND:
         return _value(tables, board, stage, spot)
     total = 0.0
-    for card in range(r.CARDS):
+    for card in range(effects.CARDS):
         drawn = _holding(spot, tables.with_card[spot.hand, card], spot.others_hand)
         total += _value(tables, board, stage, drawn)
-    return total * (1 / r.CARDS)
+    return total * (1 / effects.CARDS)
 
 
 @rule
@@ -200,21 +207,19 @@ def _foreseen(tables: Tables, board: Record, spot: Spot, by_face: Array) -> floa
 def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array) -> float:
     card = r.ACTION_CARDS[action]
     spot = _holding(spot, tables.without_card[spot.hand, card], spot.others_hand)
-    if card == r.FORESIGHT:
+    if card == effects.FORESIGHT:
         return _foreseen(tables, board, spot, scratch)
-    if card == r.WARD:
+    if card == effects.WARD:
         return _rolled(tables, board, spot, SETTLED)
-    at_other = action >= r.CAST_AT + r.TARGETED_CARDS
-    unwarded = tables.without_card[spot.others_hand, r.WARD]
+    at_other = action >= r.CAST_AT + effects.TARGETED_CARDS
+    unwarded = tables.without_card[spot.others_hand, effects.WARD]
     if at_other and unwarded != NO_HAND:
         return _value(tables, board, DIE, _holding(spot, spot.hand, unwarded))
     cause = BY_OTHERS_SPELL if at_other else BY_OWN_SPELL
-    if card == r.ENTANGLE:
-        return _carried(tables, board, spot, cause, 0, 1)
-    steps = r.SPELL_STEPS if card == r.TAILWIND else -r.SPELL_STEPS
-    return _met(
-        tables, board, _shifted(board, spot, steps * (not at_other), steps * at_other, 0), cause
-    )
+    spell = spell_of(card)
+    if not spell.steps:
+        return _carried(tables, board, spot, cause, spell)
+    return _met(tables, board, _after_one(board, spot, cause, spell), cause)
 
 
 @rule
@@ -286,9 +291,7 @@ def evaluate_actions(
         rulebook.imagine(state, board, observations[row])
         mover, other = signed(state.mover), 1 - state.mover
         role = HERO if side == THE_MOVER else side ^ mover
-        marks = (state.marks >> mover & 1) * MOVER_MARKED + (
-            state.marks >> other & 1
-        ) * OTHER_MARKED
+        marks = is_marked(state, mover) * MOVER_MARKED + is_marked(state, other) * OTHER_MARKED
         hand, others_hand = _hand_number(tables, state, mover), _hand_number(tables, state, other)
         own, others = signed(state.positions[mover]), signed(state.positions[other])
         spot = Spot(role, own, others, marks, hand, others_hand)
@@ -301,7 +304,7 @@ def evaluate_actions(
 @rule
 def _hand_number(tables: Tables, state: Record, wizard: int) -> int:
     code = 0
-    for card in range(r.CARDS - 1, -1, -1):
+    for card in range(effects.CARDS - 1, -1, -1):
         code = code * HAND_BASE + state.hands[wizard, card]
     return int(tables.hand_numbers[code])
 
@@ -319,7 +322,7 @@ def _after_action(
         return _advanced(tables, board, spot, face, LANDED)
     if action >= r.ADVANCE:
         by_spell = BY_OWN_SPELL if state.seat == state.mover else BY_OTHERS_SPELL
-        steps = r.TROLL_STEPS * (action == r.ADVANCE)
-        return _carried(tables, board, spot, by_spell if state.before_die else BY_DIE, steps, 0)
+        effect = effect_of(effects.TROLL) if action == r.ADVANCE else _UNTOUCHED
+        return _carried(tables, board, spot, by_spell if state.before_die else BY_DIE, effect)
     first, second = _duel_options(tables, board, spot)
     return first if action == r.STRIKE_FIRST else second

@@ -1,4 +1,4 @@
-"""Solving the two-player race, keeping the solution, and playing by it."""
+"""Solving the two-player race, and keeping the solution."""
 
 import contextlib
 import hashlib
@@ -22,14 +22,13 @@ from ....envs.engine.batch import BatchEnv
 from ....envs.engine.game import Game
 from ....envs.jit.compiler import compiled_digest
 from ....envs.wizard_race.game import WizardRace
-from ...interface import Scorer
+from ...solving import Optimal, Solution
 from . import iteration
 from .bellman import THE_MOVER
 from .tables import (
     DIE,
     HERO,
     LANDED,
-    MEMORY_LIMIT_GB,
     SETTLED,
     TURN,
     VILLAIN,
@@ -43,33 +42,16 @@ from .tables import (
 FORMAT, VERSION = "spellrace-solution", 1
 
 
-class Solution:
-    """Every position's value under optimal play, with no turn limit, to within `error_bound`."""
+class RaceSolution(Solution):
+    game: WizardRace
 
-    def __init__(
-        self, game: WizardRace, values: Array, facts: dict[str, Any], cached: bool
-    ) -> None:
-        self.game, self.cached = solvable(game, float("inf")), cached
-        self._values, self._facts = values, facts
+    def __init__(self, game: Game, values: Array, facts: dict[str, Any], cached: bool) -> None:
+        super().__init__(solvable(game, float("inf")), values, facts, cached)
         self.first_player_wins = float(values[0, 0, 0, 0, 0])
-        self.error_bound: float = facts["error_bound"]
-        self.positions = count_positions(game)
+        self.positions = count_positions(self.game)
 
     def action_values(self, observations: Array, masks: Array) -> Array:
-        """The acting seat's chance of winning after each action; NaN for an illegal one."""
         return iteration.action_values(self.game, self._tables, THE_MOVER, observations, masks)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            **self.game.identity(),
-            "first_player_wins": self.first_player_wins,
-            "error_bound": self.error_bound,
-            "ignores_max_turns": True,
-            "positions": self.positions,
-            "sweeps": self._facts["sweeps"],
-            "solve_seconds": self._facts["seconds"],
-            "cached": self.cached,
-        }
 
     @cached_property
     def _tables(self) -> Tables:
@@ -82,34 +64,11 @@ class Solution:
             iteration.sweep(self.game, tables, (stage,), roles=1)
         return tables
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Solution, (self.game, self._values, self._facts, self.cached)
 
-
-class Optimal(Scorer):
-    """Perfect play, uniform among equally good actions."""
-
-    def __init__(self, solution: Solution) -> None:
-        super().__init__(solution.game)
-        self.solution = solution
-
-    def scores(self, observations: Array, masks: Array) -> Array:
-        return np.nan_to_num(self.solution.action_values(observations, masks))
-
-
-def solve(
-    game: registry.GameLike,
-    *,
-    cache: bool = True,
-    memory_limit_gb: float = MEMORY_LIMIT_GB,
-    progress: bool = True,
-    **settings: Any,
-) -> Solution:
-    """Solve a two-player `wizard_race` or `spellbook_open`, or read the cached solution."""
-    loaded = registry.load(game, **settings)
+def solve(game: Game, cache: bool, memory_limit_gb: float, progress: bool) -> Solution:
     # A solution made under a raised limit stays usable by `optimal`.
-    solution = _kept_solution(loaded) if cache else None
-    race = solvable(loaded, memory_limit_gb if solution is None else float("inf"))
+    solution = _kept_solution(game) if cache else None
+    race = solvable(game, memory_limit_gb if solution is None else float("inf"))
     iteration.check_turn_limit(race)
     if solution is None:
         solution = _solved_and_kept(race, progress) if cache else _fresh_solution(race, progress)
@@ -127,7 +86,7 @@ def _kept_solution(game: Game) -> Solution | None:
         race = solvable(game, float("inf"))
         if (header.get("key"), header.get("made_by")) == (path.stem, _made_by(race)):
             note_use(path)
-            return Solution(race, tensors["values"], header["facts"], cached=True)
+            return RaceSolution(race, tensors["values"], header["facts"], cached=True)
     return None
 
 
@@ -170,7 +129,7 @@ def _fresh_solution(game: WizardRace, progress: bool) -> Solution:
             game, empty_tables(game), tolerance, report
         )
     facts = {"error_bound": error, "sweeps": sweeps}
-    solution = Solution(game, values, facts, cached=False)
+    solution = RaceSolution(game, values, facts, cached=False)
     facts["long_game"] = _long_game(Optimal(solution))
     facts["seconds"] = time.perf_counter() - began
     return solution
@@ -189,7 +148,7 @@ def _long_game(agent: Optimal) -> int:
 
 
 def _cache_path(game: Game) -> Path:
-    settings = {**game.settings.plain(), "max_turns": None, "first_player": None}
+    settings = game.settings.plain() | dict.fromkeys(game.settings.unseen)
     described = json.dumps([game.name, game.version, VERSION, settings], sort_keys=True)
     key = hashlib.sha256(described.encode()).hexdigest()[:24]
     return cache_folder() / "solutions" / f"{key}.safetensors"

@@ -15,9 +15,11 @@ import numpy as np
 from ....common.arrays import Array
 from ....common.limits import check_memory
 from ....envs.engine.game import Game
+from ....envs.wizard_race import effects
 from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
 from ...exact import NoExactAnswerError
+from ...solving import MEMORY_LIMIT_GB
 from ..fights import attacker_wins
 
 HERO, VILLAIN = 0, 1
@@ -29,9 +31,8 @@ MOVER_MARKED, OTHER_MARKED, MARKINGS = 1, 2, 4
 BY_DIE, BY_OWN_SPELL, BY_OTHERS_SPELL = range(3)
 NO_HAND = -1
 HAND_BASE = 5  # a hand's code has one digit for each kind of card
-TURN_ACTIONS = np.array([r.ROLL, *range(r.CAST_FORESIGHT, r.CAST_AT + 2 * r.TARGETED_CARDS)])
+TURN_ACTIONS = np.array([r.ROLL, *range(r.CAST_FORESIGHT, r.CAST_AT + 2 * effects.TARGETED_CARDS)])
 
-MEMORY_LIMIT_GB = 2.0
 _BYTES_A_SPOT = 2 * STAGES * MARKINGS * 8  # roles, stages, marks, float64
 
 
@@ -56,13 +57,13 @@ def all_hands(limit: int) -> Array:
     drawn = (
         cards
         for size in range(limit + 1)
-        for cards in itertools.combinations_with_replacement(range(r.CARDS), size)
+        for cards in itertools.combinations_with_replacement(range(effects.CARDS), size)
     )
-    return np.array([[cards.count(card) for card in range(r.CARDS)] for cards in drawn])
+    return np.array([[cards.count(card) for card in range(effects.CARDS)] for cards in drawn])
 
 
 def hands_with_room(limit: int) -> int:
-    return math.comb(limit - 1 + r.CARDS, r.CARDS)
+    return math.comb(limit - 1 + effects.CARDS, effects.CARDS)
 
 
 def count_positions(game: WizardRace) -> int:
@@ -75,14 +76,7 @@ def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace
     """`game`, if it is a race that fits the tables."""
     learn = "`spellrace exploit --learn` gives a lower bound on an agent's exploitability"
     if not isinstance(game, WizardRace):
-        from ...alfea.solver.tree import estimate_nodes
-
-        raise NoExactAnswerError(
-            f"{game.label} (about {estimate_nodes(game):.1e} nodes) has hidden chips and is not "
-            "zero-sum, so it has no one optimal play to solve for. `spellrace exploit` gives exact "
-            "returns and NashConv for tiny settings such as alfea_mini, and with --learn a lower "
-            "bound for any"
-        )
+        raise NoExactAnswerError(f"{game.label} is no wizard race")
     size = f"{game.label} has {count_positions(game):,} positions"
     if game.num_players > 2:
         raise NoExactAnswerError(
@@ -117,8 +111,8 @@ def _value_bytes(game: WizardRace) -> float:
 def empty_tables(game: WizardRace, fixed: tuple[bool, bool] = (False, False)) -> Tables:
     """Zeroed tables. Pages that are never written take no memory."""
     hands, hat = all_hands(game.hand_limit), game.settings.hat
-    digits = HAND_BASE ** np.arange(r.CARDS)
-    numbers = np.full(HAND_BASE**r.CARDS, NO_HAND)
+    digits = HAND_BASE ** np.arange(effects.CARDS)
+    numbers = np.full(HAND_BASE**effects.CARDS, NO_HAND)
     codes = hands @ digits
     numbers[codes] = np.arange(len(hands))
     room = hands.sum(axis=1, keepdims=True) < game.hand_limit

@@ -11,6 +11,7 @@ from ....common.progress import Report
 from ....envs.engine import rulebook
 from ....envs.jit.compiler import kernel, records
 from ....envs.jit.intrinsics import write_flags
+from ....envs.wizard_race import effects
 from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
 from ...exact import ExactPolicy
@@ -68,7 +69,7 @@ def _choices_at(game: WizardRace, tables: Tables, side: int, own: int) -> Iterat
     hat = game.settings.hat
     events, tiles = (game.board[name][0, :hat] for name in ("event", "tile"))
     anywhere = tuple(range(hat))
-    trolls = tuple(np.flatnonzero(np.isin(events, (r.TROLL, r.OMEN))).tolist())
+    trolls = tuple(np.flatnonzero(np.isin(events, (effects.TROLL, effects.OMEN))).tolist())
 
     def troll(cause: int, others: tuple[int, ...]) -> _Choices:
         table = tables.advances[side, cause, own]
@@ -124,7 +125,7 @@ def _observe(
         state.positions[1], state.marks = spots[row, 0], spots[row, 1]
         for wizard in range(2):
             held = 0
-            for card in range(r.CARDS):
+            for card in range(effects.CARDS):
                 state.hands[wizard, card] = hands[spots[row, 2 + wizard], card]
                 held += hands[spots[row, 2 + wizard], card]
             state.held[wizard] = held

@@ -1,0 +1,34 @@
+"""Alfea's `Solver`."""
+
+from collections.abc import Sequence
+
+from ....common.progress import progress_bar
+from ....envs.engine.game import Game
+from ...exact import ExactPolicy, NoExactAnswerError
+from ...solving import Deviations, Outcome, Solution
+from .tree import Tree, estimate_nodes
+
+
+def solve(game: Game, cache: bool, memory_limit_gb: float, progress: bool) -> Solution:
+    raise NoExactAnswerError(
+        f"{game.label} (about {estimate_nodes(game):.1e} nodes) has hidden chips and is not "
+        "zero-sum, so it has no one optimal play to solve for. `spellrace exploit` gives exact "
+        "returns and NashConv for tiny settings such as alfea_mini, and with --learn a lower "
+        "bound for any"
+    )
+
+
+def outcome(game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Outcome:
+    return _tree(game, policies, progress).outcome()
+
+
+def best_responses(
+    game: Game, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
+) -> Deviations:
+    tree = _tree(game, policies, progress)
+    return Deviations(tree.outcome(), [tree.outcome(seat) for seat in range(game.num_players)])
+
+
+def _tree(game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Tree:
+    with progress_bar("walking the game tree", 1, progress) as report:
+        return Tree(game, policies, report)

@@ -1,0 +1,172 @@
+"""What a game's solver offers, and perfect play by its solution."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..common.arrays import Array
+from ..envs.engine import registry
+from ..envs.engine.game import Game
+from .exact import ExactPolicy, NoExactAnswerError
+from .interface import Scorer
+
+MEMORY_LIMIT_GB = 2.0
+
+
+class Solution(ABC):
+    """Every position's value under optimal play, with no turn limit: what `solve` returns.
+
+    Args:
+        game: The game that was solved.
+        values: The solver's own table.
+        facts: How it was got, with `error_bound`.
+        cached: Whether it was read from the cache.
+
+    Attributes:
+        first_player_wins: The chance that whoever starts wins.
+        error_bound: No value is farther than this from the truth, apart from rounding.
+        positions: How many positions have a value.
+
+    Examples:
+        >>> solution = agents.solve("wizard_race")
+        >>> state = solution.game.new_state()
+        >>> values = solution.action_values(state.observation(0)[None], state.action_mask(0)[None])
+        >>> round(float(values[0, 0]), 4)
+        0.5278
+    """
+
+    first_player_wins: float
+    positions: int
+
+    def __init__(self, game: Game, values: Array, facts: dict[str, Any], cached: bool) -> None:
+        self.game, self.cached = game, cached
+        self._values, self._facts = values, facts
+        self.error_bound: float = facts["error_bound"]
+
+    @abstractmethod
+    def action_values(self, observations: Array, masks: Array) -> Array:
+        """The acting seat's chance of winning after each action.
+
+        Args:
+            observations: (n, size) observations of seats that are to act.
+            masks: Their (n, actions) masks.
+
+        Returns:
+            (n, actions) chances, with NaN for an illegal action.
+
+        Raises:
+            InputError: If a row is not what an acting seat sees in this game.
+        """
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `spellrace solve --json` prints."""
+        return {
+            **self.game.identity(),
+            "first_player_wins": self.first_player_wins,
+            "error_bound": self.error_bound,
+            "ignores_max_turns": True,
+            "positions": self.positions,
+            "sweeps": self._facts["sweeps"],
+            "solve_seconds": self._facts["seconds"],
+            "cached": self.cached,
+        }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.game, self._values, self._facts, self.cached)
+
+
+class Optimal(Scorer):
+    """Perfect play, uniform among equally good actions."""
+
+    def __init__(self, solution: Solution) -> None:
+        super().__init__(solution.game)
+        self.solution = solution
+
+    def scores(self, observations: Array, masks: Array) -> Array:
+        return np.nan_to_num(self.solution.action_values(observations, masks))
+
+
+class Outcome(NamedTuple):
+    """What each seat can expect."""
+
+    returns: list[float]
+    win_rates: list[float]
+
+
+class Deviations(NamedTuple):
+    """What a line-up gets, and what it gets when each seat in turn plays its best response."""
+
+    played: Outcome
+    responses: list[Outcome]
+
+
+class Response(Protocol):
+    """The best response, the hero, to one agent, the villain, in a game of two. It is an agent."""
+
+    error_bound: float
+
+    def hero_wins(self, seat: int) -> float: ...
+
+    def villains_values(self, observations: Array, masks: Array) -> Array: ...
+
+    def places(self, observations: Array) -> Array:
+        """For each observation a whole number, by which mistakes are grouped."""
+
+    def mistake_in_words(self, place: int, action: int, better: int) -> str:
+        """What was done and what was better, to be followed by `wins 2 points more`."""
+
+    def cut_off_error(self, evidence: str) -> NoExactAnswerError: ...
+
+
+class Solver(Protocol):
+    """The module that a game registers as `solver`. What it cannot do, it refuses."""
+
+    def solve(
+        self, game: Game, cache: bool, memory_limit_gb: float, progress: bool
+    ) -> Solution: ...
+
+    def outcome(self, game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Outcome: ...
+
+    def best_responses(
+        self, game: Game, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
+    ) -> Response | Deviations: ...
+
+
+def solver_of(game: Game) -> Solver:
+    solver: Solver | None = game.registration.part("solver")
+    if solver is None:
+        raise NoExactAnswerError(
+            f"exact answers need a `solver`, and {game.name} registers none. "
+            "`spellrace exploit --learn` gives a lower bound on an agent's exploitability"
+        )
+    return solver
+
+
+def solve(
+    game: registry.GameLike,
+    *,
+    cache: bool = True,
+    memory_limit_gb: float = MEMORY_LIMIT_GB,
+    progress: bool = True,
+    **settings: Any,
+) -> Solution:
+    """Solve a game exactly, such as two-player `wizard_race` or `spellbook_open`.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        cache: Whether to read the solution from the cache, and keep it there.
+        memory_limit_gb: A game whose value tables need more is refused.
+        progress: Whether to show a progress bar on a terminal.
+        **settings: Game settings to change.
+
+    Raises:
+        NoExactAnswerError: If the game is too large, has secrets or has no solver.
+
+    Examples:
+        >>> round(agents.solve("wizard_race").first_player_wins, 6)
+        0.527818
+    """
+    loaded = registry.load(game, **settings)
+    return solver_of(loaded).solve(loaded, cache, memory_limit_gb, progress)

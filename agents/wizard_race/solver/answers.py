@@ -1,0 +1,25 @@
+"""The race's `Solver`."""
+
+from collections.abc import Sequence
+
+from ....common.errors import InputError
+from ....envs.wizard_race.game import WizardRace
+from ...exact import ExactPolicy
+from ...solving import Outcome
+from .response import Contest
+from .solution import solve as solve
+from .tables import solvable
+
+
+def outcome(game: WizardRace, policies: Sequence[ExactPolicy], progress: bool) -> Outcome:
+    wins = Contest(solvable(game), policies[0], policies[1], progress).hero_wins(0)
+    return Outcome([2 * wins - 1, 1 - 2 * wins], [wins, 1 - wins])
+
+
+def best_responses(
+    game: WizardRace, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
+) -> Contest:
+    solvable(game, memory_limit_gb)
+    if policies[0].agent is not policies[1].agent:
+        raise InputError("in the race, exploit takes one agent")
+    return Contest(game, None, policies[0], progress)

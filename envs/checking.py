@@ -1,0 +1,186 @@
+"""The tests that every game must pass, for its author to run too."""
+
+import contextlib
+import importlib.util
+import io
+import pickle
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import gymnasium
+import numpy as np
+
+from ..common.errors import InputError, whole_number
+from .adapters.aec import AecEnv
+from .adapters.parallel import ParallelEnv
+from .adapters.registration import gymnasium_id
+from .display.replay import Replay
+from .engine import registry
+from .engine.batch import BatchEnv
+from .engine.game import Game
+from .engine.state import State
+
+_MOST_NODES = 2000  # of one game that are looked at
+_SLACK = 1e-6
+
+
+class _BrokenError(Exception):
+    pass
+
+
+def check_game(
+    game: registry.GameLike, games: int = 5, seed: int = 0, **settings: Any
+) -> list[str]:
+    """Play random games through every interface, and check what the rest of spellrace relies on.
+
+    Nodes must be well formed, observations within their bounds and returns within their range.
+    No seat may learn an outcome that another alone witnesses. Batches, copies and replays must
+    agree with single states, and PettingZoo's, Gymnasium's and OpenSpiel's own checkers must pass.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        games: How many games each check plays.
+        seed: Fixes those games.
+        **settings: Game settings to change.
+
+    Returns:
+        The names of the checks that ran. OpenSpiel's runs only if that is installed.
+
+    Raises:
+        InputError: At the first check that fails, naming it and what went wrong.
+
+    Examples:
+        >>> envs.check_game("alfea_mini")[:3]
+        ['nodes', 'secrets', 'batches']
+    """
+    game, games = registry.load(game, **settings), whole_number("games", games, 1, 10**6)
+    checks: list[Callable[[Game, int, int], None]] = [_nodes, _secrets, _batches, _pettingzoo]
+    if registry.find(game.identity()["game"]) is not None:  # the rest go by its name
+        checks += [_replays, _gymnasium, *[_openspiel] * bool(importlib.util.find_spec("pyspiel"))]
+    for check in checks:
+        try:
+            with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+                warnings.simplefilter("ignore")  # the checkers' advice on style
+                check(game, games, seed)
+        except Exception as error:
+            cause = str(error) if isinstance(error, _BrokenError | InputError) else repr(error)
+            raise InputError(
+                f"{game!r} fails the check of {check.__name__[1:]}: {cause}"
+            ) from error
+    return [check.__name__[1:] for check in checks]
+
+
+def _require(holds: Any, problem: str, state: State | None = None) -> None:
+    if not holds:
+        raise _BrokenError(problem if state is None else f"{problem}, at {state.view()}")
+
+
+def _walk(game: Game, games: int, seed: int) -> Iterator[State]:
+    """One state at every node of random games."""
+    rng = np.random.default_rng(seed)
+    for _ in range(games):
+        yield (state := game.new_state())
+        while state.kind != "terminal" and len(state.history) < _MOST_NODES:
+            if state.kind == "chance":
+                outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
+                state.apply(rng.choice(outcomes, p=probabilities))
+            elif state.kind == "turn":
+                state.apply(rng.choice(state.legal_actions()))
+            else:
+                seats = range(game.num_players)
+                state.apply([rng.choice(state.legal_actions(seat)) for seat in seats])
+            yield state
+
+
+def _nodes(game: Game, games: int, seed: int) -> None:
+    seats, (lowest, highest) = list(range(game.num_players)), game.return_range
+    for state in _walk(game, games, seed):
+        acting = [seat for seat in seats if state.legal_actions(seat)]
+        wanted = {"turn": [state.seat], "simultaneous": seats}.get(state.kind, [])
+        _require(acting == wanted, f"seats {acting} can act at a {state.kind} node", state)
+        _require(game.simultaneous or state.kind != "simultaneous", "`simultaneous` is not set")
+        for seat in seats:
+            seen = state.observation(seat)
+            fits = (game.layout.low <= seen) & (seen <= game.layout.high)
+            for name, where in game.layout.items() if not fits.all() else ():
+                problem = f"seat {seat} sees {name} = {seen[where]}, outside its field's bounds"
+                _require(fits[where].all(), problem, state)
+        if state.kind == "terminal":
+            returns = np.array(state.returns())
+            within = (lowest - _SLACK <= returns) & (returns <= highest + _SLACK)
+            _require(within.all(), f"the returns {returns} are outside `return_range`", state)
+            summed = not game.scoring.zero_sum or abs(returns.sum()) < _SLACK
+            _require(summed, f"the returns {returns} of a zero_sum game do not sum to 0", state)
+
+
+def _secrets(game: Game, games: int, seed: int) -> None:
+    for state in _walk(game, games, seed):
+        if (witness := state.witness) is None:
+            continue
+        _require(not game.open_hands, "an outcome has one witness, but `open_hands` is set", state)
+        twins = [state.clone() for _ in state.chance_outcomes()]
+        for twin, (outcome, _) in zip(twins, state.chance_outcomes(), strict=True):
+            twin.apply(outcome)
+        for seat in set(range(game.num_players)) - {witness}:
+            seen = {(twin.observation(seat).tobytes(), *twin.legal_actions(seat)) for twin in twins}
+            _require(len(seen) == 1, f"seat {seat} can tell what only seat {witness} saw", state)
+
+
+def _batches(game: Game, games: int, seed: int) -> None:
+    """With `record`, a batch's `state` plays its game again node by node."""
+    batch = BatchEnv(game, games, seed, autoreset=False, observe_all=True, record=True)
+    step, paid = batch.reset(), np.zeros((games, game.num_players))
+    twin = pickle.loads(cloudpickle.dumps(batch))
+    for _ in range(_MOST_NODES):
+        for slot in range(games):
+            state = batch.live_state(slot)
+            for seat in range(game.num_players):
+                same = (step.observations[slot, seat] == state.observation(seat)).all()
+                legal = state.legal_actions(seat) or [game.idle_action]
+                same &= step.masks[slot, seat].nonzero()[0].tolist() == legal
+                _require(same, "a batch and a single state differ", state)
+            _require(np.allclose(paid[slot], state.returns()), "their returns differ", state)
+        if not step.acting.any():
+            return
+        step = batch.step(actions := batch.random_actions())
+        _require((twin.step(actions).observations == step.observations).all(), "a copy differs")
+        paid += step.rewards
+
+
+def _replays(game: Game, games: int, seed: int) -> None:
+    *_, state = _walk(game, 1, seed)
+    with tempfile.TemporaryDirectory() as folder:
+        state.replay().save(Path(folder, "game.json"))
+        replay = Replay.load(Path(folder, "game.json"))
+    _require(replay.state().view() == state.view(), "a saved replay ends elsewhere", state)
+    for seat in (None, 0):
+        _require(replay.tell(seat) and state.render("ansi", seat), "it is told in no words")
+    _require(np.ndim(state.render("rgb_array")) == 3, "its picture is no RGB image")
+
+
+def _pettingzoo(game: Game, games: int, seed: int) -> None:
+    from pettingzoo.test.api_test import api_test
+    from pettingzoo.test.parallel_test import parallel_api_test
+
+    api_test(AecEnv(game), 20 * games)
+    parallel_api_test(ParallelEnv(game), 20 * games)
+
+
+def _gymnasium(game: Game, games: int, seed: int) -> None:
+    from gymnasium.utils.env_checker import check_env
+
+    entry = registry.find(game.identity()["game"])
+    assert entry is not None
+    check_env(gymnasium.make(gymnasium_id(entry), **game.given).unwrapped, skip_render_check=True)
+
+
+def _openspiel(game: Game, games: int, seed: int) -> None:
+    import pyspiel
+
+    from .adapters.openspiel import load_game
+
+    pyspiel.random_sim_test(load_game(game), num_sims=1, serialize=True, verbose=False)

@@ -1,0 +1,81 @@
+"""The words and pictures of a game that registers none. A game's own take their place by name."""
+
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ...common import limits
+from ..engine.game import Game
+from ..engine.state import State
+from .scenes import Beat, Scene, View
+
+NOUN = "Player"  # followed by the seat, it names whoever has no name
+FIGURES = tuple(f"Seat {seat}" for seat in range(limits.SEATS.most))  # dealt to people at a table
+
+_TEXT_WIDTH, _DRAWN_LINES = 78, 21
+
+
+def tell(game: Game, beat: Beat) -> Iterator[str]:
+    """The sentences that one move adds to the story."""
+    if beat.kind == "chance":
+        names = getattr(game, "outcome_names", ())
+        outcome = names[beat.move] if beat.move < len(names) else f"outcome {beat.move}"
+        seen = beat.witness is None or beat.viewer in (None, beat.witness)
+        yield f"Chance gives {outcome if seen else 'something hidden'}."
+    else:
+        actions = enumerate(beat.move) if beat.seat is None else [(beat.seat, beat.move)]
+        for seat, action in actions:
+            yield f"{beat.names[seat]} chooses {game.action_names[action]}."
+    if beat.returns is not None:
+        won = game.scoring.wins(beat.returns)
+        winners = [name for name, wins in zip(beat.names, won, strict=True) if wins]
+        verb = "win" if len(winners) > 1 else "wins"
+        yield f"The game is over. {' and '.join(winners) or 'Nobody'} {verb}."
+
+
+def highlight(game: Game, beat: Beat, last: View | None) -> View | None:
+    """What has just happened and should stay in sight, as `Scene.highlight`."""
+    return None
+
+
+def is_routine(view: View) -> bool:
+    """Whether the next move is told but is not worth a caption or a frame, as in a deal."""
+    return False
+
+
+def seen_by(state: State, viewer: int | None) -> View:
+    """What a seat, or an onlooker (-1), may be shown. With secrets, only its observation is."""
+    if viewer is None or state.game.open_hands:
+        return state.view()
+    if viewer < 0:
+        return {}
+    seen = state.observation(viewer).astype(float).round(3)
+    return {name: seen[where].tolist() for name, where in state.game.layout.items()}
+
+
+def explain_action(game: Game, view: View, names: list[str], seat: int, action: int) -> str:
+    """A choice, as `spellrace play` offers it."""
+    return game.action_names[action]
+
+
+def ask_who_starts(game: Game, ask_seats: Callable[[str, bool], list[int]]) -> Game:
+    """The game that people will play. `ask_seats(question, several)` gives their answer."""
+    return game
+
+
+def describe(game: Game, scene: Scene) -> str:
+    lines = (f"{name}: {value}" for name, value in scene.view.items())
+    return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
+
+
+def draw(game: Game, scene: Scene) -> Any:
+    """The game's text, as an image."""
+    from .canvas import BOARD_BOX, WHITE, Canvas
+
+    canvas, (left, top, *_) = Canvas(), BOARD_BOX
+    canvas.box(BOARD_BOX, WHITE)
+    canvas.captions(scene, game.label)
+    text = game.registration.part("text", describe)(game, scene)
+    for row, line in enumerate(text.splitlines()[:_DRAWN_LINES]):
+        canvas.text((left + 16, top + 22 * (row + 1)), line, 16)
+    return canvas.finished()

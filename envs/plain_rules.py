@@ -1,0 +1,173 @@
+"""From a `PlainGame`'s few functions to the engine's whole rulebook."""
+
+import types
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..common import limits
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..common.fingerprints import code_digest, is_users, names_in
+from .engine import rulebook
+from .engine.rulebook import CHANCE, SIMULTANEOUS, TERMINAL, TURN
+from .jit.compiler import Record, checked_rule, rule
+from .jit.intrinsics import clear_record
+
+_OWN_FIELDS = {
+    "stream": np.uint64,
+    "decisions_made": np.int64,
+    "seat": np.uint8,
+    "node": np.uint8,
+    "truncated": np.bool_,
+}
+_MOST_TICKETS = limits.TICKETS.most
+_WRONG_WEIGHTS = f"the weights of a chance node must sum to a number from 1 to {_MOST_TICKETS:,}"
+
+_state_types: dict[str, np.dtype[Any]] = {}  # by a digest of the fields and the rules
+
+
+class Rules(NamedTuple):
+    start: Callable[..., None]
+    is_legal: Callable[..., bool]
+    play: Callable[..., None]
+    weight: Callable[..., int]
+    resolve: Callable[..., None]
+    witness: Callable[..., int]
+    observe: Callable[..., None]
+    final_return: Callable[..., float]
+
+
+def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> np.dtype[Any]:
+    """The type of a state that runs these rules. Edited rules get a new one, even in a notebook."""
+    for field in fields.keys() & _OWN_FIELDS.keys():
+        raise InputError(f"{name} cannot have a state field {field!r}: every state has that one")
+    key = code_digest([name, repr(dict(fields)), *rules])
+    if key not in _state_types:
+        state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
+        copies: dict[Any, Any] = {}
+        frozen = Rules(*(_frozen(function, copies) for function in rules))
+        _implement_moves(state_type, frozen)
+        _implement_chance(state_type, frozen)
+        _implement_views(state_type, frozen)
+        _state_types[key] = state_type
+    return _state_types[key]
+
+
+def _frozen(function: Any, copies: dict[Any, Any]) -> Any:
+    """A compiled copy that keeps the helpers and constants that the function has now."""
+    if not isinstance(function, types.FunctionType):
+        raise InputError(f"a game's rules are static methods, and {function!r} is not one")
+    if function not in copies:
+        names = dict(function.__globals__)
+        cells = tuple(types.CellType(cell.cell_contents) for cell in function.__closure__ or ())
+        copy = types.FunctionType(function.__code__, names, None, function.__defaults__, cells)
+        copies[function] = checked_rule(copy)
+
+        def helper(value: Any) -> Any:
+            own = isinstance(value, types.FunctionType) and is_users(value)
+            return _frozen(value, copies) if own else value
+
+        names |= {name: helper(names[name]) for name in names_in(copy.__code__) if name in names}
+        for cell in cells:
+            cell.cell_contents = helper(cell.cell_contents)
+    return copies[function]
+
+
+@rule
+def _arrive(state: Record, board: Record) -> None:
+    """Check the node that the rules have led to, as the engine indexes by it."""
+    if state.node > TERMINAL or state.seat >= board.players:
+        raise InputError("the rules left `state.node` or `state.seat` at a value that is none")
+    if state.node == SIMULTANEOUS:
+        state.seat = 0
+    if state.node in (TURN, SIMULTANEOUS) and state.decisions_made >= board.max_length:
+        state.node, state.truncated = TERMINAL, True
+
+
+def _implement_moves(state_type: np.dtype[Any], rules: Rules) -> None:
+    begin, is_legal, play = rules.start, rules.is_legal, rules.play
+
+    @rulebook.implements(rulebook.start, state_type)
+    def start(state: Record, board: Record) -> None:
+        stream = state.stream
+        clear_record(state)
+        state.stream, state.node = stream, TURN
+        begin(state, board)
+        _arrive(state, board)
+        if state.node == TERMINAL:
+            raise InputError("the game is over before any move")
+
+    @rulebook.implements(rulebook.kind, state_type)
+    def kind(state: Record) -> int:
+        return int(np.int64(state.node))
+
+    @rulebook.implements(rulebook.legal_actions, state_type)
+    def legal_actions(state: Record, board: Record, seat: int) -> int:
+        choices = 0
+        if state.node == SIMULTANEOUS or (state.node == TURN and seat == state.seat):
+            for action in range(board.num_actions):
+                if is_legal(state, board, np.int64(seat), action):
+                    choices |= 1 << action
+            if not choices:
+                raise InputError("a seat that is to choose has no legal action: give it a pass")
+        return choices
+
+    @rulebook.implements(rulebook.take_actions, state_type)
+    def take_actions(state: Record, board: Record, actions: Array) -> None:
+        state.decisions_made += 1
+        play(state, board, actions)
+        _arrive(state, board)
+
+    @rulebook.implements(rulebook.is_sound, state_type)
+    def is_sound(state: Record, board: Record) -> bool:
+        return bool(state.node <= TERMINAL and state.seat < board.players)
+
+
+def _implement_chance(state_type: np.dtype[Any], rules: Rules) -> None:
+    weight, resolve, witness = rules.weight, rules.resolve, rules.witness
+
+    @rulebook.implements(rulebook.ticket_count, state_type)
+    def ticket_count(state: Record, board: Record) -> int:
+        total = 0
+        for outcome in range(board.num_outcomes):
+            tickets = weight(state, board, outcome)
+            if tickets < 0 or tickets != np.int64(tickets):
+                raise InputError("the weight of an outcome must be a whole number from 0 up")
+            total += int(np.int64(tickets))
+        if not 0 < total <= _MOST_TICKETS:
+            raise InputError(_WRONG_WEIGHTS)
+        return total
+
+    @rulebook.implements(rulebook.outcome_of, state_type)
+    def outcome_of(state: Record, board: Record, ticket: int) -> int:
+        outcome, passed = 0, np.int64(weight(state, board, 0))
+        while passed <= ticket and outcome + 1 < board.num_outcomes:
+            outcome += 1
+            passed += np.int64(weight(state, board, outcome))
+        return outcome
+
+    @rulebook.implements(rulebook.take_outcome, state_type)
+    def take_outcome(state: Record, board: Record, outcome: int) -> None:
+        resolve(state, board, outcome)
+        _arrive(state, board)
+
+    @rulebook.implements(rulebook.sole_witness, state_type)
+    def sole_witness(state: Record, board: Record) -> int:
+        return int(np.int64(witness(state, board) if state.node == CHANCE else rulebook.NOBODY))
+
+
+def _implement_views(state_type: np.dtype[Any], rules: Rules) -> None:
+    write_row, pay = rules.observe, rules.final_return
+
+    @rulebook.implements(rulebook.observe, state_type)
+    def observe(state: Record, board: Record, seats: int, rows: Array) -> None:
+        for seat in range(board.players):
+            if seats >> seat & 1:
+                rows[seat][:] = 0
+                write_row(state, board, seat, rows[seat])
+
+    @rulebook.implements(rulebook.final_return, state_type)
+    def final_return(state: Record, board: Record, seat: int) -> float:
+        return 0.0 if state.truncated else float(pay(state, board, np.int64(seat)))

@@ -1,0 +1,105 @@
+"""All that is said of a game in one call of `envs.register`."""
+
+import pkgutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...common.errors import InputError
+from .scoring import Competitive, Scoring
+
+Part = Any  # an object, or a string "module" or "module:name" that is imported when it is used
+
+
+class Preset(NamedTuple):
+    """A game's name for some of its settings.
+
+    Args:
+        settings: Those that differ from the game's defaults.
+        summary: One line, for `spellrace list`.
+
+    Examples:
+        >>> envs.Preset({"players": 3}, "Three at the table").settings
+        {'players': 3}
+    """
+
+    settings: Mapping[str, Any]
+    summary: str = ""
+
+
+class Bot(NamedTuple):
+    """An agent that a game offers by name.
+
+    Args:
+        make: A class or function, or its name as `"module:name"`. It is called with the game and
+            the options of the agent's spec, and returns the agent.
+        summary: One line, for `spellrace list`.
+
+    Examples:
+        >>> envs.Bot("my_game.bots:Careful", "never takes a risk").make
+        'my_game.bots:Careful'
+    """
+
+    make: Part
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Registration:
+    """`envs.register` explains the fields."""
+
+    name: str
+    kind: Part
+    version: int = 0
+    summary: str = ""
+    scoring: Scoring = field(default_factory=Competitive)
+    presets: Mapping[str, Preset] = field(default_factory=dict)
+    bots: Mapping[str, Bot] = field(default_factory=dict)
+    yardsticks: Sequence[str] = ()
+    narration: Part = None
+    text: Part = None
+    drawing: Part = None
+    counts: Part = None
+    search: Part = None
+    solver: Part = None
+    champions: Part = None
+    progress: Part = None
+    training: Mapping[str, Any] = field(default_factory=dict)
+    response_training: Mapping[str, Any] = field(default_factory=dict)
+
+    def versioned(self, name: str) -> str:
+        """What the game, or one of its presets, is called at this version."""
+        return f"{name}-v{self.version}" if self.version else name
+
+    @property
+    def class_path(self) -> str:
+        kind = self.kind
+        return kind if isinstance(kind, str) else f"{kind.__module__}:{kind.__qualname__}"
+
+    def part(self, name: str, default: Any = None) -> Any:
+        """A field, imported if it is named by a string."""
+        given = getattr(self, name)
+        return default if given is None else self.imported(given)
+
+    def needed_part(self, name: str, purpose: str) -> Any:
+        if getattr(self, name) is None:
+            raise InputError(f"{purpose} needs `{name}`, and {self.name} registers none")
+        return self.part(name)
+
+    def imported(self, part: Part) -> Any:
+        try:
+            return pkgutil.resolve_name(part) if isinstance(part, str) else part
+        except (AttributeError, ImportError, ValueError) as error:
+            raise InputError(f"{self.name} registers {part!r}, which fails: {error}") from error
+
+    def make(self, given: Mapping[str, Any], label: str | None = None) -> Any:
+        """The game with these settings."""
+        kind = self.part("kind")
+        game = kind.__new__(kind)
+        game.registration = self  # first, as one class may serve several registrations
+        game.__init__(given, label)
+        game.check_limits()
+        return game
+
+
+REGISTERED: dict[tuple[str, int], Registration] = {}  # by name and version

@@ -1,0 +1,124 @@
+"""How a game is scored: who has won, who may sit together, and what the tables are called."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...common.arrays import Array
+
+Seating = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Scoring(ABC):
+    zero_sum: bool = False
+
+    usual_returns: ClassVar[tuple[float, float]]
+    fewest_agents: ClassVar[int]  # 1 if a table of copies says how good an agent is
+    tally: ClassVar[str]  # the class that sums up a tournament
+    ranked_by: ClassVar[str]
+    ranking_words: ClassVar[str]
+    wins_word: ClassVar[str]
+    company_word: ClassVar[str]
+    even_share: ClassVar[float | None]  # what equal agents get in the table of pairs
+
+    @abstractmethod
+    def wins(self, returns: Array) -> Array:
+        """Whether each seat won, from (..., seats) returns."""
+
+    @abstractmethod
+    def outcome_columns(self, returns: Array) -> dict[str, Any]:
+        """Who won each game, for a table of results."""
+
+    @abstractmethod
+    def shared_reward(self, returns: Array) -> Array:
+        """What each seat is paid in training with `team_reward`."""
+
+    @abstractmethod
+    def seats_agents_once(self, agents: int, seats: int) -> bool:
+        """Whether a tournament leaves out the seatings in which an agent sits twice."""
+
+    @abstractmethod
+    def needed_seatings(self, agents: int, seats: int) -> list[Seating]:
+        """Those that even a sample of seatings must hold, in every rotation."""
+
+
+@dataclass(frozen=True)
+class Competitive(Scoring):
+    """Seats play against each other, and the highest return wins. If all are equal, none does.
+
+    Tournaments rank by wins, and give Elo ratings and a head-to-head table.
+
+    Args:
+        zero_sum: Whether the returns of a game always sum to zero. OpenSpiel is told so.
+
+    Examples:
+        >>> envs.Competitive().wins(np.array([[1.0, -1.0], [0.0, 0.0]])).tolist()
+        [[True, False], [False, False]]
+    """
+
+    zero_sum: bool = True
+
+    usual_returns = (-1.0, 1.0)
+    fewest_agents = 2
+    tally = "spellrace.evaluation.tournaments.competitive:CompetitiveTally"
+    ranked_by, ranking_words = "win_rate", "wins"
+    wins_word, company_word = "wins", "against"
+    even_share = 0.5
+
+    def wins(self, returns: Array) -> Array:
+        seats = np.moveaxis(returns, -1, 0).copy()  # NumPy reduces a short last axis slowly
+        won: Array = (seats == seats.max(axis=0)) & (seats > seats.min(axis=0))
+        return np.moveaxis(won, 0, -1)
+
+    def outcome_columns(self, returns: Array) -> dict[str, Any]:
+        won = self.wins(returns)
+        return {
+            "winner": np.ma.array(won.argmax(axis=1).astype(np.int8), mask=won.sum(axis=1) != 1)
+        }
+
+    def shared_reward(self, returns: Array) -> Array:
+        return returns.copy()
+
+    def seats_agents_once(self, agents: int, seats: int) -> bool:
+        return agents >= seats
+
+    def needed_seatings(self, agents: int, seats: int) -> list[Seating]:
+        return []
+
+
+@dataclass(frozen=True)
+class Cooperative(Scoring):
+    """All seats win or lose together: they have won if any return is above zero.
+
+    Tournaments play every mix of agents, rank by mean return, and give a cross-play table.
+
+    Examples:
+        >>> envs.Cooperative().wins(np.array([[1.0, 0.0], [0.0, 0.0]])).tolist()
+        [[True, True], [False, False]]
+    """
+
+    usual_returns = (0.0, 1.0)
+    fewest_agents = 1
+    tally = "spellrace.evaluation.tournaments.cooperative:CooperativeTally"
+    ranked_by, ranking_words = "mean_return", "mean return, over all kinds of partner"
+    wins_word, company_word = "team wins", "with"
+    even_share = None
+
+    def wins(self, returns: Array) -> Array:
+        return np.broadcast_to((returns > 0).any(axis=-1, keepdims=True), returns.shape)
+
+    def outcome_columns(self, returns: Array) -> dict[str, Any]:
+        return {"team_won": self.wins(returns)[:, 0]}
+
+    def shared_reward(self, returns: Array) -> Array:
+        return self.wins(returns).astype(np.float32)
+
+    def seats_agents_once(self, agents: int, seats: int) -> bool:
+        return False
+
+    def needed_seatings(self, agents: int, seats: int) -> list[Seating]:
+        # The cross-play table needs each agent among each kind of partner.
+        return [(guest,) + (0,) * (seats - 1) for guest in range(agents)]

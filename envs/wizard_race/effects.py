@@ -1,0 +1,119 @@
+"""What each event, duel and card does: the one table that all the race's code reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit.compiler import rule
+
+
+class Effect(NamedTuple):
+    steps: int = 0
+    misses_turn: bool = False
+
+
+# How an event is decided.
+AT_ONCE = 0
+BY_DIE = 1  # an odd face fails; an even one passes, and the wizard may decline the effect
+BY_FIGHT = 2  # the foe strikes first
+BY_OMEN = 3  # one of FORETOLD happens
+FORWARD, BACK = 1, -1
+
+
+class EventRule(NamedTuple):
+    name: str
+    title: str
+    effect: Effect = Effect()
+    decided: int = AT_ONCE
+    failure: Effect = Effect()
+    carries: int = 0  # to the tile that the board names as `to`, which lies FORWARD or BACK
+
+
+class Card(NamedTuple):
+    name: str
+    on_target: Effect | None = None  # a target that is moved meets the event of its new tile
+
+
+_NONE = EventRule("none", "")
+_DELAY = Effect(misses_turn=True)
+# Those that happen at once come first, so that one comparison with TROLL finds them.
+EVENTS = (
+    _NONE,
+    EventRule("forest_path", "Magical Forest Path", carries=FORWARD),
+    EventRule("swamp", "Get Lost in the Swamp", Effect(-3)),
+    EventRule("vines", "Living Vines", _DELAY),
+    EventRule("trees", "The Trees are Alive", _DELAY),
+    EventRule("spirits", "Forest Spirits", Effect(+3)),
+    EventRule("ill_wind", "An Ill Wind", carries=BACK),
+    EventRule("water_spirit", "Water Spirit", carries=FORWARD),
+    EventRule("troll", "Troll under the Bridge", Effect(+3), BY_DIE, Effect(-3)),
+    EventRule("rival", "Your Old Rival", Effect(+5), BY_FIGHT, Effect(-5, misses_turn=True)),
+    EventRule("omen", "An omen", decided=BY_OMEN),
+)
+EVENT_NAMES = tuple(event.name for event in EVENTS)
+NO_EVENT, TROLL, RIVAL, OMEN = map(EVENT_NAMES.index, ("none", "troll", "rival", "omen"))
+FORETOLD = np.array(
+    [EVENT_NAMES.index(name) for name in ("troll", "swamp", "vines", "trees", "spirits", "rival")]
+)
+
+DUEL_WON, DUEL_LOST = Effect(+3), Effect(-3)
+HIT_POINTS = 3
+STRENGTHS = np.array([0, 2, 1, 1, 2, 3])  # of an attack or a defence, by face
+
+# The cards with a target come first. Foresight gives the roll two dice to choose from. A Ward
+# leaves out the turn's event if it is cast, and blocks another's spell while it is held.
+CARD_RULES = (
+    Card("Tailwind", Effect(+2)),
+    Card("Gust", Effect(-2)),
+    Card("Entangle", _DELAY),
+    Card("Foresight"),
+    Card("Ward"),
+)
+CARD_NAMES = tuple(card.name for card in CARD_RULES)
+CARDS, TARGETED_CARDS = len(CARD_RULES), sum(card.on_target is not None for card in CARD_RULES)
+TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(CARDS)
+HIGHEST_DRAWING_FACE = 3
+
+_EFFECTS = np.array([event.effect for event in EVENTS])
+_FAILURES = np.array([event.failure for event in EVENTS])
+_SPELLS = np.array([card.on_target or Effect() for card in CARD_RULES])
+
+
+@rule
+def effect_of(event: int, carry: int = 0) -> Effect:
+    """`carry` is the number of steps to the tile's `to`."""
+    return Effect(_EFFECTS[event, 0] + carry, _EFFECTS[event, 1] != 0)
+
+
+@rule
+def failure_of(event: int) -> Effect:
+    return Effect(_FAILURES[event, 0], _FAILURES[event, 1] != 0)
+
+
+@rule
+def spell_of(card: int) -> Effect:
+    return Effect(_SPELLS[card, 0], _SPELLS[card, 1] != 0)
+
+
+@rule
+def harm(attack: int, defence_face: int) -> int:
+    """The hit points that an attack of this strength takes."""
+    return int(max(attack - STRENGTHS[np.uint8(defence_face - 1)], 0))
+
+
+class Branch(NamedTuple):
+    chance: float
+    options: tuple[Effect, ...]  # the wizard's choice; the last is the event's own effect
+
+
+def branches(event: int, fight_won: float = 0.5) -> list[Branch]:
+    """Every way in which an event can go, leaving out its `to`."""
+    row = EVENTS[event]
+    if row.decided == BY_OMEN:
+        foretold = (branch for one in FORETOLD for branch in branches(one, fight_won))
+        return [Branch(chance / len(FORETOLD), options) for chance, options in foretold]
+    if row.decided == BY_DIE:
+        return [Branch(0.5, (row.failure,)), Branch(0.5, (Effect(), row.effect))]
+    if row.decided == BY_FIGHT:
+        return [Branch(fight_won, (row.effect,)), Branch(1 - fight_won, (row.failure,))]
+    return [Branch(1.0, (row.effect,))]
