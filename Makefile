@@ -40,11 +40,12 @@ install-check: wheel
 
 examples: .venv-examples/.ready
 	for script in examples/*.py; do echo "== $$script"; .venv-examples/bin/python $$script || exit; done
+	PYTHONPATH=examples/pig .venv-examples/bin/python -c "import pig; print(pig.envs.check_game('pig'))"
 
 bench: .venv/.dev .venv-peers/.ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ONLY)
 
-# The tables and pictures in docs/ that come from the code.
+# The tables, pictures and API reference in docs/ that come from the code.
 docs: .venv/.dev
 	$(BIN)/python docs/generate.py
 

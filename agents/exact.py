@@ -15,7 +15,13 @@ _SUM_SLACK = 1e-4  # room for float32 arithmetic
 
 
 class NoExactAnswerError(InputError):
-    """The game, or the agent, is of a kind or size that cannot be worked out exactly."""
+    """The game or the agent cannot be worked out exactly. The message says what to do instead.
+
+    Examples:
+        >>> agents.solve("spellbook")
+        Traceback (most recent call last):
+        spellrace.agents.exact.NoExactAnswerError: spellbook has 4,321,800 positions and hidden ...
+    """
 
 
 class ExactPolicy:

@@ -14,15 +14,32 @@ _PENALTIES = np.array([-np.inf, 0.0])  # for an illegal action, and a legal one
 
 
 class Agent(Protocol):
-    """Anything with `act`.
+    """Any object with `act` is an agent. It needs no base class.
 
     It may also have `probabilities(observations, masks)`, which exact evaluation uses. An agent
-    with memory has `memory_size` and `act_with_memory(observations, masks, rng, memory)`, which
+    with memory has `memory_size` and `act_with_memory(observations, masks, rng, memory)` in place
+    of `act`: `memory` is (n, memory_size) float32, zero at the start of a game, and the method
     returns the actions and the new memory.
+
+    Examples:
+        >>> class Lowest:
+        ...     def act(self, observations, masks, rng):
+        ...         return masks.argmax(axis=1)
+        >>> evaluation.match("wizard_race", [Lowest(), "random"], games=100).games
+        100
     """
 
     def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
-        """(n, size) observations and (n, actions) masks -> (n,) legal actions."""
+        """Choose in many games at once.
+
+        Args:
+            observations: (n, size) float32, one row for each seat that is to choose.
+            masks: (n, actions) bool, true for the legal actions.
+            rng: The only randomness to use, if results are to be repeatable.
+
+        Returns:
+            (n,) integers, each a legal action.
+        """
 
 
 def has_memory(agent: Any) -> bool:
@@ -30,18 +47,34 @@ def has_memory(agent: Any) -> bool:
 
 
 class Policy(ABC):
-    """An agent that draws its action from `probabilities`."""
+    """The base of an agent that draws its action from probabilities. Override `distribution`.
+
+    Args:
+        game: The game that it plays.
+
+    Examples:
+        >>> class Uniform(agents.Policy):
+        ...     def distribution(self, observations, masks):
+        ...         return masks / masks.sum(axis=1, keepdims=True)
+        >>> round(evaluation.exploit("alfea_mini", Uniform(envs.load("alfea_mini"))).nash_conv, 4)
+        0.3111
+    """
 
     def __init__(self, game: Game) -> None:
         self.game = game
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
-        """(n, actions) float64 probabilities: zero for illegal actions, and summing to 1."""
+        """(n, actions) float64 probabilities: zero for illegal actions, and summing to 1.
+
+        Raises:
+            InputError: If an array is misshapen, an observation is not finite or a mask is empty.
+        """
         observations, masks = checked_rows(self.game, observations, masks)
         only_actions(masks)  # refuses an empty mask
         return self.distribution(observations, masks)
 
     def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
+        """(n,) actions, drawn from `probabilities` with `rng`."""
         observations, masks = checked_rows(self.game, observations, masks)
         actions, open_rows = only_actions(masks)
         if len(open_rows):
@@ -69,13 +102,28 @@ class Policy(ABC):
 
 
 class Scorer(Policy):
-    """A policy that is uniform over its best-scoring legal actions."""
+    """The base of an agent that plays its best-scoring legal action. Override `scores`.
+
+    Ties are broken uniformly, so it has exact probabilities too.
+
+    Args:
+        game: The game that it plays.
+
+    Examples:
+        >>> class Highest(agents.Scorer):
+        ...     def scores(self, observations, masks):
+        ...         return np.broadcast_to(np.arange(masks.shape[1]), masks.shape)
+        >>> game = envs.load("wizard_race")
+        >>> evaluation.match(game, [Highest(game), "greedy"], games=100).labels
+        ['Highest', 'greedy']
+    """
 
     @abstractmethod
     def scores(self, observations: Array, masks: Array) -> Array:
-        """(n, actions) scores, none of them NaN. Those of illegal actions are ignored."""
+        """Override this: (n, actions) scores. Those of illegal actions are ignored."""
 
     def distribution(self, observations: Array, masks: Array) -> Array:
+        """Equal shares for the legal actions that score best."""
         shares = _checked_table("scores", self.scores(observations, masks), masks, copy=True)
         if (row := _share_among_best(shares, masks)) >= 0:
             raise InputError(f"the scores of the legal actions in row {row} are all NaN")

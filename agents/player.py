@@ -16,10 +16,25 @@ if TYPE_CHECKING:
 
 
 class AgentError(InputError):
-    """An agent raised, or returned something illegal or misshapen."""
+    """An agent raised, or returned something illegal or misshapen. It is an `InputError`.
 
-    slot = 0  # where in the batch
-    replay: "Replay | None" = None  # the game up to the fault, where its moves were kept
+    Attributes:
+        slot: Which game of the batch showed the fault.
+        replay: That game up to the fault, where its moves were kept.
+
+    Examples:
+        >>> class Stubborn:
+        ...     def act(self, observations, masks, rng):
+        ...         return np.full(len(masks), 4)
+        >>> try:
+        ...     evaluation.match("wizard_race", Stubborn())
+        ... except agents.AgentError as error:
+        ...     print(error)
+        agent 'Stubborn' returned the illegal action 4 (legal: [0]) in seat 0 of game 0
+    """
+
+    slot = 0
+    replay: "Replay | None" = None
 
 
 class Player:

@@ -34,7 +34,20 @@ class Entrant(NamedTuple):
 
 
 def load(agent: AgentLike, game: registry.GameLike) -> Agent:
-    """The agent for a spec: a built-in name, else a weights file or run folder, else a factory."""
+    """Make an agent from its spec.
+
+    Args:
+        agent: `[label=]what[:option=value,...]`, where `what` is a built-in name, else a weights
+            file or a run folder, else `module:factory`. A path or an agent itself will do too.
+        game: The game that it is to play: a name, a preset, a board file or a `Game`.
+
+    Raises:
+        InputError: If the spec is unknown, an option is wrong, or the agent cannot play this game.
+
+    Examples:
+        >>> agents.load("search:simulations=50", "spellbook").simulations
+        50
+    """
     source = entrant(agent).source
     if not isinstance(source, str):
         return _checked(source, brief(source))

@@ -11,11 +11,22 @@ _BRIEF_WIDTH = 60
 
 
 class InputError(ValueError):
-    """Something that the caller gave is wrong. The message names the cause."""
+    """Something that the caller gave is wrong. It is a `ValueError` that names the cause.
+
+    Examples:
+        >>> envs.load("alfea", players=9)
+        Traceback (most recent call last):
+        spellrace.common.errors.InputError: players cannot be 9. Allowed: 2 to 6
+    """
 
 
 class MissingExtraError(ImportError):
-    """A feature needs an optional dependency that is not installed."""
+    """A feature needs an optional dependency. The message names the extra to install.
+
+    Examples:
+        >>> issubclass(envs.MissingExtraError, ImportError)
+        True
+    """
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

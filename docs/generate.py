@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from spellrace import envs
-from spellrace.agents.built_in import BUILT_IN
+from spellrace.agents.built_in import BUILT_IN, names_for
 from spellrace.common import limits as size_limits
 from spellrace.common.settings import Settings
 from spellrace.envs.wizard_race.narration import EVENT_TITLES
@@ -101,9 +101,9 @@ def events(name: str) -> str:
 
 
 def agents(_: str) -> str:
-    return table(
-        ["agent", "plays", "how"], [[f"`{name}`", *one[1:]] for name, one in BUILT_IN.items()]
-    )
+    ours = {name for game in GAMES for name in names_for(envs.load(game))}
+    rows = [[f"`{name}`", *one[1:]] for name, one in BUILT_IN.items() if name in ours]
+    return table(["agent", "plays", "how"], rows)
 
 
 def limits(_: str) -> str:
@@ -143,6 +143,11 @@ def _mid_fight(view: dict) -> bool:
 
 
 if __name__ == "__main__":
+    import reference
+
+    (DOCS / "reference").mkdir(exist_ok=True)
+    for name, text in reference.pages().items():
+        (DOCS / "reference" / name).write_text(text)
     for page in DOCS.glob("*.md"):
         page.write_text(refreshed(page.read_text()))
     for name, players, ready in zip(

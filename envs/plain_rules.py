@@ -170,4 +170,4 @@ def _implement_views(state_type: np.dtype[Any], rules: Rules) -> None:
 
     @rulebook.implements(rulebook.final_return, state_type)
     def final_return(state: Record, board: Record, seat: int) -> float:
-        return 0.0 if state.truncated else float(pay(state, board, np.int64(seat)))
+        return 0.0 if state.truncated else float(np.float64(pay(state, board, np.int64(seat))))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..common.moved import moved_attributes
 from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
+from .exact.mistakes import Mistake
 from .matches import Match, match
 from .statistics import Estimate
 from .tournaments.running import Tournament, tournament
@@ -12,6 +13,7 @@ from .tournaments.store import stored_replay
 __all__ = [
     "Estimate",
     "Match",
+    "Mistake",
     "RaceExploit",
     "TeamExploit",
     "Tournament",

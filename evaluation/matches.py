@@ -19,7 +19,22 @@ from .statistics import Estimate, Moments
 
 @dataclass(frozen=True)
 class Match:
-    """A figure for each seat. In Alfea every seat's win rate is the team's."""
+    """What `match` returns. In a cooperative game every seat's win rate is the team's.
+
+    Attributes:
+        game: The game.
+        labels: Each seat's agent.
+        games: How many were played.
+        seed: Their seed.
+        wins: Each seat's share of games won.
+        returns: Each seat's mean return.
+        truncated: How many games the turn limit cut off.
+        seats_return: The mean return over all seats.
+
+    Examples:
+        >>> len(evaluation.match("alfea", "greedy", games=100).win_rates)
+        4
+    """
 
     game: Game
     labels: list[str]
@@ -32,13 +47,16 @@ class Match:
 
     @property
     def win_rates(self) -> list[float]:
+        """`wins` with no intervals."""
         return [estimate.value for estimate in self.wins]
 
     @property
     def mean_returns(self) -> list[float]:
+        """`returns` with no intervals."""
         return [estimate.value for estimate in self.returns]
 
     def to_dict(self) -> dict[str, Any]:
+        """What `spellrace match --json` prints."""
         return {
             **self.game.identity(),
             "agents": self.labels,
@@ -60,7 +78,23 @@ def match(
     *,
     progress: bool = True,
 ) -> Match:
-    """Play games 0 to `games` - 1 of `seed` with one agent a seat, or one agent in every seat."""
+    """Play one line-up, as seated, and estimate each seat's results.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        agents: One agent for every seat, or one for each: specs, objects or `{label: agent}`.
+        games: How many to play: games 0, 1 and so on of the seed.
+        seed: The same seed gives the same result.
+        progress: Whether to show a progress bar on a terminal.
+
+    Raises:
+        InputError: If an agent cannot play this game, or there are too few or too many.
+        AgentError: If an agent raises or answers illegally.
+
+    Examples:
+        >>> evaluation.match("alfea", "polite").wins[0].percent()
+        '33.3% (32.3 to 34.2)'
+    """
     game = registry.load(game)
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     line_up = seated(game, agents)

@@ -19,18 +19,33 @@ _MOST_EXTRA_DIGITS = 4
 
 
 class Estimate(NamedTuple):
+    """A measured figure with its 95% interval.
+
+    Attributes:
+        value: The mean.
+        low: The interval's lower end.
+        high: Its upper end.
+
+    Examples:
+        >>> evaluation.Estimate(0.64, 0.638, 0.642).percent()
+        '64.0% (63.8 to 64.2)'
+    """
+
     value: float
     low: float
     high: float
 
     def to_dict(self) -> dict[str, float]:
+        """As JSON has it: `value`, `low` and `high`."""
         return {name: float(number) for name, number in self._asdict().items()}
 
     def percent(self) -> str:
+        """As text, in percent."""
         value, low, high = Estimate(*(100 * number for number in self))._texts(1)
         return f"{value}% ({low} to {high})"
 
     def plain(self, digits: int = 3) -> str:
+        """As text, with at least this many decimals."""
         value, low, high = self._texts(digits)
         return f"{value} ({low} to {high})"
 

@@ -1,11 +1,14 @@
 import re
 import runpy
+import shlex
 
 import pytest
 from spellrace import envs
+from spellrace.cli.main import main
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WALKS = ("tutorial.md", "adding_a_game.md")  # their code is tested as a whole
 
 
 def blocks(language):
@@ -17,10 +20,39 @@ def blocks(language):
     ]
 
 
-@pytest.mark.parametrize("code", blocks("python"))
+@pytest.mark.parametrize("code", [one for one in blocks("python") if one.id not in WALKS])
 def test_python_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, {"__name__": "example"})
+
+
+def test_the_tutorial_can_be_followed(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    text = (ROOT / "docs/tutorial.md").read_text()
+    for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if file := re.match(r"# (\w+\.py)\n", code):
+            (tmp_path / file[1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+        for command in re.findall(r"^spellrace ((?!play)[^#\n]*)", code, re.MULTILINE):
+            quick = ["--steps=1", "-o", "evaluation_games=9"] * command.startswith("train")
+            slow_to_solve = command.startswith("exploit")
+            with pytest.raises(SystemExit, match="0"):
+                main(
+                    shlex.split(command)
+                    + quick
+                    + ["--set=tiles=67", "--set=hand_limit=1"] * slow_to_solve
+                )
+    assert (tmp_path / "results/report.html").exists()
+    assert "The best response to hoarder:Hoarder wins" in capsys.readouterr().out
+
+
+def test_the_page_on_adding_a_game_quotes_pig_as_it_is():
+    source = (ROOT / "examples/pig/pig.py").read_text()
+    quoted = [block.values[0] for block in blocks("python") if block.id == "adding_a_game.md"]
+    assert len(quoted) > 3
+    assert [code for code in quoted if code not in source] == []
 
 
 @pytest.mark.parametrize(("language", "read"), [("toml", envs.load), ("json", envs.Replay.load)])

@@ -25,10 +25,28 @@ def vec_env(
     shaping: float = 0.0,
     team_reward: bool = False,
 ) -> "BatchVecEnv":
-    """A native Stable-Baselines3 `VecEnv`, for your own MaskablePPO.
+    """A native Stable-Baselines3 `VecEnv`, for a trainer of your own.
 
-    With `others` it has one stream a game. Without, Alfea has one stream for every seat, and the
-    race is played against `random`.
+    Observations are (streams, size) float32, and masks come from `action_masks()`. A stream follows
+    one seat from each of its decisions to the next.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        num_games: How many are played side by side.
+        others: Agents for the other seats, one drawn for each seat and game; each game is then one
+            stream. By default a game in which all act at once has a stream for every seat, and any
+            other is played against `random`.
+        seed: Fixes the games. With None they are drawn afresh.
+        shaping: Extra reward for progress, in a game that registers some.
+        team_reward: In a cooperative game, pay 1 for the team's win and nothing else.
+
+    Raises:
+        InputError: If an argument is wrong.
+        MissingExtraError: Without the `train` extra.
+
+    Examples:
+        >>> training.vec_env("alfea", num_games=8).reset().shape
+        (32, 97)
     """
     require_training()
     from .vec_envs import SeatVecEnv, TeamVecEnv

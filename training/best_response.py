@@ -22,7 +22,23 @@ from .validation import one_among
 
 @dataclass(frozen=True)
 class LearnedResponse:
-    """Averaged over the seats, on games that neither trained the response nor chose it."""
+    """What `learn_best_response` found, averaged over the seats, on games that it never trained on.
+
+    Attributes:
+        game: The game.
+        agent: The agent's label.
+        steps: How many decisions the response learned from.
+        games: How many it was measured on.
+        wins: How often it wins.
+        returns: Its mean return.
+        agents_returns: What the agent itself gets in the same seats.
+        gain: The difference. The true best response gains at least as much.
+
+    Examples:
+        >>> quick = {"steps": 1, "games": 100, "evaluation_games": 10}
+        >>> training.learn_best_response("alfea", "greedy", **quick).to_dict()["lower_bound"]
+        True
+    """
 
     game: Game
     agent: str
@@ -30,14 +46,16 @@ class LearnedResponse:
     games: int
     wins: Estimate
     returns: Estimate
-    agents_returns: Estimate  # what the agent itself gets in the same seats
-    gain: Estimate  # in return. The true best response gains at least as much
+    agents_returns: Estimate
+    gain: Estimate
 
     @property
     def best_response_wins(self) -> float:
+        """`wins` with no interval."""
         return self.wins.value
 
     def to_dict(self) -> dict[str, Any]:
+        """What `spellrace exploit --learn --json` prints."""
         return {
             **self.game.identity(),
             "agent": self.agent,
@@ -64,9 +82,28 @@ def learn_best_response(
     progress: bool = True,
     **settings: Any,
 ) -> LearnedResponse:
-    """Train one seat against `agent` in all others, and measure what that gains.
+    """Train one seat against an agent in all others: a lower bound on its exploitability.
 
     If the agent is a network that training can go on from, the response starts as its copy.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        agent: The agent to respond to.
+        steps: How many decisions to learn from.
+        games: How many fresh games to measure the response on.
+        seed: The same seed gives the same result.
+        out: A folder to keep the run in.
+        progress: Whether to show a progress bar on a terminal.
+        **settings: Others of `TrainSettings`.
+
+    Raises:
+        InputError: If an argument is wrong.
+        MissingExtraError: Without the `train` extra.
+
+    Examples:
+        >>> quick = {"steps": 1, "games": 100, "evaluation_games": 10}
+        >>> training.learn_best_response("spellbook", "greedy", **quick).games
+        100
     """
     require_training()
     from .learner import hidden_widths

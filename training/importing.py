@@ -62,9 +62,26 @@ def import_sb3(
     clip: float = normalisation.CLIP,
     epsilon: float = normalisation.EPSILON,
 ) -> Network:
-    """Convert a MaskablePPO or PPO zip with an `MlpPolicy` or a `MultiInputPolicy`.
+    """Turn a Stable-Baselines3 zip into a weights file. Nothing in the zip is unpickled.
 
-    For one that was trained behind `VecNormalize`, give its `obs_rms.mean` and `obs_rms.var`.
+    Args:
+        archive: A saved MaskablePPO or PPO with an `MlpPolicy` or a `MultiInputPolicy`.
+        game: The game that it was trained on.
+        out: The file to write.
+        overwrite: Whether that file may be replaced.
+        mean: (size,), if it was trained behind `VecNormalize`: its `obs_rms.mean`.
+        variance: Its `obs_rms.var`.
+        clip: Its `clip_obs`.
+        epsilon: Its `epsilon`.
+
+    Raises:
+        InputError: If the zip is damaged, is for other sizes, or holds more than plain layers.
+
+    Examples:
+        >>> from sb3_contrib import MaskablePPO
+        >>> MaskablePPO("MlpPolicy", training.vec_env("alfea", 1)).save("mine.zip")
+        >>> training.import_sb3("mine.zip", "alfea", "mine.safetensors").activation
+        'tanh'
     """
     game, archive, out = registry.load(game), user_path(archive), user_path(out)
     policy = _read_policy(archive)

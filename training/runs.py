@@ -20,18 +20,32 @@ from .settings import TrainSettings, check_room, read_config, tuned_settings
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. As a path it is its folder, so it names an agent too."""
+    """A finished run. As a path it is its folder, so it names an agent too.
+
+    Attributes:
+        folder: Where it is kept.
+        game: The game.
+        settings: What it was trained with.
+        history: Each checkpoint's evaluation.
+        best: The one that gave the best weights.
+
+    Examples:
+        >>> run = training.train("wizard_race", "runs/a", steps=1, streams=8, evaluation_games=10)
+        >>> evaluation.match("wizard_race", [run, "greedy"], games=10).labels
+        ['runs/a', 'greedy']
+    """
 
     folder: Path
     game: Game
     settings: TrainSettings
-    history: list[dict[str, Any]]  # each checkpoint's evaluation
-    best: dict[str, Any]  # the one that gave the best weights
+    history: list[dict[str, Any]]
+    best: dict[str, Any]
 
     def __fspath__(self) -> str:
         return str(self.folder)
 
     def to_dict(self) -> dict[str, Any]:
+        """What `spellrace train --json` prints."""
         return {
             **self.game.identity(),
             "folder": str(self.folder),
@@ -66,10 +80,26 @@ def train(
     progress: bool = True,
     **settings: Any,
 ) -> Run:
-    """Train a network, and keep the run in the folder `out`.
+    """Train a network with masked PPO, and keep the run in a folder.
 
-    `settings` are those of `TrainSettings`. They override the TOML file `config`, which overrides
-    the game's tuned defaults, or with `resume` the settings that the run began with.
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        out: The run's folder.
+        others: Opponents or partners. By default it learns by self-play.
+        config: A TOML file of training settings.
+        resume: Whether to carry on from the folder's checkpoint.
+        progress: Whether to show a progress bar on a terminal.
+        **settings: Those of `TrainSettings`. They override `config`, which overrides the game's
+            tuned defaults, or with `resume` the settings that the run began with.
+
+    Raises:
+        InputError: If a setting is wrong, anything would be overwritten, or training diverges.
+        MissingExtraError: Without the `train` extra.
+
+    Examples:
+        >>> run = training.train("spellbook", "run", others="greedy", steps=1, evaluation_games=10)
+        >>> list(run.best["with"])
+        ['random', 'greedy', 'tactician']
     """
     plan = _plan(game, out, others, config, resume, settings)
     with progress_bar(f"training {plan.game.label}", plan.settings.steps, progress) as report:
@@ -89,7 +119,28 @@ def train_seeds(
     progress: bool = True,
     **settings: Any,
 ) -> list[Run]:
-    """`train` once for each seed, side by side, in `out/seed-N`. By default one worker a core."""
+    """`train` once for each seed, side by side, in `out/seed-N`.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        out: The folder for all the runs.
+        seeds: Different whole numbers.
+        others: Opponents or partners. By default it learns by self-play.
+        config: A TOML file of training settings.
+        resume: Whether to carry on from each folder's checkpoint.
+        workers: How many local processes train. By default one for each core that may be used.
+        ray: True or a cluster's address, to train on Ray. `out` must then be on shared storage.
+        progress: Whether to show a progress bar on a terminal.
+        **settings: Those of `TrainSettings`, apart from `seed`.
+
+    Raises:
+        InputError: As `train` does. If one seed fails, the others finish first.
+
+    Examples:
+        >>> quick = {"steps": 1, "streams": 8, "evaluation_games": 10, "workers": 1}
+        >>> [run.folder.name for run in training.train_seeds("alfea", "study", [0, 1], **quick)]
+        ['seed-0', 'seed-1']
+    """
     seeds = _checked_seeds(seeds)
     if "seed" in settings:
         raise InputError("give seeds in place of seed, not both")

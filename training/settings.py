@@ -23,6 +23,13 @@ def _as_list(value: Any) -> Any:
 
 
 class TrainSettings(Settings):
+    """Every setting of a training run. The page on training lists them with their ranges.
+
+    Examples:
+        >>> training.TrainSettings.checked({"others": "greedy"}).mode
+        'fixed'
+    """
+
     steps: int = ranged(4_000_000, 1, 10**12, "decisions to learn from, rounded up to a rollout")
     seed: int = ranged(0, 0, 2**63 - 1, "fixes the games, the first weights and the evaluation")
     mode: Annotated[str, BeforeValidator(one_of(MODES, "mode"))] = setting(

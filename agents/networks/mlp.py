@@ -23,12 +23,33 @@ _ROWS_AT_ONCE = 1024  # so that the hidden layers stay in the processor's cache
 
 
 class Layer(NamedTuple):
-    weight: Array  # (inputs, outputs)
+    """One dense layer of a `Network`.
+
+    Attributes:
+        weight: (inputs, outputs), the transpose of torch's.
+        bias: (outputs,).
+
+    Examples:
+        >>> agents.load("champion", "alfea").layers[0].weight.shape
+        (97, 128)
+    """
+
+    weight: Array
     bias: Array
 
 
 class Normaliser(NamedTuple):
-    """Each input becomes `(input - mean) / deviation`, kept between `-clip` and `clip`."""
+    """Turns each input of a `Network` into `(input - mean) / deviation`, and clips that.
+
+    Attributes:
+        mean: (inputs,).
+        deviation: (inputs,), all positive.
+        clip: (inputs,). The result is kept between `-clip` and `clip`.
+
+    Examples:
+        >>> agents.Normaliser(np.zeros(48), np.ones(48), np.full(48, 10)).mean.shape
+        (48,)
+    """
 
     mean: Array
     deviation: Array
@@ -36,9 +57,24 @@ class Normaliser(NamedTuple):
 
 
 class Network(Policy):
-    """Plays its most likely legal action, or with `sample` draws one.
+    """A feed-forward policy, played in NumPy.
 
-    With `reads_mask` its input is the mask and then the observation.
+    Args:
+        game: The game that it plays.
+        layers: From the observation to one logit an action.
+        activation: After every layer but the last: relu, tanh, leaky_relu, elu or silu.
+        reads_mask: Whether its input is the mask and then the observation.
+        sample: Whether it draws its action. By default it plays the likeliest legal one.
+        normaliser: What is done to the input first.
+
+    Raises:
+        InputError: If the layers do not fit each other or the game, or are not finite.
+
+    Examples:
+        >>> game = envs.load("wizard_race")
+        >>> network = agents.Network(game, [agents.Layer(np.zeros((48, 5)), np.arange(5))])
+        >>> network.probabilities(np.zeros((1, 48)), np.array([[0, 1, 1, 0, 0]])).tolist()
+        [[0.0, 0.0, 1.0, 0.0, 0.0]]
     """
 
     def __init__(
@@ -72,6 +108,7 @@ class Network(Policy):
                 raise InputError("its normaliser needs finite means and positive deviations")
 
     def logits(self, observations: Array, masks: Array) -> Array:
+        """(n, actions) float32 outputs, with those of illegal actions left in."""
         return self._logits(*checked_rows(self.game, observations, masks))
 
     def _logits(self, observations: Array, masks: Array) -> Array:
@@ -94,6 +131,7 @@ class Network(Policy):
         return logits
 
     def distribution(self, observations: Array, masks: Array) -> Array:
+        """All on the likeliest legal action, or with `sample` the softmax of the legal ones."""
         with np.errstate(over="ignore", invalid="ignore"):
             logits = self._logits(observations, masks)
         if not np.isfinite(logits).all():

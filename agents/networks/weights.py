@@ -18,7 +18,21 @@ BEST_WEIGHTS = "best.safetensors"  # in a run folder
 
 
 def save_weights(path: PathLike, network: Network, origin: Mapping[str, Any] | None = None) -> None:
-    """Write `network`. `origin` is free-form JSON that says how it was made."""
+    """Write a network as a safetensors file, with the game and settings that it is for.
+
+    Args:
+        path: The file to write.
+        network: The network.
+        origin: Any JSON that says how it was made.
+
+    Raises:
+        InputError: If its layers do not fit its game, or are not finite.
+
+    Examples:
+        >>> agents.save_weights("mine.safetensors", agents.load("champion", "alfea"))
+        >>> evaluation.match("alfea", "mine.safetensors", games=10).games
+        10
+    """
     try:
         network.check()
     except InputError as error:
@@ -35,7 +49,22 @@ def save_weights(path: PathLike, network: Network, origin: Mapping[str, Any] | N
 
 
 def load_weights(path: PathLike, game: Game, sample: bool = False, strict: bool = True) -> Network:
-    """The network in a weight file or run folder. Unless `strict`, other settings are allowed."""
+    """Read a network. Nothing is unpickled.
+
+    Args:
+        path: A weights file, or a run folder, which stands for its best weights.
+        game: The game that it is to play.
+        sample: Whether it draws its actions. By default it plays the likeliest.
+        strict: If false, weights for other settings of the same sizes are taken too.
+
+    Raises:
+        InputError: If the file is damaged, or is for another game, version or settings.
+
+    Examples:
+        >>> agents.save_weights("mine.safetensors", agents.load("champion", "alfea"))
+        >>> len(agents.load_weights("mine.safetensors", envs.load("alfea")).layers)
+        3
+    """
     file = user_path(path)
     if file.is_dir():
         file /= BEST_WEIGHTS

@@ -17,10 +17,29 @@ CHANCE_AGENT = "chance"
 
 
 class AecEnv(Seats, AECEnv[str, Observation, Any]):
-    """Agents act one at a time. Choices that are made at once stay secret until all are in.
+    """A PettingZoo AEC env: agents `player_0` and up act one at a time.
 
-    With `explicit_chance`, the agent `chance` plays every die, draw and tie. It observes the
-    global state, and its info has the `probabilities` of its actions.
+    An observation is a dict of `observation`, (size,) float32, and `action_mask`, (actions,) int8.
+    Choices that are made at once stay secret until all are in.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        explicit_chance: Whether an agent `chance` plays every die, draw and tie. It observes the
+            global state, and its info has the `probabilities` of its actions.
+        illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
+        render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
+        render_seat: Pictures show only what this seat may see. By default, everything.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If an argument is wrong, or later if an action is outside the action space.
+
+    Examples:
+        >>> env = envs.aec_env("spellbook")
+        >>> env.reset(seed=0)
+        >>> env.step(0)
+        >>> env.agent_selection
+        'player_1'
     """
 
     def __init__(
@@ -43,6 +62,7 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
             self.action_spaces[CHANCE_AGENT] = spaces.Discrete(outcomes)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start game 0 of `seed`, or with no seed the next game. `options` are ignored."""
         self._start(seed)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -53,6 +73,7 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         self._show()
 
     def observe(self, agent: str) -> Observation:
+        """What an agent sees now, in fresh arrays."""
         table, seat = self._table, self._seats.get(agent)
         if seat is not None:
             observation, mask = table.copiers[seat]
@@ -62,6 +83,7 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         return {"observation": self.state(), "action_mask": outcomes}
 
     def step(self, action: Any) -> None:
+        """Play the selected agent's action; None once its game is over."""
         table = self._table
         if table.kind == TERMINAL:
             if not self.agents:

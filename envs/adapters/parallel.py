@@ -13,7 +13,26 @@ Infos = dict[str, dict[str, Any]]
 
 
 class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
-    """One step is one decision node. The action of a seat that is not `acting` is ignored."""
+    """A PettingZoo Parallel env: one step is one node at which seats choose.
+
+    An observation is a dict of `observation`, (size,) float32, and `action_mask`, (actions,) int8.
+    A seat that has to wait has one action, which is ignored and may be left out.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
+        render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
+        render_seat: Pictures show only what this seat may see. By default, everything.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If an argument is wrong, or later if an action is outside the action space.
+
+    Examples:
+        >>> observations, infos = envs.parallel_env("alfea", players=2).reset(seed=0)
+        >>> {agent: seen["observation"].shape for agent, seen in observations.items()}
+        {'player_0': (63,), 'player_1': (63,)}
+    """
 
     def __init__(
         self,
@@ -31,12 +50,14 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
+        """Start game 0 of `seed`, or with no seed the next game. `options` are ignored."""
         self._start(seed)
         return self._observe(), {agent: {"illegal_action": False} for agent in self._players}
 
     def step(
         self, actions: dict[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Returns observations, rewards, terminations, truncations and infos, each by agent."""
         table, count, infos = self._table, self._num_actions, {}
         if table.kind == TERMINAL:
             raise self._no_game()

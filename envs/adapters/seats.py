@@ -58,6 +58,7 @@ class Seats:
 
     @property
     def render_mode(self) -> str | None:
+        """It may be changed at any time."""
         return self._renderer.mode
 
     @render_mode.setter
@@ -65,9 +66,11 @@ class Seats:
         self._renderer.mode, self._watched = mode, mode == "human"
 
     def observation_space(self, agent: str) -> Any:
+        """The same for every seat."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """`Discrete`, and the same for every seat."""
         return self.action_spaces[agent]
 
     def state(self) -> Array:
@@ -85,10 +88,12 @@ class Seats:
         return Replay(self.game, self.game_state().history)
 
     def render(self) -> Any:
+        """Text, a (640, 1024, 3) image, or None after drawing in a window."""
         self._require_start()
         return self._renderer.render(self._table.trace.state())
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._renderer.close()
 
     def _start(self, seed: int | None) -> None:

@@ -23,7 +23,19 @@ _LAST_FRAME_SECONDS = 4
 
 @dataclass(frozen=True)
 class Replay:
-    """`moves` has one entry a node, chance nodes included. The game need not be over."""
+    """A game's settings and moves, to be saved, told in words or drawn. It need not be over.
+
+    Args:
+        game: The game.
+        moves: One entry a node, chance included: an outcome, an action, or one action a seat.
+        cast: The seats' names and figures, if they have any.
+
+    Examples:
+        >>> replay = envs.Replay(envs.load("wizard_race"), [0, 4])
+        >>> replay.save("game.json")
+        >>> envs.Replay.load("game.json").tell()
+        ['Wizard 0 rolls 5 and moves to 5.']
+    """
 
     game: Game
     moves: Sequence[Any]
@@ -31,6 +43,7 @@ class Replay:
 
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
+        """Read a replay file. An `InputError` names the file and what is wrong in it."""
         stored = read_json(path)
         check_format(stored, FORMAT, VERSION, path)
         try:
@@ -46,6 +59,7 @@ class Replay:
         return cls(game, moves, cast)
 
     def save(self, path: PathLike) -> None:
+        """Write it as a small JSON file."""
         stored = {"format": FORMAT, "version": VERSION, **self.game.identity()}
         if self.cast is not None:
             stored |= {"names": list(self.cast.names), "looks": list(self.cast.looks)}
@@ -72,7 +86,13 @@ class Replay:
         return [line for move in self.moves for line in story.apply(move)]
 
     def save_gif(self, path: PathLike, seat: int | None = None, seconds: float = 0.8) -> None:
-        """One frame for each move that is worth words; of a long game, an even sample."""
+        """Draw a frame for each move that is worth words; of a long game, an even sample.
+
+        Args:
+            path: The file to write.
+            seat: Show only what this seat saw. By default, everything.
+            seconds: How long a frame lasts.
+        """
         from PIL import Image
 
         if not 0.02 <= seconds <= 60:

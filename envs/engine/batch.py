@@ -27,27 +27,57 @@ _BYTES_A_SEAT = 48  # of flags, rewards, actions and numbers
 
 
 class Step(NamedTuple):
-    """What the games show. The arrays are reused, so they are valid until the next call."""
+    """What a batch's games show. The arrays are reused, so they are valid until its next call.
 
-    observations: Array  # (games, seats, size) float32
-    masks: Array  # (games, seats, actions) bool; a seat that does not act has one, ignored, action
-    acting: Array  # (games, seats) bool
-    rewards: Array  # (games, seats) float32; not zero only on the step that ends a game
-    terminated: Array  # (games,) bool
-    truncated: Array  # (games,) bool
-    game_ids: Array  # (games,) int64: the number of the game that each slot now shows
+    Attributes:
+        observations: (games, seats, size) float32; unspecified for a seat that does not act.
+        masks: (games, seats, actions) bool. A seat that does not act has one, ignored, action.
+        acting: (games, seats) bool.
+        rewards: (games, seats) float32; zero except on the step that ends a game.
+        terminated: (games,) bool.
+        truncated: (games,) bool.
+        game_ids: (games,) int64, the number of the game that each slot now shows.
+
+    Examples:
+        >>> envs.batch_env("alfea", 8).reset().observations.shape
+        (8, 4, 97)
+    """
+
+    observations: Array
+    masks: Array
+    acting: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    game_ids: Array
 
 
 class BatchEnv:
-    """`num_games` games side by side. Slot j's k-th game is number `j + k * num_games`.
+    """Many games side by side in compiled code: the fastest way to play.
 
-    With `autoreset`, the step that ends a game carries its rewards and flags, and the next
-    game's observations and number. Without, a finished game stays as it is until it is reset.
-    `observe_all` writes the observations of seats that do not act too. `record` keeps the moves,
-    for `replay` and for the history of `state`. `threads` changes the speed and nothing else.
+    Slot j's k-th game is number `j + k * num_games` of the seed.
 
-    `skip_forced` plays every move that leaves no choice, for training. A game may then be over
-    as soon as it is reset, so it cannot be combined with `autoreset` or `record`.
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        num_games: How many slots there are.
+        seed: Fixes every game's dice. With None they are drawn afresh.
+        autoreset: If true, the step that ends a game carries its rewards and flags, and the next
+            game's observations and number. If false, a finished game stays until it is reset.
+        observe_all: Whether seats that do not act get observations too.
+        record: Whether to keep the moves, for `replay` and the history of `state`. It is slow.
+        skip_forced: Whether to play every move that leaves no choice, for training. A game may
+            then be over as soon as it is reset, so this excludes `autoreset` and `record`.
+        threads: How many share each step. It changes the speed and nothing else.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If an argument is wrong, or the batch is too large.
+
+    Examples:
+        >>> batch = envs.batch_env("spellbook", num_games=64)
+        >>> step = batch.reset()
+        >>> batch.step(batch.random_actions()).masks.shape
+        (64, 2, 15)
     """
 
     def __init__(
@@ -111,10 +141,12 @@ class BatchEnv:
         game_ids: ArrayLike | None = None,
         seeds: Sequence[int | None] | None = None,
     ) -> Step:
-        """Start the next game in every slot, or in those of `where`.
+        """Start the next game in every slot, or in some.
 
-        `game_ids` and `seeds` have an entry for every slot, and name the game to start there.
-        A seed of None keeps the slot's own.
+        Args:
+            where: (games,) bool, the slots to reset.
+            game_ids: (games,) integers, the number of the game to start in each.
+            seeds: A seed for each slot, or None to keep the slot's own.
         """
         chosen = self._everywhere if where is None else self._checked_where(where)
         if not self._started and not chosen.all():
@@ -136,7 +168,15 @@ class BatchEnv:
         return self._step
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None) -> Step:
-        """Play (games, seats) integer `actions`. Games outside `where` stay as they are."""
+        """Play one decision node in every game, or in some.
+
+        Args:
+            actions: (games, seats) integers.
+            where: (games,) bool. The other games stay as they are.
+
+        Raises:
+            InputError: If an array is misshapen or an action is illegal. Nothing changes then.
+        """
         self._require_start()
         moves = self._checked_actions(actions)
         chosen = self._everywhere if where is None else self._checked_where(where)
@@ -158,7 +198,7 @@ class BatchEnv:
         return self._step
 
     def random_actions(self) -> Array:
-        """A uniform legal action for every seat, from a stream apart from the games' dice."""
+        """(games, seats) uniform legal actions, from a stream apart from the games' dice."""
         self._require_start()
         actions = np.empty(self._shape, np.int64)
         idle, key, calls = self.game.idle_action, self._choice_key, self._choices_made

@@ -9,6 +9,20 @@ from ...common.arrays import Array
 
 
 class Field(NamedTuple):
+    """One named part of an observation.
+
+    Attributes:
+        name: What `Layout` knows it by.
+        size: How many values it has.
+        meaning: A phrase for the docs.
+        low: The lowest that any of its values can be.
+        high: The highest.
+
+    Examples:
+        >>> envs.Field("lead", 1, "points ahead, / 10", low=-5, high=5).size
+        1
+    """
+
     name: str
     size: int
     meaning: str
@@ -17,10 +31,24 @@ class Field(NamedTuple):
 
 
 class Layout(Mapping[str, slice]):
-    """An observation is a header and then one block for each seat, the observer's first.
+    """A mapping from the names of an observation's fields to their slices: `game.layout`.
 
-    Maps `"name"` to a header field's slice, and `"name[k]"` to that of the block of the seat
-    k after the observer.
+    An observation is a header and then one block for each seat, the observer's first. `"name"` is a
+    field of the header, and `"name[k]"` one in the block of the seat k after the observer.
+
+    Args:
+        header: The fields that come once.
+        block: The fields that come once a seat.
+        seats: How many blocks there are.
+
+    Attributes:
+        size: The length of an observation.
+        low: (size,) float32, the lowest that each value can be.
+        high: The highest, likewise.
+
+    Examples:
+        >>> envs.load("alfea").layout["position[1]"]
+        slice(49, 50, None)
     """
 
     def __init__(self, header: Sequence[Field], block: Sequence[Field], seats: int) -> None:

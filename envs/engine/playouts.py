@@ -17,15 +17,42 @@ _CHOOSER = record_type(stream=np.uint64)
 
 
 class Playouts(NamedTuple):
-    returns: Array  # (games, seats) float32
-    decisions: Array  # (games,) int64; a simultaneous node counts once a seat
-    truncated: Array  # (games,) bool
+    """How random games ended.
+
+    Attributes:
+        returns: (games, seats) float32.
+        decisions: (games,) int64. A simultaneous node counts once a seat.
+        truncated: (games,) bool.
+
+    Examples:
+        >>> envs.random_playouts("wizard_race", 5, max_turns=1, events=[]).decisions.tolist()
+        [1, 1, 1, 1, 1]
+    """
+
+    returns: Array
+    decisions: Array
+    truncated: Array
 
 
 def random_playouts(
     game: GameLike, num_games: int, seed: int | None = 0, **settings: Any
 ) -> Playouts:
-    """Play games 0 to `num_games` - 1 of `seed` with uniform legal actions."""
+    """Play whole games with uniform legal actions, and no observations.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        num_games: How many: games 0, 1 and so on of the seed.
+        seed: Fixes the dice and the actions. With None they are drawn afresh.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If an argument is wrong, or the results would not fit in memory.
+
+    Examples:
+        >>> returns = envs.random_playouts("alfea", 100_000).returns
+        >>> round(float((returns[:, 0] > 0).mean()), 2)
+        0.04
+    """
     game, count = load(game, **settings), limits.KEPT_GAMES.check("num_games", num_games)
     needed = count * (4 * game.num_players + 9)
     limits.check_memory(f"the results of {count:,} games", needed, "Lower num_games")

@@ -26,7 +26,30 @@ _RENDERER = "spellrace.envs.display.rendering:Renderer"
 
 
 class State:
-    """A node of the game tree. `apply` moves it on; an illegal move raises and changes nothing."""
+    """One game, node by node, for search and tabular methods. `game.new_state()` gives the first.
+
+    Every die, draw and tie is a node of its own, at which you choose the outcome.
+
+    Args:
+        game: The game.
+        snapshot: The `record` of another state of that game, to go on from. By default a new game.
+
+    Attributes:
+        history: Every move so far, chance included.
+        record: The compiled rules' own form of the state, as an array of one record.
+
+    Raises:
+        InputError: If the snapshot is no state of this game.
+
+    Examples:
+        >>> state = envs.load("wizard_race").new_state()
+        >>> state.apply(0)  # roll
+        >>> state.kind, len(state.chance_outcomes())
+        ('chance', 6)
+        >>> state.apply(4)  # the die shows 5
+        >>> state.view()["positions"]
+        [5, 0]
+    """
 
     def __init__(self, game: "Game", snapshot: Array | None = None) -> None:
         """A new game, or one that goes on from a copy of a one-record `snapshot`."""
@@ -45,6 +68,7 @@ class State:
 
     @property
     def kind(self) -> str:
+        """`chance`, `turn` (one seat acts), `simultaneous` (all do) or `terminal`."""
         return KIND_NAMES[self._kind]
 
     @property
@@ -59,6 +83,7 @@ class State:
 
     @property
     def truncated(self) -> bool:
+        """Whether the game was cut off by its turn limit."""
         return bool(self.record["truncated"][0])
 
     def legal_actions(self, seat: int | None = None) -> list[int]:
@@ -71,7 +96,11 @@ class State:
         return [(outcome, weight / total) for outcome, weight in enumerate(self._weights) if weight]
 
     def apply(self, move: Move) -> None:
-        """Play an outcome, an action, or at a simultaneous node one action a seat."""
+        """Play an outcome, an action, or at a simultaneous node one action a seat.
+
+        Raises:
+            InputError: If the move is illegal. The state then stays as it was.
+        """
         checked = self._checked_move(move)
         moves = np.empty(self.game.num_players, np.int64)
         moves[:] = checked
@@ -87,6 +116,7 @@ class State:
         return list(self._returns)
 
     def clone(self) -> "State":
+        """A copy that goes its own way."""
         twin = copy.copy(self)
         twin.record = self.record.copy()
         twin.history = self.history.copy()
@@ -94,10 +124,11 @@ class State:
         return twin
 
     def observation(self, seat: int) -> Array:
+        """What a seat sees: (size,) float32, laid out as `game.layout` says."""
         return np.array(observations_of(self.game, self.record)[self._checked_seat(seat)])
 
     def action_mask(self, seat: int) -> Array:
-        """True for each legal action of the seat."""
+        """(actions,) bool, true for each legal action of the seat."""
         mask = np.zeros(self.game.num_actions, np.bool_)
         mask[self.legal_actions(seat)] = True
         return mask

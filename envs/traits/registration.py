@@ -14,7 +14,7 @@ Part = Any  # an object, or a string "module" or "module:name" that is imported 
 class Preset(NamedTuple):
     """A game's name for some of its settings.
 
-    Args:
+    Attributes:
         settings: Those that differ from the game's defaults.
         summary: One line, for `spellrace list`.
 
@@ -30,7 +30,7 @@ class Preset(NamedTuple):
 class Bot(NamedTuple):
     """An agent that a game offers by name.
 
-    Args:
+    Attributes:
         make: A class or function, or its name as `"module:name"`. It is called with the game and
             the options of the agent's spec, and returns the agent.
         summary: One line, for `spellrace list`.

@@ -30,7 +30,7 @@ class Scoring(ABC):
 
     @abstractmethod
     def outcome_columns(self, returns: Array) -> dict[str, Any]:
-        """Who won each game, for a table of results."""
+        """Who won each game, as columns for a table of results."""
 
     @abstractmethod
     def shared_reward(self, returns: Array) -> Array:

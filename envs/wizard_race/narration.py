@@ -134,7 +134,8 @@ class _Teller:
 
     def card(self) -> Iterator[str]:
         seen = self.game.open_hands or self.beat.viewer in (None, self.mover)
-        yield f"{self.names[self.mover]} draws {effects.CARD_NAMES[self.move] if seen else 'a card'}."
+        card = effects.CARD_NAMES[self.move] if seen else "a card"
+        yield f"{self.names[self.mover]} draws {card}."
         yield from self._arrive(self.before["positions"][self.mover])
 
     def omen(self) -> Iterator[str]:

@@ -19,11 +19,26 @@ _SHOWN = 8
 
 
 class Mistake(NamedTuple):
+    """One kind of mistake that an agent makes against its best response.
+
+    Attributes:
+        words: The mistake as a sentence.
+        position: Where on the board it is made.
+        action: What the agent does.
+        better_action: What it should do.
+        points: The winning chance that it costs each time, in percent.
+        times_a_game: How often it arises.
+
+    Examples:
+        >>> evaluation.exploit("wizard_race", "greedy").mistakes[0].words
+        'on 27, advanced; staying wins 1.2 points more'
+    """
+
     words: str
     position: int
     action: int
     better_action: int
-    points: float  # of winning chance each time, on average
+    points: float
     times_a_game: float
 
 

@@ -32,19 +32,36 @@ from .summary import Tally
 
 @dataclass(frozen=True)
 class Tournament:
+    """What `tournament` returns.
+
+    Attributes:
+        game: The game.
+        summary: Every figure, as `summary.json` holds it.
+        folder: Where the results are kept, if they are.
+        reused: How many of the games that folder already held.
+
+    Examples:
+        >>> result = evaluation.tournament("spellbook", ["greedy", "random"], games=200)
+        >>> sorted(result.standings[0]["win_rate"])
+        ['high', 'low', 'value']
+    """
+
     game: Game
-    summary: dict[str, Any]  # what summary.json holds
+    summary: dict[str, Any]
     folder: Path | None
-    reused: int = 0  # games that the folder already held
+    reused: int = 0
 
     @property
     def standings(self) -> list[dict[str, Any]]:
+        """A row for each agent, the best first. Each figure has `value`, `low` and `high`."""
         return list(self.summary["standings"])
 
     def to_dict(self) -> dict[str, Any]:
+        """What `spellrace tournament --json` prints: the summary."""
         return dict(self.summary)
 
     def write_report(self, path: PathLike) -> None:
+        """Write the results as one self-contained HTML page."""
         write_report(path, self.game, self.summary)
 
     def replay(self, row: int) -> Replay:
@@ -66,11 +83,30 @@ def tournament(
     remove_luck: bool = False,
     progress: bool = True,
 ) -> Tournament:
-    """Play at least `games` games in all, and rate the agents.
+    """Play every seating on the same deals, and rate the agents.
 
-    With `out`, results and a report are kept there, and the same call resumes an interrupted run.
-    Stored games are checked first, and refused if the rules or an agent would not play them so.
     The answer depends neither on `workers` and `ray` nor on the order of `agents`.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        agents: Specs, objects or `{label: agent}`.
+        games: How many in all, rounded up so that every seating plays alike.
+        seed: The same seed gives the same result.
+        out: A folder for the results and a report. The same call resumes there, once it has checked
+            that the rules and the agents would still play the stored games so.
+        workers: How many local processes play.
+        ray: True or a cluster's address, to play on Ray.
+        remove_luck: Whether to subtract what chance was worth. It needs a game that `solve` takes.
+        progress: Whether to show a progress bar on a terminal.
+
+    Raises:
+        InputError: If an argument is wrong, or `out` holds other results.
+        AgentError: If an agent raises or answers illegally. Finished games are kept.
+
+    Examples:
+        >>> result = evaluation.tournament("spellbook", ["random", "tactician"], games=2000)
+        >>> [row["agent"] for row in result.standings]
+        ['tactician', 'random']
     """
     game = registry.load(game)
     check_workers(workers, ray)

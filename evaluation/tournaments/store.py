@@ -120,7 +120,20 @@ class Store:
 
 
 def stored_replay(path: PathLike, row: int) -> Replay:
-    """One game of a tournament: a row of its folder's table, or of any of its Parquet files."""
+    """One game of a tournament that was kept.
+
+    Args:
+        path: The tournament's folder, or any of its Parquet files.
+        row: Which row of that table, from 0.
+
+    Raises:
+        InputError: If there is no such row, or the file is damaged.
+
+    Examples:
+        >>> _ = evaluation.tournament("alfea", ["greedy"], games=10, out="results")
+        >>> evaluation.stored_replay("results", 3).state().kind
+        'terminal'
+    """
     file = Store(path).games if user_path(path).is_dir() else user_path(path)
     if not file.exists():
         raise InputError(f"{file}: no such file. Is that a finished tournament?")

@@ -20,7 +20,8 @@ COMMAND = "from spellrace.cli.main import main; main()"
 
 @pytest.fixture(autouse=True)
 def forget_registrations():
-    with mock.patch.dict(registry.CATALOGUE), mock.patch.dict(REGISTERED):
+    patch = mock.patch.dict
+    with patch(registry.CATALOGUE), patch(REGISTERED), patch(gymnasium.registry):
         yield
 
 

@@ -1,0 +1,57 @@
+"""The API reference, which griffe2md writes from the docstrings of the public names."""
+
+import importlib
+import re
+import tempfile
+from pathlib import Path
+
+import griffe
+import griffe2md
+
+PACKAGES = ("envs", "agents", "evaluation", "training")
+_ROOT = Path(__file__).resolve().parents[1]
+_STYLE = {
+    "docstring_section_style": "list",
+    "heading_level": 2,
+    "line_length": 100,
+    "members_order": "source",
+    "show_bases": False,
+    "show_if_no_docstring": False,
+    "show_object_full_path": False,
+    "show_root_full_path": False,
+    "show_root_members_full_path": False,
+    "summary": False,
+}
+
+
+def pages() -> dict[str, str]:
+    """The text of each page, by its file's name."""
+    with tempfile.TemporaryDirectory() as folder:  # griffe takes a package's name from its folder
+        (package := Path(folder, "spellrace")).mkdir()
+        for part in ("__init__.py", "common", *PACKAGES):
+            (package / part).symlink_to(_ROOT / part)
+        source = griffe.load("spellrace", search_paths=[folder], docstring_parser="google")
+        return {f"{name}.md": _page(source, name) for name in PACKAGES}
+
+
+def _page(source: griffe.Module, name: str) -> str:
+    package = importlib.import_module(f"spellrace.{name}")
+    names = sorted(package.__all__, key=str.lower)
+    index = ", ".join(f"[`{one}`](#{one.lower()})" for one in names)
+    parts = [
+        f"# `spellrace.{name}`",
+        package.__doc__.strip(),
+        "The examples assume `import numpy as np` and `from spellrace import agents, envs, "
+        "evaluation, training`. `make docs` writes this page from the docstrings.",
+        index,
+    ]
+    for one in names:
+        value = getattr(package, one)
+        documented = source[f"{value.__module__.removeprefix('spellrace.')}.{value.__name__}"]
+        # A base that is public has its own entry.
+        public_base = {base.__name__ for base in getattr(value, "__bases__", ())} & {*names}
+        style = _STYLE | {"inherited_members": not public_base}
+        text = griffe2md.render_object_docs(documented, style, format_md=True)
+        text = re.sub(r"\[([^]\[]*)\]\(#[^)]*\)", r"\1", text)  # links to types that have no page
+        parts.append(text.replace(value.__name__, one).strip())
+    return "\n\n".join(parts) + "\n"
