@@ -95,6 +95,9 @@ class Cooperative(Scoring):
 
     Tournaments play every mix of agents, rank by mean return, and give a cross-play table.
 
+    Args:
+        zero_sum: Leave it false: a team's returns do not sum to zero.
+
     Examples:
         >>> envs.Cooperative().wins(np.array([[1.0, 0.0], [0.0, 0.0]])).tolist()
         [[True, True], [False, False]]

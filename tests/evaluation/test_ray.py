@@ -31,6 +31,7 @@ def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
                 "spellbook", ["greedy", own_agents.FailsLate(calls=0)], 10, ray=True
             )
         (run,) = training.train_seeds("wizard_race", tmp_path / "ray", [1], ray=True, **settings)
+        assert_a_seed_whose_worker_is_lost_resumes(tmp_path / "lost")
     assert (run.folder / "last.safetensors").read_bytes() == (
         alone.folder / "last.safetensors"
     ).read_bytes()
@@ -49,13 +50,13 @@ def dying_once(folder):
     return DiesOnce()
 
 
-def test_a_seed_whose_worker_is_lost_resumes(tmp_path):
+def assert_a_seed_whose_worker_is_lost_resumes(folder):
+    """Part of the test above, as an instance is slow to start."""
     settings = {"steps": 1024, "streams": 32, "evaluation_games": 20, "checkpoint_steps": 512}
-    with private_ray():
-        (run,) = training.train_seeds(
-            "wizard_race", tmp_path, [0], others=dying_once(tmp_path), ray=True, **settings
-        )
-    assert (tmp_path / "died").exists()
+    (run,) = training.train_seeds(
+        "wizard_race", folder, [0], others=dying_once(folder), ray=True, **settings
+    )
+    assert (folder / "died").exists()
     assert [checkpoint["steps"] for checkpoint in run.history] == [512, 1024]
 
 
