@@ -1,6 +1,7 @@
-"""Training with MaskablePPO. It needs the `train` extra, and loads torch only when it is used."""
+"""Training with masked PPO. It needs the `train` extra, and loads torch only when it is used."""
 
-from typing import TYPE_CHECKING
+import importlib.util
+from typing import TYPE_CHECKING, Any
 
 from ..agents.specs import AgentsLike, entrants
 from ..common.moved import moved_attributes
@@ -13,7 +14,11 @@ from .runs import Run, require_training, train, train_seeds
 from .settings import TrainSettings
 
 if TYPE_CHECKING:
+    from .fast.muon import Muon
+    from .fast.ppo import FastPPO
     from .vec_envs import BatchVecEnv
+
+_NEEDING_TORCH = {"FastPPO": ".fast.ppo", "Muon": ".fast.muon"}
 
 
 def vec_env(
@@ -70,5 +75,13 @@ __all__ = [
     "vec_env",
 ]
 
+if importlib.util.find_spec("sb3_contrib"):  # so that `import *` works without the extra
+    __all__ += ["FastPPO", "Muon"]
+
 if not TYPE_CHECKING:
-    __getattr__ = moved_attributes(__name__)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _NEEDING_TORCH:
+            return moved_attributes(__name__)(name)
+        require_training()
+        return getattr(importlib.import_module(_NEEDING_TORCH[name], __name__), name)

@@ -32,7 +32,11 @@ _ACTIVATIONS = {
     "ELU": "elu",
     "SiLU": "silu",
 }
-_POLICY_MODULES = ("stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies")
+_POLICY_MODULES = (
+    "stable_baselines3.common.policies",
+    "sb3_contrib.common.maskable.policies",
+    "spellrace.training.fast.policy",
+)
 _PLAIN_EXTRACTORS = ("FlattenExtractor", "CombinedExtractor")
 _HARMLESS_OPTIONS = {
     *("net_arch", "activation_fn", "ortho_init", "optimizer_class", "optimizer_kwargs"),
@@ -198,7 +202,7 @@ def _activation(data: dict[str, Any]) -> str:
     if module not in _POLICY_MODULES:
         raise InputError(
             f"its policy comes from {module!r}; only the MlpPolicy and MultiInputPolicy of "
-            "MaskablePPO and PPO can be converted"
+            "FastPPO, MaskablePPO and PPO can be converted"
         )
     options = _section(data, "policy_kwargs")
     for name in sorted(options.keys() - _HARMLESS_OPTIONS):

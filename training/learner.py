@@ -1,4 +1,4 @@
-"""MaskablePPO with its opponents, in stretches that can each be repeated from a checkpoint."""
+"""A PPO model with its opponents, in stretches that can each be repeated from a checkpoint."""
 
 import contextlib
 import random
@@ -21,6 +21,8 @@ from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
+from .fast.muon import Muon
+from .fast.ppo import FastPPO
 from .rewards import Reward
 from .settings import TrainSettings
 from .vec_envs import BatchVecEnv, SeatVecEnv, TeamVecEnv
@@ -29,20 +31,20 @@ _ROLLOUTS_A_LOG = 8
 
 
 @contextlib.contextmanager
-def training_conditions() -> Iterator[None]:
+def training_conditions(threads: int = 1) -> Iterator[None]:
     """Set torch up for small networks, and put the caller's settings and generators back after.
 
-    One thread is repeatable, and no slower. Products use bfloat16 where the processor has it.
+    Products use bfloat16 where the processor has it.
     """
-    threads, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
+    before, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
     generators = random.getstate(), np.random.get_state()
-    torch.set_num_threads(1)
+    torch.set_num_threads(threads)
     torch.distributions.Distribution.set_default_validate_args(False)
     try:
-        with threadpool_limits(1), torch.random.fork_rng(devices=[]), _quick_products():
+        with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]), _quick_products():
             yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
         torch.distributions.Distribution.set_default_validate_args(checks)
         random.setstate(generators[0])
         np.random.set_state(generators[1])
@@ -75,7 +77,7 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
         batches -= 1
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        return MaskablePPO(
+        return (FastPPO if settings.learner == "fast" else MaskablePPO)(
             "MlpPolicy",
             env,
             learning_rate=rate,
@@ -87,7 +89,11 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
             clip_range=settings.clip_range,
             ent_coef=settings.entropy,
             policy_kwargs={
-                "net_arch": list(settings.hidden),
+                "net_arch": {
+                    "pi": [*settings.hidden],
+                    "vf": [*(settings.critic or settings.hidden)],
+                },
+                "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },

@@ -14,12 +14,12 @@ from ..common.reading import read_json
 from ..common.settings import Settings
 from ..common.tensor_files import read_tensors, write_tensors
 from ..envs.engine.game import Game
-from .settings import TrainSettings
+from .settings import STOCK_DEFAULTS, TrainSettings
 
 FORMAT, VERSION = "spellrace-run", 1
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "spellrace-checkpoint", 1
 EVALUATIONS_FORMAT, EVALUATIONS_VERSION = "spellrace-evaluations", 1
-MAY_CHANGE_ON_RESUME = ("steps", "device")
+MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner")
 
 _LIBRARIES = ("spellrace", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 _MAX_EVALUATIONS_BYTES = 2**30
@@ -75,6 +75,11 @@ class RunFolder:
         if stored.get("observation_version") != game.version:
             raise InputError(f"{self.path} is a run on another version of {game.name}")
         self.refuse_changes(stored["settings"], game.settings)
+        if "learner" not in stored["training"]:  # from a release that had only that one
+            stock = TrainSettings(learner="stock").plain()
+            stored["training"] = {
+                name: stock[name] for name in ("learner", *STOCK_DEFAULTS)
+            } | stored["training"]
         return stored
 
     def refuse_changes(self, stored: Mapping[str, Any], wanted: Settings) -> None:

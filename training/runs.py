@@ -128,7 +128,7 @@ def train_seeds(
         others: Opponents or partners. By default it learns by self-play.
         config: A TOML file of training settings.
         resume: Whether to carry on from each folder's checkpoint.
-        workers: How many local processes train. By default one for each core that may be used.
+        workers: How many local processes train. By default enough to use every core.
         ray: True or a cluster's address, to train on Ray. `out` must then be on shared storage.
         progress: Whether to show a progress bar on a terminal.
         **settings: Those of `TrainSettings`, apart from `seed`.
@@ -152,7 +152,7 @@ def train_seeds(
         )._replace(resume=True)
         for seed in seeds
     ]
-    workers = usable_cores() if workers is None else workers
+    workers = max(usable_cores() // plans[0].settings.threads, 1) if workers is None else workers
     check_workers(workers, ray)
     if not ray:
         check_room(plans[0].game, plans[0].settings, min(workers, len(seeds)))

@@ -14,12 +14,23 @@ from ..common.settings import Settings, one_of, ranged, setting
 from ..envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-training", 1
-MODES = ("self", "fixed", "pool")
+MODES, LEARNERS, OPTIMISERS = ("self", "fixed", "pool"), ("fast", "stock"), ("muon", "adam")
+# Where the stock learner's defaults differ. It needs more work for the same strength.
+STOCK_DEFAULTS = {
+    "optimiser": "adam",
+    "critic": (),
+    "streams": 1024,
+    "batch_size": 2048,
+    "epochs": 2,
+}
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
+
+
+_Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)]
 
 
 class TrainSettings(Settings):
@@ -51,14 +62,23 @@ class TrainSettings(Settings):
     team_reward: bool = setting(
         False, "true or false", "in a cooperative game, learn from the team's win alone"
     )
-    hidden: Annotated[
-        tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)
-    ] = setting((128, 128), "1 to 8 widths up to 4,096", "ReLU layers", min_length=1, max_length=8)
-    streams: int = ranged(1024, 6, 2**17, "decisions made side by side")
+    learner: Annotated[str, BeforeValidator(one_of(LEARNERS, "learner"))] = setting(
+        "fast", ", ".join(LEARNERS), "`FastPPO`, or plain MaskablePPO with its own defaults"
+    )
+    optimiser: Annotated[str, BeforeValidator(one_of(OPTIMISERS, "optimiser"))] = setting(
+        "muon", ", ".join(OPTIMISERS), "Muon for the hidden layers and Adam for the rest, or Adam"
+    )
+    hidden: _Widths = setting(
+        (128, 128), "1 to 8 widths up to 4,096", "ReLU layers", min_length=1, max_length=8
+    )
+    critic: _Widths = setting(
+        (64, 64), "up to 8 such widths", "the critic's layers; `[]` for `hidden`", max_length=8
+    )
+    streams: int = ranged(2048, 6, 2**17, "decisions made side by side")
     rollout: int = ranged(16, 1, 4096, "steps of each stream between updates")
-    batch_size: int = ranged(2048, 2, 2**20, "decisions in a gradient step")
-    epochs: int = ranged(2, 1, 100, "passes over each rollout")
-    learning_rate: float = ranged(3e-3, 0, 1, "Adam's rate at the start")
+    batch_size: int = ranged(4096, 2, 2**20, "decisions in a gradient step")
+    epochs: int = ranged(1, 1, 100, "passes over each rollout")
+    learning_rate: float = ranged(3e-3, 0, 1, "Adam's rate at the start; Muon's is 12 times that")
     entropy: float = ranged(0.02, 0, 10, "the entropy bonus at the start")
     anneal: bool = setting(True, "true or false", "lower both of those linearly to 0 at the end")
     gamma: float = ranged(1.0, 0, 1, "the discount")
@@ -69,12 +89,16 @@ class TrainSettings(Settings):
     )
     evaluation_games: int = ranged(4096, 2, 10**7, "games against each bot at a checkpoint")
     device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
+    threads: int = ranged(1, 1, 64, "the cores that one run may use")
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         def resolve(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
+        if self.learner == "stock":
+            for name in STOCK_DEFAULTS.keys() - self.model_fields_set:
+                resolve(name, STOCK_DEFAULTS[name])
         if self.others and "mode" not in self.model_fields_set:
             resolve("mode", "fixed")
         if self.mode == "pool" and not self.others:
@@ -104,7 +128,8 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
     """Refuse settings that are each within their limit, but together need too much memory."""
-    decisions, widths = settings.streams * settings.rollout, settings.hidden
+    decisions = settings.streams * settings.rollout
+    widths = max(settings.hidden, settings.critic, key=sum)
     weights = sum(a * b for a, b in itertools.pairwise((game.observation_size, *widths)))
     floats = (
         2 * decisions * (game.observation_size + game.num_actions + 8)  # the buffer, reshuffled

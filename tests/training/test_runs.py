@@ -9,8 +9,11 @@ import own_agents
 import pytest
 import torch
 from PIL import Image
+from sb3_contrib import MaskablePPO
 from spellrace import envs, evaluation, training
 from spellrace.common.tensor_files import read_tensors
+from spellrace.training.learner import Learner
+from spellrace.training.settings import LEARNERS, tuned_settings
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 TINY = {
@@ -175,3 +178,35 @@ def test_a_response_to_a_network_starts_as_its_copy():
     options = {"streams": 48, "evaluation_games": 12, "learning_rate": 0}
     result = training.learn_best_response("spellbook", "champion", steps=1, games=400, **options)
     assert result.gain.value == 0
+
+
+def test_the_stock_learner_is_plain_maskable_ppo_with_defaults_of_its_own(tmp_path):
+    game = envs.load("alfea")
+    fast, stock = (
+        Learner(game, tuned_settings(game, {"learner": name}), []).model for name in LEARNERS
+    )
+    assert (type(fast), type(fast.policy.optimizer)) == (training.FastPPO, training.Muon)
+    assert (type(stock), type(stock.policy.optimizer)) == (MaskablePPO, torch.optim.Adam)
+    assert (stock.n_steps, stock.batch_size, stock.n_epochs) == (16, 2048, 2)
+    assert stock.policy.value_net.in_features == 128
+    assert tuned_settings(game, {"learner": "stock", "epochs": 5}).epochs == 5
+
+
+def test_a_run_that_names_no_learner_resumes_with_the_stock_one_unless_told_otherwise(tmp_path):
+    whole = tiny("spellbook", tmp_path / "whole", learner="stock", anneal=False)
+    for name, changes in (("same", {}), ("fast", {"learner": "fast", "threads": 2})):
+        folder = tiny("spellbook", tmp_path / name, 384, learner="stock", anneal=False).folder
+        stored = json.loads((folder / "run.json").read_text())
+        for newer in ("learner", "optimiser", "critic", "threads"):
+            del stored["training"][newer]
+        (folder / "run.json").write_text(json.dumps(stored))
+        run = training.train("spellbook", folder, resume=True, steps=768, **changes)
+        assert run.settings.plain() == whole.settings.plain() | changes
+        assert (weights(folder) == weights(whole.folder)) == (not changes)
+
+
+def test_two_threads_repeat_their_weights_and_leave_the_callers_number_alone(tmp_path):
+    before, sizes = torch.get_num_threads(), {"streams": 1024, "hidden": [64, 64], "threads": 2}
+    first, second = (tiny("alfea", tmp_path / name, **sizes) for name in "ab")
+    assert weights(first.folder) == weights(second.folder)
+    assert torch.get_num_threads() == before

@@ -1,0 +1,110 @@
+"""A rollout kept on the learner's device, in the form that the update reads."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from stable_baselines3.common.buffers import BaseBuffer
+from torch import Tensor
+
+from ...common.arrays import Array
+
+ADVANTAGES = 2  # their row among the `columns`
+
+_ILLEGAL_LOGIT = -1e8  # as MaskablePPO has it
+_NARROW_PADDING = 32  # bfloat16 products are quickest on rows of a multiple of this
+
+
+class Minibatch(NamedTuple):
+    inputs: Tensor  # (rows, width)
+    penalties: Tensor  # (actions, rows)
+    actions: Tensor  # (1, rows)
+    old_log_probabilities: Tensor  # these four are (rows,)
+    old_values: Tensor
+    advantages: Tensor
+    returns: Tensor
+
+
+class TensorBuffer(MaskableRolloutBuffer):
+    """`rewards`, `values`, `advantages` and the rest are (steps, envs) arrays, as in its base.
+
+    The policy's inputs and the masks are tensors only, and are never copied whole.
+    """
+
+    def __init__(self, *arguments: Any, features: int, dtype: torch.dtype, **options: Any) -> None:
+        self._features, self._dtype = features, dtype
+        super().__init__(*arguments, **options)
+        assert isinstance(self.action_space, spaces.Discrete)
+        padding = 0 if dtype == torch.float32 else -features % _NARROW_PADDING
+        shape = self.buffer_size, self.n_envs
+        self.inputs = torch.zeros(*shape, features + padding, dtype=dtype, device=self.device)
+        self.penalties = torch.zeros(*shape, int(self.action_space.n), device=self.device)
+        self.chosen = torch.zeros(shape, dtype=torch.int64, device=self.device)
+        self.chosen_log_probabilities = torch.zeros(shape, device=self.device)
+
+    def reset(self) -> None:
+        for name in ("rewards", "returns", "episode_starts", "values", "advantages"):
+            setattr(self, name, np.zeros((self.buffer_size, self.n_envs), np.float32))
+        BaseBuffer.reset(self)
+
+    @property
+    def observations(self) -> Any:  # type: ignore[override]
+        """As the policy's first layer takes them. This and the next three are for callbacks."""
+        return self.inputs[..., : self._features].float().cpu().numpy()
+
+    @property
+    def actions(self) -> Any:  # type: ignore[override]
+        return self.chosen[..., None].cpu().numpy()
+
+    @property
+    def log_probs(self) -> Any:  # type: ignore[override]
+        return self.chosen_log_probabilities.cpu().numpy()
+
+    @property
+    def action_masks(self) -> Any:  # type: ignore[override]
+        return (self.penalties == 0).cpu().numpy()
+
+    def stage(self, inputs: Tensor, masks: Array | None) -> tuple[Tensor, Tensor]:
+        """Keep what the envs show at this step, and return it as the actor takes it."""
+        kept, penalties = self.inputs[self.pos], self.penalties[self.pos]
+        kept[:, : self._features] = inputs
+        if masks is None:
+            penalties.zero_()
+        else:
+            illegal = torch.as_tensor(masks.reshape(self.n_envs, -1) == 0, device=self.device)
+            torch.mul(illegal, _ILLEGAL_LOGIT, out=penalties)
+        return kept, penalties.T
+
+    def add_step(
+        self, chosen: Tensor, log_probabilities: Tensor, rewards: Array, episode_starts: Any
+    ) -> None:
+        """Complete the step that was staged."""
+        self.chosen[self.pos], self.chosen_log_probabilities[self.pos] = chosen, log_probabilities
+        self.rewards[self.pos], self.episode_starts[self.pos] = rewards, episode_starts
+        self.pos += 1
+        self.full = self.pos == self.buffer_size
+
+    def columns(self) -> Tensor:
+        """(4, steps * envs): the numbers of each `Minibatch`, sent to the device once an update."""
+        numbers = torch.as_tensor(np.stack([self.values, self.advantages, self.returns]))
+        return torch.cat([self.chosen_log_probabilities[None], numbers.to(self.device)]).flatten(1)
+
+    def shuffled(self, batch_size: int | None) -> Iterator[Tensor]:
+        """Each minibatch's rows, drawn just as the base class draws them."""
+        envs, steps = np.divmod(
+            np.random.permutation(self.buffer_size * self.n_envs), self.buffer_size
+        )
+        rows = torch.as_tensor(steps * self.n_envs + envs, device=self.device)
+        yield from rows.split(batch_size or len(rows))
+
+    def minibatch(self, rows: Tensor, numbers: Tensor) -> Minibatch:
+        """`numbers` is the `columns` of these rows."""
+        return Minibatch(
+            self.inputs.flatten(0, 1).index_select(0, rows),
+            self.penalties.flatten(0, 1).index_select(0, rows).T,
+            self.chosen.flatten().index_select(0, rows)[None],
+            *numbers,
+        )

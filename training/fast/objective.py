@@ -1,0 +1,50 @@
+"""PPO's loss and its gradient, worked out by hand. A test holds both to MaskablePPO's."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from .buffer import Minibatch
+from .policy import Stacks
+
+# What `gradients` sums over its rows, after the gradients themselves.
+FIGURES = ("policy_gradient_loss", "entropy_loss", "value_loss", "approx_kl", "clip_fraction")
+
+
+class Weights(NamedTuple):
+    clip_range: float
+    clip_range_vf: float | None
+    ent_coef: float
+    vf_coef: float
+
+
+def gradients(stacks: Stacks, batch: Minibatch, weights: Weights) -> Tensor:
+    """One flat tensor: the gradient of the loss summed over these rows, and then `FIGURES`."""
+    log_probabilities, layers = stacks.log_probabilities(batch.inputs, batch.penalties)
+    probabilities = log_probabilities.softmax(0)  # `exp` is slow on the illegal ones
+    entropy_loss = (probabilities * log_probabilities).sum(0)
+    log_ratio = log_probabilities.gather(0, batch.actions)[0] - batch.old_log_probabilities
+    ratio = log_ratio.exp()
+    clipped = ratio.clamp(1 - weights.clip_range, 1 + weights.clip_range)
+    gain, clipped_gain = ratio * batch.advantages, clipped * batch.advantages
+    pull = gain * (gain <= clipped_gain)  # the gain's slope in the chosen log-probability
+    # With p the probabilities: d(gain) = pull * (chosen - p), d(-entropy) = p * (log p + entropy).
+    slope = (
+        log_probabilities.sub_(entropy_loss).mul_(weights.ent_coef).add_(pull).mul_(probabilities)
+    )
+    slope.scatter_add_(0, batch.actions, -pull[None])
+    actor = stacks.actor.backward(slope, layers)
+
+    values, layers = stacks.critic.forward(batch.inputs)
+    slope = error = values[0] - batch.returns
+    if weights.clip_range_vf is not None:
+        change = values[0] - batch.old_values
+        allowed = change.clamp(-weights.clip_range_vf, weights.clip_range_vf)
+        error = batch.old_values + allowed - batch.returns
+        slope = error * (allowed == change)
+    critic = stacks.critic.backward(2 * weights.vf_coef * slope[None], layers)
+
+    losses = -torch.minimum(gain, clipped_gain), entropy_loss, error * error
+    figures = torch.stack([*losses, ratio - 1 - log_ratio, clipped != ratio]).sum(1)
+    return torch.cat([*(part.flatten() for part in (*actor, *critic)), figures])

@@ -1,0 +1,94 @@
+"""Stable-Baselines3's masked policies, with a quick way through them where they are plain."""
+
+from typing import Any, NamedTuple, cast
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import (
+    MaskableActorCriticPolicy,
+    MaskableMultiInputActorCriticPolicy,
+)
+from stable_baselines3.common.policies import BaseModel
+from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor
+from stable_baselines3.common.utils import obs_as_tensor
+from torch import Tensor, nn
+
+from .stack import ACTIVATIONS, Stack
+
+_JUST_BELOW_ONE = 1 - 1e-6  # so that rounding never draws past the last legal action
+
+
+class Stacks(NamedTuple):
+    actor: Stack
+    critic: Stack
+
+    def log_probabilities(self, inputs: Tensor, penalties: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """(actions, rows), and the actor's layers. `penalties` are added to the logits."""
+        logits, layers = self.actor.forward(inputs)
+        return logits.add_(penalties).log_softmax(0), layers
+
+    def sample(self, inputs: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's action and its log-probability, from one random number a row."""
+        log_probabilities, _ = self.log_probabilities(inputs, penalties)
+        sums = log_probabilities.softmax(0).cumsum_(0)
+        chosen = (sums <= torch.rand_like(sums[-1]).mul_(_JUST_BELOW_ONE).mul_(sums[-1])).sum(0)
+        return chosen, log_probabilities.gather(0, chosen[None])[0]
+
+    def shared_gradient(self) -> tuple[Tensor, Tensor]:
+        """A flat tensor that holds every `grad`, and one that is 0 for frozen parameters."""
+        parameters = [*self.actor.parameters, *self.critic.parameters]
+        learning = [torch.full_like(one, one.requires_grad).flatten() for one in parameters]
+        flat = torch.cat(learning)
+        for one, part in zip(parameters, flat.split([*map(len, learning)]), strict=True):
+            one.grad = part.view_as(one) if one.requires_grad else None
+        return flat, flat.clone()
+
+    def refresh(self) -> None:
+        self.actor.refresh()
+        self.critic.refresh()
+
+
+class FastPolicy(MaskableActorCriticPolicy):
+    """It has the stock policy's parameters and methods, so it is saved and used as that is."""
+
+    def obstacle(self) -> str | None:
+        """What keeps this policy from the quick way, if anything does."""
+        extractors = self.pi_features_extractor, self.vf_features_extractor
+        if not isinstance(self.action_space, spaces.Discrete):
+            return "its actions are not Discrete"
+        if self.activation_fn not in ACTIVATIONS:
+            return f"its activation is {self.activation_fn.__name__}, not ReLU or Tanh"
+        for extractor in extractors:
+            if type(extractor) not in (FlattenExtractor, CombinedExtractor) or [
+                *extractor.parameters()
+            ]:
+                return "its features extractor does more than flatten"
+        return None
+
+    @torch.no_grad()
+    def inputs(self, observations: Any) -> Tensor:
+        """(envs, features): a vector env's observations as the first layer takes them."""
+        tensors = obs_as_tensor(observations, self.device)
+        if (
+            isinstance(self.observation_space, spaces.Box)
+            and len(self.observation_space.shape) == 1
+        ):
+            return cast(Tensor, tensors)
+        return BaseModel.extract_features(self, tensors, self.pi_features_extractor)
+
+    @torch.no_grad()
+    def values(self, observations: Any) -> Tensor:
+        return self.predict_values(obs_as_tensor(observations, self.device)).flatten()
+
+    def stacks(self, width: int, dtype: torch.dtype) -> Stacks:
+        """Its actor and critic, for inputs of this type that are padded to this width."""
+        sides = (
+            [*self.mlp_extractor.policy_net, self.action_net],
+            [*self.mlp_extractor.value_net, self.value_net],
+        )
+        linears = ([layer for layer in side if isinstance(layer, nn.Linear)] for side in sides)
+        return Stacks(*(Stack(side, self.activation_fn, width, dtype) for side in linears))
+
+
+class FastMultiInputPolicy(FastPolicy, MaskableMultiInputActorCriticPolicy):
+    """The same, for `Dict` observations."""

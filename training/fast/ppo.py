@@ -1,0 +1,238 @@
+"""The fast learner's rollout and update."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.utils import is_masking_supported
+from stable_baselines3.common.buffers import RolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.vec_env import VecEnv
+from torch import Tensor
+
+from ...common.arrays import Array
+from ...common.errors import InputError, suggest
+from . import objective
+from .buffer import ADVANTAGES, TensorBuffer
+from .policy import FastMultiInputPolicy, FastPolicy, Stacks
+
+PRECISIONS = ("auto", "float32", "bfloat16")
+_ROWS_AT_ONCE = 2048  # so that the critic's layers stay in the processor's cache
+
+
+class FastPPO(MaskablePPO):
+    """MaskablePPO, several times faster on small networks and many envs. It takes its arguments.
+
+    The update is the same, but its gradient is worked out by hand and the rollout stays on the
+    device. That needs `MlpPolicy` or `MultiInputPolicy`, ReLU or Tanh, and discrete actions. With
+    anything else it warns, and learns as MaskablePPO does. The critic is run once at the end of a
+    rollout, so a callback finds no `values` among its locals.
+
+    Args:
+        *args: Those of `sb3_contrib.MaskablePPO`.
+        precision: Of the products: `"float32"`, `"bfloat16"`, or `"auto"` for bfloat16 where the
+            processor has instructions for it. The weights are always kept in float32.
+        **kwargs: Those of `sb3_contrib.MaskablePPO`.
+
+    Raises:
+        InputError: If `precision` is unknown, or later if the policy's numbers become NaN.
+
+    Examples:
+        >>> env = training.vec_env("alfea", num_games=64, shaping=0.3)
+        >>> model = training.FastPPO("MlpPolicy", env, n_steps=16, batch_size=2048, n_epochs=2)
+        >>> model.learn(4096).num_timesteps
+        4096
+    """
+
+    policy_aliases: ClassVar[dict[str, Any]] = {
+        **MaskablePPO.policy_aliases,
+        "MlpPolicy": FastPolicy,
+        "MultiInputPolicy": FastMultiInputPolicy,
+    }
+    policy: FastPolicy
+
+    def __init__(self, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
+        if precision not in PRECISIONS:
+            raise InputError(f"unknown precision {precision!r}; {suggest(precision, PRECISIONS)}")
+        self.precision = precision
+        super().__init__(*args, **kwargs)
+
+    def _setup_model(self) -> None:
+        # A model that MaskablePPO saved names the stock policy, whose parameters are the same.
+        stock = {kind: name for name, kind in MaskablePPO.policy_aliases.items()}
+        self.policy_class = self.policy_aliases.get(
+            stock.get(self.policy_class, ""), self.policy_class
+        )
+        own_buffer = self.rollout_buffer_class
+        super()._setup_model()
+        if own_buffer is not None and not own_buffer.__module__.startswith("sb3_contrib."):
+            obstacle: str | None = "it has a rollout buffer of its own"
+        elif type(self.policy) not in (FastPolicy, FastMultiInputPolicy):
+            obstacle = f"its policy is a {type(self.policy).__name__}"
+        else:
+            obstacle = self.policy.obstacle()
+        if obstacle:
+            warnings.warn(
+                f"FastPPO is no faster than MaskablePPO here, as {obstacle}", stacklevel=4
+            )
+            return
+        narrow = self.precision == "bfloat16" or (
+            self.precision == "auto" and _has_bfloat16(self.device)
+        )
+        self.rollout_buffer = TensorBuffer(
+            self.n_steps,
+            self.observation_space,
+            self.action_space,
+            self.device,
+            gamma=self.gamma,
+            gae_lambda=self.gae_lambda,
+            n_envs=self.n_envs,
+            features=self.policy.features_dim,
+            dtype=torch.bfloat16 if narrow else torch.float32,
+        )
+
+    def collect_rollouts(
+        self,
+        env: VecEnv,
+        callback: BaseCallback,
+        rollout_buffer: RolloutBuffer,
+        n_rollout_steps: int,
+        use_masking: bool = True,
+    ) -> bool:
+        """Fill the buffer. Returns False if a callback stopped it."""
+        if not isinstance(rollout_buffer, TensorBuffer):
+            return super().collect_rollouts(
+                env, callback, rollout_buffer, n_rollout_steps, use_masking
+            )
+        if use_masking and not is_masking_supported(env):
+            raise InputError("the env has no `action_masks`: wrap it, or pass use_masking=False")
+        self.policy.set_training_mode(False)
+        rollout_buffer.reset()
+        callback.on_rollout_start()
+        stacks = self._stacks(rollout_buffer)
+        for n_steps in range(n_rollout_steps):  # noqa: B007  (callbacks read these locals by name)
+            action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
+            obs_tensor, penalties = rollout_buffer.stage(
+                self.policy.inputs(self._last_obs), action_masks
+            )
+            chosen, log_probs = stacks.sample(obs_tensor, penalties)
+            actions = chosen.cpu().numpy()
+            new_obs, rewards, dones, infos = env.step(actions)
+            self.num_timesteps += env.num_envs
+            callback.update_locals(locals())
+            if not callback.on_step():
+                return False
+            self._close_episodes(rewards, np.flatnonzero(dones).tolist(), infos)
+            rollout_buffer.add_step(chosen, log_probs, rewards, self._last_episode_starts)
+            self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
+        self._estimate_advantages(rollout_buffer, stacks)
+        callback.update_locals(locals())
+        callback.on_rollout_end()
+        return True
+
+    def train(self) -> None:
+        """Update the policy from the buffer."""
+        buffer = self.rollout_buffer
+        if not isinstance(buffer, TensorBuffer):
+            return super().train()
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        left: float = self._current_progress_remaining
+        clips: Any = self.clip_range, self.clip_range_vf
+        weights = objective.Weights(
+            clips[0](left), clips[1] and clips[1](left), self.ent_coef, self.vf_coef
+        )
+        stacks, columns, figures = self._stacks(buffer), buffer.columns(), []
+        for _ in range(self.n_epochs):
+            figures.append(self._run_epoch(buffer, columns, stacks, weights))
+            self._n_updates += 1
+            if self._has_drifted(figures[-1][-1]):
+                break
+        self._log_update(figures, weights)
+        return None
+
+    def _stacks(self, buffer: TensorBuffer) -> Stacks:
+        return self.policy.stacks(buffer.inputs.shape[-1], buffer.inputs.dtype)
+
+    def _close_episodes(
+        self, rewards: Array, ended: list[int], infos: list[dict[str, Any]]
+    ) -> None:
+        """Note the episodes' statistics, and add to a cut-off one what the critic expects after."""
+        if noted := [
+            infos[at] for at in ended if "episode" in infos[at] or "is_success" in infos[at]
+        ]:
+            self._update_info_buffer(noted, np.ones(len(noted), np.bool_))
+        cut_off = [at for at in ended if infos[at].get("TimeLimit.truncated")]
+        if cut_off := [at for at in cut_off if infos[at].get("terminal_observation") is not None]:
+            last = [infos[at]["terminal_observation"] for at in cut_off]
+            if isinstance(last[0], dict):
+                stacked: Any = {key: np.stack([one[key] for one in last]) for key in last[0]}
+            else:
+                stacked = np.stack(last)
+            rewards[cut_off] += self.gamma * self.policy.values(stacked).cpu().numpy()
+
+    def _estimate_advantages(self, buffer: TensorBuffer, stacks: Stacks) -> None:
+        if not buffer.chosen_log_probabilities.isfinite().all():
+            raise InputError("the policy's probabilities are no longer finite")
+        parts = buffer.inputs.flatten(0, 1).split(_ROWS_AT_ONCE)
+        values = torch.cat([stacks.critic.forward(part)[0][0] for part in parts])
+        buffer.values[:] = values.view(buffer.values.shape).cpu().numpy()
+        assert self._last_episode_starts is not None
+        buffer.compute_returns_and_advantage(
+            self.policy.values(self._last_obs), self._last_episode_starts
+        )
+
+    def _run_epoch(
+        self, buffer: TensorBuffer, columns: Tensor, stacks: Stacks, weights: objective.Weights
+    ) -> list[Tensor]:
+        """Returns each minibatch's `objective.FIGURES`."""
+        figures, (gradient, learning) = [], stacks.shared_gradient()
+        for rows in buffer.shuffled(self.batch_size):
+            numbers = columns.index_select(1, rows)
+            if self.normalize_advantage and len(rows) > 1:
+                spread, mean = torch.std_mean(numbers[ADVANTAGES])
+                numbers[ADVANTAGES].sub_(mean).div_(spread + 1e-8)
+            parts = zip(rows.split(_ROWS_AT_ONCE), numbers.split(_ROWS_AT_ONCE, 1), strict=True)
+            sums = [objective.gradients(stacks, buffer.minibatch(*part), weights) for part in parts]
+            means = torch.stack(sums).sum(0).div_(len(rows))
+            figures.append(means[len(gradient) :].clone())
+            if self._has_drifted(figures[-1]):
+                break
+            unclipped = means[: len(gradient)].mul_(learning)
+            shrink = (self.max_grad_norm / (unclipped.norm() + 1e-6)).clamp_(max=1)
+            torch.mul(unclipped, shrink, out=gradient)
+            self.policy.optimizer.step()
+            stacks.refresh()
+        return figures
+
+    def _has_drifted(self, figures: Tensor) -> bool:
+        divergence = figures[objective.FIGURES.index("approx_kl")]
+        return self.target_kl is not None and bool(divergence > 1.5 * self.target_kl)
+
+    def _log_update(self, by_epoch: list[list[Tensor]], weights: objective.Weights) -> None:
+        table = torch.stack([figures for epoch in by_epoch for figures in epoch]).cpu().numpy()
+        named = dict(zip(objective.FIGURES, table.T, strict=True))
+        named["approx_kl"] = named["approx_kl"][-len(by_epoch[-1]) :]
+        logged = {name: values.mean() for name, values in named.items()}
+        logged["loss"] = table[-1, :3] @ [1, weights.ent_coef, weights.vf_coef]
+        buffer = self.rollout_buffer
+        logged["explained_variance"] = explained_variance(
+            buffer.values.ravel(), buffer.returns.ravel()
+        )
+        logged |= {"clip_range": weights.clip_range, "clip_range_vf": weights.clip_range_vf}
+        for name, value in logged.items():
+            if value is not None:
+                self.logger.record(f"train/{name}", float(value))
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated, it is far slower than float32. A cap on torch's instruction set is respected."""
+    if device.type != "cpu":
+        return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    usable = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return bool(allowed and usable and torch.cpu._is_avx512_bf16_supported())
