@@ -13,6 +13,7 @@ from ...envs.engine.randomness import derive_seed, seed_key
 from ..interface import has_memory
 from ..player import Player
 from ..specs import Entrant, load
+from .waiting import find_moving, list_seats
 
 
 class SeatBatch:
@@ -34,7 +35,7 @@ class SeatBatch:
         skip_forced: bool = False,
         record: bool = False,
     ) -> None:
-        self.game, self._shuffle, self._skip_forced = game, shuffle, skip_forced
+        self.game, self._shuffle, self._skip_forced = game, shuffle, bool(skip_forced)
         self._seat = None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
         self.batch = BatchEnv(
             game, num_games, seed, autoreset=False, record=record, skip_forced=skip_forced
@@ -46,6 +47,9 @@ class SeatBatch:
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
         self._casting = np.full((num_games, game.num_players), -1)  # -1 for the own seat
+        self._own_rows = self.slots * game.num_players  # among all seats of all games
+        self._actions = np.zeros(self._casting.shape, np.int64)
+        self._listed = np.zeros((2, self._casting.size + 1), np.int64)
         self._shown: Step
         self.set_others(others)
         self.seed_others(seed)
@@ -68,11 +72,11 @@ class SeatBatch:
 
     @property
     def observations(self) -> Array:
-        return np.asarray(self._shown.observations[self.slots, self.seats])
+        return self._own(self._shown.observations)
 
     @property
     def masks(self) -> Array:
-        return np.asarray(self._shown.masks[self.slots, self.seats])
+        return self._own(self._shown.masks)
 
     @property
     def terminated(self) -> Array:
@@ -103,13 +107,17 @@ class SeatBatch:
 
     def step(self, actions: Array, where: Array | None = None) -> None:
         moving = ~self.over if where is None else where & ~self.over
-        self._play(actions, moving)
+        self._actions.put(self._own_rows, actions)
+        self._play(moving)
         self._play_others()
+
+    def _own(self, by_seat: Array) -> Array:
+        return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self._own_rows, axis=0))
 
     def _cast(self, fresh: Array) -> None:
         seats, kinds = self.game.num_players, len(self._company)
         own = self.batch.draw_lots("seat", seats)[fresh] if self._seat is None else self._seat
-        self.seats[fresh] = own
+        self.seats[fresh], self._own_rows[fresh] = own, fresh * seats + own
         if self._shuffle:
             self._casting[fresh] = self._rng.integers(kinds, size=(len(fresh), seats))
         elif kinds == seats:
@@ -123,25 +131,19 @@ class SeatBatch:
             player.forget(fresh)
 
     def _play_others(self) -> None:
-        while True:
-            waiting = self._shown.acting[self.slots, self.seats]
-            masks = self.masks
-            if self._skip_forced:
-                waiting &= masks.sum(axis=1) > 1
-            moving = ~(waiting | self.over)
-            if not moving.any():
-                return
-            self._play(masks.argmax(axis=1), moving)
+        moving, shown = np.empty(len(self.slots), np.bool_), self._shown
+        own = self.seats, self._skip_forced
+        while find_moving(shown.acting, shown.masks, *own, moving, self._actions):
+            self._play(moving)
+            shown = self._shown
 
-    def _play(self, own_actions: Array, moving: Array) -> None:
-        actions = np.zeros(self._casting.shape, np.int64)
-        actions[self.slots, self.seats] = own_actions
-        slots, seats = np.nonzero(self._shown.acting & moving[:, None])
-        casting = self._casting[slots, seats]
+    def _play(self, moving: Array) -> None:
+        """One node of these games. The own seat's actions are already filled in."""
         for number, player in self._players.items():
-            rows = np.flatnonzero(casting == number)
-            if len(rows):
-                chosen = slots[rows], seats[rows]
-                actions[chosen] = player.choose(self._shown, *chosen, self._rng)
-        self._shown = self.batch.step(actions, moving)
+            if count := list_seats(
+                self._shown.acting, moving, self._casting, number, *self._listed
+            ):
+                slots, seats = self._listed[:, :count]
+                self._actions[slots, seats] = player.choose(self._shown, slots, seats, self._rng)
+        self._shown = self.batch.step(self._actions, moving)
         self.returns += self._shown.rewards

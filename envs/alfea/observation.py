@@ -58,7 +58,7 @@ def layout_of(settings: AlfeaSettings) -> Layout:
 
 def magic_won(game: Game, observations: Array) -> Array:
     """The team's magic chips: what reward shaping pays for."""
-    return np.asarray(game.layout.by_seat(observations, "magic").sum(axis=(1, 2)) / MAGIC_SCALE)
+    return np.asarray(sum(game.layout.by_seat(observations, "magic")[..., 0].T) / MAGIC_SCALE)
 
 
 @implements(rulebook.observe, STATE)
