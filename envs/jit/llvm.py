@@ -1,7 +1,7 @@
-"""The LLVM code behind the functions of `machine`."""
+"""The LLVM code behind the functions of `intrinsics`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from llvmlite import ir
@@ -20,9 +20,13 @@ FLOAT_LANES = 16
 _I1, _I8, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 32, 64))
 _FLOAT = ir.FloatType()
 _EVERY_BYTE = 0x0101010101010101
+_FLAGS_OF_BYTE = ir.ArrayType(_I64, 256)(
+    [sum((byte >> bit & 1) << 8 * bit for bit in range(8)) for byte in range(256)]
+)
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 _HAS_BIT_DEPOSIT = "+bmi2" in _FEATURES.split(",")
-_HAS_MASKED_BYTES = "+avx512bw" in _FEATURES.split(",")
+# Before AVX-512 a masked store is missing or, on AMD's processors, far slower than a plain one.
+_HAS_QUICK_MASKS = "+avx512bw" in _FEATURES.split(",")
 _OWN_SOURCE = source_digest([sys.modules[__name__]])
 
 
@@ -80,8 +84,27 @@ def _load_counts(builder: Any, counts: Any) -> Any:
     )
 
 
+def _each_count(builder: Any, count: Any, most: int) -> Iterator[int]:
+    """Build one branch for each value of `count` from 1. A constant count leaves only its own."""
+    done = builder.append_basic_block()
+    switch = builder.switch(count, done)
+    for known in range(1, most + 1):
+        branch = builder.append_basic_block()
+        switch.add_case(known, branch)
+        builder.position_at_end(branch)
+        yield known
+        builder.branch(done)
+    builder.position_at_end(done)
+
+
 def _store_floats(builder: Any, out: Any, at: Any, floats: Any, count: Any) -> None:
     lanes = floats.type.count
+    if not _HAS_QUICK_MASKS:
+        for known in _each_count(builder, count, lanes):
+            first = ir.VectorType(_I32, known)(list(range(known)))
+            part = builder.shuffle_vector(floats, floats, first)
+            builder.store(part, _address(builder, out, at, part.type), align=4)
+        return
     address = _address(builder, out, at, floats.type)
     wanted = _first_lanes(builder, count, lanes)
     name = f"llvm.masked.store.v{lanes}f32.p0"
@@ -116,6 +139,10 @@ def emit_write_bits(builder: Any, out: Any, at: Any, bits: Any, count: Any) -> N
 
 
 def emit_copy_floats(builder: Any, out: Any, at: Any, source: Any, start: Any, count: Any) -> None:
+    if not _HAS_QUICK_MASKS:
+        ends = (builder.gep(array, [index]) for array, index in ((out, at), (source, start)))
+        cgutils.raw_memcpy(builder, *ends, count, 4, align=4)
+        return
     kind = ir.VectorType(_FLOAT, FLOAT_LANES)
     address = _address(builder, source, start, kind)
     wanted = _first_lanes(builder, count, FLOAT_LANES)
@@ -125,19 +152,38 @@ def emit_copy_floats(builder: Any, out: Any, at: Any, source: Any, start: Any, c
 
 
 def emit_write_flags(builder: Any, out: Any, bits: Any, count: Any) -> None:
-    def spread(bits: Any, lanes: int) -> Any:
-        return builder.zext(_lanes_of(builder, bits, lanes), ir.VectorType(_I8, lanes))
-
-    if _HAS_MASKED_BYTES:
-        flags, wanted = spread(bits, 32), _first_lanes(builder, count, 32)
-        address = _address(builder, out, _I64(0), flags.type)
+    if _HAS_QUICK_MASKS:
+        flags = builder.zext(_lanes_of(builder, bits, 32), ir.VectorType(_I8, 32))
+        address, wanted = (
+            _address(builder, out, _I64(0), flags.type),
+            _first_lanes(builder, count, 32),
+        )
         _call(builder, "llvm.masked.store.v32i8.p0", ir.VoidType(), flags, address, _I32(1), wanted)
         return
-    whole = builder.and_(count, _I64(~3))
-    for start, stop, lanes in ((_I64(0), whole, 4), (whole, count, 1)):
-        with cgutils.for_range_slice(builder, start, stop, _I64(lanes)) as (at, _):
-            flags = spread(builder.lshr(bits, at), lanes)
-            builder.store(flags, _address(builder, out, at, flags.type), align=1)
+    name = builder.module.get_unique_name("flags_of_byte")
+    table = cgutils.global_constant(builder, name, _FLAGS_OF_BYTE)
+
+    def store(at: Any, lanes: int) -> None:
+        byte, kind = builder.and_(builder.lshr(bits, at), _I64(255)), ir.IntType(8 * lanes)
+        flags = builder.trunc(builder.load(builder.gep(table, [_I64(0), byte])), kind)
+        builder.store(flags, _address(builder, out, at, kind), align=1)
+
+    # The widest stores that fit, the last of which overlaps the one before it.
+    done = builder.append_basic_block()
+    for least in (24, 16, 8, 4, 2, 1):
+        fits, fewer, lanes = (
+            builder.append_basic_block(),
+            builder.append_basic_block(),
+            min(least, 8),
+        )
+        builder.cbranch(builder.icmp_signed(">=", count, _I64(least)), fits, fewer)
+        builder.position_at_end(fits)
+        for at in (*map(_I64, range(0, least, lanes)), builder.sub(count, _I64(lanes))):
+            store(at, lanes)
+        builder.branch(done)
+        builder.position_at_end(fewer)
+    builder.branch(done)
+    builder.position_at_end(done)
 
 
 def _word_of(builder: Any, counts: Any) -> Any:
