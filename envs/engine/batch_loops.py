@@ -91,8 +91,9 @@ def _take_actions(
             truncated[game] &= stays
     left = 0 if flags & RESETTING else moving
     while left:
-        rulebook.take_actions(games[lowest_bit(left)], board, actions[lowest_bit(left)])
-        left &= left - 1
+        game, left = lowest_bit(left), left & left - 1
+        rulebook.take_actions(games[game], board, actions[game])
+        rulebook.begin_settling(games[game], board)
     return moving
 
 
@@ -117,10 +118,7 @@ def _start(
 @rule
 def _settle(games: Array, board: Record, chosen: int, observations: Array, distant: bool) -> int:
     """Settle a set of games, and return those that are then over."""
-    ended, left = 0, chosen
-    while left:
-        rulebook.begin_settling(games[lowest_bit(left)], board)
-        left &= left - 1
+    ended = 0
     while chosen:
         game, chosen = lowest_bit(chosen), chosen & chosen - 1
         rulebook.settle(games[game], board)

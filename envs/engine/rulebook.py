@@ -140,8 +140,8 @@ def reach_node(state: Record, board: Record) -> None:
 def begin_settling(state: Record, board: Record) -> None:
     """Do a first part of `settle`, if that pays.
 
-    Loops call it for many games before they settle any, so the branches that follow test what
-    is already in memory, and a wrong guess by the processor costs less.
+    A batch calls it straight after `take_actions`, whose branches foretell its own, and for many
+    games before it settles any, so that a later wrong guess by the processor costs less.
     """
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit.compiler import rule
+from ..jit.compiler import rule, signed, small_index
 
 
 class Effect(NamedTuple):
@@ -74,25 +74,26 @@ CARDS, TARGETED_CARDS = len(CARD_RULES), sum(card.on_target is not None for card
 TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(CARDS)
 HIGHEST_DRAWING_FACE = 3
 
-_EFFECTS = np.array([event.effect for event in EVENTS])
-_FAILURES = np.array([event.failure for event in EVENTS])
-_SPELLS = np.array([card.on_target or Effect() for card in CARD_RULES])
+_EFFECTS = np.array([[event.effect, event.failure] for event in EVENTS], np.int8)
+_SPELLS = np.array([card.on_target or Effect() for card in CARD_RULES], np.int8)
 
 
 @rule
-def effect_of(event: int, carry: int = 0) -> Effect:
+def effect_of(event: int, carry: int = 0, failed: bool = False) -> Effect:
     """`carry` is the number of steps to the tile's `to`."""
-    return Effect(_EFFECTS[event, 0] + carry, _EFFECTS[event, 1] != 0)
+    row = _EFFECTS[small_index(event), small_index(failed)]
+    return Effect(signed(row[0]) + carry, row[1] != 0)
 
 
 @rule
 def failure_of(event: int) -> Effect:
-    return Effect(_FAILURES[event, 0], _FAILURES[event, 1] != 0)
+    return effect_of(event, failed=True)
 
 
 @rule
 def spell_of(card: int) -> Effect:
-    return Effect(_SPELLS[card, 0], _SPELLS[card, 1] != 0)
+    row = _SPELLS[small_index(card)]
+    return Effect(signed(row[0]), row[1] != 0)
 
 
 @rule

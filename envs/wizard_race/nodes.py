@@ -37,7 +37,7 @@ def legal_actions(state: Record, board: Record, seat: int) -> int:
     choices = r.PLAIN_ACTIONS[state.phase]
     if board.hand_limit:
         choices |= castable(state, board)
-    return int(choices if seat == state.seat else 0)
+    return int(choices * (seat == state.seat))
 
 
 @implements(rulebook.take_actions, STATE)
@@ -94,7 +94,17 @@ def reach_node(state: Record, board: Record) -> None:
 
 
 @implements(rulebook.begin_settling, STATE)
-def roll_and_advance(state: Record, board: Record) -> None:
+def begin_settling(state: Record, board: Record) -> None:
+    """What the action itself decides: a spell's plain event, and then the roll."""
+    if state.phase == r.EVENT:
+        rules.meet_event(state, board)
+        if state.phase == r.EVENT_OVER:
+            rules.leave_event(state, board)
+    _roll_and_advance(state, board)
+
+
+@rule
+def _roll_and_advance(state: Record, board: Record) -> None:
     if state.phase == r.DIE:
         rules.take_die(state, _roll(state))
     while state.phase in (r.FIRST_DIE, r.SECOND_DIE):
@@ -108,7 +118,7 @@ def settle(state: Record, board: Record) -> None:
     """A turn from top to bottom. After an omen or a spell's event it goes round again."""
     while state.phase > r.OVER:
         if state.phase < r.CARD_DRAW:
-            roll_and_advance(state, board)
+            _roll_and_advance(state, board)
         if state.phase == r.CARD_DRAW:
             rules.draw_card(state, draw_below(state, effects.CARDS))
         if state.phase == r.EVENT:

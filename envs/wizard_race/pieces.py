@@ -38,7 +38,7 @@ def pass_over_marked(state: Record, board: Record) -> int:
     marked = is_marked(state, wizard)  # the first is passed over with no branch to guess
     state.marks ^= marked << wizard
     wizard = seat_after(board, wizard, marked)
-    while marked & is_marked(state, wizard):
+    while marked & state.marks >> wizard:
         state.marks ^= 1 << wizard
         wizard = seat_after(board, wizard, 1)
     return wizard

@@ -1,6 +1,7 @@
 """The rules of the Wizard Race and of its cards, in the order of the rule book.
 
-Each rule leaves in `state.phase` what comes next. `nodes.py` strings them into a game.
+Each rule leaves in `state.phase` what comes next. `nodes.py` strings them into a game. Where a
+flag is multiplied in, an `if` would be a branch that the processor cannot guess.
 """
 
 from ..jit.compiler import Record, rule, signed, small_index
@@ -31,9 +32,11 @@ def cast_on_roll(state: Record, card: int) -> None:
 @rule
 def cast_at(state: Record, board: Record, card: int, target: int) -> None:
     add_cards(state, state.mover, card, -1)
-    spell = spell_of(effects.WARD if block_with_ward(state, target) else card)  # a Ward's is none
-    _undergo(state, board, target, spell, r.EVENT if spell.steps else r.DIE)
-    if spell.steps:
+    spell, lands = spell_of(card), not block_with_ward(state, target)
+    mark(state, target, lands & spell.misses_turn)
+    state.phase = r.DIE
+    if lands & (spell.steps != 0):
+        _undergo(state, board, target, Effect(spell.steps, False), r.EVENT)
         state.seat, state.before_die = target, True
         state.event = board.event[state.positions[target]]
 
@@ -72,7 +75,7 @@ def advance(state: Record, board: Record) -> None:
     then = r.CARD_DRAW if draws_card(state, board, state.face) else r.EVENT
     _undergo(state, board, mover, Effect(signed(state.face), False), then)
     event = board.event[state.positions[mover]]
-    state.event = effects.NO_EVENT if state.warded else event
+    state.event = event * (not state.warded)  # NO_EVENT is 0
 
 
 @rule
@@ -88,9 +91,8 @@ def draw_card(state: Record, card: int) -> None:
 def meet_event(state: Record, board: Record) -> None:
     wizard, event = state.seat, state.event
     if event < effects.TROLL:
-        carry = board.carry[state.positions[wizard]]
-        effect = effect_of(event, 0 if event == effects.NO_EVENT else carry)
-        _undergo(state, board, wizard, effect, r.EVENT_OVER)
+        carry = board.carry[state.positions[wizard]] * (event != effects.NO_EVENT)
+        _undergo(state, board, wizard, effect_of(event, carry), r.EVENT_OVER)
     elif event == effects.RIVAL:
         begin_fight(state, duelling=False, foe_strikes_first=True)
     else:
@@ -105,10 +107,9 @@ def read_omen(state: Record, outcome: int) -> None:
 
 @rule
 def face_troll(state: Record, board: Record, face: int) -> None:
-    if face % 2:
-        _undergo(state, board, state.seat, failure_of(effects.TROLL), r.EVENT_OVER)
-    else:
-        state.phase = r.TROLL_CHOICE
+    fails = face & 1
+    effect = failure_of(effects.TROLL if fails else effects.NO_EVENT)
+    _undergo(state, board, state.seat, effect, r.EVENT_OVER if fails else r.TROLL_CHOICE)
 
 
 @rule
@@ -159,7 +160,7 @@ def defend(state: Record, face: int) -> None:
     """Then the two swap roles."""
     left = state.defenders_points - effects.harm(state.attack, face)
     state.attackers_points, state.defenders_points = left, state.attackers_points
-    state.attacker = r.FOE if state.attacker == r.SUBJECT else r.SUBJECT
+    state.attacker ^= r.FOE ^ r.SUBJECT
     state.phase = r.ATTACK if left > 0 else r.FIGHT_OVER
 
 
@@ -171,7 +172,7 @@ def end_fight(state: Record, board: Record) -> None:
         _undergo(state, board, loser, effects.DUEL_LOST, r.TURN_OVER)
         _undergo(state, board, winner, effects.DUEL_WON, r.TURN_OVER)
     else:
-        effect = effect_of(effects.RIVAL) if won else failure_of(effects.RIVAL)
+        effect = effect_of(effects.RIVAL, failed=not won)
         _undergo(state, board, state.seat, effect, r.EVENT_OVER)
 
 
