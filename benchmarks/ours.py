@@ -4,7 +4,6 @@ import resource
 import sys
 import tempfile
 import time
-from typing import Any
 
 import probes
 from pettingzoo_loops import aec_rate, parallel_rate
@@ -102,32 +101,6 @@ def tournament(name: str, games: int) -> dict[str, float]:
         began = time.perf_counter()
         result = evaluation.tournament(name, ["greedy", "random"], games, out=f"{folder}/timed")
         return {"games": result.summary["games"], **_cost_since(began)}
-
-
-def training(name: str) -> dict[str, float]:
-    """Steps a second in self-play, and of the same MaskablePPO on an env that does nothing."""
-    from idle_env import IdleEnv
-    from spellrace import envs
-    from spellrace.training.learner import Learner, build_model, training_conditions
-    from spellrace.training.settings import tuned_settings
-
-    game = envs.load(name)
-    settings = tuned_settings(game, {})
-    steps = 4 * settings.streams * settings.rollout
-    with training_conditions():
-        learner = Learner(game, settings, [])
-        idle = build_model(IdleEnv(learner.env), settings, lambda _: settings.learning_rate)
-        work: dict[str, Any] = {
-            "self_play": lambda: learner.learn(steps, lambda _: None),
-            "idle": lambda: idle.learn(steps, log_interval=None, reset_num_timesteps=False),
-        }
-        seconds = dict.fromkeys(work, 0.0)
-        for turn in range(7):  # by turns, so that both see the same machine; the first warms up
-            for kind, run in work.items():
-                began = time.perf_counter()
-                run()
-                seconds[kind] += (time.perf_counter() - began) * (turn > 0)
-    return {kind: 6 * steps / spent for kind, spent in seconds.items()}
 
 
 def _cost_since(began: float) -> dict[str, float]:

@@ -18,6 +18,23 @@ def probe(python: str, script: str, name: str, *arguments: Any, cores: int = 1, 
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def without_avx512() -> dict[str, str]:
+    """The variables that cap Numba, torch and NumPy's products at AVX2, on x86."""
+    from llvmlite.binding import get_host_cpu_features
+
+    features = get_host_cpu_features()
+    features.update(
+        {name: False for name in features if name.startswith(("avx512", "avx10", "amx"))}
+    )
+    return {
+        "NUMBA_CPU_FEATURES": features.flatten(),
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+        "OPENBLAS_CORETYPE": "Haswell",
+    }
+
+
 def serve(functions: dict[str, Any]) -> None:
     name, arguments, cores = json.loads(sys.argv[1])
     use_cores(cores)

@@ -3,53 +3,24 @@
 import argparse
 import functools
 import itertools
-import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
 
-from probes import probe
+import baseline
+from probes import probe, without_avx512
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rows import Probe, Row, by_turns, per_second
+from training_rows import learners, training
 
 GAMES = ("alfea", "wizard_race", "spellbook")
-ROUNDS = 5
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
 OUR_SIZES = (1024, 2048, 4096)
 THREADED_SIZES = (8192, 65_536)
 
-Probe = Callable[..., Any]
 ours = functools.partial(probe, sys.executable, "ours.py")
-
-
-class Row(NamedTuple):
-    what: str
-    measured: str
-    beside: str
-    ratio: float
-    at_least: float | None = None
-    at_most: float | None = None
-
-    def cells(self) -> list[str]:
-        if self.at_least is not None:
-            goal = f">= {self.at_least:g}", self.ratio >= self.at_least
-        elif self.at_most is not None:
-            goal = f"<= {self.at_most:g}", self.ratio <= self.at_most
-        else:
-            return [*self[:3], f"{self.ratio:.2f}", ""]
-        return [*self[:3], f"{self.ratio:.2f}", f"{goal[0]} {'met' if goal[1] else 'MISSED'}"]
-
-
-def by_turns(**probes: Callable[[], float]) -> dict[str, float]:
-    """Each probe's median. They take turns, so that a busy spell on the machine hits all."""
-    rounds = [{name: run() for name, run in probes.items()} for _ in range(ROUNDS)]
-    return {name: statistics.median(one[name] for one in rounds) for name in probes}
-
-
-def per_second(value: float) -> str:
-    return f"{value / 1e6:.1f}M/s" if value >= 1e6 else f"{value:,.0f}/s"
 
 
 def against(what: str, rates: dict[str, float], peer: str, goal: float) -> Iterator[Row]:
@@ -163,21 +134,36 @@ def tournaments(peer: Probe) -> Iterator[Row]:
         yield Row("their memory", f"{large['gb']:.2f} GB", "1 GB", large["gb"], at_most=1)
 
 
-def training(peer: Probe) -> Iterator[Row]:
-    for game in GAMES:
-        real, idle = ours("training", game).values()
-        goal = 0.8 if game == "alfea" else None
-        yield Row(
-            f"self-play steps, {game}",
-            per_second(real),
-            f"idle env {per_second(idle)}",
-            real / idle,
-            goal,
+def engine(peer: Probe) -> Iterator[Row]:
+    """Beside the baseline, and with no AVX-512."""
+    old, capped = baseline.environment(), without_avx512()
+    for game, size in [*((game, 2048) for game in GAMES), ("alfea", 65_536)]:
+        measure = functools.partial(ours, "batch", game, size)
+        now, then, plain = by_turns(
+            now=lambda measure=measure: measure()["decisions"],
+            then=lambda measure=measure: measure(**old)["decisions"],
+            plain=lambda measure=measure: measure(**capped)["decisions"],
+        ).values()
+        beside, goal = (
+            f"{baseline.COMMIT} {per_second(then)}",
+            1.25 if game == "spellbook" else 0.95,
         )
+        yield Row(f"batch, {game} x{size}", per_second(now), beside, now / then, goal)
+        yield Row("with no AVX-512", per_second(plain), "as the processor is", plain / now)
+    for game in GAMES:
+        measure = functools.partial(ours, "playouts", game)
+        now, then = by_turns(now=measure, then=functools.partial(measure, **old)).values()
+        beside = f"{baseline.COMMIT} {per_second(then)}"
+        yield Row(f"playouts, {game}", per_second(now), beside, now / then, 0.95)
+        measure = functools.partial(ours, "start", game)
+        now, then = by_turns(now=measure, then=functools.partial(measure, **old)).values()
+        times = f"{now:.2f} s", f"{baseline.COMMIT} {then:.2f} s"
+        yield Row(f"warm start, {game}", *times, now / then, at_most=1.1)
 
 
 def main() -> None:
-    parts = (batch, pettingzoo, playouts, threads, memory, startup, solver, tournaments, training)
+    parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
+    parts += [learners, training]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

@@ -1,0 +1,82 @@
+"""Our own training rates. They run on the baseline too, so use only what it has as well."""
+
+import itertools
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import probes
+import torch
+from spellrace import envs, evaluation, training
+from spellrace.training import session
+from spellrace.training.learner import Learner, training_conditions
+from spellrace.training.settings import tuned_settings
+from timing import rate
+
+_GAMES, _SEED = 100_000, 2026
+
+
+def whole_run(name: str, steps: int) -> list[dict[str, float]]:
+    """Each checkpoint's steps, processor time and strength, in a run with the tuned defaults."""
+    checkpoints: list[dict[str, Any]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        training.train(name, f"{folder}/warm", steps=1, progress=False)  # compiles
+        draw_curve, began = session.draw_curve, time.process_time()
+
+        def draw_and_keep(curve: Path, game: Any, history: list[dict[str, Any]]) -> None:
+            draw_curve(curve, game, history)  # the last thing that a checkpoint does
+            checkpoints.append(
+                {"steps": history[-1]["steps"], "seconds": time.process_time() - began}
+            )
+            shutil.copy(curve.with_name("last.safetensors"), f"{folder}/{len(history)}.safetensors")
+
+        session.draw_curve = draw_and_keep
+        training.train(name, f"{folder}/timed", steps=steps, progress=False)
+        for number, checkpoint in enumerate(checkpoints, start=1):
+            checkpoint["wins"] = _wins(name, f"{folder}/{number}.safetensors")
+    return checkpoints
+
+
+def _wins(name: str, weights: str) -> float:
+    """A team of its copies in Alfea; else against `tactician`, from both seats."""
+    if name == "alfea":
+        return float(evaluation.match(name, weights, _GAMES, _SEED).win_rates[0])
+    first = evaluation.match(name, [weights, "tactician"], _GAMES // 2, _SEED).win_rates[0]
+    second = evaluation.match(name, ["tactician", weights], _GAMES // 2, _SEED).win_rates[1]
+    return float(first + second) / 2
+
+
+def steps_a_second(name: str, given: dict[str, Any]) -> float:
+    """Self-play steps a second between checkpoints, with these settings changed."""
+    game = envs.load(name)
+    settings = tuned_settings(game, given)
+    with training_conditions(settings.threads):
+        learner = Learner(game, settings, [])
+
+        def work() -> int:
+            before = learner.steps
+            learner.learn(2**16, lambda _: None)
+            return learner.steps - before
+
+        return rate(work, seconds=2)
+
+
+def arithmetic(name: str) -> dict[str, float]:
+    """The learner's operations a step, and the most a second that torch's products reach."""
+    game = envs.load(name)
+    settings = tuned_settings(game, {})
+    sides = (*settings.hidden, game.num_actions), (*(settings.critic or settings.hidden), 1)
+    layers = (itertools.pairwise((game.observation_size, *side)) for side in sides)
+    weights = sum(inputs * outputs for inputs, outputs in itertools.chain(*layers))
+    with training_conditions():
+        dtype = Learner(game, settings, []).model.rollout_buffer.inputs.dtype
+        square = torch.randn(1024, 1024).to(dtype)
+        most = max(rate(lambda: 2 * 1024 * (square @ square).numel()) for _ in range(3))
+    # Once forwards to play, and in each epoch once forwards and twice as much backwards.
+    return {"a_step": 2 * weights * (1 + 3 * settings.epochs), "a_second": most}
+
+
+if __name__ == "__main__":
+    probes.serve(globals())

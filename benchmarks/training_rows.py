@@ -1,0 +1,72 @@
+"""The tables on training: whole runs beside the baseline, and the learners' bare rates."""
+
+import functools
+import itertools
+import math
+import sys
+from collections.abc import Iterator
+
+import baseline
+from probes import probe, without_avx512
+from rows import Probe, Row, by_turns, per_second
+
+STEPS = {"alfea": 16_000_000, "spellbook": 8_000_000}
+GOOD_TEAM = 0.7
+STOCK = {"learner": "stock"}
+# The stock learner's defaults, so that only the code differs.
+SAME_SETTINGS = {
+    "optimiser": "adam",
+    "critic": [],
+    "streams": 1024,
+    "batch_size": 2048,
+    "epochs": 2,
+}
+
+learning = functools.partial(probe, sys.executable, "learning.py")
+
+
+def training(peer: Probe) -> Iterator[Row]:
+    for (game, steps), goal in zip(STEPS.items(), (2.5, 2), strict=True):
+        runs = [learning("whole_run", game, steps, **env) for env in ({}, baseline.environment())]
+        now, then = (run[-1]["steps"] / run[-1]["seconds"] for run in runs)
+        beside = f"{baseline.COMMIT} {per_second(then)}"
+        yield Row(f"self-play steps, {game}", per_second(now), beside, now / then, goal)
+        now, then = (run[-1]["wins"] for run in runs)
+        wins = f"{now:.2%}", f"{baseline.COMMIT} {then:.2%}"
+        slack = 0.01 if game == "alfea" else 0.005  # twice the noise of the race's difference
+        yield Row(f"wins after {steps:,}, in points", *wins, 100 * (now - then), -100 * slack)
+        if game == "alfea":
+            now, then = map(_seconds_to_a_good_team, runs)
+            times = f"{now:.0f} s", f"{baseline.COMMIT} {then:.0f} s"
+            yield Row(f"processor time to {GOOD_TEAM:.0%}", *times, then / now, 2.5)
+
+
+def _seconds_to_a_good_team(run: list[dict[str, float]]) -> float:
+    """Interpolated between checkpoints; NaN if it never gets there."""
+    for before, after in itertools.pairwise([{"wins": 0.0, "seconds": 0.0}, *run]):
+        if after["wins"] >= GOOD_TEAM:
+            share = (GOOD_TEAM - before["wins"]) / (after["wins"] - before["wins"])
+            return before["seconds"] + share * (after["seconds"] - before["seconds"])
+    return math.nan
+
+
+def learners(peer: Probe) -> Iterator[Row]:
+    for game in ("alfea", "wizard_race", "spellbook"):
+        measure = functools.partial(learning, "steps_a_second", game)
+        one, two = by_turns(
+            one=functools.partial(measure, {}),
+            two=functools.partial(measure, {"threads": 2}, cores=2),
+        ).values()
+        yield Row(f"two threads, {game}", per_second(two), f"one {per_second(one)}", two / one, 1.3)
+        a_step, a_second = learning("arithmetic", game).values()
+        limit = f"{a_step / 1e6:.2f} MFLOP a step at {a_second / 1e9:.0f} GFLOPS"
+        yield Row("share of the arithmetic limit", per_second(one), limit, one * a_step / a_second)
+        capped = functools.partial(measure, **without_avx512())
+        fast, same, stock = by_turns(
+            fast=functools.partial(capped, {}),
+            same=functools.partial(capped, SAME_SETTINGS),
+            stock=functools.partial(capped, STOCK),
+            rounds=3,
+        ).values()
+        for what, speed in (("capped at AVX2", fast), ("and with stock's settings", same)):
+            yield Row(what, per_second(speed), f"stock {per_second(stock)}", speed / stock, 1)
