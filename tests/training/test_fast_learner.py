@@ -1,6 +1,7 @@
 import copy
 import warnings
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -27,7 +28,7 @@ def cut_off_race():
 
 
 def dict_observations():
-    return make_vec_env(lambda: envs.gymnasium_env("spellbook"), 16, seed=0)
+    return make_vec_env(lambda: gymnasium.make("spellrace/Spellbook-v0"), 16, seed=0)
 
 
 def wide():
