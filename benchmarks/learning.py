@@ -16,6 +16,7 @@ from spellrace.training.settings import tuned_settings
 from timing import rate
 
 _GAMES, _SEED = 100_000, 2026
+_STRETCH = 12 * 2**15  # whole rollouts, and as many as lie between two checkpoints of a usual run
 
 
 def whole_run(name: str, steps: int) -> list[dict[str, float]]:
@@ -52,15 +53,12 @@ def steps_a_second(name: str, given: dict[str, Any]) -> float:
     """Self-play steps a second between checkpoints, with these settings changed."""
     game = envs.load(name)
     settings = tuned_settings(game, given)
-    with training_conditions(settings.threads):
+    with training_conditions():
         learner = Learner(game, settings, [])
-
-        def work() -> int:
-            before = learner.steps
-            learner.learn(2**16, lambda _: None)
-            return learner.steps - before
-
-        return rate(work, seconds=2)
+        learner.learn(1, lambda _: None)  # compiles
+        steps, began = _STRETCH // settings.epochs, time.perf_counter()
+        learner.learn(steps, lambda _: None)
+        return steps / (time.perf_counter() - began)
 
 
 def arithmetic(name: str) -> dict[str, float]:

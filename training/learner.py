@@ -22,6 +22,7 @@ from ..common.errors import InputError
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from .fast.muon import Muon
+from .fast.overlap import OverlappedPPO
 from .fast.ppo import FastPPO
 from .rewards import Reward
 from .settings import TrainSettings
@@ -31,14 +32,14 @@ _ROLLOUTS_A_LOG = 8
 
 
 @contextlib.contextmanager
-def training_conditions(threads: int = 1) -> Iterator[None]:
+def training_conditions() -> Iterator[None]:
     """Set torch up for small networks, and put the caller's settings and generators back after.
 
     Products use bfloat16 where the processor has it.
     """
     before, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
     generators = random.getstate(), np.random.get_state()
-    torch.set_num_threads(threads)
+    torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)
     try:
         with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]), _quick_products():
@@ -77,7 +78,7 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
         batches -= 1
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        return (FastPPO if settings.learner == "fast" else MaskablePPO)(
+        return _kind_of_model(env, settings)(
             "MlpPolicy",
             env,
             learning_rate=rate,
@@ -101,7 +102,15 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
         )
 
 
+def _kind_of_model(env: Any, settings: TrainSettings) -> type[MaskablePPO]:
+    if settings.learner == "stock":
+        return MaskablePPO
+    return OverlappedPPO if settings.threads > 1 and isinstance(env, SeatVecEnv) else FastPPO
+
+
 class Learner:
+    """Use it within `training_conditions`."""
+
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
         self.game, self.settings = game, settings
         self.pool: list[Network] = []
@@ -147,6 +156,7 @@ class Learner:
             report(self.steps)
 
         callback = _EachRollout(before_rollout)
+        torch.set_num_threads(self.settings.threads - isinstance(self.model, OverlappedPPO))
         try:
             self.model.learn(steps, callback, _ROLLOUTS_A_LOG, reset_num_timesteps=False)
         except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN

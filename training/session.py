@@ -30,7 +30,7 @@ def run_session(
     report: Report,
 ) -> list[dict[str, Any]]:
     """Train until `settings.steps`, and return every checkpoint's evaluation."""
-    with training_conditions(settings.threads):
+    with training_conditions():
         # Whatever can be refused is refused before the folder is touched.
         stored = folder.stored(game) if resume and folder.description.exists() else {}
         company = Company(game, others, folder, stored.get("company"))

@@ -205,8 +205,12 @@ def test_a_run_that_names_no_learner_resumes_with_the_stock_one_unless_told_othe
         assert (weights(folder) == weights(whole.folder)) == (not changes)
 
 
-def test_two_threads_repeat_their_weights_and_leave_the_callers_number_alone(tmp_path):
-    before, sizes = torch.get_num_threads(), {"streams": 1024, "hidden": [64, 64], "threads": 2}
-    first, second = (tiny("alfea", tmp_path / name, **sizes) for name in "ab")
+@pytest.mark.parametrize("game", ["alfea", envs.load("spellbook", max_turns=20)], ids=str)
+def test_two_threads_repeat_their_weights_and_leave_the_callers_number_alone(tmp_path, game):
+    before, sizes = torch.get_num_threads(), {"streams": 512, "hidden": [64, 64], "threads": 2}
+    sizes |= {"steps": 4 * 4096, "checkpoint_steps": 4 * 4096}
+    first, second = (tiny(game, tmp_path / name, **sizes) for name in "ab")
     assert weights(first.folder) == weights(second.folder)
     assert torch.get_num_threads() == before
+    tensors = read_tensors(first.folder / "checkpoint.safetensors", "spellrace-checkpoint", 1)[1]
+    assert tensors["optimiser.0.step"] == 4  # no rollout is left unlearned

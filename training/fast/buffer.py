@@ -98,7 +98,7 @@ class TensorBuffer(MaskableRolloutBuffer):
             np.random.permutation(self.buffer_size * self.n_envs), self.buffer_size
         )
         rows = torch.as_tensor(steps * self.n_envs + envs, device=self.device)
-        yield from rows.split(batch_size or len(rows))
+        yield from torch.split(rows, batch_size or len(rows))
 
     def minibatch(self, rows: Tensor, numbers: Tensor) -> Minibatch:
         """`numbers` is the `columns` of these rows."""

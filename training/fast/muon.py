@@ -47,7 +47,7 @@ class Muon(torch.optim.Adam):
         parts = list(params)
         hidden = [part for part in parts if part.ndim == 2 and min(part.shape) >= narrowest]
         rest = [part for part in parts if not any(part is matrix for matrix in hidden)]
-        groups = [{"params": rest}, {"params": hidden, "ratio": ratio, "momentum": momentum}]
+        groups: Any = [{"params": rest}, {"params": hidden, "ratio": ratio, "momentum": momentum}]
         super().__init__(groups, lr, **options)
 
     @torch.no_grad()

@@ -39,7 +39,7 @@ class Stacks(NamedTuple):
         parameters = [*self.actor.parameters, *self.critic.parameters]
         learning = [torch.full_like(one, one.requires_grad).flatten() for one in parameters]
         flat = torch.cat(learning)
-        for one, part in zip(parameters, flat.split([*map(len, learning)]), strict=True):
+        for one, part in zip(parameters, torch.split(flat, [*map(len, learning)]), strict=True):
             one.grad = part.view_as(one) if one.requires_grad else None
         return flat, flat.clone()
 

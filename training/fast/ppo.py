@@ -1,5 +1,6 @@
 """The fast learner's rollout and update."""
 
+import contextlib
 import warnings
 from typing import Any, ClassVar
 
@@ -24,7 +25,7 @@ _ROWS_AT_ONCE = 2048  # so that the critic's layers stay in the processor's cach
 
 
 class FastPPO(MaskablePPO):
-    """MaskablePPO, several times faster on small networks and many envs. It takes its arguments.
+    """MaskablePPO, made faster for small networks and many envs. It takes its arguments.
 
     The update is the same, but its gradient is worked out by hand and the rollout stays on the
     device. That needs `MlpPolicy` or `MultiInputPolicy`, ReLU or Tanh, and discrete actions. With
@@ -112,23 +113,24 @@ class FastPPO(MaskablePPO):
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
-        stacks = self._stacks(rollout_buffer)
-        for n_steps in range(n_rollout_steps):  # noqa: B007  (callbacks read these locals by name)
-            action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
-            obs_tensor, penalties = rollout_buffer.stage(
-                self.policy.inputs(self._last_obs), action_masks
-            )
-            chosen, log_probs = stacks.sample(obs_tensor, penalties)
-            actions = chosen.cpu().numpy()
-            new_obs, rewards, dones, infos = env.step(actions)
-            self.num_timesteps += env.num_envs
-            callback.update_locals(locals())
-            if not callback.on_step():
-                return False
-            self._close_episodes(rewards, np.flatnonzero(dones).tolist(), infos)
-            rollout_buffer.add_step(chosen, log_probs, rewards, self._last_episode_starts)
-            self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
-        self._estimate_advantages(rollout_buffer, stacks)
+        with self._playing() as player:
+            stacks = _stacks(player, rollout_buffer)
+            for n_steps in range(n_rollout_steps):  # noqa: B007  (callbacks read these locals by name)
+                action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
+                obs_tensor, penalties = rollout_buffer.stage(
+                    player.inputs(self._last_obs), action_masks
+                )
+                chosen, log_probs = stacks.sample(obs_tensor, penalties)
+                actions = chosen.cpu().numpy()
+                new_obs, rewards, dones, infos = env.step(actions)
+                self.num_timesteps += env.num_envs
+                callback.update_locals(locals())
+                if not callback.on_step():
+                    return False
+                self._close_episodes(player, rewards, np.flatnonzero(dones).tolist(), infos)
+                rollout_buffer.add_step(chosen, log_probs, rewards, self._last_episode_starts)
+                self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
+        self._estimate_advantages(rollout_buffer)
         callback.update_locals(locals())
         callback.on_rollout_end()
         return True
@@ -145,20 +147,23 @@ class FastPPO(MaskablePPO):
         weights = objective.Weights(
             clips[0](left), clips[1] and clips[1](left), self.ent_coef, self.vf_coef
         )
-        stacks, columns, figures = self._stacks(buffer), buffer.columns(), []
+        return self._update(buffer, weights)
+
+    def _playing(self) -> contextlib.AbstractContextManager[FastPolicy]:
+        """The policy that plays a rollout."""
+        return contextlib.nullcontext(self.policy)
+
+    def _update(self, buffer: TensorBuffer, weights: objective.Weights) -> None:
+        stacks, columns, figures = _stacks(self.policy, buffer), buffer.columns(), []
         for _ in range(self.n_epochs):
             figures.append(self._run_epoch(buffer, columns, stacks, weights))
             self._n_updates += 1
             if self._has_drifted(figures[-1][-1]):
                 break
-        self._log_update(figures, weights)
-        return None
-
-    def _stacks(self, buffer: TensorBuffer) -> Stacks:
-        return self.policy.stacks(buffer.inputs.shape[-1], buffer.inputs.dtype)
+        self._log_update(buffer, figures, weights)
 
     def _close_episodes(
-        self, rewards: Array, ended: list[int], infos: list[dict[str, Any]]
+        self, player: FastPolicy, rewards: Array, ended: list[int], infos: list[dict[str, Any]]
     ) -> None:
         """Note the episodes' statistics, and add to a cut-off one what the critic expects after."""
         if noted := [
@@ -172,13 +177,14 @@ class FastPPO(MaskablePPO):
                 stacked: Any = {key: np.stack([one[key] for one in last]) for key in last[0]}
             else:
                 stacked = np.stack(last)
-            rewards[cut_off] += self.gamma * self.policy.values(stacked).cpu().numpy()
+            rewards[cut_off] += self.gamma * player.values(stacked).cpu().numpy()
 
-    def _estimate_advantages(self, buffer: TensorBuffer, stacks: Stacks) -> None:
+    def _estimate_advantages(self, buffer: TensorBuffer) -> None:
         if not buffer.chosen_log_probabilities.isfinite().all():
             raise InputError("the policy's probabilities are no longer finite")
-        parts = buffer.inputs.flatten(0, 1).split(_ROWS_AT_ONCE)
-        values = torch.cat([stacks.critic.forward(part)[0][0] for part in parts])
+        parts = torch.split(buffer.inputs.flatten(0, 1), _ROWS_AT_ONCE)
+        critic = _stacks(self.policy, buffer).critic
+        values = torch.cat([critic.forward(part)[0][0] for part in parts])
         buffer.values[:] = values.view(buffer.values.shape).cpu().numpy()
         assert self._last_episode_starts is not None
         buffer.compute_returns_and_advantage(
@@ -195,7 +201,11 @@ class FastPPO(MaskablePPO):
             if self.normalize_advantage and len(rows) > 1:
                 spread, mean = torch.std_mean(numbers[ADVANTAGES])
                 numbers[ADVANTAGES].sub_(mean).div_(spread + 1e-8)
-            parts = zip(rows.split(_ROWS_AT_ONCE), numbers.split(_ROWS_AT_ONCE, 1), strict=True)
+            parts = zip(
+                torch.split(rows, _ROWS_AT_ONCE),
+                torch.split(numbers, _ROWS_AT_ONCE, 1),
+                strict=True,
+            )
             sums = [objective.gradients(stacks, buffer.minibatch(*part), weights) for part in parts]
             means = torch.stack(sums).sum(0).div_(len(rows))
             figures.append(means[len(gradient) :].clone())
@@ -212,13 +222,14 @@ class FastPPO(MaskablePPO):
         divergence = figures[objective.FIGURES.index("approx_kl")]
         return self.target_kl is not None and bool(divergence > 1.5 * self.target_kl)
 
-    def _log_update(self, by_epoch: list[list[Tensor]], weights: objective.Weights) -> None:
+    def _log_update(
+        self, buffer: TensorBuffer, by_epoch: list[list[Tensor]], weights: objective.Weights
+    ) -> None:
         table = torch.stack([figures for epoch in by_epoch for figures in epoch]).cpu().numpy()
         named = dict(zip(objective.FIGURES, table.T, strict=True))
         named["approx_kl"] = named["approx_kl"][-len(by_epoch[-1]) :]
         logged = {name: values.mean() for name, values in named.items()}
         logged["loss"] = table[-1, :3] @ [1, weights.ent_coef, weights.vf_coef]
-        buffer = self.rollout_buffer
         logged["explained_variance"] = explained_variance(
             buffer.values.ravel(), buffer.returns.ravel()
         )
@@ -229,10 +240,14 @@ class FastPPO(MaskablePPO):
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
 
+def _stacks(policy: FastPolicy, buffer: TensorBuffer) -> Stacks:
+    return policy.stacks(buffer.inputs.shape[-1], buffer.inputs.dtype)
+
+
 def _has_bfloat16(device: torch.device) -> bool:
     """Emulated, it is far slower than float32. A cap on torch's instruction set is respected."""
     if device.type != "cpu":
         return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
     allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    usable = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    usable = torch._C._has_mkldnn and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return bool(allowed and usable and torch.cpu._is_avx512_bf16_supported())
