@@ -33,7 +33,7 @@ def import_command(
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Turn your own MaskablePPO or PPO zip into a weight file. Nothing is unpickled."""
+    """Turn your own PPO zip, masked or not, into a weight file. Nothing is unpickled."""
     from ..training import importing
     from ..training.normalisation import read_statistics
 

@@ -49,7 +49,7 @@ def train(
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Train a network with MaskablePPO."""
+    """Train a network with masked PPO."""
     from .. import training
     from ..common.errors import InputError
 
