@@ -9,18 +9,11 @@ from collections.abc import Iterator
 import baseline
 from probes import probe, without_avx512
 from rows import Probe, Row, by_turns, per_second
+from spellrace.training.settings import SMALL_UPDATES
 
 STEPS = {"alfea": 16_000_000, "spellbook": 8_000_000}
 GOOD_TEAM = 0.7
 STOCK = {"learner": "stock"}
-# The stock learner's defaults, so that only the code differs.
-SAME_SETTINGS = {
-    "optimiser": "adam",
-    "critic": [],
-    "streams": 1024,
-    "batch_size": 2048,
-    "epochs": 2,
-}
 
 learning = functools.partial(probe, sys.executable, "learning.py")
 
@@ -64,7 +57,7 @@ def learners(peer: Probe) -> Iterator[Row]:
         capped = functools.partial(measure, **without_avx512())
         fast, same, stock = by_turns(
             fast=functools.partial(capped, {}),
-            same=functools.partial(capped, SAME_SETTINGS),
+            same=functools.partial(capped, SMALL_UPDATES),
             stock=functools.partial(capped, STOCK),
             rounds=3,
         ).values()

@@ -15,7 +15,7 @@ from spellrace.common import limits as size_limits
 from spellrace.common.settings import Settings
 from spellrace.envs.wizard_race.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
-from spellrace.training.settings import STOCK_DEFAULTS, TrainSettings, tuned_settings
+from spellrace.training.settings import SMALL_UPDATES, TrainSettings, tuned_settings
 
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
@@ -61,8 +61,8 @@ def training(_: str) -> str:
             for name in GAMES
             if tuned[name][key] != usual and key != "checkpoint_steps"
         ]
-        if key in STOCK_DEFAULTS:
-            special.append(f"`stock` {_shown(TrainSettings(learner='stock').plain()[key])}")
+        if key in SMALL_UPDATES:
+            special.append(f"*small* {_shown(TrainSettings(learner='stock').plain()[key])}")
         defaults[key] = "; ".join([_shown(usual), *special])
     return table(
         ["setting", "default", "allowed", "meaning"], _setting_rows(TrainSettings, defaults)

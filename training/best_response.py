@@ -17,7 +17,7 @@ from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from ..evaluation.statistics import Estimate, Moments
 from .runs import require_training, train
-from .settings import STOCK_DEFAULTS
+from .settings import SMALL_UPDATES
 from .validation import one_among
 
 
@@ -117,8 +117,8 @@ def learn_best_response(
         raise InputError(f"a best response is learned against one agent, not {len(named)}")
     target = Entrant(named[0].label, load(named[0], game))
     selfish: dict[str, Any] = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
-    # Many small, careful updates: these runs are short, and often start from a good network.
-    selfish |= {**STOCK_DEFAULTS, **game.registration.response_training}
+    # Small updates find a better response in the same steps, and so a tighter bound.
+    selfish |= {**SMALL_UPDATES, **game.registration.response_training}
     if isinstance(named[0].source, str) and (hidden := hidden_widths(target.source)):
         selfish |= {"start_from": named[0].source, "hidden": hidden, "learning_rate": 3e-4}
         selfish |= {"shaping": 0.0, "entropy": 0.005}

@@ -14,7 +14,7 @@ from ..common.reading import read_json
 from ..common.settings import Settings
 from ..common.tensor_files import read_tensors, write_tensors
 from ..envs.engine.game import Game
-from .settings import STOCK_DEFAULTS, TrainSettings
+from .settings import SMALL_UPDATES, TrainSettings
 
 FORMAT, VERSION = "spellrace-run", 1
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "spellrace-checkpoint", 1
@@ -78,7 +78,7 @@ class RunFolder:
         if "learner" not in stored["training"]:  # from a release that had only that one
             stock = TrainSettings(learner="stock").plain()
             stored["training"] = {
-                name: stock[name] for name in ("learner", *STOCK_DEFAULTS)
+                name: stock[name] for name in ("learner", *SMALL_UPDATES)
             } | stored["training"]
         return stored
 

@@ -15,14 +15,15 @@ from ..envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-training", 1
 MODES, LEARNERS, OPTIMISERS = ("self", "fixed", "pool"), ("fast", "stock"), ("muon", "adam")
-# Where the stock learner's defaults differ. It needs more work for the same strength.
-STOCK_DEFAULTS = {
+# The defaults of the stock learner, and of runs that are short or start from trained weights.
+SMALL_UPDATES = {
     "optimiser": "adam",
     "critic": (),
     "streams": 1024,
     "batch_size": 2048,
     "epochs": 2,
 }
+SHORTEST_LONG_RUN = 2_000_000
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
 
@@ -63,7 +64,7 @@ class TrainSettings(Settings):
         False, "true or false", "in a cooperative game, learn from the team's win alone"
     )
     learner: Annotated[str, BeforeValidator(one_of(LEARNERS, "learner"))] = setting(
-        "fast", ", ".join(LEARNERS), "`FastPPO`, or plain MaskablePPO with its own defaults"
+        "fast", ", ".join(LEARNERS), "`FastPPO`, or plain MaskablePPO"
     )
     optimiser: Annotated[str, BeforeValidator(one_of(OPTIMISERS, "optimiser"))] = setting(
         "muon", ", ".join(OPTIMISERS), "Muon for the hidden layers and Adam for the rest, or Adam"
@@ -96,9 +97,9 @@ class TrainSettings(Settings):
         def resolve(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
-        if self.learner == "stock":
-            for name in STOCK_DEFAULTS.keys() - self.model_fields_set:
-                resolve(name, STOCK_DEFAULTS[name])
+        if self.learner == "stock" or self.steps < SHORTEST_LONG_RUN or self.start_from:
+            for name in SMALL_UPDATES.keys() - self.model_fields_set:
+                resolve(name, SMALL_UPDATES[name])
         if self.others and "mode" not in self.model_fields_set:
             resolve("mode", "fixed")
         if self.mode == "pool" and not self.others:

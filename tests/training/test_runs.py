@@ -93,6 +93,7 @@ def test_the_seed_alone_decides_the_weights_and_the_callers_generators_are_left_
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_resumes_with_its_optimiser_and_pool_to_the_same_weights(tmp_path, stop):
     settings = TINY | {"steps": 384 * 8, "mode": "pool", "pool_size": 2}
+    settings |= {"optimiser": "muon", "hidden": [32]}  # so both its kinds of state are kept
     flags = [f"--option={name}={value}" for name, value in settings.items()]
     command = [
         sys.executable,
@@ -192,6 +193,19 @@ def test_the_stock_learner_is_plain_maskable_ppo_with_defaults_of_its_own(tmp_pa
     assert tuned_settings(game, {"learner": "stock", "epochs": 5}).epochs == 5
 
 
+@pytest.mark.parametrize(
+    ("given", "updates"),
+    [
+        ({"steps": 2_000_000}, ("muon", 1, 4096)),
+        ({"steps": 1_999_999}, ("adam", 2, 2048)),
+        ({"start_from": "champion", "epochs": 3}, ("adam", 3, 2048)),
+    ],
+)
+def test_short_runs_and_fine_tuning_make_small_updates(given, updates):
+    settings = tuned_settings(envs.load("alfea"), given)
+    assert (settings.optimiser, settings.epochs, settings.batch_size) == updates
+
+
 def test_a_run_that_names_no_learner_resumes_with_the_stock_one_unless_told_otherwise(tmp_path):
     whole = tiny("spellbook", tmp_path / "whole", learner="stock", anneal=False)
     for name, changes in (("same", {}), ("fast", {"learner": "fast", "threads": 2})):
@@ -208,7 +222,7 @@ def test_a_run_that_names_no_learner_resumes_with_the_stock_one_unless_told_othe
 @pytest.mark.parametrize("game", ["alfea", envs.load("spellbook", max_turns=20)], ids=str)
 def test_two_threads_repeat_their_weights_and_leave_the_callers_number_alone(tmp_path, game):
     before, sizes = torch.get_num_threads(), {"streams": 512, "hidden": [64, 64], "threads": 2}
-    sizes |= {"steps": 4 * 4096, "checkpoint_steps": 4 * 4096}
+    sizes |= {"steps": 4 * 4096, "checkpoint_steps": 4 * 4096, "batch_size": 4096, "epochs": 1}
     first, second = (tiny(game, tmp_path / name, **sizes) for name in "ab")
     assert weights(first.folder) == weights(second.folder)
     assert torch.get_num_threads() == before

@@ -115,7 +115,8 @@ class FastPPO(MaskablePPO):
         callback.on_rollout_start()
         with self._playing() as player:
             stacks = _stacks(player, rollout_buffer)
-            for n_steps in range(n_rollout_steps):  # noqa: B007  (callbacks read these locals by name)
+            # Callbacks read these locals by name.
+            for n_steps in range(n_rollout_steps):  # noqa: B007
                 action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
                 obs_tensor, penalties = rollout_buffer.stage(
                     player.inputs(self._last_obs), action_masks
@@ -166,9 +167,8 @@ class FastPPO(MaskablePPO):
         self, player: FastPolicy, rewards: Array, ended: list[int], infos: list[dict[str, Any]]
     ) -> None:
         """Note the episodes' statistics, and add to a cut-off one what the critic expects after."""
-        if noted := [
-            infos[at] for at in ended if "episode" in infos[at] or "is_success" in infos[at]
-        ]:
+        noted = [infos[at] for at in ended if "episode" in infos[at] or "is_success" in infos[at]]
+        if noted:
             self._update_info_buffer(noted, np.ones(len(noted), np.bool_))
         cut_off = [at for at in ended if infos[at].get("TimeLimit.truncated")]
         if cut_off := [at for at in cut_off if infos[at].get("terminal_observation") is not None]:
