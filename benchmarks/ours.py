@@ -4,6 +4,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 
 import probes
 from pettingzoo_loops import aec_rate, parallel_rate
@@ -12,11 +13,11 @@ from timing import rate
 _MIXING_STEPS = 60  # so that the games of a batch are out of step with each other
 
 
-def batch(name: str, size: int, threads: int = 1) -> dict[str, float]:
+def batch_steps(name: str, size: int, threads: int = 1) -> Callable[[], int]:
     from spellrace import envs
 
     env = envs.batch_env(name, size, threads=threads)
-    game, steps = env.game, max(2**16 // size, 1)
+    steps = max(2**16 // size, 1)
     decisions = int(env.reset().acting.sum())  # the same at every step
     for _ in range(_MIXING_STEPS):
         env.step(env.random_actions())
@@ -26,7 +27,13 @@ def batch(name: str, size: int, threads: int = 1) -> dict[str, float]:
             env.step(env.random_actions())
         return steps * decisions
 
-    a_second = rate(work)
+    return work
+
+
+def batch(name: str, size: int, threads: int = 1) -> dict[str, float]:
+    from spellrace import envs
+
+    game, a_second = envs.load(name), rate(batch_steps(name, size, threads))
     length = envs.random_playouts(game, 20_000).decisions.mean()
     written = 4 * game.observation_size + game.num_actions
     return {"decisions": a_second, "games": a_second / length, "bytes": a_second * written}
@@ -55,11 +62,15 @@ def parallel(name: str) -> float:
     return parallel_rate(env, env.game.num_players if env.game.simultaneous else 1)
 
 
-def playouts(name: str) -> float:
+def playout_games(name: str) -> Callable[[], int]:
     from spellrace import envs
 
     game = envs.load(name)
-    return rate(lambda: int(envs.random_playouts(game, 20_000).decisions.sum()))
+    return lambda: int(envs.random_playouts(game, 20_000).decisions.sum())
+
+
+def playouts(name: str) -> float:
+    return rate(playout_games(name))
 
 
 def start(name: str) -> float:

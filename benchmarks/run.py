@@ -3,12 +3,13 @@
 import argparse
 import functools
 import itertools
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 
 import baseline
-from probes import probe, without_avx512
+from probes import bursts, probe, without_avx512
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -136,25 +137,17 @@ def tournaments(peer: Probe) -> Iterator[Row]:
 
 def engine(peer: Probe) -> Iterator[Row]:
     """Beside the baseline, and with no AVX-512."""
-    old, capped = baseline.environment(), without_avx512()
-    for game, size in [*((game, 2048) for game in GAMES), ("alfea", 65_536)]:
-        measure = functools.partial(ours, "batch", game, size)
-        now, then, plain = by_turns(
-            now=lambda measure=measure: measure()["decisions"],
-            then=lambda measure=measure: measure(**old)["decisions"],
-            plain=lambda measure=measure: measure(**capped)["decisions"],
-        ).values()
-        beside, goal = (
-            f"{baseline.COMMIT} {per_second(then)}",
-            1.25 if game == "spellbook" else 0.95,
-        )
-        yield Row(f"batch, {game} x{size}", per_second(now), beside, now / then, goal)
-        yield Row("with no AVX-512", per_second(plain), "as the processor is", plain / now)
+    old = baseline.environment()
+    works = [("batch_steps", game, 2048) for game in GAMES] + [("batch_steps", "alfea", 65_536)]
+    for work in works + [("playout_games", game) for game in GAMES]:
+        rates = bursts("ours.py", *work, envs=[{}, old, without_avx512()])
+        now, then, capped = (per_second(statistics.median(one)) for one in zip(*rates, strict=True))
+        gain = statistics.median(now / then for now, then, _ in rates)
+        kept = statistics.median(capped / now for now, _, capped in rates)
+        goal = 1.25 if work[:2] == ("batch_steps", "spellbook") else 0.95
+        yield Row(", ".join(map(str, work)), now, f"{baseline.COMMIT} {then}", gain, goal)
+        yield Row("with no AVX-512", capped, "as the processor is", kept)
     for game in GAMES:
-        measure = functools.partial(ours, "playouts", game)
-        now, then = by_turns(now=measure, then=functools.partial(measure, **old)).values()
-        beside = f"{baseline.COMMIT} {per_second(then)}"
-        yield Row(f"playouts, {game}", per_second(now), beside, now / then, 0.95)
         measure = functools.partial(ours, "start", game)
         now, then = by_turns(now=measure, then=functools.partial(measure, **old)).values()
         times = f"{now:.2f} s", f"{baseline.COMMIT} {then:.2f} s"
