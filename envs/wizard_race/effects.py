@@ -75,14 +75,15 @@ TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(CARDS)
 HIGHEST_DRAWING_FACE = 3
 
 _EFFECTS = np.array([[event.effect, event.failure] for event in EVENTS], np.int8)
+_STEPS, _DELAYS = _EFFECTS[..., 0].astype(np.int64), _EFFECTS[..., 1] != 0
 _SPELLS = np.array([card.on_target or Effect() for card in CARD_RULES], np.int8)
 
 
 @rule
 def effect_of(event: int, carry: int = 0, failed: bool = False) -> Effect:
     """`carry` is the number of steps to the tile's `to`."""
-    row = _EFFECTS[small_index(event), small_index(failed)]
-    return Effect(signed(row[0]) + carry, row[1] != 0)
+    at = small_index(event), small_index(failed)
+    return Effect(_STEPS[at] + carry, _DELAYS[at])
 
 
 @rule

@@ -107,9 +107,10 @@ def read_omen(state: Record, outcome: int) -> None:
 
 @rule
 def face_troll(state: Record, board: Record, face: int) -> None:
-    fails = face & 1
-    effect = failure_of(effects.TROLL if fails else effects.NO_EVENT)
-    _undergo(state, board, state.seat, effect, r.EVENT_OVER if fails else r.TROLL_CHOICE)
+    if face % 2:
+        _undergo(state, board, state.seat, failure_of(effects.TROLL), r.EVENT_OVER)
+    else:
+        state.phase = r.TROLL_CHOICE
 
 
 @rule
