@@ -1,7 +1,4 @@
-"""Stable-Baselines3 vector envs on the batch engine.
-
-A stream follows one seat from each of its decisions to the next, and carries the rewards between.
-"""
+"""What the vector envs share: seeds, rewards, ends of episodes and attributes."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -11,17 +8,13 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ..agents.single_seat.seat_batch import SeatBatch
-from ..agents.specs import AgentsLike, Entrant, entrants, load
-from ..common.arrays import Array
-from ..common.errors import InputError
-from ..common.lineage import Lineage
-from ..envs.adapters.spaces import observation_box
-from ..envs.engine.batch import BatchEnv
-from ..envs.engine.game import Game
-from .rewards import Reward
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...common.lineage import Lineage
+from ...envs.adapters.spaces import observation_box
+from ...envs.engine.game import Game
+from ..rewards import Reward
 
-_MOST_IDLE_GAMES = 10_000
 _FIXED = ("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode")
 
 
@@ -146,98 +139,3 @@ class BatchVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
-
-
-class TeamVecEnv(BatchVecEnv):
-    """Self-play where all act at once: one stream for every seat of every game."""
-
-    def __init__(
-        self, game: Game, num_games: int, seed: int | None = 0, reward: Reward | None = None
-    ) -> None:
-        super().__init__(game, num_games * game.num_players, seed, reward)
-
-    @property
-    def others(self) -> None:
-        """The learner plays every seat."""
-
-    @others.setter
-    def others(self, others: AgentsLike | None) -> None:
-        if others is not None:
-            raise InputError(
-                "this vec_env is self-play in every seat: make a new one with `others`"
-            )
-
-    def action_masks(self) -> Array:
-        return self._step.masks.reshape(self.num_envs, -1).copy()
-
-    def _begin(self, seed: int | None) -> None:
-        games = self.num_envs // self.game.num_players
-        self._batch = BatchEnv(self.game, games, seed, autoreset=False)
-
-    def _start_games(self, streams: Array) -> Array:
-        self._step = self._batch.reset(streams[:: self.game.num_players])
-        return self._step.observations.reshape(self.num_envs, -1).copy()
-
-    def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
-        seats = self.game.num_players
-        step = self._batch.step(actions.reshape(-1, seats))
-        return (
-            step.observations.reshape(self.num_envs, -1).copy(),
-            self.reward.outcome(step.rewards).ravel(),
-            (step.terminated | step.truncated).repeat(seats),
-            step.truncated.repeat(seats),
-        )
-
-
-class SeatVecEnv(BatchVecEnv):
-    """One stream a game. The learner's seat is drawn each game, and `others` play the rest.
-
-    Forced moves cost no steps, and a game in which the learner never has a choice is passed over.
-    """
-
-    def __init__(
-        self,
-        game: Game,
-        num_games: int,
-        others: Sequence[Entrant],
-        seed: int | None = 0,
-        reward: Reward | None = None,
-    ) -> None:
-        self._others = list(others)
-        super().__init__(game, num_games, seed, reward)
-
-    @property
-    def others(self) -> list[Entrant]:
-        """Assign any agents: they play from each stream's next game on."""
-        return list(self._others)
-
-    @others.setter
-    def others(self, others: AgentsLike) -> None:
-        loaded = [Entrant(other.label, load(other, self.game)) for other in entrants(others)]
-        if not loaded:
-            raise InputError("others must name at least one agent")
-        if self._seen is not None:
-            self._games.set_others(loaded)
-        self._others = loaded
-
-    def action_masks(self) -> Array:
-        return self._games.masks
-
-    def _begin(self, seed: int | None) -> None:
-        self._games = SeatBatch(
-            self.game, self.num_envs, self.others, seed=seed, shuffle=True, skip_forced=True
-        )
-
-    def _start_games(self, streams: Array) -> Array:
-        for _ in range(_MOST_IDLE_GAMES):
-            self._games.reset(streams)
-            streams = self._games.over
-            if not streams.any():
-                return self._games.observations
-        raise InputError(f"in {self.game!r} a seat almost never has a choice: nothing to learn")
-
-    def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
-        games = self._games
-        games.step(actions)
-        outcome = self.reward.outcome(games.returns)[games.slots, games.seats]
-        return games.observations, outcome, games.over, games.truncated

@@ -1,0 +1,50 @@
+"""Self-play in every seat."""
+
+from ...agents.specs import AgentsLike
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...envs.engine.batch import BatchEnv
+from ...envs.engine.game import Game
+from ..rewards import Reward
+from .base import BatchVecEnv
+
+
+class TeamVecEnv(BatchVecEnv):
+    """Self-play where all act at once: one stream for every seat of every game."""
+
+    def __init__(
+        self, game: Game, num_games: int, seed: int | None = 0, reward: Reward | None = None
+    ) -> None:
+        super().__init__(game, num_games * game.num_players, seed, reward)
+
+    @property
+    def others(self) -> None:
+        """The learner plays every seat."""
+
+    @others.setter
+    def others(self, others: AgentsLike | None) -> None:
+        if others is not None:
+            raise InputError(
+                "this vec_env is self-play in every seat: make a new one with `others`"
+            )
+
+    def action_masks(self) -> Array:
+        return self._step.masks.reshape(self.num_envs, -1).copy()
+
+    def _begin(self, seed: int | None) -> None:
+        games = self.num_envs // self.game.num_players
+        self._batch = BatchEnv(self.game, games, seed, autoreset=False)
+
+    def _start_games(self, streams: Array) -> Array:
+        self._step = self._batch.reset(streams[:: self.game.num_players])
+        return self._step.observations.reshape(self.num_envs, -1).copy()
+
+    def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
+        seats = self.game.num_players
+        step = self._batch.step(actions.reshape(-1, seats))
+        return (
+            step.observations.reshape(self.num_envs, -1).copy(),
+            self.reward.outcome(step.rewards).ravel(),
+            (step.terminated | step.truncated).repeat(seats),
+            step.truncated.repeat(seats),
+        )
