@@ -6,8 +6,10 @@ from ..common.moved import moved_attributes
 from .exact import NoExactAnswerError
 from .interface import Agent, Policy, Scorer
 from .networks.mlp import Layer, Network, Normaliser
+from .networks.recurrent import RecurrentNetwork
 from .networks.weights import load_weights, save_weights
 from .player import AgentError
+from .population import Population
 from .solving import Solution, solve
 from .specs import load
 
@@ -19,6 +21,8 @@ __all__ = [
     "NoExactAnswerError",
     "Normaliser",
     "Policy",
+    "Population",
+    "RecurrentNetwork",
     "Scorer",
     "Solution",
     "load",

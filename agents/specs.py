@@ -17,7 +17,9 @@ from ..envs.engine import registry
 from ..envs.engine.game import Game
 from .built_in import BUILT_IN, maker_of, names_for
 from .interface import Agent, has_memory
+from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights
+from .population import Population
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
 AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
@@ -38,7 +40,8 @@ def load(agent: AgentLike, game: registry.GameLike) -> Agent:
 
     Args:
         agent: `[label=]what[:option=value,...]`, where `what` is a built-in name, else a weights
-            file or a run folder, else `module:factory`. A path or an agent itself will do too.
+            file, a run folder, `RUN@STEPS` or a folder of seeds, else `module:factory`. A path or
+            an agent itself will do too.
         game: The game that it is to play: a name, a preset, a board file or a `Game`.
 
     Raises:
@@ -92,7 +95,7 @@ def _split_label(agent: str) -> Entrant:
     ]
     for candidate in (unlabelled, *splits):
         what, _ = _split_at_options(candidate.source)
-        if what in BUILT_IN or _exists(what) or _FACTORY.fullmatch(what):
+        if what in BUILT_IN or names_weights(what) or _FACTORY.fullmatch(what):
             return candidate
     return splits[0] if "=" in _split_at_options(agent)[0][1:] else unlabelled
 
@@ -132,23 +135,24 @@ def distinctly_labelled(named: Sequence[Entrant], reserved: Iterable[str] = ()) 
 def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
     """The user's function or class that a spec names, if it names one."""
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    named = _FACTORY.fullmatch(what) and not _exists(what)
+    named = _FACTORY.fullmatch(what) and not names_weights(what)
     return _import_factory(*what.split(":")) if named else None
 
 
 def file_behind(source: AgentLike) -> Path | None:
     """The weights file or run folder that a spec names, if it names one."""
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    return Path(what).expanduser() if what not in BUILT_IN and _exists(what) else None
+    return Path(what).expanduser() if what not in BUILT_IN and names_weights(what) else None
 
 
-def _exists(path: str) -> bool:
-    return bool(path) and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+def options_of(source: str) -> str:
+    """The end of a spec from the colon on, if it has options."""
+    return source.removeprefix(_split_at_options(source)[0])
 
 
 def _split_at_options(spec: str) -> tuple[str, str]:
     """The options begin at the first colon after which every part is `name=value`."""
-    if ":" not in spec or _exists(spec):
+    if ":" not in spec or names_weights(spec):
         return spec, ""
     *earlier, last = spec.split(",")
     while earlier and _LATER_OPTION.match(last):
@@ -164,10 +168,11 @@ def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
 
 
 def _maker(what: str, game: Game) -> Callable[..., Any]:
-    if _exists(what):
+    if names_weights(what):
 
-        def from_file(game: Game, sample: bool = False, strict: bool = True) -> Agent:
-            return load_weights(what, game, sample, strict)
+        def from_file(game: Game, sample: bool = False, strict: bool = True) -> Any:
+            networks = [load_weights(file, game, sample, strict) for file in weight_files(what)]
+            return networks[0] if len(networks) == 1 else Population(networks)
 
         return from_file
     name, _, rest = what.partition(":")

@@ -32,6 +32,19 @@ def train(
     pool: Annotated[
         bool, typer.Option("--pool", help="Play a pool of past versions and those agents.")
     ] = False,
+    population: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Train N self-play runs first, and then learn among them."),
+    ] = None,
+    draw: Annotated[
+        str | None, typer.Option(metavar="seat|game", help="Draw one kind of company for each.")
+    ] = None,
+    memory: Annotated[
+        int | None, typer.Option(metavar="WIDTH", help="Give the policy a GRU, as in --memory 32.")
+    ] = None,
+    central_critic: Annotated[
+        bool | None, typer.Option("--central-critic", help="Let the critic see every seat.")
+    ] = None,
     shaping: Annotated[float | None, typer.Option(help="Extra reward for progress.")] = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda or auto.")] = None,
     config: Annotated[
@@ -54,6 +67,8 @@ def train(
     from ..common.errors import InputError
 
     flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
+    flags |= {"population": population, "draw": draw, "memory": memory}
+    flags |= {"central_critic": central_critic}
     settings = options.assignments(option, "--option")
     training.TrainSettings.check_names(settings)
     settings |= {name: value for name, value in flags.items() if value is not None}

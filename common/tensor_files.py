@@ -34,9 +34,7 @@ def read_tensors(
     data, kinds = _contents(path, limit), (kind,) if isinstance(kind, str) else kind
     try:
         tensors = load(data)
-        metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__")
-        header = json.loads((metadata or {}).get(_HEADER_KEY, "{}"))
-        header = header if isinstance(header, dict) else {}
+        header = _header_in(data)
         stated = header.pop("sha256", None)
         whole = stated == _checksum(header, tensors)
     except (SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
@@ -47,6 +45,20 @@ def read_tensors(
     if not whole:
         raise InputError(f"{path}: damaged: its contents do not match its checksum")
     return header, tensors
+
+
+def read_header(path: PathLike) -> dict[str, Any]:
+    """A file's header, unchecked. It is empty if the file is damaged: `read_tensors` says how."""
+    try:
+        return _header_in(_contents(path, None))
+    except (AttributeError, RecursionError, TypeError, ValueError):
+        return {}
+
+
+def _header_in(data: bytes) -> dict[str, Any]:
+    metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__")
+    header = json.loads((metadata or {}).get(_HEADER_KEY, "{}"))
+    return header if isinstance(header, dict) else {}
 
 
 def _contents(path: PathLike, limit: Limit | None) -> bytes:

@@ -6,9 +6,11 @@ import uuid
 from typing import Any
 
 from ..agents.networks.mlp import Network
+from ..agents.population import members_of
 from ..agents.specs import AgentLike, Entrant, factory_behind, load
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.game import Game
+from .trials import weights_digest
 
 
 class Roster:
@@ -39,6 +41,8 @@ def describe(source: AgentLike, agent: Any) -> str:
     if isinstance(agent, Network):
         weights = b"".join(part.tobytes() for layer in agent.layers for part in layer)
         return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
+    if weights := weights_digest(agent):
+        return f"networks {weights}, sample={[member.sample for member in members_of(agent)]}"
     if isinstance(source, str):
         return source
     return f"object of {type(agent).__module__}.{type(agent).__qualname__}"

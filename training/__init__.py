@@ -1,9 +1,11 @@
 """Training with masked PPO. It needs the `train` extra, and loads torch only when it is used."""
 
 import importlib.util
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..agents.specs import AgentsLike, entrants
+from ..common.errors import InputError
 from ..common.moved import moved_attributes
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
@@ -29,6 +31,8 @@ def vec_env(
     seed: int | None = 0,
     shaping: float = 0.0,
     team_reward: bool = False,
+    draw: str = "seat",
+    own_seats: int | Sequence[int] = 1,
 ) -> "BatchVecEnv":
     """A native Stable-Baselines3 `VecEnv`, for a trainer of your own.
 
@@ -38,12 +42,15 @@ def vec_env(
     Args:
         game: A name, a preset, a board file or a `Game`.
         num_games: How many are played side by side.
-        others: Agents for the other seats, one drawn for each seat and game; each game is then one
-            stream. By default a game in which all act at once has a stream for every seat, and any
-            other is played against `random`.
+        others: Agents for the other seats, drawn for each game; each game is then one stream. By
+            default a game in which all act at once has a stream for every seat, and any other is
+            played against `random`.
         seed: Fixes the games. With None they are drawn afresh.
         shaping: Extra reward for progress, in a game that registers some.
         team_reward: In a cooperative game, pay 1 for the team's win and nothing else.
+        draw: Whether one of `others` is drawn for each `"seat"`, or one for the whole `"game"`.
+        own_seats: Where all act at once, how many seats among `others` are streams. With a list,
+            the games take its numbers in turn.
 
     Raises:
         InputError: If an argument is wrong.
@@ -54,14 +61,24 @@ def vec_env(
         (32, 97)
     """
     require_training()
-    from .vec_envs import SeatVecEnv, TeamVecEnv
+    from .vec_envs import fitting_env
 
     game = registry.load(game)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
-    reward = Reward(game, shaping, team_reward)
-    if others is None and game.simultaneous:
-        return TeamVecEnv(game, num_games, seed, reward)
-    return SeatVecEnv(game, num_games, entrants(others or "random"), seed, reward)
+    company = None if others is None and game.simultaneous else entrants(others or "random")
+    chosen = TrainSettings.checked({"draw": draw, "own_seats": own_seats, "others": "random"})
+    if company is None and chosen.own_seats != (1,):
+        raise InputError("own_seats needs `others` for the rest of the seats")
+    return fitting_env(
+        game,
+        num_games,
+        company,
+        seed,
+        Reward(game, shaping, team_reward),
+        own_seats=chosen.own_seats,
+        draw=chosen.draw,
+        all_seats=False,
+    )
 
 
 __all__ = [

@@ -107,7 +107,7 @@ def learn_best_response(
         100
     """
     require_training()
-    from .learner import hidden_widths
+    from .models import shape_of
 
     game, games = registry.load(game), limits.KEPT_GAMES.check("games", games)
     needed = 80 * games / game.num_players
@@ -119,8 +119,8 @@ def learn_best_response(
     selfish: dict[str, Any] = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
     # Small updates find a better response in the same steps, and so a tighter bound.
     selfish |= {**SMALL_UPDATES, **game.registration.response_training}
-    if isinstance(named[0].source, str) and (hidden := hidden_widths(target.source)):
-        selfish |= {"start_from": named[0].source, "hidden": hidden, "learning_rate": 3e-4}
+    if isinstance(named[0].source, str) and (shape := shape_of(target.source)):
+        selfish |= {"start_from": named[0].source, **shape, "learning_rate": 3e-4}
         selfish |= {"shaping": 0.0, "entropy": 0.005}
     with contextlib.ExitStack() as cleanup:
         folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "response")

@@ -4,24 +4,19 @@ Networks from files are copied into the run's folder, so it resumes whatever bec
 Code cannot be kept, so its answers in fixed trial games are.
 """
 
-import hashlib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from ..agents.networks.mlp import Network
-from ..agents.networks.weights import load_weights, network_tensors, save_weights
-from ..agents.player import Player
+from ..agents.networks.weights import load_weights, save_weights
+from ..agents.population import Population, members_of
 from ..agents.specs import Entrant, factory_behind, file_behind, load
+from ..common import limits
 from ..common.errors import InputError
-from ..common.fingerprints import code_digest, is_users
-from ..envs.engine.batch import BatchEnv, Step
+from ..common.fingerprints import is_users
 from ..envs.engine.game import Game
+from ..evaluation.trials import answers_digest, rules_digest, weights_digest
 from .run_folder import RunFolder
-
-_TRIAL_GAMES, _TRIAL_STEPS = 256, 64
 
 
 class Company:
@@ -32,7 +27,7 @@ class Company:
     ) -> None:
         """`stored` is the `record` of the run that is resumed, if it has one."""
         self._game, self._folder = game, folder
-        self.record: dict[str, Any] = {"rules": _rules_digest(game), "others": []}
+        self.record: dict[str, Any] = {"rules": rules_digest(game), "others": []}
         if stored is None:
             stored = {"rules": self.record["rules"], "others": [{}] * len(named)}
         elif not _is_record(stored, len(named)):
@@ -45,15 +40,18 @@ class Company:
 
     def keep_networks(self) -> None:
         for index, (other, note) in enumerate(zip(self.others, self.record["others"], strict=True)):
-            if "sample" in note:
-                save_weights(self._folder.kept_network(index), other.source)
+            for member, network in enumerate(members_of(other.source) if "sample" in note else ()):
+                save_weights(self._folder.kept_network(index, member), network)
 
     def _add(self, other: Entrant, before: dict[str, Any]) -> None:
-        kept = self._folder.kept_network(len(self.others))
+        count = limits.AGENTS.check("members in 'company'", before.get("members", 1))
+        files = [self._folder.kept_network(len(self.others), member) for member in range(count)]
         agent: Any
-        if "sample" in before and kept.exists():
-            agent = load_weights(kept, self._game, sample=before["sample"] is True)
-            if file_behind(other.source) and _weights(load(other, self._game)) != _weights(agent):
+        if "sample" in before and (kept := files[0]).exists():
+            networks = [load_weights(file, self._game, before["sample"] is True) for file in files]
+            agent = Population(networks) if count > 1 else networks[0]
+            now = file_behind(other.source) and weights_digest(load(other, self._game))
+            if now and now != weights_digest(agent):
                 warnings.warn(
                     f"{other.label} has changed since the run began, so its copy {kept} plays on",
                     stacklevel=2,
@@ -63,7 +61,8 @@ class Company:
             agent = load(other, self._game)
             note = {"label": other.label, "plays": self._plays(other, agent)}
             if file_behind(other.source):
-                note["sample"] = agent.sample
+                members = members_of(agent)
+                note |= {"sample": members[0].sample, "members": len(members)}
             if before.get("plays") not in (None, note["plays"]):
                 raise self._cannot_resume(f"agent {other.label!r} has")
         self.others.append(Entrant(other.label, agent))
@@ -71,12 +70,11 @@ class Company:
 
     def _plays(self, other: Entrant, agent: Any) -> str | None:
         """A digest of how a user's agent plays; None if it is built in, or never plays alike."""
-        if type(agent) is Network:
-            return _weights(agent)
+        if weights := weights_digest(agent):
+            return weights
         if not (is_users(type(agent)) or factory_behind(other.source)):
             return None
-        first, second = (_answers(self._game, other.label, agent) for _ in range(2))
-        return first if first == second else None
+        return answers_digest(self._game, other.label, agent)
 
     def _cannot_resume(self, subject: str) -> InputError:
         return InputError(
@@ -90,32 +88,3 @@ def _is_record(stored: Any, count: int) -> bool:
         return False
     notes = stored.get("others")
     return isinstance(notes, list) and [type(note) for note in notes] == [dict] * count
-
-
-def _weights(network: Any) -> str:
-    return code_digest([network.activation, list(network_tensors(network).values())])[:16]
-
-
-def _trial_steps(game: Game) -> Iterator[Step]:
-    batch = BatchEnv(game, _TRIAL_GAMES)
-    yield batch.reset()
-    for _ in range(_TRIAL_STEPS):
-        yield batch.step(batch.random_actions())
-
-
-def _rules_digest(game: Game) -> str:
-    digest = hashlib.sha256()
-    for step in _trial_steps(game):
-        seen = step.observations[step.acting].round(4) + np.float32(0)  # -0.0 is 0.0
-        digest.update(seen.tobytes() + step.masks.tobytes() + step.rewards.tobytes())
-    return digest.hexdigest()[:16]
-
-
-def _answers(game: Game, label: str, agent: Any) -> str:
-    player, rng = Player(label, agent, game, _TRIAL_GAMES), np.random.default_rng(0)
-    digest = hashlib.sha256()
-    for step in _trial_steps(game):
-        player.forget(step.terminated | step.truncated)
-        slots, seats = step.acting.nonzero()
-        digest.update(player.choose(step, slots, seats, rng).tobytes())
-    return digest.hexdigest()[:16]

@@ -2,31 +2,28 @@
 
 import contextlib
 import random
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import get_device, set_random_seed
+from stable_baselines3.common.utils import set_random_seed
 from threadpoolctl import threadpool_limits
 
-from ..agents.networks.mlp import Layer, Network
-from ..agents.networks.weights import layer_tensors, layers_in
+from ..agents.networks.recurrent import AnyNetwork
+from ..agents.networks.weights import network_in, prefixed_tensors
 from ..agents.specs import Entrant, load
 from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
-from .fast.muon import Muon
 from .fast.overlap import OverlappedPPO
-from .fast.ppo import FastPPO
+from .models import build_model, copy_weights, network_of
 from .rewards import Reward
 from .settings import TrainSettings
-from .vec_envs import BatchVecEnv, SeatVecEnv, TeamVecEnv
+from .vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
 
 _ROLLOUTS_A_LOG = 8
 
@@ -35,11 +32,10 @@ _ROLLOUTS_A_LOG = 8
 def training_conditions() -> Iterator[None]:
     """Set torch up for small networks, and put the caller's settings and generators back after.
 
-    Products use bfloat16 where the processor has it.
+    Products use bfloat16 where the processor has it. The number of threads is the learner's to set.
     """
     before, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
     generators = random.getstate(), np.random.get_state()
-    torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)
     try:
         with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]), _quick_products():
@@ -70,82 +66,45 @@ def _quick_products() -> Iterator[None]:
         backends.mkldnn.matmul.fp32_precision = precision
 
 
-def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float]) -> MaskablePPO:
-    # Whole minibatches only: a last one of a single row would have no spread to normalise by.
-    decisions = env.num_envs * settings.rollout
-    batches = max(round(decisions / settings.batch_size), 1)
-    while decisions % batches:
-        batches -= 1
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        return _kind_of_model(env, settings)(
-            "MlpPolicy",
-            env,
-            learning_rate=rate,
-            n_steps=settings.rollout,
-            batch_size=decisions // batches,
-            n_epochs=settings.epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            ent_coef=settings.entropy,
-            policy_kwargs={
-                "net_arch": {
-                    "pi": [*settings.hidden],
-                    "vf": [*(settings.critic or settings.hidden)],
-                },
-                "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
-                "activation_fn": torch.nn.ReLU,
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-            },
-            device=_usable_device(settings.device),
-        )
-
-
-def _kind_of_model(env: Any, settings: TrainSettings) -> type[MaskablePPO]:
-    if settings.learner == "stock":
-        return MaskablePPO
-    return OverlappedPPO if settings.threads > 1 and isinstance(env, SeatVecEnv) else FastPPO
-
-
 class Learner:
     """Use it within `training_conditions`."""
 
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
         self.game, self.settings = game, settings
-        self.pool: list[Network] = []
+        self.pool: list[AnyNetwork] = []
         self.others = list(others)  # already loaded
-        self._mirror = Network(game, [], sample=True)  # the learner's copy in the other seats
         self.env = self._make_env()
+        torch.set_num_threads(1)  # so that the first weights do not depend on the caller's
         set_random_seed(derive_seed(settings.seed, "weights") % 2**32)
         self.model = build_model(
             self.env, settings, lambda _: settings.learning_rate * self._left()
         )
         self.model.set_logger(Logger(None, []))
-        self._refresh_mirror()
+        self._mirror = self.network(sample=True)  # the learner's copy in the other seats
 
     def take_first_weights(self) -> None:
         """For a run with no checkpoint yet."""
         if self.settings.start_from:
-            self._copy_weights(load(self.settings.start_from, self.game))
+            source = load(self.settings.start_from, self.game)
+            copy_weights(source, self.model.policy, self.settings)
 
     @property
     def steps(self) -> int:
         return self.model.num_timesteps
 
-    def network(self, sample: bool = False) -> Network:
-        layers = [
-            Layer(linear.weight.detach().cpu().numpy().T, linear.bias.detach().cpu().numpy())
-            for linear in self._linears()
-        ]
-        return Network(self.game, layers, sample=sample)
+    @property
+    def rollout_steps(self) -> int:
+        return self.env.num_envs * self.settings.rollout
+
+    def network(self, sample: bool = False) -> AnyNetwork:
+        return network_of(self.game, self.model.policy, sample)
 
     def learn(self, steps: int, report: Callable[[float], None]) -> None:
         """Train for at least `steps`. All randomness starts afresh from the seed and the step."""
         seed = derive_seed(self.settings.seed, "training", self.steps)
         set_random_seed(seed % 2**32)
         self._refresh_mirror()
-        if isinstance(self.env, SeatVecEnv):
+        if isinstance(self.env, AccompaniedVecEnv):
             self.env.others = self._company()
         self.env.seed(seed)
         self.model.set_env(self.env, force_reset=True)
@@ -174,7 +133,7 @@ class Learner:
             tensors |= {f"optimiser.{index}.{name}": value for name, value in moments.items()}
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         for index, network in enumerate(self.pool):
-            arrays |= layer_tensors(network.layers, f"pool.{index}")
+            arrays |= prefixed_tensors(network, f"pool.{index}")
         return arrays
 
     def restore(self, arrays: Mapping[str, Array], steps: int) -> None:
@@ -190,16 +149,22 @@ class Learner:
                 moments.setdefault(int(index), {})[name] = torch.tensor(array)
         policy.load_state_dict(weights)
         policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": moments})
-        pool = (layers_in(arrays, f"pool.{index}") for index in range(self.settings.pool_size))
-        self.pool = [Network(self.game, layers, sample=True) for layers in pool if layers]
+        past = (f"pool.{index}" for index in range(self.settings.pool_size))
+        self.pool = [
+            network_in(self.game, arrays, prefix, sample=True)
+            for prefix in past
+            if f"{prefix}.0.weight" in arrays
+        ]
         self.model.num_timesteps = steps
 
     def _check_not_diverged(self) -> None:
-        policy, seen = self.model.policy, self.model._last_obs
-        if seen is None:
-            seen = self.game.layout.high[None]
+        policy: Any = self.model.policy
+        seen = self.model._last_obs
+        inputs = torch.ones(1, policy.features_dim, device=policy.device)
+        if seen is not None and not self.settings.memory:
+            inputs = torch.as_tensor(seen, device=policy.device)
         with torch.no_grad():
-            actor, critic = policy.mlp_extractor(torch.as_tensor(seen, device=policy.device))
+            actor, critic = policy.mlp_extractor(inputs)
             outputs = [*policy.parameters(), policy.action_net(actor), policy.value_net(critic)]
         if not all(output.isfinite().all() for output in outputs):
             raise InputError(
@@ -208,7 +173,7 @@ class Learner:
             ) from None
 
     def _refresh_mirror(self) -> None:
-        self._mirror.layers = self.network().layers
+        vars(self._mirror).update(vars(self.network(sample=True)))  # the env holds this object
 
     def _left(self) -> float:
         """The share of the learning rate and the entropy bonus that is left."""
@@ -219,36 +184,22 @@ class Learner:
 
     def _make_env(self) -> BatchVecEnv:
         game, settings = self.game, self.settings
-        reward = Reward(game, settings.shaping, settings.team_reward)
-        if settings.mode == "self" and game.simultaneous:
-            return TeamVecEnv(game, settings.streams // game.num_players, reward=reward)
-        return SeatVecEnv(game, settings.streams, self._company(), reward=reward)
+        alone = settings.mode == "self" and game.simultaneous
+        seats = (game.num_players,) if alone else settings.own_seats
+        return fitting_env(
+            game,
+            max(settings.streams * len(seats) // sum(seats), len(seats)),
+            None if alone else [],  # they are seated when learning begins
+            0,
+            Reward(game, settings.shaping, settings.team_reward, settings.likes),
+            own_seats=settings.own_seats,
+            draw=settings.draw,
+            all_seats=settings.central_critic,
+        )
 
     def _company(self) -> list[Entrant]:
         itself = [] if self.settings.mode == "fixed" else [self._mirror, *self.pool]
         return [*(Entrant("the learner", network) for network in itself), *self.others]
-
-    def _linears(self) -> list[torch.nn.Linear]:
-        policy = self.model.policy
-        modules = [*policy.mlp_extractor.policy_net, policy.action_net]
-        return [module for module in modules if isinstance(module, torch.nn.Linear)]
-
-    def _copy_weights(self, source: Any) -> None:
-        if hidden_widths(source) != self.settings.hidden:
-            raise InputError(
-                f"start_from {self.settings.start_from!r} must be a ReLU network with hidden = "
-                f"{list(self.settings.hidden)} that reads observations alone"
-            )
-        for linear, (weight, bias) in zip(self._linears(), source.layers, strict=True):
-            linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
-
-
-def hidden_widths(agent: Any) -> tuple[int, ...] | None:
-    """The `hidden` setting of a network that training could go on from, else None."""
-    plain = isinstance(agent, Network) and agent.normaliser is None
-    if not plain or agent.activation != "relu" or agent.reads_mask:
-        return None
-    return tuple(len(layer.bias) for layer in agent.layers[:-1]) or None
 
 
 class _EachRollout(BaseCallback):
@@ -261,13 +212,3 @@ class _EachRollout(BaseCallback):
 
     def _on_step(self) -> bool:
         return True
-
-
-def _usable_device(name: str) -> torch.device:
-    try:
-        device = get_device("auto") if name == "auto" else torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    except Exception as error:  # each backend fails in its own way
-        cause = str(error).splitlines()[0]
-        raise InputError(f"device {name!r} cannot be used here: {cause}") from None
-    return device

@@ -1,10 +1,12 @@
 """The reward that a learner is trained on. Games and reported scores never use it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from ..common.arrays import Array
+from ..common.errors import InputError, brief, suggest
 from ..envs.engine.game import Game
 
 
@@ -12,6 +14,22 @@ class Reward(NamedTuple):
     game: Game
     shaping: float = 0.0
     team_reward: bool = False
+    likes: Mapping[str, float] = {}  # by the name of an action, or of a field of the observation
+
+    def check(self) -> None:
+        if self.shaping:
+            self.game.registration.needed_part("progress", "shaping")
+        known = [*self.game.action_names, *self.game.layout]
+        for name in self.likes.keys() - known:
+            raise InputError(f"likes: {brief(name)} is no action or field; {suggest(name, known)}")
+
+    def liking(self, actions: Array, observations: Array) -> Array:
+        """What each stream is paid for its action, and for the observation that came of it."""
+        names, layout = self.game.action_names, self.game.layout
+        paid = np.array([self.likes.get(name, 0) for name in names], np.float32)[actions]
+        for name in filter(lambda name: name not in names, self.likes):
+            paid += self.likes[name] * observations[:, layout[name]].sum(axis=1)
+        return paid
 
     def outcome(self, returns: Array) -> Array:
         """What (games, seats) returns are worth to each seat."""
@@ -21,5 +39,6 @@ class Reward(NamedTuple):
         """The shaping reward earned so far in the game of each observation."""
         if not self.shaping:
             return np.zeros(len(observations), np.float32)
-        earned = self.game.registration.needed_part("progress", "shaping")(self.game, observations)
+        own = observations[:, : self.game.observation_size]
+        earned = self.game.registration.needed_part("progress", "shaping")(self.game, own)
         return np.asarray(self.shaping * earned, np.float32)

@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..agents.networks import weights
+from ..agents.networks import run_files, weights
 from ..common.arrays import Array
 from ..common.errors import InputError
 from ..common.files import PathLike, check_format, user_path, write_json
@@ -19,7 +19,7 @@ from .settings import SMALL_UPDATES, TrainSettings
 FORMAT, VERSION = "spellrace-run", 1
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "spellrace-checkpoint", 1
 EVALUATIONS_FORMAT, EVALUATIONS_VERSION = "spellrace-evaluations", 1
-MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner")
+MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner", "keep_checkpoints")
 
 _LIBRARIES = ("spellrace", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 _MAX_EVALUATIONS_BYTES = 2**30
@@ -30,15 +30,20 @@ class RunFolder:
         self.path = user_path(path)
         self.description = self.path / "run.json"
         self.checkpoint = self.path / "checkpoint.safetensors"
-        self.best = self.path / weights.BEST_WEIGHTS
-        self.last = self.path / "last.safetensors"
+        self.best = self.path / run_files.BEST_WEIGHTS
+        self.last = self.path / run_files.LAST_WEIGHTS
+        self.kept = self.path / run_files.KEPT
+        self.population = self.path / "population"
         self.evaluations = self.path / "evaluations.json"
         self.curve = self.path / "learning_curve.png"
         self.tensorboard = self.path / "tensorboard"
 
-    def kept_network(self, index: int) -> Path:
-        """The copy of one of `others`."""
-        return self.path / "others" / f"{index}.safetensors"
+    def kept_network(self, index: int, member: int = 0) -> Path:
+        """The copy of one of `others`, or of a member if that is a population."""
+        return self.path / "others" / f"{index}{f'-{member}' if member else ''}.safetensors"
+
+    def kept_checkpoint(self, steps: int) -> Path:
+        return self.kept / f"{steps}.safetensors"
 
     def check_free(self) -> None:
         """Raise if starting afresh here would overwrite anything."""
@@ -46,7 +51,9 @@ class RunFolder:
             raise InputError(
                 f"{self.path} already holds a run. Carry on with --resume, or choose another --out"
             )
-        for file in (self.checkpoint, self.best, self.last, self.evaluations, self.curve):
+        files = self.checkpoint, self.best, self.last, self.evaluations, self.curve
+        members = self.population.glob("seed-*")
+        for file in (*files, *run_files.kept_checkpoints(self.path).values(), *members):
             if file.exists():
                 raise InputError(f"{file} exists and would be overwritten. Choose another --out")
 
@@ -134,6 +141,6 @@ class RunFolder:
 def _steps_of(file: Path) -> int:
     """How far the weights in a file were trained; 0 if it is damaged, and so worth nothing."""
     try:
-        return int(read_tensors(file, weights.FORMAT, weights.VERSION)[0]["origin"]["steps"])
+        return int(read_tensors(file, weights.FORMATS, weights.VERSION)[0]["origin"]["steps"])
     except (InputError, LookupError, TypeError, ValueError):
         return 0

@@ -14,8 +14,9 @@ from ..common.jobs import check_workers, run_jobs, usable_cores
 from ..common.progress import Report, progress_bar
 from ..envs.engine import registry
 from ..envs.engine.game import Game
+from .rewards import Reward
 from .run_folder import RunFolder
-from .settings import TrainSettings, check_room, read_config, tuned_settings
+from .settings import TrainSettings, check_own_seats, check_room, read_config, tuned_settings
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def train(
         ['random', 'greedy', 'tactician']
     """
     plan = _plan(game, out, others, config, resume, settings)
-    with progress_bar(f"training {plan.game.label}", plan.settings.steps, progress) as report:
+    steps = plan.settings.steps + plan.settings.population * plan.settings.population_steps
+    with progress_bar(f"training {plan.game.label}", steps, progress) as report:
         return _carry_out(plan, report)
 
 
@@ -214,8 +216,10 @@ def _plan(
         folder.check_free()
         settings = tuned_settings(game, given)
     check_room(game, settings)
-    if settings.shaping:
-        game.registration.needed_part("progress", "shaping")
+    check_own_seats(game, settings.own_seats)
+    if settings.mode == "self" and settings.own_seats != (1,):
+        raise InputError("own_seats needs `others` or `population` for the rest of the seats")
+    Reward(game, settings.shaping, likes=settings.likes).check()
     return _Plan(game, settings, named or entrants(settings.others), folder, resume)
 
 

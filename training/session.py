@@ -1,18 +1,20 @@
 """One run from start or checkpoint to its end."""
 
+import functools
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from ..agents.networks.mlp import Network
-from ..agents.networks.weights import layer_tensors, layers_in, save_weights
-from ..agents.specs import Entrant
+from ..agents.networks.weights import network_in, prefixed_tensors, save_weights
+from ..agents.specs import Entrant, load
 from ..common.errors import InputError
 from ..common.files import claimed_folder, writing_to
+from ..common.jobs import run_jobs
 from ..common.progress import Report
 from ..envs.engine.game import Game
+from ..envs.engine.randomness import derive_seed
 from .company import Company
 from .curve import draw_curve
 from .learner import Learner, training_conditions
@@ -27,7 +29,7 @@ def run_session(
     others: Sequence[Entrant],
     folder: RunFolder,
     resume: bool,
-    report: Report,
+    report: Report = lambda steps: None,
 ) -> list[dict[str, Any]]:
     """Train until `settings.steps`, and return every checkpoint's evaluation."""
     with training_conditions():
@@ -47,8 +49,31 @@ def run_session(
                 session.restore()
             company.keep_networks()
             folder.describe(game, settings, company.record)
-            session.train(report)
+            if settings.population:
+                session.add_company(_trained_population(game, settings, folder, report))
+            earlier = settings.population * settings.population_steps
+            session.train(lambda steps: report(earlier + steps))
     return session.history
+
+
+def _trained_population(
+    game: Game, settings: TrainSettings, folder: RunFolder, report: Report
+) -> Entrant:
+    """Fictitious co-play's partners: self-play runs, each untrained, half trained and finished."""
+    train = functools.partial(_train_member, game, settings, folder)
+    finished = run_jobs(train, range(settings.population), settings.threads)
+    for count, _ in enumerate(finished, start=1):
+        report(count * settings.population_steps)
+    return Entrant("population", load(Entrant("", f"{folder.population}@stages"), game))
+
+
+def _train_member(game: Game, settings: TrainSettings, folder: RunFolder, number: int) -> None:
+    own = ("mode", "others", "own_seats", "population", "population_steps", "start_from")
+    own += ("memory", "checkpoint_steps", "keep_checkpoints", "threads")
+    shared = {name: value for name, value in settings.plain().items() if name not in own}
+    seed = derive_seed(settings.seed, "population", number) % 2**63
+    member = TrainSettings.checked(shared | {"steps": settings.population_steps, "seed": seed})
+    run_session(game, member, [], RunFolder(folder.population / f"seed-{number}"), resume=True)
 
 
 class _Session:
@@ -61,11 +86,15 @@ class _Session:
         self.history: list[dict[str, Any]] = []
         self.best = self.learner.network()
 
+    def add_company(self, other: Entrant) -> None:
+        self.learner.others.append(other)
+        self.checkup = Checkup(self.game, self.settings, self.learner.others)
+
     def restore(self) -> None:
         try:
             self.history, tensors = self.folder.read_checkpoint(self.settings.seed)
             self.learner.restore(tensors, self.history[-1]["steps"])
-            self.best = Network(self.game, layers_in(tensors, "best"))
+            self.best = network_in(self.game, tensors, "best")
         except (LookupError, RuntimeError, TypeError) as error:
             raise InputError(
                 f"{self.folder.checkpoint} does not fit this run's settings "
@@ -80,16 +109,17 @@ class _Session:
         learner.model.set_logger(logger)
         began = time.perf_counter() - (self.history[-1]["seconds"] if self.history else 0)
         try:
+            if not self.history and settings.keep_checkpoints:
+                save_weights(self.folder.kept_checkpoint(0), learner.network(), self._origin(0))
             while learner.steps < settings.steps:
-                learner.learn(
-                    min(settings.checkpoint_steps, settings.steps - learner.steps), report
-                )
+                to_next = settings.checkpoint_steps - learner.steps % settings.checkpoint_steps
+                learner.learn(min(to_next, settings.steps - learner.steps), report)
                 network = learner.network()
                 checkpoint = {"steps": learner.steps, **self.checkup(network)}
                 self.history.append({**checkpoint, "seconds": time.perf_counter() - began})
                 if best_checkpoint(self.history) is self.history[-1]:
                     self.best = network
-                tensors = learner.snapshot() | layer_tensors(self.best.layers, "best")
+                tensors = learner.snapshot() | prefixed_tensors(self.best, "best")
                 self.folder.write_checkpoint(settings.seed, self.history, tensors)
                 self._publish()
                 for label, figures in checkpoint["with"].items():
@@ -100,14 +130,20 @@ class _Session:
             logger.close()
 
     def _publish(self) -> None:
-        for path, network, checkpoint in (
-            (self.folder.best, self.best, best_checkpoint(self.history)),
-            (self.folder.last, self.learner.network(), self.history[-1]),
-        ):
-            origin = {"steps": checkpoint["steps"], "training": self.settings.plain()}
+        latest, last = self.learner.network(), self.history[-1]
+        files = [(self.folder.best, self.best, best_checkpoint(self.history))]
+        files += [(self.folder.last, latest, last)]
+        if self.settings.keep_checkpoints:
+            files += [(self.folder.kept_checkpoint(last["steps"]), latest, last)]
+        for path, network, checkpoint in files:
+            origin = self._origin(checkpoint["steps"]) | {"score": checkpoint["score"]}
             save_weights(path, network, origin)
         self.folder.write_evaluations(self.history)
         draw_curve(self.folder.curve, self.game, self.history)
+
+    def _origin(self, steps: int) -> dict[str, Any]:
+        rollout = self.learner.rollout_steps
+        return {"steps": steps, "rollout_steps": rollout, "training": self.settings.plain()}
 
 
 class _TensorBoard(TensorBoardOutputFormat):

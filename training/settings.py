@@ -1,11 +1,12 @@
 """What a training run can be told."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ..agents.single_seat.cast import DRAWS
 from ..common import limits
 from ..common.errors import InputError
 from ..common.files import PathLike, check_format
@@ -34,6 +35,9 @@ def _as_list(value: Any) -> Any:
 _Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_as_list)]
 
 
+_Seats = Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(_as_list)]
+
+
 class TrainSettings(Settings):
     """Every setting of a training run. The page on training lists them with their ranges.
 
@@ -55,7 +59,21 @@ class TrainSettings(Settings):
         "a list of agents",
         "opponents or partners, drawn each game; in a pool, the game's weakest bot if none",
     )
+    draw: Annotated[str, BeforeValidator(one_of(DRAWS, "draw"))] = setting(
+        "seat",
+        ", ".join(DRAWS),
+        "one kind of company is drawn for each seat, or for a whole game; `game` with `population`",
+    )
+    own_seats: _Seats = setting(
+        (1,),
+        "up to 16 numbers of seats",
+        "in Alfea, the learner's seats among others; the games take the numbers in turn",
+        min_length=1,
+        max_length=16,
+    )
     pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
+    population: int = ranged(0, 0, 256, "self-play runs that are trained first, and join `others`")
+    population_steps: int = ranged(0, 0, 10**12, "steps of each; 0 for `steps` / `population`")
     start_from: str = setting("", "a weights file, run folder or champion", "the first weights")
     shaping: float = ranged(
         0.0, 0, 10, "extra reward for progress: in Alfea a magic chip, in the race a lap of lead"
@@ -63,6 +81,13 @@ class TrainSettings(Settings):
     team_reward: bool = setting(
         False, "true or false", "in a cooperative game, learn from the team's win alone"
     )
+    likes: dict[str, Annotated[float, Field(ge=-10, le=10)]] = setting(
+        {},
+        "a table of actions or observation fields, each -10 to 10",
+        "extra reward at each step for that action, or for each unit of that field",
+    )
+    memory: int = ranged(0, 0, 1024, "the width of a GRU beside the observation; 0 for none")
+    central_critic: bool = setting(False, "true or false", "the critic sees what every seat sees")
     learner: Annotated[str, BeforeValidator(one_of(LEARNERS, "learner"))] = setting(
         "fast", ", ".join(LEARNERS), "`FastPPO`, or plain MaskablePPO"
     )
@@ -88,6 +113,9 @@ class TrainSettings(Settings):
     checkpoint_steps: int = ranged(
         0, 0, 10**12, "steps between checkpoints; 0 for a tenth of the run, at most 2,000,000"
     )
+    keep_checkpoints: bool = setting(
+        True, "true or false", "keep each one's weights, as `RUN@STEPS`"
+    )
     evaluation_games: int = ranged(4096, 2, 10**7, "games against each bot at a checkpoint")
     device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
     threads: int = ranged(1, 1, 64, "the cores that one run may use")
@@ -100,12 +128,18 @@ class TrainSettings(Settings):
         if self.learner == "stock" or self.steps < SHORTEST_LONG_RUN or self.start_from:
             for name in SMALL_UPDATES.keys() - self.model_fields_set:
                 resolve(name, SMALL_UPDATES[name])
-        if self.others and "mode" not in self.model_fields_set:
+        if self.memory and self.learner == "stock":
+            raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
+        if self.population and "draw" not in self.model_fields_set:
+            resolve("draw", "game")
+        if self.population and not self.population_steps:
+            resolve("population_steps", -(-self.steps // self.population))
+        if (self.others or self.population) and "mode" not in self.model_fields_set:
             resolve("mode", "fixed")
         if self.mode == "pool" and not self.others:
             resolve("others", ("greedy",))
-        if (self.mode == "self") == bool(self.others):
-            need = "takes no others" if self.others else "needs others: name at least one agent"
+        if (self.mode == "self") == (accompanied := bool(self.others or self.population)):
+            need = "takes no others" if accompanied else "needs others: name at least one agent"
             raise InputError(f"mode {self.mode!r} {need}")
         if self.streams * self.rollout > limits.ROLLOUT.most:
             raise InputError(
@@ -127,13 +161,22 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
     return settings
 
 
+def check_own_seats(game: Game, own_seats: Sequence[int]) -> None:
+    if tuple(own_seats) != (1,) and not game.simultaneous:
+        raise InputError(f"own_seats must be 1 in {game.label}, where seats take turns")
+    if max(own_seats) > game.num_players:
+        raise InputError(f"own_seats has {max(own_seats)}, but there are {game.num_players} seats")
+
+
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
     """Refuse settings that are each within their limit, but together need too much memory."""
     decisions = settings.streams * settings.rollout
-    widths = max(settings.hidden, settings.critic, key=sum)
-    weights = sum(a * b for a, b in itertools.pairwise((game.observation_size, *widths)))
+    widths = (*max(settings.hidden, settings.critic, key=sum), 3 * settings.memory)
+    inputs = game.observation_size * (game.num_players if settings.central_critic else 1)
+    inputs += settings.memory
+    weights = sum(a * b for a, b in itertools.pairwise((inputs, *widths)))
     floats = (
-        2 * decisions * (game.observation_size + game.num_actions + 8)  # the buffer, reshuffled
+        2 * decisions * (inputs + game.num_actions + 8)  # the buffer, reshuffled
         + 6 * max(min(settings.batch_size, decisions), settings.streams) * sum(widths)
         + 3 * weights * (8 + settings.pool_size * (settings.mode == "pool"))
     )

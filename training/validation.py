@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.population import members_of
 from ..agents.specs import Entrant, distinctly_labelled, load
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
@@ -36,7 +37,7 @@ class Checkup:
     """Scores a network by its mean return in the company that it is trained for."""
 
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
-        self._game, self._games = game, settings.evaluation_games
+        self._game, self._games, self._draw = game, settings.evaluation_games, settings.draw
         self._seed = derive_seed(settings.seed, "evaluation")
         yardsticks = list(game.registration.yardsticks)
         bots, self._alone = ["random", *yardsticks], game.scoring.fewest_agents == 1
@@ -59,13 +60,24 @@ class Checkup:
             assert team.seats_return is not None
             figures[ITSELF] = _figures(team.wins[0], team.seats_return)
         for label, agent in self._company.items():
-            wins, returns = one_among(game, network, Entrant(label, agent), self._games, self._seed)
+            wins, returns = self._among(network, label, agent)
             figures[label] = _figures(
                 Moments((0, 1)).add(wins[None]).estimates()[0],
                 Moments(game.return_range).add(returns[None]).estimates()[0],
             )
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
         return {"score": float(np.mean(scores)), "with": figures}
+
+    def _among(self, network: Any, label: str, agent: Any) -> np.ndarray:
+        """Where one kind is drawn for a whole game, a population's members share the games."""
+        kinds = members_of(agent) if self._draw == "game" else [agent]
+        games = -(-self._games // len(kinds))
+        return np.hstack(
+            [
+                one_among(self._game, network, Entrant(label, kind), games, self._seed + number)
+                for number, kind in enumerate(kinds)
+            ]
+        )
 
 
 def _figures(win_rate: Estimate, mean_return: Estimate) -> dict[str, dict[str, float]]:

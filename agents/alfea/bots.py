@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from ...common.arrays import Array
+from ...common.errors import whole_number
 from ...envs.alfea.game import Alfea
 from ...envs.alfea.observation import PLAYED_SCALE
-from ..interface import Scorer
+from ...envs.engine.randomness import derive_seed
+from ..interface import Policy, Scorer
 
 # [chips, hand size]: how many hands can be dealt, up to the largest settings.
 _HANDS = np.array([[float(math.comb(chips, size)) for size in range(6)] for chips in range(129)])
@@ -80,3 +82,29 @@ class Counter(Greedy):
         hands = np.maximum(_HANDS[unseen.sum(axis=1)[:, None, None], held], 1)
         best_is_this_far = (_HANDS[worse + equal, held] - _HANDS[worse, held]) / hands
         return np.asarray(best_is_this_far * unseen[:, None] / np.maximum(equal, 1) * (flights > 0))
+
+
+class Quirky(Policy):
+    """Each `seed` is another fairy, with her own favourite colours, manners and sloppiness."""
+
+    game: Alfea
+
+    def __init__(self, game: Alfea, seed: int = 0) -> None:
+        super().__init__(game)
+        rng = np.random.default_rng(derive_seed(whole_number("seed", seed, 0), "quirky"))
+        # All are in tiles of flight, as a share of the number of colours.
+        self._tastes = rng.normal(0, rng.choice([0.03, 0.15, 0.5]), game.settings.colours)
+        self._giving_way = rng.uniform(-0.3, 1.5), rng.uniform(-0.3, 1.0)
+        self._sloppiness = rng.choice([0.01, 0.05, 0.2])
+
+    def distribution(self, observations: Array, masks: Array) -> Array:
+        layout = self.game.layout
+        place = np.rint(observations[:, layout["place[0]"]] * (self.game.num_players - 1))
+        scores = np.zeros(masks.shape)
+        scores[:, :-1] = observations[:, layout["flights[0]"]] + self._tastes
+        for ahead, field in enumerate(("leader_flights", "second_flights")):
+            theirs = observations[:, layout[field]]
+            scores[:, :-1] -= self._giving_way[ahead] * theirs * (place > ahead)
+        scores = np.where(masks, scores / self._sloppiness, -np.inf)
+        shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))

@@ -140,11 +140,14 @@ class Network(Policy):
         _fill_probabilities(logits, masks, bool(self.sample), probabilities)
         return probabilities
 
+    def _input_size(self) -> int:
+        return self.game.observation_size + self.game.num_actions * self.reads_mask
+
     def _check_shapes(self) -> None:
         game = self.game
         if self.activation not in ACTIVATIONS:
             raise InputError(f"unknown activation {brief(self.activation)}")
-        width = game.observation_size + game.num_actions * self.reads_mask
+        width = self._input_size()
         if any(part.shape != (width,) for part in self.normaliser or ()):
             raise InputError(f"its normaliser must have {width} values of each kind")
         for index, (weight, bias) in enumerate(self.layers):

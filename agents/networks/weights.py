@@ -6,23 +6,27 @@ from typing import Any
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, brief
-from ...common.files import PathLike, user_path
+from ...common.files import PathLike
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine.game import Game
 from .mlp import Layer, Network, Normaliser
+from .recurrent import AnyNetwork, RecurrentNetwork
+from .run_files import weight_files
 
 FORMAT, VERSION = "spellrace-weights", 1
-# A format of its own, so that a release that cannot normalise refuses it and does not misplay it.
-NORMALISED_FORMAT = "spellrace-normalised-weights"
-BEST_WEIGHTS = "best.safetensors"  # in a run folder
+# Formats of their own, so that a release that cannot play them refuses them and does not misplay.
+NORMALISED_FORMAT, RECURRENT_FORMAT = "spellrace-normalised-weights", "spellrace-recurrent-weights"
+FORMATS = (FORMAT, NORMALISED_FORMAT, RECURRENT_FORMAT)
 
 
-def save_weights(path: PathLike, network: Network, origin: Mapping[str, Any] | None = None) -> None:
+def save_weights(
+    path: PathLike, network: AnyNetwork, origin: Mapping[str, Any] | None = None
+) -> None:
     """Write a network as a safetensors file, with the game and settings that it is for.
 
     Args:
         path: The file to write.
-        network: The network.
+        network: A `Network` or a `RecurrentNetwork`.
         origin: Any JSON that says how it was made.
 
     Raises:
@@ -37,22 +41,23 @@ def save_weights(path: PathLike, network: Network, origin: Mapping[str, Any] | N
         network.check()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    header = {
-        **network.game.identity(),
-        "observation_version": network.game.version,
-        "activation": network.activation,
-        "reads_mask": network.reads_mask,
-        "origin": dict(origin or {}),
-    }
-    kind = FORMAT if network.normaliser is None else NORMALISED_FORMAT
+    header = {**network.game.identity(), "observation_version": network.game.version}
+    kind = RECURRENT_FORMAT
+    if isinstance(network, Network):
+        header |= {"activation": network.activation, "reads_mask": network.reads_mask}
+        kind = FORMAT if network.normaliser is None else NORMALISED_FORMAT
+    header["origin"] = dict(origin or {})
     write_tensors(path, kind, VERSION, header, network_tensors(network))
 
 
-def load_weights(path: PathLike, game: Game, sample: bool = False, strict: bool = True) -> Network:
+def load_weights(
+    path: PathLike, game: Game, sample: bool = False, strict: bool = True
+) -> AnyNetwork:
     """Read a network. Nothing is unpickled.
 
     Args:
-        path: A weights file, or a run folder, which stands for its best weights.
+        path: A weights file; a run folder, which stands for its best weights; or `RUN@last` or
+            `RUN@STEPS`, for another of its checkpoints.
         game: The game that it is to play.
         sample: Whether it draws its actions. By default it plays the likeliest.
         strict: If false, weights for other settings of the same sizes are taken too.
@@ -65,14 +70,12 @@ def load_weights(path: PathLike, game: Game, sample: bool = False, strict: bool 
         >>> len(agents.load_weights("mine.safetensors", envs.load("alfea")).layers)
         3
     """
-    file = user_path(path)
-    if file.is_dir():
-        file /= BEST_WEIGHTS
-        if not file.exists():
-            raise InputError(f"{path}: no {BEST_WEIGHTS} here, so it is no trained run folder")
+    file, *more = weight_files(path)
+    if more:
+        raise InputError(f"{path} is a population of {len(more) + 1} networks: name one of them")
     if file.suffix.lower() == ".zip":
         raise InputError(f"{path}: convert a Stable-Baselines3 zip with `spellrace import` first")
-    header, tensors = read_tensors(file, (FORMAT, NORMALISED_FORMAT), VERSION, limits.WEIGHT_BYTES)
+    header, tensors = read_tensors(file, FORMATS, VERSION, limits.WEIGHT_BYTES)
     try:
         _check_game(header, game, strict)
         return _network(header, tensors, game, sample)
@@ -82,9 +85,27 @@ def load_weights(path: PathLike, game: Game, sample: bool = False, strict: bool 
         raise InputError(f"{file}: {error}") from None
 
 
-def network_tensors(network: Network) -> dict[str, Array]:
+def network_tensors(network: AnyNetwork) -> dict[str, Array]:
+    if isinstance(network, RecurrentNetwork):
+        return layer_tensors(network.layers) | layer_tensors(network.cell, "cell")
     parts = {} if network.normaliser is None else network.normaliser._asdict()
     return layer_tensors(network.layers) | {f"input.{name}": part for name, part in parts.items()}
+
+
+def prefixed_tensors(network: AnyNetwork, prefix: str) -> dict[str, Array]:
+    """A network that training made, to be stored among other tensors."""
+    cell = network.cell if isinstance(network, RecurrentNetwork) else []
+    return layer_tensors(network.layers, prefix) | layer_tensors(cell, f"{prefix}_cell")
+
+
+def network_in(
+    game: Game, tensors: Mapping[str, Array], prefix: str, sample: bool = False
+) -> AnyNetwork:
+    """The reverse of `prefixed_tensors`."""
+    layers, cell = layers_in(tensors, prefix), layers_in(tensors, f"{prefix}_cell")
+    if cell:
+        return RecurrentNetwork(game, cell, layers, sample=sample)
+    return Network(game, layers, sample=sample)
 
 
 def layer_tensors(layers: Sequence[Layer], prefix: str = "layers") -> dict[str, Array]:
@@ -105,8 +126,10 @@ def layers_in(tensors: Mapping[str, Array], prefix: str = "layers") -> list[Laye
 
 def _network(
     header: dict[str, Any], tensors: dict[str, Array], game: Game, sample: bool
-) -> Network:
+) -> AnyNetwork:
     layers, normaliser = layers_in(tensors), None
+    if header["format"] == RECURRENT_FORMAT:
+        return RecurrentNetwork(game, layers_in(tensors, "cell"), layers, sample=sample)
     if not layers or not isinstance(header["reads_mask"], bool):
         raise InputError("damaged: it has no layers, or 'reads_mask' is neither true nor false")
     if header["format"] == NORMALISED_FORMAT:

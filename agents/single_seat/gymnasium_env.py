@@ -19,7 +19,10 @@ Observation = dict[str, Array]
 
 
 class SeatEnv(gymnasium.Env[Observation, Any]):
-    """`others` is one agent, or one for each other seat. `seat` is fixed, or drawn each game."""
+    """`others` is one agent, or one for each other seat. `seat` is fixed, or drawn each game.
+
+    With `draw`, one of any number of `others` is drawn for each "seat", or for all of a "game".
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -29,12 +32,15 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
         *,
         others: AgentsLike = "random",
         seat: int | str | None = "random",
+        draw: str | None = None,
         illegal_action: str = "replace",
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
         self.game, self.render_mode = load(game, **settings), render_mode
-        self._view = SeatView(self.game, 1, others, seat, illegal_action, render_mode, record=True)
+        self._view = SeatView(
+            self.game, 1, others, seat, illegal_action, render_mode, record=True, draw=draw
+        )
         self.observation_space = self._view.observation_space
         self.action_space = self._view.action_space
         self._only, self._seeds = np.ones(1, np.bool_), ResetSeeds()

@@ -39,6 +39,7 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         *,
         others: AgentsLike = "random",
         seat: int | str | None = "random",
+        draw: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         illegal_action: str = "replace",
         render_mode: str | None = None,
@@ -58,7 +59,9 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
             ) from None
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         record = record or render_mode is not None
-        self._view = SeatView(self.game, count, others, seat, illegal_action, render_mode, record)
+        self._view = SeatView(
+            self.game, count, others, seat, illegal_action, render_mode, record, draw
+        )
         self.single_observation_space = self._view.observation_space
         self.single_action_space = self._view.action_space
         self.observation_space = batch_space(self.single_observation_space, count)

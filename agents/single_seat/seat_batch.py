@@ -10,16 +10,15 @@ from ...common.lineage import Lineage
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
-from ..interface import has_memory
-from ..player import Player
-from ..specs import Entrant, load
-from .waiting import find_moving, list_seats
+from ..specs import Entrant
+from .cast import Cast
+from .waiting import find_moving
 
 
 class SeatBatch:
     """After each call, every game waits for its own seat or is over.
 
-    Each other seat gets one of `others`: drawn each game with `shuffle`, else in seat order.
+    Each other seat gets one of `others`, as `Cast` explains; `shuffle` stands for `draw="seat"`.
     With `skip_forced`, the own seat is not asked where it has no choice.
     """
 
@@ -31,39 +30,39 @@ class SeatBatch:
         *,
         seat: int | None = None,
         seed: int | None = 0,
+        draw: str | None = None,
         shuffle: bool = False,
         skip_forced: bool = False,
+        observe_all: bool = False,
         record: bool = False,
     ) -> None:
-        self.game, self._shuffle, self._skip_forced = game, shuffle, bool(skip_forced)
+        self.game, self._skip_forced = game, bool(skip_forced)
         self._seat = None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
         self.batch = BatchEnv(
-            game, num_games, seed, autoreset=False, record=record, skip_forced=skip_forced
+            game,
+            num_games,
+            seed,
+            autoreset=False,
+            observe_all=observe_all,
+            record=record,
+            skip_forced=skip_forced,
         )
         self._lineage = Lineage(seeded=seed is not None)
-        self._players: dict[int, Player] = {}  # by number; some may only be finishing their games
-        self._company = np.zeros(0, np.int64)  # the numbers of those who get the next games
+        self._cast = Cast(game, num_games, "seat" if shuffle else draw)
         self.slots = np.arange(num_games)
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
-        self._casting = np.full((num_games, game.num_players), -1)  # -1 for the own seat
-        self._own_rows = self.slots * game.num_players  # among all seats of all games
-        self._actions = np.zeros(self._casting.shape, np.int64)
-        self._listed = np.zeros((2, self._casting.size + 1), np.int64)
-        self._shown: Step
+        self.own_rows = self.slots * game.num_players  # among all seats of all games
+        self._actions = np.zeros(self.returns.shape, np.int64)
+        self.shown: Step
         self.set_others(others)
         self.seed_others(seed)
 
     def set_others(self, others: Sequence[Entrant]) -> None:
         """These play from each slot's next game on."""
-        count, first = len(self.slots), max(self._players, default=-1) + 1
-        fresh = [Player(one.label, load(one, self.game), self.game, count) for one in others]
-        playing = {number: one for number, one in self._players.items() if number in self._casting}
-        self._players = playing | dict(enumerate(fresh, start=first))
-        self._company = np.arange(first, first + len(fresh))
+        self._cast.set_others(others)
         # An agent with memory must see the forced moves too.
-        remembering = any(has_memory(player.agent) for player in self._players.values())
-        self.batch.skip_forced = self._skip_forced and not remembering
+        self.batch.skip_forced = self._skip_forced and not self._cast.remembers
 
     def seed_others(self, seed: int | None) -> None:
         if seed is not None:
@@ -72,23 +71,23 @@ class SeatBatch:
 
     @property
     def observations(self) -> Array:
-        return self._own(self._shown.observations)
+        return self._own(self.shown.observations)
 
     @property
     def masks(self) -> Array:
-        return self._own(self._shown.masks)
+        return self._own(self.shown.masks)
 
     @property
     def terminated(self) -> Array:
-        return self._shown.terminated.copy()
+        return self.shown.terminated.copy()
 
     @property
     def truncated(self) -> Array:
-        return self._shown.truncated.copy()
+        return self.shown.truncated.copy()
 
     @property
     def over(self) -> Array:
-        return np.asarray(self._shown.terminated | self._shown.truncated)
+        return np.asarray(self.shown.terminated | self.shown.truncated)
 
     def reset(
         self,
@@ -97,53 +96,38 @@ class SeatBatch:
         seeds: Sequence[int | None] | None = None,
     ) -> None:
         """Start new games. One may be over before its own seat has acted."""
-        self._shown = self.batch.reset(where, game_ids, seeds)
+        self.shown = self.batch.reset(where, game_ids, seeds)
         if self._lineage.needs_fresh_dice():
             self.seed_others(None)
         fresh = self.slots if where is None else np.flatnonzero(where)
-        self.returns[fresh] = self._shown.rewards[fresh]
-        self._cast(fresh)
+        self.returns[fresh] = self.shown.rewards[fresh]
+        self._take_seats(fresh)
         self._play_others()
 
     def step(self, actions: Array, where: Array | None = None) -> None:
         moving = ~self.over if where is None else where & ~self.over
-        self._actions.put(self._own_rows, actions)
+        self._actions.put(self.own_rows, actions)
         self._play(moving)
         self._play_others()
 
     def _own(self, by_seat: Array) -> Array:
-        return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self._own_rows, axis=0))
+        return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self.own_rows, axis=0))
 
-    def _cast(self, fresh: Array) -> None:
-        seats, kinds = self.game.num_players, len(self._company)
+    def _take_seats(self, fresh: Array) -> None:
+        seats = self.game.num_players
         own = self.batch.draw_lots("seat", seats)[fresh] if self._seat is None else self._seat
-        self.seats[fresh], self._own_rows[fresh] = own, fresh * seats + own
-        if self._shuffle:
-            self._casting[fresh] = self._rng.integers(kinds, size=(len(fresh), seats))
-        elif kinds == seats:
-            self._casting[fresh] = np.arange(seats)
-        else:
-            self._casting[fresh] = np.arange(seats) - (np.arange(seats) > self.seats[fresh, None])
-            self._casting[fresh] %= kinds
-        self._casting[fresh] = self._company[self._casting[fresh]]
-        self._casting[fresh, own] = -1
-        for player in self._players.values():
-            player.forget(fresh)
+        self.seats[fresh], self.own_rows[fresh] = own, fresh * seats + own
+        self._cast.deal(fresh, np.arange(seats) == self.seats[fresh, None], self._rng)
 
     def _play_others(self) -> None:
-        moving, shown = np.empty(len(self.slots), np.bool_), self._shown
+        moving, shown = np.empty(len(self.slots), np.bool_), self.shown
         own = self.seats, self._skip_forced
         while find_moving(shown.acting, shown.masks, *own, moving, self._actions):
             self._play(moving)
-            shown = self._shown
+            shown = self.shown
 
     def _play(self, moving: Array) -> None:
         """One node of these games. The own seat's actions are already filled in."""
-        for number, player in self._players.items():
-            if count := list_seats(
-                self._shown.acting, moving, self._casting, number, *self._listed
-            ):
-                slots, seats = self._listed[:, :count]
-                self._actions[slots, seats] = player.choose(self._shown, slots, seats, self._rng)
-        self._shown = self.batch.step(self._actions, moving)
-        self.returns += self._shown.rewards
+        self._cast.choose(self.shown, moving, self._actions, self._rng)
+        self.shown = self.batch.step(self._actions, moving)
+        self.returns += self.shown.rewards

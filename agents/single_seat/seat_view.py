@@ -30,10 +30,12 @@ class SeatView:
         illegal_action: str,
         render_mode: str | None,
         record: bool,
+        draw: str | None = None,
     ) -> None:
-        self.others, company, seats = others, _company(game, others), game.num_players
+        self.others, self._draw = others, draw
+        company, seats = _company(game, others, draw), game.num_players
         own = None if seat in (None, "random") else whole_number("seat", seat, 0, seats - 1)
-        self.games = SeatBatch(game, count, company, seat=own, seed=None, record=record)
+        self.games = SeatBatch(game, count, company, seat=own, seed=None, draw=draw, record=record)
         self.observation_space: spaces.Space[Any] = masked_space(
             observation_box(game), game.num_actions
         )
@@ -45,7 +47,7 @@ class SeatView:
         self._started = False
 
     def set_others(self, others: AgentsLike) -> None:
-        self.games.set_others(_company(self.games.game, others))
+        self.games.set_others(_company(self.games.game, others, self._draw))
         self.others = others
 
     def reset(self, where: Array, seed: int | Sequence[int | None] | None = None) -> None:
@@ -98,13 +100,13 @@ class SeatView:
         return self.renderer.render(self.games.batch.live_state(slot))
 
 
-def _company(game: Game, others: AgentsLike) -> list[Entrant]:
+def _company(game: Game, others: AgentsLike, draw: str | None) -> list[Entrant]:
     if isinstance(others, list | tuple):
         others = [other for other in others if other is not None]  # None marks the own seat
     company, seats = entrants(others), game.num_players
-    if len(company) not in (1, seats - 1, seats):
+    if not company or (draw is None and len(company) not in (1, seats - 1, seats)):
         raise InputError(
             f"others must be one agent, or one for each of the {seats - 1} other seats, "
-            f"not {len(company)}"
+            f"not {len(company)}. With draw='seat' or draw='game' it may list more"
         )
     return company

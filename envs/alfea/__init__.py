@@ -30,6 +30,12 @@ register(
         "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
         "polite": Bot(f"{_AGENTS}.bots:Polite", "leaves the leaders their best colours"),
         "counter": Bot(f"{_AGENTS}.bots:Counter", "counts chips and weighs clashes"),
+        "quirky": Bot(
+            f"{_AGENTS}.bots:Quirky", "tastes drawn from a number, to train among; seed=0"
+        ),
+        "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
+        "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
+        "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),
     },
     yardsticks=("greedy", "polite"),
     search=f"{_AGENTS}.search_hooks:make_guide",

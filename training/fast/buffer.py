@@ -11,11 +11,11 @@ from stable_baselines3.common.buffers import BaseBuffer
 from torch import Tensor
 
 from ...common.arrays import Array
+from .stack import padding
 
 ADVANTAGES = 2  # their row among the `columns`
 
 _ILLEGAL_LOGIT = -1e8  # as MaskablePPO has it
-_NARROW_PADDING = 32  # bfloat16 products are quickest on rows of a multiple of this
 
 
 class Minibatch(NamedTuple):
@@ -34,13 +34,14 @@ class TensorBuffer(MaskableRolloutBuffer):
     The policy's inputs and the masks are tensors only, and are never copied whole.
     """
 
+    first_memory: Tensor  # (envs, size): what a recurrent policy knew before the first step
+
     def __init__(self, *arguments: Any, features: int, dtype: torch.dtype, **options: Any) -> None:
         self._features, self._dtype = features, dtype
         super().__init__(*arguments, **options)
         assert isinstance(self.action_space, spaces.Discrete)
-        padding = 0 if dtype == torch.float32 else -features % _NARROW_PADDING
-        shape = self.buffer_size, self.n_envs
-        self.inputs = torch.zeros(*shape, features + padding, dtype=dtype, device=self.device)
+        shape, width = (self.buffer_size, self.n_envs), features + padding(features, dtype)
+        self.inputs = torch.zeros(*shape, width, dtype=dtype, device=self.device)
         self.penalties = torch.zeros(*shape, int(self.action_space.n), device=self.device)
         self.chosen = torch.zeros(shape, dtype=torch.int64, device=self.device)
         self.chosen_log_probabilities = torch.zeros(shape, device=self.device)

@@ -21,6 +21,7 @@ _JUST_BELOW_ONE = 1 - 1e-6  # so that rounding never draws past the last legal a
 class Stacks(NamedTuple):
     actor: Stack
     critic: Stack
+    beside: tuple[Tensor, ...] = ()  # parameters of neither, whose gradients come first
 
     def log_probabilities(self, inputs: Tensor, penalties: Tensor) -> tuple[Tensor, list[Tensor]]:
         """(actions, rows), and the actor's layers. `penalties` are added to the logits."""
@@ -36,7 +37,7 @@ class Stacks(NamedTuple):
 
     def shared_gradient(self) -> tuple[Tensor, Tensor]:
         """A flat tensor that holds every `grad`, and one that is 0 for frozen parameters."""
-        parameters = [*self.actor.parameters, *self.critic.parameters]
+        parameters = [*self.beside, *self.actor.parameters, *self.critic.parameters]
         learning = [torch.full_like(one, one.requires_grad).flatten() for one in parameters]
         flat = torch.cat(learning)
         for one, part in zip(parameters, torch.split(flat, [*map(len, learning)]), strict=True):

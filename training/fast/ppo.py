@@ -2,6 +2,7 @@
 
 import contextlib
 import warnings
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from ...common.errors import InputError, suggest
 from . import objective
 from .buffer import ADVANTAGES, TensorBuffer
 from .policy import FastMultiInputPolicy, FastPolicy, Stacks
+from .sighted import SightedPolicy
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 _ROWS_AT_ONCE = 2048  # so that the critic's layers stay in the processor's cache
@@ -71,7 +73,7 @@ class FastPPO(MaskablePPO):
         super()._setup_model()
         if own_buffer is not None and not own_buffer.__module__.startswith("sb3_contrib."):
             obstacle: str | None = "it has a rollout buffer of its own"
-        elif type(self.policy) not in (FastPolicy, FastMultiInputPolicy):
+        elif type(self.policy) not in (FastPolicy, FastMultiInputPolicy, SightedPolicy):
             obstacle = f"its policy is a {type(self.policy).__name__}"
         else:
             obstacle = self.policy.obstacle()
@@ -114,12 +116,12 @@ class FastPPO(MaskablePPO):
         rollout_buffer.reset()
         callback.on_rollout_start()
         with self._playing() as player:
-            stacks = _stacks(player, rollout_buffer)
+            stacks = self._stacks(player, rollout_buffer)
             # Callbacks read these locals by name.
             for n_steps in range(n_rollout_steps):  # noqa: B007
                 action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
                 obs_tensor, penalties = rollout_buffer.stage(
-                    player.inputs(self._last_obs), action_masks
+                    self._inputs(player, rollout_buffer, action_masks), action_masks
                 )
                 chosen, log_probs = stacks.sample(obs_tensor, penalties)
                 actions = chosen.cpu().numpy()
@@ -154,8 +156,39 @@ class FastPPO(MaskablePPO):
         """The policy that plays a rollout."""
         return contextlib.nullcontext(self.policy)
 
+    def _inputs(self, player: FastPolicy, buffer: TensorBuffer, masks: Array | None) -> Tensor:
+        """What the first layers take at this step of the rollout."""
+        return player.inputs(self._last_obs)
+
+    def _values(
+        self, player: FastPolicy, observations: Any, streams: list[int] | None = None
+    ) -> Tensor:
+        """Of what all streams show next, or of how the games of some were cut off."""
+        return player.values(observations)
+
+    def _stacks(self, policy: FastPolicy, buffer: TensorBuffer) -> Stacks:
+        return policy.stacks(buffer.inputs.shape[-1], buffer.inputs.dtype)
+
+    def _minibatches(self, buffer: TensorBuffer) -> Iterator[Tensor]:
+        return buffer.shuffled(self.batch_size)
+
+    def _summed_gradients(
+        self,
+        buffer: TensorBuffer,
+        rows: Tensor,
+        numbers: Tensor,
+        stacks: Stacks,
+        weights: objective.Weights,
+    ) -> Tensor:
+        """`objective.gradients` of one minibatch."""
+        parts = zip(
+            torch.split(rows, _ROWS_AT_ONCE), torch.split(numbers, _ROWS_AT_ONCE, 1), strict=True
+        )
+        sums = [objective.gradients(stacks, buffer.minibatch(*part), weights) for part in parts]
+        return torch.stack(sums).sum(0)
+
     def _update(self, buffer: TensorBuffer, weights: objective.Weights) -> None:
-        stacks, columns, figures = _stacks(self.policy, buffer), buffer.columns(), []
+        stacks, columns, figures = self._stacks(self.policy, buffer), buffer.columns(), []
         for _ in range(self.n_epochs):
             figures.append(self._run_epoch(buffer, columns, stacks, weights))
             self._n_updates += 1
@@ -177,18 +210,18 @@ class FastPPO(MaskablePPO):
                 stacked: Any = {key: np.stack([one[key] for one in last]) for key in last[0]}
             else:
                 stacked = np.stack(last)
-            rewards[cut_off] += self.gamma * player.values(stacked).cpu().numpy()
+            rewards[cut_off] += self.gamma * self._values(player, stacked, cut_off).cpu().numpy()
 
     def _estimate_advantages(self, buffer: TensorBuffer) -> None:
         if not buffer.chosen_log_probabilities.isfinite().all():
             raise InputError("the policy's probabilities are no longer finite")
         parts = torch.split(buffer.inputs.flatten(0, 1), _ROWS_AT_ONCE)
-        critic = _stacks(self.policy, buffer).critic
+        critic = self._stacks(self.policy, buffer).critic
         values = torch.cat([critic.forward(part)[0][0] for part in parts])
         buffer.values[:] = values.view(buffer.values.shape).cpu().numpy()
         assert self._last_episode_starts is not None
         buffer.compute_returns_and_advantage(
-            self.policy.values(self._last_obs), self._last_episode_starts
+            self._values(self.policy, self._last_obs), self._last_episode_starts
         )
 
     def _run_epoch(
@@ -196,18 +229,12 @@ class FastPPO(MaskablePPO):
     ) -> list[Tensor]:
         """Returns each minibatch's `objective.FIGURES`."""
         figures, (gradient, learning) = [], stacks.shared_gradient()
-        for rows in buffer.shuffled(self.batch_size):
+        for rows in self._minibatches(buffer):
             numbers = columns.index_select(1, rows)
             if self.normalize_advantage and len(rows) > 1:
                 spread, mean = torch.std_mean(numbers[ADVANTAGES])
                 numbers[ADVANTAGES].sub_(mean).div_(spread + 1e-8)
-            parts = zip(
-                torch.split(rows, _ROWS_AT_ONCE),
-                torch.split(numbers, _ROWS_AT_ONCE, 1),
-                strict=True,
-            )
-            sums = [objective.gradients(stacks, buffer.minibatch(*part), weights) for part in parts]
-            means = torch.stack(sums).sum(0).div_(len(rows))
+            means = self._summed_gradients(buffer, rows, numbers, stacks, weights).div_(len(rows))
             figures.append(means[len(gradient) :].clone())
             if self._has_drifted(figures[-1]):
                 break
@@ -238,10 +265,6 @@ class FastPPO(MaskablePPO):
             if value is not None:
                 self.logger.record(f"train/{name}", float(value))
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
-
-
-def _stacks(policy: FastPolicy, buffer: TensorBuffer) -> Stacks:
-    return policy.stacks(buffer.inputs.shape[-1], buffer.inputs.dtype)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -20,6 +20,11 @@ ACTIVATIONS: dict[type[nn.Module], tuple[Callable[[Tensor], Tensor], Callable[..
 }
 
 
+def padding(width: int, dtype: torch.dtype) -> int:
+    """How many columns to add: bfloat16 products are quickest on rows of a multiple of 32."""
+    return 0 if dtype == torch.float32 else -width % 32
+
+
 class Stack:
     """Works on a policy's own parameters, or on copies if the inputs are narrower or padded.
 
@@ -36,6 +41,8 @@ class Stack:
         self.parameters = [part for linear in linears for part in (linear.weight, linear.bias)]
         self._activate, self._slope_before = ACTIVATIONS[activation]
         self._inputs = linears[0].in_features
+        # It reads only the first columns of wider inputs, and as many more as make them padded.
+        self._width = width = min(width, self._inputs + padding(self._inputs, dtype))
         self._copied = dtype != torch.float32 or width != self._inputs
         working = [part.detach() for part in self.parameters]
         if self._copied:
@@ -54,7 +61,7 @@ class Stack:
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The float32 outputs, and each layer's inputs for `backward`."""
-        layers = [inputs]
+        layers = [inputs[:, : self._width]]
         for weight, bias in zip(self._transposed[:-1], self._biases, strict=False):
             layers.append(self._activate(torch.addmm(bias, layers[-1], weight)))
         return torch.addmm(self._biases[-1], self._weights[-1], layers[-1].T).float(), layers
@@ -67,5 +74,9 @@ class Stack:
         for at in reversed(range(len(layers) - 1)):
             slope = self._slope_before(slope @ self._weights[at + 1], layers[at + 1])
             gradients += [slope.sum(0), slope.T @ layers[at]]
-        gradients[-1] = gradients[-1][:, : self._inputs]
+        gradients[-1], self._first_slope = gradients[-1][:, : self._inputs], slope
         return gradients[::-1]
+
+    def input_slope(self, columns: slice) -> Tensor:
+        """The slope of the last `backward`'s loss in some of the inputs, by row."""
+        return self._first_slope @ self._weights[0][:, columns]

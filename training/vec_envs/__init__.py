@@ -3,8 +3,18 @@
 A stream follows one seat from each of its decisions to the next, and carries the rewards between.
 """
 
+from .accompanied import AccompaniedVecEnv
 from .base import BatchVecEnv
+from .choice import fitting_env
+from .partners import PartnersVecEnv
 from .seat import SeatVecEnv
 from .team import TeamVecEnv
 
-__all__ = ["BatchVecEnv", "SeatVecEnv", "TeamVecEnv"]
+__all__ = [
+    "AccompaniedVecEnv",
+    "BatchVecEnv",
+    "PartnersVecEnv",
+    "SeatVecEnv",
+    "TeamVecEnv",
+    "fitting_env",
+]

@@ -15,24 +15,33 @@ from ...envs.adapters.spaces import observation_box
 from ...envs.engine.game import Game
 from ..rewards import Reward
 
-_FIXED = ("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode")
+_FIXED = (
+    *("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode"),
+    *("draw", "own_seats", "all_seats"),
+)
 
 
 class BatchVecEnv(VecEnv):
-    """What both kinds of stream share. Observations are flat; masks come from `action_masks`."""
+    """Observations are flat, and masks come from `action_masks`.
+
+    With `all_seats`, a stream's observation is followed by those of the seats after it, which are
+    for a critic alone.
+    """
 
     render_mode = None
 
-    def __init__(self, game: Game, streams: int, seed: int | None, reward: Reward | None) -> None:
-        self.game, self._reward = game, reward or Reward(game)
+    def __init__(
+        self, game: Game, streams: int, seed: int | None, reward: Reward | None, all_seats: bool
+    ) -> None:
+        self.game, self._reward, self.all_seats = game, reward or Reward(game), all_seats
         self._next_seed, self._restart = seed, True
         self._lineage, self._resets = Lineage(seeded=seed is not None), 0
         self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
         self._progress = np.zeros(streams, np.float32)
-        super().__init__(
-            streams, observation_box(game), gymnasium.spaces.Discrete(game.num_actions)
-        )
+        box, seen = observation_box(game), game.num_players if all_seats else 1
+        box = gymnasium.spaces.Box(np.tile(box.low, seen), np.tile(box.high, seen))
+        super().__init__(streams, box, gymnasium.spaces.Discrete(game.num_actions))
 
     @property
     def reward(self) -> Reward:
@@ -76,6 +85,15 @@ class BatchVecEnv(VecEnv):
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         """Each stream's observation, reward for the outcome, and end and cut-off flags."""
 
+    def _observed(self, by_seat: Array, rows: Array) -> Array:
+        """The streams' observations. `rows` are their places among all seats of all games."""
+        _, seats, size = by_seat.shape
+        if self.all_seats:
+            rows = (
+                rows[:, None] - rows[:, None] % seats + (rows[:, None] + np.arange(seats)) % seats
+            )
+        return np.asarray(by_seat.reshape(-1, size).take(rows, axis=0).reshape(len(rows), -1))
+
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed for all streams: s, s + 1, ... would give runs 0 and 1 the same games."""
         self._next_seed, self._restart = seed, True
@@ -101,6 +119,8 @@ class BatchVecEnv(VecEnv):
         observations, rewards, over, truncated = self._advance(self._actions)
         progress = self.reward.progress(observations)
         rewards += progress - self._progress
+        if self.reward.likes:
+            rewards += self.reward.liking(self._actions, observations)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if over.any():
             ended = zip(over.nonzero()[0].tolist(), observations[over], strict=True)

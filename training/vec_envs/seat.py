@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from ...agents.single_seat.seat_batch import SeatBatch
-from ...agents.specs import AgentsLike, Entrant, entrants, load
+from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ..rewards import Reward
-from .base import BatchVecEnv
+from .accompanied import AccompaniedVecEnv
 
 _MOST_IDLE_GAMES = 10_000
 
 
-class SeatVecEnv(BatchVecEnv):
+class SeatVecEnv(AccompaniedVecEnv):
     """One stream a game. The learner's seat is drawn each game, and `others` play the rest.
 
     Forced moves cost no steps, and a game in which the learner never has a choice is passed over.
@@ -26,30 +26,27 @@ class SeatVecEnv(BatchVecEnv):
         others: Sequence[Entrant],
         seed: int | None = 0,
         reward: Reward | None = None,
+        *,
+        draw: str = "seat",
+        all_seats: bool = False,
     ) -> None:
-        self._others = list(others)
-        super().__init__(game, num_games, seed, reward)
-
-    @property
-    def others(self) -> list[Entrant]:
-        """Assign any agents: they play from each stream's next game on."""
-        return list(self._others)
-
-    @others.setter
-    def others(self, others: AgentsLike) -> None:
-        loaded = [Entrant(other.label, load(other, self.game)) for other in entrants(others)]
-        if not loaded:
-            raise InputError("others must name at least one agent")
-        if self._seen is not None:
-            self._games.set_others(loaded)
-        self._others = loaded
+        super().__init__(game, num_games, others, seed, reward, draw, all_seats)
 
     def action_masks(self) -> Array:
         return self._games.masks
 
+    def _seat_others(self, others: Sequence[Entrant]) -> None:
+        self._games.set_others(others)
+
     def _begin(self, seed: int | None) -> None:
         self._games = SeatBatch(
-            self.game, self.num_envs, self.others, seed=seed, shuffle=True, skip_forced=True
+            self.game,
+            self.num_envs,
+            self.others,
+            seed=seed,
+            draw=self.draw,
+            skip_forced=True,
+            observe_all=self.all_seats,
         )
 
     def _start_games(self, streams: Array) -> Array:
@@ -57,11 +54,12 @@ class SeatVecEnv(BatchVecEnv):
             self._games.reset(streams)
             streams = self._games.over
             if not streams.any():
-                return self._games.observations
+                return self._observed(self._games.shown.observations, self._games.own_rows)
         raise InputError(f"in {self.game!r} a seat almost never has a choice: nothing to learn")
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         games = self._games
         games.step(actions)
         outcome = self.reward.outcome(games.returns)[games.slots, games.seats]
-        return games.observations, outcome, games.over, games.truncated
+        observations = self._observed(games.shown.observations, games.own_rows)
+        return observations, outcome, games.over, games.truncated

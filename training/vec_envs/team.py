@@ -1,5 +1,7 @@
 """Self-play in every seat."""
 
+import numpy as np
+
 from ...agents.specs import AgentsLike
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -13,9 +15,16 @@ class TeamVecEnv(BatchVecEnv):
     """Self-play where all act at once: one stream for every seat of every game."""
 
     def __init__(
-        self, game: Game, num_games: int, seed: int | None = 0, reward: Reward | None = None
+        self,
+        game: Game,
+        num_games: int,
+        seed: int | None = 0,
+        reward: Reward | None = None,
+        *,
+        all_seats: bool = False,
     ) -> None:
-        super().__init__(game, num_games * game.num_players, seed, reward)
+        self._rows = np.arange(num_games * game.num_players)
+        super().__init__(game, len(self._rows), seed, reward, all_seats)
 
     @property
     def others(self) -> None:
@@ -37,13 +46,13 @@ class TeamVecEnv(BatchVecEnv):
 
     def _start_games(self, streams: Array) -> Array:
         self._step = self._batch.reset(streams[:: self.game.num_players])
-        return self._step.observations.reshape(self.num_envs, -1).copy()
+        return self._observed(self._step.observations, self._rows)
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         seats = self.game.num_players
         step = self._batch.step(actions.reshape(-1, seats))
         return (
-            step.observations.reshape(self.num_envs, -1).copy(),
+            self._observed(step.observations, self._rows),
             self.reward.outcome(step.rewards).ravel(),
             (step.terminated | step.truncated).repeat(seats),
             step.truncated.repeat(seats),

@@ -1,0 +1,113 @@
+"""Frozen partners that no agent is trained with, and the best known responses to them."""
+
+import functools
+import json
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ....common.errors import InputError, brief, suggest, whole_number
+from ....envs.engine.game import Game
+from ...networks.weights import load_weights
+from ...population import Population
+from . import habits
+
+SPLITS = ("validation", "test")
+FOLDER = Path(str(resources.files(__name__)))
+ANCHORS = FOLDER / "anchors.json"
+
+
+class Stranger(NamedTuple):
+    split: str
+    summary: str
+    habit: Callable[[Game], Any] | None = None
+    training: str = ""  # of a network: the options of `spellrace train alfea`
+    sample: bool = False
+
+
+def _network(split: str, summary: str, seed: int, steps: int, options: str = "") -> Stranger:
+    training = f"--seed {seed} --steps {steps} -o hidden=[64,64] {options}".strip()
+    return Stranger(split, summary, None, training, sample=steps < 500_000)
+
+
+STRANGERS = {
+    "modest": Stranger("validation", "her second-farthest colour", habits.Modest),
+    "territorial": Stranger("validation", "favours the colours of her seat", habits.Territorial),
+    "hoarder": Stranger("validation", "the colour that she holds most of", habits.Hoarder),
+    "apprentice": _network("validation", "a short self-play run", 101, 1_000_000),
+    "ruby": _network(
+        "validation", "likes red and orange", 102, 4_000_000, "-o likes={red=0.06,orange=0.06}"
+    ),
+    "wallflower": _network(
+        "validation", "dislikes hard-won ground", 103, 4_000_000, "-o likes={'position[0]'=-0.015}"
+    ),
+    "rainbow": Stranger("test", "her first colour in the rainbow's order", habits.Rainbow),
+    "echo": Stranger("test", "repeats the next seat's last chip, else greedy", habits.Echo),
+    "deputy": Stranger("test", "races in seats 2 and 3, dawdles in 0 and 1", habits.Deputy),
+    "jealous": Stranger("test", "is drawn to the leader's best colours", habits.Jealous),
+    "thrifty": Stranger("test", "favours colours that have been played most", habits.Thrifty),
+    "quitter": Stranger("test", "greedy, but dawdles once four tiles behind", habits.Quitter),
+    "novice": _network("test", "barely trained, and draws her action", 104, 300_000),
+    "veteran": _network("test", "a long self-play run", 105, 10_000_000),
+    "sapphire": _network(
+        "test", "likes blue, shuns yellow", 106, 4_000_000, "-o likes={blue=0.1,yellow=-0.1}"
+    ),
+    "diva": _network(
+        "test",
+        "plays for the title, and likes to be far ahead",
+        107,
+        4_000_000,
+        "-o team_reward=false -o likes={'position[0]'=0.04}",
+    ),
+}
+
+
+def names_in(split: str) -> list[str]:
+    return [name for name, one in STRANGERS.items() if one.split == split]
+
+
+def stranger(game: Game, name: str = "validation") -> Any:
+    """One of them, or a whole set as a population."""
+    if name in SPLITS:
+        return Population([stranger(game, one) for one in names_in(name)])
+    one = STRANGERS[_checked(name, *SPLITS)]
+    return one.habit(game) if one.habit else _shipped(network_file(name), game, one.sample)
+
+
+def response(game: Game, to: str = "", seats: int = 1) -> Any:
+    """The best known response to a stranger, for one seat or for a pair."""
+    return _shipped(response_file(_checked(to), whole_number("seats", seats, 1, 2)), game)
+
+
+def teammate(game: Game, sample: bool = False) -> Any:
+    return _shipped(FOLDER.parent / "teammate.safetensors", game, sample)
+
+
+def network_file(name: str) -> Path:
+    return FOLDER / "networks" / f"{name}.safetensors"
+
+
+def response_file(name: str, seats: int) -> Path:
+    return FOLDER / "responses" / f"{name}-{seats}.safetensors"
+
+
+@functools.cache
+def anchors() -> dict[str, Any]:
+    """By stranger and number of seats: the team wins of `random` and of the response."""
+    stored: dict[str, Any] = json.loads(ANCHORS.read_text(encoding="utf-8"))["strangers"]
+    return stored
+
+
+def _checked(name: Any, *more: str) -> str:
+    if not isinstance(name, str) or name not in STRANGERS:
+        raise InputError(f"unknown stranger {brief(name)}; {suggest(name, [*STRANGERS, *more])}")
+    return name
+
+
+def _shipped(file: Path, game: Game, sample: bool = False) -> Any:
+    try:
+        return load_weights(file, game, sample)
+    except InputError as error:
+        cause = str(error).removeprefix(f"{file}: ")
+        raise InputError(f"{file.stem!r} plays alfea at its default settings; {cause}") from None

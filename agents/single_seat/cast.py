@@ -1,0 +1,71 @@
+"""The agents in the other seats of a batch's games: who sits where, and what they choose."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...common.arrays import Array
+from ...common.settings import one_of
+from ...envs.engine.batch import Step
+from ...envs.engine.game import Game
+from ..interface import has_memory
+from ..player import Player
+from ..population import members_of
+from ..specs import Entrant, load
+from .waiting import list_seats
+
+DRAWS = ("seat", "game")
+_OWN = -1  # in place of a player's number
+
+
+class Cast:
+    """`draw` is "seat" or "game", for one agent drawn for each; with None they sit in order.
+
+    A population counts as one agent, and its member is drawn next, in the same way.
+    """
+
+    def __init__(self, game: Game, num_games: int, draw: str | None) -> None:
+        self._game, self.draw = game, draw if draw is None else one_of(DRAWS, "draw")(draw)
+        self._players: dict[int, Player] = {}  # by number; some may only be finishing their games
+        self._casting = np.full((num_games, game.num_players), _OWN)
+        self._listed = np.zeros((2, self._casting.size + 1), np.int64)
+
+    @property
+    def remembers(self) -> bool:
+        return any(has_memory(player.agent) for player in self._players.values())
+
+    def set_others(self, others: Sequence[Entrant]) -> None:
+        """These play from each slot's next game on."""
+        game, count, first = self._game, len(self._casting), max(self._players, default=-1) + 1
+        kinds = [
+            [Player(one.label, member, game, count) for member in members_of(load(one, game))]
+            for one in others
+        ]
+        playing = {number: one for number, one in self._players.items() if number in self._casting}
+        fresh = (player for kind in kinds for player in kind)
+        self._players = playing | dict(enumerate(fresh, start=first))
+        self._sizes = np.array([len(kind) for kind in kinds])
+        self._firsts = first + np.cumsum(self._sizes) - self._sizes
+
+    def deal(self, fresh: Array, own: Array, rng: np.random.Generator) -> None:
+        """Fill the seats of these slots' new games, but for those marked in `own`, a row each."""
+        seats, count = self._game.num_players, len(self._sizes)
+        if self.draw is not None:
+            kinds = rng.integers(count, size=(len(fresh), seats if self.draw == "seat" else 1))
+        elif count == seats:
+            kinds = np.broadcast_to(np.arange(seats), own.shape)
+        else:
+            kinds = (np.cumsum(~own, axis=1) - 1) % count
+        numbers = self._firsts[kinds]
+        if self._sizes.max() > 1:
+            numbers = numbers + rng.integers(self._sizes[kinds])
+        self._casting[fresh] = np.where(own, _OWN, numbers)
+        for player in self._players.values():
+            player.forget(fresh)
+
+    def choose(self, shown: Step, moving: Array, actions: Array, rng: np.random.Generator) -> None:
+        """Write the others' choices in the `moving` games into (games, seats) `actions`."""
+        for number, player in self._players.items():
+            if count := list_seats(shown.acting, moving, self._casting, number, *self._listed):
+                slots, seats = self._listed[:, :count]
+                actions[slots, seats] = player.choose(shown, slots, seats, rng)

@@ -1,0 +1,52 @@
+"""A policy whose actor and critic see different things, or that has memory."""
+
+from typing import Any
+
+import torch
+from stable_baselines3.common.torch_layers import MlpExtractor
+from torch import Tensor, nn
+
+from .policy import FastPolicy
+
+
+class SightedPolicy(FastPolicy):
+    """Its inputs are the seat's `own` values, then its `memory`, then what only the critic sees.
+
+    The last are whatever the env shows beyond the first. Memory needs `RecurrentPPO`.
+    """
+
+    def __init__(self, *args: Any, own: int, memory: int = 0, **kwargs: Any) -> None:
+        self.own, self.memory = own, memory
+        super().__init__(*args, **kwargs)
+
+    def with_memory(self, observations: Tensor, memory: Tensor) -> Tensor:
+        return torch.cat([observations[:, : self.own], memory, observations[:, self.own :]], 1)
+
+    def remember(self, inputs: Tensor, memory: Tensor, choosing: Tensor) -> Tensor:
+        """The memory after these inputs. Only the rows that are `choosing` change."""
+        return torch.where(choosing[:, None], self.cell(inputs[:, : self.own], memory), memory)
+
+    def _build_mlp_extractor(self) -> None:
+        self.features_dim += self.memory
+        acted_on, sides = self.own + self.memory, self.net_arch
+        assert isinstance(sides, dict)
+        self.mlp_extractor, actor = (
+            MlpExtractor(width, {side: sides[side]}, self.activation_fn, self.device)
+            for width, side in ((self.features_dim, "vf"), (acted_on, "pi"))
+        )
+        self.mlp_extractor.policy_net = nn.Sequential(_First(acted_on), *actor.policy_net)
+        self.mlp_extractor.latent_dim_pi = actor.latent_dim_pi
+        if self.memory:
+            self.cell = nn.GRUCell(self.own, self.memory)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"own": self.own, "memory": self.memory}
+
+
+class _First(nn.Module):
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.count = count
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs[:, : self.count]

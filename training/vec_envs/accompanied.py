@@ -1,0 +1,47 @@
+"""What the vector envs with other agents inside share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from ...agents.single_seat.cast import DRAWS
+from ...agents.specs import AgentsLike, Entrant, entrants, load
+from ...common.errors import InputError
+from ...common.settings import one_of
+from ...envs.engine.game import Game
+from ..rewards import Reward
+from .base import BatchVecEnv
+
+
+class AccompaniedVecEnv(BatchVecEnv):
+    """`draw` says whether one of `others` is drawn for each "seat", or for all of a "game"."""
+
+    def __init__(
+        self,
+        game: Game,
+        streams: int,
+        others: Sequence[Entrant],
+        seed: int | None,
+        reward: Reward | None,
+        draw: str,
+        all_seats: bool,
+    ) -> None:
+        self._others, self.draw = list(others), one_of(DRAWS, "draw")(draw)
+        super().__init__(game, streams, seed, reward, all_seats)
+
+    @property
+    def others(self) -> list[Entrant]:
+        """Assign any agents: they play from each stream's next game on."""
+        return list(self._others)
+
+    @others.setter
+    def others(self, others: AgentsLike) -> None:
+        loaded = [Entrant(other.label, load(other, self.game)) for other in entrants(others)]
+        if not loaded:
+            raise InputError("others must name at least one agent")
+        if self._seen is not None:
+            self._seat_others(loaded)
+        self._others = loaded
+
+    @abstractmethod
+    def _seat_others(self, others: Sequence[Entrant]) -> None:
+        """Tell the games that are under way."""
