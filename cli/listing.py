@@ -16,10 +16,10 @@ def list_command(
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List games and agents, or print a board to edit."""
+    """List games, agents and tasks, or print a board to edit."""
     from ..agents.built_in import BUILT_IN
     from ..envs.engine.board_files import board_file
-    from ..envs.engine.registry import CATALOGUE, unloaded_games
+    from ..envs.engine.registry import CATALOGUE, all_tasks, unloaded_games
 
     if game is not None:
         loaded = options.load_game(game, changes)
@@ -32,14 +32,16 @@ def list_command(
     for module, cause in unloaded_games().items():
         warnings.warn(f"the game in {module!r} failed to load: {cause}", stacklevel=1)
     games = {name: entry.summary for name, entry in CATALOGUE.items()}
+    tasks = {name: task.summary for name, (_, task) in all_tasks().items()}
     if as_json:
         agents = {
             name: {"games": one.games, "summary": one.summary} for name, one in BUILT_IN.items()
         }
-        print_json({"games": games, "agents": agents})
+        print_json({"games": games, "agents": agents, "tasks": tasks})
         return
     print_table("Games", ["name", ""], games.items())
     print_table(
         "Agents", ["name", "plays", ""], [(name, *one[1:]) for name, one in BUILT_IN.items()]
     )
+    print_table("Benchmark tasks", ["name", ""], tasks.items())
     say("`spellrace list GAME > board.toml` writes a game's settings, to edit and use as GAME.")

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
+from .benchmark import benchmark
 from .demo import demo
 from .exploit import exploit
 from .import_zip import import_command
@@ -26,6 +27,7 @@ _INTERRUPTED = 130
 _HOW_TO_RESUME = {
     "train": "Carry on from the last checkpoint with --resume.",
     "tournament": "If it had --out, the same command carries on.",
+    "benchmark": "If it had --out, the same command carries on.",
 }
 _RAY_ADDRESS = re.compile(r"auto|local|\w+://.+|.+:\d+")
 
@@ -42,6 +44,7 @@ _COMMANDS = (
     train,
     match,
     tournament,
+    benchmark,
     solve,
     exploit,
     play,

@@ -28,6 +28,9 @@ def tournament(
     remove_luck: Annotated[
         bool, typer.Option("--remove-luck", help="Subtract chance, with the exact solution.")
     ] = False,
+    cross_play: Annotated[
+        bool, typer.Option("--cross-play", help="Spend all games on the cross-play table.")
+    ] = False,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -44,6 +47,7 @@ def tournament(
             workers=workers,
             ray=options.ray_argument(ray),
             remove_luck=remove_luck,
+            cross_play=cross_play,
         )
         if result.reused:
             total = result.summary["games"]

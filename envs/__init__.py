@@ -22,7 +22,7 @@ from .engine.playouts import Playouts, random_playouts
 from .engine.registry import CATALOGUE, GameLike, import_installed_games, load, unloaded_games
 from .engine.state import State
 from .plain_game import Node, PlainGame
-from .traits.registration import Bot, Preset
+from .traits.registration import Bot, Preset, Task
 from .traits.scoring import Competitive, Cooperative
 
 aec_env = AecEnv
@@ -79,6 +79,7 @@ __all__ = [
     "Settings",
     "State",
     "Step",
+    "Task",
     "aec_env",
     "batch_env",
     "check_game",

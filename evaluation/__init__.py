@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..common.moved import moved_attributes
+from .benchmarking.study import Benchmark, benchmark
 from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
 from .exact.mistakes import Mistake
 from .matches import Match, match
@@ -11,12 +12,14 @@ from .tournaments.running import Tournament, tournament
 from .tournaments.store import stored_replay
 
 __all__ = [
+    "Benchmark",
     "Estimate",
     "Match",
     "Mistake",
     "RaceExploit",
     "TeamExploit",
     "Tournament",
+    "benchmark",
     "exact_match",
     "exploit",
     "match",

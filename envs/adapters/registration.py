@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import gymnasium
 import pettingzoo
@@ -11,7 +11,7 @@ import pettingzoo
 from ...common.errors import InputError, brief, whole_number
 from ..engine import registry
 from ..engine.game import Game
-from ..traits.registration import Bot, Part, Preset, Registration
+from ..traits.registration import REGISTERED, Bot, Part, Preset, Registration, Task
 from ..traits.scoring import Competitive, Scoring
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(_(?!v\d+$)[a-z0-9]+)*")
@@ -38,6 +38,7 @@ def register(
     progress: Part = None,
     training: Mapping[str, Any] | None = None,
     response_training: Mapping[str, Any] | None = None,
+    tasks: Mapping[str, Task] | None = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
@@ -65,6 +66,7 @@ def register(
         progress: `progress(game, observations)`, the (n,) amounts that `shaping` pays for.
         training: Defaults for `TrainSettings` that suit this game.
         response_training: Those that differ for `exploit --learn`.
+        tasks: Its benchmark tasks, each under a name that ends in a version, such as `-v1`.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -87,6 +89,8 @@ def register(
         raise InputError(f"{name} cannot have a bot called {one!r}: that name is built in")
     for one in set(yardsticks or ()) - bots.keys():
         raise InputError(f"the yardstick {one!r} is none of the bots of {name}")
+    for key, task in (tasks or {}).items():
+        _check_task(name, key, task)
     registration = Registration(
         name,
         game,
@@ -108,8 +112,24 @@ def register(
         progress=progress,
         training=dict(training or {}),
         response_training=dict(response_training or {}),
+        tasks=dict(tasks or {}),
     )
     registry.add(registration)
+
+
+def _check_task(game: str, name: str, task: Task) -> None:
+    measures = get_args(get_type_hints(Task)["measure"])
+    if not (isinstance(name, str) and re.fullmatch(rf"{_NAME.pattern}-v\d+", name)):
+        raise InputError(f"{brief(name)} is no name for a task: write it as in {game}-v1")
+    if not isinstance(task, Task) or task.measure not in measures:
+        raise InputError(f"task {name} must be a Task whose measure is one of {measures}")
+    if task.measure != "exploitability":
+        whole_number(f"the games of task {name}", task.games, 1)
+    if task.measure in ("field", "strangers") and not task.company:
+        raise InputError(f"task {name} needs `company`")
+    for other in REGISTERED.values():
+        if other.name != game and name in other.tasks:
+            raise InputError(f"{name} is a task of {other.name} already")
 
 
 def pettingzoo_id(entry: registry.Entry) -> str:

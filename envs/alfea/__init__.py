@@ -1,7 +1,7 @@
 """Alfea: fairies race the Trix to their school with secretly chosen flight chips."""
 
 from ..adapters.registration import register
-from ..traits.registration import Bot, Preset
+from ..traits.registration import Bot, Preset, Task
 from ..traits.scoring import Cooperative
 
 _HERE, _AGENTS = __name__, "spellrace.agents.alfea"
@@ -50,4 +50,16 @@ register(
         "entropy": 0.01,
     },
     response_training={"shaping": 0.05},
+    tasks={
+        "alfea_team-v1": Task(
+            "team", 6_000_000, 49_152, summary="Self-play, and cross-play between seeds"
+        ),
+        "alfea_strangers-v1": Task(
+            "strangers",
+            6_000_000,
+            8_192,
+            f"{_AGENTS}.strangers",
+            summary="Alone and as a pair, among held-out partners",
+        ),
+    },
 )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...common.errors import InputError, brief, suggest
 from ...common.files import PathLike, check_format, user_path
 from ...common.reading import plain_name, read_toml
-from ..traits.registration import REGISTERED, Registration
+from ..traits.registration import REGISTERED, Registration, Task
 from .game import Game
 
 GameLike = Game | PathLike
@@ -150,3 +150,13 @@ def _from_file(path: Path, changes: Mapping[str, Any]) -> Game:
         return named(settings.pop("game"), {**settings, **changes}, path.stem)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def all_tasks() -> dict[str, tuple[str, Task]]:
+    """Each benchmark task's name, with the game or preset that it is played on."""
+    games = (entry.registration for entry in CATALOGUE.values())
+    return {
+        name: (game.versioned(task.preset or game.name), task)
+        for game in games
+        for name, task in game.tasks.items()
+    }

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...common.errors import InputError
 from .scoring import Competitive, Scoring
@@ -44,6 +44,31 @@ class Bot(NamedTuple):
     summary: str = ""
 
 
+class Task(NamedTuple):
+    """A benchmark task. Once it is published, any change to it needs a new name.
+
+    Attributes:
+        measure: `"team"`, for self-play and cross-play; `"field"`, for wins against the agents in
+            `company`; `"exploitability"`, which needs a solver; or `"strangers"`.
+        steps: The budget for training.
+        games: How many are played with each kind of company; 0 for `"exploitability"`.
+        company: Specs of agents. For `"strangers"`, a module with `names_in` and `anchors`.
+        preset: What it is played on, if not the game's defaults.
+        summary: One line, for `spellrace list`.
+
+    Examples:
+        >>> envs.Task("field", steps=2_000_000, games=10_000, company=["random"]).games
+        10000
+    """
+
+    measure: Literal["team", "field", "exploitability", "strangers"]
+    steps: int
+    games: int = 0
+    company: Part = ()
+    preset: str = ""
+    summary: str = ""
+
+
 @dataclass(frozen=True)
 class Registration:
     """`envs.register` explains the fields."""
@@ -66,6 +91,7 @@ class Registration:
     progress: Part = None
     training: Mapping[str, Any] = field(default_factory=dict)
     response_training: Mapping[str, Any] = field(default_factory=dict)
+    tasks: Mapping[str, Task] = field(default_factory=dict)
 
     def versioned(self, name: str) -> str:
         """What the game, or one of its presets, is called at this version."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..adapters.registration import register
-from ..traits.registration import Bot, Preset
+from ..traits.registration import Bot, Preset, Task
 
 _HERE, _AGENTS = __name__, "spellrace.agents.wizard_race"
 _CHAMPIONS = "spellrace.agents.networks:champions"
@@ -28,6 +28,11 @@ register(
     f"{_HERE}.game:WizardRace",
     summary="Wizards race for the Golden Hat with dice, events and duels",
     training={"hidden": (64, 64)},
+    tasks={
+        "wizard_race-v1": Task(
+            "exploitability", 4_000_000, summary="Exact wins against the best response"
+        )
+    },
     **_BOTH,
 )
 register(
@@ -35,5 +40,21 @@ register(
     f"{_HERE}.game:Spellbook",
     summary="The Wizard Race with spell cards and omens",
     presets={"spellbook_open": Preset({"open_hands": True}, "Spellbook with all cards face up")},
+    tasks={
+        "spellbook_open-v1": Task(
+            "exploitability",
+            8_000_000,
+            company=("champion",),
+            preset="spellbook_open",
+            summary="Exact wins against the best response",
+        ),
+        "spellbook-v1": Task(
+            "field",
+            8_000_000,
+            16_384,
+            ("greedy", "tactician", "champion"),
+            summary="Wins against greedy, tactician and champion",
+        ),
+    },
     **_BOTH,
 )

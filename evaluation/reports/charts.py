@@ -2,19 +2,46 @@
 
 import base64
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...envs.engine.game import Game
 from ...envs.traits.counts import Landings
 
 _BLUE, _ORANGE, _GREY = "#3572b0", "#d9822b", "#5b6470"
 _MOST_BARS = 60
+_LINE_COLOURS = (_BLUE, _ORANGE, "#1b9e77", "#b5368a", _GREY, "#8c6d1f", "#56b4e9")
+_DASHES = ((), (8, 4), (3, 3), (10, 3, 3, 3))
+
+
+class LineStyle(NamedTuple):
+    colour: str
+    dashes: tuple[int, ...]
+
+
+def line_style(number: int) -> LineStyle:
+    """Neighbours differ in dashes too, for those who cannot tell the colours apart."""
+    return LineStyle(_LINE_COLOURS[number % len(_LINE_COLOURS)], _DASHES[number % len(_DASHES)])
+
+
+def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineStyle]]) -> str:
+    figure, axes = _figure(9.2, 4.2)
+    for row, (colour, dashes) in drawn:
+        keys = ("steps", "value", "low", "high", "seeds")
+        steps, value, low, high, seeds = ([point[key] for point in row["curve"]] for key in keys)
+        axes.plot(steps, seeds, color=colour, linewidth=0.5, alpha=0.45)
+        pattern = [length / 2 for length in dashes]
+        axes.plot(steps, value, color=colour, linewidth=2, dashes=pattern, marker="o", markersize=3)
+        axes.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.set(xlabel="training steps", ylabel=summary["curve_is"])
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.grid(alpha=0.25)
+    return _as_uri(figure)
 
 
 def seat_figure(game: Game) -> str:
@@ -55,8 +82,8 @@ def landing_chart(board: Landings, summary: dict[str, Any]) -> str:
     return _as_uri(figure)
 
 
-def _figure(width: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, 2.8), layout="constrained")
+def _figure(width: float, height: float = 2.8) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes

@@ -1,29 +1,26 @@
 """A tournament as one self-contained HTML page."""
 
 import json
-from pathlib import Path
 from typing import Any
 
-from ...common.files import PathLike, write_text
+from ...common.files import PathLike
 from ...envs.engine.game import Game
 from ..statistics import Estimate
+from .pages import whiskers, write_page
 from .tables import Summary, pair_figures, pairs_table, standings_table, verdicts
-
-_TEMPLATE = Path(__file__).with_name("page.html")
 
 
 def write_report(path: PathLike, game: Game, summary: Summary) -> None:
-    import jinja2
-
     from . import charts
 
-    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     counted, landings = [count for count in game.counts.named if count.shown], game.counts.landings
-    page = pages.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
+    write_page(
+        path,
+        "page.html",
         game=game,
         summary=summary,
         standings=standings_table(summary),
-        whiskers=_whiskers(game, summary),
+        whiskers=whiskers([row[game.scoring.ranked_by] for row in summary["standings"]]),
         verdicts=verdicts(summary),
         pairs_title=pairs_table(summary).title,
         heat=_heat_map(game, summary),
@@ -39,15 +36,6 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         landing_chart=landings and charts.landing_chart(landings, summary),
         settings={name: json.dumps(value) for name, value in summary["settings"].items()},
     )
-    write_text(path, page)
-
-
-def _whiskers(game: Game, summary: Summary) -> list[dict[str, float]]:
-    """The figure that ranks the agents, with its interval, in percent of a common axis."""
-    figures = [row[game.scoring.ranked_by] for row in summary["standings"]]
-    low, high = min(one["low"] for one in figures), max(one["high"] for one in figures)
-    span = (high - low) or 1
-    return [{key: 4 + 92 * (at - low) / span for key, at in one.items()} for one in figures]
 
 
 def _heat_map(game: Game, summary: Summary) -> dict[str, list[dict[str, Any] | None]]:

@@ -4,9 +4,10 @@ import csv
 import io
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..statistics import Estimate
+from .text_tables import TextTable, spreadsheet_text
 
 Summary = dict[str, Any]
 
@@ -17,13 +18,6 @@ _COLUMNS: dict[str, tuple[str, Callable[[Estimate], str]]] = {
     "title_rate": ("titles", Estimate.percent),
     "mean_return": ("mean return", Estimate.plain),
 }
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-
-
-class TextTable(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
 
 
 def figure_names(summary: Summary) -> list[str]:
@@ -79,14 +73,11 @@ def standings_csv(summary: Summary) -> str:
     ends = [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
     writer.writerow(["rank", "agent", "seats", *ends, "tied_with_next", "format_version"])
     for row in summary["standings"]:
-        label = row["agent"]
-        # A spreadsheet would run such a label as a formula.
-        as_text = f"'{label}" if label.lstrip(" ").startswith(_FORMULA_STARTS) else label
         numbers = [number for name in names for number in row[name].values()]
         writer.writerow(
             [
                 row["rank"],
-                as_text,
+                spreadsheet_text(row["agent"]),
                 row["seats"],
                 *numbers,
                 int(row["tied_with_next"]),

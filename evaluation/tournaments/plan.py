@@ -14,7 +14,7 @@ from ...envs.engine.randomness import checked_seed
 from ...envs.traits.scoring import Seating
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
 from ..roster import Roster, code_of, describe
-from .schedule import seatings
+from .schedule import cross_play_seatings, seatings
 
 _TRIAL_GAMES = 16
 
@@ -37,6 +37,7 @@ class Plan:
     seed: int
     remove_luck: bool
     roster: Roster
+    cross_play: bool = False
 
     @property
     def labels(self) -> list[str]:
@@ -61,18 +62,29 @@ class Plan:
             "deals": self.deals,
             "unit_games": UNIT_GAMES,
             "remove_luck": self.remove_luck,
+            **({"cross_play_only": True} if self.cross_play else {}),
         }
 
 
 def make_plan(
-    game: Game, agents: AgentsLike, games: int, seed: int, remove_luck: bool, progress: bool
+    game: Game,
+    agents: AgentsLike,
+    games: int,
+    seed: int,
+    remove_luck: bool,
+    progress: bool,
+    cross_play: bool = False,
 ) -> Plan:
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     named = sorted(_with_unique_labels(entrants(agents)), key=lambda agent: agent.label)
     fewest, most = game.scoring.fewest_agents, limits.TOURNAMENT_AGENTS.most
     if not fewest <= len(named) <= most:
         raise InputError(f"a tournament takes {fewest} to {most} agents, not {len(named)}")
-    seated = seatings(game, len(named), seed)
+    if cross_play and fewest > 1:
+        raise InputError(f"cross-play is for a cooperative game, and {game.label} is none")
+    seated = (
+        cross_play_seatings(game, len(named)) if cross_play else seatings(game, len(named), seed)
+    )
     deals = -(-games // len(seated))
     _check_length(game, min(deals, UNIT_GAMES))
     roster = Roster(game)
@@ -84,9 +96,8 @@ def make_plan(
         for label, source in named
     ]
     descriptions, code = ([tell(*pair) for pair in loaded] for tell in (describe, code_of))
-    return Plan(
-        game, travelling, descriptions, code, seated, deals, seed, bool(remove_luck), roster
-    )
+    luck, crossed = bool(remove_luck), bool(cross_play)
+    return Plan(game, travelling, descriptions, code, seated, deals, seed, luck, roster, crossed)
 
 
 def _with_unique_labels(named: list[Entrant]) -> list[Entrant]:

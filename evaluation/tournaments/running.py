@@ -81,6 +81,7 @@ def tournament(
     workers: int = 1,
     ray: bool | str = False,
     remove_luck: bool = False,
+    cross_play: bool = False,
     progress: bool = True,
 ) -> Tournament:
     """Play every seating on the same deals, and rate the agents.
@@ -97,6 +98,8 @@ def tournament(
         workers: How many local processes play.
         ray: True or a cluster's address, to play on Ray.
         remove_luck: Whether to subtract what chance was worth. It needs a game that `solve` takes.
+        cross_play: In a cooperative game, whether to play only the seatings of the cross-play
+            table: one agent among one kind of partner.
         progress: Whether to show a progress bar on a terminal.
 
     Raises:
@@ -110,7 +113,7 @@ def tournament(
     """
     game = registry.load(game)
     check_workers(workers, ray)
-    plan = make_plan(game, agents, games, seed, remove_luck, progress)
+    plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
     with _folder(out) as folder, claimed_folder(folder):
         store = Store(folder)
         edited = store.begin(plan)

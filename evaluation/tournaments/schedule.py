@@ -26,6 +26,15 @@ def seatings(game: Game, agents: int, seed: int) -> list[Seating]:
     return [seating for seating in every if len(set(seating)) >= game.scoring.fewest_agents]
 
 
+def cross_play_seatings(game: Game, agents: int) -> list[Seating]:
+    """One agent in each seat in turn, among each kind of partner."""
+    seats = range(game.num_players)
+    pairs = itertools.product(range(agents), range(agents), seats)
+    return sorted(
+        {tuple(guest if at == seat else host for at in seats) for guest, host, seat in pairs}
+    )
+
+
 def _sample(game: Game, agents: int, distinct: bool, rng: np.random.Generator) -> list[Seating]:
     """Whole families of seatings, chosen so that all pairs meet, and about equally often."""
     seats = game.num_players

@@ -220,7 +220,7 @@ def _changes(stored: dict[str, Any], plan: Plan) -> list[str]:
         return {name: header.get(name) for name in plain} | agents
 
     wanted = plan.identity()
-    plain = [name for name in wanted if name not in ("settings", "agents")]
+    plain = [name for name in (*wanted, "cross_play_only") if name not in ("settings", "agents")]
     changed = differences(flattened(stored), flattened(wanted))
     if stored.get("game") == wanted["game"]:
         changed += plan.game.settings.changes_from(stored.get("settings"))

@@ -1,0 +1,66 @@
+"""`spellrace benchmark`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import print_json, print_table, quiet_output, say
+
+
+def benchmark(
+    task: Annotated[str, typer.Argument(help="A task, such as alfea_strangers-v1; see `list`.")],
+    agents: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[LABEL=]AGENT...",
+            help="The methods. A folder from `train --seeds` is one, as are agents of one label.",
+        ),
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep tables and a report here; run again to resume."),
+    ] = None,
+    validation: Annotated[
+        bool, typer.Option("--validation", help="Use the strangers that are for tuning.")
+    ] = False,
+    games: Annotated[
+        int | None, typer.Option(help="Games with each kind of company, if not the task's own.")
+    ] = None,
+    workers: Annotated[int, typer.Option(help="Local processes.")] = 1,
+    ray: options.Ray = None,
+    changes: options.Changes = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score methods on a versioned task, with intervals over their seeds."""
+    from .. import evaluation
+    from ..evaluation.benchmarking.study import REPORT
+    from ..evaluation.benchmarking.tasks import check_setting_names
+    from ..evaluation.reports import benchmark_tables as tables
+
+    with quiet_output(as_json):
+        settings = options.assignments(changes, "--set")
+        check_setting_names(task, settings)
+        result = evaluation.benchmark(
+            task,
+            agents,
+            out=out,
+            validation=validation,
+            games=games,
+            workers=workers,
+            ray=options.ray_argument(ray),
+            **settings,
+        )
+        if result.reused:
+            say(f"{result.reused:,} measurements were in {out}, and were reused.")
+    if as_json:
+        print_json(result.to_dict())
+        return
+    for make in (tables.methods_table, tables.beats_table, tables.company_table):
+        if table := make(result.summary):
+            print_table(*table)
+    if result.folder is None:
+        say("With --out DIR it writes a report with learning curves, and the table for a paper.")
+    else:
+        say(f"The report is {result.folder / REPORT}, beside table.md, table.tex and table.csv.")

@@ -1,0 +1,1 @@
+"""Versioned tasks, and studies of methods over their seeds."""

@@ -1,0 +1,156 @@
+"""The kinds of task: what each plays or works out, and how that becomes a score."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from . import over_seeds
+from .among import Reading
+from .jobs import Among, Cell, Exact, Job
+from .methods import Seed
+from .tasks import Setup
+
+_CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
+_SEATS = {1: "alone", 2: "pair"}
+_MOST_CROSS_PARTNERS = 8  # of each seed: those that follow it
+
+
+class Scored(NamedTuple):
+    """One agent's result."""
+
+    score: Reading
+    columns: dict[str, Reading]  # beside the score in the table
+    parts: dict[str, dict[str, Reading]]  # by company, and then by figure
+
+
+class Measure(ABC):
+    score_words: ClassVar[str]
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.curve_words = "score"
+
+    @abstractmethod
+    def cells(self, agent: Seed, games: int) -> list[Cell]: ...
+
+    @abstractmethod
+    def scored(self, readings: Sequence[Reading]) -> Scored: ...
+
+    def curve_cells(self, agent: Seed) -> list[Cell]:
+        return self.cells(agent, -(-self.setup.games // _CURVE_SHARE))
+
+    def curve_score(self, readings: Sequence[Reading]) -> Reading:
+        return self.scored(readings).score
+
+    def between_seeds(self, seeds: Sequence[Seed]) -> dict[tuple[int, int], Job]:
+        """The jobs of cross-play, by the numbers of their two seeds."""
+        return {}
+
+
+class Team(Measure):
+    score_words = "how often a team of copies wins"
+
+    def cells(self, agent: Seed, games: int) -> list[Cell]:
+        return [Among(agent, self.setup.game.num_players, games, self.setup.seed("self-play"))]
+
+    def scored(self, readings: Sequence[Reading]) -> Scored:
+        return Scored(readings[0], {"self_play": readings[0]}, {})
+
+    def between_seeds(self, seeds: Sequence[Seed]) -> dict[tuple[int, int], Job]:
+        count, dice = len(seeds), self.setup.seed("cross-play")
+        games = -(-self.setup.games // 4)
+        pairs = [
+            (first, (first + after) % count)
+            for first in range(count)
+            for after in range(1, min(count, _MOST_CROSS_PARTNERS + 1))
+        ]
+        return {(a, b): Job(seeds[a], (Among(seeds[b], 1, games, dice),)) for a, b in pairs}
+
+
+class Strangers(Measure):
+    """The task's `company` is a module with `names_in(split)` and `anchors()`."""
+
+    score_words = (
+        "team wins among strangers, from 0 for random play to 1 for the best known response"
+    )
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        strangers: Any = setup.game.registration.imported(setup.task.company)
+        self._anchors = {
+            (name, seats): strangers.anchors()[name][str(seats)]
+            for name in strangers.names_in(setup.split)
+            for seats in _SEATS
+        }
+
+    def cells(self, agent: Seed, games: int) -> list[Cell]:
+        return [
+            Among(Seed(name, f"stranger:name={name}"), seats, games, self.setup.seed(name, seats))
+            for name, seats in self._anchors
+        ]
+
+    def scored(self, readings: Sequence[Reading]) -> Scored:
+        parts: dict[str, dict[str, Reading]] = {}
+        for ((name, seats), anchor), wins in zip(self._anchors.items(), readings, strict=True):
+            span = anchor["best"] - anchor["random"]
+            score = Reading((wins.value - anchor["random"]) / span, wins.variance / span**2)
+            parts.setdefault(name, {}).update({_SEATS[seats]: score, f"{_SEATS[seats]}_wins": wins})
+        for name, part in parts.items():
+            both = over_seeds.average([part[word] for word in _SEATS.values()])
+            parts[name] = {"score": both, **part}
+        score, *columns = (
+            over_seeds.average([part[word] for part in parts.values()])
+            for word in ("score", *_SEATS.values())
+        )
+        return Scored(score, dict(zip(_SEATS.values(), columns, strict=True)), parts)
+
+
+class Field(Measure):
+    """The task's `company` lists the opponents."""
+
+    score_words = "how often it wins against a fixed field of opponents"
+
+    def cells(self, agent: Seed, games: int) -> list[Cell]:
+        setup = self.setup
+        return [Among(Seed(name, name), 1, games, setup.seed(name)) for name in setup.task.company]
+
+    def scored(self, readings: Sequence[Reading]) -> Scored:
+        wins = zip(self.setup.task.company, readings, strict=True)
+        return Scored(
+            over_seeds.average(readings), {}, {name: {"score": one} for name, one in wins}
+        )
+
+
+class Exploitability(Measure):
+    """Where that is slow to work out, curves show wins against the task's `company`."""
+
+    score_words = "how often it wins against its exact best response; perfect play gets 0.5"
+    _CURVE_GAMES = 4096
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        if setup.task.company:
+            self.curve_words = f"wins against {' and '.join(setup.task.company)}"
+
+    def cells(self, agent: Seed, games: int) -> list[Cell]:
+        return [Exact()]
+
+    def scored(self, readings: Sequence[Reading]) -> Scored:
+        wins = readings[0].value
+        return Scored(Reading(1 - wins), {"exploitability": Reading(max(wins - 0.5, 0))}, {})
+
+    def curve_cells(self, agent: Seed) -> list[Cell]:
+        played = Field(self.setup).cells(agent, self._CURVE_GAMES)
+        return played or self.cells(agent, 0)
+
+    def curve_score(self, readings: Sequence[Reading]) -> Reading:
+        played = self.setup.task.company
+        return over_seeds.average(readings) if played else self.scored(readings).score
+
+
+MEASURES: dict[str, type[Measure]] = {
+    "team": Team,
+    "strangers": Strangers,
+    "field": Field,
+    "exploitability": Exploitability,
+}

@@ -1,0 +1,66 @@
+"""Figures over a method's seeds, with 95% intervals.
+
+An interval allows for the spread between seeds by Student's t, which covers with as few as three,
+where a bootstrap does not. All seeds play the same games, so the luck of those does not average
+out over seeds, and is added whole.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from ...common.arrays import Array
+from ..statistics import Z95, Estimate
+from .among import Reading
+
+
+def mean(readings: Sequence[Reading]) -> Estimate:
+    return _trimmed_mean(readings, 0)
+
+
+def interquartile_mean(readings: Sequence[Reading]) -> Estimate:
+    """Without the lowest and highest quarter of the seeds, rounded down. The interval is Yuen's."""
+    return _trimmed_mean(readings, len(readings) // 4)
+
+
+def mean_of_pairs(pairs: dict[tuple[int, int], Reading]) -> Estimate:
+    """Of figures that each belong to two seeds, by the jackknife: each seed is left out in turn."""
+    values, variances = np.array(list(pairs.values())).T
+    seeds = np.unique(list(pairs))
+    if len(seeds) < 3:  # leaving one out would leave no pair
+        return _estimate(values.mean(), 0, 1, variances.mean())
+    left = np.array([values[[seed not in pair for pair in pairs]].mean() for seed in seeds])
+    return _estimate(values.mean(), (len(seeds) - 1) * left.var(), len(seeds), variances.mean())
+
+
+def chance_of_beating(first: Sequence[Reading], second: Sequence[Reading]) -> float:
+    """That a seed of the first is truly better than a seed of the second; a tie counts half."""
+    (ours, our_noise), (theirs, their_noise) = (np.array(side).T for side in (first, second))
+    leads, noise = ours[:, None] - theirs, np.sqrt(our_noise[:, None] + their_noise)
+    chances = np.where(noise > 0, special.ndtr(leads / np.where(noise, noise, 1)), _step(leads))
+    return float(chances.mean())
+
+
+def average(readings: Sequence[Reading]) -> Reading:
+    """Of figures that come from different games."""
+    values, variances = np.array(readings).T
+    return Reading(float(values.mean()), float(variances.mean() / len(readings)))
+
+
+def _step(leads: Array) -> Array:
+    return np.asarray((1 + np.sign(leads)) / 2)
+
+
+def _trimmed_mean(readings: Sequence[Reading], cut: int) -> Estimate:
+    values, variances = np.array(readings).T
+    kept = np.sort(values)[cut : len(values) - cut]
+    winsorised = values.clip(kept[0], kept[-1])
+    spread = len(values) * winsorised.var() / max(len(kept) * (len(kept) - 1), 1)
+    return _estimate(kept.mean(), spread, len(kept), variances.mean())
+
+
+def _estimate(value: float, over_seeds: float, count: int, over_games: float) -> Estimate:
+    student = special.stdtrit(count - 1, 0.975) if count > 1 else 0
+    margin = float(np.sqrt(student**2 * over_seeds + Z95**2 * over_games))
+    return Estimate(float(value), float(value - margin), float(value + margin))

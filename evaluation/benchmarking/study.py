@@ -1,0 +1,149 @@
+"""Scoring methods on a task."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...agents.specs import AgentsLike
+from ...common.errors import InputError, differences, suggest
+from ...common.files import (
+    PathLike,
+    check_format,
+    claimed_folder,
+    user_path,
+    write_json,
+    write_text,
+)
+from ...common.jobs import check_workers
+from ...common.reading import read_json
+from ..reports import benchmark_page, benchmark_tables
+from ..roster import Roster
+from . import summary as summaries
+from .jobs import carry_out
+from .measures import MEASURES
+from .methods import methods_of
+from .tasks import set_up
+
+FOLDER_FORMAT, FOLDER_VERSION = "spellrace-benchmark-folder", 1
+REPORT = "report.html"
+_SUMMARY, _RESULTS = "summary.json", "results"
+_TABLES = {"table.md": "markdown", "table.tex": "latex", "table.csv": "csv"}
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What `benchmark` returns.
+
+    Attributes:
+        summary: Every figure, as `summary.json` holds it.
+        folder: Where the results are kept, if they are.
+        reused: How many measurements that folder already held.
+
+    Examples:
+        >>> result = evaluation.benchmark("wizard_race-v1", "greedy")
+        >>> round(result.methods[0]["score"]["value"], 5)
+        0.49772
+    """
+
+    summary: dict[str, Any]
+    folder: Path | None = None
+    reused: int = 0
+
+    @property
+    def methods(self) -> list[dict[str, Any]]:
+        """A row for each method, in the order given. Each figure has `value`, `low` and `high`."""
+        return list(self.summary["methods"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `spellrace benchmark --json` prints: the summary."""
+        return dict(self.summary)
+
+    def table(self, kind: str = "markdown") -> str:
+        """The table of methods, as `"markdown"`, `"latex"` or `"csv"`."""
+        if kind not in benchmark_tables.KINDS:
+            raise InputError(f"unknown table {kind!r}; {suggest(kind, benchmark_tables.KINDS)}")
+        return benchmark_tables.KINDS[kind](self.summary)
+
+    def write_report(self, path: PathLike) -> None:
+        """Write one self-contained HTML page. It has learning curves if `out` was given."""
+        benchmark_page.write_report(path, self.summary)
+
+
+def benchmark(
+    task: str,
+    agents: AgentsLike,
+    *,
+    out: PathLike | None = None,
+    validation: bool = False,
+    games: int | None = None,
+    workers: int = 1,
+    ray: bool | str = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Benchmark:
+    """Score methods on a versioned task, with intervals over their seeds.
+
+    The answer depends neither on `workers` and `ray` nor on which other methods are scored.
+
+    Args:
+        task: Its name, such as `"alfea_strangers-v1"`.
+        agents: Specs, objects or `{label: agent}`. A folder from `train --seeds` is one method, and
+            so is a list of agents under one label.
+        out: A folder for the tables, and a report with learning curves. Whatever it already holds
+            of the same agents is not measured again.
+        validation: Whether to use the strangers that are for tuning, in place of the test set.
+        games: How many to play with each kind of company, if not the task's own number.
+        workers: How many local processes work.
+        ray: True or a cluster's address, to work on Ray.
+        progress: Whether to show a progress bar on a terminal.
+        **settings: Game settings to change. As with `games`, the result is then marked as no
+            standard score.
+
+    Raises:
+        InputError: If an argument is wrong, or `out` holds something else.
+        AgentError: If an agent raises or answers illegally. Finished work is kept.
+        NoExactAnswerError: If the task is exact, and an agent has memory or hidden randomness.
+
+    Examples:
+        >>> result = evaluation.benchmark("alfea_team-v1", ["polite", "greedy"], games=2000)
+        >>> round(result.methods[0]["beats"]["greedy"], 2)
+        1.0
+    """
+    check_workers(workers, ray)
+    setup = set_up(task, games, validation, settings)
+    measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
+    methods = methods_of(agents, setup.game, roster)
+    folder = None if out is None else user_path(out)
+    jobs = summaries.jobs_of(measure, methods, curves=folder is not None)
+    with claimed_folder(folder) if folder else contextlib.nullcontext():
+        if folder:
+            _begin(folder, {"task": setup.name, "changes": setup.changes})
+        kept = folder and folder / _RESULTS
+        readings, reused = carry_out(
+            setup.game, roster, list(jobs.values()), kept, workers, ray, progress
+        )
+        summary = summaries.summarise(measure, methods, dict(zip(jobs, readings, strict=True)))
+        result = Benchmark(summary, folder, reused)
+        if folder:
+            write_json(folder / _SUMMARY, summary)
+            for name, kind in _TABLES.items():
+                write_text(folder / name, result.table(kind))
+            result.write_report(folder / REPORT)
+    return result
+
+
+def _begin(folder: Path, identity: dict[str, Any]) -> None:
+    """Refuse a folder whose files are of anything but this task."""
+    description = folder / "benchmark.json"
+    if not description.exists():
+        for name in (REPORT, _SUMMARY, _RESULTS, *_TABLES):
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder / name} exists and would be overwritten. Choose another --out"
+                )
+        write_json(description, {"format": FOLDER_FORMAT, "version": FOLDER_VERSION, **identity})
+    stored = read_json(description)
+    check_format(stored, FOLDER_FORMAT, FOLDER_VERSION, description)
+    if changed := differences({name: stored.get(name) for name in identity}, identity):
+        raise InputError(f"{folder} holds another benchmark: {changed[0]}. Choose another --out")

@@ -1,0 +1,54 @@
+"""Finding a task among those that the games register."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...common import limits
+from ...common.errors import InputError, brief, suggest
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+from ...envs.traits.registration import Task
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A task as it is run. With any `changes`, its scores cannot be set beside published ones."""
+
+    name: str
+    task: Task
+    game: Game
+    games: int
+    split: str
+    changes: list[str]
+
+    def seed(self, *purpose: object) -> int:
+        return derive_seed(self.name, *purpose)
+
+
+def check_setting_names(name: str, settings: dict[str, Any]) -> None:
+    registry.load(_find(name)[0]).settings.check_names(settings)
+
+
+def _find(name: str) -> tuple[str, Task]:
+    tasks = registry.all_tasks()
+    if not isinstance(name, str) or name not in tasks:
+        raise InputError(f"unknown task {brief(name)}; {suggest(name, tasks)}")
+    return tasks[name]
+
+
+def set_up(name: str, games: int | None, validation: bool, settings: dict[str, Any]) -> Setup:
+    played_on, task = _find(name)
+    game = registry.load(played_on, **settings)
+    changed = game.settings.changes_from(registry.load(played_on).settings.plain())
+    if changed and task.measure == "strangers":
+        raise InputError(f"the scores of {name} are anchored to its own settings, but {changed[0]}")
+    if validation and task.measure != "strangers":
+        raise InputError(f"{name} has no validation set: only a task with strangers has one")
+    if games is not None and not task.games:
+        raise InputError(f"{name} is worked out exactly, so it takes no number of games")
+    games = task.games if games is None else limits.GAMES.check("games", games)
+    changes = [f"{one} = {game.settings.plain().get(one)}" for one in settings if changed]
+    changes += [f"{games:,} games in place of {task.games:,}"] * (games != task.games)
+    changes += ["the validation set"] * bool(validation)
+    return Setup(name, task, game, games, "validation" if validation else "test", changes)
