@@ -26,6 +26,8 @@ RESPONSE = (
     "-o checkpoint_steps=3000000"
 )
 CELLS = list(itertools.product(strangers.STRANGERS, (1, 2)))
+# What `teammate` practises with, beside the bots. None of these is a stranger.
+PRACTICE = ("", "", "green=0.05", "violet=-0.07", "yellow=0.04,blue=-0.04", "orange=-0.05,red=0.03")
 
 
 def response_options(name: str, seats: int) -> str:
@@ -64,6 +66,15 @@ def responses(arguments: argparse.Namespace) -> None:
     train_all(jobs, arguments)
 
 
+def practice(arguments: argparse.Namespace) -> None:
+    options = "--steps 3000000 -o hidden=[64,64] -o evaluation_games=512"
+    jobs = [
+        (arguments.out / f"practice/seed-{seed}", f"{options} --seed {seed} -o likes={{{likes}}}", None)
+        for seed, likes in enumerate(PRACTICE, start=1)
+    ]
+    train_all(jobs, arguments)
+
+
 def team_wins(agent: str, name: str, seats: int, games: int) -> float:
     game = envs.load("alfea")
     pair = (Entrant(spec, agents.load(spec, game)) for spec in (agent, f"stranger:name={name}"))
@@ -92,7 +103,7 @@ def anchors(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (networks, responses, anchors)}
+    stages = {stage.__name__: stage for stage in (networks, responses, anchors, practice)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="+", choices=stages)
     parser.add_argument("--out", type=Path, default=Path("runs/shipped"))

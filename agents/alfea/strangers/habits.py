@@ -41,7 +41,8 @@ class Rainbow(Habit):
 class Modest(Habit):
     def _liking(self, observations: Array, flights: Array) -> Array:
         held = flights * (self._field(observations, "hand") > 0)
-        return np.asarray(flights - _FIRM * (held == held.max(axis=1, keepdims=True)))
+        best = held == held.max(axis=1, keepdims=True)
+        return np.asarray(flights - _FIRM * (best & (self._field(observations, "place[0]") > 0.5)))
 
 
 class Territorial(Habit):
