@@ -93,8 +93,8 @@ class Quirky(Policy):
         super().__init__(game)
         rng = np.random.default_rng(derive_seed(whole_number("seed", seed, 0), "quirky"))
         # All are in tiles of flight, as a share of the number of colours.
-        self._tastes = rng.normal(0, rng.choice([0.03, 0.15, 0.5]), game.settings.colours)
-        self._giving_way = rng.uniform(-0.3, 1.5), rng.uniform(-0.3, 1.0)
+        self._tastes = rng.normal(0, rng.choice([0.03, 0.15, 0.4, 1.0]), game.settings.colours)
+        self._giving_way = rng.uniform(-0.4, 1.0, 2) * rng.choice([0, 1, 1.5])
         self._sloppiness = rng.choice([0.01, 0.05, 0.2])
 
     def distribution(self, observations: Array, masks: Array) -> Array:
