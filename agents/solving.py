@@ -8,6 +8,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..envs.engine import registry
+from ..envs.engine.batch import Step
 from ..envs.engine.game import Game
 from .exact import ExactPolicy, NoExactAnswerError
 from .interface import Scorer
@@ -120,6 +121,22 @@ class Response(Protocol):
     def cut_off_error(self, evidence: str) -> NoExactAnswerError: ...
 
 
+class ToldResponse(Response, Protocol):
+    """The best response of a hero who is told some of the villain's secrets."""
+
+    told: str  # what, in words
+    legal: Any  # an agent that plays by the same values, and is told nothing
+
+    def meter(self, seat: int, games: int) -> "RegretMeter":
+        """For a unit of games with `legal` in this seat. It must be shown every seat's view."""
+
+
+class RegretMeter(Protocol):
+    given_away: Array  # in each game: how much less than the best the seat's choices were worth
+
+    def __call__(self, step: Step, actions: Array) -> None: ...
+
+
 class Solver(Protocol):
     """The module that a game registers as `solver`. What it cannot do, it refuses."""
 
@@ -132,6 +149,24 @@ class Solver(Protocol):
     def best_responses(
         self, game: Game, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
     ) -> Response | Deviations: ...
+
+
+class SecretsSolver(Solver, Protocol):
+    """What a solver adds for a game of two that it could solve if nothing were hidden."""
+
+    def told_response(
+        self, game: Game, policy: ExactPolicy, memory_limit_gb: float, progress: bool
+    ) -> ToldResponse: ...
+
+    def without_secrets(self, game: Game) -> Game: ...
+
+    def revealed(self, game: Game, by_seat: Array, seats: Array) -> Array:
+        """What these seats would see in that game, from (n, seats, size) observations."""
+
+
+def secrets_solver_of(game: Game) -> SecretsSolver | None:
+    solver: Any = game.registration.part("solver")
+    return solver if hasattr(solver, "told_response") else None
 
 
 def solver_of(game: Game) -> Solver:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ..common.moved import moved_attributes
 from .benchmarking.study import Benchmark, benchmark
+from .exact.bounds import ExploitBounds
 from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
 from .exact.mistakes import Mistake
 from .matches import Match, match
@@ -14,6 +15,7 @@ from .tournaments.store import stored_replay
 __all__ = [
     "Benchmark",
     "Estimate",
+    "ExploitBounds",
     "Match",
     "Mistake",
     "RaceExploit",

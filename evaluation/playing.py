@@ -38,10 +38,14 @@ def play_unit(
     line_up_id: object = 0,
     watcher: Watcher | None = None,
     keep_steps: bool = False,
+    observe_all: bool = False,
 ) -> Played:
-    """Play games `numbers` of `seed`, with one (label, agent) a seat."""
+    """Play games `numbers` of `seed`, with one (label, agent) a seat.
+
+    `observe_all` shows the watcher what idle seats see too. An agent gets only its own rows.
+    """
     count = len(numbers)
-    batch = BatchEnv(game, count, seed, autoreset=False)
+    batch = BatchEnv(game, count, seed, autoreset=False, observe_all=observe_all)
     step = batch.reset(game_ids=np.asarray(numbers))
     players = [Player(label, agent, game, count) for label, agent in line_up]
     rngs = [

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..agents.networks.mlp import Network
 from ..agents.population import members_of
+from ..agents.solving import Solution
 from ..agents.specs import AgentLike, Entrant, factory_behind, load
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.game import Game
@@ -19,6 +20,7 @@ class Roster:
     def __init__(self, game: Game, token: str | None = None) -> None:
         self._game, self._token = game, token or uuid.uuid4().hex
         self.loaded: dict[str, Any] = {}
+        self.solution: Solution | None = None  # for removing luck
 
     def agent(self, source: AgentLike) -> Any:
         if not isinstance(source, str):

@@ -16,7 +16,11 @@ _BOTH: dict[str, Any] = {
     "bots": {
         "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
         "tactician": Bot(f"{_AGENTS}.bots:Tactician", "looks ahead over the board"),
+        "responder": Bot(
+            f"{_AGENTS}.solver.bounds:responder", "the legal response of `--bounds`; to=champion"
+        ),
     },
+    "yardsticks": ("greedy", "tactician"),
     "search": f"{_AGENTS}.search_hooks:make_guide",
     "solver": f"{_AGENTS}.solver.answers",
     "champions": _CHAMPIONS,

@@ -2,22 +2,33 @@
 
 A chance node is worth the value after it minus the value before, which is zero on average. Summed
 over a game these terms telescope: the result less the luck is the value of the start, less what
-each of the seat's own choices gave away, plus what each of the opponent's did.
+each of the seat's own choices gave away, plus what each of the opponent's did. Where hands are
+hidden, the values are those of the game with open ones: the dice and the draws are the same there.
 """
 
 import numpy as np
 
 from ...agents.interface import only_actions
-from ...agents.solving import Solution
+from ...agents.solving import Solution, secrets_solver_of, solve
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
+from ...envs.engine.game import Game
+
+
+def solution_for_luck(game: Game, progress: bool) -> Solution:
+    solver = secrets_solver_of(game)
+    return solve(solver.without_secrets(game) if solver else game, progress=progress)
 
 
 class LuckMeter:
-    """Watches a unit of games. `skill` is then seat 0's result with the luck taken out."""
+    """Watches a unit of games. `skill` is then seat 0's result with the luck taken out.
 
-    def __init__(self, solution: Solution, games: int) -> None:
-        self._solution = solution
+    If `game` has secrets that the solution's has not, it must be shown what every seat sees.
+    """
+
+    def __init__(self, solution: Solution, games: int, game: Game | None = None) -> None:
+        self._solution, self._game = solution, game or solution.game
+        self._secrets = None if self._game.open_hands else secrets_solver_of(self._game)
         starts = solution.game.new_state().seat == 0
         opening = solution.first_player_wins if starts else 1 - solution.first_player_wins
         self.skill = np.full(games, opening)
@@ -26,9 +37,11 @@ class LuckMeter:
         slots, seats = step.acting.nonzero()
         _, open_rows = only_actions(step.masks[slots, seats])
         slots, seats = slots[open_rows], seats[open_rows]
-        values = self._solution.action_values(
-            step.observations[slots, seats], step.masks[slots, seats]
-        )
+        if self._secrets is None:
+            observations = step.observations[slots, seats]
+        else:
+            observations = self._secrets.revealed(self._game, step.observations[slots], seats)
+        values = self._solution.action_values(observations, step.masks[slots, seats])
         given_away = regrets(values, actions[slots, seats])
         self.skill[slots] += np.where(seats == 0, -given_away, given_away)
 

@@ -1,5 +1,6 @@
 """An agent's costliest mistakes against its best response, in words."""
 
+import functools
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-from ..playing import play_unit, unit_ranges
+from ..playing import Played, play_unit, unit_ranges
 from .luck import regrets
 
 _GAMES_A_SEAT = 8192
@@ -42,38 +43,53 @@ class Mistake(NamedTuple):
     times_a_game: float
 
 
-def costliest_mistakes(game: Game, agent: Entrant, contest: Response) -> list[Mistake]:
-    """Ranked by cost a game. Each cost is exact; how often it arises is counted in play."""
-    losses: dict[tuple[int, int, int], list[float]] = defaultdict(list)
-    long_games = 0
-    for seat in range(2):
+class MistakeLog:
+    """Watches the villain. Each cost comes from the values; how often it arises is counted."""
 
-        def watch(step: Step, actions: Array, seat: int = seat) -> None:
-            slots = step.acting[:, seat].nonzero()[0]
-            slots = slots[only_actions(step.masks[slots, seat])[1]]
-            observations, chosen = step.observations[slots, seat], actions[slots, seat]
-            values = contest.villains_values(observations, step.masks[slots, seat])
-            positions = contest.places(observations)
+    def __init__(self, contest: Response) -> None:
+        self._contest, self._games = contest, 0
+        self._losses: dict[tuple[int, int, int], list[float]] = defaultdict(list)
+        self._choices: list[tuple[Array, Array, Array]] = []
+
+    def watch(self, seat: int, step: Step, actions: Array) -> None:
+        slots = step.acting[:, seat].nonzero()[0]
+        slots = slots[only_actions(step.masks[slots, seat])[1]]
+        at = slots, seat
+        self._choices.append((step.observations[at], step.masks[at], actions[at]))
+
+    def close_unit(self, played: Played) -> None:
+        contest = self._contest
+        if cut_off := played.truncated.sum():
+            raise contest.cut_off_error(f"{cut_off} games with this agent were cut off")
+        for observations, masks, chosen in self._choices:
+            values, places = (
+                contest.villains_values(observations, masks),
+                contest.places(observations),
+            )
             lost = regrets(values, chosen)
             for row in np.flatnonzero(lost > 100 * contest.error_bound + 1e-9):
-                key = int(positions[row]), int(chosen[row]), int(np.nanargmax(values[row]))
-                losses[key].append(lost[row])
+                key = int(places[row]), int(chosen[row]), int(np.nanargmax(values[row]))
+                self._losses[key].append(lost[row])
+        self._games, self._choices = self._games + len(played.returns), []
 
+    def costliest(self) -> list[Mistake]:
+        """Ranked by cost a game."""
+        ranked = sorted(self._losses.items(), key=lambda item: -sum(item[1]))[:_SHOWN]
+        return [self._mistake(*key, lost) for key, lost in ranked]
+
+    def _mistake(self, position: int, action: int, better: int, lost: list[float]) -> Mistake:
+        points = 100 * float(np.mean(lost))
+        amount = f"{points:.1f}" if points >= 0.1 else f"{points:.1g}"
+        deed = self._contest.mistake_in_words(position, action, better)
+        words = f"{deed} wins {amount} points more"
+        return Mistake(words, position, action, better, points, len(lost) / self._games)
+
+
+def costliest_mistakes(game: Game, agent: Entrant, contest: Response) -> list[Mistake]:
+    log = MistakeLog(contest)
+    for seat in range(2):
         line_up: list[tuple[str, Any]] = [("the best response", contest)] * 2
-        line_up[seat] = agent
+        line_up[seat], watch = agent, functools.partial(log.watch, seat)
         for numbers in unit_ranges(_GAMES_A_SEAT):
-            played = play_unit(game, line_up, 0, numbers, watcher=watch)
-            long_games += played.truncated.sum()
-    if long_games:
-        raise contest.cut_off_error(f"{long_games} games with this agent were cut off")
-    costliest = sorted(losses.items(), key=lambda item: -sum(item[1]))[:_SHOWN]
-    return [_mistake(contest, *key, lost) for key, lost in costliest]
-
-
-def _mistake(
-    contest: Response, position: int, action: int, better: int, lost: list[float]
-) -> Mistake:
-    points = 100 * float(np.mean(lost))
-    amount = f"{points:.1f}" if points >= 0.1 else f"{points:.1g}"
-    words = f"{contest.mistake_in_words(position, action, better)} wins {amount} points more"
-    return Mistake(words, position, action, better, points, len(lost) / (2 * _GAMES_A_SEAT))
+            log.close_unit(play_unit(game, line_up, 0, numbers, watcher=watch))
+    return log.costliest()

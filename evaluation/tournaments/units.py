@@ -7,8 +7,9 @@ import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from ...agents.player import AgentError
+from ...agents.solving import Solution
 from ...common.arrays import Array
-from ..exact.luck import LuckMeter
+from ..exact.luck import LuckMeter, solution_for_luck
 from ..playing import Played, Watcher, play_unit
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
@@ -18,7 +19,7 @@ def play(plan: Plan, unit: Unit) -> pa.Table:
     """One row a game. The result depends on the plan and the unit, and on nothing else."""
     meter = None
     if plan.remove_luck:
-        meter = LuckMeter(plan.roster.agent("optimal").solution, len(unit.deals))
+        meter = LuckMeter(_solution(plan), len(unit.deals), plan.game)
     story = chronicle(plan.game, plan.seed, unit.deals, play_with(plan, unit, meter).steps)
     luck = None if meter is None else (story.returns[:, 0] + 1) / 2 - meter.skill
     return _table(plan, unit, story, luck)
@@ -30,7 +31,9 @@ def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> Played:
     try:
         with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
             return play_unit(
-                plan.game, line_up, plan.seed, unit.deals, seating, watcher, keep_steps=True
+                *(plan.game, line_up, plan.seed, unit.deals, seating, watcher),
+                keep_steps=True,
+                observe_all=plan.remove_luck and not plan.game.open_hands,
             )
     except AgentError as error:
         error.args = (f"{error} of seed {plan.seed}, seated as {[label for label, _ in line_up]}",)
@@ -57,6 +60,14 @@ def bytes_in(column: pa.ChunkedArray) -> tuple[Array, Array]:
     _, offsets, data = strings.buffers()
     ends = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
     return np.frombuffer(data, np.uint8), ends
+
+
+def _solution(plan: Plan) -> Solution:
+    """Read once in each process. With open hands, the agent `optimal` shares it."""
+    if plan.game.open_hands:
+        plan.roster.solution = plan.roster.agent("optimal").solution
+    plan.roster.solution = plan.roster.solution or solution_for_luck(plan.game, progress=False)
+    return plan.roster.solution
 
 
 @functools.cache

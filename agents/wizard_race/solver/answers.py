@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 
 from ....common.errors import InputError
+from ....envs.engine import registry
+from ....envs.engine.game import Game
 from ....envs.wizard_race.game import WizardRace
 from ...exact import ExactPolicy
 from ...solving import Outcome
+from .bounds import ToldContest
+from .hands import revealed as revealed
 from .response import Contest
 from .solution import solve as solve
 from .tables import solvable
@@ -23,3 +27,13 @@ def best_responses(
     if policies[0].agent is not policies[1].agent:
         raise InputError("in the race, exploit takes one agent")
     return Contest(game, None, policies[0], progress)
+
+
+def told_response(
+    game: Game, policy: ExactPolicy, memory_limit_gb: float, progress: bool
+) -> ToldContest:
+    return ToldContest(solvable(game, memory_limit_gb, with_secrets=True), policy, progress)
+
+
+def without_secrets(game: WizardRace) -> Game:
+    return game if game.open_hands else registry.load(game, open_hands=True)

@@ -32,6 +32,7 @@ from .tables import (
     STAGES,
     TURN,
     TURN_ACTIONS,
+    VILLAIN,
     Tables,
 )
 
@@ -86,6 +87,30 @@ def _better(side: int, first: float, second: float) -> float:
     return max(first, second) if side == HERO else min(first, second)
 
 
+# A card that the hero has not been shown.
+
+
+@rule
+def _villains_hand(spot: Spot) -> int:
+    return spot.hand if spot.role == VILLAIN else spot.others_hand
+
+
+@rule
+def _possibilities(tables: Tables, spot: Spot) -> int:
+    return effects.CARDS if _villains_hand(spot) >= len(tables.castable) else 1
+
+
+@rule
+def _shown(tables: Tables, spot: Spot, card: int) -> Spot:
+    """The spot once the villain's unseen card, if there is one, has turned out to be `card`."""
+    if _possibilities(tables, spot) == 1:
+        return spot
+    hand = tables.with_card[_villains_hand(spot), card]
+    if spot.role == VILLAIN:
+        return _holding(spot, hand, spot.others_hand)
+    return _holding(spot, spot.hand, hand)
+
+
 # The end of the turn, and the duel.
 
 
@@ -112,10 +137,15 @@ def _settled(tables: Tables, board: Record, spot: Spot) -> float:
     if board.tile[spot.own] != board.tile[spot.other] or spot.own == r.START:
         return _turn_passed(tables, board, spot)
     side = 1 - spot.role
-    first, second = _duel_options(tables, board, spot)
-    if tables.fixed[side]:
-        return float(second + tables.strikes_first[side][spot[1:]] * (first - second))
-    return _better(side, first, second)
+    total, cards = 0.0, _possibilities(tables, spot) if side == VILLAIN else 1
+    for card in range(cards):
+        known = _shown(tables, spot, card) if cards > 1 else spot
+        first, second = _duel_options(tables, board, known)
+        if tables.fixed[side]:
+            total += second + tables.strikes_first[side][known[1:]] * (first - second)
+        else:
+            total += _better(side, first, second)
+    return total / cards
 
 
 # Events.
@@ -131,12 +161,16 @@ def _carried(tables: Tables, board: Record, spot: Spot, cause: int, effect: Effe
 @rule
 def _troll(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
     side = 1 - spot.role if cause == BY_OTHERS_SPELL else spot.role
-    stay = _carried(tables, board, spot, cause, _UNTOUCHED)
-    advance = _carried(tables, board, spot, cause, effect_of(effects.TROLL))
-    if tables.fixed[side]:
-        chosen: float = stay + tables.advances[side, cause][spot[1:]] * (advance - stay)
-    else:
-        chosen = _better(side, stay, advance)
+    chosen, cards = 0.0, _possibilities(tables, spot) if side == VILLAIN else 1
+    for card in range(cards):
+        known = _shown(tables, spot, card) if cards > 1 else spot
+        stay = _carried(tables, board, known, cause, _UNTOUCHED)
+        advance = _carried(tables, board, known, cause, effect_of(effects.TROLL))
+        if tables.fixed[side]:
+            chosen += stay + tables.advances[side, cause][known[1:]] * (advance - stay)
+        else:
+            chosen += _better(side, stay, advance)
+    chosen = chosen / cards if cards > 1 else chosen
     return (_carried(tables, board, spot, cause, failure_of(effects.TROLL)) + chosen) / 2
 
 
@@ -168,6 +202,9 @@ def _advanced(tables: Tables, board: Record, spot: Spot, face: int, stage: int) 
     spot = _after(board, spot, Effect(face, False), _UNTOUCHED)
     if face > effects.HIGHEST_DRAWING_FACE or tables.with_card[spot.hand, 0] == NO_HAND:
         return _value(tables, board, stage, spot)
+    if spot.role == VILLAIN and len(tables.with_card) > len(tables.castable):
+        unseen = _holding(spot, len(tables.castable) + spot.hand, spot.others_hand)
+        return _value(tables, board, stage, unseen)
     total = 0.0
     for card in range(effects.CARDS):
         drawn = _holding(spot, tables.with_card[spot.hand, card], spot.others_hand)
@@ -191,7 +228,7 @@ def _foreseen(tables: Tables, board: Record, spot: Spot, by_face: Array) -> floa
         by_face[face] = _advanced(tables, board, spot, face + 1, LANDED)
         total += by_face[face]
     fixed = tables.fixed[role]
-    shares = tables.takes_higher[role, own, other, marks >> 1, hand, others_hand]  # if fixed
+    shares = tables.takes_higher[role, own, other, marks >> 1, hand, others_hand * fixed]
     for higher in range(r.FACES):
         for lower in range(higher):
             low, high = by_face[lower], by_face[higher]
@@ -212,8 +249,17 @@ def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array
     if card == effects.WARD:
         return _rolled(tables, board, spot, SETTLED)
     at_other = action >= r.CAST_AT + effects.TARGETED_CARDS
-    unwarded = tables.without_card[spot.others_hand, effects.WARD]
-    if at_other and unwarded != NO_HAND:
+    total, cards = 0.0, _possibilities(tables, spot) if at_other else 1
+    for unseen in range(cards):
+        known = _shown(tables, spot, unseen) if cards > 1 else spot
+        total += _aimed(tables, board, known, card, at_other)
+    return total / cards if cards > 1 else total
+
+
+@rule
+def _aimed(tables: Tables, board: Record, spot: Spot, card: int, at_other: bool) -> float:
+    unwarded = tables.without_card[spot.others_hand, effects.WARD] if at_other else NO_HAND
+    if unwarded != NO_HAND:
         return _value(tables, board, DIE, _holding(spot, spot.hand, unwarded))
     cause = BY_OTHERS_SPELL if at_other else BY_OWN_SPELL
     spell = spell_of(card)
@@ -225,8 +271,13 @@ def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array
 @rule
 def _turn(tables: Tables, board: Record, spot: Spot, scratch: Array) -> float:
     role, own, other, marks, hand, others_hand = spot
+    if hand >= len(tables.castable):  # the sweep has just dealt with the hands that it may be
+        total = 0.0
+        for card in range(effects.CARDS):
+            total += _value(tables, board, TURN, _shown(tables, spot, card))
+        return total / effects.CARDS
     fixed, result = tables.fixed[role], _value(tables, board, DIE, spot)
-    shares = tables.turn[role, own, other, marks >> 1, hand, others_hand]  # read only if fixed
+    shares = tables.turn[role, own, other, marks >> 1, hand, others_hand * fixed]
     if fixed:
         result *= shares[0]
     slots = tables.castable[hand]
@@ -243,18 +294,20 @@ def sweep(
     tables: Tables, boards: Array, stages: Array, roles: int, scratch: Array
 ) -> tuple[float, float]:
     """Recompute `stages` in place, from the Hat backwards. Returns the largest rise and fall."""
-    board, hands = boards[0], len(tables.with_card)
+    board, seen, every = boards[0], len(tables.castable), len(tables.with_card)
     rise = fall = 0.0
     for heros in range(board.hat - 1, -1, -1):
         for villains in range(board.hat - 1, -1, -1):
             for stage in stages:
                 for role in range(roles):
                     own, other = (heros, villains) if role == HERO else (villains, heros)
+                    hands = every if role == VILLAIN and stage != DIE else seen
+                    others_hands = every if role == HERO else seen
                     # Nobody is marked at the start of their own turn.
                     for marks in range(0, MARKINGS, 2 if stage == TURN else 1):
                         plane = tables.values[role, stage, own, other, marks]
                         for hand in range(hands):
-                            for others_hand in range(hands):
+                            for others_hand in range(others_hands):
                                 spot = Spot(role, own, other, marks, hand, others_hand)
                                 value = _recomputed(tables, board, stage, spot, scratch)
                                 change = value - plane[hand, others_hand]
@@ -282,27 +335,42 @@ def evaluate_actions(
     side: int,
     observations: Array,
     masks: Array,
+    beliefs: Array,
     scratch: Array,
     out: Array,
 ) -> None:
-    """For each legal action of an observer who plays `side`, its chance of winning."""
+    """Add each legal action's chance of winning, for an observer who plays `side`.
+
+    `beliefs` are (rows, hands) chances of the opponent's hand. With no columns, it is as observed.
+    """
     state, board = states[0], boards[0]
     for row in range(len(observations)):
         rulebook.imagine(state, board, observations[row])
-        mover, other = signed(state.mover), 1 - state.mover
-        role = HERO if side == THE_MOVER else side ^ mover
-        marks = is_marked(state, mover) * MOVER_MARKED + is_marked(state, other) * OTHER_MARKED
-        hand, others_hand = _hand_number(tables, state, mover), _hand_number(tables, state, other)
-        own, others = signed(state.positions[mover]), signed(state.positions[other])
-        spot = Spot(role, own, others, marks, hand, others_hand)
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
-                value = _after_action(tables, state, board, spot, action, scratch)
-                out[row, action] = value if role ^ mover == HERO else 1 - value
+        role = HERO if side == THE_MOVER else side ^ signed(state.mover)
+        for hand in range(max(beliefs.shape[1], 1)):
+            chance = beliefs[row, hand] if beliefs.shape[1] else 1.0
+            if chance > 0:
+                opponents = hand if beliefs.shape[1] else hand_number(tables, state, 1)
+                spot = spot_of(state, role, hand_number(tables, state, 0), opponents)
+                for action in range(masks.shape[1]):
+                    if masks[row, action]:
+                        value = _after_action(tables, state, board, spot, action, scratch)
+                        own = value if role ^ state.mover == HERO else 1 - value
+                        out[row, action] += chance * own
 
 
 @rule
-def _hand_number(tables: Tables, state: Record, wizard: int) -> int:
+def spot_of(state: Record, role: int, first_hand: int, second_hand: int) -> Spot:
+    """A state's spot, if seats 0 and 1 hold these hands."""
+    mover, other = signed(state.mover), 1 - signed(state.mover)
+    marks = is_marked(state, mover) * MOVER_MARKED + is_marked(state, other) * OTHER_MARKED
+    hand, others_hand = (second_hand, first_hand) if mover else (first_hand, second_hand)
+    own, others = signed(state.positions[mover]), signed(state.positions[other])
+    return Spot(role, own, others, marks, hand, others_hand)
+
+
+@rule
+def hand_number(tables: Tables, state: Record, wizard: int) -> int:
     code = 0
     for card in range(effects.CARDS - 1, -1, -1):
         code = code * HAND_BASE + state.hands[wizard, card]
@@ -321,8 +389,14 @@ def _after_action(
         face = state.lower_die if action == r.TAKE_LOWER else state.higher_die
         return _advanced(tables, board, spot, face, LANDED)
     if action >= r.ADVANCE:
-        by_spell = BY_OWN_SPELL if state.seat == state.mover else BY_OTHERS_SPELL
         effect = effect_of(effects.TROLL) if action == r.ADVANCE else _UNTOUCHED
-        return _carried(tables, board, spot, by_spell if state.before_die else BY_DIE, effect)
+        return _carried(tables, board, spot, cause_of(state), effect)
     first, second = _duel_options(tables, board, spot)
     return first if action == r.STRIKE_FIRST else second
+
+
+@rule
+def cause_of(state: Record) -> int:
+    """How the wizard who is to choose came to meet its event."""
+    by_spell = BY_OWN_SPELL if state.seat == state.mover else BY_OTHERS_SPELL
+    return by_spell if state.before_die else BY_DIE

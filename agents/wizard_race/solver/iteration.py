@@ -36,12 +36,19 @@ def sweep(
 
 
 def action_values(
-    game: WizardRace, tables: Tables, side: int, observations: Array, masks: Array
+    game: WizardRace,
+    tables: Tables,
+    side: int,
+    observations: Array,
+    masks: Array,
+    beliefs: Array | None = None,
 ) -> Array:
+    """`beliefs` are (rows, hands) chances of the opponent's hand, where that is hidden."""
     observations, masks = check_imaginable(game, observations, masks)
-    values, states = np.full(masks.shape, np.nan), records(game.state_type)
-    scratch = np.empty(r.FACES)
-    bellman.evaluate_actions(tables, states, game.board, side, observations, masks, scratch, values)
+    beliefs = np.zeros((len(masks), 0)) if beliefs is None else np.ascontiguousarray(beliefs, float)
+    values, states = np.where(masks, 0.0, np.nan), records(game.state_type)
+    seen = observations, masks, beliefs
+    bellman.evaluate_actions(tables, states, game.board, side, *seen, np.empty(r.FACES), values)
     return values
 
 

@@ -27,18 +27,24 @@ _PLAIN_WORDS = {  # what an agent did, and what would have been better
 class Contest(Scorer):
     """A villain with a fixed policy, against a hero with another or with the best response.
 
-    As an agent it plays the hero's best actions.
+    As an agent it plays the hero's best actions. Where hands are hidden, the hero is told the
+    villain's, at once or `late`, so it is no legal agent.
     """
 
     game: WizardRace
 
     def __init__(
-        self, game: WizardRace, hero: ExactPolicy | None, villain: ExactPolicy, progress: bool
+        self,
+        game: WizardRace,
+        hero: ExactPolicy | None,
+        villain: ExactPolicy,
+        progress: bool,
+        late: bool = False,
     ) -> None:
         super().__init__(game)
-        iteration.check_turn_limit(solvable(game, float("inf")))
+        iteration.check_turn_limit(solvable(game, float("inf"), with_secrets=True))
         check_room(game, fixed_sides=1 + (hero is not None))
-        self._tables = empty_tables(game, fixed=(hero is not None, True))
+        self._tables = empty_tables(game, (hero is not None, True), late)
         for side, policy in ((HERO, hero), (VILLAIN, villain)):
             if policy is not None:
                 with progress_bar(f"asking {policy.label} everywhere", 1, progress) as report:

@@ -3,6 +3,10 @@
 One wizard is the hero, the other the villain, and every value is the chance that the hero wins.
 A spot is seen from the mover: (role, own position, other's position, marks, own hand, other's
 hand), where the role is 0 if the hero moves. Fights are summed up by their exact odds.
+
+In `late` tables the hero is not shown a card that the villain draws, until the villain next has a
+choice or a turn, or is the target of a spell. Such an unseen card is a fresh draw from the deck for
+all that the hero knows, so a hand that holds one is just one more hand, numbered after the others.
 """
 
 import functools
@@ -40,7 +44,9 @@ class Tables(NamedTuple):
     values: Array  # [role, stage, own, other, marks, own hand, other's hand]
     first_strike_wins: float
     hand_numbers: Array  # by code; smaller hands have lower numbers
-    with_card: Array  # [hand, card]: the hand after a draw, or NO_HAND if it is full
+    # [hand, card]: the hand after a draw, or NO_HAND if it is full. For a hand with an unseen card,
+    # what it turns out to be. The next two have no rows for those.
+    with_card: Array
     without_card: Array  # [hand, card]: the hand after a discard, or NO_HAND
     castable: Array  # [hand]: the spells that it allows, as a set of places in TURN_ACTIONS
     # A side that is `fixed` plays by the probabilities below; any other plays its best.
@@ -72,7 +78,9 @@ def count_positions(game: WizardRace) -> int:
     return int((game.settings.hat * len(all_hands(game.hand_limit))) ** seats * 2 ** (seats - 1))
 
 
-def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace:
+def solvable(
+    game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB, with_secrets: bool = False
+) -> WizardRace:
     """`game`, if it is a race that fits the tables."""
     learn = "`spellrace exploit --learn` gives a lower bound on an agent's exploitability"
     if not isinstance(game, WizardRace):
@@ -83,10 +91,10 @@ def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace
             f"{size} and {game.num_players} players, and only two-player games can be solved. "
             f"Set players=2, or {learn}"
         )
-    if not game.open_hands:
+    if not (game.open_hands or with_secrets):
         raise NoExactAnswerError(
-            f"{size} and hidden hands, and only open ones can be solved. "
-            f"Use spellbook_open, or {learn}"
+            f"{size} and hidden hands, and only open ones can be solved. Use spellbook_open, or "
+            "`spellrace exploit --bounds` for both bounds on an agent's exploitability"
         )
     needed = _value_bytes(game) / 1e9
     if not needed <= memory_limit_gb:
@@ -100,7 +108,7 @@ def solvable(game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB) -> WizardRace
 
 def check_room(game: WizardRace, fixed_sides: int = 0) -> None:
     """Refuse what a raised memory limit allows but the machine cannot hold."""
-    needed = _value_bytes(game) * (1.25 + fixed_sides)
+    needed = _value_bytes(game) * (1.25 + fixed_sides + 0.75 * (not game.open_hands))
     check_memory(f"the tables of {game.label}", needed, "Lower tiles, laps or hand_limit")
 
 
@@ -108,7 +116,9 @@ def _value_bytes(game: WizardRace) -> float:
     return count_positions(game) / 2 * _BYTES_A_SPOT
 
 
-def empty_tables(game: WizardRace, fixed: tuple[bool, bool] = (False, False)) -> Tables:
+def empty_tables(
+    game: WizardRace, fixed: tuple[bool, bool] = (False, False), late: bool = False
+) -> Tables:
     """Zeroed tables. Pages that are never written take no memory."""
     hands, hat = all_hands(game.hand_limit), game.settings.hat
     digits = HAND_BASE ** np.arange(effects.CARDS)
@@ -119,11 +129,14 @@ def empty_tables(game: WizardRace, fixed: tuple[bool, bool] = (False, False)) ->
     places = hat, hat
     spots = (*places, MARKINGS, len(hands), len(hands))
     turn_width = len(TURN_ACTIONS) if game.hand_limit else 1
+    with_card = np.where(room, numbers.take(codes[:, None] + digits, mode="clip"), NO_HAND)
+    if late:
+        with_card = np.vstack([with_card, with_card[room[:, 0]]])
     return Tables(
-        values=np.zeros((2, STAGES, hat, hat, *spots[2:])),
+        values=np.zeros((2, STAGES, hat, hat, MARKINGS, len(with_card), len(with_card))),
         first_strike_wins=float(attacker_wins()),
         hand_numbers=numbers,
-        with_card=np.where(room, numbers.take(codes[:, None] + digits, mode="clip"), NO_HAND),
+        with_card=with_card,
         without_card=np.where(hands, numbers.take(codes[:, None] - digits, mode="clip"), NO_HAND),
         castable=(hands[:, r.ACTION_CARDS[TURN_ACTIONS[1:]]] > 0)
         @ (2 << np.arange(len(TURN_ACTIONS) - 1)),

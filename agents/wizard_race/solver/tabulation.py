@@ -48,12 +48,18 @@ def tabulate(
     """Fill in one side's probabilities."""
     states, hands = records(game.state_type), all_hands(game.hand_limit)
     rows = np.empty((2, game.observation_size), np.float32)
-    grid = functools.lru_cache(maxsize=8)(_grid)
+    grid, sizes = functools.lru_cache(maxsize=8)(_grid), hands.sum(axis=1)
+    # Hidden hands of one size look alike, so only the first of each is asked about.
+    alike = np.arange(len(hands)) if game.open_hands else np.searchsorted(sizes, sizes)
     for own in range(game.settings.hat):
         for choices in _choices_at(game, tables, side, own):
             table, pairs = choices.table, len(_DICE) if choices.phase == r.DICE_CHOICE else 1
             own_hands = hands_with_room(game.hand_limit) if choices.after_cast else len(hands)
-            spots, cells = grid(choices.others, own_hands, (*table.shape[:4], pairs))
+            asked = [range(own_hands), range(len(hands))]  # the mover's hands, and the other's
+            hidden = int(choices.phase != r.DUEL_CHOICE and choices.cause != BY_OTHERS_SPELL)
+            twins = alike[asked[hidden]]
+            by_seat = (tuple(np.unique(twins) if at == hidden else asked[at]) for at in range(2))
+            spots, cells = grid(choices.others, *by_seat, (*table.shape[:4], pairs))
             flat = table.reshape(-1, *np.shape(choices.actions))
             for first in range(0, len(spots), _ROWS_AT_ONCE):
                 some = slice(first, first + _ROWS_AT_ONCE)
@@ -62,6 +68,9 @@ def tabulate(
                 scene = (choices.phase, choices.cause, own, spots[some], hands)
                 _observe(states, game.board, *scene, rows, observations, masks)
                 flat[cells[some]] = policy(observations, masks)[:, choices.actions]
+            for other in () if game.open_hands else choices.others:
+                by_hand = np.moveaxis(table[other], 1 + hidden, 0)
+                by_hand[: len(twins)] = by_hand[twins]
         report((own + 1) / game.settings.hat)
 
 
@@ -91,10 +100,16 @@ def _choices_at(game: WizardRace, tables: Tables, side: int, own: int) -> Iterat
             yield troll(BY_OWN_SPELL, anywhere)
 
 
-def _grid(others: tuple[int, ...], own_hands: int, shape: tuple[int, ...]) -> tuple[Array, Array]:
+def _grid(
+    others: tuple[int, ...],
+    own_hands: tuple[int, ...],
+    others_hands: tuple[int, ...],
+    shape: tuple[int, ...],
+) -> tuple[Array, Array]:
     """Rows of (other, marks, own hand, other's hand, pair of dice), and their cells in a table."""
-    _, markings, _, hands, pairs = shape
-    axes = np.array(others, np.int64), *map(np.arange, (markings, own_hands, hands, pairs))
+    _, markings, _, _, pairs = shape
+    listed = others, range(markings), own_hands, others_hands, range(pairs)
+    axes = (np.array(axis, np.int64) for axis in listed)
     indices = [axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")]
     cells = np.ravel_multi_index(indices, shape)
     if markings < MARKINGS:  # the mover cannot be marked yet

@@ -1,0 +1,149 @@
+"""How far an agent is from perfect where hands are hidden: between two bounds.
+
+A responder who is told more than the rules allow wins at least as often as the best legal one, and
+its value is exact. Any legal response wins that value less what its own choices give away, by the
+same tables. Counting only that leaves out the luck of the dice, so few games measure it well.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...agents.exact import ExactPolicy, NoExactAnswerError
+from ...agents.solving import ToldResponse, secrets_solver_of
+from ...agents.specs import AgentsLike, Entrant, entrants, load
+from ...common import limits
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...common.progress import progress_bar
+from ...envs.engine.batch import Step
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import checked_seed
+from ..playing import play_unit, unit_ranges
+from ..statistics import Estimate, Moments
+from .mistakes import Mistake, MistakeLog
+
+GAMES = 8192
+
+
+@dataclass(frozen=True)
+class ExploitBounds:
+    """How often the best response to an agent wins, averaged over both seats, with no turn limit.
+
+    Attributes:
+        game: The game.
+        agent: The agent's label.
+        told: What the responder of the upper bound is told.
+        told_wins_by_seat: How often that responder wins in each seat, exactly.
+        legal_wins: How often `response` wins.
+        games: How many games that was measured on.
+        error_bound: How far the exact values may be from the truth.
+        mistakes: The agent's costliest mistakes.
+        response: The legal response, as an agent for any function.
+
+    Examples:
+        >>> small = {"tiles": 12, "events": [], "hand_limit": 1, "games": 200}
+        >>> found = evaluation.exploit("spellbook", "greedy", bounds=True, **small)
+        >>> 0.5 < found.best_response_wins_at_least < found.best_response_wins_at_most
+        True
+    """
+
+    game: Game
+    agent: str
+    told: str
+    told_wins_by_seat: list[float]
+    legal_wins: Estimate
+    games: int
+    error_bound: float
+    mistakes: list[Mistake]
+    response: Any = field(repr=False, compare=False)
+
+    @property
+    def best_response_wins_at_most(self) -> float:
+        """The upper bound."""
+        return float(np.mean(self.told_wins_by_seat))
+
+    @property
+    def best_response_wins_at_least(self) -> float:
+        """The lower bound: the low end of the 95% interval of `legal_wins`."""
+        return self.legal_wins.low
+
+    @property
+    def methods(self) -> dict[str, str]:
+        """How the `upper` and the `lower` bound were got, in words."""
+        upper = f"the exact best response of a wizard who is told {self.told}"
+        if self.game.open_hands:
+            return {"upper": upper, "lower": "the same response, which is legal"}
+        lower = (
+            "a legal response that keeps a belief over the agent's hand, measured on "
+            f"{self.games:,} games with the luck taken out"
+        )
+        return {"upper": upper, "lower": lower}
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `spellrace exploit --bounds --json` prints."""
+        return {
+            **self.game.identity(),
+            "agent": self.agent,
+            "exact": self.game.open_hands,
+            "best_response_wins_at_least": self.best_response_wins_at_least,
+            "best_response_wins_at_most": self.best_response_wins_at_most,
+            "legal_response_wins": self.legal_wins.to_dict(),
+            "told_response_wins_by_seat": self.told_wins_by_seat,
+            "methods": self.methods,
+            "games": self.games,
+            "error_bound": self.error_bound,
+            "ignores_max_turns": True,
+            "mistakes": [mistake._asdict() for mistake in self.mistakes],
+        }
+
+
+def bounds_on(
+    game: Game, agents: AgentsLike, games: int, seed: int, memory_limit_gb: float, progress: bool
+) -> ExploitBounds:
+    deals, seed = -(-limits.GAMES.check("games", games) // 2), checked_seed(seed)
+    if (solver := secrets_solver_of(game)) is None:
+        raise NoExactAnswerError(
+            f"bounds need a game of two that could be solved with nothing hidden, and {game.label} "
+            "is none. `spellrace exploit --learn` gives a lower bound"
+        )
+    if len(named := entrants(agents)) != 1:
+        raise InputError(f"bounds are worked out for one agent, not {len(named)}")
+    agent = Entrant(named[0].label, load(named[0], game))
+    contest = solver.told_response(game, ExactPolicy(*agent), memory_limit_gb, progress)
+    wins = [contest.hero_wins(seat) for seat in range(2)]
+    most, log, found = float(np.mean(wins)), MistakeLog(contest), Moments((0, 1), adjusted=True)
+    with progress_bar("playing the legal response", deals, progress) as report:
+        for numbers in unit_ranges(deals):
+            lost = [
+                _given_away(game, agent, contest, log, seat, seed, numbers) for seat in range(2)
+            ]
+            found.add(most - np.mean(lost, axis=0)[None])
+            report(numbers.stop)
+    legal = Estimate(*(min(end, most) for end in found.estimates()[0]))
+    if game.open_hands:
+        legal = Estimate(legal.value, legal.value, legal.value)  # it gives nothing away
+    exact = contest.error_bound, log.costliest(), contest.legal
+    return ExploitBounds(game, agent.label, contest.told, wins, legal, 2 * deals, *exact)
+
+
+def _given_away(
+    game: Game,
+    agent: Entrant,
+    contest: ToldResponse,
+    log: MistakeLog,
+    seat: int,
+    seed: int,
+    numbers: range,
+) -> Array:
+    """By the legal response in this seat, in each of these games."""
+    meter, line_up = contest.meter(seat, len(numbers)), [agent, agent]
+    line_up[seat] = Entrant("the legal response", contest.legal)
+
+    def watch(step: Step, actions: Array) -> None:
+        meter(step, actions)
+        log.watch(1 - seat, step, actions)
+
+    log.close_unit(play_unit(game, line_up, seed, numbers, watcher=watch, observe_all=True))
+    return meter.given_away
