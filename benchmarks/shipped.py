@@ -69,11 +69,7 @@ def responses(arguments: argparse.Namespace) -> None:
 def practice(arguments: argparse.Namespace) -> None:
     options = "--steps 3000000 -o hidden=[64,64] -o evaluation_games=512"
     jobs = [
-        (
-            arguments.out / f"practice/seed-{seed}",
-            f"{options} --seed {seed} -o likes={{{likes}}}",
-            None,
-        )
+        (arguments.out / f"practice/seed-{seed}", f"{options} --seed {seed} -o likes={{{likes}}}", None)
         for seed, likes in enumerate(PRACTICE, start=1)
     ]
     train_all(jobs, arguments)

@@ -195,7 +195,6 @@ class Learner:
             own_seats=settings.own_seats,
             draw=settings.draw,
             all_seats=settings.central_critic,
-            every_turn=bool(settings.prediction),
         )
 
     def _company(self) -> list[Entrant]:

@@ -30,11 +30,9 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
         batches -= 1
     plain = not (settings.memory or settings.central_critic)
     sight = {} if plain else {"own": env.game.observation_size, "memory": settings.memory}
-    if settings.prediction:
-        sight["predicted"] = env.game.num_players - 1
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        model = _kind_of_model(env, settings)(
+        return _kind_of_model(env, settings)(
             "MlpPolicy" if plain else SightedPolicy,
             env,
             learning_rate=rate,
@@ -57,9 +55,6 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
             },
             device=_usable_device(settings.device),
         )
-    if isinstance(model, RecurrentPPO):
-        model.prediction = settings.prediction
-    return model
 
 
 def network_of(game: Game, policy: Any, sample: bool = False) -> AnyNetwork:

@@ -219,8 +219,6 @@ def _plan(
     check_own_seats(game, settings.own_seats)
     if settings.mode == "self" and settings.own_seats != (1,):
         raise InputError("own_seats needs `others` or `population` for the rest of the seats")
-    if settings.prediction and not game.simultaneous:
-        raise InputError(f"prediction must be 0 in {game.label}, where seats take turns")
     Reward(game, settings.shaping, likes=settings.likes).check()
     return _Plan(game, settings, named or entrants(settings.others), folder, resume)
 

@@ -87,9 +87,6 @@ class TrainSettings(Settings):
         "extra reward at each step for that action, or for each unit of that field",
     )
     memory: int = ranged(0, 0, 1024, "the width of a GRU beside the observation; 0 for none")
-    prediction: float = ranged(
-        0.0, 0, 10, "in Alfea, with `memory`: the weight of also learning to foretell others' chips"
-    )
     central_critic: bool = setting(False, "true or false", "the critic sees what every seat sees")
     learner: Annotated[str, BeforeValidator(one_of(LEARNERS, "learner"))] = setting(
         "fast", ", ".join(LEARNERS), "`FastPPO`, or plain MaskablePPO"
@@ -133,8 +130,6 @@ class TrainSettings(Settings):
                 resolve(name, SMALL_UPDATES[name])
         if self.memory and self.learner == "stock":
             raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
-        if self.prediction and not self.memory:
-            raise InputError("prediction teaches a memory, so it needs one: set memory too")
         if self.population and "draw" not in self.model_fields_set:
             resolve("draw", "game")
         if self.population and not self.population_steps:

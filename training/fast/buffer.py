@@ -26,7 +26,6 @@ class Minibatch(NamedTuple):
     old_values: Tensor
     advantages: Tensor
     returns: Tensor
-    others_chose: Tensor | None = None  # (other seats, rows)
 
 
 class TensorBuffer(MaskableRolloutBuffer):
@@ -36,7 +35,6 @@ class TensorBuffer(MaskableRolloutBuffer):
     """
 
     first_memory: Tensor  # (envs, size): what a recurrent policy knew before the first step
-    others_chose: list[Array]  # (envs, other seats) for each step, if the policy predicts that
 
     def __init__(self, *arguments: Any, features: int, dtype: torch.dtype, **options: Any) -> None:
         self._features, self._dtype = features, dtype

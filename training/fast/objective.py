@@ -17,7 +17,6 @@ class Weights(NamedTuple):
     clip_range_vf: float | None
     ent_coef: float
     vf_coef: float
-    prediction: float = 0.0
 
 
 def gradients(stacks: Stacks, batch: Minibatch, weights: Weights) -> Tensor:
@@ -35,8 +34,7 @@ def gradients(stacks: Stacks, batch: Minibatch, weights: Weights) -> Tensor:
         log_probabilities.sub_(entropy_loss).mul_(weights.ent_coef).add_(pull).mul_(probabilities)
     )
     slope.scatter_add_(0, batch.actions, -pull[None])
-    predictor, hidden_slope = _prediction(stacks, layers[-1], batch, weights.prediction)
-    actor = stacks.actor.backward(slope, layers, hidden_slope)
+    actor = stacks.actor.backward(slope, layers)
 
     values, layers = stacks.critic.forward(batch.inputs)
     slope = error = values[0] - batch.returns
@@ -49,18 +47,4 @@ def gradients(stacks: Stacks, batch: Minibatch, weights: Weights) -> Tensor:
 
     losses = -torch.minimum(gain, clipped_gain), entropy_loss, error * error
     figures = torch.stack([*losses, ratio - 1 - log_ratio, clipped != ratio]).sum(1)
-    return torch.cat([*(part.flatten() for part in (*actor, *critic, *predictor)), figures])
-
-
-def _prediction(
-    stacks: Stacks, hidden: Tensor, batch: Minibatch, weight: float
-) -> tuple[list[Tensor], Tensor | None]:
-    """For the cross-entropy of each other seat's action: gradients, and the slope in `hidden`."""
-    if stacks.predictor is None or batch.others_chose is None:
-        return [], None
-    logits, layers = stacks.predictor.forward(hidden)
-    chosen = batch.others_chose[:, None]
-    slope = logits.view(len(chosen), -1, len(hidden)).softmax(1)
-    slope.scatter_add_(1, chosen, -torch.ones_like(slope[:, :1]))
-    gradients = stacks.predictor.backward(slope.flatten(0, 1).mul_(weight), layers)
-    return gradients, stacks.predictor.input_slope(slice(None))
+    return torch.cat([*(part.flatten() for part in (*actor, *critic)), figures])

@@ -21,11 +21,7 @@ _JUST_BELOW_ONE = 1 - 1e-6  # so that rounding never draws past the last legal a
 class Stacks(NamedTuple):
     actor: Stack
     critic: Stack
-    beside: tuple[Tensor, ...] = ()  # parameters of no stack, whose gradients come first
-    predictor: Stack | None = None  # of the others' actions, from the actor's last hidden layer
-
-    def all(self) -> list[Stack]:
-        return [stack for stack in (self.actor, self.critic, self.predictor) if stack]
+    beside: tuple[Tensor, ...] = ()  # parameters of neither, whose gradients come first
 
     def log_probabilities(self, inputs: Tensor, penalties: Tensor) -> tuple[Tensor, list[Tensor]]:
         """(actions, rows), and the actor's layers. `penalties` are added to the logits."""
@@ -41,7 +37,7 @@ class Stacks(NamedTuple):
 
     def shared_gradient(self) -> tuple[Tensor, Tensor]:
         """A flat tensor that holds every `grad`, and one that is 0 for frozen parameters."""
-        parameters = [*self.beside, *(one for stack in self.all() for one in stack.parameters)]
+        parameters = [*self.beside, *self.actor.parameters, *self.critic.parameters]
         learning = [torch.full_like(one, one.requires_grad).flatten() for one in parameters]
         flat = torch.cat(learning)
         for one, part in zip(parameters, torch.split(flat, [*map(len, learning)]), strict=True):
@@ -49,8 +45,8 @@ class Stacks(NamedTuple):
         return flat, flat.clone()
 
     def refresh(self) -> None:
-        for stack in self.all():
-            stack.refresh()
+        self.actor.refresh()
+        self.critic.refresh()
 
 
 class FastPolicy(MaskableActorCriticPolicy):

@@ -14,14 +14,12 @@ from .overlap import OverlappedPPO
 from .policy import Stacks
 from .ppo import FastPPO
 from .sighted import SightedPolicy
-from .stack import Stack
 
 
 class RecurrentPPO(FastPPO):
     """It needs a `SightedPolicy` with memory. A minibatch is some streams' rollouts, whole."""
 
     policy: SightedPolicy
-    prediction = 0.0  # the weight of that loss, for which the env must have `others_chose`
 
     def _setup_model(self) -> None:
         super()._setup_model()
@@ -31,7 +29,7 @@ class RecurrentPPO(FastPPO):
     def _inputs(self, player: Any, buffer: TensorBuffer, masks: Array | None) -> Tensor:
         self._forget_ended_games()
         if buffer.pos == 0:
-            buffer.first_memory, buffer.others_chose = self._memory.clone(), []
+            buffer.first_memory = self._memory.clone()
         inputs, self._memory = self._read(player, self._last_obs, self._memory, masks)
         return inputs
 
@@ -46,12 +44,6 @@ class RecurrentPPO(FastPPO):
         inputs, _ = self._read(player, observations, memory, masks)
         values: Tensor = player.value_net(player.mlp_extractor.forward_critic(inputs))
         return values.flatten()
-
-    def _close_episodes(self, *arguments: Any) -> None:
-        super()._close_episodes(*arguments)
-        if self.policy.predicted:
-            assert self.env is not None and isinstance(self.rollout_buffer, TensorBuffer)
-            self.rollout_buffer.others_chose.append(np.asarray(self.env.env_method("others_chose")))
 
     def _forget_ended_games(self) -> None:
         ended = torch.as_tensor(self._last_episode_starts, device=self.device)
@@ -74,13 +66,7 @@ class RecurrentPPO(FastPPO):
         return ((steps + streams).flatten() for streams in order.tensor_split(max(count, 1)))
 
     def _stacks(self, policy: Any, buffer: TensorBuffer) -> Stacks:
-        stacks = super()._stacks(policy, buffer)._replace(beside=tuple(policy.cell.parameters()))
-        if not policy.predicted:
-            return stacks
-        head, dtype = policy.predictor, buffer.inputs.dtype
-        return stacks._replace(
-            predictor=Stack([head], policy.activation_fn, head.in_features, dtype)
-        )
+        return super()._stacks(policy, buffer)._replace(beside=tuple(policy.cell.parameters()))
 
     def _summed_gradients(
         self,
@@ -103,11 +89,7 @@ class RecurrentPPO(FastPPO):
         # The GRU's graph may hold the batch's own inputs, so they must not be written to.
         inputs = batch.inputs.clone()
         inputs[:, columns] = unrolled.detach()
-        batch = batch._replace(inputs=inputs)
-        if policy.predicted:
-            chose = torch.as_tensor(np.concatenate(buffer.others_chose), device=self.device)
-            batch = batch._replace(others_chose=chose[rows].T)
-        sums = objective.gradients(stacks, batch, weights._replace(prediction=self.prediction))
+        sums = objective.gradients(stacks, batch._replace(inputs=inputs), weights)
         slope = stacks.actor.input_slope(columns) + stacks.critic.input_slope(columns)
         cell = torch.autograd.grad(unrolled, stacks.beside, slope.float())
         return torch.cat([*(part.flatten() for part in cell), sums])

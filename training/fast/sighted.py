@@ -3,7 +3,6 @@
 from typing import Any
 
 import torch
-from gymnasium import spaces
 from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor, nn
 
@@ -13,14 +12,11 @@ from .policy import FastPolicy
 class SightedPolicy(FastPolicy):
     """Its inputs are the seat's `own` values, then its `memory`, then what only the critic sees.
 
-    The last are whatever the env shows beyond the first. Memory needs `RecurrentPPO`, and so does
-    the head that learns to foretell the actions of `predicted` other seats.
+    The last are whatever the env shows beyond the first. Memory needs `RecurrentPPO`.
     """
 
-    def __init__(
-        self, *args: Any, own: int, memory: int = 0, predicted: int = 0, **kwargs: Any
-    ) -> None:
-        self.own, self.memory, self.predicted = own, memory, predicted
+    def __init__(self, *args: Any, own: int, memory: int = 0, **kwargs: Any) -> None:
+        self.own, self.memory = own, memory
         super().__init__(*args, **kwargs)
 
     def with_memory(self, observations: Tensor, memory: Tensor) -> Tensor:
@@ -42,15 +38,9 @@ class SightedPolicy(FastPolicy):
         self.mlp_extractor.latent_dim_pi = actor.latent_dim_pi
         if self.memory:
             self.cell = nn.GRUCell(self.own, self.memory)
-        if self.predicted:
-            assert isinstance(self.action_space, spaces.Discrete)
-            outputs = self.predicted * int(self.action_space.n)
-            self.predictor = nn.Linear(actor.latent_dim_pi, outputs)
-            nn.init.zeros_(self.predictor.weight)  # so that it does not shake a trained actor
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        sizes = {"own": self.own, "memory": self.memory, "predicted": self.predicted}
-        return super()._get_constructor_parameters() | sizes
+        return super()._get_constructor_parameters() | {"own": self.own, "memory": self.memory}
 
 
 class _First(nn.Module):

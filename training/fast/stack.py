@@ -66,21 +66,13 @@ class Stack:
             layers.append(self._activate(torch.addmm(bias, layers[-1], weight)))
         return torch.addmm(self._biases[-1], self._weights[-1], layers[-1].T).float(), layers
 
-    def backward(
-        self, slope: Tensor, layers: list[Tensor], hidden_slope: Tensor | None = None
-    ) -> list[Tensor]:
-        """The gradient of each parameter, from the loss's slope at the outputs.
-
-        `hidden_slope` is that of another loss, in the last hidden layer.
-        """
+    def backward(self, slope: Tensor, layers: list[Tensor]) -> list[Tensor]:
+        """The gradient of each parameter, from the loss's slope at the outputs."""
         slope = slope.to(layers[0].dtype)
         gradients = [slope.sum(1), slope @ layers[-1]]
         slope = slope.T
         for at in reversed(range(len(layers) - 1)):
-            slope = slope @ self._weights[at + 1]
-            if hidden_slope is not None and at == len(layers) - 2:
-                slope += hidden_slope
-            slope = self._slope_before(slope, layers[at + 1])
+            slope = self._slope_before(slope @ self._weights[at + 1], layers[at + 1])
             gradients += [slope.sum(0), slope.T @ layers[at]]
         gradients[-1], self._first_slope = gradients[-1][:, : self._inputs], slope
         return gradients[::-1]

@@ -87,14 +87,12 @@ class BatchVecEnv(VecEnv):
 
     def _observed(self, by_seat: Array, rows: Array) -> Array:
         """The streams' observations. `rows` are their places among all seats of all games."""
-        shown = self._round_the_table(rows) if self.all_seats else rows
-        flat = by_seat.reshape(-1, by_seat.shape[2])
-        return np.asarray(flat.take(shown, axis=0).reshape(len(rows), -1))
-
-    def _round_the_table(self, rows: Array) -> Array:
-        """(streams, seats): each of these places, and those of the seats after it."""
-        seats, column = self.game.num_players, rows[:, None]
-        return np.asarray(column - column % seats + (column + np.arange(seats)) % seats)
+        _, seats, size = by_seat.shape
+        if self.all_seats:
+            rows = (
+                rows[:, None] - rows[:, None] % seats + (rows[:, None] + np.arange(seats)) % seats
+            )
+        return np.asarray(by_seat.reshape(-1, size).take(rows, axis=0).reshape(len(rows), -1))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed for all streams: s, s + 1, ... would give runs 0 and 1 the same games."""

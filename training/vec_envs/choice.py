@@ -22,12 +22,11 @@ def fitting_env(
     own_seats: Sequence[int],
     draw: str,
     all_seats: bool,
-    every_turn: bool = False,
 ) -> BatchVecEnv:
-    """With `others` of None, the learner has every seat. With `every_turn`, none is skipped."""
+    """With `others` of None, the learner has every seat."""
     if others is None:
         return TeamVecEnv(game, num_games, seed, reward, all_seats=all_seats)
     options: dict[str, Any] = {"draw": draw, "all_seats": all_seats}
-    if tuple(own_seats) == (1,) and not every_turn:
+    if tuple(own_seats) == (1,):
         return SeatVecEnv(game, num_games, others, seed, reward, **options)
     return PartnersVecEnv(game, num_games, others, seed, reward, own_seats=own_seats, **options)

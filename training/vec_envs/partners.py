@@ -42,11 +42,6 @@ class PartnersVecEnv(AccompaniedVecEnv):
     def action_masks(self) -> Array:
         return np.asarray(self._step.masks.reshape(self._own.size, -1).take(self._rows, axis=0))
 
-    def others_chose(self) -> Array:
-        """(streams, other seats): the last step's actions, from the seat after each stream's."""
-        joint, rows = self._last_played
-        return np.asarray(joint.take(self._round_the_table(rows)[:, 1:]))
-
     def _seat_others(self, others: Sequence[Entrant]) -> None:
         self._cast.set_others(others)
 
@@ -70,7 +65,7 @@ class PartnersVecEnv(AccompaniedVecEnv):
         joint = np.zeros(self._own.shape, np.int64)
         joint.put(self._rows, actions)
         self._cast.choose(self._step, np.ones(len(joint), np.bool_), joint, self._rng)
-        step, self._last_played = self._batch.step(joint), (joint, self._rows)
+        step = self._batch.step(joint)
         return (
             self._observed(step.observations, self._rows),
             self.reward.outcome(step.rewards).take(self._rows),

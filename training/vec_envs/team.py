@@ -40,10 +40,6 @@ class TeamVecEnv(BatchVecEnv):
     def action_masks(self) -> Array:
         return self._step.masks.reshape(self.num_envs, -1).copy()
 
-    def others_chose(self) -> Array:
-        """(streams, other seats): the last step's actions, from the seat after each stream's."""
-        return np.asarray(self._actions.take(self._round_the_table(self._rows)[:, 1:]), np.int64)
-
     def _begin(self, seed: int | None) -> None:
         games = self.num_envs // self.game.num_players
         self._batch = BatchEnv(self.game, games, seed, autoreset=False)

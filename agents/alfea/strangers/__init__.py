@@ -32,9 +32,7 @@ def _network(split: str, summary: str, seed: int, steps: int, options: str = "")
 
 
 STRANGERS = {
-    "modest": Stranger(
-        "validation", "keeps her best colour back when third or last", habits.Modest
-    ),
+    "modest": Stranger("validation", "keeps her best colour back when third or last", habits.Modest),
     "territorial": Stranger("validation", "favours the colours of her seat", habits.Territorial),
     "hoarder": Stranger("validation", "the colour that she holds most of", habits.Hoarder),
     "apprentice": _network("validation", "a short self-play run", 101, 1_000_000),
