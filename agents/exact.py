@@ -10,7 +10,7 @@ from ..envs.jit.compiler import kernel
 from .interface import has_memory
 from .player import AgentError
 
-_PROBE_ROWS = 64
+_PROBE_ROWS, _MEMORY_PROBES = 64, 4
 _SUM_SLACK = 1e-4  # room for float32 arithmetic
 
 
@@ -28,15 +28,39 @@ class ExactPolicy:
     """An agent's `probabilities`; without them, its `act`, which must then be deterministic."""
 
     def __init__(self, label: str, agent: Any) -> None:
-        if has_memory(agent):
-            raise NoExactAnswerError(
-                f"agent {label!r} has memory, so it has no fixed policy to evaluate exactly. "
-                "`spellrace exploit --learn` gives a lower bound"
-            )
         self.label, self.agent = label, agent
         self._rng = np.random.default_rng(0)
 
+    def refuse_memory(self) -> None:
+        if has_memory(self.agent):
+            raise NoExactAnswerError(
+                f"agent {self.label!r} has memory, so it has no fixed policy to evaluate exactly. "
+                "`spellrace exploit --learn` gives a lower bound"
+            )
+
+    def with_memory(self, observations: Array, masks: Array, memory: Array) -> tuple[Array, Array]:
+        """Probabilities and the new memory, which must not depend on any dice of the agent's."""
+        if hasattr(self.agent, "probabilities_with_memory"):
+            seen = observations.copy(), masks.copy(), memory.copy()
+            answer, new = self._ask_for_two("probabilities_with_memory", *seen)
+            probabilities = self._as_array(answer, masks.shape, "fiub")
+        else:
+            answers = [
+                self._ask_for_two(
+                    "act_with_memory", observations.copy(), masks.copy(), self._rng, memory.copy()
+                )
+                for _ in range(_MEMORY_PROBES)
+            ]
+            actions, new = answers[0]
+            if not all(np.array_equal(actions, a) and np.array_equal(new, m) for a, m in answers):
+                raise self._not_deterministic("probabilities_with_memory")
+            chosen = self._as_array(actions, masks.shape[:1], "iu")
+            probabilities = chosen[:, None] == np.arange(masks.shape[1])
+        new = self._as_array(new, memory.shape, "fiub").astype(np.float32)
+        return self._checked(probabilities.astype(np.float64, order="C"), masks), new
+
     def __call__(self, observations: Array, masks: Array) -> Array:
+        self.refuse_memory()
         if hasattr(self.agent, "probabilities"):
             answer = self._ask("probabilities", observations, masks.copy())
             probabilities = self._as_array(answer, masks.shape, "fiub").astype(
@@ -48,6 +72,9 @@ class ExactPolicy:
             self._deterministic_actions(observations[some], masks[some])
             actions = self._deterministic_actions(observations, masks)
             probabilities = (actions[:, None] == np.arange(masks.shape[1])).astype(np.float64)
+        return self._checked(probabilities, masks)
+
+    def _checked(self, probabilities: Array, masks: Array) -> Array:
         row = _normalise(probabilities, masks)
         if row >= 0:
             raise AgentError(
@@ -61,11 +88,21 @@ class ExactPolicy:
         answers = [self._ask("act", observations.copy(), masks.copy(), self._rng) for _ in range(2)]
         first, second = (self._as_array(answer, masks.shape[:1], "iu") for answer in answers)
         if (first != second).any():
-            raise NoExactAnswerError(
-                f"agent {self.label!r} is not deterministic and has no `probabilities` method. "
-                "Give it one, or use `spellrace exploit --learn` for a lower bound"
-            )
+            raise self._not_deterministic("probabilities")
         return first
+
+    def _not_deterministic(self, method: str) -> NoExactAnswerError:
+        return NoExactAnswerError(
+            f"agent {self.label!r} is not deterministic and has no `{method}` method. "
+            "Give it one, or use `spellrace exploit --learn` for a lower bound"
+        )
+
+    def _ask_for_two(self, method: str, *arguments: Any) -> tuple[Array, Array]:
+        try:
+            answer, memory = getattr(self.agent, method)(*arguments)
+            return np.array(answer), np.array(memory)
+        except Exception as error:
+            raise AgentError(f"agent {self.label!r} raised {error!r} in {method}") from error
 
     def _ask(self, method: str, *arguments: Any) -> Array:
         try:

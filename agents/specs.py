@@ -53,14 +53,14 @@ def load(agent: AgentLike, game: registry.GameLike) -> Agent:
     """
     source = entrant(agent).source
     if not isinstance(source, str):
-        return _checked(source, brief(source))
+        return _checked(source, brief(source), game)
     what, options = _split_options(source)
     loaded = registry.load(game)
     maker = maker_of(what, loaded) or _maker(what, loaded)
     if options:
         _check_options(what, maker, options)
     try:
-        return _checked(maker(loaded, **options), what)
+        return _checked(maker(loaded, **options), what, loaded)
     except InputError:
         raise
     except Exception as error:
@@ -218,7 +218,17 @@ def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]
             raise InputError(f"agent {what!r}: {name} must be true or false, not {brief(value)}")
 
 
-def _checked(agent: Any, name: str) -> Agent:
+def _is_openspiels(agent: Any) -> bool:
+    packages = {kind.__module__.partition(".")[0] for kind in type(agent).__mro__}
+    playing = hasattr(agent, "action_probabilities") or hasattr(agent, "step")
+    return playing and not hasattr(agent, "act") and bool(packages & {"open_spiel", "pyspiel"})
+
+
+def _checked(agent: Any, name: str, game: registry.GameLike) -> Agent:
+    if _is_openspiels(agent):
+        from .openspiel import as_agent
+
+        agent = as_agent(agent, registry.load(game))
     if isinstance(agent, type) or not (hasattr(agent, "act") or has_memory(agent)):
         raise InputError(f"{name} is no agent: it must be an object with act or act_with_memory")
     return agent  # type: ignore[no-any-return]

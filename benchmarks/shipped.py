@@ -5,6 +5,7 @@ its own. `--install` then copies the results into the package, for a new version
 """
 
 import argparse
+import contextlib
 import itertools
 import json
 import shutil
@@ -24,6 +25,12 @@ RESPONSE = (
     "--steps 3000000 -o start_from=champion -o optimiser=muon -o critic=[64,64] -o streams=2048 "
     "-o batch_size=4096 -o epochs=1 -o learning_rate=0.001 -o gae_lambda=0.3 -o entropy=0.03 "
     "-o checkpoint_steps=3000000"
+)
+TEAMMATE = (
+    "--steps 44000000 --memory 32 --draw game -o own_seats=[1,1,2] -o start_from=champion "
+    "-o optimiser=muon -o critic=[64,64] -o streams=4096 -o batch_size=8192 -o epochs=1 "
+    "-o learning_rate=0.001 -o gae_lambda=0.3 -o entropy=0.02 -o checkpoint_steps=11000000 "
+    "-o evaluation_games=100"
 )
 CELLS = list(itertools.product(strangers.STRANGERS, (1, 2)))
 # What `teammate` practises with, beside the bots. None of these is a stranger.
@@ -69,10 +76,25 @@ def responses(arguments: argparse.Namespace) -> None:
 def practice(arguments: argparse.Namespace) -> None:
     options = "--steps 3000000 -o hidden=[64,64] -o evaluation_games=512"
     jobs = [
-        (arguments.out / f"practice/seed-{seed}", f"{options} --seed {seed} -o likes={{{likes}}}", None)
+        (
+            arguments.out / f"practice/seed-{seed}",
+            f"{options} --seed {seed} -o likes={{{likes}}}",
+            None,
+        )
         for seed, likes in enumerate(PRACTICE, start=1)
     ]
     train_all(jobs, arguments)
+
+
+def teammate(arguments: argparse.Namespace) -> None:
+    """After `practice`. Its paths are relative, so that the weights name no machine's folders."""
+    networks = [f"practice/seed-{seed}@last" for seed in range(1, len(PRACTICE) + 1)]
+    partners = ["random", "greedy", "polite", "counter", *["champion"] * 3, *networks * 2]
+    partners += ["practice@300000:sample=true", "practice@900000"]
+    partners += [f"quirky:seed={seed}" for seed in range(20)]
+    options = " ".join([TEAMMATE, *(f"--partners {partner}" for partner in partners)])
+    with contextlib.chdir(arguments.out):
+        train(Path("teammate"), options, arguments.install and strangers.TEAMMATE)
 
 
 def team_wins(agent: str, name: str, seats: int, games: int) -> float:
@@ -103,7 +125,8 @@ def anchors(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (networks, responses, anchors, practice)}
+    every = networks, responses, anchors, practice, teammate
+    stages = {stage.__name__: stage for stage in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="+", choices=stages)
     parser.add_argument("--out", type=Path, default=Path("runs/shipped"))

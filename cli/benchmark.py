@@ -25,6 +25,9 @@ def benchmark(
     validation: Annotated[
         bool, typer.Option("--validation", help="Use the strangers that are for tuning.")
     ] = False,
+    bounds: Annotated[
+        bool, typer.Option("--bounds", help="In spellbook-v1, add bounds on the best response.")
+    ] = False,
     games: Annotated[
         int | None, typer.Option(help="Games with each kind of company, if not the task's own.")
     ] = None,
@@ -47,6 +50,7 @@ def benchmark(
             agents,
             out=out,
             validation=validation,
+            bounds=bounds,
             games=games,
             workers=workers,
             ray=options.ray_argument(ray),

@@ -1,6 +1,5 @@
 """A learned best response: a lower bound on exploitability where there is no exact answer."""
 
-import contextlib
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,22 +7,33 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.networks.weights import save_weights
 from ..agents.specs import AgentLike, Entrant, entrants, load
 from ..common import limits
 from ..common.errors import InputError
 from ..common.files import PathLike
+from ..common.progress import progress_bar
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from ..evaluation.statistics import Estimate, Moments
+from .run_folder import RunFolder
 from .runs import require_training, train
-from .settings import SMALL_UPDATES
+from .settings import TrainSettings, check_room, tuned_settings
 from .validation import one_among
+
+# A small rate and little exploration, so that it does not first unlearn its copy of the agent.
+_SELFISH = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
+_CAREFUL = {"learning_rate": 3e-4, "entropy": 0.005}
+_STEPS_AN_IMITATED_CHOICE, _FEWEST_IMITATED, _MOST_IMITATED = 10, 1024, 500_000
 
 
 @dataclass(frozen=True)
 class LearnedResponse:
     """What `learn_best_response` found, averaged over the seats, on games that it never trained on.
+
+    If the trained response is not clearly better than the agent itself, the figures are the
+    agent's own, as that too is a response.
 
     Attributes:
         game: The game.
@@ -34,6 +44,8 @@ class LearnedResponse:
         returns: Its mean return.
         agents_returns: What the agent itself gets in the same seats.
         gain: The difference. The true best response gains at least as much.
+        trained_gain: That of the trained response, even where it is no gain.
+        imitated: Whether it started as an imitation of the agent, rather than a copy.
 
     Examples:
         >>> quick = {"steps": 1, "games": 100, "evaluation_games": 10}
@@ -49,6 +61,13 @@ class LearnedResponse:
     returns: Estimate
     agents_returns: Estimate
     gain: Estimate
+    trained_gain: Estimate | None = None
+    imitated: bool = False
+
+    @property
+    def found(self) -> bool:
+        """Whether training found a clear gain. If not, that says nothing about the agent."""
+        return self.gain.low > 0
 
     @property
     def best_response_wins(self) -> float:
@@ -69,6 +88,9 @@ class LearnedResponse:
             "best_response_return": self.returns.to_dict(),
             "agent_return": self.agents_returns.to_dict(),
             "gain": self.gain.to_dict(),
+            "found": self.found,
+            "trained_gain": (self.trained_gain or self.gain).to_dict(),
+            "imitated": self.imitated,
         }
 
 
@@ -85,7 +107,8 @@ def learn_best_response(
 ) -> LearnedResponse:
     """Train one seat against an agent in all others: a lower bound on its exploitability.
 
-    If the agent is a network that training can go on from, the response starts as its copy.
+    The response starts as a copy of the agent, if that is a network that training can go on from.
+    Any other agent is imitated first.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -107,8 +130,6 @@ def learn_best_response(
         100
     """
     require_training()
-    from .models import shape_of
-
     game, games = registry.load(game), limits.KEPT_GAMES.check("games", games)
     needed = 80 * games / game.num_players
     limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
@@ -116,23 +137,26 @@ def learn_best_response(
     if len(named) != 1:
         raise InputError(f"a best response is learned against one agent, not {len(named)}")
     target = Entrant(named[0].label, load(named[0], game))
-    selfish: dict[str, Any] = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
-    # Small updates find a better response in the same steps, and so a tighter bound.
-    selfish |= {**SMALL_UPDATES, **game.registration.response_training}
-    if isinstance(named[0].source, str) and (shape := shape_of(target.source)):
-        selfish |= {"start_from": named[0].source, **shape, "learning_rate": 3e-4}
-        selfish |= {"shaping": 0.0, "entropy": 0.005}
-    with contextlib.ExitStack() as cleanup:
-        folder = out or Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "response")
-        options = {**selfish, "steps": steps, "seed": seed, **settings}
+    TrainSettings.check_names(settings)
+    options = {**_SELFISH, **_CAREFUL, **game.registration.response_training}
+    options |= {"steps": steps, "seed": seed, **settings}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, imitated = out or Path(scratch, "response"), False
+        if "start_from" not in options:
+            RunFolder(folder).check_free()
+            options["start_from"] = str(Path(scratch, "start.safetensors"))
+            shape, imitated = _write_start(game, target, options, progress)
+            options |= shape
         run = train(game, folder, others=named, progress=progress, **options)
         response = load(run, game)
     fresh = derive_seed(seed, "learned response")
-    (wins, returns), (_, own) = (
+    (wins, returns), (own_wins, own) = (
         one_among(game, player, target, games, fresh) for player in (response, target.source)
     )
     both = Moments(game.return_range, joint=True).add(np.stack([returns, own]))
-    responses, agents = both.estimates()
+    (responses, agents), gain = both.estimates(), both.difference(0, 1)
+    if not (found := gain.low > 0):
+        wins, responses = own_wins, agents
     return LearnedResponse(
         game,
         target.label,
@@ -141,5 +165,27 @@ def learn_best_response(
         Moments((0, 1)).add(wins[None]).estimates()[0],
         responses,
         agents,
-        both.difference(0, 1),
+        gain if found else Estimate(0.0, 0.0, 0.0),
+        gain,
+        imitated,
     )
+
+
+def _write_start(
+    game: Game, agent: Entrant, options: dict[str, Any], progress: bool
+) -> tuple[dict[str, Any], bool]:
+    """Write the file that `start_from` names. Returns its settings, and whether it is imitated."""
+    from .imitation import imitate
+    from .models import shape_of
+
+    network, shape = agent.source, shape_of(agent.source) or {}
+    settings = tuned_settings(game, shape | options)
+    check_room(game, settings)
+    imitated = not shape or any(getattr(settings, name) != shape[name] for name in shape)
+    if imitated:
+        wanted = settings.steps // _STEPS_AN_IMITATED_CHOICE
+        choices = min(max(wanted, _FEWEST_IMITATED), _MOST_IMITATED)
+        with progress_bar(f"imitating {agent.label}", 1, progress) as report:
+            network = imitate(game, agent, settings.hidden, choices, settings.seed, report)
+    save_weights(settings.start_from, network)
+    return {} if imitated else shape, imitated

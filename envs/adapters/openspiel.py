@@ -1,12 +1,13 @@
 """The games in OpenSpiel. Once this module is imported, each is registered as `spellrace_NAME`."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
 import pyspiel
 
 from ...common import limits
-from ...common.errors import InputError
+from ...common.errors import InputError, whole_number
 from ...common.reading import plain_name
 from ..engine import registry
 from ..engine.game import Game
@@ -75,7 +76,7 @@ def _game_type(name: str, game: Game) -> Any:
         min_num_players=fewest,
         max_num_players=most,
         provides_information_state_string=True,
-        provides_information_state_tensor=False,
+        provides_information_state_tensor=bool(game.recall_shapes),
         provides_observation_string=True,
         provides_observation_tensor=True,
         parameter_specification=_parameters(registry.named(name, {})),
@@ -102,10 +103,16 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "SpielObserver":
+    def make_py_observer(
+        self, iig_obs_type: Any = None, params: Any = None
+    ) -> "SpielObserver | None":
+        """None for any kind but one player's view with what is public, as OpenSpiel asks."""
         if params:
             raise InputError(f"the observer takes no parameters, not {params!r}")
-        return SpielObserver(self.rules, iig_obs_type)
+        kind, own = iig_obs_type, pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if kind is not None and not (kind.public_info and kind.private_info == own):
+            return None
+        return SpielObserver(self.rules, kind)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.get_parameters(),)
@@ -122,19 +129,47 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return _SPECIAL_PLAYERS.get(self.node.kind, self.node.seat)
 
     def _legal_actions(self, player: int) -> list[int]:
+        if player == pyspiel.PlayerId.SIMULTANEOUS:
+            return list(range(math.prod(map(len, self._options()))))
         return self.node.legal_actions(player)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         return self.node.chance_outcomes()
 
     def _apply_action(self, action: int) -> None:
-        self.node.apply(action)
+        self.node.apply(self._joint(action) if self.node.kind == "simultaneous" else action)
 
     def _apply_actions(self, actions: list[int]) -> None:
         self.node.apply(list(actions))
 
     def _action_to_string(self, player: int, action: int) -> str:
-        return f"outcome {action}" if player < 0 else self.node.game.action_names[action]
+        names = self.node.game.action_names
+        if player == pyspiel.PlayerId.SIMULTANEOUS:
+            return f"[{', '.join(names[one] for one in self._joint(action))}]"
+        return f"outcome {action}" if player < 0 else names[action]
+
+    def resample_from_infostate(self, player_id: int, sampler: Any = None) -> "SpielState":
+        """`sampler` returns a number from 0 to 1, which seeds the draw."""
+        seed = None if sampler is None else int(sampler() * 2**53)
+        twin = SpielState(self.get_game())
+        for move in self.node.resample_from_infostate(player_id, seed).history:
+            if isinstance(move, tuple):
+                twin.apply_actions(list(move))
+            else:
+                twin.apply_action(move)
+        return twin
+
+    def _options(self) -> list[list[int]]:
+        return [self.node.legal_actions(seat) for seat in range(self.node.game.num_players)]
+
+    def _joint(self, flat: int) -> list[int]:
+        """In OpenSpiel's numbering of joint actions, the first player's changes fastest."""
+        options, actions = self._options(), []
+        left = whole_number("a joint action", flat, 0, math.prod(map(len, options)) - 1)
+        for legal in options:
+            left, at = divmod(left, len(legal))
+            actions.append(legal[at])
+        return actions
 
     def is_terminal(self) -> bool:
         return self.node.kind == "terminal"
@@ -148,22 +183,21 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
 class SpielObserver:
     def __init__(self, game: Game, kind: Any) -> None:
-        own = pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if kind is not None and not (kind.public_info and kind.private_info == own):
-            raise InputError(
-                "only a single player's observation, with public information, is offered"
-            )
         self._perfect_recall = kind is not None and kind.perfect_recall
-        self.tensor = None if self._perfect_recall else np.zeros(game.observation_size, np.float32)
-        self.dict = {} if self.tensor is None else {"observation": self.tensor}
+        plain = {"observation": (game.observation_size,)}
+        shapes = game.recall_shapes if self._perfect_recall else plain
+        sizes = [math.prod(shape) for shape in shapes.values()]
+        self.tensor: Any = np.zeros(sum(sizes), np.float32) if shapes else None
+        parts = np.split(self.tensor, np.cumsum(sizes)[:-1]) if shapes else []
+        self.dict = {
+            name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)
+        }
 
     def set_from(self, state: SpielState, player: int) -> None:
-        if self.tensor is None:  # else a learner would be handed an empty tensor, and play blind
-            raise InputError(
-                f"{state.node.game.label} has no information-state tensor. Use "
-                "information_state_string, or observation_tensor, which has no perfect recall"
-            )
-        self.tensor[:] = state.node.observation(player)
+        """It raises if there is no tensor, as a learner given an empty one would play blind."""
+        seen = state.node.information_tensor if self._perfect_recall else state.node.observation
+        values = seen(player)
+        self.tensor[:] = values
 
     def string_from(self, state: SpielState, player: int) -> str:
         if self._perfect_recall:

@@ -39,6 +39,7 @@ def register(
     training: Mapping[str, Any] | None = None,
     response_training: Mapping[str, Any] | None = None,
     tasks: Mapping[str, Task] | None = None,
+    secrets: Part = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
@@ -67,6 +68,9 @@ def register(
         training: Defaults for `TrainSettings` that suit this game.
         response_training: Those that differ for `exploit --learn`.
         tasks: Its benchmark tasks, each under a name that ends in a version, such as `-v1`.
+        secrets: A module with any of `redrawn`, a quick way for `State.resample_from_infostate`;
+            `recall_shapes` and `recall`, for `State.information_tensor`; and `disclosure`, for
+            what a move shows beyond itself.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -113,6 +117,7 @@ def register(
         training=dict(training or {}),
         response_training=dict(response_training or {}),
         tasks=dict(tasks or {}),
+        secrets=secrets,
     )
     registry.add(registration)
 

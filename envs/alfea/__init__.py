@@ -25,6 +25,7 @@ register(
     text=f"{_HERE}.text:describe",
     drawing=f"{_HERE}.drawing:draw",
     counts=f"{_HERE}.counts:counts_of",
+    secrets=f"{_HERE}.secrets",
     progress=f"{_HERE}.observation:magic_won",
     bots={
         "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
@@ -49,14 +50,13 @@ register(
         "gae_lambda": 0.6,
         "entropy": 0.01,
     },
-    response_training={"shaping": 0.05},
     tasks={
         "alfea_team-v1": Task(
-            "team", 6_000_000, 49_152, summary="Self-play, and cross-play between seeds"
+            "team", 4_000_000, 49_152, summary="Self-play, and cross-play between seeds"
         ),
         "alfea_strangers-v1": Task(
             "strangers",
-            6_000_000,
+            4_000_000,
             8_192,
             f"{_AGENTS}.strangers",
             summary="Alone and as a pair, among held-out partners",

@@ -12,7 +12,7 @@ from ..jit.intrinsics import bit_indices
 from . import observation, records, rules, soundness  # noqa: F401  (it implements a rule)
 from .settings import COLOUR_NAMES, AlfeaSettings
 
-_TIES_A_ROUND = 2
+TIES_A_ROUND = 2
 
 
 class Alfea(Game):
@@ -33,7 +33,7 @@ class Alfea(Game):
         self.num_outcomes = max(settings.colours, settings.players)
         chips = settings.colours * settings.chips_per_colour
         self.max_length = settings.rounds * (
-            turns_a_round * settings.players + chips + _TIES_A_ROUND
+            turns_a_round * settings.players + chips + TIES_A_ROUND
         )
         self.layout = observation.layout_of(settings)
         alfea_bit = 1 << (self.alfea - 1)

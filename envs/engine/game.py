@@ -115,6 +115,16 @@ class Game(ABC):
         counted: Counts = self.registration.part("counts", lambda game: Counts())(self)
         return counted
 
+    @cached_property
+    def secrets(self) -> Any:
+        """What it registers as `secrets`, or None."""
+        return self.registration.part("secrets")
+
+    @cached_property
+    def recall_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The named parts of `State.information_tensor`, in order; empty if it has none."""
+        return dict(getattr(self.secrets, "recall_shapes", lambda game: {})(self))
+
     @property
     def num_actions(self) -> int:
         """Actions are the numbers below this, for every seat."""

@@ -11,7 +11,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief, whole_number
 from ..jit.compiler import kernel, records
 from ..jit.intrinsics import bit_indices
-from . import rulebook
+from . import redrawing, rulebook
 from .rulebook import CHANCE, KIND_NAMES, NOBODY, SIMULTANEOUS, TERMINAL, TURN
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ class State:
             self._take(snapshot)
         self.history: list[int | tuple[int, ...]] = []
         self._witnesses: list[int] = []
+        self._disclosed: dict[int, str] = {}  # by node: what a move showed of a hidden hand
         self._snapshot = None if snapshot is None else self.record.copy()
         # Two earlier records, by the moves before them, from which recent moves can be retold.
         self._bookmarks = ((0, self.record.copy()),) * 2
@@ -104,6 +105,10 @@ class State:
         checked = self._checked_move(move)
         moves = np.empty(self.game.num_players, np.int64)
         moves[:] = checked
+        telling = self._kind == TURN and not self.game.open_hands
+        disclosure = telling and getattr(self.game.secrets, "disclosure", None)
+        if disclosure and (shown := disclosure(self, checked)):
+            self._disclosed = self._disclosed | {len(self.history): shown}  # clones share it
         _apply(self.record, self.game.board, moves)
         self.history.append(checked)
         self._witnesses.append(self._witness)
@@ -134,15 +139,60 @@ class State:
         return mask
 
     def information_state(self, seat: int) -> str:
-        """All that the seat has seen, in order. `?` is a draw that was hidden from it."""
+        """All that the seat has seen, in order.
+
+        `?` is a draw that was hidden from it, and `+ward` marks a spell that a hidden card blocked.
+        """
         seat = self._checked_seat(seat)
         words = [f"seat {seat}:"]
         if self._snapshot is not None:
             words.append(observations_of(self.game, self._snapshot)[seat].tobytes().hex())
-        for move, witness in zip(self.history, self._witnesses, strict=True):
+        for at, (move, witness) in enumerate(zip(self.history, self._witnesses, strict=True)):
             text = ",".join(map(str, move)) if isinstance(move, tuple) else str(move)
-            words.append(text if witness in (NOBODY, seat) else "?")
+            words.append(text + self._disclosed.get(at, "") if witness in (NOBODY, seat) else "?")
         return " ".join(words)
+
+    def information_tensor(self, seat: int) -> Array:
+        """`information_state` as float32 values: the parts of `game.recall_shapes`, flat, in order.
+
+        Raises:
+            InputError: If the game has none, as the races have not, or the history was not kept.
+        """
+        if not (shapes := self.game.recall_shapes):
+            raise InputError(
+                f"{self.game.label} has no information-state tensor, as it sets no bound on its "
+                "histories. Use the information state as a string, or the observation"
+            )
+        self._require_history()
+        parts = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+        self.game.secrets.recall(self, self._witnesses, self._checked_seat(seat), parts)
+        return np.concatenate([part.ravel() for part in parts.values()])
+
+    def resample_from_infostate(
+        self, seat: int, rng: np.random.Generator | int | None = None
+    ) -> "State":
+        """A state that the seat cannot tell from this one, with all that is hidden drawn anew.
+
+        Each history that fits is as likely as chance makes it; what the others' choices hint at is
+        not weighed. The result depends only on what the seat has seen, and on `rng`.
+
+        Args:
+            seat: Whose information state is kept.
+            rng: A generator or a seed. By default the draw is fresh.
+
+        Raises:
+            InputError: If something may be hidden, and the history was not kept.
+        """
+        seat = self._checked_seat(seat)
+        if not self.game.open_hands:
+            self._require_history()
+        if set(self._witnesses) <= {NOBODY, seat}:
+            return self.clone()
+        redrawn = getattr(self.game.secrets, "redrawn", redrawing.redrawn)
+        twin = State(self.game)
+        for move in redrawn(self, self._witnesses, seat, np.random.default_rng(rng)):
+            twin.apply(move)
+        return twin
 
     def view(self) -> dict[str, Any]:
         """The referee's view: everything, hidden or not."""
@@ -150,8 +200,7 @@ class State:
 
     def replay(self) -> Any:
         """The moves so far as a `Replay`, to be saved, told or drawn."""
-        if not self.has_history:
-            raise InputError("this state's earlier moves were not kept: make it with record=True")
+        self._require_history()
         return resolve_name(_REPLAY)(self.game, list(self.history))
 
     def render(self, mode: str = "ansi", seat: int | None = None) -> str | Array:
@@ -179,6 +228,10 @@ class State:
 
     def __deepcopy__(self, memo: Any) -> "State":
         return self.clone()
+
+    def _require_history(self) -> None:
+        if not self.has_history:
+            raise InputError("this state's earlier moves were not kept: make it with record=True")
 
     def _take(self, snapshot: Any) -> None:
         found = getattr(snapshot, "dtype", None), getattr(snapshot, "shape", None)

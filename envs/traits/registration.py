@@ -92,6 +92,7 @@ class Registration:
     training: Mapping[str, Any] = field(default_factory=dict)
     response_training: Mapping[str, Any] = field(default_factory=dict)
     tasks: Mapping[str, Task] = field(default_factory=dict)
+    secrets: Part = None
 
     def versioned(self, name: str) -> str:
         """What the game, or one of its presets, is called at this version."""

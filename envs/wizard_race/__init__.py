@@ -12,6 +12,7 @@ _BOTH: dict[str, Any] = {
     "text": f"{_HERE}.text:describe",
     "drawing": f"{_HERE}.drawing:draw",
     "counts": f"{_HERE}.counts:counts_of",
+    "secrets": f"{_HERE}.secrets",
     "progress": f"{_HERE}.observation:lead_in_laps",
     "bots": {
         "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
@@ -47,14 +48,14 @@ register(
     tasks={
         "spellbook_open-v1": Task(
             "exploitability",
-            8_000_000,
+            4_000_000,
             company=("champion",),
             preset="spellbook_open",
             summary="Exact wins against the best response",
         ),
         "spellbook-v1": Task(
             "field",
-            8_000_000,
+            4_000_000,
             16_384,
             ("greedy", "tactician", "champion"),
             summary="Wins against greedy, tactician and champion",

@@ -22,6 +22,7 @@ from ...common.reading import read_json
 from ...envs.engine.game import Game
 from ..exact.exploitability import exploit
 from ..roster import Roster, code_of, describe
+from ..statistics import Z95
 from ..trials import answers_digest, rules_digest, weights_digest
 from .among import Reading, wins_among
 from .methods import Seed
@@ -42,7 +43,13 @@ class Exact(NamedTuple):
     """How often the exact best response to an agent wins."""
 
 
-Cell = Among | Exact
+class Bounds(NamedTuple):
+    """Two readings: how often a legal response wins, and how often any can at most."""
+
+    seed: int
+
+
+Cell = Among | Exact | Bounds
 
 
 class Job(NamedTuple):
@@ -81,6 +88,13 @@ def _measure(game: Game, roster: Roster, numbered: tuple[int, Job]) -> list[Read
     def read(agent: Entrant, cell: Cell) -> list[Reading]:
         if isinstance(cell, Exact):
             return [Reading(exploit(game, agent, progress=False).best_response_wins)]
+        if isinstance(cell, Bounds):
+            found = exploit(game, agent, bounds=True, seed=cell.seed, progress=False)
+            value, low, _ = found.legal_wins
+            return [
+                Reading(value, ((value - low) / Z95) ** 2),
+                Reading(found.best_response_wins_at_most),
+            ]
         return [wins_among(game, agent, loaded(cell.company), *cell[1:])]
 
     agent, cells = numbered[1]
@@ -100,7 +114,7 @@ def _files(game: Game, roster: Roster, jobs: Iterable[Job], folder: Path) -> lis
 
     def file(job: Job) -> Path | None:
         cells = [
-            [digest(cell.company), *cell[1:]] if isinstance(cell, Among) else [type(cell).__name__]
+            [digest(cell.company), *cell[1:]] if isinstance(cell, Among) else [repr(cell)]
             for cell in job.cells
         ]
         if None in (digest(job.agent), *(cell[0] for cell in cells)):
@@ -130,6 +144,6 @@ def _read(file: Path | None, job: Job) -> list[Reading] | None:
         check_format(stored, FORMAT, VERSION, file)
         readings = [Reading(*map(float, reading)) for reading in stored["readings"]]
         sound = all(0 <= value <= 1 and 0 <= noise < math.inf for value, noise in readings)
-        if sound and len(readings) == len(job.cells):
+        if sound and len(readings) == sum(1 + isinstance(cell, Bounds) for cell in job.cells):
             return readings
     return None

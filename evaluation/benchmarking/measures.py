@@ -6,12 +6,13 @@ from typing import Any, ClassVar, NamedTuple
 
 from . import over_seeds
 from .among import Reading
-from .jobs import Among, Cell, Exact, Job
+from .jobs import Among, Bounds, Cell, Exact, Job
 from .methods import Seed
 from .tasks import Setup
 
 _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
 _SEATS = {1: "alone", 2: "pair"}
+_BOUNDS = ("best_response_wins_at_least", "best_response_wins_at_most")
 _MOST_CROSS_PARTNERS = 8  # of each seed: those that follow it
 
 
@@ -111,14 +112,23 @@ class Field(Measure):
     score_words = "how often it wins against a fixed field of opponents"
 
     def cells(self, agent: Seed, games: int) -> list[Cell]:
-        setup = self.setup
-        return [Among(Seed(name, name), 1, games, setup.seed(name)) for name in setup.task.company]
+        return [*self._played(games), *[Bounds(self.setup.seed("bounds"))] * self.setup.bounds]
+
+    def curve_cells(self, agent: Seed) -> list[Cell]:
+        return self._played(-(-self.setup.games // _CURVE_SHARE))
 
     def scored(self, readings: Sequence[Reading]) -> Scored:
-        wins = zip(self.setup.task.company, readings, strict=True)
+        field = self.setup.task.company
+        wins, bounds = readings[: len(field)], readings[len(field) :]
         return Scored(
-            over_seeds.average(readings), {}, {name: {"score": one} for name, one in wins}
+            over_seeds.average(wins),
+            dict(zip(_BOUNDS, bounds, strict=False)),
+            {name: {"score": one} for name, one in zip(field, wins, strict=True)},
         )
+
+    def _played(self, games: int) -> list[Cell]:
+        setup = self.setup
+        return [Among(Seed(name, name), 1, games, setup.seed(name)) for name in setup.task.company]
 
 
 class Exploitability(Measure):

@@ -76,6 +76,7 @@ def benchmark(
     *,
     out: PathLike | None = None,
     validation: bool = False,
+    bounds: bool = False,
     games: int | None = None,
     workers: int = 1,
     ray: bool | str = False,
@@ -93,6 +94,8 @@ def benchmark(
         out: A folder for the tables, and a report with learning curves. Whatever it already holds
             of the same agents is not measured again.
         validation: Whether to use the strangers that are for tuning, in place of the test set.
+        bounds: In `spellbook-v1`, whether to add both bounds on each agent's best response. That
+            takes a few minutes for each.
         games: How many to play with each kind of company, if not the task's own number.
         workers: How many local processes work.
         ray: True or a cluster's address, to work on Ray.
@@ -111,7 +114,7 @@ def benchmark(
         1.0
     """
     check_workers(workers, ray)
-    setup = set_up(task, games, validation, settings)
+    setup = set_up(task, games, validation, bounds, settings)
     measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
     methods = methods_of(agents, setup.game, roster)
     folder = None if out is None else user_path(out)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ...agents.solving import secrets_solver_of
 from ...common import limits
 from ...common.errors import InputError, brief, suggest
 from ...envs.engine import registry
@@ -21,6 +22,7 @@ class Setup:
     games: int
     split: str
     changes: list[str]
+    bounds: bool
 
     def seed(self, *purpose: object) -> int:
         return derive_seed(self.name, *purpose)
@@ -37,7 +39,9 @@ def _find(name: str) -> tuple[str, Task]:
     return tasks[name]
 
 
-def set_up(name: str, games: int | None, validation: bool, settings: dict[str, Any]) -> Setup:
+def set_up(
+    name: str, games: int | None, validation: bool, bounds: bool, settings: dict[str, Any]
+) -> Setup:
     played_on, task = _find(name)
     game = registry.load(played_on, **settings)
     changed = game.settings.changes_from(registry.load(played_on).settings.plain())
@@ -45,10 +49,13 @@ def set_up(name: str, games: int | None, validation: bool, settings: dict[str, A
         raise InputError(f"the scores of {name} are anchored to its own settings, but {changed[0]}")
     if validation and task.measure != "strangers":
         raise InputError(f"{name} has no validation set: only a task with strangers has one")
+    if bounds and not (task.measure == "field" and secrets_solver_of(game)):
+        raise InputError(f"{name} offers no bounds: they are for a game of two with hidden hands")
     if games is not None and not task.games:
         raise InputError(f"{name} is worked out exactly, so it takes no number of games")
     games = task.games if games is None else limits.GAMES.check("games", games)
     changes = [f"{one} = {game.settings.plain().get(one)}" for one in settings if changed]
     changes += [f"{games:,} games in place of {task.games:,}"] * (games != task.games)
     changes += ["the validation set"] * bool(validation)
-    return Setup(name, task, game, games, "validation" if validation else "test", changes)
+    split = "validation" if validation else "test"
+    return Setup(name, task, game, games, split, changes, bool(bounds))

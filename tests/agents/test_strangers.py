@@ -65,7 +65,7 @@ def test_each_response_was_made_by_its_command_and_does_best_with_its_own_strang
 
 
 def test_teammate_never_met_a_stranger_and_suits_them_and_the_champion():
-    trained = origin_of(strangers.FOLDER.parent / "teammate.safetensors")["training"]
+    trained = origin_of(strangers.TEAMMATE)["training"]
     assert not [one for one in [*trained["others"], trained["start_from"]] if "strang" in one]
     result = evaluation.benchmark("alfea_strangers-v1", ["teammate", "champion"], games=1200)
     ours, champions = (row["score"]["value"] for row in result.methods)

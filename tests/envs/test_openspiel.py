@@ -1,9 +1,11 @@
+import itertools
 import pickle
 
+import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy
-from open_spiel.python.algorithms import exploitability
+from open_spiel.python.algorithms import exploitability, generate_playthrough, ismcts, mcts
 from spellrace import agents, envs, evaluation
 from support import EVERY_TABLE, SMALL_BOARD
 
@@ -39,12 +41,67 @@ def test_bad_actions_and_player_counts_are_refused():
 def test_a_learner_is_not_handed_a_blank_information_state_tensor():
     game = envs.openspiel_game("alfea_mini")
     for one in (game, pyspiel.convert_to_turn_based(game)):
-        state = one.new_initial_state()
-        while state.is_chance_node():
-            state.apply_action(state.legal_actions()[0])
-        assert "seat 0" in state.information_state_string(0)
-        with pytest.raises(envs.InputError, match="no information-state tensor"):
-            state.information_state_tensor(0)
+        state = at_first_choice(one)
+        tensor = state.information_state_tensor(0)
+        assert (len(tensor), sum(tensor) > 2) == (one.information_state_tensor_size(), True)
+    race = envs.openspiel_game("spellbook").new_initial_state()
+    assert "seat 0" in race.information_state_string(0)
+    with pytest.raises(envs.InputError, match="no information-state tensor"):
+        race.information_state_tensor(0)
+
+
+def at_first_choice(game):
+    state = game.new_initial_state()
+    while state.is_chance_node():
+        state.apply_action(state.legal_actions()[len(state.history()) % 2])
+    return state
+
+
+def test_joint_actions_are_numbered_as_openspiel_numbers_them():
+    state = at_first_choice(envs.openspiel_game("alfea", players=3))
+    options = [state.legal_actions(seat) for seat in range(3)]
+    joint = [actions[::-1] for actions in itertools.product(*options[::-1])]
+    assert state.legal_actions() == list(range(8))
+    assert [state.child(flat).node.history[-1] for flat in range(8)] == joint
+    assert state.action_to_string(1) == "[orange, red, red]"
+    with pytest.raises(ValueError, match="joint action"):
+        state.apply_action(8)
+
+
+@pytest.mark.parametrize(
+    "name", ["alfea_mini", "wizard_race(tiles=10,events=none)", "spellbook(tiles=10,events=none)"]
+)
+def test_its_playthrough_tool_repeats_a_game(name):
+    envs.openspiel_game("alfea")
+    text = generate_playthrough.playthrough(f"spellrace_{name}", None, seed=1)
+    assert "IsTerminal() = True" in text
+    again = generate_playthrough._playthrough_params(text.splitlines())
+    assert generate_playthrough.playthrough(**again) == text
+
+
+def test_a_resampled_state_has_its_history():
+    state = at_first_choice(envs.openspiel_game("alfea"))
+    state.apply_actions([state.legal_actions(seat)[0] for seat in range(4)])
+    twin = state.resample_from_infostate(1, pyspiel.UniformProbabilitySampler(3, 0.0, 1.0))
+    assert twin.information_state_string(1) == state.information_state_string(1)
+    assert len(twin.history()) == len(state.history())
+    assert twin.history() != state.history()
+
+
+def test_its_policies_and_bots_can_be_entered():
+    uniform = policy.UniformRandomPolicy(envs.openspiel_game("alfea_mini"))
+    assert evaluation.exploit("alfea_mini", uniform).nash_conv == pytest.approx(14 / 45)
+    game = envs.load("spellbook", tiles=10, events=[])
+    evaluator = mcts.RandomRolloutEvaluator(1, np.random.RandomState(0))
+    searching = ismcts.ISMCTSBot(envs.openspiel_game(game), evaluator, 1.0, 5)
+    result = evaluation.tournament(game, [searching, "random"], games=8)
+    assert {row["agent"] for row in result.standings} == {"ISMCTSBot", "random"}
+
+
+def test_one_that_reads_histories_is_refused_with_the_reason():
+    game = pyspiel.convert_to_turn_based(envs.openspiel_game("alfea_mini"))
+    with pytest.raises(envs.InputError, match="TabularPolicy cannot be an agent.*no history"):
+        evaluation.tournament("alfea_mini", [policy.TabularPolicy(game), "greedy"])
 
 
 class AsPolicy(policy.Policy):

@@ -10,10 +10,14 @@ import pytest
 import torch
 from PIL import Image
 from sb3_contrib import MaskablePPO
-from spellrace import envs, evaluation, training
+from spellrace import agents, envs, evaluation, training
+from spellrace.agents.specs import Entrant
+from spellrace.cli.main import main
 from spellrace.common.tensor_files import read_tensors
+from spellrace.training.imitation import imitate
 from spellrace.training.learner import Learner
 from spellrace.training.settings import LEARNERS, tuned_settings
+from support import decisions
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 TINY = {
@@ -178,7 +182,29 @@ def test_a_learned_response_gains_and_is_labelled_a_lower_bound():
 def test_a_response_to_a_network_starts_as_its_copy():
     options = {"streams": 48, "evaluation_games": 12, "learning_rate": 0}
     result = training.learn_best_response("spellbook", "champion", steps=1, games=400, **options)
-    assert result.gain.value == 0
+    assert result.gain.value == result.trained_gain.value == 0
+    assert not (result.found or result.imitated)
+
+
+def test_a_response_to_a_bot_starts_as_its_imitation():
+    game = envs.load("spellbook")
+    tactician = Entrant("tactician", agents.load("tactician", game))
+    copy = imitate(game, tactician, [64, 64], 30_000, 0, lambda share: None)
+    seen = decisions(game, seed=1)
+    seen = [part[seen[1].sum(axis=1) > 1] for part in seen]
+    assert (copy.probabilities(*seen) * (tactician.source.probabilities(*seen) > 0)).sum(
+        1
+    ).mean() > 0.75
+
+
+def test_a_response_that_loses_is_reported_as_no_finding(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["exploit", "spellbook", "tactician", "--learn", "--steps=1", "--games=4000"])
+    assert "Nothing was found" in capsys.readouterr().out
+    options = {"streams": 48, "evaluation_games": 12}
+    result = training.learn_best_response("spellbook", "tactician", steps=1, games=4000, **options)
+    assert result.trained_gain.high < 0 == result.gain.value
+    assert (result.imitated, result.found, result.returns) == (True, False, result.agents_returns)
 
 
 def test_the_stock_learner_is_plain_maskable_ppo_with_defaults_of_its_own(tmp_path):

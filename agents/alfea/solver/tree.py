@@ -14,6 +14,8 @@ from ....common.progress import Report
 from ....envs.engine.game import Game
 from ....envs.engine.state import State, observations_of
 from ...exact import ExactPolicy, NoExactAnswerError
+from ...interface import has_memory
+from ...player import Player
 from ...solving import Outcome
 
 MAX_NODES = limits.TREE_NODES.most
@@ -22,11 +24,21 @@ _PROBES = 32
 
 class _Node(NamedTuple):
     children: list[tuple[float | tuple[int, ...], "_Node"]]  # by probability, or by actions
-    views: tuple[int, ...] = ()  # at a choice: each seat's observation, by number
+    views: tuple[int, ...] = ()  # at a choice: each seat's `_View`, by number
     memories: tuple[int, ...] = ()  # and its information state, by number
     payoffs: Array | None = None  # at the end: each seat's return, and whether the team won
 
 
+class _View(NamedTuple):
+    """All that a policy's answer depends on."""
+
+    seat: int
+    observation: bytes
+    mask: bytes
+    earlier: int  # for an agent with memory, the number of its last view; else _NONE
+
+
+_NONE = -1
 _Reached = list[tuple[_Node, float]]
 
 
@@ -55,15 +67,29 @@ class Tree:
         self._seats, self._estimate = range(game.num_players), estimate_nodes(game)
         if self._estimate > MAX_NODES:
             raise self._too_large()
-        self._views: dict[tuple[bytes, bytes], int] = {}
+        self._views: dict[_View, int] = {}
+        self._remembers = [has_memory(policy.agent) for policy in policies]
         self._root = self._grow(game.new_state())
-        observations = np.array([np.frombuffer(view, np.float32) for view, _ in self._views])
-        masks = np.array([np.frombuffer(mask, np.bool_) for _, mask in self._views])
-        seats = observations[:, game.layout["seat"]].argmax(axis=1)
+        self._shares = self._ask(policies).tolist()
+
+    def _ask(self, policies: Sequence[ExactPolicy]) -> Array:
+        """The probabilities at every view. Those with memory are asked turn by turn."""
+        observations = np.array([np.frombuffer(one.observation, np.float32) for one in self._views])
+        masks = np.array([np.frombuffer(one.mask, np.bool_) for one in self._views])
+        seats, earlier = np.array([(one.seat, one.earlier) for one in self._views]).T
         shares = np.zeros(masks.shape)
         for seat, policy in enumerate(policies):
-            shares[seats == seat] = policy(observations[seats == seat], masks[seats == seat])
-        self._shares = [list(map(float, row)) for row in shares]
+            rows = np.flatnonzero((seats == seat) & (earlier == _NONE))
+            if not self._remembers[seat]:
+                shares[rows] = policy(observations[rows], masks[rows])
+                continue
+            Player(policy.label, policy.agent, self._game, len(masks))  # checks its memory's size
+            memory = np.zeros((len(rows), policy.agent.memory_size), np.float32)
+            while len(rows):
+                shares[rows], memory = policy.with_memory(observations[rows], masks[rows], memory)
+                following = np.flatnonzero(np.isin(earlier, rows))
+                rows, memory = following, memory[np.searchsorted(rows, earlier[following])]
+        return shares
 
     def outcome(self, responder: int | None = None) -> Outcome:
         """What the policies get, with one seat playing its best response if it is named."""
@@ -87,12 +113,13 @@ class Tree:
     def _grow(self, start: State) -> _Node:
         top = _Node([])
         numbers: dict[tuple[int, Any], int] = {}  # by what a seat knew before, and what it saw
-        waiting: list[tuple[_Node, Any, State, tuple[int, ...]]] = [
-            (top, 1.0, start, (-1,) * self._game.num_players)
+        nothing = (_NONE,) * self._game.num_players
+        waiting: list[tuple[_Node, Any, State, tuple[int, ...], tuple[int, ...]]] = [
+            (top, 1.0, start, nothing, nothing)
         ]
         while waiting:
-            parent, edge, state, memories = waiting.pop()
-            node, moves = self._node(state, memories)
+            parent, edge, state, memories, views = waiting.pop()
+            node, moves = self._node(state, memories, views)
             parent.children.append((edge, node))
             for move, edge in reversed(moves):
                 child = state.clone() if len(moves) > 1 else state
@@ -102,10 +129,12 @@ class Tree:
                     for pair in zip(memories, seen, strict=True)
                 ]
                 child.apply(move)
-                waiting.append((node, edge, child, tuple(known)))
+                waiting.append((node, edge, child, tuple(known), node.views or views))
         return top
 
-    def _node(self, state: State, memories: tuple[int, ...]) -> tuple[_Node, list[tuple[Any, Any]]]:
+    def _node(
+        self, state: State, memories: tuple[int, ...], earlier: tuple[int, ...]
+    ) -> tuple[_Node, list[tuple[Any, Any]]]:
         """A node with no children yet, and each move from it with its edge."""
         self._nodes += 1
         if self._nodes % 4096 == 0:
@@ -118,7 +147,15 @@ class Tree:
         if state.kind == "chance":
             return _Node([]), state.chance_outcomes()
         rows = observations_of(self._game, state.record)
-        views = [(rows[seat].tobytes(), state.action_mask(seat).tobytes()) for seat in self._seats]
+        views = [
+            _View(
+                seat,
+                rows[seat].tobytes(),
+                state.action_mask(seat).tobytes(),
+                last if kept else _NONE,
+            )
+            for seat, (last, kept) in enumerate(zip(earlier, self._remembers, strict=True))
+        ]
         numbered = tuple(self._views.setdefault(view, len(self._views)) for view in views)
         moves = itertools.product(*map(state.legal_actions, self._seats))
         return _Node([], numbered, memories), [(move, move) for move in moves]

@@ -15,7 +15,7 @@ from . import habits
 
 SPLITS = ("validation", "test")
 FOLDER = Path(str(resources.files(__name__)))
-ANCHORS = FOLDER / "anchors.json"
+ANCHORS, TEAMMATE = FOLDER / "anchors.json", FOLDER.parent / "teammate.safetensors"
 
 
 class Stranger(NamedTuple):
@@ -32,7 +32,9 @@ def _network(split: str, summary: str, seed: int, steps: int, options: str = "")
 
 
 STRANGERS = {
-    "modest": Stranger("validation", "keeps her best colour back when third or last", habits.Modest),
+    "modest": Stranger(
+        "validation", "keeps her best colour back when third or last", habits.Modest
+    ),
     "territorial": Stranger("validation", "favours the colours of her seat", habits.Territorial),
     "hoarder": Stranger("validation", "the colour that she holds most of", habits.Hoarder),
     "apprentice": _network("validation", "a short self-play run", 101, 1_000_000),
@@ -81,7 +83,7 @@ def response(game: Game, to: str = "", seats: int = 1) -> Any:
 
 
 def teammate(game: Game, sample: bool = False) -> Any:
-    return _shipped(FOLDER.parent / "teammate.safetensors", game, sample)
+    return _shipped(TEAMMATE, game, sample)
 
 
 def network_file(name: str) -> Path:

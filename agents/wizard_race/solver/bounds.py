@@ -89,7 +89,7 @@ def responder(game: WizardRace, to: str = "champion") -> Any:
 
 
 class _Meter:
-    """Follows what the told hero would know, and sums what the seat's choices lose by its values."""
+    """Follows what the told hero would know, and sums what the seat's choices lose by that."""
 
     def __init__(
         self, game: WizardRace, tables: Tables, seat: int, games: int, held: Array
