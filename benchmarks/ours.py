@@ -103,6 +103,29 @@ def exploit() -> dict[str, float]:
     return _cost_since(began)
 
 
+def bounds(agent: str) -> dict[str, float]:
+    from spellrace import evaluation
+
+    evaluation.exploit("spellbook", "greedy", bounds=True, games=2, tiles=12, events=[])  # compiles
+    began = time.perf_counter()
+    found = evaluation.exploit("spellbook", agent, bounds=True)
+    least, most = found.best_response_wins_at_least, found.best_response_wins_at_most
+    return {"least": least, "most": most, **_cost_since(began)}
+
+
+def strangers() -> dict[str, float]:
+    """One network on the task, and then a match of champions."""
+    from spellrace import evaluation
+
+    evaluation.benchmark("alfea_strangers-v1", "champion", games=8)  # compiles
+    began = time.perf_counter()
+    score = evaluation.benchmark("alfea_strangers-v1", "champion").methods[0]["score"]
+    scored = time.perf_counter()
+    evaluation.match("alfea", "champion", 500_000)
+    seconds = {"seconds": scored - began, "match": time.perf_counter() - scored}
+    return {"margin": score["high"] - score["value"], **seconds}
+
+
 def tournament(name: str, games: int) -> dict[str, float]:
     """With its results, summary and report written."""
     from spellrace import evaluation

@@ -121,6 +121,27 @@ def solver(peer: Probe) -> Iterator[Row]:
         exploited["seconds"] / solved["seconds"],
     )
     yield Row("exploit a 2x128 network", cost, f"the solve {seconds}", ratio, at_most=3)
+    for agent in ("champion", "tactician"):
+        found = ours("bounds", agent)
+        ratio, gap = found["seconds"] / solved["seconds"], 100 * (found["most"] - found["least"])
+        yield Row(
+            f"bounds for {agent}",
+            f"{found['seconds']:.1f} s",
+            f"the solve {seconds}",
+            ratio,
+            at_most=5,
+        )
+        yield Row("their memory", f"{found['gb']:.2f} GB", "3 GB", found["gb"] / 3, at_most=1)
+        yield Row(
+            "their gap", f"{found['least']:.2%} to {found['most']:.2%}", "1 point", gap, at_most=1.6
+        )
+
+
+def strangers(peer: Probe) -> Iterator[Row]:
+    found = ours("strangers")
+    times = f"{found['seconds']:.1f} s", f"500,000 games of champions {found['match']:.1f} s"
+    yield Row("score one network", *times, found["seconds"] / found["match"], at_most=1)
+    yield Row("its margin", f"{found['margin']:.4f}", "0.02", found["margin"] / 0.02, at_most=1)
 
 
 def tournaments(peer: Probe) -> Iterator[Row]:
@@ -156,7 +177,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [learners, training]
+    parts += [strangers, learners, training]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

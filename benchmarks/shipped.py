@@ -20,7 +20,7 @@ from spellrace.agents.specs import Entrant
 from spellrace.common.jobs import usable_cores
 from spellrace.evaluation.benchmarking.among import wins_among
 
-ANCHOR_GAMES, ANCHOR_SEED, CROSS_GAMES = 96_000, 20_000, 12_000
+ANCHOR_GAMES, ANCHOR_SEED, CROSS_GAMES = 48_000, 20_000, 6_000
 RESPONSE = (
     "--steps 3000000 -o start_from=champion -o optimiser=muon -o critic=[64,64] -o streams=2048 "
     "-o batch_size=4096 -o epochs=1 -o learning_rate=0.001 -o gae_lambda=0.3 -o entropy=0.03 "

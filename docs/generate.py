@@ -10,11 +10,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from spellrace import envs
+from spellrace.agents.alfea.strangers import STRANGERS, anchors
 from spellrace.agents.built_in import BUILT_IN, names_for
 from spellrace.common import limits as size_limits
 from spellrace.common.settings import Settings
+from spellrace.envs.checking import random_move
+from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
+from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.training.settings import SMALL_UPDATES, TrainSettings, tuned_settings
 
 DOCS = Path(__file__).parent
@@ -36,7 +40,7 @@ def _setting_rows(kind: type[Settings], defaults: dict[str, str]) -> list[list[s
 
 
 def _shown(value: object) -> str:
-    return str(value).lower() if value not in ("", []) else "none"
+    return str(value).lower() if value not in ("", [], {}) else "none"
 
 
 def settings(name: str) -> str:
@@ -108,6 +112,33 @@ def agents(_: str) -> str:
     return table(["agent", "plays", "how"], rows)
 
 
+def tasks(_: str) -> str:
+    rows = [
+        [
+            f"`{name}`",
+            MEASURES[task.measure].score_words,
+            f"{task.games:,}" if task.games else "exact",
+            f"{task.steps:,}",
+        ]
+        for name, (game, task) in all_tasks().items()
+        if envs.load(game).name in GAMES
+    ]
+    return table(["task", "score", "games", "budget"], rows)
+
+
+def strangers(_: str) -> str:
+    rows = []
+    for name, one in STRANGERS.items():
+        alone, pair = anchors()[name].values()
+        spans = [f"{cell['random']:.1%} to {cell['best']:.1%}" for cell in (alone, pair)]
+        others = list(alone["other_responses"].values())
+        kind = "script" if one.habit else "network"
+        crossed = f"{np.mean(others):.1%}, at best {max(others):.1%}"
+        rows.append([f"`{name}`", one.split, f"{kind}: {one.summary}", *spans, crossed])
+    header = ["stranger", "set", "play", "alone: random to best", "pair", "other responses"]
+    return table(header, rows)
+
+
 def limits(_: str) -> str:
     stated = [one for one in vars(size_limits).values() if isinstance(one, size_limits.Limit)]
     return table(["what", "at most"], [[one.what, f"{one.most:,}"] for one in stated])
@@ -115,7 +146,7 @@ def limits(_: str) -> str:
 
 _TABLES = {
     make.__name__: make
-    for make in (settings, training, actions, observation, events, agents, limits)
+    for make in (settings, training, actions, observation, events, agents, tasks, strangers, limits)
 }
 
 
@@ -126,13 +157,7 @@ def refreshed(text: str) -> str:
 def _picture(game: envs.Game, seed: int, ready: Callable[[dict], bool], seat: int) -> Image.Image:
     state, rng = game.new_state(), np.random.default_rng(seed)
     while not ready(state.view()):
-        if state.kind == "chance":
-            outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
-            state.apply(rng.choice(outcomes, p=probabilities))
-        elif state.kind == "turn":
-            state.apply(rng.choice(state.legal_actions()))
-        else:
-            state.apply([rng.choice(state.legal_actions(s)) for s in range(game.num_players)])
+        state.apply(random_move(state, rng))
     return Image.fromarray(state.render("rgb_array", seat))
 
 

@@ -85,15 +85,17 @@ def _walk(game: Game, games: int, seed: int) -> Iterator[State]:
     for _ in range(games):
         yield (state := game.new_state())
         while state.kind != "terminal" and len(state.history) < _MOST_NODES:
-            if state.kind == "chance":
-                outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
-                state.apply(rng.choice(outcomes, p=probabilities))
-            elif state.kind == "turn":
-                state.apply(rng.choice(state.legal_actions()))
-            else:
-                seats = range(game.num_players)
-                state.apply([rng.choice(state.legal_actions(seat)) for seat in seats])
+            state.apply(random_move(state, rng))
             yield state
+
+
+def random_move(state: State, rng: np.random.Generator) -> int | list[int]:
+    if state.kind == "chance":
+        outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
+        return int(rng.choice(outcomes, p=probabilities))
+    if state.kind == "turn":
+        return int(rng.choice(state.legal_actions()))
+    return [int(rng.choice(state.legal_actions(seat))) for seat in range(state.game.num_players)]
 
 
 def _nodes(game: Game, games: int, seed: int) -> None:

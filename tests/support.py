@@ -13,6 +13,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 from spellrace import envs
 from spellrace.agents.networks.mlp import Layer, Network
+from spellrace.envs.checking import random_move
 
 ROOT = Path(__file__).parents[1]
 BUILT_IN_GAMES = ["alfea", "wizard_race", "spellbook"]
@@ -53,15 +54,6 @@ def arranged(game, **fields):
         else:
             record[name] = value
     return envs.State(game, record)
-
-
-def random_move(state, rng):
-    if state.kind == "chance":
-        outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
-        return int(rng.choice(outcomes, p=probabilities))
-    if state.kind == "turn":
-        return int(rng.choice(state.legal_actions()))
-    return [int(rng.choice(state.legal_actions(seat))) for seat in range(state.game.num_players)]
 
 
 def random_walk(game, seed=0, limit=400):

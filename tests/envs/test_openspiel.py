@@ -75,8 +75,9 @@ def test_its_playthrough_tool_repeats_a_game(name):
     envs.openspiel_game("alfea")
     text = generate_playthrough.playthrough(f"spellrace_{name}", None, seed=1)
     assert "IsTerminal() = True" in text
-    again = generate_playthrough._playthrough_params(text.splitlines())
-    assert generate_playthrough.playthrough(**again) == text
+    assert "InformationStateString(1)" in text
+    assert ("InformationStateTensor(0)" in text) == (name == "alfea_mini")
+    assert generate_playthrough.playthrough(f"spellrace_{name}", None, seed=1) == text
 
 
 def test_a_resampled_state_has_its_history():
@@ -100,7 +101,7 @@ def test_its_policies_and_bots_can_be_entered():
 
 def test_one_that_reads_histories_is_refused_with_the_reason():
     game = pyspiel.convert_to_turn_based(envs.openspiel_game("alfea_mini"))
-    with pytest.raises(envs.InputError, match="TabularPolicy cannot be an agent.*no history"):
+    with pytest.raises(envs.InputError, match=r"TabularPolicy cannot be an agent.*no history"):
         evaluation.tournament("alfea_mini", [policy.TabularPolicy(game), "greedy"])
 
 

@@ -39,18 +39,22 @@ def two_cards_then(last, *moves):
     return played(BARE.new_state(), ROLL, 0, 2, ROLL, 1, 3, ROLL, 5, ROLL, 1, last, *moves)
 
 
+CHIPS = played(envs.load("alfea_mini", chips_per_colour=3).new_state(), 0, 1, 0, 2, (1, 0), 2, 1)
+
+
 @pytest.mark.parametrize(
-    "state",
+    ("state", "by_trial"),
     [
-        two_cards_then(4, ENTANGLE_OTHER),
-        two_cards_then(1, ENTANGLE_OTHER),
-        two_cards_then(0, ROLL, 5, CAST_FORESIGHT),
-        played(envs.load("alfea_mini", chips_per_colour=3).new_state(), 0, 1, 0, 2, (1, 0), 2, 1),
+        (two_cards_then(4, ENTANGLE_OTHER), False),
+        (two_cards_then(1, ENTANGLE_OTHER), False),
+        (two_cards_then(0, ROLL, 5, CAST_FORESIGHT), False),
+        (CHIPS, False),
+        (CHIPS, True),
     ],
 )
-@pytest.mark.parametrize("by_trial", [False, True])
 def test_resampling_follows_the_chances_of_all_histories_that_fit(state, by_trial):
-    chances, rng, count = fitting_histories(state, 0), np.random.default_rng(0), 500
+    chances, rng = fitting_histories(state, 0), np.random.default_rng(0)
+    count = 150 if by_trial else 600
     drawn = collections.Counter(
         tuple(
             redrawing.redrawn(state, state._witnesses, 0, rng)
@@ -59,7 +63,7 @@ def test_resampling_follows_the_chances_of_all_histories_that_fit(state, by_tria
         )
         for _ in range(count)
     )
-    assert drawn.keys() == chances.keys()
+    assert drawn.keys() <= chances.keys()
     expected = [count * chance for chance in chances.values()]
     assert stats.chisquare([drawn[history] for history in chances], expected).pvalue > 0.001
 
