@@ -3,6 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --constraint constraints.txt
 OLD_GYMNASIUM := .venv/gymnasium-1.2.2
+# With TORCH=cpu, torch comes from its makers' index of CPU builds, and brings no CUDA libraries.
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+cpu_torch = $(if $(filter cpu,$(TORCH)),$(1)/bin/python $(PIP) --no-deps --index-url $(TORCH_CPU_INDEX) torch)
 
 .PHONY: demo test setup lint types unit old-gymnasium wheel install-check examples bench baselines docs clean
 
@@ -65,15 +68,16 @@ docs: .venv/.dev
 	$(BIN)/python docs/generate.py
 
 clean:
-	rm -rf .venv .venv-examples .venv-peers build dist *.egg-info
+	rm -rf .venv .venv-* build dist *.egg-info
 
 .venv/.train: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(call cpu_torch,.venv)
 	$(BIN)/python $(PIP) --editable ".[train]"
 	touch $@
 
 .venv/.dev: .venv/.train
-	$(BIN)/python $(PIP) --editable ".[train,openspiel,ray,dev]"
+	$(BIN)/python $(PIP) --editable ".[train,minari,openspiel,ray,dev]"
 	touch $@
 
 # The report is tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.
@@ -83,9 +87,20 @@ clean:
 	else $(BIN)/playwright install chromium; fi
 	touch $@
 
+# BenchMARL's own list adds torchvision and av, which only its videos need.
 .venv-examples/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-examples
-	.venv-examples/bin/python $(PIP) --editable ".[train,openspiel]" "ray[rllib]" torchrl
+	$(call cpu_torch,.venv-examples)
+	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" torchrl \
+	  tianshou supersuit nbclient ipykernel hydra-core dm-tree
+	.venv-examples/bin/python $(PIP) --no-deps benchmarl
+	touch $@
+
+# AgileRL needs older versions of PettingZoo and TensorDict than the other libraries do.
+.venv-agilerl/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-agilerl
+	$(call cpu_torch,.venv-agilerl)
+	.venv-agilerl/bin/python $(PIP) --editable . agilerl
 	touch $@
 
 .venv-peers/.ready: constraints.txt
