@@ -27,7 +27,7 @@ def play(
     from ..agents.specs import Entrant, entrants
     from ..common.errors import InputError
     from ..common.files import check_writable
-    from .table_game import HUMAN, TableGame
+    from .terminal.table_game import HUMAN, TableGame
 
     if save is not None:
         check_writable(save)

@@ -26,6 +26,8 @@ MOVED = {
     "agents.wizard_race.solution": "agents.wizard_race.solver.solution",
     "agents.wizard_race.tables": "agents.wizard_race.solver.tables",
     "agents.wizard_race.tabulation": "agents.wizard_race.solver.tabulation",
+    "cli.asking": "cli.terminal.asking",
+    "cli.table_game": "cli.terminal.table_game",
     "envs.batch": "envs.engine.batch",
     "envs.batch_loops": "envs.engine.batch_loops",
     "envs.board_files": "envs.engine.board_files",

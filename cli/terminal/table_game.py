@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.player import Player
-from ..agents.specs import Entrant, load
-from ..envs.display.narrator import Story, Words, described
-from ..envs.display.replay import Replay
-from ..envs.display.scenes import ONLOOKER, Cast
-from ..envs.engine.batch import Step
-from ..envs.engine.game import Game
-from ..envs.engine.randomness import derive_seed, seed_key
-from ..envs.engine.state import observations_of
+from ...agents.player import Player
+from ...agents.specs import Entrant, load
+from ...envs.display.narrator import Story, Words, described
+from ...envs.display.replay import Replay
+from ...envs.display.scenes import ONLOOKER, Cast
+from ...envs.engine.batch import Step
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed, seed_key
+from ...envs.engine.state import observations_of
 from . import asking
-from .output import say
+from ..output import say
 
 HUMAN = "human"
 _CLEAR_SCREEN = "\033[2J\033[3J\033[H"

@@ -1,0 +1,1 @@
+"""Playing with people at a terminal."""
