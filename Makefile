@@ -2,17 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --quiet --constraint constraints.txt
-OLD_GYMNASIUM := .venv/gymnasium-1.2.2
 # With TORCH=cpu, torch comes from its makers' index of CPU builds, and brings no CUDA libraries.
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 cpu_torch = $(if $(filter cpu,$(TORCH)),$(1)/bin/python $(PIP) --no-deps --index-url $(TORCH_CPU_INDEX) torch)
 
-.PHONY: demo test setup lint types unit old-gymnasium wheel install-check examples bench baselines docs clean
+.PHONY: demo test setup lint types unit lowest wheel install-check examples bench baselines docs clean
 
 demo: .venv/.train
 	$(BIN)/spellrace demo
 
-test: lint types unit old-gymnasium wheel
+test: lint types unit
+	$(MAKE) -j 2 lowest wheel
 
 setup: .venv/.dev
 
@@ -29,9 +29,8 @@ types: .venv/.dev
 unit: .venv/.dev .venv/.chromium
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
-old-gymnasium: .venv/.dev
-	test -d $(OLD_GYMNASIUM) || $(BIN)/python $(PIP) --no-deps --target $(OLD_GYMNASIUM) gymnasium==1.2.2
-	PYTHONPATH=$(OLD_GYMNASIUM) $(BIN)/pytest -q tests/agents/test_gymnasium.py
+lowest: .venv/.dev
+	$(BIN)/python tests/installation/check_lowest.py .venv/lowest
 
 # The wheel, built from the sdist and used from outside the checkout.
 wheel: .venv/.dev
@@ -41,8 +40,12 @@ wheel: .venv/.dev
 install-check: wheel
 	$(BIN)/python tests/installation/check_install.py git
 
-examples: .venv-examples/.ready
-	for script in examples/*.py; do echo "== $$script"; .venv-examples/bin/python $$script || exit; done
+examples: .venv-examples/.ready .venv-agilerl/.ready
+	for script in examples/*.py; do \
+	  case $$script in *agilerl*) venv=.venv-agilerl;; *) venv=.venv-examples;; esac; \
+	  echo "== $$script"; $$venv/bin/python $$script || exit; \
+	done
+	PATH="$(CURDIR)/.venv-examples/bin:$$PATH" jupyter execute examples/tutorial.ipynb
 	PYTHONPATH=examples/pig .venv-examples/bin/python -c "import pig; print(pig.envs.check_game('pig'))"
 
 bench: .venv/.dev .venv-peers/.ready

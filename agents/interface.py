@@ -1,5 +1,6 @@
 """What an agent is, and the base of those that can say their probabilities."""
 
+import os
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.errors import InputError
+from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.jit.compiler import kernel
 
@@ -60,8 +62,8 @@ class Policy(ABC):
         0.3111
     """
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: registry.GameLike) -> None:
+        self.game = registry.load(game) if isinstance(game, str | os.PathLike) else game
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         """(n, actions) float64 probabilities: zero for illegal actions, and summing to 1.

@@ -1,12 +1,14 @@
 """What a game's solver offers, and perfect play by its solution."""
 
-from abc import ABC, abstractmethod
+import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..common.arrays import Array
+from ..common.showing import Part, Shown, TextTable, as_html
 from ..envs.engine import registry
 from ..envs.engine.batch import Step
 from ..envs.engine.game import Game
@@ -16,7 +18,7 @@ from .interface import Scorer
 MEMORY_LIMIT_GB = 2.0
 
 
-class Solution(ABC):
+class Solution(Shown):
     """Every position's value under optimal play, with no turn limit: what `solve` returns.
 
     Args:
@@ -73,6 +75,30 @@ class Solution(ABC):
             "solve_seconds": self._facts["seconds"],
             "cached": self.cached,
         }
+
+    def _parts(self) -> list[Part]:
+        digits, facts = int(-math.log10(self.error_bound)), self._facts
+        source = "read from the cache; first solved" if self.cached else "solved"
+        turns = self.game.settings.plain().get("max_turns")
+        return [
+            f"With optimal play, whoever starts wins {self.first_player_wins:.{digits}f} of games.",
+            f"{self.positions:,} positions, {source} in {facts['sweeps']} sweeps "
+            f"and {facts['seconds']:.1f} s.",
+            f"Every value is within {self.error_bound:.1e} of the truth, apart from rounding: that "
+            "is half the gap between a proven lower and upper bound.",
+            *([f"The turn limit (max_turns = {turns:,}) is ignored."] if turns else []),
+        ]
+
+    def _repr_html_(self) -> str:
+        rows = [
+            [
+                "the starter wins",
+                f"{self.first_player_wins:.{int(-math.log10(self.error_bound))}f}",
+            ],
+            ["error bound", f"{self.error_bound:.1e}"],
+            ["positions", f"{self.positions:,}"],
+        ]
+        return as_html([TextTable(f"{self.game.label}, with optimal play", ["", ""], rows)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.game, self._values, self._facts, self.cached)

@@ -4,6 +4,7 @@ import importlib
 import inspect
 import itertools
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,7 +36,21 @@ class Entrant(NamedTuple):
     source: AgentLike  # a spec with no label, or the object itself
 
 
-def load(agent: AgentLike, game: registry.GameLike) -> Agent:
+class Carried(str):
+    """A spec that names files, with the agent that they held, for a machine that lacks them."""
+
+    agent: Any
+
+
+def carried(named: Entrant, game: Game) -> Entrant:
+    if not file_behind(named.source):
+        return named
+    spec = Carried(named.source)
+    spec.agent = load(named, game)
+    return Entrant(named.label, spec)
+
+
+def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
     """Make an agent from its spec.
 
     Args:
@@ -43,6 +58,7 @@ def load(agent: AgentLike, game: registry.GameLike) -> Agent:
             file, a run folder, `RUN@STEPS` or a folder of seeds, else `module:factory`. A path or
             an agent itself will do too.
         game: The game that it is to play: a name, a preset, a board file or a `Game`.
+        **settings: Game settings to change.
 
     Raises:
         InputError: If the spec is unknown, an option is wrong, or the agent cannot play this game.
@@ -51,7 +67,9 @@ def load(agent: AgentLike, game: registry.GameLike) -> Agent:
         >>> agents.load("search:simulations=50", "spellbook").simulations
         50
     """
-    source = entrant(agent).source
+    source, game = entrant(agent).source, registry.load(game, **settings) if settings else game
+    if isinstance(source, Carried):
+        return _checked(source.agent, source, game)
     if not isinstance(source, str):
         return _checked(source, brief(source), game)
     what, options = _split_options(source)
@@ -109,9 +127,9 @@ def entrants(agents: AgentsLike) -> list[Entrant]:
 
 
 def _each_entrant(agents: AgentsLike, depth: int) -> Iterator[Entrant]:
-    if isinstance(agents, Mapping):
+    if isinstance(agents, Mapping) and not _plays(agents):
         yield from (_labelled(label, entrant(agent).source) for label, agent in agents.items())
-    elif isinstance(agents, str | Entrant) or not isinstance(agents, Iterable):
+    elif isinstance(agents, str | Entrant) or not isinstance(agents, Iterable) or _plays(agents):
         yield entrant(agents)
     elif depth > limits.NESTING.most:
         raise InputError(f"agents are nested deeper than the limit of {limits.NESTING.most} lists")
@@ -142,7 +160,8 @@ def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
 def file_behind(source: AgentLike) -> Path | None:
     """The weights file or run folder that a spec names, if it names one."""
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    return Path(what).expanduser() if what not in BUILT_IN and names_weights(what) else None
+    is_file = isinstance(source, Carried) or (what not in BUILT_IN and names_weights(what))
+    return Path(what).expanduser() if is_file else None
 
 
 def options_of(source: str) -> str:
@@ -218,6 +237,16 @@ def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]
             raise InputError(f"agent {what!r}: {name} must be true or false, not {brief(value)}")
 
 
+def _plays(agent: Any) -> bool:
+    """Such an object is one agent, even if it can be iterated over, as `nn.Sequential` can."""
+    return hasattr(agent, "act") or has_memory(agent) or _is_torchs(agent)
+
+
+def _is_torchs(agent: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(agent, torch.nn.Module)
+
+
 def _is_openspiels(agent: Any) -> bool:
     packages = {kind.__module__.partition(".")[0] for kind in type(agent).__mro__}
     playing = hasattr(agent, "action_probabilities") or hasattr(agent, "step")
@@ -225,7 +254,9 @@ def _is_openspiels(agent: Any) -> bool:
 
 
 def _checked(agent: Any, name: str, game: registry.GameLike) -> Agent:
-    if _is_openspiels(agent):
+    if _is_torchs(agent) and not (hasattr(agent, "act") or has_memory(agent)):
+        agent = pkgutil.resolve_name("spellrace.training:torch_agent")(agent, game)  # a layer up
+    elif _is_openspiels(agent):
         from .openspiel import as_agent
 
         agent = as_agent(agent, registry.load(game))

@@ -1,5 +1,6 @@
 """Our own rates. Each function imports what it needs, as start-up is measured too."""
 
+import os
 import resource
 import sys
 import tempfile
@@ -124,6 +125,21 @@ def strangers() -> dict[str, float]:
     evaluation.match("alfea", "champion", 500_000)
     seconds = {"seconds": scored - began, "match": time.perf_counter() - scored}
     return {"margin": score["high"] - score["value"], **seconds}
+
+
+def recording(name: str, agent: str, games: int, minari: bool = False) -> dict[str, float]:
+    """Seconds for a match, and for recording the same games."""
+    from spellrace import evaluation
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["MINARI_DATASETS_PATH"] = folder
+        where = {"minari": "timed-v0"} if minari else {"out": f"{folder}/timed.npz"}
+        evaluation.record(name, agent, 8, overwrite=True, **where)
+        began = time.perf_counter()
+        evaluation.match(name, agent, games)
+        played = time.perf_counter()
+        evaluation.record(name, agent, games, overwrite=True, **where)
+        return {"match": played - began, **_cost_since(played)}
 
 
 def tournament(name: str, games: int) -> dict[str, float]:

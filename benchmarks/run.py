@@ -137,6 +137,16 @@ def solver(peer: Probe) -> Iterator[Row]:
         )
 
 
+def recording(peer: Probe) -> Iterator[Row]:
+    for game, agent in itertools.product(("alfea", "spellbook"), ("greedy", "champion")):
+        found = ours("recording", game, agent, 40_000)
+        times = f"{found['seconds']:.1f} s, {found['gb']:.2f} GB", f"match {found['match']:.1f} s"
+        yield Row(f"record {agent}, {game}", *times, found["match"] / found["seconds"], 0.33)
+    found = ours("recording", "spellbook", "champion", 2000, True)
+    times = f"{found['seconds']:.1f} s, {found['gb']:.2f} GB", f"match {found['match']:.2f} s"
+    yield Row("the last for Minari", *times, found["match"] / found["seconds"], 0.33)
+
+
 def strangers(peer: Probe) -> Iterator[Row]:
     found = ours("strangers")
     times = f"{found['seconds']:.1f} s", f"500,000 games of champions {found['match']:.1f} s"
@@ -177,7 +187,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [strangers, learners, training]
+    parts += [recording, strangers, learners, training]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import print_json, print_table, quiet_output, say
+from .output import quiet_output, say, show
 
 
 def benchmark(
@@ -31,16 +31,14 @@ def benchmark(
     games: Annotated[
         int | None, typer.Option(help="Games with each kind of company, if not the task's own.")
     ] = None,
-    workers: Annotated[int, typer.Option(help="Local processes.")] = 1,
+    workers: options.Workers = None,
     ray: options.Ray = None,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Score methods on a versioned task, with intervals over their seeds."""
     from .. import evaluation
-    from ..evaluation.benchmarking.study import REPORT
     from ..evaluation.benchmarking.tasks import check_setting_names
-    from ..evaluation.reports import benchmark_tables as tables
 
     with quiet_output(as_json):
         settings = options.assignments(changes, "--set")
@@ -58,13 +56,6 @@ def benchmark(
         )
         if result.reused:
             say(f"{result.reused:,} measurements were in {out}, and were reused.")
-    if as_json:
-        print_json(result.to_dict())
-        return
-    for make in (tables.methods_table, tables.beats_table, tables.company_table):
-        if table := make(result.summary):
-            print_table(*table)
-    if result.folder is None:
+    show(result, as_json)
+    if not (as_json or out):
         say("With --out DIR it writes a report with learning curves, and the table for a paper.")
-    else:
-        say(f"The report is {result.folder / REPORT}, beside table.md, table.tex and table.csv.")

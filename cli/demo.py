@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import print_json, print_table, quiet_output, say
-from .tournament import print_tournament
+from .output import print_json, print_table, quiet_output, say, show
 
 _BOTS = ("polite", "greedy", "random")
 
@@ -54,4 +53,4 @@ def demo(
         ["team", "wins"],
         [[label, wins.percent()] for label, wins in teams.items()],
     )
-    print_tournament(result)
+    show(result)

@@ -18,6 +18,7 @@ from .match import match
 from .options import ANY_RAY
 from .output import printable
 from .play import play
+from .record import record
 from .replay import replay
 from .solve import solve
 from .tournament import tournament
@@ -47,6 +48,7 @@ _COMMANDS = (
     benchmark,
     solve,
     exploit,
+    record,
     play,
     replay,
     import_command,

@@ -22,6 +22,9 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 MemoryLimit = Annotated[
     float, typer.Option(metavar="GB", help="Refuse a game whose value tables need more.")
 ]
+Workers = Annotated[
+    int | None, typer.Option(help="Local processes; with --ray, the most jobs at once.")
+]
 Ray = Annotated[
     str | None,
     typer.Option(

@@ -7,6 +7,9 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ..common.showing import TextTable, parts_of
+from ..common.showing import printable as printable
+
 
 @contextlib.contextmanager
 def quiet_output(as_json: bool) -> Iterator[None]:
@@ -29,8 +32,16 @@ def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, allow_nan=False))
 
 
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+def show(result: Any, as_json: bool = False) -> None:
+    """A result that is `Shown`, and has `to_dict`."""
+    if as_json:
+        print_json(result.to_dict())
+        return
+    for part in parts_of(result):
+        if isinstance(part, str):
+            say(part)
+        elif isinstance(part, TextTable):
+            print_table(*part)
 
 
 def say(*lines: str) -> None:

@@ -1,15 +1,12 @@
 """`spellrace tournament`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from . import options
-from .output import print_json, print_table, quiet_output, say
-
-if TYPE_CHECKING:
-    from ..evaluation.tournaments.running import Tournament
+from .output import quiet_output, say, show
 
 
 def tournament(
@@ -23,7 +20,7 @@ def tournament(
         Path | None,
         typer.Option(metavar="DIR", help="Keep results and a report here; run again to resume."),
     ] = None,
-    workers: Annotated[int, typer.Option(help="Local processes.")] = 1,
+    workers: options.Workers = None,
     ray: options.Ray = None,
     remove_luck: Annotated[
         bool, typer.Option("--remove-luck", help="Subtract chance, with the exact solution.")
@@ -52,20 +49,4 @@ def tournament(
         if result.reused:
             total = result.summary["games"]
             say(f"{result.reused:,} of {total:,} games were in {out}, and were checked and reused.")
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print_tournament(result)
-
-
-def print_tournament(result: "Tournament") -> None:
-    from ..evaluation.reports.tables import pairs_table, standings_table, verdicts
-    from ..evaluation.tournaments.store import Store
-
-    print_table(*standings_table(result.summary))
-    say(*verdicts(result.summary), "")
-    print_table(*pairs_table(result.summary))
-    if cut_off := result.summary["cut_off"]["value"]:
-        say(f"The turn limit cut off {cut_off:.2%} of the games, and nobody won those.")
-    if result.folder is not None:
-        say(f"The report is {Store(result.folder).report}, beside the results.")
+    show(result, as_json)

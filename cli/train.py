@@ -1,15 +1,12 @@
 """`spellrace train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from . import options
-from .output import print_json, print_table, quiet_output, say
-
-if TYPE_CHECKING:
-    from ..training.runs import Run
+from .output import print_json, quiet_output, say, show
 
 
 def train(
@@ -92,23 +89,7 @@ def train(
         print_json({"runs": [run.to_dict() for run in runs]} if seeds else runs[0].to_dict())
     else:
         for run in runs:
-            print_run(run)
-
-
-def print_run(run: "Run") -> None:
-    from ..evaluation.statistics import Estimate
-
-    last, scoring = run.history[-1], run.game.scoring
-    print_table(
-        f"Trained for {last['steps']:,} steps in {last['seconds']:.0f} s. "
-        f"The best checkpoint, at step {run.best['steps']:,}, on the games that chose it:",
-        [scoring.company_word, scoring.wins_word, "mean return"],
-        [
-            [label, Estimate(**of["win_rate"]).percent(), Estimate(**of["mean_return"]).plain()]
-            for label, of in run.best["with"].items()
-        ],
-    )
-    say(f"The run is in {run.folder}; that folder names the agent in any command.")
+            show(run)
 
 
 def _parse_seeds(text: str) -> list[int]:

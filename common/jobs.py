@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from . import limits
 from .errors import InputError, require_extra
-from .ray_cluster import Submit, ray_pool
+from .ray_cluster import Needs, Pool, ray_pool
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -28,8 +28,8 @@ def usable_cores() -> int:
     return int(cpu_count())
 
 
-def check_workers(workers: int, ray: bool | str) -> None:
-    limits.WORKERS.check("workers", workers)
+def check_workers(workers: int | None, ray: bool | str) -> None:
+    limits.WORKERS.check("workers", 1 if workers is None else workers)
     if ray:
         require_extra("ray", "Working on a Ray cluster", "ray")
 
@@ -37,24 +37,26 @@ def check_workers(workers: int, ray: bool | str) -> None:
 def run_jobs(
     function: Callable[[Job], Result],
     jobs: Iterable[Job],
-    workers: int = 1,
+    workers: int | None = None,
     ray: bool | str = False,
     idle: Callable[[], None] = lambda: None,
+    needs: Needs = Needs(),  # noqa: B008  (it is a tuple)
 ) -> Generator[tuple[Job, Result], None, None]:
     """Yield each job with its result, as they finish. `idle` is called while waiting.
 
-    `ray` is True or a cluster's address. When a job fails, what has finished is yielded first.
+    `ray` is True or a cluster's address; `workers` is then the most jobs at once, if it is given.
+    When a job fails, what has finished is yielded first.
     """
     check_workers(workers, ray)
-    if workers == 1 and not ray:
+    if workers in (None, 1) and not ray:
         yield from ((job, function(job)) for job in jobs)
         return
     waiting = iter(jobs)
-    if not (first := list(itertools.islice(waiting, workers))):
+    if not (first := list(itertools.islice(waiting, workers or 1))):
         return
     _check_it_travels(function)
     if ray:
-        pool = ray_pool(function, None if ray is True else str(ray))
+        pool = ray_pool(function, None if ray is True else str(ray), workers, needs)
     else:
         pool = _process_pool(function, len(first))  # no more processes than jobs
     waiting = itertools.chain(first, waiting)
@@ -62,7 +64,7 @@ def run_jobs(
     with pool as (submit, width):
         while True:
             # A short queue keeps workers busy and memory flat.
-            for job in itertools.islice(waiting, 2 * width - len(running)):
+            for job in itertools.islice(waiting, max(width() - len(running), 0)):
                 running[submit(job)] = job
             if not running:
                 return
@@ -96,14 +98,14 @@ def _check_it_travels(function: Any) -> None:
 
 
 @contextlib.contextmanager
-def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[tuple[Submit, int]]:
+def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
     from loky import ProcessPoolExecutor
 
     needed = workers * _BYTES_A_WORKER
     limits.check_memory(f"{workers:,} workers", needed, "Use fewer", in_this_process=False)
     pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
-        yield (lambda job: pool.submit(function, job)), workers
+        yield Pool(lambda job: pool.submit(function, job), lambda: 2 * workers)
     except BaseException:
         pool.shutdown(kill_workers=True)
         raise

@@ -6,13 +6,25 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 from urllib.parse import urlsplit
 
+from . import shipping
 from .errors import InputError
 
-Submit = Callable[[Any], Future[Any]]
+
+class Pool(NamedTuple):
+    submit: Callable[[Any], Future[Any]]
+    width: Callable[[], int]  # how many jobs to keep handed out, which may change as they run
+
+
+class Needs(NamedTuple):
+    """What one job asks of a cluster."""
+
+    cores: int = 1
+    gpu: bool | None = False  # None for one if the cluster has any
+
 
 LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 5
@@ -20,8 +32,11 @@ _ON_THIS_MACHINE_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_ST
 
 
 @contextlib.contextmanager
-def ray_pool(function: Callable[[Any], Any], address: str | None) -> Iterator[tuple[Submit, int]]:
+def ray_pool(
+    function: Callable[[Any], Any], address: str | None, most: int | None, needs: Needs
+) -> Iterator[Pool]:
     """Use `address`, else this process's Ray session, else RAY_ADDRESS, else a private instance."""
+    import cloudpickle
     import ray
 
     address = address or os.environ.get("RAY_ADDRESS")
@@ -30,16 +45,21 @@ def ray_pool(function: Callable[[Any], Any], address: str | None) -> Iterator[tu
             session.enter_context(
                 private_ray() if address in (None, "local") else _joined(str(address))
             )
-        shared, task, started = ray.put(function), ray.remote(_call), []
+        # As bytes, since they can be unpickled only once the user's modules have arrived.
+        shared = ray.put((shipping.users_sources(), cloudpickle.dumps(function)))
+        task, started = ray.remote(_call).options(**_resources(needs)), []
+
+        def width() -> int:
+            return most or 2 * max(int(ray.cluster_resources().get("CPU", 1)), 1)
 
         def submit(job: Any) -> Any:
-            reference = task.remote(shared, job)
+            reference = task.remote(shared, cloudpickle.dumps(job))
             started.append((reference, reference.future()))
             started[:] = [pair for pair in started[:-1] if not pair[1].done()] + started[-1:]
             return started[-1][1]
 
         try:
-            yield submit, max(int(ray.cluster_resources().get("CPU", 1)), 1)
+            yield Pool(submit, width)
         finally:
             for reference, future in started:
                 if not future.done():
@@ -100,5 +120,21 @@ def _loopback_only() -> Iterator[None]:
         yield
 
 
-def _call(function: Callable[[Any], Any], job: Any) -> Any:
-    return function(job)
+def _resources(needs: Needs) -> dict[str, Any]:
+    """A job that no machine could take would wait for ever."""
+    import ray
+
+    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    has_gpu = any(machine.get("GPU") for machine in machines)
+    if needs.gpu and not has_gpu:
+        raise InputError("the Ray cluster has no GPU now. Add a machine with one, or use the cpu")
+    largest = max(int(machine.get("CPU", 1)) for machine in machines)
+    gpus = has_gpu if needs.gpu is None else needs.gpu
+    return {"num_cpus": max(min(needs.cores, largest), 1), "num_gpus": int(gpus)}
+
+
+def _call(shared: tuple[shipping.Sources, bytes], job: bytes) -> Any:
+    import cloudpickle
+
+    shipping.unpack(shared[0])
+    return cloudpickle.loads(shared[1])(cloudpickle.loads(job))

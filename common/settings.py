@@ -66,6 +66,7 @@ class Settings(BaseModel):
     Attributes:
         following: The settings whose defaults follow other settings.
         unseen: Those that no observation or choice depends on, so weights hold for any value.
+        elsewhere: For names that other libraries use, the setting that an error points to.
 
     Examples:
         >>> class Mine(envs.Settings):
@@ -78,6 +79,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     following: ClassVar[tuple[str, ...]] = ()
     unseen: ClassVar[tuple[str, ...]] = ()
+    elsewhere: ClassVar[Mapping[str, str]] = {"num_players": "players", "n_players": "players"}
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
@@ -88,12 +90,14 @@ class Settings(BaseModel):
             raise InputError(cls._explain(error.errors()[0])) from None
 
     @classmethod
-    def check_names(cls, names: Iterable[str]) -> None:
-        """Raise an `InputError`, with the nearest name, unless each is a setting."""
+    def check_names(cls, names: Iterable[str], beside: Iterable[str] = ()) -> None:
+        """Raise an `InputError`, with the nearest name, unless each is a setting or is `beside`."""
+        known = [*cls.model_fields, *beside]
         for name in names:
-            if name not in cls.model_fields:
-                known = suggest(name, cls.model_fields)
-                raise InputError(f"unknown setting {brief(name)}; {known}")
+            if cls.elsewhere.get(name) in known and name not in known:
+                raise InputError(f"unknown setting {name!r}; here it is {cls.elsewhere[name]!r}")
+            if name not in known:
+                raise InputError(f"unknown setting {brief(name)}; {suggest(name, known)}")
 
     @classmethod
     def allowed(cls, name: str) -> str:

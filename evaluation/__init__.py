@@ -8,6 +8,7 @@ from .exact.bounds import ExploitBounds
 from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
 from .exact.mistakes import Mistake
 from .matches import Match, match
+from .recording.running import Recording, record
 from .statistics import Estimate
 from .tournaments.running import Tournament, tournament
 from .tournaments.store import stored_replay
@@ -19,12 +20,14 @@ __all__ = [
     "Match",
     "Mistake",
     "RaceExploit",
+    "Recording",
     "TeamExploit",
     "Tournament",
     "benchmark",
     "exact_match",
     "exploit",
     "match",
+    "record",
     "stored_replay",
     "tournament",
 ]

@@ -9,6 +9,7 @@ from ..agents.specs import AgentsLike, Entrant, entrants
 from ..common import limits
 from ..common.errors import InputError
 from ..common.progress import progress_bar
+from ..common.showing import Part, Shown, TextTable
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import checked_seed
@@ -17,8 +18,8 @@ from .roster import Roster
 from .statistics import Estimate, Moments
 
 
-@dataclass(frozen=True)
-class Match:
+@dataclass(frozen=True, repr=False)
+class Match(Shown):
     """What `match` returns. In a cooperative game every seat's win rate is the team's.
 
     Attributes:
@@ -69,6 +70,16 @@ class Match:
             "truncated": self.truncated,
         }
 
+    def _parts(self) -> list[Part]:
+        figures = enumerate(zip(self.labels, self.wins, self.returns, strict=True))
+        table = TextTable(
+            f"{self.game.label}: {self.games:,} games, with 95% intervals",
+            ["seat", "agent", self.game.scoring.wins_word, "mean return"],
+            [[str(seat), name, won.percent(), got.plain()] for seat, (name, won, got) in figures],
+        )
+        cut_off = f"{self.truncated:,} games were cut off by the turn limit; nobody won those."
+        return [table, *[cut_off] * bool(self.truncated)]
+
 
 def match(
     game: registry.GameLike,
@@ -77,6 +88,7 @@ def match(
     seed: int = 0,
     *,
     progress: bool = True,
+    **settings: Any,
 ) -> Match:
     """Play one line-up, as seated, and estimate each seat's results.
 
@@ -86,6 +98,7 @@ def match(
         games: How many to play: games 0, 1 and so on of the seed.
         seed: The same seed gives the same result.
         progress: Whether to show a progress bar on a terminal.
+        **settings: Game settings to change.
 
     Raises:
         InputError: If an agent cannot play this game, or there are too few or too many.
@@ -95,7 +108,7 @@ def match(
         >>> evaluation.match("alfea", "polite").wins[0].percent()
         '33.3% (32.3 to 34.2)'
     """
-    game = registry.load(game)
+    game = registry.load(game, **settings)
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     line_up = seated(game, agents)
     won, returned, truncated = Moments((0, 1)), Moments(game.return_range), 0

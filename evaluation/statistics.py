@@ -49,6 +49,9 @@ class Estimate(NamedTuple):
         value, low, high = self._texts(digits)
         return f"{value} ({low} to {high})"
 
+    def __str__(self) -> str:
+        return self.plain()
+
     def _texts(self, digits: int) -> list[str]:
         """With more digits, where the interval would otherwise seem to have no width."""
         for shown in range(digits, digits + _MOST_EXTRA_DIGITS + 1):

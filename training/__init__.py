@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..agents.specs import AgentsLike, entrants
-from ..common.errors import InputError
+from ..common.errors import InputError, require_extra
 from ..common.moved import moved_attributes
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
@@ -33,11 +33,15 @@ def vec_env(
     team_reward: bool = False,
     draw: str = "seat",
     own_seats: int | Sequence[int] = 1,
+    illegal_action: str = "replace",
+    max_episode_steps: int | None = None,
+    render_mode: str | None = None,
+    **settings: Any,
 ) -> "BatchVecEnv":
     """A native Stable-Baselines3 `VecEnv`, for a trainer of your own.
 
     Observations are (streams, size) float32, and masks come from `action_masks()`. A stream follows
-    one seat from each of its decisions to the next.
+    one seat from each of its decisions to the next. Its last info has `episode`, as from `Monitor`.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -51,6 +55,10 @@ def vec_env(
         draw: Whether one of `others` is drawn for each `"seat"`, or one for the whole `"game"`.
         own_seats: Where all act at once, how many seats among `others` are streams. With a list,
             the games take its numbers in turn.
+        illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
+        max_episode_steps: Cut an episode off after this many steps.
+        render_mode: `"rgb_array"`, `"ansi"`, `"human"` or None. It shows the first stream's game.
+        **settings: Game settings to change.
 
     Raises:
         InputError: If an argument is wrong.
@@ -63,13 +71,13 @@ def vec_env(
     require_training()
     from .vec_envs import fitting_env
 
-    game = registry.load(game)
+    game = registry.load(game, **settings)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
     company = None if others is None and game.simultaneous else entrants(others or "random")
     chosen = TrainSettings.checked({"draw": draw, "own_seats": own_seats, "others": "random"})
     if company is None and chosen.own_seats != (1,):
         raise InputError("own_seats needs `others` for the rest of the seats")
-    return fitting_env(
+    env = fitting_env(
         game,
         num_games,
         company,
@@ -79,6 +87,47 @@ def vec_env(
         draw=chosen.draw,
         all_seats=False,
     )
+    env.set_manners(illegal_action, max_episode_steps, render_mode)
+    return env
+
+
+def torch_agent(
+    module: Any,
+    game: registry.GameLike,
+    *,
+    sample: bool = False,
+    memory_size: int | None = None,
+    **settings: Any,
+) -> Any:
+    """Make an agent of a torch module, for matches, tournaments, `exploit` and the benchmark.
+
+    The module is not copied, so the agent always plays its present weights, in evaluation mode.
+
+    Args:
+        module: `forward(observations)` returns (n, actions) logits, alone or first in a tuple. A
+            recurrent one has `forward(observations, state)`, and returns its logits and its new
+            state, which may be a tensor or several and begins as zeros. An argument with `mask`
+            in its name is given the masks.
+        game: A name, a preset, a board file or a `Game`.
+        sample: Whether it draws its action. By default it plays the likeliest legal one.
+        memory_size: The width of a state that is one (n, width) tensor. It is needed only if the
+            module has no attribute of that name, and does not take a state of None.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If the module does not fit the game.
+        MissingExtraError: Without torch.
+
+    Examples:
+        >>> import torch
+        >>> agent = training.torch_agent(torch.nn.Linear(48, 5), "wizard_race")
+        >>> evaluation.exploit("wizard_race", agent).agent
+        'Linear'
+    """
+    require_extra("train", "A torch agent", "torch")
+    from .torch_agents import as_agent
+
+    return as_agent(module, registry.load(game, **settings), sample, memory_size)
 
 
 __all__ = [
@@ -87,6 +136,7 @@ __all__ = [
     "TrainSettings",
     "import_sb3",
     "learn_best_response",
+    "torch_agent",
     "train",
     "train_seeds",
     "vec_env",

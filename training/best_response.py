@@ -13,13 +13,14 @@ from ..common import limits
 from ..common.errors import InputError
 from ..common.files import PathLike
 from ..common.progress import progress_bar
+from ..common.showing import Part, Shown, TextTable
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from ..evaluation.statistics import Estimate, Moments
 from .run_folder import RunFolder
 from .runs import require_training, train
-from .settings import TrainSettings, check_room, tuned_settings
+from .settings import check_room, shape_of, split_settings, tuned_settings
 from .validation import one_among
 
 # A small rate and little exploration, so that it does not first unlearn its copy of the agent.
@@ -28,8 +29,8 @@ _CAREFUL = {"learning_rate": 3e-4, "entropy": 0.005}
 _STEPS_AN_IMITATED_CHOICE, _FEWEST_IMITATED, _MOST_IMITATED = 10, 1024, 500_000
 
 
-@dataclass(frozen=True)
-class LearnedResponse:
+@dataclass(frozen=True, repr=False)
+class LearnedResponse(Shown):
     """What `learn_best_response` found, averaged over the seats, on games that it never trained on.
 
     If the trained response is not clearly better than the agent itself, the figures are the
@@ -93,6 +94,28 @@ class LearnedResponse:
             "imitated": self.imitated,
         }
 
+    def _parts(self) -> list[Part]:
+        if not self.found:
+            start = "an imitation" if self.imitated else "a copy"
+            return [
+                f"Nothing was found. In {self.steps:,} steps, {start} of {self.agent} learned to "
+                "do no better than the agent.",
+                f"Its gain in return on {self.games:,} fresh games was {self.trained_gain}.",
+                "That does not show that the agent is sound: try more steps.",
+            ]
+        table = TextTable(
+            f"A response to {self.agent}, learned in {self.steps:,} steps, on {self.games:,} "
+            "fresh games, with 95% intervals:",
+            ["figure", "value"],
+            [
+                [self.game.scoring.wins_word, self.wins.percent()],
+                ["its return", self.returns.plain()],
+                ["the agent's return in its place", self.agents_returns.plain()],
+                ["gain", self.gain.plain()],
+            ],
+        )
+        return [table, "This is a lower bound: the true best response gains at least as much."]
+
 
 def learn_best_response(
     game: registry.GameLike,
@@ -118,7 +141,7 @@ def learn_best_response(
         seed: The same seed gives the same result.
         out: A folder to keep the run in.
         progress: Whether to show a progress bar on a terminal.
-        **settings: Others of `TrainSettings`.
+        **settings: Others of `TrainSettings`, and game settings.
 
     Raises:
         InputError: If an argument is wrong.
@@ -130,14 +153,14 @@ def learn_best_response(
         100
     """
     require_training()
-    game, games = registry.load(game), limits.KEPT_GAMES.check("games", games)
+    game, settings = split_settings(game, settings)
+    games = limits.KEPT_GAMES.check("games", games)
     needed = 80 * games / game.num_players
     limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
     named = entrants(agent)
     if len(named) != 1:
         raise InputError(f"a best response is learned against one agent, not {len(named)}")
     target = Entrant(named[0].label, load(named[0], game))
-    TrainSettings.check_names(settings)
     options = {**_SELFISH, **_CAREFUL, **game.registration.response_training}
     options |= {"steps": steps, "seed": seed, **settings}
     with tempfile.TemporaryDirectory() as scratch:
@@ -176,7 +199,6 @@ def _write_start(
 ) -> tuple[dict[str, Any], bool]:
     """Write the file that `start_from` names. Returns its settings, and whether it is imitated."""
     from .imitation import imitate
-    from .models import shape_of
 
     network, shape = agent.source, shape_of(agent.source) or {}
     settings = tuned_settings(game, shape | options)
@@ -188,4 +210,4 @@ def _write_start(
         with progress_bar(f"imitating {agent.label}", 1, progress) as report:
             network = imitate(game, agent, settings.hidden, choices, settings.seed, report)
     save_weights(settings.start_from, network)
-    return {} if imitated else shape, imitated
+    return {"activation": "relu"} if imitated else shape, imitated

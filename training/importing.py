@@ -65,11 +65,13 @@ def import_sb3(
     variance: ArrayLike | None = None,
     clip: float = normalisation.CLIP,
     epsilon: float = normalisation.EPSILON,
+    **settings: Any,
 ) -> Network:
     """Turn a Stable-Baselines3 zip into a weights file. Nothing in the zip is unpickled.
 
     Args:
-        archive: A saved MaskablePPO or PPO with an `MlpPolicy` or a `MultiInputPolicy`.
+        archive: A saved MaskablePPO or PPO with an `MlpPolicy` or a `MultiInputPolicy`. As in
+            `model.save`, its `.zip` may be left out.
         game: The game that it was trained on.
         out: The file to write.
         overwrite: Whether that file may be replaced.
@@ -77,6 +79,7 @@ def import_sb3(
         variance: Its `obs_rms.var`.
         clip: Its `clip_obs`.
         epsilon: Its `epsilon`.
+        **settings: Game settings to change.
 
     Raises:
         InputError: If the zip is damaged, is for other sizes, or holds more than plain layers.
@@ -87,7 +90,7 @@ def import_sb3(
         >>> training.import_sb3("mine.zip", "alfea", "mine.safetensors").activation
         'tanh'
     """
-    game, archive, out = registry.load(game), user_path(archive), user_path(out)
+    game, archive, out = registry.load(game, **settings), _zip_at(archive), user_path(out)
     policy = _read_policy(archive)
     if out.exists() and (not overwrite or out.samefile(archive)):
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
@@ -115,7 +118,7 @@ def import_sb3(
 
 def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:
     """The one game in the catalogue whose sizes the zip has, under these settings."""
-    policy = _read_policy(user_path(archive))
+    policy = _read_policy(_zip_at(archive))
     fitting = []
     for name in registry.CATALOGUE:
         with contextlib.suppress(InputError):
@@ -125,6 +128,12 @@ def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:
         which = f"it fits {' and '.join(fitting)}" if fitting else "its sizes fit no game as set"
         raise InputError(f"{archive}: {which}. Name the game with --game, and --set its settings")
     return fitting[0]
+
+
+def _zip_at(name: PathLike) -> Path:
+    path = user_path(name)
+    with_ending = Path(f"{path}.zip")
+    return with_ending if not path.is_file() and with_ending.is_file() else path
 
 
 def _read_policy(archive: Path) -> _Policy:

@@ -82,10 +82,10 @@ class Learner:
         self.model.set_logger(Logger(None, []))
         self._mirror = self.network(sample=True)  # the learner's copy in the other seats
 
-    def take_first_weights(self) -> None:
-        """For a run with no checkpoint yet."""
+    def take_first_weights(self, start: Entrant | None = None) -> None:
+        """For a run with no checkpoint yet. `start` stands in for what `start_from` names."""
         if self.settings.start_from:
-            source = load(self.settings.start_from, self.game)
+            source = load(start or self.settings.start_from, self.game)
             copy_weights(source, self.model.policy, self.settings)
 
     @property
@@ -151,7 +151,7 @@ class Learner:
         policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": moments})
         past = (f"pool.{index}" for index in range(self.settings.pool_size))
         self.pool = [
-            network_in(self.game, arrays, prefix, sample=True)
+            network_in(self.game, arrays, prefix, self.settings.activation, sample=True)
             for prefix in past
             if f"{prefix}.0.weight" in arrays
         ]

@@ -11,15 +11,17 @@ from stable_baselines3.common.utils import get_device
 
 from ..agents.networks.mlp import Layer, Network
 from ..agents.networks.recurrent import AnyNetwork, RecurrentNetwork
-from ..common.errors import InputError
+from ..common.errors import InputError, differences
 from ..envs.engine.game import Game
 from .fast.muon import Muon
 from .fast.overlap import OverlappedPPO
 from .fast.ppo import FastPPO
 from .fast.recurrent import OverlappedRecurrentPPO, RecurrentPPO
 from .fast.sighted import SightedPolicy
-from .settings import TrainSettings
+from .settings import TrainSettings, shape_of
 from .vec_envs import AccompaniedVecEnv
+
+_ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
 
 def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float]) -> MaskablePPO:
@@ -49,7 +51,7 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
                     "vf": [*(settings.critic or settings.hidden)],
                 },
                 "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
-                "activation_fn": torch.nn.ReLU,
+                "activation_fn": _ACTIVATIONS[settings.activation],
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
                 **sight,
             },
@@ -61,39 +63,22 @@ def network_of(game: Game, policy: Any, sample: bool = False) -> AnyNetwork:
     """A copy of the actor."""
     layers = [_as_layer(linear.weight, linear.bias) for linear in _linears(policy)]
     if not hasattr(policy, "cell"):
-        return Network(game, layers, sample=sample)
+        return Network(game, layers, policy.activation_fn.__name__.lower(), sample=sample)
     cell = [_as_layer(*pair) for pair in _cell_parameters(policy)]
     return RecurrentNetwork(game, cell, layers, sample=sample)
-
-
-def shape_of(agent: Any) -> dict[str, Any] | None:
-    """The `hidden` and `memory` settings of a network that training could go on from."""
-    plain = isinstance(agent, Network) and agent.normaliser is None
-    plain = plain and agent.activation == "relu" and not agent.reads_mask
-    if not (plain or isinstance(agent, RecurrentNetwork)) or len(agent.layers) < 2:
-        return None
-    hidden = tuple(len(layer.bias) for layer in agent.layers[:-1])
-    return {"hidden": hidden, "memory": getattr(agent, "memory_size", 0)}
 
 
 @torch.no_grad()
 def copy_weights(source: Any, policy: Any, settings: TrainSettings) -> None:
     """A network with no memory can start one that has some, which at first goes unread."""
-    shape = shape_of(source)
-    if (
-        not shape
-        or shape["hidden"] != settings.hidden
-        or shape["memory"] not in (0, settings.memory)
-    ):
+    if (shape := shape_of(source)) is None:
         raise InputError(
-            f"start_from {settings.start_from!r} must be a ReLU network with hidden = "
-            f"{list(settings.hidden)} that reads observations alone"
-            + (
-                f", with memory = {settings.memory} or none"
-                if settings.memory
-                else ", with no memory"
-            )
+            f"start_from {settings.start_from!r} must be a ReLU network, or a Tanh one, that has "
+            "hidden layers and reads observations alone"
         )
+    wanted = {name: getattr(settings, name) for name in shape}
+    if changed := differences(shape | {"memory": shape["memory"] or settings.memory}, wanted):
+        raise InputError(f"start_from {settings.start_from!r} does not fit: {'; '.join(changed)}")
     targets = [(linear.weight, linear.bias) for linear in _linears(policy)]
     pairs = list(zip(targets, source.layers, strict=True))
     if shape["memory"]:

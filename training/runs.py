@@ -6,21 +6,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..agents.specs import AgentsLike, Entrant, entrants, load
+from ..agents.specs import AgentsLike, Entrant, carried, entrants, factory_behind, load
 from ..common import limits
 from ..common.errors import InputError, brief, require_extra, whole_number
 from ..common.files import PathLike, user_path
 from ..common.jobs import check_workers, run_jobs, usable_cores
 from ..common.progress import Report, progress_bar
+from ..common.ray_cluster import Needs
+from ..common.showing import Part, Picture, Shown, TextTable
 from ..envs.engine import registry
 from ..envs.engine.game import Game
+from ..evaluation.statistics import Estimate
 from .rewards import Reward
 from .run_folder import RunFolder
-from .settings import TrainSettings, check_own_seats, check_room, read_config, tuned_settings
+from .settings import (
+    TrainSettings,
+    check_own_seats,
+    check_room,
+    read_config,
+    shape_of,
+    split_settings,
+    tuned_settings,
+)
 
 
-@dataclass(frozen=True)
-class Run:
+@dataclass(frozen=True, repr=False)
+class Run(Shown):
     """A finished run. As a path it is its folder, so it names an agent too.
 
     Attributes:
@@ -58,6 +69,21 @@ class Run:
             "last": self.history[-1],
         }
 
+    def _parts(self) -> list[Part]:
+        last, scoring, curve = self.history[-1], self.game.scoring, RunFolder(self.folder).curve
+        table = TextTable(
+            f"Trained for {last['steps']:,} steps in {last['seconds']:.0f} s. "
+            f"The best checkpoint, at step {self.best['steps']:,}, on the games that chose it:",
+            [scoring.company_word, scoring.wins_word, "mean return"],
+            [
+                [label, Estimate(**of["win_rate"]).percent(), Estimate(**of["mean_return"]).plain()]
+                for label, of in self.best["with"].items()
+            ],
+        )
+        drawn = [Picture(curve.read_bytes(), "The learning curve")] if curve.exists() else []
+        where = f"The run is in {self.folder}; that folder names the agent in any command."
+        return [table, *drawn, where]
+
 
 class _Plan(NamedTuple):
     game: Game
@@ -65,6 +91,7 @@ class _Plan(NamedTuple):
     others: list[Entrant]
     folder: RunFolder
     resume: bool
+    start: Entrant | None  # what `start_from` names, loaded
 
 
 def require_training() -> None:
@@ -90,8 +117,8 @@ def train(
         config: A TOML file of training settings.
         resume: Whether to carry on from the folder's checkpoint.
         progress: Whether to show a progress bar on a terminal.
-        **settings: Those of `TrainSettings`. They override `config`, which overrides the game's
-            tuned defaults, or with `resume` the settings that the run began with.
+        **settings: Game settings, and those of `TrainSettings`. These override `config`, which
+            overrides the game's tuned defaults, or with `resume` what the run began with.
 
     Raises:
         InputError: If a setting is wrong, anything would be overwritten, or training diverges.
@@ -130,10 +157,10 @@ def train_seeds(
         others: Opponents or partners. By default it learns by self-play.
         config: A TOML file of training settings.
         resume: Whether to carry on from each folder's checkpoint.
-        workers: How many local processes train. By default enough to use every core.
+        workers: How many runs train at once. By default enough to use every core.
         ray: True or a cluster's address, to train on Ray. `out` must then be on shared storage.
         progress: Whether to show a progress bar on a terminal.
-        **settings: Those of `TrainSettings`, apart from `seed`.
+        **settings: Game settings, and those of `TrainSettings` apart from `seed`.
 
     Raises:
         InputError: As `train` does. If one seed fails, the others finish first.
@@ -154,12 +181,18 @@ def train_seeds(
         )._replace(resume=True)
         for seed in seeds
     ]
-    workers = max(usable_cores() // plans[0].settings.threads, 1) if workers is None else workers
     check_workers(workers, ray)
+    game, shared = plans[0].game, plans[0].settings
     if not ray:
-        check_room(plans[0].game, plans[0].settings, min(workers, len(seeds)))
-    for other in [] if resume else plans[0].others:
-        load(other, plans[0].game)  # so that a wrong one is refused before any worker starts
+        workers = min(workers or max(usable_cores() // shared.threads, 1), len(seeds))
+        check_room(game, shared, workers)
+    travelling = [carried(other, game) for other in plans[0].others]
+    plans = [plan._replace(others=travelling) for plan in plans]
+    for other in [] if resume else travelling:
+        load(other, game)  # so that a wrong one is refused before any worker starts
+    for other in travelling if resume else []:
+        factory_behind(other.source)  # only an imported module is sent to a cluster
+    gpu = None if shared.device == "auto" else shared.device.startswith("cuda")
     runs: dict[int, Run] = {}
     failures = []
     with progress_bar(f"training {len(seeds)} seeds", len(seeds), progress) as report:
@@ -167,8 +200,8 @@ def train_seeds(
         def report_checkpoints() -> None:
             report(sum(plan.folder.checkpointed_steps() / plan.settings.steps for plan in plans))
 
-        workers = min(workers, len(seeds))
-        for plan, run in run_jobs(_attempt, plans, workers, ray, idle=report_checkpoints):
+        needs = Needs(shared.threads, gpu)
+        for plan, run in run_jobs(_attempt, plans, workers, ray, report_checkpoints, needs):
             if isinstance(run, InputError):
                 failures.append((plan.settings.seed, run))
             elif not plan.folder.best.exists():
@@ -201,7 +234,7 @@ def _plan(
     changes: Mapping[str, Any],
 ) -> _Plan:
     require_training()
-    game, folder = registry.load(game), RunFolder(out)
+    (game, changes), folder = split_settings(game, changes), RunFolder(out)
     given = {**(read_config(config) if config is not None else {}), **changes}
     named = None if others is None else entrants(others)
     if named:
@@ -215,12 +248,17 @@ def _plan(
     else:
         folder.check_free()
         settings = tuned_settings(game, given)
+    start = None
+    if settings.start_from and not folder.checkpoint.exists():
+        start = Entrant("", load(settings.start_from, game))
+        if not resume:
+            settings = tuned_settings(game, (shape_of(start.source) or {}) | given)
     check_room(game, settings)
     check_own_seats(game, settings.own_seats)
     if settings.mode == "self" and settings.own_seats != (1,):
         raise InputError("own_seats needs `others` or `population` for the rest of the seats")
     Reward(game, settings.shaping, likes=settings.likes).check()
-    return _Plan(game, settings, named or entrants(settings.others), folder, resume)
+    return _Plan(game, settings, named or entrants(settings.others), folder, resume, start)
 
 
 def _as_text(other: Entrant) -> str:

@@ -29,6 +29,7 @@ def run_session(
     others: Sequence[Entrant],
     folder: RunFolder,
     resume: bool,
+    start: Entrant | None = None,
     report: Report = lambda steps: None,
 ) -> list[dict[str, Any]]:
     """Train until `settings.steps`, and return every checkpoint's evaluation."""
@@ -39,7 +40,7 @@ def run_session(
         session = _Session(game, settings, company.others, folder)
         if not folder.checkpoint.exists():
             folder.check_nothing_is_lost(resumed_steps=0)
-            session.learner.take_first_weights()
+            session.learner.take_first_weights(start)
         with claimed_folder(folder.path):
             if stored:
                 folder.refuse_changes(stored["training"], settings)
@@ -94,7 +95,7 @@ class _Session:
         try:
             self.history, tensors = self.folder.read_checkpoint(self.settings.seed)
             self.learner.restore(tensors, self.history[-1]["steps"])
-            self.best = network_in(self.game, tensors, "best")
+            self.best = network_in(self.game, tensors, "best", self.settings.activation)
         except (LookupError, RuntimeError, TypeError) as error:
             raise InputError(
                 f"{self.folder.checkpoint} does not fit this run's settings "

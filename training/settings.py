@@ -1,21 +1,26 @@
 """What a training run can be told."""
 
 import itertools
+import os
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ..agents.networks.mlp import Network
+from ..agents.networks.recurrent import RecurrentNetwork
 from ..agents.single_seat.cast import DRAWS
 from ..common import limits
 from ..common.errors import InputError
 from ..common.files import PathLike, check_format
 from ..common.reading import plain_name, read_toml
 from ..common.settings import Settings, one_of, ranged, setting
+from ..envs.engine import registry
 from ..envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-training", 1
 MODES, LEARNERS, OPTIMISERS = ("self", "fixed", "pool"), ("fast", "stock"), ("muon", "adam")
+ACTIVATIONS = ("relu", "tanh")
 # The defaults of the stock learner, and of runs that are short or start from trained weights.
 SMALL_UPDATES = {
     "optimiser": "adam",
@@ -26,6 +31,10 @@ SMALL_UPDATES = {
 }
 SHORTEST_LONG_RUN = 2_000_000
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
+
+
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _as_list(value: Any) -> Any:
@@ -45,6 +54,20 @@ class TrainSettings(Settings):
         >>> training.TrainSettings.checked({"others": "greedy"}).mode
         'fixed'
     """
+
+    elsewhere: ClassVar[Mapping[str, str]] = {
+        **Settings.elsewhere,
+        **dict.fromkeys(("n_steps", "num_steps"), "rollout"),
+        **dict.fromkeys(("n_envs", "num_envs"), "streams"),
+        **dict.fromkeys(("ent_coef", "entropy_coef", "entropy_coeff"), "entropy"),
+        **dict.fromkeys(("net_arch", "policy_kwargs", "hidden_sizes"), "hidden"),
+        **dict.fromkeys(("n_epochs", "update_epochs"), "epochs"),
+        "total_timesteps": "steps",
+        "lr": "learning_rate",
+        "activation_fn": "activation",
+        "clip_coef": "clip_range",
+        "minibatch_size": "batch_size",
+    }
 
     steps: int = ranged(4_000_000, 1, 10**12, "decisions to learn from, rounded up to a rollout")
     seed: int = ranged(0, 0, 2**63 - 1, "fixes the games, the first weights and the evaluation")
@@ -74,7 +97,11 @@ class TrainSettings(Settings):
     pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
     population: int = ranged(0, 0, 256, "self-play runs that are trained first, and join `others`")
     population_steps: int = ranged(0, 0, 10**12, "steps of each; 0 for `steps` / `population`")
-    start_from: str = setting("", "a weights file, run folder or champion", "the first weights")
+    start_from: Annotated[str, BeforeValidator(_path_as_text)] = setting(
+        "",
+        "a weights file, run folder or champion",
+        "the first weights; `hidden`, `activation` and `memory` then default to theirs",
+    )
     shaping: float = ranged(
         0.0, 0, 10, "extra reward for progress: in Alfea a magic chip, in the race a lap of lead"
     )
@@ -95,7 +122,10 @@ class TrainSettings(Settings):
         "muon", ", ".join(OPTIMISERS), "Muon for the hidden layers and Adam for the rest, or Adam"
     )
     hidden: _Widths = setting(
-        (128, 128), "1 to 8 widths up to 4,096", "ReLU layers", min_length=1, max_length=8
+        (128, 128), "1 to 8 widths up to 4,096", "the actor's layers", min_length=1, max_length=8
+    )
+    activation: Annotated[str, BeforeValidator(one_of(ACTIVATIONS, "activation"))] = setting(
+        "relu", ", ".join(ACTIVATIONS), "after each hidden layer; `memory` needs relu"
     )
     critic: _Widths = setting(
         (64, 64), "up to 8 such widths", "the critic's layers; `[]` for `hidden`", max_length=8
@@ -130,6 +160,8 @@ class TrainSettings(Settings):
                 resolve(name, SMALL_UPDATES[name])
         if self.memory and self.learner == "stock":
             raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
+        if self.memory and self.activation != "relu":
+            raise InputError(f"memory needs activation=relu, not {self.activation}")
         if self.population and "draw" not in self.model_fields_set:
             resolve("draw", "game")
         if self.population and not self.population_steps:
@@ -150,6 +182,29 @@ class TrainSettings(Settings):
             steps = -(-self.steps // _CHECKPOINTS_A_RUN)
             resolve("checkpoint_steps", min(steps, _MOST_STEPS_BETWEEN))
         return self
+
+
+def split_settings(
+    game: registry.GameLike, given: Mapping[str, Any]
+) -> tuple[Game, dict[str, Any]]:
+    """The game with its own settings among `given`, and the rest, which are training's."""
+    loaded = registry.load(game)
+    TrainSettings.check_names(given, beside=type(loaded.settings).model_fields)
+    ours = {name: value for name, value in given.items() if name in TrainSettings.model_fields}
+    return registry.load(loaded, **{name: given[name] for name in given if name not in ours}), ours
+
+
+def shape_of(agent: Any) -> dict[str, Any] | None:
+    """The settings that a network's shape comes from, if training could go on from it."""
+    plain = isinstance(agent, Network) and agent.normaliser is None
+    plain = plain and agent.activation in ACTIVATIONS and not agent.reads_mask
+    if not (plain or isinstance(agent, RecurrentNetwork)) or len(agent.layers) < 2:
+        return None
+    return {
+        "hidden": tuple(len(layer.bias) for layer in agent.layers[:-1]),
+        "activation": getattr(agent, "activation", "relu"),
+        "memory": getattr(agent, "memory_size", 0),
+    }
 
 
 def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...common.arrays import Array
 from ...common.errors import InputError
+from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..interface import checked_rows, only_actions
 from .mlp import Layer, Network
@@ -39,7 +40,7 @@ class RecurrentNetwork:
     def __init__(
         self, game: Game, cell: Sequence[Layer], layers: Sequence[Layer], *, sample: bool = False
     ) -> None:
-        self.game, self.sample = game, sample
+        self.game, self.sample = registry.load(game), sample
         self.cell = [
             Layer(*(np.array(part, np.float32, order="C") for part in one)) for one in cell
         ]

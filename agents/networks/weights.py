@@ -8,6 +8,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...common.files import PathLike
 from ...common.tensor_files import read_tensors, write_tensors
+from ...envs.engine import registry
 from ...envs.engine.game import Game
 from .mlp import Layer, Network, Normaliser
 from .recurrent import AnyNetwork, RecurrentNetwork
@@ -51,16 +52,21 @@ def save_weights(
 
 
 def load_weights(
-    path: PathLike, game: Game, sample: bool = False, strict: bool = True
+    path: PathLike,
+    game: registry.GameLike,
+    sample: bool = False,
+    strict: bool = True,
+    **settings: Any,
 ) -> AnyNetwork:
     """Read a network. Nothing is unpickled.
 
     Args:
         path: A weights file; a run folder, which stands for its best weights; or `RUN@last` or
             `RUN@STEPS`, for another of its checkpoints.
-        game: The game that it is to play.
+        game: The game that it is to play: a name, a preset, a board file or a `Game`.
         sample: Whether it draws its actions. By default it plays the likeliest.
         strict: If false, weights for other settings of the same sizes are taken too.
+        **settings: Game settings to change.
 
     Raises:
         InputError: If the file is damaged, or is for another game, version or settings.
@@ -70,7 +76,7 @@ def load_weights(
         >>> len(agents.load_weights("mine.safetensors", envs.load("alfea")).layers)
         3
     """
-    file, *more = weight_files(path)
+    game, (file, *more) = registry.load(game, **settings), weight_files(path)
     if more:
         raise InputError(f"{path} is a population of {len(more) + 1} networks: name one of them")
     if file.suffix.lower() == ".zip":
@@ -99,13 +105,13 @@ def prefixed_tensors(network: AnyNetwork, prefix: str) -> dict[str, Array]:
 
 
 def network_in(
-    game: Game, tensors: Mapping[str, Array], prefix: str, sample: bool = False
+    game: Game, tensors: Mapping[str, Array], prefix: str, activation: str, sample: bool = False
 ) -> AnyNetwork:
     """The reverse of `prefixed_tensors`."""
     layers, cell = layers_in(tensors, prefix), layers_in(tensors, f"{prefix}_cell")
     if cell:
         return RecurrentNetwork(game, cell, layers, sample=sample)
-    return Network(game, layers, sample=sample)
+    return Network(game, layers, activation, sample=sample)
 
 
 def layer_tensors(layers: Sequence[Layer], prefix: str = "layers") -> dict[str, Array]:

@@ -15,7 +15,7 @@ from ..specs import AgentsLike
 from .seat_view import SeatView
 from .seeding import ResetSeeds
 
-Observation = dict[str, Array]
+Observation = Any  # a dict of arrays, or with `observation="flat"` one array
 
 
 class SeatEnv(gymnasium.Env[Observation, Any]):
@@ -33,14 +33,16 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
         others: AgentsLike = "random",
         seat: int | str | None = "random",
         draw: str | None = None,
+        observation: str = "dict",
+        max_episode_steps: int | None = None,
         illegal_action: str = "replace",
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
         self.game, self.render_mode = load(game, **settings), render_mode
-        self._view = SeatView(
-            self.game, 1, others, seat, illegal_action, render_mode, record=True, draw=draw
-        )
+        manners = seat, illegal_action, render_mode, True, draw, observation, max_episode_steps
+        self._view = SeatView(self.game, 1, others, *manners)
+        self.state_space = self._view.state_space
         self.observation_space = self._view.observation_space
         self.action_space = self._view.action_space
         self._only, self._seeds = np.ones(1, np.bool_), ResetSeeds()
@@ -67,7 +69,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
             super().reset(seed=checked_seed(seed))
             self._seeds.given(self)
         self._view.reset(self._only, [seed])
-        return self._show(), {"seat": self.seat, "illegal_action": False}
+        return self._show(), self._info(False)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         number = whole_number("action", action, 0, self.game.num_actions - 1)
@@ -75,8 +77,11 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
             raise InputError("the game is over: call reset()")
         results = self._view.step(np.array([number]), self._only)
         reward, terminated, truncated, illegal = (result.item() for result in results)
-        info = {"seat": self.seat, "illegal_action": illegal}
-        return self._show(), reward, terminated, truncated, info
+        return self._show(), reward, terminated, truncated, self._info(illegal)
+
+    def state(self) -> Array:
+        """Every seat's observation in a row, from the own seat on, for a centralised critic."""
+        return np.asarray(self._view.state()[0])
 
     def action_masks(self) -> Array:
         return np.asarray(self._view.masks()[0])
@@ -94,4 +99,8 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
     def _show(self) -> Observation:
         if self.render_mode == "human":
             self.render()
-        return {name: rows[0] for name, rows in self._view.observe().items()}
+        return self._view.observe(0)
+
+    def _info(self, illegal: bool) -> dict[str, Any]:
+        masks = {name: rows[0] for name, rows in self._view.mask_info().items()}
+        return {"seat": self.seat, "illegal_action": illegal, **masks}

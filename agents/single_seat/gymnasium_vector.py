@@ -1,5 +1,6 @@
 """Many `SeatEnv`s as one native Gymnasium vector env, on the batch engine."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,8 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
         others: AgentsLike = "random",
         seat: int | str | None = "random",
         draw: str | None = None,
+        observation: str = "dict",
+        max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         illegal_action: str = "replace",
         render_mode: str | None = None,
@@ -59,9 +62,9 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
             ) from None
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         record = record or render_mode is not None
-        self._view = SeatView(
-            self.game, count, others, seat, illegal_action, render_mode, record, draw
-        )
+        manners = seat, illegal_action, render_mode, record, draw, observation, max_episode_steps
+        self._view = SeatView(self.game, count, others, *manners)
+        self.single_state_space = self._view.state_space
         self.single_observation_space = self._view.observation_space
         self.single_action_space = self._view.action_space
         self.observation_space = batch_space(self.single_observation_space, count)
@@ -120,6 +123,14 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
             finals | self._info(illegal, everywhere),
         )
 
+    @functools.cached_property
+    def state_space(self) -> Any:
+        return batch_space(self.single_state_space, self.num_envs)
+
+    def state(self) -> Array:
+        """By env: every seat's observation in a row, from the own seat on, for a critic."""
+        return self._view.state()
+
     def action_masks(self) -> Array:
         return self._view.masks()
 
@@ -131,11 +142,15 @@ class SeatVectorEnv(VectorEnv[Observation, Array, Array]):
 
     def _info(self, illegal: Array, where: Array) -> dict[str, Any]:
         values = {"seat": self._view.games.seats * where, "illegal_action": illegal & where}
+        values |= {name: rows * where[:, None] for name, rows in self._view.mask_info().items()}
         return values | {f"_{name}": where.copy() for name in values}
 
     def _finals(self, ended: Array, illegal: Array) -> dict[str, Any]:
         observations, finals = self._view.observe(), np.full(self.num_envs, None, object)
         for slot in ended.nonzero()[0]:
-            finals[slot] = {name: rows[slot].copy() for name, rows in observations.items()}
+            if self._view.flat:
+                finals[slot] = observations[slot].copy()
+            else:
+                finals[slot] = {name: rows[slot].copy() for name, rows in observations.items()}
         values = {"final_obs": finals, "final_info": self._info(illegal, ended)}
         return values | {f"_{name}": ended.copy() for name in values}

@@ -8,8 +8,8 @@ from gymnasium import spaces
 
 from ...common.arrays import Array
 from ...common.errors import InputError, whole_number
-from ...envs.adapters.actions import ActionChecker
-from ...envs.adapters.spaces import masked_space, observation_box
+from ...envs.adapters.actions import ActionChecker, checked_limit
+from ...envs.adapters.spaces import is_flat, observation_box, seat_space, state_box
 from ...envs.display.rendering import Renderer
 from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
@@ -31,14 +31,17 @@ class SeatView:
         render_mode: str | None,
         record: bool,
         draw: str | None = None,
+        observation: str = "dict",
+        max_episode_steps: int | None = None,
     ) -> None:
+        self.flat, self.state_space = is_flat(observation), state_box(game)
+        self._most_steps = checked_limit("max_episode_steps", max_episode_steps)
+        self._steps = np.zeros(count, np.int64)
         self.others, self._draw = others, draw
         company, seats = _company(game, others, draw), game.num_players
         own = None if seat in (None, "random") else whole_number("seat", seat, 0, seats - 1)
         self.games = SeatBatch(game, count, company, seat=own, seed=None, draw=draw, record=record)
-        self.observation_space: spaces.Space[Any] = masked_space(
-            observation_box(game), game.num_actions
-        )
+        self.observation_space = seat_space(observation_box(game), game.num_actions, self.flat)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(game.num_actions)
         self.renderer = Renderer(game, render_mode, None)
         self.ended = np.zeros(count, np.bool_)  # and the caller has been told
@@ -66,30 +69,49 @@ class SeatView:
                 self.games.seed_others(given[reseeded.argmax()])
         self.games.reset(where, self._next_ids, seeds)  # type: ignore[arg-type]
         self._next_ids[where] += self._strides[where]
-        self.ended[where], self._started = False, True
+        self.ended[where], self._steps[where], self._started = False, 0, True
 
     def step(self, actions: Array, where: Array) -> tuple[Array, Array, Array, Array]:
         """Rewards, terminations, truncations and which actions were illegal, for `where`."""
         games, masks = self.games, self.masks()
-        if actions.min() < 0 or actions.max() >= masks.shape[1]:
-            raise InputError(f"actions must lie from 0 to {masks.shape[1] - 1}, not {actions}")
-        illegal = where & ~games.over & ~masks[games.slots, actions]
-        if illegal.any():
-            slot = illegal.argmax()
-            allowed = masks[slot].nonzero()[0].tolist()
-            self._checker.complain(f"seat {games.seats[slot]}", actions[slot], allowed)
-        games.step(np.where(illegal, masks.argmax(axis=1), actions), where)
-        self.ended |= games.over & where
+        actions, illegal = self._checker.check_all(
+            lambda slot: f"seat {games.seats[slot]}", actions, masks, where & ~games.over
+        )
+        games.step(actions, where)
+        self._steps += where
+        late = self._steps >= (self._most_steps or np.inf)
+        self.ended |= (games.over | late) & where
         rewards = np.where(where, games.returns[games.slots, games.seats], 0).astype(np.float64)
-        return rewards, games.terminated & where, games.truncated & where, illegal
+        return rewards, games.terminated & where, (games.truncated | late) & where, illegal
 
     def masks(self) -> Array:
-        if not self._started:
-            raise InputError("call reset() first")
+        self._require_start()
         return self.games.masks
 
-    def observe(self) -> dict[str, Array]:
-        return {"action_mask": self.masks().astype(np.int8), "observation": self.games.observations}
+    def observe(self, at: Any = slice(None)) -> Any:
+        """Of all slots, or of one."""
+        if self.flat:
+            return self.games.observations[at]
+        return {
+            "action_mask": self.masks()[at].astype(np.int8),
+            "observation": self.games.observations[at],
+        }
+
+    def mask_info(self) -> dict[str, Array]:
+        """What flat observations leave to the info, by slot."""
+        return {"action_mask": self.masks().astype(np.int8)} if self.flat else {}
+
+    def state(self) -> Array:
+        """By slot: every seat's observation in a row, from the own seat on."""
+        self._require_start()
+        games, seats = self.games, self.games.game.num_players
+        order = (games.seats[:, None] + np.arange(seats)) % seats
+        rows = games.batch.all_observations()[games.slots[:, None], order]
+        return np.asarray(rows.reshape(len(order), -1))
+
+    def _require_start(self) -> None:
+        if not self._started:
+            raise InputError("call reset() first")
 
     def replay(self, slot: int) -> Replay:
         replay: Replay = self.games.batch.replay(slot)

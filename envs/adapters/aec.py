@@ -11,7 +11,7 @@ from ..engine.registry import GameLike
 from ..engine.rulebook import CHANCE, SIMULTANEOUS, TERMINAL
 from ..engine.state import State
 from .seats import Observation, Seats
-from .spaces import masked_space, state_box
+from .spaces import seat_space, state_box
 
 CHANCE_AGENT = "chance"
 
@@ -26,6 +26,9 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         game: A name, a preset, a board file or a `Game`.
         explicit_chance: Whether an agent `chance` plays every die, draw and tie. It observes the
             global state, and its info has the `probabilities` of its actions.
+        observation: `"dict"`, or `"flat"` for the array alone, with `action_mask` in the info.
+        max_cycles: Cut a game off after this many cycles. A cycle is as many decisions as there
+            are seats.
         illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
         render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
         render_seat: Pictures show only what this seat may see. By default, everything.
@@ -47,18 +50,22 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         game: GameLike,
         *,
         explicit_chance: bool = False,
+        observation: str = "dict",
+        max_cycles: int | None = None,
         illegal_action: str = "replace",
         render_mode: str | None = None,
         render_seat: int | None = None,
         **settings: Any,
     ) -> None:
-        super().__init__(game, settings, illegal_action, render_mode, render_seat, explicit_chance)
-        self._explicit_chance = explicit_chance
+        shown = illegal_action, render_mode, render_seat, explicit_chance
+        super().__init__(game, settings, *shown, observation=observation, max_cycles=max_cycles)
+        self._explicit_chance, self._over = explicit_chance, True
         self._last_seat = self.game.num_players - 1
         if explicit_chance:
             outcomes = self.game.num_outcomes
             self.possible_agents.append(CHANCE_AGENT)
-            self.observation_spaces[CHANCE_AGENT] = masked_space(state_box(self.game), outcomes)
+            space = seat_space(state_box(self.game), outcomes, self._flat)
+            self.observation_spaces[CHANCE_AGENT] = space
             self.action_spaces[CHANCE_AGENT] = spaces.Discrete(outcomes)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -69,7 +76,7 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._replaced = dict.fromkeys(self.agents, False)  # each agent's last action
-        self._seat = self._table.seat
+        self._seat, self._over = self._table.seat, False
         self._show()
 
     def observe(self, agent: str) -> Observation:
@@ -77,15 +84,16 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         table, seat = self._table, self._seats.get(agent)
         if seat is not None:
             observation, mask = table.copiers[seat]
-            return {"observation": observation(), "action_mask": mask()}
-        outcomes = np.zeros(self.action_spaces[agent].n, np.int8)
-        outcomes[self._probabilities() > 0 if table.kind == CHANCE else 0] = 1
-        return {"observation": self.state(), "action_mask": outcomes}
+        else:
+            observation, mask = self.state, self._possible_outcomes
+        return (
+            observation() if self._flat else {"observation": observation(), "action_mask": mask()}
+        )
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action; None once its game is over."""
         table = self._table
-        if table.kind == TERMINAL:
+        if self._over:
             if not self.agents:
                 raise self._no_game()
             self._was_dead_step(action)
@@ -100,12 +108,14 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         else:
             checked = self._checker.check(agent, action, self._num_actions, table.legal[seat])
             table.moves[seat], self._replaced[agent] = checked
+        self._steps += table.kind != CHANCE
         if table.kind == SIMULTANEOUS and seat < self._last_seat:
             self._seat += 1
         else:
             table.play()
             self._seat = table.seat
-            if table.kind == TERMINAL:
+            cycles = self.max_cycles
+            if table.kind == TERMINAL or (cycles and self._steps >= cycles * len(self._players)):
                 self._finish()
         self._show()
 
@@ -115,15 +125,20 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         self.infos = infos
         for agent, replaced in self._replaced.items():
             infos[agent] = {"illegal_action": replaced}
+        if self._flat:
+            for agent, seat in self._seats.items():
+                infos[agent]["action_mask"] = self._table.masks[seat].copy()
         if self._explicit_chance:
-            self.infos[CHANCE_AGENT]["probabilities"] = self._probabilities()
-            if self._table.kind == CHANCE:
+            infos[CHANCE_AGENT]["probabilities"] = self._probabilities()
+            if self._flat:
+                infos[CHANCE_AGENT]["action_mask"] = self._possible_outcomes()
+            if self._table.kind == CHANCE and not self._over:
                 self.agent_selection = CHANCE_AGENT
         if self._watched:
             self.render()
 
     def _finish(self) -> None:
-        truncated = self._table.truncated
+        self._over, truncated = True, self._table.truncated or self._table.kind != TERMINAL
         self.rewards = self.rewards | dict(
             zip(self._players, self._table.returns.tolist(), strict=True)
         )
@@ -131,6 +146,11 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
         self._seat = 0
+
+    def _possible_outcomes(self) -> Array:
+        outcomes = np.zeros(self.game.num_outcomes, np.int8)
+        outcomes[self._probabilities() > 0 if self._table.kind == CHANCE else 0] = 1
+        return outcomes
 
     def _probabilities(self) -> Array:
         probabilities = np.zeros(self.game.num_outcomes)

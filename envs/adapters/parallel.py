@@ -20,6 +20,8 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
 
     Args:
         game: A name, a preset, a board file or a `Game`.
+        observation: `"dict"`, or `"flat"` for the array alone, with `action_mask` in the info.
+        max_cycles: Cut a game off after this many steps.
         illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
         render_mode: `"ansi"`, `"rgb_array"`, `"human"` or None.
         render_seat: Pictures show only what this seat may see. By default, everything.
@@ -38,12 +40,15 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
         self,
         game: GameLike,
         *,
+        observation: str = "dict",
+        max_cycles: int | None = None,
         illegal_action: str = "replace",
         render_mode: str | None = None,
         render_seat: int | None = None,
         **settings: Any,
     ) -> None:
-        super().__init__(game, settings, illegal_action, render_mode, render_seat)
+        shown = illegal_action, render_mode, render_seat
+        super().__init__(game, settings, *shown, observation=observation, max_cycles=max_cycles)
         self._zeros = dict.fromkeys(self._players, 0.0)
         self._falses = dict.fromkeys(self._players, False)
 
@@ -52,14 +57,15 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
     ) -> tuple[dict[str, Observation], Infos]:
         """Start game 0 of `seed`, or with no seed the next game. `options` are ignored."""
         self._start(seed)
-        return self._observe(), {agent: {"illegal_action": False} for agent in self._players}
+        infos: Infos = {agent: {"illegal_action": False} for agent in self._players}
+        return self._observe(infos), infos
 
     def step(
         self, actions: dict[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Returns observations, rewards, terminations, truncations and infos, each by agent."""
         table, count, infos = self._table, self._num_actions, {}
-        if table.kind == TERMINAL:
+        if table.kind == TERMINAL or self._steps == self.max_cycles:
             raise self._no_game()
         if len(actions) != len(self._seats):
             actions = self._with_waiting_seats(actions)
@@ -71,15 +77,16 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
             moves[seat] = action
             infos[agent] = {"illegal_action": replaced}
         table.play()
-        if table.kind != TERMINAL:
+        self._steps += 1
+        if table.kind != TERMINAL and self._steps != self.max_cycles:
             falses = self._falses
-            return self._observe(), self._zeros.copy(), falses.copy(), falses.copy(), infos
+            return self._observe(infos), self._zeros.copy(), falses.copy(), falses.copy(), infos
         self.agents = []
         rewards = dict(zip(self._players, table.returns.tolist(), strict=True))
-        truncated = table.truncated
+        truncated = table.truncated or table.kind != TERMINAL
         terminations = dict.fromkeys(self._players, not truncated)
         truncations = dict.fromkeys(self._players, truncated)
-        return self._observe(), rewards, terminations, truncations, infos
+        return self._observe(infos), rewards, terminations, truncations, infos
 
     def _with_waiting_seats(self, actions: dict[str, Any]) -> dict[str, Any]:
         for agent in actions.keys() - self._seats.keys():
@@ -87,11 +94,15 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
         waiting = (agent for agent, seat in self._seats.items() if not self._table.legal[seat])
         return dict.fromkeys(waiting, self.game.idle_action) | actions
 
-    def _observe(self) -> dict[str, Observation]:
+    def _observe(self, infos: Infos) -> dict[str, Observation]:
+        """If they are flat, the masks go into `infos`."""
         if self._watched:
             self.render()
         observations, copiers = {}, self._table.copiers
         for agent, seat in self._seats.items():  # a loop is quicker than a comprehension here
             observation, mask = copiers[seat]
-            observations[agent] = {"observation": observation(), "action_mask": mask()}
+            if self._flat:
+                observations[agent], infos[agent]["action_mask"] = observation(), mask()
+            else:
+                observations[agent] = {"observation": observation(), "action_mask": mask()}
         return observations

@@ -149,7 +149,7 @@ def _register_ids(name: str, entry: registry.Entry) -> None:
     which = {"game": name}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*Overriding")  # a game may be registered again
-        for form in ("aec", "parallel"):
+        for form in ("aec", "parallel") if hasattr(pettingzoo, "register") else ():  # from 1.27 on
             pettingzoo.register(
                 form, pettingzoo_id(entry), f"spellrace.envs:{form}_env", kwargs=which
             )

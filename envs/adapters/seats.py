@@ -11,10 +11,10 @@ from ..display.replay import Replay
 from ..engine.registry import GameLike, load
 from ..engine.single_game import Table
 from ..engine.state import State
-from .actions import ActionChecker
-from .spaces import masked_space, observation_box, state_box
+from .actions import ActionChecker, checked_limit
+from .spaces import is_flat, observation_box, seat_space, state_box
 
-Observation = dict[str, Array]
+Observation = Any  # a dict of arrays, or with `observation="flat"` one array
 
 
 class Seats:
@@ -30,7 +30,11 @@ class Seats:
         render_mode: str | None,
         render_seat: int | None,
         explicit_chance: bool = False,
+        *,
+        observation: str = "dict",
+        max_cycles: int | None = None,
     ) -> None:
+        self._flat, self.max_cycles = is_flat(observation), checked_limit("max_cycles", max_cycles)
         self.game = game = load(game, **settings)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
@@ -44,7 +48,8 @@ class Seats:
         self.possible_agents = self._players.copy()
         self.agents = []
         self.observation_spaces: dict[str, Any] = {
-            agent: masked_space(observation_box(game), game.num_actions) for agent in self._players
+            agent: seat_space(observation_box(game), game.num_actions, self._flat)
+            for agent in self._players
         }
         self.action_spaces: dict[str, Any] = {
             agent: spaces.Discrete(game.num_actions) for agent in self._players
@@ -54,7 +59,7 @@ class Seats:
         self._renderer = Renderer(game, None, render_seat)
         self.render_mode = render_mode
         self._table = Table(game, bool(explicit_chance))
-        self._started = False
+        self._started, self._steps = False, 0
 
     @property
     def render_mode(self) -> str | None:
@@ -98,7 +103,7 @@ class Seats:
 
     def _start(self, seed: int | None) -> None:
         self._table.start(seed)
-        self._started = True
+        self._started, self._steps = True, 0
         self.agents = self.possible_agents.copy()
 
     def _require_start(self) -> None:

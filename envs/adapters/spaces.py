@@ -1,9 +1,21 @@
 """Gymnasium spaces of a game."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
+from ...common.settings import one_of
 from ..engine.game import Game
+
+
+def is_flat(observation: str) -> bool:
+    """Whether an env's `observation` asks for a plain Box, with the mask in the info."""
+    return one_of(("dict", "flat"), "observation")(observation) == "flat"
+
+
+def seat_space(observation: spaces.Box, num_actions: int, flat: bool) -> spaces.Space[Any]:
+    return observation if flat else masked_space(observation, num_actions)
 
 
 def observation_box(game: Game) -> spaces.Box:

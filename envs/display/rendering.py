@@ -13,6 +13,7 @@ from ...common.errors import InputError, suggest, whole_number
 from ..engine.game import Game
 from ..engine.state import State
 from .narrator import Story, described, drawn
+from .scenes import Scene
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 4
@@ -40,7 +41,7 @@ class Renderer:
         if self._mode is None:
             warnings.warn("render() shows nothing, as no render_mode was given", stacklevel=3)
             return None
-        scene = self._story_of(state).scene()
+        scene = scene_of(state, self.seat)
         if self._mode == "ansi":
             return described(self._game, scene)
         image = np.array(drawn(self._game, scene))
@@ -55,16 +56,17 @@ class Renderer:
             self._window.close()
             self._window = None
 
-    def _story_of(self, state: State) -> Story:
-        """Only recent moves are told, so a picture costs the same however long the game is."""
-        earlier, moves = state.rewound()
-        story = Story(earlier, self.seat)
-        for move in moves:
-            story.apply(move)
-        return story
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Renderer, (self._game, self._mode, self.seat)
+
+
+def scene_of(state: State, seat: int | None) -> Scene:
+    """Only recent moves are told, so a picture costs the same however long the game is."""
+    earlier, moves = state.rewound()
+    story = Story(earlier, seat)
+    for move in moves:
+        story.apply(move)
+    return story.scene()
 
 
 class _Window:

@@ -8,6 +8,7 @@ from typing import Any
 from ...common.errors import InputError, brief, suggest, whole_number
 from ...common.files import PathLike, check_format, replacing, write_text
 from ...common.reading import as_text, read_json
+from ...common.showing import Part, Shown, as_html
 from ..engine import registry
 from ..engine.game import Game
 from ..engine.state import State
@@ -18,15 +19,15 @@ FORMAT, VERSION = "spellrace-replay", 1
 MAX_GIF_FRAMES = 400
 
 _KEYS = ("format", "version", "game", "settings", "moves", "names", "looks")
-_LAST_FRAME_SECONDS = 4
+_LAST_FRAME_SECONDS, _LINES_SHOWN = 4, 6
 
 
-@dataclass(frozen=True)
-class Replay:
+@dataclass(frozen=True, repr=False)
+class Replay(Shown):
     """A game's settings and moves, to be saved, told in words or drawn. It need not be over.
 
     Args:
-        game: The game.
+        game: A `Game`, or whatever `envs.load` takes.
         moves: One entry a node, chance included: an outcome, an action, or one action a seat.
         cast: The seats' names and figures, if they have any.
 
@@ -40,6 +41,9 @@ class Replay:
     game: Game
     moves: Sequence[Any]
     cast: Cast | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "game", registry.load(self.game))
 
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
@@ -111,6 +115,23 @@ class Replay:
             frames[0].save(
                 scratch, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
             )
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self.game.label}: {len(self.moves)} moves>"
+
+    def _parts(self) -> list[Part]:
+        told = self.tell()
+        last = f" The last {_LINES_SHOWN} lines of `tell()`:" * (len(told) > _LINES_SHOWN)
+        return [
+            f"A game of {self.game.label}, of {len(self.moves)} moves.{last}",
+            *told[-_LINES_SHOWN:],
+        ]
+
+    def _repr_html_(self) -> str:
+        from .notebook import picture_of
+
+        *_, end = self._moments(None)
+        return as_html([picture_of(self.game, end.scene()), *self._parts()])
 
     def _story(self, seat: int | None) -> Story:
         viewer = None if seat is None else whole_number("seat", seat, 0, self.game.num_players - 1)

@@ -11,9 +11,10 @@ from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, whole_number
 from ...common.lineage import Lineage
-from ..jit.compiler import aligned_zeros, bind, records
+from ..jit.compiler import aligned_zeros, bind, kernel, records
 from ..jit.intrinsics import bit_indices
 from . import batch_loops as loops
+from . import rulebook
 from .game import Game
 from .randomness import derive_seed, seed_key, stream_of
 from .registry import GameLike, load
@@ -206,6 +207,13 @@ class BatchEnv:
         self._choices_made += 1
         return actions
 
+    def all_observations(self) -> Array:
+        """(games, seats, size), in a fresh array: what every seat sees now, acting or not."""
+        self._require_start()
+        rows = np.empty_like(self._step.observations)
+        _observe_all(self._states, self.game.board, rows)
+        return rows
+
     def draw_lots(self, purpose: str, count: int) -> Array:
         """For each slot an integer below `count`, fixed by `purpose`, seed and game number."""
         keys, ids = self._keys ^ derive_seed(purpose), self._next_ids - self.num_games
@@ -279,6 +287,12 @@ class BatchEnv:
             raise InputError(f"seeds must list one seed for each of {self.num_games} games")
         keys = {slot: seed_key(seed) for slot, seed in enumerate(seeds) if seed is not None}
         return {slot: key for slot, key in keys.items() if chosen[slot]}
+
+
+@kernel
+def _observe_all(states: Array, boards: Array, rows: Array) -> None:
+    for slot in range(len(states)):
+        rulebook.observe(states[slot], boards[0], (1 << rows.shape[1]) - 1, rows[slot])
 
 
 def checked_batch_size(name: str, num_games: object, game: Game, copies: int = 1) -> int:

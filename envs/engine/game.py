@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..traits.counts import Counts
 from ..traits.registration import REGISTERED, Registration
 from ..traits.scoring import Cooperative, Scoring
 from .layout import Layout
-from .state import State
+from .state import NOTEBOOK, State
 
 
 class Game(ABC):
@@ -186,6 +187,9 @@ class Game(ABC):
 
     def __deepcopy__(self, memo: Any) -> "Game":
         return self
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name(f"{NOTEBOOK}:game_html")(self))
 
     def __repr__(self) -> str:
         changes = "".join(f", {name}={value!r}" for name, value in self.given.items())

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...common import limits
 from ...common.arrays import Array
+from ...common.showing import TextTable, as_html, as_text
 from ..jit.compiler import Record, kernel, record_type, records, rule
 from ..jit.intrinsics import few
 from . import rulebook
@@ -32,6 +33,17 @@ class Playouts(NamedTuple):
     returns: Array
     decisions: Array
     truncated: Array
+
+    def __str__(self) -> str:
+        return as_text([self._table()])
+
+    def _repr_html_(self) -> str:
+        return as_html([self._table()])
+
+    def _table(self) -> TextTable:
+        title = f"{len(self.returns):,} random games, of {self.decisions.mean():.1f} decisions each"
+        rows = [[str(seat), f"{mean:.3f}"] for seat, mean in enumerate(self.returns.mean(axis=0))]
+        return TextTable(title, ["seat", "mean return"], rows)
 
 
 def random_playouts(

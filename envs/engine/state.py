@@ -23,6 +23,7 @@ RECENT_MOVES = 64  # enough for a picture's captions, even after the longest dea
 # Named by string, as they are built on the engine.
 _REPLAY = "spellrace.envs.display.replay:Replay"
 _RENDERER = "spellrace.envs.display.rendering:Renderer"
+NOTEBOOK = "spellrace.envs.display.notebook"
 
 
 class State:
@@ -225,6 +226,15 @@ class State:
         earlier.history = self.history[max(made - 1, 0) : made]
         earlier._witnesses = self._witnesses[max(made - 1, 0) : made]
         return earlier, self.history[made:]
+
+    def __str__(self) -> str:
+        return str(self.render())
+
+    def __repr__(self) -> str:
+        return f"<State of {self.game.label}: {self.kind} node, after {len(self.history)} moves>"
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name(f"{NOTEBOOK}:state_html")(self))
 
     def __deepcopy__(self, memo: Any) -> "State":
         return self.clone()

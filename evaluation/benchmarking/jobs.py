@@ -62,7 +62,7 @@ def carry_out(
     roster: Roster,
     jobs: list[Job],
     folder: Path | None,
-    workers: int,
+    workers: int | None,
     ray: bool | str,
     progress: bool,
 ) -> tuple[list[list[Reading]], int]:

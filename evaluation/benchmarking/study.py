@@ -17,6 +17,7 @@ from ...common.files import (
 )
 from ...common.jobs import check_workers
 from ...common.reading import read_json
+from ...common.showing import Part, Shown
 from ..reports import benchmark_page, benchmark_tables
 from ..roster import Roster
 from . import summary as summaries
@@ -31,8 +32,8 @@ _SUMMARY, _RESULTS = "summary.json", "results"
 _TABLES = {"table.md": "markdown", "table.tex": "latex", "table.csv": "csv"}
 
 
-@dataclass(frozen=True)
-class Benchmark:
+@dataclass(frozen=True, repr=False)
+class Benchmark(Shown):
     """What `benchmark` returns.
 
     Attributes:
@@ -69,6 +70,14 @@ class Benchmark:
         """Write one self-contained HTML page. It has learning curves if `out` was given."""
         benchmark_page.write_report(path, self.summary)
 
+    def _parts(self) -> list[Part]:
+        tables = benchmark_tables
+        makers = tables.methods_table, tables.beats_table, tables.company_table
+        parts: list[Part] = [table for make in makers if (table := make(self.summary))]
+        if self.folder is not None:
+            parts.append(f"The report is {self.folder / REPORT}, beside {', '.join(_TABLES)}.")
+        return parts
+
 
 def benchmark(
     task: str,
@@ -78,7 +87,7 @@ def benchmark(
     validation: bool = False,
     bounds: bool = False,
     games: int | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     ray: bool | str = False,
     progress: bool = True,
     **settings: Any,
@@ -97,7 +106,7 @@ def benchmark(
         bounds: In `spellbook-v1`, whether to add both bounds on each agent's best response. That
             takes a few minutes for each.
         games: How many to play with each kind of company, if not the task's own number.
-        workers: How many local processes work.
+        workers: How many local processes work; by default one. On Ray, the most at once.
         ray: True or a cluster's address, to work on Ray.
         progress: Whether to show a progress bar on a terminal.
         **settings: Game settings to change. As with `games`, the result is then marked as no

@@ -17,18 +17,19 @@ from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.progress import progress_bar
+from ...common.showing import Part, Shown
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
 from ..playing import play_unit, unit_ranges
 from ..statistics import Estimate, Moments
-from .mistakes import Mistake, MistakeLog
+from .mistakes import Mistake, MistakeLog, mistakes_part
 
 GAMES = 8192
 
 
-@dataclass(frozen=True)
-class ExploitBounds:
+@dataclass(frozen=True, repr=False)
+class ExploitBounds(Shown):
     """How often the best response to an agent wins, averaged over both seats, with no turn limit.
 
     Attributes:
@@ -97,6 +98,19 @@ class ExploitBounds:
             "ignores_max_turns": True,
             "mistakes": [mistake._asdict() for mistake in self.mistakes],
         }
+
+    def _parts(self) -> list[Part]:
+        least, most = self.best_response_wins_at_least, self.best_response_wins_at_most
+        value, low, high = self.legal_wins
+        return [
+            f"The best response to {self.agent} wins at least {least:.2%} and at most {most:.2%}.",
+            "",
+            f"At most: {self.methods['upper']}.",
+            f"At least: {self.methods['lower']}. It wins {value:.2%} ({low:.2%} to {high:.2%}).",
+            f"Values are exact to within {self.error_bound:.0e}; the turn limit is ignored.",
+            "",
+            mistakes_part(self.mistakes),
+        ]
 
 
 def bounds_on(

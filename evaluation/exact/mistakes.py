@@ -10,6 +10,7 @@ from ...agents.interface import only_actions
 from ...agents.solving import Response
 from ...agents.specs import Entrant
 from ...common.arrays import Array
+from ...common.showing import Part, TextTable
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ..playing import Played, play_unit, unit_ranges
@@ -41,6 +42,18 @@ class Mistake(NamedTuple):
     better_action: int
     points: float
     times_a_game: float
+
+    def __str__(self) -> str:
+        return self.words
+
+
+def mistakes_part(mistakes: list[Mistake]) -> Part:
+    if not mistakes:
+        return "It made no mistake in the games that were played to look for some."
+    rows = [[mistake.words, f"{mistake.times_a_game:.3f}"] for mistake in mistakes]
+    return TextTable(
+        "Its costliest mistakes against that response:", ["mistake", "times a game"], rows
+    )
 
 
 class MistakeLog:

@@ -5,10 +5,10 @@ import io
 from collections.abc import Callable
 from typing import Any
 
+from ...common.showing import TextTable
 from ..statistics import Estimate
 from . import text_tables
 from .tables import Summary
-from .text_tables import TextTable
 
 
 def methods_table(summary: Summary) -> TextTable:

@@ -6,8 +6,9 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+from ...common.showing import TextTable
 from ..statistics import Estimate
-from .text_tables import TextTable, spreadsheet_text
+from .text_tables import spreadsheet_text
 
 Summary = dict[str, Any]
 

@@ -1,7 +1,8 @@
 """A table of text as Markdown or LaTeX, and text for a CSV file. What users named stays text."""
 
 import re
-from typing import NamedTuple
+
+from ...common.showing import TextTable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>|~&$!#@:])")
@@ -15,12 +16,6 @@ _LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
     "[": "{[}",  # at the start of a row, this and the next would be read as part of the `\\` before
     "*": "{*}",
 }
-
-
-class TextTable(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
 
 
 def markdown(table: TextTable) -> str:

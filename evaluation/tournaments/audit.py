@@ -43,7 +43,7 @@ class _Tally(NamedTuple):
 
 
 def audit(
-    plan: Plan, store: Store, edited: set[int], workers: int, ray: bool | str, progress: bool
+    plan: Plan, store: Store, edited: set[int], workers: int | None, ray: bool | str, progress: bool
 ) -> set[Unit]:
     """The stored units, if they are what `plan` would play now. `edited` holds agents' numbers."""
     sound: set[Unit] = set()

@@ -18,11 +18,12 @@ from ...common.errors import InputError
 from ...common.files import PathLike, claimed_folder, user_path, write_json, write_text
 from ...common.jobs import check_workers, run_jobs
 from ...common.progress import progress_bar
+from ...common.showing import Part, Shown
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..reports.page import write_report
-from ..reports.tables import standings_csv
+from ..reports.tables import pairs_table, standings_csv, standings_table, verdicts
 from . import units
 from .audit import audit
 from .plan import Plan, Unit, make_plan
@@ -30,8 +31,8 @@ from .store import Store, stored_replay
 from .summary import Tally
 
 
-@dataclass(frozen=True)
-class Tournament:
+@dataclass(frozen=True, repr=False)
+class Tournament(Shown):
     """What `tournament` returns.
 
     Attributes:
@@ -70,6 +71,17 @@ class Tournament:
             raise InputError("this tournament's games were not kept: give it an `out` folder")
         return stored_replay(self.folder, row)
 
+    def _parts(self) -> list[Part]:
+        summary = self.summary
+        parts: list[Part] = [standings_table(summary), *verdicts(summary), "", pairs_table(summary)]
+        if cut_off := summary["cut_off"]["value"]:
+            parts.append(
+                f"The turn limit cut off {cut_off:.2%} of the games, and nobody won those."
+            )
+        if self.folder is not None:
+            parts.append(f"The report is {Store(self.folder).report}, beside the results.")
+        return parts
+
 
 def tournament(
     game: registry.GameLike,
@@ -78,11 +90,12 @@ def tournament(
     seed: int = 0,
     *,
     out: PathLike | None = None,
-    workers: int = 1,
+    workers: int | None = None,
     ray: bool | str = False,
     remove_luck: bool = False,
     cross_play: bool = False,
     progress: bool = True,
+    **settings: Any,
 ) -> Tournament:
     """Play every seating on the same deals, and rate the agents.
 
@@ -95,12 +108,13 @@ def tournament(
         seed: The same seed gives the same result.
         out: A folder for the results and a report. The same call resumes there, once it has checked
             that the rules and the agents would still play the stored games so.
-        workers: How many local processes play.
+        workers: How many local processes work; by default one. On Ray, the most at once.
         ray: True or a cluster's address, to play on Ray.
-        remove_luck: Whether to subtract what chance was worth. It needs a game that `solve` takes.
+        remove_luck: Whether to subtract what chance was worth. It needs a race of two.
         cross_play: In a cooperative game, whether to play only the seatings of the cross-play
             table: one agent among one kind of partner.
         progress: Whether to show a progress bar on a terminal.
+        **settings: Game settings to change.
 
     Raises:
         InputError: If an argument is wrong, or `out` holds other results.
@@ -111,7 +125,7 @@ def tournament(
         >>> [row["agent"] for row in result.standings]
         ['tactician', 'random']
     """
-    game = registry.load(game)
+    game = registry.load(game, **settings)
     check_workers(workers, ray)
     plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
     with _folder(out) as folder, claimed_folder(folder):
@@ -147,7 +161,7 @@ def _folder(out: PathLike | None) -> Iterator[Path]:
 
 
 def _play_missing(
-    plan: Plan, store: Store, kept: set[Unit], workers: int, ray: bool | str, progress: bool
+    plan: Plan, store: Store, kept: set[Unit], workers: int | None, ray: bool | str, progress: bool
 ) -> None:
     missing = (unit for unit in plan.units() if unit not in kept)
     done = sum(len(unit.deals) for unit in kept)

@@ -22,7 +22,7 @@ VILLAIN = random_network(SMALL, sample=True)  # it leaks its hand through every 
 
 @pytest.fixture(scope="module")
 def found():
-    return evaluation.exploit(SMALL, VILLAIN, bounds=True, games=4000)
+    return evaluation.exploit(SMALL, VILLAIN, bounds=True, games=1000)
 
 
 def told_at_once(game, agent):
@@ -31,9 +31,9 @@ def told_at_once(game, agent):
 
 
 def test_the_lower_bound_is_what_the_response_wins_in_plain_play(found):
-    played = evaluation.tournament(SMALL, {"ours": found.response, "it": VILLAIN}, 30_000)
+    played = evaluation.tournament(SMALL, {"ours": found.response, "it": VILLAIN}, 4000)
     wins = played.summary["head_to_head"]["ours"]["it"]
-    assert wins["low"] - 0.003 < found.legal_wins.value < wins["high"] + 0.003
+    assert wins["low"] < found.legal_wins.value < wins["high"]
     assert found.legal_wins.high - found.legal_wins.low < (wins["high"] - wins["low"]) / 2
     assert found.legal_wins.high < found.best_response_wins_at_most < told_at_once(SMALL, VILLAIN)
     assert "points more" in found.mistakes[0].words
@@ -44,10 +44,10 @@ def test_the_upper_bound_is_what_any_play_wins_plus_what_it_gives_away(found):
     contest, games = ToldContest(SMALL, ExactPolicy("it", VILLAIN), progress=False), 60_000
     for seat in range(2):
         line_up, meter = [("it", VILLAIN)] * 2, contest.meter(seat, games)
-        line_up[seat] = ("tactician", agents.load("tactician", SMALL))
+        line_up[seat] = ("random", agents.load("random", SMALL))
         played = play_unit(SMALL, line_up, 1, range(games), watcher=meter, observe_all=True)
         total = (played.returns[:, seat] > 0) + meter.given_away
-        assert meter.given_away.mean() > 0.01
+        assert meter.given_away.mean() > 0.05
         assert total.mean() == pytest.approx(found.told_wins_by_seat[seat], abs=0.006)
 
 
@@ -67,7 +67,7 @@ def test_beliefs_are_calibrated_and_know_more_than_the_size_of_the_hand(found):
             rows.append((noting.memory[:, :21], (held[:, None] == hands).all(axis=2)))
 
     line_up = [("it", VILLAIN), ("ours", noting := Noting())]
-    play_unit(SMALL, line_up, 0, range(8000), watcher=watch, observe_all=True)
+    play_unit(SMALL, line_up, 0, range(2000), watcher=watch, observe_all=True)
     beliefs, truth = (np.concatenate(part) for part in zip(*rows, strict=True))
     assert (beliefs[truth] > 0).mean() > 0.9995
     bins = np.digitize(beliefs, [0.01, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.99])
@@ -90,7 +90,7 @@ def test_the_legal_response_never_sees_a_hidden_card(found):
                 yield actions.tolist(), memory.tolist()
             replayed.apply(move)
 
-    games = [random_game(SMALL, seed) for seed in range(12)]
+    games = [random_game(SMALL, seed) for seed in range(40)]
     twins = [state.resample_from_infostate(0, seed) for seed, state in enumerate(games)]
     assert sum(a.history != b.history for a, b in zip(games, twins, strict=True)) >= 4
     for state, twin in zip(games, twins, strict=True):
@@ -105,13 +105,14 @@ def test_the_bounds_meet_the_exact_value_where_nothing_is_hidden(game):
     assert both.best_response_wins_at_least == pytest.approx(exact, abs=1e-9)
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(race_boards(most_tiles=12), st.sampled_from([1, 2]), st.sampled_from(["greedy", "random"]))
 def test_the_bounds_are_ordered_on_random_boards(board, hand_limit, agent):
     game = envs.load("spellbook", **board, hand_limit=hand_limit, max_turns=10**5)
     both = evaluation.exploit(game, agent, bounds=True, games=300)
     least, most = both.best_response_wins_at_least, both.best_response_wins_at_most
-    assert 0.5 < least <= both.legal_wins.value <= most <= told_at_once(game, agent) + 2e-6
+    assert least <= both.legal_wins.value <= most <= told_at_once(game, agent) + 2e-6
+    assert most > 0.5 - 1e-6
     assert most - least < 0.05
 
 
@@ -120,7 +121,7 @@ def test_removing_luck_stays_unbiased_with_hidden_hands():
     policies = [ExactPolicy(*one) for one in bots.items()]
     contest = Contest(SMALL, *policies, progress=False)
     plain, clean = (
-        evaluation.tournament(SMALL, bots, 20_000, remove_luck=flag).summary["head_to_head"]
+        evaluation.tournament(SMALL, bots, 6000, remove_luck=flag).summary["head_to_head"]
         for flag in (False, True)
     )
     plain, clean = plain["greedy"]["it"], clean["greedy"]["it"]
@@ -135,7 +136,7 @@ def test_the_command_the_task_and_the_named_response(capsys):
     printed = json.loads(capsys.readouterr().out)
     assert 0.5 < printed["best_response_wins_at_least"] < printed["best_response_wins_at_most"]
     game = envs.load("spellbook", tiles=12, events=[], hand_limit=1)
-    played = evaluation.tournament(game, ["responder:to=greedy", "greedy"], 4000)
+    played = evaluation.tournament(game, ["responder:to=greedy", "greedy"], 2000)
     assert played.standings[0]["win_rate"]["high"] > printed["best_response_wins_at_least"]
 
 

@@ -1,20 +1,28 @@
 """Against a real Ray instance on 127.0.0.1, with no dashboard or usage statistics."""
 
+import itertools
 import json
 import os
 import socket
+import time
+from pathlib import Path
+from unittest import mock
 
 import own_agents
 import pytest
+import ray
 from spellrace import agents, envs, evaluation, training
-from spellrace.common.ray_cluster import private_ray
-from support import python
+from spellrace.common import ray_cluster
+from spellrace.common.jobs import run_jobs
+from spellrace.common.ray_cluster import Needs, private_ray
+from support import python, random_network
 
 COMMAND = "from spellrace.cli.main import main; main()"
 
 
 def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(own_agents.__file__).removesuffix("own_agents.py"))
+    (far := tmp_path / "the workers' folder").mkdir()
+    monkeypatch.chdir(far)
     named = ["greedy", "own_agents:Dicey"]
     here = evaluation.tournament("spellbook", named, 5000).summary
     settings = {"steps": 512, "streams": 32, "evaluation_games": 20, "checkpoint_steps": 512}
@@ -22,9 +30,8 @@ def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
     with private_ray() as address:
         assert address.startswith("127.0.0.1:")
         assert evaluation.tournament("spellbook", named, 5000, ray=True).summary == here
-        printed = python(
-            COMMAND, "tournament", "spellbook", *named, "--games=5000", "--ray", address, "--json"
-        )
+        arguments = "tournament", "spellbook", *named, "--games=5000", "--ray", address, "--json"
+        printed = python(COMMAND, *arguments, PYTHONPATH=str(Path(own_agents.__file__).parent))
         assert json.loads(printed) == here
         with pytest.raises(agents.AgentError, match="out of ideas"):
             evaluation.tournament(
@@ -32,6 +39,8 @@ def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
             )
         (run,) = training.train_seeds("wizard_race", tmp_path / "ray", [1], ray=True, **settings)
         assert_a_seed_whose_worker_is_lost_resumes(tmp_path / "lost")
+        assert_files_and_code_travel(tmp_path / "the driver's folder", monkeypatch)
+        assert_jobs_ask_for_what_they_need(tmp_path / "gpu")
     assert (run.folder / "last.safetensors").read_bytes() == (
         alone.folder / "last.safetensors"
     ).read_bytes()
@@ -58,6 +67,46 @@ def assert_a_seed_whose_worker_is_lost_resumes(folder):
     )
     assert (folder / "died").exists()
     assert [checkpoint["steps"] for checkpoint in run.history] == [512, 1024]
+
+
+def assert_files_and_code_travel(folder, monkeypatch):
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.syspath_prepend(folder)
+    (folder / "local_taste.py").write_text("def choose(masks): return masks.argmax(axis=1)")
+    (folder / "local_bot.py").write_text(
+        "import local_taste\nclass Bot:\n    def __init__(self, game): pass\n"
+        "    def act(self, observations, masks, rng): return local_taste.choose(masks)"
+    )
+    agents.save_weights("net.safetensors", random_network(envs.load("alfea")))
+    settings = {"steps": 512, "streams": 32, "evaluation_games": 8, "start_from": "net.safetensors"}
+    others = ["net.safetensors", "local_bot:Bot"]
+    (run,) = training.train_seeds("alfea", "study", [0], others=others, ray=True, **settings)
+    assert (folder / "study/seed-0/others/0.safetensors").exists()
+    there, here = (
+        evaluation.benchmark("alfea_team-v1", ["study", *others], games=64, ray=ray).summary
+        for ray in (True, False)
+    )
+    assert (there, run.settings.hidden) == (here, (16,))
+
+
+def assert_jobs_ask_for_what_they_need(folder):
+    def span(_):
+        began = time.time()
+        time.sleep(0.2)
+        return began, time.time()
+
+    times = sorted(result for _, result in run_jobs(span, range(4), workers=1, ray=True))
+    assert all(earlier[1] <= later[0] for earlier, later in itertools.pairwise(times))
+    if not ray.cluster_resources().get("GPU"):
+        with pytest.raises(envs.InputError, match="no GPU"):
+            training.train_seeds("alfea", folder, [0], ray=True, device="cuda")
+    with mock.patch("ray.nodes", lambda: [{"Alive": True, "Resources": {"CPU": 4, "GPU": 1}}]):
+        asked = [ray_cluster._resources(Needs(8, gpu)) for gpu in (True, None, False)]
+    assert asked == [{"num_cpus": 4, "num_gpus": count} for count in (1, 1, 0)]
+    with mock.patch("ray.cluster_resources", side_effect=[{"CPU": 1}, {"CPU": 50}]):
+        with ray_cluster.ray_pool(span, None, None, Needs()) as pool:
+            assert [pool.width(), pool.width()] == [2, 100]
 
 
 def test_an_address_with_no_cluster_is_refused_at_once():

@@ -28,7 +28,9 @@ def run(*command, cwd, fails=False):
 def check(source, folder):
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT, cwd=folder)
-        url = next((folder / "dist").glob("*.whl")).as_uri()
+        wheel = next((folder / "dist").glob("*.whl"))
+        assert wheel.stat().st_size < 10e6
+        url = wheel.as_uri()
     else:
         url = f"git+file://localhost{ROOT}"  # older pips insist on a host
     run(sys.executable, "-m", "venv", "env", cwd=folder)
@@ -64,7 +66,10 @@ def check(source, folder):
     run(*install, f"spellrace[train] @ {url}", cwd=folder)
     run(*train, cwd=project)
     assert len(json.loads(run(*rate, "run", "greedy", cwd=project))["standings"]) == 2
-    print(f"The {source} install plays, trains and runs a tournament.")
+    score = spellrace, "benchmark", "alfea_strangers-v1", "teammate", "--games=64", "--out=scored"
+    assert json.loads(run(*score, "--json", cwd=project))["methods"][0]["score"]["low"] > 0
+    assert (project / "scored/report.html").exists()
+    print(f"The {source} install plays, trains, and runs a tournament and the benchmark.")
 
 
 if __name__ == "__main__":

@@ -11,13 +11,17 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.lineage import Lineage
+from ...envs.adapters.actions import ActionChecker, checked_limit
 from ...envs.adapters.spaces import observation_box
+from ...envs.display.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ..rewards import Reward
+from .episodes import Episodes
 
 _FIXED = (
     *("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode"),
-    *("draw", "own_seats", "all_seats"),
+    *("draw", "own_seats", "all_seats", "illegal_action", "max_episode_steps"),
 )
 
 
@@ -28,7 +32,7 @@ class BatchVecEnv(VecEnv):
     for a critic alone.
     """
 
-    render_mode = None
+    render_mode: str | None = None
 
     def __init__(
         self, game: Game, streams: int, seed: int | None, reward: Reward | None, all_seats: bool
@@ -38,10 +42,22 @@ class BatchVecEnv(VecEnv):
         self._lineage, self._resets = Lineage(seeded=seed is not None), 0
         self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
-        self._progress = np.zeros(streams, np.float32)
+        self._progress, self._episodes = np.zeros(streams, np.float32), Episodes(streams)
+        self._checker: ActionChecker | None = None  # with none, the engine refuses what is illegal
+        self._most_steps: int | None = None
+        self._renderer = Renderer(game, None, None)
         box, seen = observation_box(game), game.num_players if all_seats else 1
         box = gymnasium.spaces.Box(np.tile(box.low, seen), np.tile(box.high, seen))
         super().__init__(streams, box, gymnasium.spaces.Discrete(game.num_actions))
+
+    def set_manners(
+        self, illegal_action: str, max_episode_steps: int | None, render_mode: str | None
+    ) -> None:
+        """What other trainers expect of an env, and ours has no use for."""
+        self._checker = ActionChecker(illegal_action)
+        self._most_steps = checked_limit("max_episode_steps", max_episode_steps)
+        self._renderer.mode = self.render_mode = render_mode
+        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
     @property
     def reward(self) -> Reward:
@@ -72,6 +88,10 @@ class BatchVecEnv(VecEnv):
 
     @abstractmethod
     def action_masks(self) -> Array: ...
+
+    @abstractmethod
+    def _first_stream(self) -> tuple[BatchEnv, int]:
+        """The batch whose slot 0 it plays in, and its seat."""
 
     @abstractmethod
     def _begin(self, seed: int | None) -> None:
@@ -106,14 +126,20 @@ class BatchVecEnv(VecEnv):
         if self._restart:
             self._begin(self._next_seed)
             self._restart = False
-        observations = self._start_games(np.ones(self.num_envs, np.bool_))
+        observations = self._start_games(everywhere := np.ones(self.num_envs, np.bool_))
+        self._episodes.close(everywhere)
         self._seen, self._progress = observations, self.reward.progress(observations)
         return observations
 
     def step_async(self, actions: Array) -> None:
         if np.shape(actions) != (self.num_envs,) or np.asarray(actions).dtype.kind not in "iu":
             raise InputError(f"actions must be {self.num_envs} integers, one a stream")
-        self._actions = np.asarray(actions)
+        self._require_start()
+        self._actions, self._replaced = np.asarray(actions), np.zeros(self.num_envs, np.bool_)
+        if self._checker is not None:
+            self._actions, self._replaced = self._checker.check_all(
+                lambda stream: f"stream {stream}", self._actions, self.action_masks()
+            )
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, over, truncated = self._advance(self._actions)
@@ -121,22 +147,44 @@ class BatchVecEnv(VecEnv):
         rewards += progress - self._progress
         if self.reward.likes:
             rewards += self.reward.liking(self._actions, observations)
+        self._episodes.add(rewards)
+        if self._most_steps is not None:
+            late = ~over & (self._episodes.lengths >= self._most_steps)
+            over, truncated = over | late, truncated | late
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if over.any():
-            ended = zip(over.nonzero()[0].tolist(), observations[over], strict=True)
-            cut_off = truncated.tolist()
-            for stream, last in ended:
+            ends = observations[over], truncated[over].tolist(), self._episodes.close(over)
+            for stream, last, cut_off, episode in zip(
+                over.nonzero()[0].tolist(), *ends, strict=True
+            ):
                 infos[stream] = {
                     "terminal_observation": last,
-                    "TimeLimit.truncated": cut_off[stream],
+                    "TimeLimit.truncated": cut_off,
+                    "episode": episode,
                 }
             observations = self._start_games(over)
             progress = self.reward.progress(observations)
+        for stream in self._replaced.nonzero()[0]:
+            infos[stream]["illegal_action"] = True
         self._seen, self._progress = observations, progress
         return observations, rewards, over, infos
 
+    def render(self, mode: str | None = None) -> Any:
+        """The first stream's game, as its seat sees it. Thousands in one picture are no use."""
+        self._require_start()
+        batch, self._renderer.seat = self._first_stream()
+        self._renderer.mode = mode or self.render_mode
+        return self._renderer.render(batch.live_state(0))
+
+    def get_images(self) -> Sequence[Array | None]:
+        return [self.render("rgb_array")]
+
     def close(self) -> None:
-        pass
+        self._renderer.close()
+
+    def _require_start(self) -> None:
+        if self._seen is None:
+            raise InputError("call reset() first")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))

@@ -45,6 +45,9 @@ class PartnersVecEnv(AccompaniedVecEnv):
     def _seat_others(self, others: Sequence[Entrant]) -> None:
         self._cast.set_others(others)
 
+    def _first_stream(self) -> tuple[BatchEnv, int]:
+        return self._batch, int(self._rows[0])
+
     def _begin(self, seed: int | None) -> None:
         self._batch = BatchEnv(self.game, len(self._own), seed, autoreset=False)
         self._cast = Cast(self.game, len(self._own), self.draw)

@@ -6,6 +6,7 @@ from ...agents.single_seat.seat_batch import SeatBatch
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.errors import InputError
+from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ..rewards import Reward
 from .accompanied import AccompaniedVecEnv
@@ -37,6 +38,9 @@ class SeatVecEnv(AccompaniedVecEnv):
 
     def _seat_others(self, others: Sequence[Entrant]) -> None:
         self._games.set_others(others)
+
+    def _first_stream(self) -> tuple[BatchEnv, int]:
+        return self._games.batch, int(self._games.seats[0])
 
     def _begin(self, seed: int | None) -> None:
         self._games = SeatBatch(

@@ -40,6 +40,9 @@ class TeamVecEnv(BatchVecEnv):
     def action_masks(self) -> Array:
         return self._step.masks.reshape(self.num_envs, -1).copy()
 
+    def _first_stream(self) -> tuple[BatchEnv, int]:
+        return self._batch, 0
+
     def _begin(self, seed: int | None) -> None:
         games = self.num_envs // self.game.num_players
         self._batch = BatchEnv(self.game, games, seed, autoreset=False)

@@ -1,0 +1,1 @@
+"""Games as trajectories, for learning from data."""

@@ -1,0 +1,138 @@
+"""Recording agents' games."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...agents.specs import AgentsLike
+from ...common import limits
+from ...common.errors import InputError, require_extra
+from ...common.files import PathLike, check_writable, user_path
+from ...common.progress import progress_bar
+from ...common.showing import Part, Shown, TextTable
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import checked_seed
+from ..matches import seated
+from . import rows
+from .npz import npz_writer
+
+FORMAT, VERSION = "spellrace-trajectories", 1
+
+
+@dataclass(frozen=True, repr=False)
+class Recording(Shown):
+    """What `record` wrote.
+
+    Attributes:
+        game: The game.
+        labels: Each seat's agent.
+        games: How many were played.
+        seed: Their seed.
+        decisions: How many rows they came to.
+        path: The NPZ file, if one was written.
+        minari: The id of the Minari data set, if one was.
+
+    Examples:
+        >>> evaluation.record("alfea_mini", "greedy", games=10, out="few.npz").decisions
+        60
+    """
+
+    game: Game
+    labels: list[str]
+    games: int
+    seed: int
+    decisions: int
+    path: Path | None
+    minari: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `spellrace record --json` prints."""
+        played = {"agents": self.labels, "games": self.games, "seed": self.seed}
+        written = {"out": self.path and str(self.path), "minari": self.minari}
+        return {**self.game.identity(), **played, "decisions": self.decisions, **written}
+
+    def _parts(self) -> list[Part]:
+        title = f"{self.game.label}: {self.decisions:,} decisions of {self.games:,} games"
+        places = [("NPZ file", self.path), ("Minari data set", self.minari)]
+        written = [[kind, str(place)] for kind, place in places if place]
+        return [TextTable(title, ["written as", "at"], written)]
+
+
+def record(
+    game: registry.GameLike,
+    agents: AgentsLike,
+    games: int = 1000,
+    seed: int = 0,
+    *,
+    out: PathLike | None = None,
+    minari: str | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> Recording:
+    """Play one line-up as `match` does, and write every decision. Memory does not grow with games.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        agents: One agent for every seat, or one for each.
+        games: How many to play: games 0, 1 and so on of the seed.
+        seed: The same seed gives the same file.
+        out: An NPZ file, with one row a decision in `games`, `seats`, `observations`, `masks`,
+            `actions`, `rewards`, `terminated` and `truncated`.
+        minari: An id such as `"alfea/polite-v0"`, for a data set in Minari's own folder. It has an
+            episode for each seat of each game.
+        overwrite: Whether what is there may be replaced.
+        progress: Whether to show a progress bar on a terminal.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If an argument is wrong, or something would be overwritten.
+        AgentError: If an agent raises or answers illegally. Nothing is written then.
+        MissingExtraError: For `minari`, without that extra.
+
+    Examples:
+        >>> _ = evaluation.record("spellbook", ["greedy", "random"], games=5, out="games.npz")
+        >>> np.load("games.npz")["observations"].shape[1]
+        60
+    """
+    game = registry.load(game, **settings)
+    games, seed = limits.GAMES.check("games", games), checked_seed(seed)
+    if out is None and minari is None:
+        raise InputError("say where the games go: --out FILE.npz, --minari ID, or both")
+    path = None if out is None else _free_file(user_path(out), overwrite)
+    line_up, decisions = seated(game, agents), 0
+    labels = [label for label, _ in line_up]
+    header = {"format": FORMAT, "version": VERSION, **game.identity(), "agents": labels}
+    header |= {"observation_version": game.version, "games": games, "seed": seed}
+    with contextlib.ExitStack() as open_ones:
+        writers = []
+        if minari is not None:
+            require_extra("minari", "Writing a Minari data set", "minari", "h5py")
+            from .minari_sets import minari_writer
+
+            writers.append(open_ones.enter_context(minari_writer(minari, game, header, overwrite)))
+        if path is not None:
+            writers.append(open_ones.enter_context(npz_writer(path, header)))
+        size = rows.unit_size(game)
+        with progress_bar("recording", games, progress) as report:
+            for first in range(0, games, size):
+                unit = rows.play(game, line_up, seed, range(first, min(first + size, games)))
+                for write in writers:
+                    write(unit)
+                decisions += len(unit.rows.games)
+                report(unit.numbers.stop)
+                del unit  # before the next is played
+    return Recording(game, labels, games, seed, decisions, path, minari)
+
+
+def _free_file(path: Path, overwrite: bool) -> Path:
+    if path.suffix.lower() != ".npz":
+        raise InputError(
+            f"{path}: the file must end in .npz. For a Minari data set, use --minari ID"
+        )
+    check_writable(path)
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another --out, or pass --overwrite")
+    return path

@@ -1,0 +1,89 @@
+import json
+
+import minari
+import numpy as np
+import own_agents
+import pytest
+from spellrace import agents, envs, evaluation
+from spellrace.cli.main import main
+from spellrace.evaluation.recording import rows
+
+
+@pytest.fixture(autouse=True)
+def datasets(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+
+
+@pytest.mark.parametrize(
+    ("game", "line_up"),
+    [
+        (envs.load("alfea", players=3), ["polite", "random", "greedy"]),
+        (envs.load("spellbook", max_turns=36), ["tactician", "random"]),
+    ],
+)
+def test_the_rows_are_the_games_of_a_match_and_replay_in_another_env(tmp_path, game, line_up):
+    result = evaluation.record(game, line_up, 300, seed=3, out=tmp_path / "games.npz")
+    data = dict(np.load(result.path, allow_pickle=False))
+    assert json.loads(data.pop("header").item())["agents"] == line_up
+    assert {len(column) for column in data.values()} == {result.decisions}
+    played = evaluation.match(game, line_up, 300, seed=3)
+    totals = np.bincount(data["seats"], data["rewards"]) / 300
+    assert totals == pytest.approx(played.mean_returns)
+    assert data["truncated"].sum() == played.truncated * game.num_players
+    env = envs.aec_env(game, illegal_action="raise")
+    for number in range(20):
+        env.reset(seed=None if number else 3)
+        for row in np.flatnonzero(data["games"] == number):
+            assert env.agent_selection == f"player_{data['seats'][row]}"
+            seen = env.last()[0]
+            assert np.array_equal(seen["observation"], data["observations"][row])
+            assert np.array_equal(seen["action_mask"], data["masks"][row])
+            env.step(data["actions"][row])
+        last = (data["games"] == number) & (data["terminated"] | data["truncated"])
+        paid = dict(zip(data["seats"][last].tolist(), data["rewards"][last], strict=True))
+        assert paid == pytest.approx(dict(enumerate(env.rewards.values())))
+
+
+def test_minari_loads_an_episode_for_each_seat_of_each_game(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "UNIT_GAMES", 4)
+    options = {"out": tmp_path / "same.npz", "minari": "race/greedy-v0"}
+    result = evaluation.record("spellbook", "greedy", 10, **options)
+    dataset, data = minari.load_dataset("race/greedy-v0"), np.load(result.path)
+    assert (dataset.total_episodes, dataset.total_steps) == (20, result.decisions)
+    assert list(minari.list_local_datasets()) == ["race/greedy-v0"]
+    episode, own = dataset[19], (data["games"] == 9) & (data["seats"] == 1)
+    assert np.array_equal(episode.observations["observation"][:-1], data["observations"][own])
+    assert np.array_equal(episode.actions, data["actions"][own])
+    assert episode.terminations.tolist() == [False] * (own.sum() - 1) + [True]
+    assert {
+        key: part[-1] for key, part in episode.observations.items()
+    } in dataset.observation_space
+    with pytest.raises(envs.InputError, match="--overwrite"):
+        evaluation.record("spellbook", "greedy", 1, minari="race/greedy-v0")
+    evaluation.record("spellbook", "greedy", 1, minari="race/greedy-v0", overwrite=True)
+    assert minari.load_dataset("race/greedy-v0").total_episodes == 2
+
+
+def test_long_games_are_held_a_few_at_a_time():
+    assert rows.unit_size(envs.load("alfea")) == rows.unit_size(envs.load("spellbook")) == 4096
+    assert rows.unit_size(envs.load("spellbook", players=5, laps=10)) < 300
+
+
+def test_a_fault_or_a_refusal_leaves_what_was_there(tmp_path, capsys):
+    file = tmp_path / "kept/games.npz"
+    with pytest.raises(SystemExit, match="0"):
+        main(["record", "alfea", "greedy", "--games=5", f"--out={file}", "--json"])
+    assert json.loads(capsys.readouterr().out)["decisions"] == len(np.load(file)["actions"])
+    before, failing = file.read_bytes(), own_agents.FailsLate(calls=0)
+    with pytest.raises(agents.AgentError):
+        evaluation.record("alfea", failing, out=file, minari="lost-v0", overwrite=True)
+    for options, words in (
+        ({"out": file}, "--overwrite"),
+        ({}, "say where"),
+        ({"out": tmp_path / "games.csv"}, "end in .npz"),
+        ({"minari": "../elsewhere-v0"}, "no Minari id"),
+    ):
+        with pytest.raises(envs.InputError, match=words):
+            evaluation.record("alfea", "greedy", **options)
+    assert (file.read_bytes(), list(file.parent.iterdir())) == (before, [file])
+    assert not list((tmp_path / "minari").iterdir())

@@ -1,0 +1,67 @@
+"""Install the lowest version that pyproject.toml allows of each dependency, and use them briefly.
+
+They go into a folder in front of the environment's own. Torch stays, as its other builds are huge.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+ROOT = Path(__file__).resolve().parents[2]
+NEEDING_TORCH = ("stable-baselines3", "sb3-contrib")
+USE = """
+from importlib import metadata
+import sys
+from packaging.version import Version
+from pettingzoo.test import api_test
+from spellrace import envs, evaluation, training
+from spellrace.cli.main import app
+
+for name, version in (pin.split("==") for pin in sys.argv[1:]):
+    assert Version(metadata.version(name)) == Version(version), name
+api_test(envs.aec_env("alfea", observation="flat", render_mode="human"), 20)
+training.train("alfea", "run", steps=1, streams=48, memory=4, evaluation_games=8)
+for command in ("tournament alfea run greedy --out a --workers 2", "benchmark alfea_team-v1 run --out b"):
+    app([*command.split(), "--games", "64"], standalone_mode=False)
+assert evaluation.stored_replay("a", 0)._repr_html_()
+"""
+
+
+def lowest():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = map(Requirement, project["dependencies"] + project["optional-dependencies"]["train"])
+    return [
+        f"{one.name}=={bound.version}"
+        for one in declared
+        for bound in one.specifier
+        if bound.operator == ">=" and one.name != "torch"
+    ]
+
+
+def install(folder, pins):
+    stamp = folder / "installed.txt"
+    if stamp.exists() and stamp.read_text().split() == pins:
+        return
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--no-compile"]
+    alone = [pin for pin in pins if pin.startswith(NEEDING_TORCH)]
+    for some in ([pin for pin in pins if pin not in alone], ["--no-deps", *alone]):
+        subprocess.run([*pip, "--no-warn-conflicts", "--target", folder, *some], check=True)
+    stamp.write_text("\n".join(pins))
+
+
+if __name__ == "__main__":
+    folder, pins = Path(sys.argv[1]).absolute(), lowest()
+    install(folder, pins)
+    env = os.environ | {"PYTHONPATH": str(folder), "SDL_VIDEODRIVER": "dummy"}
+    env["SPELLRACE_CACHE"] = str(folder / "cache")
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(
+            [sys.executable, "-W", "ignore", "-c", USE, *pins], cwd=scratch, env=env, check=True
+        )
+    tests = [sys.executable, "-m", "pytest", "-q", "tests/agents/test_gymnasium.py"]
+    sys.exit(subprocess.run(tests, cwd=ROOT, env=env, check=False).returncode)
