@@ -90,13 +90,14 @@ clean:
 	else $(BIN)/playwright install chromium; fi
 	touch $@
 
-# BenchMARL's own list adds torchvision and av, which only its videos need.
+# Two go in without their own lists, which hold what the examples do not use and cannot have here:
+# torchvision and an older TorchRL for BenchMARL, and an older filelock for Tianshou.
 .venv-examples/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-examples
 	$(call cpu_torch,.venv-examples)
 	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" torchrl \
-	  tianshou supersuit nbclient ipykernel hydra-core dm-tree
-	.venv-examples/bin/python $(PIP) --no-deps benchmarl
+	  supersuit nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3"
+	.venv-examples/bin/python $(PIP) --no-deps benchmarl tianshou
 	touch $@
 
 # AgileRL needs older versions of PettingZoo and TensorDict than the other libraries do.

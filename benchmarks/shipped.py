@@ -21,11 +21,21 @@ from spellrace.common.jobs import usable_cores
 from spellrace.evaluation.benchmarking.among import wins_among
 
 ANCHOR_GAMES, ANCHOR_SEED, CROSS_GAMES = 48_000, 20_000, 6_000
-RESPONSE = (
-    "--steps 3000000 -o start_from=champion -o optimiser=muon -o critic=[64,64] -o streams=2048 "
-    "-o batch_size=4096 -o epochs=1 -o learning_rate=0.001 -o gae_lambda=0.3 -o entropy=0.03 "
-    "-o checkpoint_steps=3000000"
+FINE_TUNING = (
+    "-o optimiser=muon -o critic=[64,64] -o streams=2048 -o batch_size=4096 -o epochs=1 "
+    "-o gae_lambda=0.3"
 )
+STARTS = {
+    "champion": "--steps 3000000 -o checkpoint_steps=3000000 "
+    "-o learning_rate=0.001 -o entropy=0.03",
+    "teammate": "--steps 2000000 -o checkpoint_steps=2000000 "
+    "-o learning_rate=0.0005 -o entropy=0.01",
+}
+# In these cells `teammate` did as well as the response that began as `champion`.
+FROM_TEAMMATE = {
+    ("apprentice", 1),
+    *((name, 2) for name in ("deputy", "jealous", "novice", "hoarder", "modest", "territorial")),
+}
 TEAMMATE = (
     "--steps 44000000 --memory 32 --draw game -o own_seats=[1,1,2] -o start_from=champion "
     "-o optimiser=muon -o critic=[64,64] -o streams=4096 -o batch_size=8192 -o epochs=1 "
@@ -38,7 +48,9 @@ PRACTICE = ("", "", "green=0.05", "violet=-0.07", "yellow=0.04,blue=-0.04", "ora
 
 
 def response_options(name: str, seats: int) -> str:
-    return f"--partners stranger:name={name} -o own_seats={seats} {RESPONSE}"
+    start = "teammate" if (name, seats) in FROM_TEAMMATE else "champion"
+    company = f"--partners stranger:name={name} -o own_seats={seats}"
+    return f"{company} -o start_from={start} {STARTS[start]} {FINE_TUNING}"
 
 
 def train(folder: Path, options: str, target: Path | None) -> None:
@@ -125,7 +137,7 @@ def anchors(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    every = networks, responses, anchors, practice, teammate
+    every = networks, practice, teammate, responses, anchors
     stages = {stage.__name__: stage for stage in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="+", choices=stages)

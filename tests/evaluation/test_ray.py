@@ -104,9 +104,9 @@ def assert_jobs_ask_for_what_they_need(folder):
     with mock.patch("ray.nodes", lambda: [{"Alive": True, "Resources": {"CPU": 4, "GPU": 1}}]):
         asked = [ray_cluster._resources(Needs(8, gpu)) for gpu in (True, None, False)]
     assert asked == [{"num_cpus": 4, "num_gpus": count} for count in (1, 1, 0)]
-    with mock.patch("ray.cluster_resources", side_effect=[{"CPU": 1}, {"CPU": 50}]):
-        with ray_cluster.ray_pool(span, None, None, Needs()) as pool:
-            assert [pool.width(), pool.width()] == [2, 100]
+    growing = mock.patch("ray.cluster_resources", side_effect=[{"CPU": 1}, {"CPU": 50}])
+    with ray_cluster.ray_pool(span, None, None, Needs()) as pool, growing:
+        assert [pool.width(), pool.width()] == [2, 100]
 
 
 def test_an_address_with_no_cluster_is_refused_at_once():

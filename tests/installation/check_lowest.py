@@ -26,7 +26,7 @@ for name, version in (pin.split("==") for pin in sys.argv[1:]):
     assert Version(metadata.version(name)) == Version(version), name
 api_test(envs.aec_env("alfea", observation="flat", render_mode="human"), 20)
 training.train("alfea", "run", steps=1, streams=48, memory=4, evaluation_games=8)
-for command in ("tournament alfea run greedy --out a --workers 2", "benchmark alfea_team-v1 run --out b"):
+for command in ("tournament alfea run --out a --workers 2", "benchmark alfea_team-v1 run --out b"):
     app([*command.split(), "--games", "64"], standalone_mode=False)
 assert evaluation.stored_replay("a", 0)._repr_html_()
 """
