@@ -41,7 +41,7 @@ def _optimal(game: Game) -> Agent:
     return Optimal(solve(game))
 
 
-def _champion(game: Game, sample: bool = False, strict: bool = True) -> Agent:
+def _champion(game: Game, sample: bool = False, strict: bool = True) -> Any:
     """The weights named after the preset that the game fits, or else after the game."""
     registration, settings = game.registration, game.settings.plain()
     if registration.champions is None:

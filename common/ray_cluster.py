@@ -124,7 +124,8 @@ def _resources(needs: Needs) -> dict[str, Any]:
     """A job that no machine could take would wait for ever."""
     import ray
 
-    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes: Any = ray.nodes
+    machines = [node["Resources"] for node in nodes() if node["Alive"]]
     has_gpu = any(machine.get("GPU") for machine in machines)
     if needs.gpu and not has_gpu:
         raise InputError("the Ray cluster has no GPU now. Add a machine with one, or use the cpu")

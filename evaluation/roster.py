@@ -43,8 +43,8 @@ def describe(source: AgentLike, agent: Any) -> str:
     if isinstance(agent, Network):
         weights = b"".join(part.tobytes() for layer in agent.layers for part in layer)
         return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
-    if weights := weights_digest(agent):
-        return f"networks {weights}, sample={[member.sample for member in members_of(agent)]}"
+    if digest := weights_digest(agent):
+        return f"networks {digest}, sample={[member.sample for member in members_of(agent)]}"
     if isinstance(source, str):
         return source
     return f"object of {type(agent).__module__}.{type(agent).__qualname__}"

@@ -40,7 +40,7 @@ def imitate(
             *[part for one in linears for part in (one, torch.nn.ReLU())][:-1]
         )
         batches = [
-            rows for _ in range(_EPOCHS) for rows in torch.randperm(len(masks)).split(_BATCH)
+            rows for _ in range(_EPOCHS) for rows in torch.split(torch.randperm(len(masks)), _BATCH)
         ]
         optimiser = Muon(model.parameters(), _RATE)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(batches))
@@ -68,7 +68,7 @@ def _demonstrations(
             break
         player.forget(step.terminated | step.truncated)
         at, actions = step.acting.nonzero(), batch.random_actions()
-        chosen = player.choose(step, *at, rng)
+        chosen = player.choose(step, at[0], at[1], rng)
         is_open = step.masks[at].sum(axis=1) > 1
         rows.append([part[is_open] for part in (step.observations[at], step.masks[at], chosen)])
         actions[at] = np.where(rng.random(len(chosen)) < _STRAYING, actions[at], chosen)

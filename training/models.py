@@ -79,7 +79,9 @@ def copy_weights(source: Any, policy: Any, settings: TrainSettings) -> None:
     wanted = {name: getattr(settings, name) for name in shape}
     if changed := differences(shape | {"memory": shape["memory"] or settings.memory}, wanted):
         raise InputError(f"start_from {settings.start_from!r} does not fit: {'; '.join(changed)}")
-    targets = [(linear.weight, linear.bias) for linear in _linears(policy)]
+    targets: list[tuple[torch.Tensor, torch.Tensor]] = [
+        (linear.weight, linear.bias) for linear in _linears(policy)
+    ]
     pairs = list(zip(targets, source.layers, strict=True))
     if shape["memory"]:
         pairs += zip(_cell_parameters(policy), source.cell, strict=True)

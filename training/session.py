@@ -69,8 +69,8 @@ def _trained_population(
 
 
 def _train_member(game: Game, settings: TrainSettings, folder: RunFolder, number: int) -> None:
-    own = ("mode", "others", "own_seats", "population", "population_steps", "start_from")
-    own += ("memory", "checkpoint_steps", "keep_checkpoints", "threads")
+    own = ["mode", "others", "own_seats", "population", "population_steps", "start_from"]
+    own += ["memory", "checkpoint_steps", "keep_checkpoints", "threads"]
     shared = {name: value for name, value in settings.plain().items() if name not in own}
     seed = derive_seed(settings.seed, "population", number) % 2**63
     member = TrainSettings.checked(shared | {"steps": settings.population_steps, "seed": seed})

@@ -187,8 +187,9 @@ class SpielObserver:
         plain = {"observation": (game.observation_size,)}
         shapes = game.recall_shapes if self._perfect_recall else plain
         sizes = [math.prod(shape) for shape in shapes.values()]
-        self.tensor: Any = np.zeros(sum(sizes), np.float32) if shapes else None
-        parts = np.split(self.tensor, np.cumsum(sizes)[:-1]) if shapes else []
+        tensor = np.zeros(sum(sizes), np.float32)
+        self.tensor: Any = tensor if shapes else None
+        parts = np.split(tensor, np.cumsum(sizes)[:-1]) if shapes else []
         self.dict = {
             name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)
         }

@@ -134,7 +134,7 @@ def _steps_text(row: dict[str, Any]) -> str:
     if row["steps"] is None:
         return ""
     more = f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
-    return _millions(row["steps"]) + "*" * row["over_budget"] + more
+    return _millions(row["steps"]) + "*" * bool(row["over_budget"]) + more
 
 
 def _millions(steps: int) -> str:

@@ -88,7 +88,8 @@ class FastPolicy(MaskableActorCriticPolicy):
             [*self.mlp_extractor.value_net, self.value_net],
         )
         linears = ([layer for layer in side if isinstance(layer, nn.Linear)] for side in sides)
-        return Stacks(*(Stack(side, self.activation_fn, width, dtype) for side in linears))
+        actor, critic = (Stack(side, self.activation_fn, width, dtype) for side in linears)
+        return Stacks(actor, critic)
 
 
 class FastMultiInputPolicy(FastPolicy, MaskableMultiInputActorCriticPolicy):

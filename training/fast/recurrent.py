@@ -60,7 +60,7 @@ class RecurrentPPO(FastPPO):
 
     def _minibatches(self, buffer: TensorBuffer) -> Iterator[Tensor]:
         """Rows by step, and within a step by stream."""
-        count = min(self.n_envs * self.n_steps // self.batch_size, self.n_envs)
+        count = min(self.n_envs * self.n_steps // (self.batch_size or 1), self.n_envs)
         order = torch.as_tensor(np.random.permutation(self.n_envs), device=self.device)
         steps = self.n_envs * torch.arange(self.n_steps, device=self.device)[:, None]
         return ((steps + streams).flatten() for streams in order.tensor_split(max(count, 1)))

@@ -33,6 +33,7 @@ class BatchVecEnv(VecEnv):
     """
 
     render_mode: str | None = None
+    metadata: dict[str, Any]
 
     def __init__(
         self, game: Game, streams: int, seed: int | None, reward: Reward | None, all_seats: bool
@@ -164,7 +165,7 @@ class BatchVecEnv(VecEnv):
                 }
             observations = self._start_games(over)
             progress = self.reward.progress(observations)
-        for stream in self._replaced.nonzero()[0]:
+        for stream in self._replaced.nonzero()[0].tolist():
             infos[stream]["illegal_action"] = True
         self._seen, self._progress = observations, progress
         return observations, rewards, over, infos

@@ -74,7 +74,7 @@ class Jealous(Habit):
 
 class Thrifty(Habit):
     def _liking(self, observations: Array, flights: Array) -> Array:
-        return flights + 10 * self._field(observations, "played")  # which is in fours
+        return np.asarray(flights + 10 * self._field(observations, "played"))  # which is in fours
 
 
 class Quitter(Habit):

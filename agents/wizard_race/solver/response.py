@@ -42,8 +42,8 @@ class Contest(Scorer):
         late: bool = False,
     ) -> None:
         super().__init__(game)
-        for policy in filter(None, (hero, villain)):
-            policy.refuse_memory()
+        for fixed in filter(None, (hero, villain)):
+            fixed.refuse_memory()
         iteration.check_turn_limit(solvable(game, float("inf"), with_secrets=True))
         check_room(game, fixed_sides=1 + (hero is not None))
         self._tables = empty_tables(game, (hero is not None, True), late)
