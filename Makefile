@@ -43,7 +43,8 @@ install-check: wheel
 examples: .venv-examples/.ready .venv-agilerl/.ready
 	for script in examples/*.py; do \
 	  case $$script in *agilerl*) venv=.venv-agilerl;; *) venv=.venv-examples;; esac; \
-	  echo "== $$script"; $$venv/bin/python $$script || exit; \
+	  case $$script in *benchmarl*) first=.venv-examples/for-benchmarl;; *) first=;; esac; \
+	  echo "== $$script"; PYTHONPATH=$$first $$venv/bin/python $$script || exit; \
 	done
 	PATH="$(CURDIR)/.venv-examples/bin:$$PATH" jupyter execute examples/tutorial.ipynb
 	PYTHONPATH=examples/pig .venv-examples/bin/python -c "import pig; print(pig.envs.check_game('pig'))"
@@ -90,21 +91,24 @@ clean:
 	else $(BIN)/playwright install chromium; fi
 	touch $@
 
-# Two go in without their own lists, which hold what the examples do not use and cannot have here:
-# torchvision and an older TorchRL for BenchMARL, and an older filelock for Tianshou.
+# Two go in without their own lists of dependencies: BenchMARL's has torchvision, which only videos
+# need, and Tianshou's an older filelock. BenchMARL's older TorchRL gets a folder to itself.
 .venv-examples/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-examples
 	$(call cpu_torch,.venv-examples)
-	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" torchrl \
+	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" "torchrl==0.15.*" \
 	  supersuit nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3"
 	.venv-examples/bin/python $(PIP) --no-deps benchmarl tianshou
+	.venv-examples/bin/python $(PIP) --no-deps --upgrade --target .venv-examples/for-benchmarl \
+	  "torchrl==0.11.*" "tensordict==0.11.*"
 	touch $@
 
-# AgileRL needs older versions of PettingZoo and TensorDict than the other libraries do.
+# AgileRL needs older versions of PettingZoo and TensorDict than the other libraries do. It imports
+# peft without declaring it.
 .venv-agilerl/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-agilerl
 	$(call cpu_torch,.venv-agilerl)
-	.venv-agilerl/bin/python $(PIP) --editable . agilerl
+	.venv-agilerl/bin/python $(PIP) --editable . agilerl peft
 	touch $@
 
 .venv-peers/.ready: constraints.txt

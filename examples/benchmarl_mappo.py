@@ -26,9 +26,9 @@ class Alfea(PettingZooClass):
 
 config = ExperimentConfig.get_from_yaml()
 config.loggers, config.create_json, config.evaluation, config.render = [], False, False, False
-config.lr, config.max_n_frames, config.on_policy_n_envs_per_worker = 3e-3, 12_000, 1
-config.on_policy_collected_frames_per_batch = 1000
-config.on_policy_minibatch_size, config.on_policy_n_minibatch_iters = 250, 6
+config.lr, config.max_n_frames, config.on_policy_n_envs_per_worker = 5e-3, 6000, 1
+config.on_policy_collected_frames_per_batch = 500
+config.on_policy_minibatch_size, config.on_policy_n_minibatch_iters = 250, 10
 model = MlpConfig(num_cells=[64], layer_class=torch.nn.Linear, activation_class=torch.nn.ReLU)
 with tempfile.TemporaryDirectory() as config.save_folder:
     task = Alfea("alfea", {"max_cycles": 10})

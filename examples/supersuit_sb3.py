@@ -29,7 +29,7 @@ def make_env():
 
 def team_wins(choose):
     env, wins = make_env(), []
-    for seed in range(1000):
+    for seed in range(400):
         seen, infos = env.reset(seed=seed)
         while env.agents:
             actions = choose(np.stack(list(seen.values())), infos)
@@ -41,7 +41,7 @@ def team_wins(choose):
 many = supersuit.pettingzoo_env_to_vec_env_v1(make_env())
 many = supersuit.concat_vec_envs_v1(many, 32, base_class="stable_baselines3")
 model = PPO("MlpPolicy", many, 3e-3, n_steps=32, batch_size=256, n_epochs=4, gae_lambda=0.8)
-model.learn(100_000)
+model.learn(50_000)
 
 trained = team_wins(lambda seen, infos: model.predict(seen, deterministic=True)[0])
 chance = team_wins(

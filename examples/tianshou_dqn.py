@@ -1,5 +1,7 @@
 """Masked DQN in Tianshou, through its `PettingZooEnv`: one fairy learns beside a random one."""
 
+import logging
+
 import numpy as np
 import torch
 from spellrace import envs, evaluation, training
@@ -13,6 +15,7 @@ from tianshou.env import DummyVectorEnv, PettingZooEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
 
+logging.getLogger("tianshou").setLevel(logging.ERROR)  # it remarks on returns by seat
 torch.manual_seed(0)
 np.random.seed(0)
 torch.set_num_threads(1)
@@ -39,10 +42,10 @@ team = MultiAgentOffPolicyAlgorithm(algorithms=[learner, partner], env=env)
 team.run_training(
     OffPolicyTrainerParams(
         training_collector=Collector(
-            team, many, VectorReplayBuffer(60_000, 32), exploration_noise=True
+            team, many, VectorReplayBuffer(40_000, 32), exploration_noise=True
         ),
         max_epochs=1,
-        epoch_num_steps=60_000,
+        epoch_num_steps=40_000,
         collection_step_num_env_steps=640,
         update_step_num_gradient_steps_per_sample=0.01,
         batch_size=512,
