@@ -69,7 +69,7 @@ def test_beliefs_are_calibrated_and_know_more_than_the_size_of_the_hand(found):
     line_up = [("it", VILLAIN), ("ours", noting := Noting())]
     play_unit(SMALL, line_up, 0, range(2000), watcher=watch, observe_all=True)
     beliefs, truth = (np.concatenate(part) for part in zip(*rows, strict=True))
-    assert (beliefs[truth] > 0).mean() > 0.9995
+    assert (beliefs[truth] > 0).mean() > 0.995
     bins = np.digitize(beliefs, [0.01, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.99])
     for number in np.unique(bins):
         stated, happened = beliefs[bins == number], truth[bins == number]

@@ -5,6 +5,7 @@ way from the one to the other. Each way carries a weight for each hand that the 
 so that only what is public branches. The hero has seat 0, as `imagine` gives it.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,10 @@ from ....envs.wizard_race.game import WizardRace
 from .bellman import cause_of, hand_number, spot_of
 from .tables import HERO, MARKINGS, NO_HAND, TURN_ACTIONS, VILLAIN, Tables
 
-NEGLIGIBLE = 1e-7  # a way that is less likely than this is dropped
+# Ways that are less likely than these are dropped: at first, and on a second try for what was seen
+# against the odds. Any belief is legal, so that can loosen the bound but not break it.
+_NEGLIGIBLE, _SURPRISING, _SURELY_NEGLIGIBLE = 1e-5, 1e-4, 2e-7
+_ASTRAY = 30  # times that, while the hero is elsewhere than it ends up, which few ways mend
 _DEEPEST, _MOST_TURNS = 256, 1024
 _SEEN, _NOW, _FIRST_TURN = range(3)  # places in `Ways`; the stack comes after the turns
 _STACK = _FIRST_TURN + _MOST_TURNS
@@ -43,13 +47,21 @@ def updated(
     actions: Array,
     beliefs: Array,
     observations: Array,
-    negligible: float = NEGLIGIBLE,
 ) -> Array:
     """(n, hands): the chance of each hand together with `observations`.
 
     `beliefs` held at the `earlier` observations, where the hero chose `actions`. A row with no
     belief is the hero's first choice in its game.
     """
+    seen = earlier, actions, beliefs, observations
+    found = _followed(game, tables, seen, _NEGLIGIBLE)
+    rows = found.sum(axis=1) < _SURPRISING
+    found[rows] = _followed(game, tables, [part[rows] for part in seen], _SURELY_NEGLIGIBLE)
+    return found
+
+
+def _followed(game: WizardRace, tables: Tables, seen: Sequence[Array], negligible: float) -> Array:
+    earlier, actions, beliefs, observations = seen
     places = _STACK + _DEEPEST
     ways = Ways(
         records(game.state_type, places),
@@ -146,7 +158,9 @@ def _keep(ways: Ways) -> bool:
     total = 0.0
     for hand in range(ways.weights.shape[1]):
         total += ways.weights[ways.ends[_TOP], hand]
-    kept = total > ways.negligible and ways.ends[_TOP] + 1 < len(ways.states)
+    astray = ways.states[_NOW].positions[0] != ways.states[_SEEN].positions[0]
+    least = ways.negligible * (_ASTRAY if astray else 1)
+    kept = total > least and ways.ends[_TOP] + 1 < len(ways.states)
     ways.ends[_TOP] += kept
     return bool(kept)
 
