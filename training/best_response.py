@@ -101,7 +101,8 @@ class LearnedResponse(Shown):
                 f"Nothing was found. In {self.steps:,} steps, {start} of {self.agent} learned to "
                 "do no better than the agent.",
                 f"Its gain in return on {self.games:,} fresh games was {self.trained_gain}.",
-                "That does not show that the agent is sound: try more steps.",
+                "So the lower bound on the gain is 0, which does not show that the agent is sound. "
+                "Try more steps.",
             ]
         table = TextTable(
             f"A response to {self.agent}, learned in {self.steps:,} steps, on {self.games:,} "

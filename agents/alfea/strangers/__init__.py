@@ -47,7 +47,7 @@ STRANGERS = {
     "rainbow": Stranger("test", "her first colour in the rainbow's order", habits.Rainbow),
     "echo": Stranger("test", "repeats the next seat's last chip, else greedy", habits.Echo),
     "deputy": Stranger("test", "races in seats 2 and 3, dawdles in 0 and 1", habits.Deputy),
-    "jealous": Stranger("test", "is drawn to the leader's best colours", habits.Jealous),
+    "jealous": Stranger("test", "takes the colour that is best for the next seat", habits.Jealous),
     "thrifty": Stranger("test", "favours colours that have been played most", habits.Thrifty),
     "quitter": Stranger("test", "greedy, but dawdles once four tiles behind", habits.Quitter),
     "novice": _network("test", "barely trained, and draws her action", 104, 300_000),

@@ -26,9 +26,6 @@ class Habit(Scorer):
     def _tiles(self, observations: Array, name: str) -> Array:
         return np.asarray(np.rint(self._field(observations, name) * self.game.settings.colours))
 
-    def _is_behind(self, observations: Array) -> Array:
-        return self._field(observations, "place[0]") > 0
-
     def _seat(self, observations: Array) -> Array:
         return np.asarray(self._field(observations, "seat").argmax(axis=1)[:, None])
 
@@ -68,8 +65,7 @@ class Deputy(Habit):
 
 class Jealous(Habit):
     def _liking(self, observations: Array, flights: Array) -> Array:
-        leaders = self._tiles(observations, "leader_flights")
-        return np.asarray(flights + 0.9 * leaders * self._is_behind(observations))
+        return self._tiles(observations, "flights[1]") + flights / _FIRM
 
 
 class Thrifty(Habit):
