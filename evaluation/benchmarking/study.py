@@ -15,7 +15,7 @@ from ...common.files import (
     write_json,
     write_text,
 )
-from ...common.jobs import check_workers
+from ...common.jobs import ONE_BY_DEFAULT, check_workers
 from ...common.reading import read_json
 from ...common.showing import Part, Shown
 from ..reports import benchmark_page, benchmark_tables
@@ -87,7 +87,7 @@ def benchmark(
     validation: bool = False,
     bounds: bool = False,
     games: int | None = None,
-    workers: int | None = None,
+    workers: int | None = ONE_BY_DEFAULT,
     ray: bool | str = False,
     progress: bool = True,
     **settings: Any,

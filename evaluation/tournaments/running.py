@@ -16,7 +16,7 @@ from ...agents.player import AgentError
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError
 from ...common.files import PathLike, claimed_folder, user_path, write_json, write_text
-from ...common.jobs import check_workers, run_jobs
+from ...common.jobs import ONE_BY_DEFAULT, check_workers, run_jobs
 from ...common.progress import progress_bar
 from ...common.showing import Part, Shown
 from ...envs.display.replay import Replay
@@ -90,7 +90,7 @@ def tournament(
     seed: int = 0,
     *,
     out: PathLike | None = None,
-    workers: int | None = None,
+    workers: int | None = ONE_BY_DEFAULT,
     ray: bool | str = False,
     remove_luck: bool = False,
     cross_play: bool = False,
