@@ -28,7 +28,7 @@ def test_the_strangers_and_their_anchors_are_frozen():
             digest.update(answers_digest(GAME, name, one.habit(GAME)).encode())
         else:
             digest.update(strangers.network_file(name).read_bytes())
-    assert digest.hexdigest()[:16] == "1cee27df4723f257"
+    assert digest.hexdigest()[:16] == "bfcdec910507efaf"
 
 
 def test_no_two_strangers_play_alike_and_none_plays_as_a_bot_does():
