@@ -44,7 +44,8 @@ def methods_of(agents: AgentsLike, game: Game, roster: Roster) -> dict[str, list
         listed = entrants(source) if isinstance(source, list | tuple) else [Entrant(label, source)]
         for one in listed:
             methods.setdefault(label, []).extend(_seeds_in(one, game, roster))
-    if not 1 <= len(methods) <= (most := limits.TOURNAMENT_AGENTS.most):
+    most = limits.TOURNAMENT_AGENTS.most
+    if not 1 <= len(methods) <= most:
         raise InputError(f"a benchmark takes 1 to {most} methods, not {len(methods)}")
     for label, seeds in methods.items():
         _check_different(label, seeds, roster)

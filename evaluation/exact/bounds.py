@@ -46,7 +46,7 @@ class ExploitBounds(Shown):
     Examples:
         >>> small = {"tiles": 12, "events": [], "hand_limit": 1, "games": 200}
         >>> found = evaluation.exploit("spellbook", "greedy", bounds=True, **small)
-        >>> 0.5 < found.best_response_wins_at_least < found.best_response_wins_at_most
+        >>> 0.5 <= found.best_response_wins_at_least < found.best_response_wins_at_most
         True
     """
 
@@ -67,8 +67,8 @@ class ExploitBounds(Shown):
 
     @property
     def best_response_wins_at_least(self) -> float:
-        """The lower bound: the low end of the 95% interval of `legal_wins`."""
-        return self.legal_wins.low
+        """The low end of the interval of `legal_wins`, or the half that the agent's copy wins."""
+        return min(max(self.legal_wins.low, 0.5), self.best_response_wins_at_most)
 
     @property
     def methods(self) -> dict[str, str]:

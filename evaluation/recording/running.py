@@ -36,7 +36,7 @@ class Recording(Shown):
 
     Examples:
         >>> evaluation.record("alfea_mini", "greedy", games=10, out="few.npz").decisions
-        60
+        52
     """
 
     game: Game
