@@ -23,8 +23,8 @@ from .runs import require_training, train
 from .settings import check_room, shape_of, split_settings, tuned_settings
 from .validation import one_among
 
-# A small rate and little exploration, so that it does not first unlearn its copy of the agent.
 _SELFISH = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
+# For a true copy, which has more to lose than an imitation has, and less to find.
 _CAREFUL = {"learning_rate": 3e-4, "entropy": 0.005}
 _STEPS_AN_IMITATED_CHOICE, _FEWEST_IMITATED, _MOST_IMITATED = 10, 1024, 500_000
 
@@ -162,7 +162,7 @@ def learn_best_response(
     if len(named) != 1:
         raise InputError(f"a best response is learned against one agent, not {len(named)}")
     target = Entrant(named[0].label, load(named[0], game))
-    options = {**_SELFISH, **_CAREFUL, **game.registration.response_training}
+    options = {**_SELFISH, **game.registration.response_training}
     options |= {"steps": steps, "seed": seed, **settings}
     with tempfile.TemporaryDirectory() as scratch:
         folder, imitated = out or Path(scratch, "response"), False
@@ -170,7 +170,7 @@ def learn_best_response(
             RunFolder(folder).check_free()
             options["start_from"] = str(Path(scratch, "start.safetensors"))
             shape, imitated = _write_start(game, target, options, progress)
-            options |= shape
+            options = ({} if imitated else _CAREFUL) | options | shape
         run = train(game, folder, others=named, progress=progress, **options)
         response = load(run, game)
     fresh = derive_seed(seed, "learned response")
