@@ -113,8 +113,8 @@ def test_removing_luck_needs_far_fewer_games(game, names, saving):
 
 
 def test_luck_cannot_be_removed_without_a_solution():
-    with pytest.raises(agents.NoExactAnswerError, match="hidden hands"):
-        tournament("spellbook", ["greedy", "random"], remove_luck=True)
+    with pytest.raises(agents.NoExactAnswerError, match="only two-player"):
+        tournament(envs.load("spellbook", players=3), ["greedy", "random"], remove_luck=True)
 
 
 def test_memory_is_zero_at_the_start_and_sees_forced_moves():
