@@ -59,6 +59,7 @@ if __name__ == "__main__":
     install(folder, pins)
     env = os.environ | {"PYTHONPATH": str(folder), "SDL_VIDEODRIVER": "dummy"}
     env["SPELLRACE_CACHE"] = str(folder / "cache")
+    env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # a newer package may name one that its older lacks
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
             [sys.executable, "-W", "ignore", "-c", USE, *pins], cwd=scratch, env=env, check=True
