@@ -48,6 +48,10 @@ def has_memory(agent: Any) -> bool:
     return hasattr(agent, "act_with_memory")
 
 
+def can_act(agent: Any) -> bool:
+    return hasattr(agent, "act") or has_memory(agent)
+
+
 class Policy(ABC):
     """The base of an agent that draws its action from probabilities. Override `distribution`.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.errors import InputError
-from .interface import has_memory
+from .interface import can_act, has_memory
 
 
 class Population:
@@ -30,8 +30,7 @@ class Population:
 
     def __init__(self, members: Sequence[Any]) -> None:
         self.members = list(members)
-        playing = (hasattr(one, "act") or has_memory(one) for one in self.members)
-        if not self.members or not all(playing):
+        if not self.members or not all(map(can_act, self.members)):
             raise InputError("a population needs at least one member, and each must be an agent")
         sizes = [one.memory_size for one in self.members if has_memory(one)]
         self.memory_size = 1 + max(sizes, default=0)

@@ -17,7 +17,7 @@ from ..common.reading import as_text, parse_value
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from .built_in import BUILT_IN, maker_of, names_for
-from .interface import Agent, has_memory
+from .interface import Agent, can_act
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights
 from .population import Population
@@ -239,7 +239,7 @@ def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]
 
 def _plays(agent: Any) -> bool:
     """Such an object is one agent, even if it can be iterated over, as `nn.Sequential` can."""
-    return hasattr(agent, "act") or has_memory(agent) or _is_torchs(agent)
+    return can_act(agent) or _is_torchs(agent)
 
 
 def _is_torchs(agent: Any) -> bool:
@@ -254,12 +254,12 @@ def _is_openspiels(agent: Any) -> bool:
 
 
 def _checked(agent: Any, name: str, game: registry.GameLike) -> Agent:
-    if _is_torchs(agent) and not (hasattr(agent, "act") or has_memory(agent)):
+    if _is_torchs(agent) and not can_act(agent):
         agent = pkgutil.resolve_name("spellrace.training:torch_agent")(agent, game)  # a layer up
     elif _is_openspiels(agent):
         from .openspiel import as_agent
 
         agent = as_agent(agent, registry.load(game))
-    if isinstance(agent, type) or not (hasattr(agent, "act") or has_memory(agent)):
+    if isinstance(agent, type) or not can_act(agent):
         raise InputError(f"{name} is no agent: it must be an object with act or act_with_memory")
     return agent  # type: ignore[no-any-return]
