@@ -1,6 +1,7 @@
 """A unit of games as rows of decisions."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,35 +41,61 @@ def unit_size(game: Game) -> int:
     return int(np.clip(_BYTES_A_UNIT / (4 * game.observation_size * decisions), 1, UNIT_GAMES))
 
 
-def play(game: Game, line_up: Sequence[Entrant], seed: int, numbers: range) -> Unit:
-    seen: list[tuple[Array, Array, Array, Array]] = []
+class _Shelf:
+    """Observations in memory that is used again, as fresh pages cost more than copying does."""
+
+    def __init__(self, width: int) -> None:
+        self._rows, self.filled = np.empty((0, width), np.float32), 0
+
+    @property
+    def rows(self) -> Array:
+        return self._rows[: self.filled]
+
+    def add(self, source: Array, indices: Array) -> None:
+        end = self.filled + len(indices)
+        if end > len(self._rows):
+            larger = np.empty((2 * end, source.shape[1]), np.float32)
+            larger[: self.filled] = self.rows
+            self._rows = larger
+        source.take(indices, axis=0, out=self._rows[self.filled : end], mode="clip")
+        self.filled = end
+
+
+def units(game: Game, line_up: Sequence[Entrant], seed: int, games: int) -> Iterator[Unit]:
+    """A unit's observations hold good while the next is played, and no longer."""
+    size = unit_size(game)
+    as_played, *in_order = (_Shelf(game.observation_size) for _ in range(3))
+    for first, shelf in zip(range(0, games, size), itertools.cycle(in_order)):
+        as_played.filled = shelf.filled = 0
+        yield _play(game, line_up, seed, range(first, min(first + size, games)), as_played, shelf)
+
+
+def _play(
+    game: Game,
+    line_up: Sequence[Entrant],
+    seed: int,
+    numbers: range,
+    as_played: _Shelf,
+    in_order: _Shelf,
+) -> Unit:
+    seen: list[tuple[Array, Array, Array]] = []
     shown: list[Step] = []  # the batch reuses its arrays, so in the end this is its last step
 
     def watch(step: Step, actions: Array) -> None:
         places, shown[:] = np.flatnonzero(step.acting), [step]
-        flat = (part.reshape(step.acting.size, -1) for part in (step.observations, step.masks))
-        observations, masks = (part.take(places, axis=0) for part in flat)
-        seen.append((places, observations, masks, actions.take(places)))
+        as_played.add(step.observations.reshape(step.acting.size, -1), places)
+        masks = step.masks.reshape(step.acting.size, -1).take(places, axis=0)
+        seen.append((places, masks, actions.take(places)))
 
     played = play_unit(game, line_up, seed, numbers, watcher=watch, observe_all=True)
-    places = np.concatenate([one[0] for one in seen])
-    order = np.argsort((places // game.num_players).astype(np.uint16), kind="stable")
-    targets = np.empty_like(order)
-    targets[order] = np.arange(len(order))
-    observations, masks, actions = (_placed([one[at] for one in seen], targets) for at in (1, 2, 3))
-    slots, seats = np.divmod(places := places[order], game.num_players)
+    columns = [np.concatenate(parts) for parts in zip(*seen, strict=True)]
+    order = np.argsort((columns[0] // game.num_players).astype(np.uint16), kind="stable")
+    places, masks, actions = (column.take(order, axis=0) for column in columns)
+    in_order.add(as_played.rows, order)
+    slots, seats = np.divmod(places, game.num_players)
     latest = np.full(played.returns.size, -1)
     np.maximum.at(latest, places, np.arange(len(places)))
     last, cut_off = latest[places] == np.arange(len(places)), played.truncated[slots]
     rewards = np.where(last, played.returns.take(places), np.float32(0))
-    decided = slots + numbers.start, seats.astype(np.int8), observations, masks, actions
+    decided = slots + numbers.start, seats.astype(np.int8), in_order.rows, masks, actions
     return Unit(numbers, Rows(*decided, rewards, last & ~cut_off, last & cut_off), shown[0])
-
-
-def _placed(parts: list[Array], targets: Array) -> Array:
-    """The parts' rows, each at its target: one copy, where joining and sorting would make two."""
-    whole, first = np.empty((len(targets), *parts[0].shape[1:]), parts[0].dtype), 0
-    for part in parts:
-        whole[targets[first : first + len(part)]] = part
-        first += len(part)
-    return whole

@@ -115,15 +115,12 @@ def record(
             writers.append(open_ones.enter_context(minari_writer(minari, game, header, overwrite)))
         if path is not None:
             writers.append(open_ones.enter_context(npz_writer(path, header)))
-        size = rows.unit_size(game)
         with progress_bar("recording", games, progress) as report:
-            for first in range(0, games, size):
-                unit = rows.play(game, line_up, seed, range(first, min(first + size, games)))
+            for unit in rows.units(game, line_up, seed, games):
                 for write in writers:
                     write(unit)
                 decisions += len(unit.rows.games)
                 report(unit.numbers.stop)
-                del unit  # before the next is played
     return Recording(game, labels, games, seed, decisions, path, minari)
 
 
