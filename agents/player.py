@@ -43,7 +43,9 @@ class Player:
         self._memory = None
         made_for = getattr(agent, "game", None)
         if isinstance(made_for, Game) and _shapes(made_for) != _shapes(game):
-            raise InputError(f"agent {label!r} was made for {made_for!r}, not for {game!r}")
+            raise InputError(
+                f"agent {label!r} was made for {made_for.in_words()}, not for {game.in_words()}"
+            )
         if has_memory(agent):
             name, stated = f"memory_size of {label!r}", getattr(agent, "memory_size", None)
             size = limits.MEMORY_SIZE.check(name, stated, lowest=0)

@@ -48,4 +48,5 @@ def import_command(
         facts = {"weights": str(target), "hidden": hidden, "activation": network.activation}
         print_json(loaded.identity() | facts)
     else:
-        say(f"Wrote {target}: an agent for {loaded!r}, with {network.activation} layers {hidden}.")
+        layers = f"Its {network.activation} layers are {hidden}."
+        say(f"Wrote {target}, an agent for {loaded.in_words()}. {layers}")

@@ -1,12 +1,20 @@
 """Validated settings, with errors that name the setting and what is allowed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import difflib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
-from .errors import InputError, brief, differences, suggest
+from .errors import InputError, brief, differences, suggest, whole_number
 from .reading import plain_name
 
 _EMPTY = "none"
@@ -49,15 +57,33 @@ def setting(default: Any, allowed: str, meaning: str, **options: Any) -> Any:
     return Field(default, description=meaning, json_schema_extra={"allowed": allowed}, **options)
 
 
-def one_of(names: Sequence[str], what: str) -> Callable[[Any], str]:
-    """A validator that takes any spelling of one of `names`."""
+def one_of(
+    names: Sequence[str], what: str, synonyms: Mapping[str, str] | None = None
+) -> Callable[[Any], str]:
+    """A validator that takes any spelling of one of `names`, or of a synonym for one."""
+    meanings = {plain_name(word): name for word, name in (synonyms or {}).items()}
+    meanings |= {name: name for name in names}
 
     def check(value: Any) -> str:
-        if not isinstance(value, str) or plain_name(value) not in names:
-            raise InputError(f"unknown {what} {brief(value)}; {suggest(value, names)}")
-        return plain_name(value)
+        word = plain_name(value) if isinstance(value, str) else ""
+        if word not in meanings:
+            near = difflib.get_close_matches(word, meanings, n=1)
+            meant = meanings[near[0]] if near else None
+            raise InputError(f"unknown {what} {brief(value)}; {suggest(meant, names)}")
+        return meanings[word]
 
     return check
+
+
+def whole_numbers(low: int, high: int) -> BeforeValidator:
+    """For the entries of a list. Unlike a plain range, it takes neither true nor false."""
+
+    def check(value: Any) -> int:
+        digits = isinstance(value, str) and value.strip().isdecimal()
+        whole = digits or (isinstance(value, float) and value.is_integer())
+        return whole_number("each number", int(value) if whole else value, low, high)
+
+    return BeforeValidator(check)
 
 
 class Settings(BaseModel):
@@ -93,11 +119,26 @@ class Settings(BaseModel):
     def check_names(cls, names: Iterable[str], beside: Iterable[str] = ()) -> None:
         """Raise an `InputError`, with the nearest name, unless each is a setting or is `beside`."""
         known = [*cls.model_fields, *beside]
-        for name in names:
+        for name in map(cls._own_spelling, names):
             if cls.elsewhere.get(name) in known and name not in known:
                 raise InputError(f"unknown setting {name!r}; here it is {cls.elsewhere[name]!r}")
             if name not in known:
                 raise InputError(f"unknown setting {brief(name)}; {suggest(name, known)}")
+
+    @classmethod
+    def respelled(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """`given`, with a name such as `colors` spelled as the setting is."""
+        values: dict[str, Any] = {}
+        for name, value in given.items():
+            if cls._own_spelling(name) in values:
+                raise InputError(f"{cls._own_spelling(name)!r} is given twice, in two spellings")
+            values[cls._own_spelling(name)] = value
+        return values
+
+    @classmethod
+    def _own_spelling(cls, name: str) -> str:
+        british = str(name).replace("color", "colour")
+        return british if british in cls.model_fields and name not in cls.model_fields else name
 
     @classmethod
     def allowed(cls, name: str) -> str:
@@ -114,6 +155,10 @@ class Settings(BaseModel):
     def spelled_out(self) -> dict[str, Any]:
         """`plain`, as people would rather read it. Override it to give names for numbers."""
         return self.plain()
+
+    def remarks(self) -> Iterator[str]:
+        """Warnings about values that are allowed, but are unlikely to be meant."""
+        yield from ()
 
     def as_word(self, name: str) -> str:
         """A setting that is a list, as one word with no comma or bracket, as OpenSpiel needs."""
@@ -141,7 +186,7 @@ class Settings(BaseModel):
             return given
         cls.check_names(given)
         values = {}
-        for name, value in given.items():
+        for name, value in cls.respelled(given).items():
             values[name] = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
             if isinstance(values[name], bool) and cls.model_fields[name].annotation is not bool:
                 raise InputError(f"{name} cannot be {value!r}. Allowed: {cls.allowed(name)}")

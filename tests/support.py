@@ -110,8 +110,24 @@ def alfea_games(draw):
         "rounds": draw(st.integers(1, 4)),
         "glory": draw(st.sampled_from([0, 0.3, 1])),
     }
+    most_prizes = min(3, settings["players"])
+    settings["prizes"] = draw(st.lists(st.integers(1, 4), min_size=1, max_size=most_prizes))
     assume(colours * settings["chips_per_colour"] >= settings["players"] * settings["hand_size"])
     return envs.load("alfea", colours=colours, course=course, **settings)
+
+
+def _digits(count):
+    return st.lists(st.integers(0, 9), min_size=count, max_size=count)
+
+
+decks = _digits(5).filter(any)
+race_numbers = st.fixed_dictionaries(
+    {
+        "hit_points": st.integers(1, 9),
+        "strengths": _digits(6).filter(lambda strengths: len(set(strengths)) > 1),
+        **dict.fromkeys(["duel_steps", "rival_steps", "troll_steps"], st.integers(1, 20)),
+    }
+)
 
 
 @st.composite
@@ -126,7 +142,7 @@ def race_boards(draw, most_tiles=40):
             events.append({"tile": tile, "event": event, "to": draw(st.integers(tile + 1, tiles))})
         elif tile > 1 and tile % 2:  # never six in a row
             events.append({"tile": tile, "event": event, "to": draw(st.integers(1, tile - 1))})
-    return {"tiles": tiles, "events": events, "laps": draw(st.integers(1, 2))}
+    return {"tiles": tiles, "events": events, "laps": draw(st.integers(1, 2)), **draw(race_numbers)}
 
 
 @st.composite
@@ -140,7 +156,7 @@ def race_games(draw):
     if draw(st.booleans()):
         return envs.load("wizard_race", **settings)
     cards = {"hand_limit": draw(st.integers(1, 4)), "open_hands": draw(st.booleans())}
-    return envs.load("spellbook", **settings, **cards)
+    return envs.load("spellbook", **settings, **cards, deck=draw(decks))
 
 
 any_game = st.one_of(alfea_games(), race_games())

@@ -189,6 +189,7 @@ def split_settings(
 ) -> tuple[Game, dict[str, Any]]:
     """The game with its own settings among `given`, and the rest, which are training's."""
     loaded = registry.load(game)
+    given = loaded.settings.respelled(given)
     TrainSettings.check_names(given, beside=type(loaded.settings).model_fields)
     ours = {name: value for name, value in given.items() if name in TrainSettings.model_fields}
     return registry.load(loaded, **{name: given[name] for name in given if name not in ours}), ours

@@ -11,6 +11,7 @@ from ...envs.alfea.observation import PLAYED_SCALE
 from ...envs.engine.randomness import derive_seed
 from ..interface import Policy, Scorer
 
+_LEADERS_FLIGHTS = ("leader_flights", "second_flights")
 # [chips, hand size]: how many hands can be dealt, up to the largest settings.
 _HANDS = np.array([[float(math.comb(chips, size)) for size in range(6)] for chips in range(129)])
 
@@ -30,28 +31,36 @@ class Greedy(Scorer):
 
 
 class Polite(Greedy):
-    """Greedy, but behind the two leaders she leaves each of them her two best colours."""
+    """Greedy, but behind those in line for a prize she leaves each of them her two best colours."""
 
     def _colour_scores(self, observations: Array) -> Array:
         layout = self.game.layout
         flights = super()._colour_scores(observations)
         place = np.rint(observations[:, layout["place[0]"]] * (self.game.num_players - 1))
         wanted = np.zeros(flights.shape, np.bool_)
-        for leader in ("leader_flights", "second_flights"):
-            theirs = observations[:, layout[leader]]
+        leaders = len(self.game.settings.prizes)
+        for leader in range(leaders):
+            theirs = self._flights_in_place(observations, leader)
             ranks = np.argsort(np.argsort(-theirs, axis=1, kind="stable"), axis=1)
             wanted |= (ranks < 2) & (theirs > 0)  # a leader on Alfea has no flights
-        return np.asarray(flights - np.float64(self.game.alfea) * (wanted & (place >= 2)))
+        return np.asarray(flights - np.float64(self.game.alfea) * (wanted & (place >= leaders)))
+
+    def _flights_in_place(self, observations: Array, place: int) -> Array:
+        layout = self.game.layout
+        if place < len(_LEADERS_FLIGHTS):
+            return observations[:, layout[_LEADERS_FLIGHTS[place]]]
+        places = np.rint(layout.by_seat(observations, "place") * (self.game.num_players - 1))
+        return np.asarray((layout.by_seat(observations, "flights") * (places == place)).sum(axis=1))
 
 
 class Counter(Greedy):
     """Counts the chips to judge what the others will play, and weighs distance against clashes.
 
-    A tile flown counts for more the nearer its fairy is to the front, as only two win prizes.
+    A tile flown counts for more the nearer its fairy is to the front, as only the first win prizes.
     """
 
     # Tuned for a team of four. Those behind the leader often give way, so they are less greedy.
-    _WORTH_BY_PLACE = np.array([1.0, 1.0, 0.45, 0.13, 0.13, 0.13])
+    _WORTH_BY_PLACES_BEHIND = np.array([1.0, 0.45, 0.13])  # the last place that wins a prize
     _GREED_BY_PLACE = np.array([1.0, 0.5, 0.3, 0.1, 0.1, 0.1])
     _CARE, _CAUTION = 0.65, 0.3  # for the flights that a clash costs others, and for her own
 
@@ -59,7 +68,8 @@ class Counter(Greedy):
         layout, settings = self.game.layout, self.game.settings
         flights = layout.by_seat(observations, "flights").astype(np.float64)
         places = np.rint(layout.by_seat(observations, "place") * (settings.players - 1)).astype(int)
-        gains = flights * self._WORTH_BY_PLACE[places]
+        behind = places + 1 - len(settings.prizes)
+        gains = flights * self._WORTH_BY_PLACES_BEHIND.take(behind, mode="clip")
         plays = self._greedy_chances(observations, flights[:, 1:])
         plays *= self._GREED_BY_PLACE[places[:, 1:]]
         unopposed = (1 - plays).prod(axis=1)
@@ -102,7 +112,7 @@ class Quirky(Policy):
         place = np.rint(observations[:, layout["place[0]"]] * (self.game.num_players - 1))
         scores = np.zeros(masks.shape)
         scores[:, :-1] = observations[:, layout["flights[0]"]] + self._tastes
-        for ahead, field in enumerate(("leader_flights", "second_flights")):
+        for ahead, field in enumerate(_LEADERS_FLIGHTS):
             theirs = observations[:, layout[field]]
             scores[:, :-1] -= self._giving_way[ahead] * theirs * (place > ahead)
         scores = np.where(masks, scores / self._sloppiness, -np.inf)

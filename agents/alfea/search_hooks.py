@@ -11,7 +11,8 @@ from ...envs.jit.compiler import Record
 from ...envs.jit.intrinsics import lowest_bit
 from ..search import hooks
 
-_MAGIC_SPREAD = 1.3  # of the team's lead over the Trix, for each round still to play
+# Of the team's lead over the Trix, for each round still to play that has this many magic chips.
+_MAGIC_SPREAD, _FOR_MAGIC = 1.3, 3
 
 
 def make_guide(game: Game) -> Array:
@@ -20,9 +21,9 @@ def make_guide(game: Game) -> Array:
 
 @implements(hooks.quick_action, STATE)
 def quick_action(state: Record, board: Record, seat: int) -> int:
-    """The two foremost fairies fly as far as they can; the others could play anything."""
+    """Fairies in line for a prize fly as far as they can; the others could play anything."""
     legal, position = rules.legal_actions(state, board, seat), state.positions[seat]
-    if legal >> board.colours or rules.place(state, board, seat) >= 2:
+    if legal >> board.colours or rules.place(state, board, seat) >= board.prize_count:
         return draw_member(state, legal)
     free, best, farthest = rules.free_places(state, board), 0, 0
     while legal:
@@ -48,6 +49,7 @@ def clock(state: Record, board: Record) -> int:
 @implements(hooks.estimate, STATE)
 def estimate(state: Record, board: Record, seat: int, guide: Array) -> float:
     lead = rules.team_magic(state, board) - state.trix_magic
-    team_wins = 1 / (1 + np.exp(-lead / (_MAGIC_SPREAD * np.sqrt(state.rounds_left + 1.0))))
+    spread = _MAGIC_SPREAD * (board.magic_per_round / _FOR_MAGIC)
+    team_wins = 1 / (1 + np.exp(-lead / (spread * np.sqrt(state.rounds_left + 1.0))))
     title = (rules.title_share(state, board, seat) + 1 / board.players) / 2
     return float(team_wins * (1 - board.glory + board.glory * title))

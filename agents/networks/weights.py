@@ -153,4 +153,7 @@ def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
             f"but {game.name} is at version {game.version}"
         )
     if strict and (changed := game.settings.changes_from(header["settings"], game.settings.unseen)):
-        raise InputError(f"these weights are for other settings: {'; '.join(changed)}")
+        raise InputError(
+            f"these weights are for other settings: {'; '.join(changed)}. To play them anyway, "
+            "where the sizes fit, add :strict=false to the agent's name"
+        )

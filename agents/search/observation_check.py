@@ -19,7 +19,9 @@ def check_imaginable(game: Game, observations: Array, masks: Array) -> tuple[Arr
         rows = np.empty((game.num_players, game.observation_size), np.float32)
         _round_trip(records(game.state_type), game.board, observations, masks, rows, fits)
     if not fits.all():
-        raise InputError(f"row {fits.argmin()} is not what an acting seat sees in {game!r}")
+        raise InputError(
+            f"row {fits.argmin()} is not what an acting seat sees in {game.in_words()}"
+        )
     return observations, masks
 
 

@@ -71,7 +71,7 @@ class Tactician(Scorer):
         own, scores = positions[:, 0], np.zeros(masks.shape)
         scores[:, r.STRIKE_FIRST] = 1
         scores[:, r.STAY] = -self._resting[own]
-        past_troll = own + effects.effect_of(effects.TROLL).steps
+        past_troll = own + self.game.settings.troll_steps
         scores[:, r.ADVANCE] = -self._resting.take(past_troll, mode="clip")
         if self.game.hand_limit:
             for action, option in (
@@ -97,9 +97,8 @@ class Tactician(Scorer):
         saved[..., effects.TAILWIND] += 10 * (blown >= self.game.settings.hat)
 
         unseen = (held - hands.sum(axis=2))[:, 1:]
-        blocks = np.maximum(hands[:, 1:, effects.WARD] > 0, 1 - (1 - 1 / effects.CARDS) ** unseen)[
-            ..., None
-        ]
+        drew_a_ward = 1 - (1 - self.game.draw_chances[effects.WARD].item()) ** unseen
+        blocks = np.maximum(hands[:, 1:, effects.WARD] > 0, drew_a_ward)[..., None]
         needs = (self._resting[positions] + marked)[:, 1:]
         threat = np.exp((needs.min(axis=1, keepdims=True) - needs) / self._THREAT_SCALE)
         threat /= threat.sum(axis=1, keepdims=True)

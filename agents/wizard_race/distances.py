@@ -9,15 +9,9 @@ from ...envs.wizard_race import effects
 from ...envs.wizard_race import records as r
 from ...envs.wizard_race.effects import Effect
 from ...envs.wizard_race.game import WizardRace
-from .fights import attacker_wins
+from .fights import first_strike_wins
 
 _MOST_PASSES = 20_000  # where the Hat is out of reach, the estimate would grow for ever
-
-
-_BRANCHES = [
-    effects.branches(event, fight_won=1 - float(attacker_wins()))
-    for event in range(len(effects.EVENTS))
-]
 
 
 class Distances(NamedTuple):
@@ -30,16 +24,20 @@ def distances(game: WizardRace) -> Distances:
     events, carries = (game.board[name][0, : hat + 1] for name in ("event", "carry"))
     positions = np.arange(hat + 1)
     rolled = np.minimum(positions[:, None] + np.arange(1, r.FACES + 1), hat)
-    resting = (hat - positions) / 3.5
+    resting, rules = (hat - positions) / 3.5, game.settings.event_rules
+    rival_beaten = 1 - first_strike_wins(game)
+    ways = [effects.branches(rules, event, rival_beaten) for event in range(len(rules))]
     for _ in range(_MOST_PASSES):
-        landing = _after_events(resting, events, carries)
+        landing = _after_events(resting, events, carries, ways)
         previous, resting = resting, (1 + landing[rolled].mean(axis=1)) * (positions < hat)
         if np.abs(resting - previous).max() < 1e-6:
             break
     return Distances(resting, landing)
 
 
-def _after_events(resting: Array, events: Array, carries: Array) -> Array:
+def _after_events(
+    resting: Array, events: Array, carries: Array, ways: list[list[effects.Branch]]
+) -> Array:
     positions = np.arange(len(resting))
 
     def after(effect: Effect) -> Array:
@@ -47,6 +45,6 @@ def _after_events(resting: Array, events: Array, carries: Array) -> Array:
 
     by_event = [
         sum(chance * np.minimum.reduce([*map(after, options)]) for chance, options in branches)
-        for branches in _BRANCHES
+        for branches in ways
     ]
     return np.asarray(np.array(by_event)[events, positions])

@@ -37,10 +37,10 @@ def draw(game: Alfea, scene: Scene) -> Image.Image:
     canvas, view, radius = Canvas(background), scene.view, path.radius
     canvas.captions(scene, f"Alfea: round {view['round']} of {game.settings.rounds}", columns=2)
     x, y = path.places[game.alfea]
+    chips = sum(game.settings.prizes)
     for chip in range(view["prizes_left"]):
-        canvas.shape(
-            "spark", (x + (chip - 1) * radius * 0.6, y - radius * 1.1), radius * 0.28, GOLD, INK
-        )
+        across = (chip - (chips - 1) / 2) * radius * min(0.6, 2 / chips)
+        canvas.shape("spark", (x + across, y - radius * 1.1), radius * 0.28, GOLD, INK)
     for position in sorted(set(view["positions"])):
         seats = [seat for seat, at in enumerate(view["positions"]) if at == position]
         canvas.crowd(scene, seats, path.places[position], radius * 0.85)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ...common.arrays import Array
 from ...common.errors import whole_number
 from ..engine.game import Game
@@ -11,8 +13,6 @@ from ..jit.compiler import records as empty_records
 from ..jit.intrinsics import bit_indices
 from . import observation, records, rules, soundness  # noqa: F401  (it implements a rule)
 from .settings import COLOUR_NAMES, AlfeaSettings
-
-TIES_A_ROUND = 2
 
 
 class Alfea(Game):
@@ -33,8 +33,11 @@ class Alfea(Game):
         self.num_outcomes = max(settings.colours, settings.players)
         chips = settings.colours * settings.chips_per_colour
         self.max_length = settings.rounds * (
-            turns_a_round * settings.players + chips + TIES_A_ROUND
+            turns_a_round * settings.players + chips + len(settings.prizes)
         )
+        next_prize = np.zeros(records.BOARD["next_prize"].shape)
+        for place, prize in enumerate(settings.prizes):
+            next_prize[sum(settings.prizes[place:])] = prize
         self.layout = observation.layout_of(settings)
         alfea_bit = 1 << (self.alfea - 1)
         landings = [alfea_bit] * records.MAX_COLOURS
@@ -44,6 +47,9 @@ class Alfea(Game):
             **settings.model_dump(include=set(records.BOARD.names or ())),
             **self.layout.offsets(),
             alfea=self.alfea,
+            prize_count=len(settings.prizes),
+            magic_per_round=sum(settings.prizes),
+            next_prize=next_prize,
             landings=landings,
             always_free=alfea_bit | 1 << (settings.fountain - 1),
             per_colour=1 / settings.colours,

@@ -66,7 +66,8 @@ def _flights(game: Alfea, beat: Beat) -> Iterator[str]:
 def _prizes(beat: Beat) -> Iterator[str]:
     before, after = beat.before, beat.after
     gains = [now - then for now, then in zip(after["magic"], before["magic"], strict=True)]
-    for seat in sorted(range(len(gains)), key=lambda seat: -gains[seat]):
+    by_lot = beat.move if before["phase"] == "tie" else None
+    for seat in sorted(range(len(gains)), key=lambda at: (at != by_lot, -before["positions"][at])):
         if gains[seat]:
             yield f"{beat.names[seat]} takes {_magic_chips(gains[seat])}."
     if lost := after["trix_magic"] - before["trix_magic"]:

@@ -11,7 +11,7 @@ from ..engine.rulebook import implements
 from ..jit.compiler import Record, rule
 from ..jit.intrinsics import bin_of, few, write_bits, write_counts, write_distances, write_four
 from . import rules
-from .records import CHOOSE, MAGIC_PER_ROUND, STATE
+from .records import CHOOSE, STATE
 from .settings import AlfeaSettings
 
 PLAYED_SCALE = 0.25
@@ -22,7 +22,8 @@ def layout_of(settings: AlfeaSettings) -> Layout:
     colours = settings.colours
     # A little slack covers float32 rounding of the scaled values.
     farthest = (len(settings.course) + 1.001) / colours
-    most_magic = MAGIC_PER_ROUND * settings.rounds * MAGIC_SCALE
+    a_round = sum(settings.prizes) * MAGIC_SCALE
+    most_magic = a_round * settings.rounds
     header = [
         Field("acting", 1, "1 while chips are being chosen"),
         Field("seat", settings.players, "her seat, one-hot"),
@@ -36,7 +37,7 @@ def layout_of(settings: AlfeaSettings) -> Layout:
         Field("leader_flights", colours, "`flights` of the fairy in first place", high=farthest),
         Field("second_flights", colours, "`flights` of the fairy in second place", high=farthest),
         Field("turns_left", 1, "the share of their way that the Trix have still to go"),
-        Field("prizes_left", 1, "magic chips still on Alfea, / 4"),
+        Field("prizes_left", 1, "magic chips still on Alfea, / 4", high=max(a_round, 1.0)),
         Field("rounds_left", 1, "rounds after this one, / `rounds`"),
         Field("trix_magic", 1, "magic chips of the Trix, / 4", high=most_magic),
     ]

@@ -10,9 +10,9 @@ MAX_FAIRIES = 6
 MAX_COLOURS = COUNT_LANES
 MAX_TILES = 62  # with Alfea, the course fits the 63 value bits of an int64
 
+MAX_PRIZES, MAX_PRIZE = 3, 4
+
 START = 0
-MAGIC_PER_ROUND = 3
-FIRST_PRIZE, SECOND_PRIZE = 2, 1
 
 DRAW, TIE, CHOOSE, OVER = range(4)  # the phases that are nodes
 ARRIVALS = 4  # and the one that the rules pass straight through
@@ -28,6 +28,9 @@ BOARD = record_type(
     fountain=np.int32,
     rounds=np.int32,
     glory=np.float64,
+    prize_count=np.int8,
+    magic_per_round=np.int8,
+    next_prize=(np.int8, MAX_PRIZES * MAX_PRIZE + 1),  # by the magic chips still on Alfea
     landings=(np.int64, MAX_COLOURS),  # for each colour, its tiles and Alfea
     always_free=np.int64,  # the Red Fountain and Alfea
     per_colour=np.float32,  # reciprocals that scale an observation

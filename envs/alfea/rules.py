@@ -4,22 +4,9 @@ from ...common.arrays import Array
 from ..engine import rulebook
 from ..engine.randomness import draw_below
 from ..engine.rulebook import CHANCE, NOBODY, SIMULTANEOUS, TERMINAL, implements
-from ..jit.compiler import Record, rule
+from ..jit.compiler import Record, rule, small_index
 from ..jit.intrinsics import add_count, bin_of, count_bits, few, lowest_bit, nonzero_bits, nth_bit
-from .records import (
-    ARRIVALS,
-    CHOOSE,
-    DRAW,
-    FIRST_PRIZE,
-    MAGIC_PER_ROUND,
-    MAX_COLOURS,
-    MAX_FAIRIES,
-    OVER,
-    SECOND_PRIZE,
-    START,
-    STATE,
-    TIE,
-)
+from .records import ARRIVALS, CHOOSE, DRAW, MAX_COLOURS, MAX_FAIRIES, OVER, START, STATE, TIE
 
 
 @implements(rulebook.start, STATE)
@@ -36,7 +23,7 @@ def start(state: Record, board: Record) -> None:
 def _begin_round(state: Record, board: Record) -> None:
     state.rounds_left -= 1
     state.trix = board.fountain
-    state.prizes_left = MAGIC_PER_ROUND
+    state.prizes_left = board.magic_per_round
     state.pile_size = board.colours * board.chips_per_colour
     for colour in range(MAX_COLOURS):
         state.pile[colour] = board.chips_per_colour if colour < board.colours else 0
@@ -130,7 +117,7 @@ def _finish_turn(state: Record, board: Record) -> None:
         if count_bits(earliest) > 1:
             state.phase = TIE
             return
-        _award_prize(state, lowest_bit(earliest))
+        _award_prize(state, board, lowest_bit(earliest))
     if state.prizes_left:
         _move_trix(state, board)
     if state.prizes_left:
@@ -154,8 +141,8 @@ def _earliest_arrivals(state: Record, board: Record) -> int:
 
 
 @rule
-def _award_prize(state: Record, fairy: int) -> None:
-    prize = FIRST_PRIZE if state.prizes_left == MAGIC_PER_ROUND else SECOND_PRIZE
+def _award_prize(state: Record, board: Record, fairy: int) -> None:
+    prize = board.next_prize[small_index(state.prizes_left)]
     state.magic[fairy] += prize
     state.prizes_left -= prize
     state.arriving &= ~(1 << fairy)
@@ -199,7 +186,7 @@ def take_outcome(state: Record, board: Record, outcome: int) -> None:
     if state.phase == DRAW:
         _draw_chip(state, board, outcome)
     else:
-        _award_prize(state, outcome)
+        _award_prize(state, board, outcome)
         state.phase = ARRIVALS
 
 
@@ -213,7 +200,9 @@ def reach_node(state: Record, board: Record) -> None:
 def settle(state: Record, board: Record) -> None:
     while state.phase in (ARRIVALS, TIE):
         if state.phase == TIE:
-            _award_prize(state, rulebook.draw_member(state, _earliest_arrivals(state, board)))
+            _award_prize(
+                state, board, rulebook.draw_member(state, _earliest_arrivals(state, board))
+            )
         _finish_turn(state, board)
     while state.phase == DRAW:
         _draw_chip(state, board, bin_of(state.pile, draw_below(state, state.pile_size)))

@@ -10,7 +10,7 @@ import numpy as np
 from ...common.arrays import Array
 from ..engine.rulebook import NOBODY
 from ..engine.state import State
-from .game import TIES_A_ROUND, Alfea
+from .game import Alfea
 
 _MOST_TRIES = 500
 
@@ -24,7 +24,7 @@ def recall_shapes(game: Alfea) -> dict[str, tuple[int, ...]]:
         "nodes": (1,),  # as a share of the most, which tells others' draws apart
         "own_draws": (settings.rounds * settings.hand_size + turns, settings.colours),
         "turns": (turns, seats, game.num_actions),
-        "ties": (settings.rounds * TIES_A_ROUND, seats),
+        "ties": (settings.rounds * len(settings.prizes), seats),
     }
 
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 
 from ...common.errors import InputError
-from ...common.settings import Settings, one_of, ranged, setting
-from .records import MAX_COLOURS, MAX_FAIRIES, MAX_TILES
+from ...common.settings import Settings, one_of, ranged, setting, whole_numbers
+from .records import MAX_COLOURS, MAX_FAIRIES, MAX_PRIZE, MAX_PRIZES, MAX_TILES
 
 COLOUR_NAMES = ("red", "orange", "yellow", "green", "blue", "violet", "pink", "white")
 DEFAULT_TILES = 23
@@ -14,7 +14,7 @@ DEFAULT_TILES = 23
 
 def _colour_number(value: Any) -> Any:
     if isinstance(value, bool) or (isinstance(value, str) and not value.strip().isdecimal()):
-        return COLOUR_NAMES.index(one_of(COLOUR_NAMES, "colour")(value))
+        return COLOUR_NAMES.index(one_of(COLOUR_NAMES, "colour", {"purple": "violet"})(value))
     return value
 
 
@@ -37,6 +37,13 @@ class AlfeaSettings(Settings):
     )
     rounds: int = ranged(3, 1, 9, "rounds in a game")
     glory: float = ranged(0.5, 0, 1, "the share of a win that goes with the title")
+    prizes: tuple[Annotated[int, whole_numbers(1, MAX_PRIZE)], ...] = setting(
+        (2, 1),
+        f"a list of 1 to {MAX_PRIZES} numbers of 1 to {MAX_PRIZE}, no more of them than `players`",
+        "magic chips for the first, second and third fairy on Alfea",
+        min_length=1,
+        max_length=MAX_PRIZES,
+    )
 
     def spelled_out(self) -> dict[str, Any]:
         return self.plain() | {"course": [COLOUR_NAMES[colour] for colour in self.course]}
@@ -47,6 +54,12 @@ class AlfeaSettings(Settings):
             course = tuple(tile % self.colours for tile in range(DEFAULT_TILES))
             object.__setattr__(self, "course", course)
         for tile, colour in enumerate(self.course, start=1):
+            if self.colours <= colour < MAX_COLOURS:
+                raise InputError(
+                    f"course: tile {tile} is {COLOUR_NAMES[colour]} (colour {colour}), but the "
+                    f"{self.colours} colours in play are {', '.join(COLOUR_NAMES[: self.colours])}."
+                    f" Change the course, or set colours to {colour + 1} or more"
+                )
             if not 0 <= colour < self.colours:
                 raise InputError(
                     f"course: tile {tile} has colour {colour}, but {self.colours} colours are "
@@ -56,6 +69,11 @@ class AlfeaSettings(Settings):
             raise InputError(
                 f"fountain is {self.fountain}, but the course has {len(self.course)} tiles. "
                 f"Set fountain to a tile from 1 to {len(self.course)}"
+            )
+        if len(self.prizes) > self.players:
+            raise InputError(
+                f"{len(self.prizes)} prizes are too many for {self.players} fairies. Set fewer "
+                "prizes or more players"
             )
         chips, dealt = self.colours * self.chips_per_colour, self.players * self.hand_size
         if chips < dealt:

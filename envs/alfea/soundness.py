@@ -11,13 +11,19 @@ def is_sound(state: Record, board: Record) -> bool:
     everyone = (1 << board.players) - 1
     sound = state.phase <= OVER and state.seat == 0 and 1 <= state.trix <= board.alfea
     sound &= 0 <= state.rounds_left < board.rounds and _pile_is_sound(state, board)
-    sound &= state.phase == OVER or (state.prizes_left > 0 and state.trix < board.alfea)
+    sound &= state.phase == OVER or (_prize_is_next(state, board) and state.trix < board.alfea)
     sound &= state.phase != DRAW or (state.drawing != 0 and state.pile_size > 0)
     sound &= state.phase != TIE or state.arriving != 0
     sound &= state.drawing <= everyone and 0 <= state.arriving <= everyone
     for fairy in range(board.players):
         sound &= _fairy_is_sound(state, board, fairy)
     return bool(sound)
+
+
+@rule
+def _prize_is_next(state: Record, board: Record) -> bool:
+    left = state.prizes_left
+    return bool(0 < left <= board.magic_per_round and board.next_prize[left] > 0)
 
 
 @rule

@@ -7,6 +7,8 @@ from typing import Any
 from .game import Game
 from .registry import BOARD_VERSION
 
+_PER_ROW = 9
+
 
 def board_file(game: Game) -> str:
     name, kind = game.identity()["game"], type(game.settings)
@@ -23,13 +25,14 @@ def board_file(game: Game) -> str:
 
 
 def _as_toml(value: Any) -> str:
-    if not isinstance(value, list):
+    if not isinstance(value, list) or (len(value) <= _PER_ROW and dict not in map(type, value)):
         return _on_one_line(value)
     if any(isinstance(item, dict) for item in value):
         rows = [f"{_on_one_line(item)}," for item in value]
     else:
         rows = [
-            ", ".join(map(_on_one_line, value[at : at + 9])) + "," for at in range(0, len(value), 9)
+            ", ".join(map(_on_one_line, value[at : at + _PER_ROW])) + ","
+            for at in range(0, len(value), _PER_ROW)
         ]
     return "\n".join(["[", *(f"    {row}" for row in rows), "]"])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError
+from ...common.errors import InputError, brief
 from ...common.reading import as_text
 from ...common.settings import Settings
 from ..jit.compiler import Record, records
@@ -148,6 +148,16 @@ class Game(ABC):
     def identity(self) -> dict[str, Any]:
         """What a stored file says of its game: `game` and all `settings`."""
         return {"game": self.registration.versioned(self.name), "settings": self.settings.plain()}
+
+    def in_words(self) -> str:
+        """For messages: its label, and the settings that differ from those of that name."""
+        usual = {**getattr(self.registration.presets.get(self.label), "settings", {})}
+        changes = [
+            f"{name}={brief(value)}"
+            for name, value in self.given.items()
+            if value != usual.get(name)
+        ]
+        return f"{self.label} with {', '.join(changes)}" if changes else self.label
 
     @abstractmethod
     def view(self, state: Record) -> dict[str, Any]:

@@ -2,14 +2,16 @@
 
 import importlib
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...common import limits
 from ...common.errors import InputError, brief, suggest
 from ...common.files import PathLike, check_format, user_path
-from ...common.reading import plain_name, read_toml
+from ...common.reading import plain_name, read_json, read_toml
 from ..traits.registration import REGISTERED, Registration, Task
 from .game import Game
 
@@ -97,13 +99,18 @@ def load(game: GameLike, /, **settings: Any) -> Game:
         3
     """
     if isinstance(game, Game):
-        changed = {**game.given, **settings}
+        changed = {**game.given, **game.settings.respelled(settings)}
         return game.registration.make(changed, game.label) if settings else game
     if not isinstance(game, str | os.PathLike):
         raise InputError(f"a game is a name, a .toml path or a Game, not {brief(game)}")
     if isinstance(game, str) and find(game) is not None:
         return named(game, settings)
     path = user_path(game)
+    if path.suffix.lower() == ".json" and path.is_file() and _holds_json(path):
+        raise InputError(
+            f"{path} is no board, which is a .toml file. If it is a saved game, `spellrace play` "
+            "goes on with it and `spellrace replay` tells it"
+        )
     if isinstance(game, str) and path.suffix.lower() != ".toml" and not path.is_file():
         raise InputError(f"{_unknown(game)}, or a .toml file{_failures()}")
     return _from_file(path, settings)
@@ -117,7 +124,11 @@ def named(name: Any, settings: Any, label: str | None = None) -> Game:
         raise InputError(f"settings must be a table of names and values, not {brief(settings)}")
     registration = entry.registration
     label = label or registration.versioned(entry.name)
-    return registration.make({**entry.settings, **settings}, label)  # type: ignore[no-any-return]
+    changes = entry.kind.settings_type.respelled(settings)
+    game: Game = registration.make({**entry.settings, **changes}, label)
+    for remark in game.settings.remarks():
+        warnings.warn(remark, stacklevel=3)
+    return game
 
 
 def find(name: str) -> Entry | None:
@@ -127,9 +138,18 @@ def find(name: str) -> Entry | None:
     fitting = [
         entry
         for entry in CATALOGUE.values()
-        if wanted in (entry.name, f"{entry.name}_v{entry.registration.version}")
+        if wanted
+        in (entry.name, f"the_{entry.name}", f"{entry.name}_v{entry.registration.version}")
     ]
     return min(fitting, key=lambda entry: entry.registration.version, default=None)
+
+
+def _holds_json(path: Path) -> bool:
+    try:
+        read_json(path)
+    except InputError:
+        return False
+    return True
 
 
 def _unknown(name: Any) -> str:
@@ -147,9 +167,23 @@ def _from_file(path: Path, changes: Mapping[str, Any]) -> Game:
     if "game" not in settings:
         raise InputError(f"{path}: the key 'game' is missing; begin with game = \"wizard_race\"")
     try:
-        return named(settings.pop("game"), {**settings, **changes}, path.stem)
+        name, label = settings.pop("game"), path.stem
+        if isinstance(name, str) and (entry := find(name)):
+            kind = entry.kind.settings_type
+            settings = kind.respelled(settings) | kind.respelled(changes)
+            if "name" in settings and "name" not in kind.model_fields:
+                label = _checked_label(settings.pop("name"))
+        return named(name, settings, label)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _checked_label(name: Any) -> str:
+    if not (isinstance(name, str) and 1 <= len(name.strip()) <= limits.BOARD_NAME.most):
+        raise InputError(
+            f"name must be a text of 1 to {limits.BOARD_NAME.most} characters, not {brief(name)}"
+        )
+    return name.strip()
 
 
 def all_tasks() -> dict[str, tuple[str, Task]]:

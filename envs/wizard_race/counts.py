@@ -41,6 +41,7 @@ def _count_move(state: Record, board: Record, moves: Array, counts: Array) -> No
     elif phase == r.DUEL_CHOICE:
         counts[_DUELS] += 1
     elif phase == r.DEFENCE and not state.duelling:
-        counts[_RIVAL_FIGHTS] += effects.harm(state.attack, moves[0] + 1) >= state.defenders_points
+        harm = effects.harm(state.attack, effects.strength(board, moves[0] + 1))
+        counts[_RIVAL_FIGHTS] += harm >= state.defenders_points
     if face:
         counts[_LANDINGS + board.tile[moved(board, state.positions[state.mover], face)] - 1] += 1

@@ -49,7 +49,7 @@ def draw(game: WizardRace, scene: Scene) -> Image.Image:
         canvas.crowd(scene, seats, path.places[tile], max(path.radius, 15))
     top = _wizards(canvas, game, scene)
     if fight := scene.highlight or view["fight"]:
-        _fight(canvas, scene, fight, top)
+        _fight(canvas, game, scene, fight, top)
     elif view.get("dice"):
         canvas.text(
             (PANEL_LEFT + 12, top + 18), f"Foresight: {' or '.join(map(str, view['dice']))}", 16
@@ -124,7 +124,7 @@ def _wizards(canvas: Canvas, game: WizardRace, scene: Scene) -> float:
     return 52 + (height + 6) * game.num_players
 
 
-def _fight(canvas: Canvas, scene: Scene, fight: View, top: float) -> None:
+def _fight(canvas: Canvas, game: WizardRace, scene: Scene, fight: View, top: float) -> None:
     left = PANEL_LEFT
     canvas.box((left, top, PANEL_RIGHT, top + 106), WHITE, _HURT)
     canvas.text(
@@ -134,8 +134,11 @@ def _fight(canvas: Canvas, scene: Scene, fight: View, top: float) -> None:
         y = top + 41 + 22 * side
         if side == fight["attacker"]:
             canvas.shape("sword", (left + 18, y), 8, INK)
-        canvas.text((left + 32, y), name, 14, room=135)
-        for point in range(effects.HIT_POINTS):
+        points = game.settings.hit_points
+        pitch = min(22, 120 / points)
+        canvas.text((left + 32, y), name, 14, room=200 - pitch * points)
+        for point in range(points):
             fill = _HURT if point < fight["hit_points"][side] else WHITE
-            canvas.shape("heart", (PANEL_RIGHT - 66 + 22 * point, y), 8, fill, _HURT)
+            at = PANEL_RIGHT - 10 - pitch * (points - point - 0.5), y
+            canvas.shape("heart", at, pitch * 0.38, fill, _HURT)
     canvas.text((left + 12, top + 89), fight.get("exchange", ""), 13, room=PANEL_RIGHT - left - 20)

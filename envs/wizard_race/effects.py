@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit.compiler import rule, signed, small_index
+from ..jit.compiler import Record, rule, signed, small_index
 
 
 class Effect(NamedTuple):
@@ -34,31 +34,36 @@ class Card(NamedTuple):
     on_target: Effect | None = None  # a target that is moved meets the event of its new tile
 
 
-_NONE = EventRule("none", "")
+# The defaults of the settings of these names. A board holds its own.
+HIT_POINTS, DUEL_STEPS, RIVAL_STEPS, TROLL_STEPS = 3, 3, 5, 3
+STRENGTHS = (0, 2, 1, 1, 2, 3)  # of an attack or a defence, by face
+
 _DELAY = Effect(misses_turn=True)
-# Those that happen at once come first, so that one comparison with TROLL finds them.
-EVENTS = (
-    _NONE,
-    EventRule("forest_path", "Magical Forest Path", carries=FORWARD),
-    EventRule("swamp", "Get Lost in the Swamp", Effect(-3)),
-    EventRule("vines", "Living Vines", _DELAY),
-    EventRule("trees", "The Trees are Alive", _DELAY),
-    EventRule("spirits", "Forest Spirits", Effect(+3)),
-    EventRule("ill_wind", "An Ill Wind", carries=BACK),
-    EventRule("water_spirit", "Water Spirit", carries=FORWARD),
-    EventRule("troll", "Troll under the Bridge", Effect(+3), BY_DIE, Effect(-3)),
-    EventRule("rival", "Your Old Rival", Effect(+5), BY_FIGHT, Effect(-5, misses_turn=True)),
-    EventRule("omen", "An omen", decided=BY_OMEN),
-)
+
+
+def event_rules(troll: int, rival: int) -> tuple[EventRule, ...]:
+    """Those that happen at once come first, so that one comparison with TROLL finds them."""
+    return (
+        EventRule("none", ""),
+        EventRule("forest_path", "Magical Forest Path", carries=FORWARD),
+        EventRule("swamp", "Get Lost in the Swamp", Effect(-3)),
+        EventRule("vines", "Living Vines", _DELAY),
+        EventRule("trees", "The Trees are Alive", _DELAY),
+        EventRule("spirits", "Forest Spirits", Effect(+3)),
+        EventRule("ill_wind", "An Ill Wind", carries=BACK),
+        EventRule("water_spirit", "Water Spirit", carries=FORWARD),
+        EventRule("troll", "Troll under the Bridge", Effect(+troll), BY_DIE, Effect(-troll)),
+        EventRule("rival", "Your Old Rival", Effect(+rival), BY_FIGHT, Effect(-rival, True)),
+        EventRule("omen", "An omen", decided=BY_OMEN),
+    )
+
+
+EVENTS = event_rules(TROLL_STEPS, RIVAL_STEPS)
 EVENT_NAMES = tuple(event.name for event in EVENTS)
 NO_EVENT, TROLL, RIVAL, OMEN = map(EVENT_NAMES.index, ("none", "troll", "rival", "omen"))
 FORETOLD = np.array(
     [EVENT_NAMES.index(name) for name in ("troll", "swamp", "vines", "trees", "spirits", "rival")]
 )
-
-DUEL_WON, DUEL_LOST = Effect(+3), Effect(-3)
-HIT_POINTS = 3
-STRENGTHS = np.array([0, 2, 1, 1, 2, 3])  # of an attack or a defence, by face
 
 # The cards with a target come first. Foresight gives the roll two dice to choose from. A Ward
 # leaves out the turn's event if it is cast, and blocks another's spell while it is held.
@@ -74,21 +79,27 @@ CARDS, TARGETED_CARDS = len(CARD_RULES), sum(card.on_target is not None for card
 TAILWIND, GUST, ENTANGLE, FORESIGHT, WARD = range(CARDS)
 HIGHEST_DRAWING_FACE = 3
 
-_EFFECTS = np.array([[event.effect, event.failure] for event in EVENTS], np.int8)
-_STEPS, _DELAYS = _EFFECTS[..., 0].astype(np.int64), _EFFECTS[..., 1] != 0
+_DELAYS = np.array([[event.effect.misses_turn, event.failure.misses_turn] for event in EVENTS])
 _SPELLS = np.array([card.on_target or Effect() for card in CARD_RULES], np.int8)
 
 
 @rule
-def effect_of(event: int, carry: int = 0, failed: bool = False) -> Effect:
+def effect_of(board: Record, event: int, carry: int = 0, failed: bool = False) -> Effect:
     """`carry` is the number of steps to the tile's `to`."""
     at = small_index(event), small_index(failed)
-    return Effect(_STEPS[at] + carry, _DELAYS[at])
+    return Effect(signed(board.event_steps[at]) + carry, _DELAYS[at])
 
 
 @rule
-def failure_of(event: int) -> Effect:
-    return effect_of(event, failed=True)
+def failure_of(board: Record, event: int) -> Effect:
+    return effect_of(board, event, failed=True)
+
+
+@rule
+def duel_effects(board: Record) -> tuple[Effect, Effect]:
+    """On the winner, and on the loser."""
+    steps = signed(board.duel_steps)
+    return Effect(steps, False), Effect(-steps, False)
 
 
 @rule
@@ -98,9 +109,14 @@ def spell_of(card: int) -> Effect:
 
 
 @rule
-def harm(attack: int, defence_face: int) -> int:
-    """The hit points that an attack of this strength takes."""
-    return int(max(attack - STRENGTHS[np.uint8(defence_face - 1)], 0))
+def strength(board: Record, face: int) -> int:
+    return signed(board.strengths[small_index(face - 1)])
+
+
+@rule
+def harm(attack: int, defence: int) -> int:
+    """The hit points that are lost where these two strengths meet."""
+    return int(max(attack - defence, 0))
 
 
 class Branch(NamedTuple):
@@ -108,11 +124,11 @@ class Branch(NamedTuple):
     options: tuple[Effect, ...]  # the wizard's choice; the last is the event's own effect
 
 
-def branches(event: int, fight_won: float = 0.5) -> list[Branch]:
+def branches(events: tuple[EventRule, ...], event: int, fight_won: float = 0.5) -> list[Branch]:
     """Every way in which an event can go, leaving out its `to`."""
-    row = EVENTS[event]
+    row = events[event]
     if row.decided == BY_OMEN:
-        foretold = (branch for one in FORETOLD for branch in branches(one, fight_won))
+        foretold = (branch for one in FORETOLD for branch in branches(events, one, fight_won))
         return [Branch(chance / len(FORETOLD), options) for chance, options in foretold]
     if row.decided == BY_DIE:
         return [Branch(0.5, (row.failure,)), Branch(0.5, (Effect(), row.effect))]

@@ -9,7 +9,7 @@ from ..engine.game import Game
 from ..jit.compiler import Record
 from . import effects, nodes, observation, soundness  # noqa: F401  (they implement the rules)
 from . import records as r
-from .settings import RaceSettings, SpellbookSettings
+from .settings import EVEN_DECK, RaceSettings, SpellbookSettings
 
 _PLAIN_ACTIONS = ("roll", "strike first", "strike second", "advance", "stay")
 _CARD_ACTIONS = ("take the lower", "take the higher", "cast Foresight", "cast Ward")
@@ -46,9 +46,12 @@ class WizardRace(Game):
         self.idle_action = r.ROLL
         self.num_outcomes = r.FACES
         self.max_length = _NODES_A_TURN * settings.max_turns
+        longest_move = max(settings.tiles, settings.troll_steps)
         self.layout = observation.layout_of(
-            settings.players, settings.tiles, settings.hat, self.hand_limit
+            settings.players, longest_move, settings.hat, self.hand_limit
         )
+        weights = np.array(getattr(settings, "deck", EVEN_DECK))
+        self.draw_chances = weights / weights.sum()  # by card
 
         tiles = np.zeros(r.POSITIONS, np.int64)
         tiles[1 : settings.hat + 1] = np.arange(settings.hat) % settings.tiles + 1
@@ -66,6 +69,14 @@ class WizardRace(Game):
             every_target=sum(1 << r.CAST_AT + effects.TARGETED_CARDS * after for after in targets),
             block_size=self.layout.block_size,
             seats=np.arange(2 * r.MAX_WIZARDS) % settings.players,
+            hit_points=settings.hit_points,
+            strengths=settings.strengths,
+            duel_steps=settings.duel_steps,
+            event_steps=[[one.effect.steps, one.failure.steps] for one in settings.event_rules],
+            deck_size=weights.sum(),
+            deck=np.resize(np.arange(effects.CARDS).repeat(weights), r.BOARD["deck"].shape),
+            weights=weights,
+            per_weight=1 / weights.sum(),
             tile=tiles,
             event=events[tiles],
             carry=carries[tiles],

@@ -37,14 +37,14 @@ def highlight(game: WizardRace, beat: Beat, last: View | None) -> View | None:
     """The fight going on, or the one that ended since the last roll."""
     before, after = beat.before, beat.after
     if before["phase"] == "defence":
-        fight = dict(before["fight"], exchange=_exchange(beat))
+        fight = dict(before["fight"], exchange=_exchange(game, beat))
         if after["fight"] is not None:
             return fight | {"hit_points": after["fight"]["hit_points"]}
         points = list(before["fight"]["hit_points"])
         points[1 - before["fight"]["attacker"]] = 0
         return fight | {"hit_points": points}
     if before["phase"] == "attack":
-        return dict(before["fight"], exchange=f"{_attack(beat.move)} ...")
+        return dict(before["fight"], exchange=f"{_attack(game, beat.move)} ...")
     if after["fight"] is not None:
         return dict(after["fight"], exchange="")
     return None if before["phase"] == "spell_choice" else last
@@ -79,13 +79,13 @@ def _spell(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
     return card, (mover + after) % game.num_players
 
 
-def _attack(outcome: int) -> str:
-    return f"{_ATTACKS[outcome]} {effects.STRENGTHS[outcome]}"
+def _attack(game: WizardRace, outcome: int) -> str:
+    return f"{_ATTACKS[outcome]} {game.settings.strengths[outcome]}"
 
 
-def _exchange(beat: Beat) -> str:
-    defence = "Counter" if beat.move else "Spell Fail"
-    return f"{_attack(beat.previous_move)} meets {defence} {effects.STRENGTHS[beat.move]}"
+def _exchange(game: WizardRace, beat: Beat) -> str:
+    defence = f"{'Counter' if beat.move else 'Spell Fail'} {game.settings.strengths[beat.move]}"
+    return f"{_attack(game, beat.previous_move)} meets {defence}"
 
 
 class _Teller:
@@ -163,7 +163,7 @@ class _Teller:
         left = going_on["hit_points"][1 - striker] if going_on else 0
         result = "no harm" if left == had else f"{names[1 - striker]} is down to {left}"
         attacker = names[striker][:1].upper() + names[striker][1:]
-        yield f"{attacker} strikes. {_exchange(self.beat)}: {result}."
+        yield f"{attacker} strikes. {_exchange(self.game, self.beat)}: {result}."
         if going_on:
             return
         winner, loser = fight["sides"][striker], fight["sides"][1 - striker]
@@ -171,8 +171,7 @@ class _Teller:
             yield f"{self.names[winner]} wins the fight and goes on to {self._now(winner)}."
         if loser is not None:
             yield f"{self.names[loser]} falls back to {self._now(loser)}."
-            loss = effects.failure_of(effects.RIVAL) if winner is None else effects.DUEL_LOST
-            if loss.misses_turn:
+            if winner is None and effects.EVENTS[effects.RIVAL].failure.misses_turn:
                 yield self._delayed(loser)
 
     def sequel(self) -> Iterator[str]:
@@ -204,7 +203,7 @@ class _Teller:
     def _event(self, wizard: int, event: int) -> Iterator[str]:
         if effects.EVENTS[event].decided != effects.AT_ONCE:
             yield f"{EVENT_TITLES[event]} awaits {self.names[wizard]}."
-        elif effects.effect_of(event).misses_turn:
+        elif effects.EVENTS[event].effect.misses_turn:
             yield f"{EVENT_TITLES[event]}: {self._delayed(wizard)}"
         elif event != effects.NO_EVENT:
             yield f"{EVENT_TITLES[event]}: {self.names[wizard]} is carried to {self._now(wizard)}."

@@ -8,7 +8,7 @@ from ..jit.compiler import Record, rule, signed
 from ..jit.llvm import COUNT_LANES
 from . import effects, rules
 from . import records as r
-from .pieces import castable, seat_after
+from .pieces import castable, random_card, seat_after
 from .records import STATE
 
 
@@ -55,14 +55,19 @@ def take_actions(state: Record, board: Record, actions: Array) -> None:
     elif action >= r.ADVANCE:
         rules.answer_troll(state, board, action == r.ADVANCE)
     else:
-        rules.begin_fight(state, duelling=True, foe_strikes_first=action == r.STRIKE_SECOND)
+        rules.begin_fight(state, board, duelling=True, foe_strikes_first=action == r.STRIKE_SECOND)
 
 
 @implements(rulebook.ticket_count, STATE)
 def ticket_count(state: Record, board: Record) -> int:
     if state.phase == r.CARD_DRAW:
-        return effects.CARDS
+        return signed(board.deck_size)
     return len(effects.FORETOLD) if state.phase == r.OMEN_DRAW else r.FACES
+
+
+@implements(rulebook.outcome_of, STATE)
+def outcome_of(state: Record, board: Record, ticket: int) -> int:
+    return signed(board.deck[ticket]) if state.phase == r.CARD_DRAW else ticket
 
 
 @implements(rulebook.take_outcome, STATE)
@@ -77,9 +82,9 @@ def take_outcome(state: Record, board: Record, outcome: int) -> None:
     elif phase == r.TROLL_DIE:
         rules.face_troll(state, board, face)
     elif phase == r.ATTACK:
-        rules.attack(state, face)
+        rules.attack(state, board, face)
     elif phase == r.DEFENCE:
-        rules.defend(state, face)
+        rules.defend(state, board, face)
     else:
         rules.foresee(state, face)
 
@@ -120,7 +125,7 @@ def settle(state: Record, board: Record) -> None:
         if state.phase < r.CARD_DRAW:
             _roll_and_advance(state, board)
         if state.phase == r.CARD_DRAW:
-            rules.draw_card(state, draw_below(state, effects.CARDS))
+            rules.draw_card(state, random_card(state, board))
         if state.phase == r.EVENT:
             rules.meet_event(state, board)
         if state.phase != r.EVENT_OVER:
@@ -136,8 +141,8 @@ def _settle_event(state: Record, board: Record) -> None:
         rules.face_troll(state, board, _roll(state))
     while state.phase in (r.ATTACK, r.DEFENCE):
         if state.phase == r.ATTACK:
-            rules.attack(state, _roll(state))
-        rules.defend(state, _roll(state))
+            rules.attack(state, board, _roll(state))
+        rules.defend(state, board, _roll(state))
 
 
 @rule

@@ -10,7 +10,6 @@ from ...common.arrays import Array
 from ..engine import rulebook
 from ..engine.game import Game
 from ..engine.layout import Field, Layout
-from ..engine.randomness import draw_below
 from ..engine.rulebook import implements
 from ..jit.compiler import Record, rule, signed, small_index
 from ..jit.intrinsics import copy_floats, lowest_bit, write_counts
@@ -28,22 +27,23 @@ _SCENERY = 2 + BEHIND + 1 + AHEAD  # position, near_hat and surroundings, which 
 _STEPS, _EFFECT, _OUTLOOK, _MEETS, _DRAWS = range(5)  # the parts of an option
 _CHOICES = 4
 
-# What meeting an event is worth on average, in tiles. A missed turn costs a mean roll.
+# What meeting an event is worth on average, in tiles. A missed turn costs a mean roll. The steps of
+# the troll and the rival cancel out, so no setting changes these.
 _MEAN_ROLL = 3.5
 _HAT_EFFECT = 6.0
 _EVENT_EFFECTS = np.array(
     [
         sum(
             chance * (effect.steps - _MEAN_ROLL * effect.misses_turn)
-            for chance, (*_, effect) in effects.branches(event)
+            for chance, (*_, effect) in effects.branches(effects.EVENTS, event)
         )
         for event in range(len(effects.EVENTS))
     ]
 )
 
 
-def layout_of(players: int, tiles: int, hat: int, hand_limit: int) -> Layout:
-    reach, lead = tiles * PER_FACE, hat * LEAD_SCALE
+def layout_of(players: int, longest_move: int, hat: int, hand_limit: int) -> Layout:
+    reach, lead = longest_move * PER_FACE, hat * LEAD_SCALE
     option = (
         "steps / 6, the landing tile's effect, the mean effect of the next roll from there, "
         "whether a wizard stands there, whether it draws a card"
@@ -136,7 +136,8 @@ def _write_header(state: Record, board: Record, observer: int, row: Array) -> No
     copy_floats(row, 0, header, 0, _HEADER_SIZE)
     if state.phase == r.TROLL_CHOICE:
         _write_option(state, board, 0, row, _FIRST_OPTION)
-        _write_option(state, board, effects.effect_of(effects.TROLL).steps, row, _SECOND_OPTION)
+        steps = effects.effect_of(board, effects.TROLL).steps
+        _write_option(state, board, steps, row, _SECOND_OPTION)
     elif state.phase == r.DICE_CHOICE:
         _write_option(state, board, state.lower_die, row, _FIRST_OPTION)
         _write_option(state, board, state.higher_die, row, _SECOND_OPTION)
@@ -150,7 +151,7 @@ def _write_option(state: Record, board: Record, steps: int, row: Array, at: int)
     if rolled or landing == board.hat:
         row[at + _EFFECT] = board.effect[landing]
     if rolled and board.event[landing] < effects.TROLL:
-        shift = effects.effect_of(board.event[landing], board.carry[landing]).steps
+        shift = effects.effect_of(board, board.event[landing], board.carry[landing]).steps
         landing = pieces.moved(board, landing, shift)
     row[at + _OUTLOOK] = board.outlook[landing]
     row[at + _MEETS] = (
@@ -206,4 +207,4 @@ def _imagine_hand(
         state.hands[wizard, card] = round(observation[block + _HAND + card])
         unseen -= state.hands[wizard, card]
     for _ in range(unseen):
-        state.hands[wizard, draw_below(state, effects.CARDS)] += 1
+        state.hands[wizard, pieces.random_card(state, board)] += 1

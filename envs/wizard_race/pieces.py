@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..engine.randomness import draw_below
 from ..jit.compiler import Record, rule, signed, small_index
 from ..jit.intrinsics import add_count, nonzero_bits
 from . import records as r
@@ -42,6 +43,11 @@ def pass_over_marked(state: Record, board: Record) -> int:
         state.marks ^= 1 << wizard
         wizard = seat_after(board, wizard, 1)
     return wizard
+
+
+@rule
+def random_card(state: Record, board: Record) -> int:
+    return signed(board.deck[small_index(draw_below(state, signed(board.deck_size)))])
 
 
 @rule

@@ -5,12 +5,13 @@ import numpy as np
 from ..engine.rulebook import state_record
 from ..jit.compiler import record_type
 from ..jit.llvm import COUNT_LANES, FLOAT_LANES
+from .effects import CARDS, FORESIGHT, TARGETED_CARDS, WARD
 from .effects import EVENT_NAMES as EVENT_NAMES  # released from here
-from .effects import FORESIGHT, TARGETED_CARDS, WARD
 
 MAX_WIZARDS = 5
 MAX_TILES = 250
 MAX_LAPS = 10
+MAX_WEIGHT = 9  # of a card in the deck
 FACES = 6
 POSITIONS = MAX_TILES * MAX_LAPS + FACES + 1  # room to look one roll past the Hat
 START = 0
@@ -48,6 +49,14 @@ BOARD = record_type(
     open_hands=np.bool_,
     every_target=np.int64,  # the actions that cast Tailwind, one for each target
     seats=(np.uint8, 2 * MAX_WIZARDS),  # twice round the table
+    hit_points=np.int8,
+    strengths=(np.int8, FACES),
+    duel_steps=np.int8,
+    event_steps=(np.int8, (len(EVENT_NAMES), 2)),  # by event, and whether it was failed
+    deck_size=np.uint8,
+    deck=(np.uint8, CARDS * MAX_WEIGHT),  # each card, as often as its weight
+    weights=(np.float64, CARDS),
+    per_weight=np.float64,  # 1 / deck_size
     tile=(np.int16, POSITIONS),  # these three by position
     event=(np.uint8, POSITIONS),
     carry=(np.int16, POSITIONS),  # the steps to an event's `to`

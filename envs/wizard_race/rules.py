@@ -4,7 +4,7 @@ Each rule leaves in `state.phase` what comes next. `nodes.py` strings them into 
 flag is multiplied in, an `if` would be a branch that the processor cannot guess.
 """
 
-from ..jit.compiler import Record, rule, signed, small_index
+from ..jit.compiler import Record, rule, signed
 from . import effects
 from . import records as r
 from .effects import Effect, effect_of, failure_of, spell_of
@@ -92,9 +92,9 @@ def meet_event(state: Record, board: Record) -> None:
     wizard, event = state.seat, state.event
     if event < effects.TROLL:
         carry = board.carry[state.positions[wizard]] * (event != effects.NO_EVENT)
-        _undergo(state, board, wizard, effect_of(event, carry), r.EVENT_OVER)
+        _undergo(state, board, wizard, effect_of(board, event, carry), r.EVENT_OVER)
     elif event == effects.RIVAL:
-        begin_fight(state, duelling=False, foe_strikes_first=True)
+        begin_fight(state, board, duelling=False, foe_strikes_first=True)
     else:
         state.phase = r.TROLL_DIE if event == effects.TROLL else r.OMEN_DRAW
 
@@ -108,14 +108,14 @@ def read_omen(state: Record, outcome: int) -> None:
 @rule
 def face_troll(state: Record, board: Record, face: int) -> None:
     if face % 2:
-        _undergo(state, board, state.seat, failure_of(effects.TROLL), r.EVENT_OVER)
+        _undergo(state, board, state.seat, failure_of(board, effects.TROLL), r.EVENT_OVER)
     else:
         state.phase = r.TROLL_CHOICE
 
 
 @rule
 def answer_troll(state: Record, board: Record, advances: bool) -> None:
-    effect = effect_of(effects.TROLL if advances else effects.NO_EVENT)
+    effect = effect_of(board, effects.TROLL if advances else effects.NO_EVENT)
     _undergo(state, board, state.seat, effect, r.EVENT_OVER)
 
 
@@ -144,22 +144,22 @@ def opponent_at(state: Record, board: Record, position: int) -> int:
 
 
 @rule
-def begin_fight(state: Record, duelling: bool, foe_strikes_first: bool) -> None:
+def begin_fight(state: Record, board: Record, duelling: bool, foe_strikes_first: bool) -> None:
     state.duelling, state.attacker = duelling, r.FOE if foe_strikes_first else r.SUBJECT
-    state.attackers_points = state.defenders_points = effects.HIT_POINTS
+    state.attackers_points = state.defenders_points = board.hit_points
     state.phase = r.ATTACK
 
 
 @rule
-def attack(state: Record, face: int) -> None:
-    state.attack = effects.STRENGTHS[small_index(face - 1)]
+def attack(state: Record, board: Record, face: int) -> None:
+    state.attack = effects.strength(board, face)
     state.phase = r.DEFENCE
 
 
 @rule
-def defend(state: Record, face: int) -> None:
+def defend(state: Record, board: Record, face: int) -> None:
     """Then the two swap roles."""
-    left = state.defenders_points - effects.harm(state.attack, face)
+    left = state.defenders_points - effects.harm(state.attack, effects.strength(board, face))
     state.attackers_points, state.defenders_points = left, state.attackers_points
     state.attacker ^= r.FOE ^ r.SUBJECT
     state.phase = r.ATTACK if left > 0 else r.FIGHT_OVER
@@ -170,10 +170,11 @@ def end_fight(state: Record, board: Record) -> None:
     won = state.attacker == r.FOE  # the loser is the one who would have struck next
     if state.duelling:
         winner, loser = (state.seat, state.mover) if won else (state.mover, state.seat)
-        _undergo(state, board, loser, effects.DUEL_LOST, r.TURN_OVER)
-        _undergo(state, board, winner, effects.DUEL_WON, r.TURN_OVER)
+        gain, loss = effects.duel_effects(board)
+        _undergo(state, board, loser, loss, r.TURN_OVER)
+        _undergo(state, board, winner, gain, r.TURN_OVER)
     else:
-        effect = effect_of(effects.RIVAL, failed=not won)
+        effect = effect_of(board, effects.RIVAL, failed=not won)
         _undergo(state, board, state.seat, effect, r.EVENT_OVER)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..engine.rulebook import NOBODY
 from ..engine.state import State
 from . import records as r
-from .effects import CARDS, WARD
+from .effects import WARD
 
 Hand = tuple[int, ...]  # its cards, in order
 
@@ -42,7 +42,7 @@ def redrawn(
                 clues[target].append(_Clue(spent=WARD if disclosure(replayed, move) else None))
         replayed.apply(move)
     for wizard in sorted(set(range(state.game.num_players)) - {seat}):
-        for at, card in _draws(clues[wizard], rng).items():
+        for at, card in _draws(clues[wizard], state.game.settings.deck, rng).items():
             history[at] = card
     return history
 
@@ -54,7 +54,7 @@ def _target(state: State, move: Any) -> int | None:
     return int((state.seat + r.ACTION_TARGETS[move]) % state.game.num_players)
 
 
-def _draws(clues: list[_Clue], rng: np.random.Generator) -> dict[int, int]:
+def _draws(clues: list[_Clue], deck: Sequence[int], rng: np.random.Generator) -> dict[int, int]:
     """Cards that fit all the clues, by node. Each hand keeps one of the pasts that lead to it."""
     pasts: dict[Hand, tuple[float, dict[int, int]]] = {(): (1.0, {})}
     for drawn_at, spent in clues:
@@ -62,13 +62,17 @@ def _draws(clues: list[_Clue], rng: np.random.Generator) -> dict[int, int]:
         total = sum(chance for chance, _ in pasts.values())
         for hand, (chance, draws) in pasts.items():
             if drawn_at is not None:
-                ways = [((*hand, card), draws | {drawn_at: card}) for card in range(CARDS)]
+                ways = [
+                    ((*hand, card), draws | {drawn_at: card}, weight)
+                    for card, weight in enumerate(deck)
+                    if weight
+                ]
             elif spent is not None:
-                ways = [(_without(hand, spent), draws)] if spent in hand else []
+                ways = [(_without(hand, spent), draws, 1)] if spent in hand else []
             else:
-                ways = [] if WARD in hand else [(hand, draws)]
-            for cards, drawn in ways:
-                _add(later, tuple(sorted(cards)), chance / total, drawn, rng)
+                ways = [] if WARD in hand else [(hand, draws, 1)]
+            for cards, drawn, weight in ways:
+                _add(later, tuple(sorted(cards)), weight * chance / total, drawn, rng)
         pasts = later
     chosen: dict[Hand, tuple[float, dict[int, int]]] = {}
     for chance, draws in pasts.values():

@@ -1,85 +1,42 @@
 """The race's settings, with and without cards."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import model_validator
 
 from ...common.errors import InputError
-from ...common.settings import Settings, one_of, ranged, setting
+from ...common.reading import plain_name
+from ...common.settings import Settings, ranged, setting, whole_numbers
 from . import effects, records
-from .effects import EVENT_NAMES
-from .records import FACES, MAX_LAPS, MAX_TILES, MAX_WIZARDS
+from .events import OMENS, USUAL_EVENTS, USUAL_TILES, EventList, scaled
+from .events import Event as Event  # released from here
+from .records import FACES, MAX_LAPS, MAX_TILES, MAX_WEIGHT, MAX_WIZARDS
 
 TURNS_PER_LAP = 1000
+SCALED = "scaled"
+EVEN_DECK = (1,) * effects.CARDS
+
+_MOST_STEPS = 20
+_LONG_LAP = 80  # past this many tiles, the default events leave a long stretch bare
 
 
-class Event(Settings):
-    tile: int = setting(..., "a tile", "where the event lies")
-    event: Annotated[str, BeforeValidator(one_of(EVENT_NAMES[1:], "event"))]
-    to: int | None = setting(None, "a tile", "where it carries a wizard")
-
-    @model_validator(mode="after")
-    def _check_destination(self) -> Self:
-        what, carries = f"{self.event} on tile {self.tile}", effects.EVENTS[self.number].carries
-        if not carries:
-            if self.to is not None:
-                carriers = ", ".join(event.name for event in effects.EVENTS if event.carries)
-                raise InputError(f"{what} takes no 'to'; only {carriers} do")
-        elif carries == effects.FORWARD:
-            if self.to is None or self.to <= self.tile:
-                raise InputError(f"{what} needs a 'to' above {self.tile}, not {self.to}")
-        elif self.to is None or not 1 <= self.to < self.tile:
-            raise InputError(f"{what} needs a 'to' from 1 to below {self.tile}, not {self.to}")
-        return self
-
-    @property
-    def number(self) -> int:
-        return EVENT_NAMES.index(self.event)
-
-    @property
-    def carry(self) -> int:
-        return 0 if self.to is None else self.to - self.tile
-
-    def possible_steps(self) -> set[int]:
-        options = (effect for branch in effects.branches(self.number) for effect in branch.options)
-        return {self.carry + effect.steps for effect in options}
-
-
-def _board(**places: dict[int, int] | list[int]) -> tuple[dict[str, object], ...]:
-    events: dict[int, dict[str, object]] = {
-        tile: {"tile": tile, "event": name, "to": tiles[tile] if isinstance(tiles, dict) else None}
-        for name, tiles in places.items()
-        for tile in tiles
-    }
-    return tuple(events[tile] for tile in sorted(events))
-
-
-_USUAL_EVENTS = _board(
-    troll=[27, 44],
-    forest_path={11: 21, 46: 55},
-    swamp=[15, 50],
-    vines=[8, 40],
-    trees=[23, 56],
-    spirits=[4, 36],
-    rival=[19, 59],
-    ill_wind={35: 20, 66: 52},
-    water_spirit={29: 41, 53: 61},
-)
-_OMENS = _board(omen=[6, 13, 25, 33, 42, 49, 57, 63])
-
-
-def _events_setting(default: tuple[dict[str, object], ...]) -> tuple[Event, ...]:
-    allowed = "a list of {tile, event, to}, at most one a tile and none on the last"
+def _events_setting(default: EventList) -> tuple[Event, ...]:
+    allowed = (
+        "a list of {tile, event, to}, at most one a tile and none on the last; "
+        f'or "{SCALED}", for the default events fitted to `tiles`'
+    )
     events: tuple[Event, ...] = setting(default, allowed, "the board", validate_default=True)
     return events
 
 
 class RaceSettings(Settings):
+    usual_events: ClassVar[EventList] = USUAL_EVENTS
     following = ("max_turns",)
     unseen = ("first_player", "max_turns")
 
     players: int = ranged(2, 2, MAX_WIZARDS, "wizards in the race")
-    tiles: int = ranged(70, 10, MAX_TILES, "tiles in a lap")
+    tiles: int = ranged(USUAL_TILES, 10, MAX_TILES, "tiles in a lap")
     laps: int = ranged(1, 1, MAX_LAPS, "laps to the Hat")
     first_player: int = setting(0, "a seat, from 0", "who takes the first turn", ge=0)
     max_turns: int = ranged(
@@ -88,16 +45,63 @@ class RaceSettings(Settings):
         1_000_000,
         f"turns of all seats before the game is cut off; by default {TURNS_PER_LAP} a lap",
     )
-    events: tuple[Event, ...] = _events_setting(_USUAL_EVENTS)
+    hit_points: int = ranged(effects.HIT_POINTS, 1, 9, "hit points of each side in a fight")
+    strengths: tuple[Annotated[int, whole_numbers(0, 9)], ...] = setting(
+        effects.STRENGTHS,
+        "six numbers of 0 to 9, not all equal",
+        "the strength of an attack or a defence, by face",
+        min_length=FACES,
+        max_length=FACES,
+    )
+    duel_steps: int = ranged(
+        effects.DUEL_STEPS, 1, _MOST_STEPS, "tiles that a duel's winner gains and its loser loses"
+    )
+    rival_steps: int = ranged(
+        effects.RIVAL_STEPS, 1, _MOST_STEPS, "tiles that are won or lost against the old rival"
+    )
+    troll_steps: int = ranged(
+        effects.TROLL_STEPS, 1, _MOST_STEPS, "tiles that are won or lost at the troll"
+    )
+    events: tuple[Event, ...] = _events_setting(usual_events)
 
     @property
     def hat(self) -> int:
         return self.tiles * self.laps
 
+    @property
+    def event_rules(self) -> tuple[effects.EventRule, ...]:
+        return effects.event_rules(self.troll_steps, self.rival_steps)
+
     @classmethod
     def from_word(cls, name: str, word: str) -> Any:
-        entries = super().from_word(name, word)  # of `events`, the only list
+        if word == SCALED:
+            return word
+        entries = super().from_word(name, word)
+        if name != "events":
+            return entries
         return [dict(zip(Event.model_fields, entry.split(":"), strict=False)) for entry in entries]
+
+    def remarks(self) -> Iterator[str]:
+        if self.tiles > _LONG_LAP and "events" not in self.model_fields_set:
+            yield (
+                f"the default events all lie on the first {self.events[-1].tile} of these "
+                f"{self.tiles} tiles. To spread them out, set events={SCALED}"
+            )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_events(cls, given: Any) -> Any:
+        events = given.get("events") if isinstance(given, Mapping) else None
+        if isinstance(events, str) and plain_name(events) == SCALED:
+            tiles = RaceSettings.checked({"tiles": given.get("tiles", USUAL_TILES), "events": ()})
+            return {**given, "events": scaled(cls.usual_events, tiles.tiles)}
+        for event in events if isinstance(events, list) else ():
+            for name in cls.model_fields.keys() & (event if isinstance(event, dict) else ()):
+                raise InputError(
+                    f"{name} stands inside an event. In a TOML file all that comes below "
+                    f"[[events]] belongs to that event: move {name} above the first [[events]]"
+                )
+        return given
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -109,6 +113,11 @@ class RaceSettings(Settings):
                 f"first_player is {self.first_player}, but {self.players} players sit in "
                 f"seats 0 to {self.players - 1}"
             )
+        if len(set(self.strengths)) == 1:
+            raise InputError(
+                f"strengths cannot all be {self.strengths[0]}: no blow would ever do harm, so no "
+                "fight would end"
+            )
         self._check_events()
         self._check_hat_is_in_reach()
         return self
@@ -118,22 +127,22 @@ class RaceSettings(Settings):
         for event in self.events:
             what = f"events: {event.event} on tile {event.tile}"
             if not 1 <= event.tile < self.tiles or (event.to or 0) > self.tiles:
-                usual = "events" not in self.model_fields_set
+                if "events" not in self.model_fields_set:
+                    raise InputError(
+                        f"the default events need {self.events[-1].tile + 1} tiles or more, not "
+                        f"{self.tiles}: set events={SCALED} to fit them in, or list your own"
+                    )
                 raise InputError(
                     f"{what} does not fit {self.tiles} tiles: events lie on tiles 1 to "
                     f"{self.tiles - 1}, and 'to' is at most {self.tiles}"
-                    + (
-                        ". Fewer than 67 tiles need events of their own: set events"
-                        if usual
-                        else ""
-                    )
                 )
             if event.tile in taken:
                 raise InputError(f"{what} shares its tile with another; one a tile is allowed")
             taken.add(event.tile)
 
     def _check_hat_is_in_reach(self) -> None:
-        by_tile = {event.tile: event.possible_steps() for event in self.events}
+        rules = self.event_rules
+        by_tile = {event.tile: event.possible_steps(rules) for event in self.events}
         reached, frontier = {records.START}, [records.START]
         while frontier:
             position = frontier.pop()
@@ -152,6 +161,21 @@ class RaceSettings(Settings):
 
 
 class SpellbookSettings(RaceSettings):
-    events: tuple[Event, ...] = _events_setting(_USUAL_EVENTS + _OMENS)
+    usual_events: ClassVar[EventList] = USUAL_EVENTS + OMENS
+
+    events: tuple[Event, ...] = _events_setting(usual_events)
     hand_limit: int = ranged(2, 1, 4, "spell cards that a wizard may hold")
     open_hands: bool = setting(False, "true or false", "whether all see which cards a wizard holds")
+    deck: tuple[Annotated[int, whole_numbers(0, MAX_WEIGHT)], ...] = setting(
+        EVEN_DECK,
+        f"five weights of 0 to {MAX_WEIGHT}, not all 0",
+        f"how often each card is drawn: {', '.join(effects.CARD_NAMES)}",
+        min_length=effects.CARDS,
+        max_length=effects.CARDS,
+    )
+
+    @model_validator(mode="after")
+    def _check_deck(self) -> Self:
+        if not any(self.deck):
+            raise InputError("deck needs a weight above 0. The race with no cards is wizard_race")
+        return self

@@ -1,11 +1,12 @@
+import functools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation
-from spellrace.agents.wizard_race.fights import attacker_wins
 from spellrace.agents.wizard_race.solver import iteration
-from support import SMALL_BOARD, played, race_boards, random_walk
+from support import SMALL_BOARD, decks, played, race_boards, race_numbers, random_walk
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +34,28 @@ def values_at(solution, state):
     return solution.action_values(state.observation(seat)[None], state.action_mask(seat)[None])[0]
 
 
+@functools.cache
+def first_strike_wins(points, strengths):
+    """By iterating over the hit points of the attacker and the defender, apart from the solver."""
+    harms, wins = (
+        np.maximum(np.subtract.outer(strengths, strengths), 0),
+        np.zeros((points + 1,) * 2),
+    )
+    left = np.maximum(np.arange(points + 1)[:, None] - harms.ravel(), 0)
+    for _ in range(400):
+        wins[1:] = (1 - wins[left].mean(axis=1).T)[1:]
+    return wins[points, points]
+
+
+def after_fight(state, winner):
+    """Side `winner` hits as hard as it can, and the other as softly."""
+    strengths, state = state.game.settings.strengths, state.clone()
+    hard, soft = int(np.argmax(strengths)), int(np.argmin(strengths))
+    while fight := state.view()["fight"]:
+        played(state, *((hard, soft) if fight["attacker"] == winner else (soft, hard)))
+    return state
+
+
 def seat_0_wins(solution, state):
     """By the engine's own tree, down to the next decisions."""
     if state.kind == "terminal":
@@ -40,18 +63,18 @@ def seat_0_wins(solution, state):
     if state.kind == "turn":
         best = np.nanmax(values_at(solution, state))
         return best if state.seat == 0 else 1 - best
-    if state.view()["fight"]:  # it has no end to walk to, so weigh a quick win for either side
-        first, second = played(state.clone(), 5, 0), played(state.clone(), 0, 0, 5, 0)
-        odds = float(attacker_wins())
+    if fight := state.view()["fight"]:  # it has no end to walk to, so weigh a win for either side
+        first, second = (after_fight(state, fight["attacker"] ^ side) for side in (0, 1))
+        odds = first_strike_wins(state.game.settings.hit_points, state.game.settings.strengths)
         return odds * seat_0_wins(solution, first) + (1 - odds) * seat_0_wins(solution, second)
     outcomes = state.chance_outcomes()
     return sum(p * seat_0_wins(solution, played(state.clone(), move)) for move, p in outcomes)
 
 
 @settings(max_examples=14)
-@given(race_boards(most_tiles=14), st.sampled_from([0, 1, 2, 2]), st.integers(0, 1))
-def test_values_satisfy_the_engines_bellman_equation(board, hand_limit, first_player):
-    cards = {"hand_limit": hand_limit} if hand_limit else {}
+@given(race_boards(most_tiles=14), st.sampled_from([0, 1, 2, 2]), decks, st.integers(0, 1))
+def test_values_satisfy_the_engines_bellman_equation(board, hand_limit, deck, first_player):
+    cards = {"hand_limit": hand_limit, "deck": deck} if hand_limit else {}
     name = "spellbook_open" if hand_limit else "wizard_race"
     game = envs.load(name, **board, **cards, first_player=first_player, max_turns=10**6)
     solution = agents.solve(game, cache=False)
@@ -61,6 +84,15 @@ def test_values_satisfy_the_engines_bellman_equation(board, hand_limit, first_pl
                 wins = seat_0_wins(solution, played(state.clone(), action))
                 stated = values_at(solution, state)[action]
                 assert stated == pytest.approx(1 - wins if state.seat else wins, abs=1e-5)
+
+
+@settings(max_examples=8)
+@given(race_numbers, decks)
+def test_exact_results_are_what_the_batch_plays_whatever_the_numbers(numbers, deck):
+    game = envs.load("spellbook_open", **SMALL_BOARD, **numbers, deck=deck, hand_limit=1)
+    exact = evaluation.exact_match(game, ["tactician", "random"])["win_rates"][0]
+    found = evaluation.match(game, ["tactician", "random"], 20_000).win_rates[0]
+    assert found == pytest.approx(exact, abs=4 * 0.5 / 20_000**0.5)
 
 
 def test_the_error_bound_holds_when_the_solver_stops_early(monkeypatch):

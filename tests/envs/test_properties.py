@@ -18,7 +18,8 @@ def test_chips_are_conserved(game, seed):
         view = state.view()
         flight = np.sum([view["pile"], view["played"], *view["hands"]], axis=0)
         assert flight.tolist() == [settings.chips_per_colour] * settings.colours
-        assert sum(view["magic"]) + view["trix_magic"] + view["prizes_left"] == 3 * view["round"]
+        magic = sum(view["magic"]) + view["trix_magic"] + view["prizes_left"]
+        assert magic == sum(settings.prizes) * view["round"]
 
 
 @given(alfea_games(), seeds)

@@ -59,7 +59,9 @@ class SeatVecEnv(AccompaniedVecEnv):
             streams = self._games.over
             if not streams.any():
                 return self._observed(self._games.shown.observations, self._games.own_rows)
-        raise InputError(f"in {self.game!r} a seat almost never has a choice: nothing to learn")
+        raise InputError(
+            f"in {self.game.in_words()} a seat almost never has a choice: nothing to learn"
+        )
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         games = self._games

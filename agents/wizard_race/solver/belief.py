@@ -16,7 +16,7 @@ from ....envs.jit.compiler import Record, kernel, records, rule, signed
 from ....envs.wizard_race import effects
 from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
-from .bellman import cause_of, hand_number, spot_of
+from .bellman import cause_of, draw_chance, hand_number, spot_of
 from .tables import HERO, MARKINGS, NO_HAND, TURN_ACTIONS, VILLAIN, Tables
 
 # Ways that are less likely than these are dropped: at first, and on a second try for what was seen
@@ -265,13 +265,13 @@ def _chance_plays(tables: Tables, ways: Ways, board: Record) -> None:
     elif now.phase == r.CARD_DRAW and now.mover == 1:
         _villain_draws(tables, ways, board)
     else:
-        tickets = rulebook.ticket_count(now, board)
-        for ticket in range(tickets):
-            outcome = rulebook.outcome_of(now, board, ticket)
+        drawing = now.phase == r.CARD_DRAW
+        outcomes = effects.CARDS if drawing else rulebook.ticket_count(now, board)
+        for outcome in range(outcomes):
             # The hero still holds whatever it drew, unless that was a Ward.
-            drawn = now.phase == r.CARD_DRAW and outcome != effects.WARD
-            if not drawn or seen.hands[0, outcome] > now.hands[0, outcome]:
-                place = _branch(ways, 1 / tickets)
+            kept = drawing and outcome != effects.WARD
+            if not kept or seen.hands[0, outcome] > now.hands[0, outcome]:
+                place = _branch(ways, draw_chance(board, outcome) if drawing else 1 / outcomes)
                 if _keep(ways):
                     rulebook.take_outcome(ways.states[place], board, outcome)
 
@@ -295,6 +295,6 @@ def _villain_draws(tables: Tables, ways: Ways, board: Record) -> None:
         if ways.weights[_NOW, hand] > 0 and tables.with_card[hand, 0] != NO_HAND:
             for card in range(effects.CARDS):
                 drawn = tables.with_card[hand, card]
-                ways.weights[place, drawn] += ways.weights[_NOW, hand] / effects.CARDS
+                ways.weights[place, drawn] += ways.weights[_NOW, hand] * draw_chance(board, card)
     if _keep(ways):
         rulebook.take_outcome(ways.states[place], board, 0)

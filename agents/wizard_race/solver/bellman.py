@@ -101,6 +101,16 @@ def _possibilities(tables: Tables, spot: Spot) -> int:
 
 
 @rule
+def draw_chance(board: Record, card: int) -> float:
+    return float(board.weights[card] * board.per_weight)
+
+
+@rule
+def _chance(board: Record, card: int, possibilities: int) -> float:
+    return draw_chance(board, card) if possibilities > 1 else 1.0
+
+
+@rule
 def _shown(tables: Tables, spot: Spot, card: int) -> Spot:
     """The spot once the villain's unseen card, if there is one, has turned out to be `card`."""
     if _possibilities(tables, spot) == 1:
@@ -126,8 +136,9 @@ def _turn_passed(tables: Tables, board: Record, spot: Spot) -> float:
 @rule
 def _duel_options(tables: Tables, board: Record, spot: Spot) -> tuple[float, float]:
     """The values if the wizard who was there strikes first, and second."""
-    lost = _turn_passed(tables, board, _after(board, spot, effects.DUEL_LOST, effects.DUEL_WON))
-    won = _turn_passed(tables, board, _after(board, spot, effects.DUEL_WON, effects.DUEL_LOST))
+    gain, loss = effects.duel_effects(board)
+    lost = _turn_passed(tables, board, _after(board, spot, loss, gain))
+    won = _turn_passed(tables, board, _after(board, spot, gain, loss))
     edge = tables.first_strike_wins * (lost - won)
     return won + edge, lost - edge
 
@@ -142,10 +153,11 @@ def _settled(tables: Tables, board: Record, spot: Spot) -> float:
         known = _shown(tables, spot, card) if cards > 1 else spot
         first, second = _duel_options(tables, board, known)
         if tables.fixed[side]:
-            total += second + tables.strikes_first[side][known[1:]] * (first - second)
+            value = second + tables.strikes_first[side][known[1:]] * (first - second)
         else:
-            total += _better(side, first, second)
-    return total / cards
+            value = _better(side, first, second)
+        total += _chance(board, card, cards) * value
+    return total
 
 
 # Events.
@@ -165,13 +177,13 @@ def _troll(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
     for card in range(cards):
         known = _shown(tables, spot, card) if cards > 1 else spot
         stay = _carried(tables, board, known, cause, _UNTOUCHED)
-        advance = _carried(tables, board, known, cause, effect_of(effects.TROLL))
+        advance = _carried(tables, board, known, cause, effect_of(board, effects.TROLL))
         if tables.fixed[side]:
-            chosen += stay + tables.advances[side, cause][known[1:]] * (advance - stay)
+            value = stay + tables.advances[side, cause][known[1:]] * (advance - stay)
         else:
-            chosen += _better(side, stay, advance)
-    chosen = chosen / cards if cards > 1 else chosen
-    return (_carried(tables, board, spot, cause, failure_of(effects.TROLL)) + chosen) / 2
+            value = _better(side, stay, advance)
+        chosen += _chance(board, card, cards) * value
+    return (_carried(tables, board, spot, cause, failure_of(board, effects.TROLL)) + chosen) / 2
 
 
 @rule
@@ -186,11 +198,13 @@ def _met(tables: Tables, board: Record, spot: Spot, cause: int) -> float:
         if event == effects.TROLL:
             total += _troll(tables, board, spot, cause)
         elif event == effects.RIVAL:
-            won = _carried(tables, board, spot, cause, effect_of(effects.RIVAL))
-            lost = _carried(tables, board, spot, cause, failure_of(effects.RIVAL))
+            won = _carried(tables, board, spot, cause, effect_of(board, effects.RIVAL))
+            lost = _carried(tables, board, spot, cause, failure_of(board, effects.RIVAL))
             total += won + tables.first_strike_wins * (lost - won)
         else:
-            total += _carried(tables, board, spot, cause, effect_of(event, board.carry[position]))
+            total += _carried(
+                tables, board, spot, cause, effect_of(board, event, board.carry[position])
+            )
     return total * (1 / len(effects.FORETOLD)) if omen else total
 
 
@@ -208,8 +222,8 @@ def _advanced(tables: Tables, board: Record, spot: Spot, face: int, stage: int) 
     total = 0.0
     for card in range(effects.CARDS):
         drawn = _holding(spot, tables.with_card[spot.hand, card], spot.others_hand)
-        total += _value(tables, board, stage, drawn)
-    return total * (1 / effects.CARDS)
+        total += board.weights[card] * _value(tables, board, stage, drawn)
+    return float(total * board.per_weight)
 
 
 @rule
@@ -252,8 +266,8 @@ def _cast(tables: Tables, board: Record, spot: Spot, action: int, scratch: Array
     total, cards = 0.0, _possibilities(tables, spot) if at_other else 1
     for unseen in range(cards):
         known = _shown(tables, spot, unseen) if cards > 1 else spot
-        total += _aimed(tables, board, known, card, at_other)
-    return total / cards if cards > 1 else total
+        total += _chance(board, unseen, cards) * _aimed(tables, board, known, card, at_other)
+    return total
 
 
 @rule
@@ -274,8 +288,9 @@ def _turn(tables: Tables, board: Record, spot: Spot, scratch: Array) -> float:
     if hand >= len(tables.castable):  # the sweep has just dealt with the hands that it may be
         total = 0.0
         for card in range(effects.CARDS):
-            total += _value(tables, board, TURN, _shown(tables, spot, card))
-        return total / effects.CARDS
+            value = _value(tables, board, TURN, _shown(tables, spot, card))
+            total += draw_chance(board, card) * value
+        return total
     fixed, result = tables.fixed[role], _value(tables, board, DIE, spot)
     shares = tables.turn[role, own, other, marks >> 1, hand, others_hand * fixed]
     if fixed:
@@ -389,7 +404,7 @@ def _after_action(
         face = state.lower_die if action == r.TAKE_LOWER else state.higher_die
         return _advanced(tables, board, spot, face, LANDED)
     if action >= r.ADVANCE:
-        effect = effect_of(effects.TROLL) if action == r.ADVANCE else _UNTOUCHED
+        effect = effect_of(board, effects.TROLL) if action == r.ADVANCE else _UNTOUCHED
         return _carried(tables, board, spot, cause_of(state), effect)
     first, second = _duel_options(tables, board, spot)
     return first if action == r.STRIKE_FIRST else second

@@ -32,7 +32,7 @@ def dealt_chances(game: WizardRace) -> Array:
     """Of each hand, among those of its size, if it came straight from the deck."""
     hands = all_hands(game.hand_limit)
     orders = special.factorial(hands.sum(axis=1)) / special.factorial(hands).prod(axis=1)
-    return np.asarray(orders / effects.CARDS ** hands.sum(axis=1))
+    return np.asarray(orders * (game.draw_chances**hands).prod(axis=1))
 
 
 def revealed(game: WizardRace, by_seat: Array, seats: Array) -> Array:

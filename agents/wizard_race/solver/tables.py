@@ -24,7 +24,7 @@ from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
 from ...exact import NoExactAnswerError
 from ...solving import MEMORY_LIMIT_GB
-from ..fights import attacker_wins
+from ..fights import first_strike_wins
 
 HERO, VILLAIN = 0, 1
 # The stages of a turn: its start, before the die, before the event, before the duel.
@@ -134,7 +134,7 @@ def empty_tables(
         with_card = np.vstack([with_card, with_card[room[:, 0]]])
     return Tables(
         values=np.zeros((2, STAGES, hat, hat, MARKINGS, len(with_card), len(with_card))),
-        first_strike_wins=float(attacker_wins()),
+        first_strike_wins=first_strike_wins(game),
         hand_numbers=numbers,
         with_card=with_card,
         without_card=np.where(hands, numbers.take(codes[:, None] - digits, mode="clip"), NO_HAND),
