@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import print_json, print_table, quiet_output, say, show
+from .terminal.output import print_json, print_table, quiet_output, say, show
 
 _BOTS = ("polite", "greedy", "random")
 

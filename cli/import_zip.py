@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from . import options
-from .output import print_json, quiet_output, say
+from .terminal.output import print_json, quiet_output, say
 
 
 def import_command(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import print_json, print_table, say
+from .terminal.output import print_json, print_table, say
 
 
 def list_command(

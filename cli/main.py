@@ -16,11 +16,11 @@ from .import_zip import import_command
 from .listing import list_command
 from .match import match
 from .options import ANY_RAY
-from .output import printable
 from .play import play
 from .record import record
 from .replay import replay
 from .solve import solve
+from .terminal.output import printable
 from .tournament import tournament
 from .train import train
 

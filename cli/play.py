@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import say
+from .terminal.output import say
 
 
 def play(

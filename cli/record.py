@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import quiet_output, show
+from .terminal.output import quiet_output, show
 
 
 def record(

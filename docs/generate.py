@@ -16,7 +16,7 @@ from spellrace.common import limits as size_limits
 from spellrace.common.settings import Settings
 from spellrace.envs.checking import random_move
 from spellrace.envs.engine.registry import all_tasks
-from spellrace.envs.wizard_race.narration import EVENT_TITLES
+from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
 from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.training.settings import SMALL_UPDATES, TrainSettings, tuned_settings

@@ -1,1 +1,1 @@
-"""Playing with people at a terminal."""
+"""What people see and type at a terminal."""

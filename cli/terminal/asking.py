@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 
-from ..output import printable, say
+from .output import printable, say
 
 _LEAVING = ("q", "quit", "exit")
 

@@ -15,8 +15,8 @@ from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from ...envs.engine.state import observations_of
-from ..output import say
 from . import asking
+from .output import say
 
 HUMAN = "human"
 _CLEAR_SCREEN = "\033[2J\033[3J\033[H"

@@ -1,5 +1,8 @@
 """Alfea: fairies race the Trix to their school with secretly chosen flight chips."""
 
+from typing import TYPE_CHECKING
+
+from ...common.moved import moved_attributes
 from ..adapters.registration import register
 from ..traits.registration import Bot, Preset, Task
 from ..traits.scoring import Cooperative
@@ -21,9 +24,9 @@ register(
     scoring=Cooperative(),
     summary="Fairies race the Trix as a team, choosing chips in secret",
     presets={"alfea_mini": Preset(_MINI, "Alfea, small enough for tabular methods")},
-    narration=f"{_HERE}.narration",
-    text=f"{_HERE}.text:describe",
-    drawing=f"{_HERE}.drawing:draw",
+    narration=f"{_HERE}.display.narration",
+    text=f"{_HERE}.display.text:describe",
+    drawing=f"{_HERE}.display.drawing:draw",
     counts=f"{_HERE}.counts:counts_of",
     secrets=f"{_HERE}.secrets",
     progress=f"{_HERE}.observation:magic_won",
@@ -63,3 +66,6 @@ register(
         ),
     },
 )
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_attributes(__name__)

@@ -1,16 +1,17 @@
 """The Wizard Race: dice, events and duels. `spellbook` is the same game with cards."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ...common.moved import moved_attributes
 from ..adapters.registration import register
 from ..traits.registration import Bot, Preset, Task
 
 _HERE, _AGENTS = __name__, "spellrace.agents.wizard_race"
 _CHAMPIONS = "spellrace.agents.networks:champions"
 _BOTH: dict[str, Any] = {
-    "narration": f"{_HERE}.narration",
-    "text": f"{_HERE}.text:describe",
-    "drawing": f"{_HERE}.drawing:draw",
+    "narration": f"{_HERE}.display.narration",
+    "text": f"{_HERE}.display.text:describe",
+    "drawing": f"{_HERE}.display.drawing:draw",
     "counts": f"{_HERE}.counts:counts_of",
     "secrets": f"{_HERE}.secrets",
     "progress": f"{_HERE}.observation:lead_in_laps",
@@ -63,3 +64,6 @@ register(
     },
     **_BOTH,
 )
+
+if not TYPE_CHECKING:
+    __getattr__ = moved_attributes(__name__)

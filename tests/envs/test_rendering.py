@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from PIL import Image
 from spellrace import envs
-from spellrace.envs.alfea.drawing import _CHIPS
+from spellrace.envs.alfea.display.drawing import _CHIPS
 from spellrace.envs.display.canvas import FIGURE_LOOKS
-from spellrace.envs.wizard_race.drawing import _EVENTS
+from spellrace.envs.wizard_race.display.drawing import _EVENTS
 from support import GAMES, any_game, played, random_game, random_walk
 
 DUEL = (0, 1, 0, 1, 1, 4, 2)  # both roll 2; seat 0 strikes first

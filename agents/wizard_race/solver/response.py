@@ -5,8 +5,8 @@ import numpy as np
 from ....common.arrays import Array
 from ....common.progress import progress_bar
 from ....envs.wizard_race import records as r
+from ....envs.wizard_race.display.narration import place
 from ....envs.wizard_race.game import WizardRace
-from ....envs.wizard_race.narration import place
 from ...exact import ExactPolicy, NoExactAnswerError
 from ...interface import Scorer
 from . import iteration

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..display.scenes import Beat, View, with_hands_hidden
-from ..engine.game import Game
-from ..engine.registry import load
-from . import effects
-from . import records as r
-from .game import WizardRace
-from .seating import first_player
+from ...display.scenes import Beat, View, with_hands_hidden
+from ...engine.game import Game
+from ...engine.registry import load
+from .. import effects
+from .. import records as r
+from ..game import WizardRace
+from ..seating import first_player
 
 NOUN = "Wizard"
 FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")

@@ -4,7 +4,7 @@ import functools
 
 from PIL import Image
 
-from ..display.canvas import (
+from ...display.canvas import (
     BOARD_BOX,
     FAINT,
     GOLD,
@@ -16,8 +16,8 @@ from ..display.canvas import (
     Point,
     Winding,
 )
-from ..display.scenes import Scene
-from .game import Alfea
+from ...display.scenes import Scene
+from ..game import Alfea
 
 _CHIPS = (
     ("#e5534b", "heart"),

@@ -1,8 +1,8 @@
 """Alfea as plain text."""
 
-from ..display.scenes import Scene
-from .game import Alfea
-from .settings import COLOUR_NAMES
+from ...display.scenes import Scene
+from ..game import Alfea
+from ..settings import COLOUR_NAMES
 
 _PER_ROW = 13
 

@@ -1,8 +1,8 @@
 """The race as plain text."""
 
-from ..display.scenes import Scene
-from . import effects
-from .game import WizardRace
+from ...display.scenes import Scene
+from .. import effects
+from ..game import WizardRace
 from .narration import fighters, place
 
 _PER_ROW, _WIDTH = 10, 9

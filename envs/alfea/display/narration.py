@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..display.scenes import Beat, View, with_hands_hidden
-from .game import Alfea
-from .settings import COLOUR_NAMES
+from ...display.scenes import Beat, View, with_hands_hidden
+from ..game import Alfea
+from ..settings import COLOUR_NAMES
 
 NOUN = "Fairy"
 FIGURES = ("Dawn", "Brook", "Meadow", "Dusk", "Amber", "Frost")

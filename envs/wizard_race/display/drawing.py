@@ -4,7 +4,7 @@ import functools
 
 from PIL import Image
 
-from ..display.canvas import (
+from ...display.canvas import (
     BOARD_BOX,
     FAINT,
     GOLD,
@@ -16,9 +16,9 @@ from ..display.canvas import (
     Point,
     Winding,
 )
-from ..display.scenes import Scene, View
-from . import effects
-from .game import WizardRace
+from ...display.scenes import Scene, View
+from .. import effects
+from ..game import WizardRace
 from .narration import fighters, place
 
 # Tile colour, symbol and legend.

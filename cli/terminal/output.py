@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..common.showing import TextTable, parts_of
-from ..common.showing import printable as printable
+from ...common.showing import TextTable, parts_of
+from ...common.showing import printable as printable
 
 
 @contextlib.contextmanager

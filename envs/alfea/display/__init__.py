@@ -1,0 +1,1 @@
+"""Alfea in words and pictures."""

@@ -1,0 +1,1 @@
+"""The race in words and pictures."""
