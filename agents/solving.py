@@ -1,5 +1,6 @@
 """What a game's solver offers, and perfect play by its solution."""
 
+import contextlib
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -172,6 +173,12 @@ class Solver(Protocol):
 
     def outcome(self, game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Outcome: ...
 
+    def is_small(self, game: Game) -> bool:
+        """Whether its answers for this game take about a second. It may be left out."""
+
+    def is_solved(self, game: Game) -> bool:
+        """Whether the cache has this game's solution. It may be left out."""
+
     def best_responses(
         self, game: Game, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
     ) -> Response | Deviations: ...
@@ -193,6 +200,23 @@ class SecretsSolver(Solver, Protocol):
 def secrets_solver_of(game: Game) -> SecretsSolver | None:
     solver: Any = game.registration.part("solver")
     return solver if hasattr(solver, "told_response") else None
+
+
+def is_small(game: Game) -> bool:
+    return _solver_says("is_small", game)
+
+
+def quick_solution(game: Game) -> Solution | None:
+    """The solution, if there is one that takes no waiting."""
+    if is_small(game) or _solver_says("is_solved", game):
+        with contextlib.suppress(NoExactAnswerError):
+            return solve(game, progress=False)
+    return None
+
+
+def _solver_says(question: str, game: Game) -> bool:
+    answer = getattr(game.registration.part("solver"), question, None)
+    return answer is not None and bool(answer(game))
 
 
 def solver_of(game: Game) -> Solver:

@@ -1,13 +1,17 @@
 """`spellrace demo`."""
 
 import itertools
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from . import options
-from .terminal.output import print_json, print_table, quiet_output, say, show
+from .terminal.output import print_json, print_table, quiet_output, say
+
+if TYPE_CHECKING:
+    from ..evaluation import Estimate
 
 _BOTS = ("polite", "greedy", "random")
 
@@ -29,7 +33,10 @@ def demo(
     names = (f"demo-{number}" if number > 1 else "demo" for number in itertools.count(1))
     folder = out or next(path for name in names if not (path := Path("runs", name)).exists())
     with quiet_output(as_json):
-        say(f"Training a team of four fairies in {folder} ...")
+        say(
+            "In Alfea, four fairies race the Trix witches and win or lose together.",
+            f"A network now learns it by playing with copies of itself, for {steps:,} decisions.",
+        )
         run = training.train(
             "alfea",
             folder,
@@ -38,6 +45,7 @@ def demo(
             checkpoint_steps=-(-steps // 4),
             evaluation_games=2048,
         )
+        say(f"That took {run.history[-1]['seconds']:.0f} s. Now it is rated against the bots.", "")
         agents = {"trained": run, **{bot: bot for bot in _BOTS}}
         teams = {
             label: evaluation.match("alfea", agent, min(games, 10_000), seed).wins[0]
@@ -48,9 +56,25 @@ def demo(
         rates = {label: wins.to_dict() for label, wins in teams.items()}
         print_json({"run": run.to_dict(), "team_win_rates": rates, "tournament": result.to_dict()})
         return
+    ranked = sorted(teams.items(), key=lambda team: -team[1].value)
     print_table(
-        f"Trained in {run.history[-1]['seconds']:.0f} s. Teams of four alike, on fresh games:",
+        "How often four alike beat the Trix, on fresh games, with 95% intervals:",
         ["team", "wins"],
-        [[label, wins.percent()] for label, wins in teams.items()],
+        [[label, wins.percent()] for label, wins in ranked],
     )
-    show(result)
+    best_bot = next(label for label, _ in ranked if label in _BOTS)
+    say(
+        _verdict(teams["trained"], best_bot, teams[best_bot]),
+        "",
+        f"Learning curve:           {run.folder / 'curve.png'}",
+        f"Standings in mixed teams: {folder / 'tournament' / 'report.html'}",
+        f"Fly with it yourself:     spellrace play alfea human {' '.join([shlex.quote(str(folder))] * 3)}",
+    )
+
+
+def _verdict(trained: "Estimate", bot: str, bots: "Estimate") -> str:
+    if trained.low <= bots.high and bots.low <= trained.high:
+        return f"The trained team cannot be told apart from the best of these bots, {bot}."
+    lead = 100 * (trained.value - bots.value)
+    way = "more" if lead > 0 else "less"
+    return f"The trained team wins {abs(lead):.0f} points {way} than the best of these bots, {bot}."

@@ -1,6 +1,7 @@
 """`spellrace list`."""
 
 import warnings
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,22 +14,34 @@ def list_command(
     game: Annotated[
         str | None, typer.Argument(metavar="[GAME]", help="Print this game as a TOML board.")
     ] = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw that board, as in board.png.")
+    ] = None,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List games, agents and tasks, or print a board to edit."""
+    """List games, agents and tasks, or print or draw a board."""
     from ..agents.built_in import BUILT_IN
+    from ..common.errors import InputError
     from ..envs.engine.board_files import board_file
     from ..envs.engine.registry import CATALOGUE, all_tasks, unloaded_games
 
     if game is not None:
         loaded = options.load_game(game, changes)
+        if picture is not None:
+            from ..envs.display.notebook import save_board_picture
+
+            save_board_picture(picture, loaded)
         if as_json:
             sizes = {"actions": loaded.action_names, "observation_size": loaded.observation_size}
             print_json(loaded.identity() | sizes)
+        elif picture is not None:
+            say(f"Wrote {picture}.")
         else:
             print(board_file(loaded), end="")
         return
+    if picture is not None:
+        raise InputError("--picture draws a board: name the game, as in `list alfea --picture`")
     for module, cause in unloaded_games().items():
         warnings.warn(f"the game in {module!r} failed to load: {cause}", stacklevel=1)
     games = {name: entry.summary for name, entry in CATALOGUE.items()}

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
+from .balance import balance
 from .benchmark import benchmark
 from .demo import demo
 from .exploit import exploit
@@ -49,6 +50,7 @@ _COMMANDS = (
     solve,
     exploit,
     record,
+    balance,
     play,
     replay,
     import_command,

@@ -19,6 +19,10 @@ class Picture(NamedTuple):
     png: bytes
     description: str
 
+    @property
+    def uri(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+
 
 Part = str | TextTable | Picture
 
@@ -77,9 +81,8 @@ def _html(part: Part) -> str:
     if isinstance(part, str):
         return f"<p>{html.escape(part)}</p>" if part else ""
     if isinstance(part, Picture):
-        source = f"data:image/png;base64,{base64.b64encode(part.png).decode()}"
         size = 'style="width: 44rem; max-width: 100%"'
-        return f'<img src="{source}" alt="{html.escape(part.description)}" {size}>'
+        return f'<img src="{part.uri}" alt="{html.escape(part.description)}" {size}>'
 
     def row(cells: list[str], tag: str) -> str:
         each = (f'<{tag} style="text-align: left">{html.escape(cell)}</{tag}>' for cell in cells)

@@ -22,7 +22,7 @@ from .engine.playouts import Playouts, random_playouts
 from .engine.registry import CATALOGUE, GameLike, import_installed_games, load, unloaded_games
 from .engine.state import State
 from .plain_game import Node, PlainGame
-from .traits.registration import Bot, Preset, Task
+from .traits.registration import Bot, Piece, Preset, Task
 from .traits.scoring import Competitive, Cooperative
 
 aec_env = AecEnv
@@ -72,6 +72,7 @@ __all__ = [
     "Layout",
     "MissingExtraError",
     "Node",
+    "Piece",
     "PlainGame",
     "Playouts",
     "Preset",

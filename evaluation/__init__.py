@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..common.moved import moved_attributes
+from .balancing.running import Balance, balance
 from .benchmarking.study import Benchmark, benchmark
 from .exact.bounds import ExploitBounds
 from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
@@ -14,6 +15,7 @@ from .tournaments.running import Tournament, tournament
 from .tournaments.store import stored_replay
 
 __all__ = [
+    "Balance",
     "Benchmark",
     "Estimate",
     "ExploitBounds",
@@ -23,6 +25,7 @@ __all__ = [
     "Recording",
     "TeamExploit",
     "Tournament",
+    "balance",
     "benchmark",
     "exact_match",
     "exploit",

@@ -76,6 +76,24 @@ def play_unit(
     return Played(returns, step.truncated, steps)
 
 
+def one_among(
+    game: Game, agent: tuple[str, Any], company: tuple[str, Any], games: int, seed: int
+) -> Array:
+    """(2, deals): the agent's wins and returns among `company`, averaged over its seat."""
+    seats = range(game.num_players)
+    deals = -(-games // len(seats))
+    results = np.zeros((2, deals))
+    for seat in seats:
+        line_up = [agent if place == seat else company for place in seats]
+        for numbers in unit_ranges(deals):
+            returns = play_unit(game, line_up, seed, numbers).returns
+            results[:, numbers.start : numbers.stop] += (
+                game.scoring.wins(returns)[:, seat],
+                returns[:, seat],
+            )
+    return results / len(seats)
+
+
 def _replay_so_far(game: Game, seed: int, numbers: range, steps: list[Array], slot: int) -> Any:
     batch = BatchEnv(game, len(numbers), seed, autoreset=False)
     step, trace = (

@@ -17,11 +17,11 @@ from ..common.showing import Part, Shown, TextTable
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
+from ..evaluation.playing import one_among
 from ..evaluation.statistics import Estimate, Moments
 from .run_folder import RunFolder
 from .runs import require_training, train
 from .settings import check_room, shape_of, split_settings, tuned_settings
-from .validation import one_among
 
 _SELFISH = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
 # For a true copy, which has more to lose than an imitation has, and less to find.
@@ -175,7 +175,8 @@ def learn_best_response(
         response = load(run, game)
     fresh = derive_seed(seed, "learned response")
     (wins, returns), (own_wins, own) = (
-        one_among(game, player, target, games, fresh) for player in (response, target.source)
+        one_among(game, player, target, games, fresh)
+        for player in (Entrant("the learner", response), target)
     )
     both = Moments(game.return_range, joint=True).add(np.stack([returns, own]))
     (responses, agents), gain = both.estimates(), both.difference(0, 1)

@@ -16,6 +16,8 @@ _LABEL_WIDTH = 24
 def draw_curve(path: Path, game: Game, history: list[dict[str, Any]]) -> None:
     figure = Figure(figsize=(7.5, 4.2), layout="constrained")
     axes = figure.subplots()
+    if "before" in history[0]:  # a run from the first release has none
+        history = [{"steps": 0, **history[0]["before"]}, *history]
     steps = [checkpoint["steps"] for checkpoint in history]
     for index, label in enumerate(history[0]["with"]):
         rates = [checkpoint["with"][label]["win_rate"] for checkpoint in history]
@@ -23,7 +25,7 @@ def draw_curve(path: Path, game: Game, history: list[dict[str, Any]]) -> None:
         short = label if len(label) <= _LABEL_WIDTH else f"...{label[3 - _LABEL_WIDTH :]}"
         name = f"{game.scoring.company_word} {short}"
         marker = _MARKERS[index % len(_MARKERS)]
-        (line,) = axes.plot(steps, value, marker=marker, markersize=3, label=name)
+        (line,) = axes.plot(steps, value, marker=marker, markersize=3, label=name, clip_on=False)
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.set_title(f"{game.label}: evaluation, with 95% intervals", parse_math=False)
     axes.set(xlabel="training steps", ylabel=game.scoring.wins_word)

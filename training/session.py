@@ -112,11 +112,13 @@ class _Session:
         try:
             if not self.history and settings.keep_checkpoints:
                 save_weights(self.folder.kept_checkpoint(0), learner.network(), self._origin(0))
+            before = {} if self.history else {"before": self.checkup(learner.network())}
             while learner.steps < settings.steps:
                 to_next = settings.checkpoint_steps - learner.steps % settings.checkpoint_steps
                 learner.learn(min(to_next, settings.steps - learner.steps), report)
                 network = learner.network()
                 checkpoint = {"steps": learner.steps, **self.checkup(network)}
+                checkpoint |= {} if self.history else before
                 self.history.append({**checkpoint, "seconds": time.perf_counter() - began})
                 if best_checkpoint(self.history) is self.history[-1]:
                     self.best = network

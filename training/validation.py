@@ -10,27 +10,11 @@ from ..agents.specs import Entrant, distinctly_labelled, load
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from ..evaluation.matches import match
-from ..evaluation.playing import play_unit, unit_ranges
+from ..evaluation.playing import one_among
 from ..evaluation.statistics import Estimate, Moments
 from .settings import TrainSettings
 
 ITSELF = "itself"
-
-
-def one_among(game: Game, agent: Any, company: Entrant, games: int, seed: int) -> np.ndarray:
-    """(2, deals): the agent's wins and returns among `company`, averaged over its seat."""
-    seats = range(game.num_players)
-    deals = -(-games // len(seats))
-    results = np.zeros((2, deals))
-    for seat in seats:
-        line_up = [("the learner", agent) if place == seat else company for place in seats]
-        for numbers in unit_ranges(deals):
-            returns = play_unit(game, line_up, seed, numbers).returns
-            results[:, numbers.start : numbers.stop] += (
-                game.scoring.wins(returns)[:, seat],
-                returns[:, seat],
-            )
-    return results / len(seats)
 
 
 class Checkup:
@@ -72,9 +56,10 @@ class Checkup:
         """Where one kind is drawn for a whole game, a population's members share the games."""
         kinds = members_of(agent) if self._draw == "game" else [agent]
         games = -(-self._games // len(kinds))
+        learner = Entrant("the learner", network)
         return np.hstack(
             [
-                one_among(self._game, network, Entrant(label, kind), games, self._seed + number)
+                one_among(self._game, learner, Entrant(label, kind), games, self._seed + number)
                 for number, kind in enumerate(kinds)
             ]
         )

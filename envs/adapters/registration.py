@@ -40,6 +40,9 @@ def register(
     response_training: Mapping[str, Any] | None = None,
     tasks: Mapping[str, Task] | None = None,
     secrets: Part = None,
+    terminal: Part = None,
+    design: Part = None,
+    strongest: str | None = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
@@ -71,6 +74,11 @@ def register(
         secrets: A module with any of `redrawn`, a quick way for `State.resample_from_infostate`;
             `recall_shapes` and `recall`, for `State.information_tensor`; and `disclosure`, for
             what a move shows beyond itself.
+        terminal: For `spellrace play`, a module with either of `screen` and `rules`, as in
+            `spellrace.envs.display.plain`.
+        design: For `balance` and reports, a module with either of `pieces` and `draw_board`,
+            likewise.
+        strongest: The bot that `balance` and hints fall back on. By default the last yardstick.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -93,6 +101,8 @@ def register(
         raise InputError(f"{name} cannot have a bot called {one!r}: that name is built in")
     for one in set(yardsticks or ()) - bots.keys():
         raise InputError(f"the yardstick {one!r} is none of the bots of {name}")
+    if strongest is not None and strongest not in bots:
+        raise InputError(f"strongest is {strongest!r}, which is none of the bots of {name}")
     for key, task in (tasks or {}).items():
         _check_task(name, key, task)
     registration = Registration(
@@ -118,6 +128,9 @@ def register(
         response_training=dict(response_training or {}),
         tasks=dict(tasks or {}),
         secrets=secrets,
+        terminal=terminal,
+        design=design,
+        strongest=strongest,
     )
     registry.add(registration)
 

@@ -1,8 +1,9 @@
 """Simple shapes on an image, and the parts of a picture that both games have."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,13 @@ FIGURE_LOOKS = (
     ("#157f88", "shield"),
 )
 
-_BENDS = sorted(np.linspace(-2.4, 2.4, 17), key=abs)  # of an arrow, in tile radii
-_CAPTION_ROWS = 4
+# An arrow's bow and its S-bend, in tile radii, the gentlest first.
+_BENDS = sorted(
+    itertools.product(np.linspace(-2.4, 2.4, 17), np.linspace(-1.8, 1.8, 9)),
+    key=lambda bend: abs(bend[0]) + abs(bend[1]),
+)
+_LENGTH_COST = 0.4  # of an arrow, against covering tiles
+_CAPTION_ROWS, _CAPTION_SIZE, _FACT_HEIGHT = 4, 13, 24
 _SMOOTHING = 2  # drawn this many times larger, then scaled down
 
 
@@ -106,18 +112,35 @@ class Canvas:
     def arrow(
         self, places: Sequence[Point], start: int, end: int, radius: float, colour: str
     ) -> None:
-        """An arrow between two tiles, bent so that the others hide the least of it."""
+        """An arrow over the tiles, from one to another, bent so that it covers the least of them."""
         tiles = np.array([complex(*place) for place in places])
-        first, last = tiles[start], tiles[end]
+        first, last, others = tiles[start], tiles[end], np.delete(tiles, [start, end])
         along = np.linspace(0, 1, 120)
-        sideways = 1j * (last - first) / abs(last - first) * radius * np.sin(np.pi * along) ** 0.5
-        curves = [first + along * (last - first) + bend * sideways for bend in _BENDS]
-        curve = min(curves, key=lambda one: (abs(one[:, None] - tiles) < 1.15 * radius).sum())
-        curve = curve[(abs(curve - first) > radius) & (abs(curve - last) > radius)]
+        sideways = 1j * (last - first) / abs(last - first) * radius
+        bow, wave = np.sin(np.pi * along) ** 0.5, np.sin(2 * np.pi * along)
+        curves = [
+            first + along * (last - first) + sideways * (a * bow + b * wave) for a, b in _BENDS
+        ]
+
+        def covering(curve: Any) -> float:
+            depth = np.maximum(1.2 - abs(curve[:, None] - others) / radius, 0)
+            return float((depth**2).sum() + _LENGTH_COST * abs(np.diff(curve)).sum() / radius)
+
+        curve = min(curves, key=covering)
+        curve = curve[(abs(curve - first) > 0.9 * radius) & (abs(curve - last) > 0.8 * radius)]
         tip, heading = curve[-1], (curve[-1] - curve[-3]) / abs(curve[-1] - curve[-3])
-        head = [tip, tip - heading * (11 + 5j), tip - heading * (11 - 5j)]
-        self.line([(z.real, z.imag) for z in curve if abs(z - tip) > 7], colour, 3)
-        self._draw.polygon(_scaled([(z.real, z.imag) for z in head]), colour)
+        size = min(13, 0.9 * radius)
+        head = [tip, tip - heading * size * (1 + 0.5j), tip - heading * size * (1 - 0.5j)]
+        shaft = [(z.real, z.imag) for z in curve if abs(z - tip) > 0.7 * size]
+        self.line(shaft, WHITE, 5.5)
+        self.line(shaft, colour, 3)
+        self._draw.polygon(_scaled([(z.real, z.imag) for z in head]), colour, WHITE, _SMOOTHING)
+
+    def tag(self, at: Point, text: str, size: float, fill: str = INK) -> None:
+        """A few white letters on a patch of their own."""
+        across, down = _font(max(round(size), 6)).getlength(text) / _SMOOTHING / 2 + 4, size * 0.65
+        self.box((at[0] - across, at[1] - down, at[0] + across, at[1] + down), fill)
+        self.text(at, text, size, WHITE, "mm")
 
     def text(
         self,
@@ -135,6 +158,16 @@ class Canvas:
             text = f"{text[:-4]}..."
         self._draw.text(_scaled([at])[0], text, colour, font, anchor)
 
+    def facts(self, values: Mapping[str, object], top: float = BOARD_BOX[1]) -> float:
+        """A card of names and values beside the board. Returns where the room below it begins."""
+        bottom = top + 12 + _FACT_HEIGHT * len(values)
+        self.box((PANEL_LEFT, top, PANEL_RIGHT, bottom), WHITE)
+        for row, (name, value) in enumerate(values.items()):
+            y = top + 6 + _FACT_HEIGHT * (row + 0.5)
+            self.text((PANEL_LEFT + 12, y), name, 14, FAINT)
+            self.text((PANEL_RIGHT - 12, y), str(value), 14, INK, "rm")
+        return bottom + 8
+
     def figure(self, scene: Scene, seat: int, at: Point, radius: float) -> None:
         colour, shape = FIGURE_LOOKS[scene.cast.looks[seat]]
         self.shape(shape, at, radius, colour, WHITE)
@@ -148,16 +181,32 @@ class Canvas:
                 scene, seat, (at[0] + x, at[1] + y), radius * (0.68 if len(seats) < 2 else 0.5)
             )
 
-    def captions(self, scene: Scene, title: str, columns: int = 1) -> None:
-        """The title above the board, and the latest of the story below it."""
+    def captions(self, scene: Scene, title: str, running: bool = False) -> None:
+        self.headings(title, scene.lines, running)
+
+    def headings(self, title: str, sentences: Sequence[str], running: bool = False) -> None:
+        """The title above the board, and the last sentences below it: a row each, or `running`."""
         left, right = BOARD_BOX[0], BOARD_BOX[2]
-        self.text((left + 8, 28), title, 20)
+        room = right - left - 24
+        self.text((left + 8, 28), title, 20, room=room)
         self.box((left, 548, right, HEIGHT - 10), WHITE)
-        lines, width = scene.lines[-_CAPTION_ROWS * columns :], (right - left - 24) / columns
-        for index, line in enumerate(lines):
-            column, row = divmod(index, _CAPTION_ROWS)
-            colour = INK if index == len(lines) - 1 else FAINT
-            self.text((left + 12 + width * column, 561 + 18.5 * row), line, 13, colour, room=width)
+        rows = list(sentences)
+        while running and len(rows := _run_together(sentences, room)) > _CAPTION_ROWS:
+            sentences = sentences[1:]
+        for index, row in enumerate(rows := rows[-_CAPTION_ROWS:]):
+            colour = INK if running or index == len(rows) - 1 else FAINT
+            self.text((left + 12, 561 + 18.5 * index), row, _CAPTION_SIZE, colour, room=room)
+
+
+def _run_together(sentences: Sequence[str], room: float) -> list[str]:
+    rows: list[str] = []
+    for sentence in sentences:
+        joined = f"{rows[-1]}  {sentence}" if rows else ""
+        if rows and _font(_CAPTION_SIZE).getlength(joined) <= room * _SMOOTHING:
+            rows[-1] = joined
+        else:
+            rows.append(sentence)
+    return rows
 
 
 class Winding:

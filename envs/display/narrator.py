@@ -9,14 +9,14 @@ from ..engine.state import State
 from . import plain
 from .scenes import Beat, Cast, Scene, View
 
-_RECENT_LINES = 8
+_RECENT_LINES = 12
 
 
 class Words:
-    """A game's `narration`, with `plain` for whatever it leaves out."""
+    """A game's `narration`, or another such module, with `plain` for whatever it leaves out."""
 
-    def __init__(self, game: Game) -> None:
-        self._own = game.registration.part("narration")
+    def __init__(self, game: Game, part: str = "narration") -> None:
+        self._own = game.registration.part(part)
 
     def __getattr__(self, name: str) -> Any:
         usual = getattr(plain, name)
@@ -39,6 +39,7 @@ class Story:
         self.cast = cast or Cast([f"{self.words.NOUN} {seat}" for seat in seats], seats)
         self._lines: list[str] = []
         self._highlight: View | None = None
+        self._interlude: View | None = None
 
     def apply(self, move: Any) -> list[str]:
         """Play a move, and return what it adds to the story."""
@@ -53,6 +54,7 @@ class Story:
         if not self.words.is_routine(before):
             self._lines = (self._lines + lines)[-_RECENT_LINES:]
         self._highlight = self.words.highlight(state.game, beat, self._highlight)
+        self._interlude = self.words.interlude(state.game, beat)
         return lines
 
     @property
@@ -64,3 +66,10 @@ class Story:
         """The present moment. A `viewer` may be named for a story that is told to onlookers."""
         view = self.words.seen_by(self.state, self.viewer if viewer is None else viewer)
         return Scene(view, self.cast, self._lines, self._highlight)
+
+    def interlude(self) -> Scene | None:
+        """A moment worth showing that the last move passed through, such as a round's end."""
+        if self._interlude is None:
+            return None
+        scene = self.scene()
+        return scene._replace(view=scene.view | self._interlude)

@@ -1,19 +1,44 @@
-"""States and games as a notebook shows them."""
+"""Pictures of states and boards, for notebooks, reports and files."""
 
 import io
+from collections.abc import Mapping
 
 from PIL import Image
 
+from ...common.errors import InputError
+from ...common.files import PathLike, replacing, user_path
 from ...common.showing import Part, Picture, TextTable, as_html
 from ..engine.game import Game
 from ..engine.state import State
-from .narrator import drawn
+from .narrator import Words, drawn
 from .rendering import scene_of
 from .scenes import Scene
 
+_PICTURE_KINDS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF"}
+
 
 def picture_of(game: Game, scene: Scene) -> Picture:
-    png, image = io.BytesIO(), drawn(game, scene)
+    return _picture(game, drawn(game, scene))
+
+
+def board_picture(
+    game: Game, notes: Mapping[int | str, str] | None = None, caption: str = ""
+) -> Picture:
+    """The board with nobody on it, and with `notes` on its tiles and cards."""
+    return _picture(game, Words(game, "design").draw_board(game, notes or {}, caption))
+
+
+def save_board_picture(path: PathLike, game: Game) -> None:
+    kind = _PICTURE_KINDS.get(user_path(path).suffix.lower())
+    if kind is None:
+        raise InputError(f"{path}: a picture's name must end in {', '.join(_PICTURE_KINDS)}")
+    image = Words(game, "design").draw_board(game, {}, "")
+    with replacing(path) as scratch:
+        image.save(scratch, kind)
+
+
+def _picture(game: Game, image: Image.Image) -> Picture:
+    png = io.BytesIO()
     image.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "PNG")
     return Picture(png.getvalue(), f"The board of {game.label}")
 
@@ -33,6 +58,5 @@ def game_html(game: Game) -> str:
         for name, value in game.settings.plain().items()
     ]
     title = f"{game.label}: {game.summary}" if game.summary else game.label
-    start = picture_of(game, scene_of(game.new_state(), None))
-    parts: list[Part] = [start, TextTable(title, ["setting", "value"], rows)]
+    parts: list[Part] = [board_picture(game), TextTable(title, ["setting", "value"], rows)]
     return as_html(parts)

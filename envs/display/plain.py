@@ -1,13 +1,14 @@
 """The words and pictures of a game that registers none. A game's own take their place by name."""
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...common import limits
 from ..engine.game import Game
 from ..engine.state import State
-from .scenes import Beat, Scene, View
+from ..traits.registration import Piece
+from .scenes import Beat, Cast, Scene, View
 
 NOUN = "Player"  # followed by the seat, it names whoever has no name
 FIGURES = tuple(f"Seat {seat}" for seat in range(limits.SEATS.most))  # dealt to people at a table
@@ -35,6 +36,21 @@ def tell(game: Game, beat: Beat) -> Iterator[str]:
 
 def highlight(game: Game, beat: Beat, last: View | None) -> View | None:
     """What has just happened and should stay in sight, as `Scene.highlight`."""
+    return None
+
+
+def interlude(game: Game, beat: Beat) -> View | None:
+    """How the view differed at a moment that the rules passed through, such as a round's end."""
+    return None
+
+
+def roller(view: View) -> tuple[int, str] | None:
+    """The seat that throws the next die by hand, and a verb for what it does with it."""
+    return None
+
+
+def usual_action(game: Game, view: View) -> int | None:
+    """What Enter stands for, where there are other choices too."""
     return None
 
 
@@ -79,3 +95,28 @@ def draw(game: Game, scene: Scene) -> Any:
     for row, line in enumerate(text.splitlines()[:_DRAWN_LINES]):
         canvas.text((left + 16, top + 22 * (row + 1)), line, 16)
     return canvas.finished()
+
+
+def screen(game: Game, scene: Scene, width: int, rows: int) -> list[Any]:
+    """The board for `spellrace play`, as lines of `str` or Rich `Text` that keep to this size."""
+    return str(game.registration.part("text", describe)(game, scene)).splitlines()
+
+
+def rules(game: Game) -> list[str]:
+    """The rules at this game's settings, as paragraphs."""
+    settings = ", ".join(f"{name} {value}" for name, value in game.settings.plain().items())
+    actions = f"The choices are: {', '.join(game.action_names)}."
+    return [game.summary or game.label, actions, f"Its settings: {settings}."]
+
+
+def pieces(game: Game) -> list[Piece]:
+    """What `balance` takes out of the board, one at a time."""
+    return []
+
+
+def draw_board(game: Game, notes: Mapping[int | str, str], caption: str) -> Any:
+    """The board with nobody on it, as an image. `notes` are by each piece's `place`."""
+    seats, state = range(game.num_players), game.new_state()
+    cast = Cast([f"{NOUN} {seat}" for seat in seats], seats)
+    scene = Scene(state.view(), cast, textwrap.wrap(caption, _TEXT_WIDTH), None)
+    return game.registration.part("drawing", draw)(game, scene)

@@ -13,7 +13,7 @@ from ..engine import registry
 from ..engine.game import Game
 from ..engine.state import State
 from .narrator import Story, Words, drawn
-from .scenes import Cast
+from .scenes import Cast, Scene
 
 FORMAT, VERSION = "spellrace-replay", 1
 MAX_GIF_FRAMES = 400
@@ -104,9 +104,9 @@ class Replay(Shown):
         count = sum(1 for _ in self._moments(seat))
         every = -(-count // MAX_GIF_FRAMES)
         frames: list[Image.Image] = []
-        for index, story in enumerate(self._moments(seat)):
+        for index, scene in enumerate(self._moments(seat)):
             if index % every == 0 or index == count - 1:
-                image = drawn(self.game, story.scene())
+                image = drawn(self.game, scene)
                 # One palette for all, so that a frame stores only what changed.
                 palette = frames[0] if frames else image.quantize(255, Image.Quantize.MAXCOVERAGE)
                 frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
@@ -131,19 +131,22 @@ class Replay(Shown):
         from .notebook import picture_of
 
         *_, end = self._moments(None)
-        return as_html([picture_of(self.game, end.scene()), *self._parts()])
+        return as_html([picture_of(self.game, end), *self._parts()])
 
     def _story(self, seat: int | None) -> Story:
         viewer = None if seat is None else whole_number("seat", seat, 0, self.game.num_players - 1)
         return Story(self.game.new_state(), viewer, self.cast)
 
-    def _moments(self, seat: int | None) -> Iterator[Story]:
+    def _moments(self, seat: int | None) -> Iterator[Scene]:
         story = self._story(seat)
         if not (story.in_routine and self.moves):
-            yield story
+            yield story.scene()
         for number, move in enumerate(self.moves, start=1):
-            if (story.apply(move) and not story.in_routine) or number == len(self.moves):
-                yield story
+            told = story.apply(move)
+            if interlude := story.interlude():
+                yield interlude
+            if (told and not story.in_routine) or number == len(self.moves):
+                yield story.scene()
 
 
 def _checked_cast(game: Game, stored: dict[str, Any]) -> Cast:

@@ -1,5 +1,6 @@
 """What a tournament counts in each game. A game fills them in with `count_move` and `count_end`."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -13,7 +14,7 @@ class Landings(NamedTuple):
     """How often each place of a board, numbered from 1, is reached."""
 
     places: int
-    special: frozenset[int]
+    special: Mapping[int, str]  # the name of what lies on a place
     heading: str
     note: str
 

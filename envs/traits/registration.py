@@ -69,6 +69,24 @@ class Task(NamedTuple):
     summary: str = ""
 
 
+class Piece(NamedTuple):
+    """A part of a board that can be taken out, to see what it is worth.
+
+    Attributes:
+        name: What tables call it.
+        place: Where the board's picture shows its worth: a tile, or the name of a card.
+        without: The settings that leave it out.
+
+    Examples:
+        >>> envs.Piece("the jokers", "jokers", {"jokers": False}).without
+        {'jokers': False}
+    """
+
+    name: str
+    place: int | str
+    without: Mapping[str, Any]
+
+
 @dataclass(frozen=True)
 class Registration:
     """`envs.register` explains the fields."""
@@ -93,6 +111,14 @@ class Registration:
     response_training: Mapping[str, Any] = field(default_factory=dict)
     tasks: Mapping[str, Task] = field(default_factory=dict)
     secrets: Part = None
+    terminal: Part = None
+    design: Part = None
+    strongest: str | None = None
+
+    @property
+    def strongest_bot(self) -> str:
+        """The best agent that plays at any settings, and needs no time to get ready."""
+        return self.strongest or ["random", *self.yardsticks][-1]
 
     def versioned(self, name: str) -> str:
         """What the game, or one of its presets, is called at this version."""

@@ -12,6 +12,8 @@ _BOTH: dict[str, Any] = {
     "narration": f"{_HERE}.display.narration",
     "text": f"{_HERE}.display.text:describe",
     "drawing": f"{_HERE}.display.drawing:draw",
+    "terminal": f"{_HERE}.display.terminal",
+    "design": f"{_HERE}.display.design",
     "counts": f"{_HERE}.counts:counts_of",
     "secrets": f"{_HERE}.secrets",
     "progress": f"{_HERE}.observation:lead_in_laps",

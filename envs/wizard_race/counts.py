@@ -21,7 +21,7 @@ def counts_of(game: WizardRace) -> Counts:
     )
     landings = Landings(
         game.settings.tiles,
-        frozenset(event.tile for event in game.settings.events),
+        {event.tile: event.event.replace("_", " ") for event in game.settings.events},
         "Where wizards land",
         "The tile that the die reaches, before its event. The last tile is the Hat.",
     )

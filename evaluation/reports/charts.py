@@ -1,4 +1,4 @@
-"""The report's charts, as SVG images. No text of the user's goes into them."""
+"""The report's charts, as SVG images. No name that a user gave goes into them."""
 
 import base64
 import io
@@ -30,7 +30,7 @@ def line_style(number: int) -> LineStyle:
 
 
 def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineStyle]]) -> str:
-    figure, axes = _figure(9.2, 4.2)
+    figure, axes = new_figure(9.2, 4.2)
     for row, (colour, dashes) in drawn:
         keys = ("steps", "value", "low", "high", "seeds")
         steps, value, low, high, seeds = ([point[key] for point in row["curve"]] for key in keys)
@@ -41,7 +41,7 @@ def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineS
     axes.set(xlabel="training steps", ylabel=summary["curve_is"])
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.grid(alpha=0.25)
-    return _as_uri(figure)
+    return as_uri(figure)
 
 
 def seat_figure(game: Game) -> str:
@@ -49,17 +49,17 @@ def seat_figure(game: Game) -> str:
 
 
 def seat_chart(game: Game, summary: dict[str, Any]) -> str:
-    figure, axes = _figure(4.4)
+    figure, axes = new_figure(4.4)
     seats = range(game.num_players)
     _bars(axes, seats, summary["by_seat"], _BLUE)
     axes.axhline(np.mean([seat["value"] for seat in summary["by_seat"]]), color=_GREY, ls=":")
     axes.set(xticks=seats, xlabel="seat", ylabel=seat_figure(game))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _as_uri(figure)
+    return as_uri(figure)
 
 
 def length_chart(summary: dict[str, Any]) -> str:
-    figure, axes = _figure(4.4)
+    figure, axes = new_figure(4.4)
     turns, games = np.array(summary["games_by_turns"]).T
     width = -(-(turns.max() - turns.min() + 1) // _MOST_BARS)
     edges = np.arange(turns.min() - width, turns.max() + 2 * width + 1, width) - 0.5
@@ -67,22 +67,29 @@ def length_chart(summary: dict[str, Any]) -> str:
     axes.set(xlabel="turns in a game", ylabel="share of games")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _as_uri(figure)
+    return as_uri(figure)
 
 
 def landing_chart(board: Landings, summary: dict[str, Any]) -> str:
-    figure, axes = _figure(9.2)
+    figure, axes = new_figure(9.2, 3.6)
     for label, colour, hatch in (("plain tile", _BLUE, ""), ("event", _ORANGE, "////")):
         tiles = [t for t in range(1, board.places + 1) if (t in board.special) == bool(hatch)]
         if tiles:
             landings = [summary["landings"][tile - 1] for tile in tiles]
             _bars(axes, tiles, landings, colour, label=label, hatch=hatch, edgecolor="white", lw=0)
+    size = min(8, 560 / board.places + 3)
+    for tile, name in board.special.items():
+        top = tile, summary["landings"][tile - 1]["high"]
+        axes.annotate(
+            name, top, (0, 3), textcoords="offset points", rotation=90, ha="center", size=size
+        )
+    axes.margins(y=0.3)
     axes.set(xlabel="tile", ylabel="landings a game", xlim=(0, board.places + 1))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
-    return _as_uri(figure)
+    return as_uri(figure)
 
 
-def _figure(width: float, height: float = 2.8) -> tuple[Figure, Axes]:
+def new_figure(width: float, height: float = 2.8) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
@@ -97,7 +104,7 @@ def _bars(
     axes.bar(places, value, color=colour, yerr=errors, error_kw={"elinewidth": 1}, **style)
 
 
-def _as_uri(figure: Figure) -> str:
+def as_uri(figure: Figure) -> str:
     image = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "spellrace"}):  # the same bytes every time
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from ...common.files import PathLike
+from ...common.showing import Picture
 from ...envs.engine.game import Game
 from ..statistics import Estimate
 from .pages import whiskers, write_page
@@ -19,9 +20,10 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         "page.html",
         game=game,
         summary=summary,
-        standings=standings_table(summary),
+        standings=standings_table(summary, game.scoring),
+        board=_board(game, summary),
         whiskers=whiskers([row[game.scoring.ranked_by] for row in summary["standings"]]),
-        verdicts=verdicts(summary),
+        verdicts=verdicts(summary, game.scoring),
         pairs_title=pairs_table(summary).title,
         heat=_heat_map(game, summary),
         per_game=[
@@ -36,6 +38,15 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         landing_chart=landings and charts.landing_chart(landings, summary),
         settings={name: json.dumps(value) for name, value in summary["settings"].items()},
     )
+
+
+def _board(game: Game, summary: Summary) -> Picture:
+    from ...envs.display.notebook import board_picture
+
+    special = game.counts.landings.special if game.counts.landings else ()
+    notes = {place: f"{summary['landings'][place - 1]['value']:.2f}" for place in special}
+    caption = "Each figure is how often that tile is landed on in a game."
+    return board_picture(game, {**notes}, caption * bool(notes))
 
 
 def _heat_map(game: Game, summary: Summary) -> dict[str, list[dict[str, Any] | None]]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...common.showing import TextTable
+from ...envs.traits.scoring import Scoring
 from ..statistics import Estimate
 from .text_tables import spreadsheet_text
 
@@ -25,12 +26,15 @@ def figure_names(summary: Summary) -> list[str]:
     return [name for name in _COLUMNS if name in summary["standings"][0]]
 
 
-def standings_table(summary: Summary) -> TextTable:
-    names = figure_names(summary)
+def standings_table(summary: Summary, scoring: Scoring | None = None) -> TextTable:
+    """With `scoring`, it says what it is ranked by, and has that figure first."""
+    ranked_by = scoring and scoring.ranked_by
+    names = sorted(figure_names(summary), key=lambda name: name != ranked_by)
+    ranking = f", ranked by {scoring.ranking_words}" if scoring else ""
     luck = ", luck removed" * summary["remove_luck"]
     return TextTable(
         f"Standings after {summary['games']:,} games ({summary['seatings']:,} seatings on the same "
-        f"{summary['deals']:,} deals{luck}), with 95% intervals",
+        f"{summary['deals']:,} deals{luck}), with 95% intervals{ranking}",
         ["", "agent", *(_COLUMNS[name][0] for name in names)],
         [
             [str(row["rank"]), row["agent"], *(_COLUMNS[n][1](Estimate(**row[n])) for n in names)]
@@ -57,15 +61,16 @@ def pairs_table(summary: Summary) -> TextTable:
     )
 
 
-def verdicts(summary: Summary) -> list[str]:
+def verdicts(summary: Summary, scoring: Scoring | None = None) -> list[str]:
     """Which neighbours in the standings cannot be told apart."""
     rows = summary["standings"]
+    by = f" in {_COLUMNS[scoring.ranked_by][0]}" if scoring else ""
     ties = [
-        f"{row['agent']} and {below['agent']} cannot be told apart."
+        f"{row['agent']} and {below['agent']} cannot be told apart{by}."
         for row, below in itertools.pairwise(rows)
         if row["tied_with_next"]
     ]
-    return ties or ["Each agent is clearly ahead of the next."] * (len(rows) > 1)
+    return ties or [f"Each agent is clearly ahead of the next{by}."] * (len(rows) > 1)
 
 
 def standings_csv(summary: Summary) -> str:

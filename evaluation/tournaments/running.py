@@ -72,8 +72,9 @@ class Tournament(Shown):
         return stored_replay(self.folder, row)
 
     def _parts(self) -> list[Part]:
-        summary = self.summary
-        parts: list[Part] = [standings_table(summary), *verdicts(summary), "", pairs_table(summary)]
+        summary, scoring = self.summary, self.game.scoring
+        parts: list[Part] = [standings_table(summary, scoring), *verdicts(summary, scoring)]
+        parts += ["", pairs_table(summary)]
         if cut_off := summary["cut_off"]["value"]:
             parts.append(
                 f"The turn limit cut off {cut_off:.2%} of the games, and nobody won those."

@@ -8,6 +8,12 @@ from ...exact import ExactPolicy, NoExactAnswerError
 from ...solving import Deviations, Outcome, Solution
 from .tree import Tree, estimate_nodes
 
+_FEW_NODES = 20_000
+
+
+def is_small(game: Game) -> bool:
+    return estimate_nodes(game) <= _FEW_NODES
+
 
 def solve(game: Game, cache: bool, memory_limit_gb: float, progress: bool) -> Solution:
     raise NoExactAnswerError(

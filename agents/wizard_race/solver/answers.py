@@ -11,8 +11,15 @@ from ...solving import Outcome
 from .bounds import ToldContest
 from .hands import revealed as revealed
 from .response import Contest
+from .solution import is_solved as is_solved
 from .solution import solve as solve
-from .tables import solvable
+from .tables import count_positions, solvable
+
+_FEW_POSITIONS = 50_000
+
+
+def is_small(game: WizardRace) -> bool:
+    return game.num_players == 2 and game.open_hands and count_positions(game) <= _FEW_POSITIONS
 
 
 def outcome(game: WizardRace, policies: Sequence[ExactPolicy], progress: bool) -> Outcome:

@@ -78,6 +78,10 @@ def solve(game: Game, cache: bool, memory_limit_gb: float, progress: bool) -> So
     return solution
 
 
+def is_solved(game: Game) -> bool:
+    return _kept_solution(game) is not None
+
+
 def _kept_solution(game: Game) -> Solution | None:
     """The cache's, unless it is missing or damaged, or other rules or another solver made it."""
     path = _cache_path(game)

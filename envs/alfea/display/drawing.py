@@ -33,9 +33,11 @@ _SKY, _CLOUD, _FOUNTAIN, _TRIX = "#e2eef7", "#ffffff", "#a3161c", "#2c1a3d"
 
 
 def draw(game: Alfea, scene: Scene) -> Image.Image:
-    background, path = _board(game)
+    background, path = empty_board(game)
     canvas, view, radius = Canvas(background), scene.view, path.radius
-    canvas.captions(scene, f"Alfea: round {view['round']} of {game.settings.rounds}", columns=2)
+    over = " is over" * (view["phase"] == "round_over")
+    title = f"Alfea: round {view['round']} of {game.settings.rounds}{over}"
+    canvas.captions(scene, title, running=True)
     x, y = path.places[game.alfea]
     chips = sum(game.settings.prizes)
     for chip in range(view["prizes_left"]):
@@ -43,6 +45,9 @@ def draw(game: Alfea, scene: Scene) -> Image.Image:
         canvas.shape("spark", (x + across, y - radius * 1.1), radius * 0.28, GOLD, INK)
     for position in sorted(set(view["positions"])):
         seats = [seat for seat, at in enumerate(view["positions"]) if at == position]
+        if 0 < position < game.alfea:  # so that no scrap of its symbol shows between them
+            fill = _CHIPS[game.settings.course[position - 1]][0]
+            canvas.shape("circle", path.places[position], radius * 0.85, fill, INK)
         canvas.crowd(scene, seats, path.places[position], radius * 0.85)
     x, y = path.places[view["trix"]]
     _trix(canvas, (x + radius * 0.7, y - radius * 0.75), radius * 0.5)
@@ -51,7 +56,7 @@ def draw(game: Alfea, scene: Scene) -> Image.Image:
 
 
 @functools.lru_cache(maxsize=4)
-def _board(game: Alfea) -> tuple[Image.Image, Winding]:
+def empty_board(game: Alfea) -> tuple[Image.Image, Winding]:
     canvas, path = Canvas(), Winding(game.alfea + 1)
     canvas.box(BOARD_BOX, _SKY)
     path.draw_path(canvas, _CLOUD)

@@ -29,6 +29,8 @@ def tell(game: Alfea, beat: Beat) -> Iterator[str]:
     else:
         yield from _flights(game, beat)
     yield from _prizes(beat)
+    if beat.after["round"] > before["round"]:
+        yield f"Round {before['round']} is over."
     if beat.after["phase"] == "over":
         yield _outcome(beat)
 
@@ -40,13 +42,29 @@ def highlight(game: Alfea, beat: Beat, last: View | None) -> View | None:
     return {"shown": [chip if chip < game.settings.colours else None for chip in beat.move]}
 
 
+def interlude(game: Alfea, beat: Beat) -> View | None:
+    """Where all stood when a round ended, before they were put back for the next."""
+    before, after = beat.before, beat.after
+    if after["round"] == before["round"]:
+        return None
+    positions = list(before["positions"])
+    for seat, chip in enumerate(beat.move if before["phase"] == "choose" else ()):
+        if chip != game.idle_action and beat.move.count(chip) == 1:
+            positions[seat] = game.landing(before, seat, chip)
+    trix = game.alfea if after["trix_magic"] > before["trix_magic"] else before["trix"]
+    stood = {"positions": positions, "trix": trix, "prizes_left": 0}
+    return {"phase": "round_over", "round": before["round"], **stood}
+
+
 def explain_action(game: Alfea, view: View, names: list[str], seat: int, action: int) -> str:
     if action == game.idle_action:
         return "pass"
-    return f"{COLOUR_NAMES[action]} (to {_place(game, game.landing(view, seat, action))})"
+    return f"{COLOUR_NAMES[action]} (to {place(game, game.landing(view, seat, action))})"
 
 
-def _place(game: Alfea, position: int) -> str:
+def place(game: Alfea, position: int) -> str:
+    if position == 0:
+        return "Start"
     if position == game.settings.fountain:
         return "the Red Fountain"
     return "Alfea" if position == game.alfea else f"tile {position}"
@@ -59,7 +77,7 @@ def _flights(game: Alfea, beat: Beat) -> Iterator[str]:
         elif beat.move.count(chip) > 1:
             yield f"{name} shows {COLOUR_NAMES[chip]}, clashes and stays."
         else:
-            landing = _place(game, game.landing(beat.before, seat, chip))
+            landing = place(game, game.landing(beat.before, seat, chip))
             yield f"{name} shows {COLOUR_NAMES[chip]} and flies to {landing}."
 
 
@@ -69,16 +87,16 @@ def _prizes(beat: Beat) -> Iterator[str]:
     by_lot = beat.move if before["phase"] == "tie" else None
     for seat in sorted(range(len(gains)), key=lambda at: (at != by_lot, -before["positions"][at])):
         if gains[seat]:
-            yield f"{beat.names[seat]} takes {_magic_chips(gains[seat])}."
+            yield f"{beat.names[seat]} takes {magic_chips(gains[seat])}."
     if lost := after["trix_magic"] - before["trix_magic"]:
-        yield f"The Trix reach Alfea and take {_magic_chips(lost)}."
+        yield f"The Trix reach Alfea and take {magic_chips(lost)}."
     elif after["phase"] == "tie":
         yield "A tie for the next prize: lots are drawn."
     elif after["round"] == before["round"] and after["trix"] > before["trix"]:
         yield f"The Trix move to tile {after['trix']}."
 
 
-def _magic_chips(count: int) -> str:
+def magic_chips(count: int) -> str:
     return f"{count} magic chip{'s' * (count != 1)}"
 
 

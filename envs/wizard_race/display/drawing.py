@@ -36,17 +36,25 @@ _EVENTS = {
 }
 _ARROWS = {"forest_path": "#2b8040", "water_spirit": "#1f6fc0", "ill_wind": "#c8372d"}
 _MEADOW, _ROAD, _HURT = "#e6efd9", "#d5c39a", "#c8372d"
+_TILE_SIZE = 0.92  # of the path's radius
 
 
 def draw(game: WizardRace, scene: Scene) -> Image.Image:
-    background, path = _board(game)
+    background, path = empty_board(game)
     canvas, view = Canvas(background), scene.view
     title = "Spellbook" if game.hand_limit else "The Wizard Race"
     canvas.captions(scene, f"{title}: turn {min(view['turns'] + 1, game.settings.max_turns):,}")
     tiles = [int(game.board["tile"][0, position]) for position in view["positions"]]
     for tile in sorted(set(tiles)):
         seats = [seat for seat, at in enumerate(tiles) if at == tile]
-        canvas.crowd(scene, seats, path.places[tile], max(path.radius, 15))
+        (x, y), radius = path.places[tile], max(path.radius, 15)
+        if tile < game.settings.tiles:  # its number moves out from under the pawns
+            event = effects.EVENT_NAMES[game.board["event"][0, tile]]
+            fill = _EVENTS[event][0] if event in _EVENTS else WHITE
+            canvas.shape("circle", (x, y), path.radius * _TILE_SIZE, fill, INK)
+        canvas.crowd(scene, seats, (x, y), radius)
+        if tile < game.settings.tiles:
+            canvas.tag((x, y + radius * 1.25), str(tile or "Start"), max(radius * 0.45, 9))
     top = _wizards(canvas, game, scene)
     if fight := scene.highlight or view["fight"]:
         _fight(canvas, game, scene, fight, top)
@@ -58,15 +66,12 @@ def draw(game: WizardRace, scene: Scene) -> Image.Image:
 
 
 @functools.lru_cache(maxsize=4)
-def _board(game: WizardRace) -> tuple[Image.Image, Winding]:
+def empty_board(game: WizardRace) -> tuple[Image.Image, Winding]:
     settings = game.settings
     canvas, path = Canvas(), Winding(settings.tiles + 1)
     canvas.box(BOARD_BOX, _MEADOW)
     path.draw_path(canvas, _ROAD)
-    events, radius = {event.tile: event for event in settings.events}, path.radius * 0.92
-    for event in settings.events:
-        if event.to is not None:
-            canvas.arrow(path.places, event.tile, event.to, radius, _ARROWS[event.event])
+    events, radius = {event.tile: event for event in settings.events}, path.radius * _TILE_SIZE
     for tile, (x, y) in enumerate(path.places):
         if tile == settings.tiles:
             canvas.shape("circle", (x, y), radius * 1.15, INK)
@@ -79,6 +84,9 @@ def _board(game: WizardRace) -> tuple[Image.Image, Winding]:
         else:
             canvas.shape("circle", (x, y), radius, WHITE, FAINT)
             canvas.text((x, y), str(tile or "Start"), radius * 0.66, FAINT, "mm")
+    for event in settings.events:
+        if event.to is not None:
+            canvas.arrow(path.places, event.tile, event.to, radius, _ARROWS[event.event])
     used = [name for name in _EVENTS if any(event.event == name for event in settings.events)]
     for index, name in enumerate(used):
         _legend_entry(canvas, name, (PANEL_LEFT + 14 + 128 * (index % 2), 520 + 24 * (index // 2)))
@@ -126,13 +134,15 @@ def _wizards(canvas: Canvas, game: WizardRace, scene: Scene) -> float:
 
 def _fight(canvas: Canvas, game: WizardRace, scene: Scene, fight: View, top: float) -> None:
     left = PANEL_LEFT
-    canvas.box((left, top, PANEL_RIGHT, top + 106), WHITE, _HURT)
-    canvas.text(
-        (left + 12, top + 17), "The old rival" if None in fight["sides"] else "Duel", 15, _HURT
-    )
+    over = "winner" in fight
+    title, edge = "The old rival" if None in fight["sides"] else "Duel", FAINT if over else _HURT
+    canvas.box((left, top, PANEL_RIGHT, top + 106), WHITE, edge)
+    canvas.text((left + 12, top + 17), title + ": the fight is over" * over, 15, edge)
     for side, name in enumerate(fighters(fight, scene.cast.names)):
         y = top + 41 + 22 * side
-        if side == fight["attacker"]:
+        if side == fight.get("winner"):
+            canvas.shape("star", (left + 18, y), 8, GOLD, INK)
+        elif side == fight["attacker"]:
             canvas.shape("sword", (left + 18, y), 8, INK)
         points = game.settings.hit_points
         pitch = min(22, 120 / points)

@@ -13,7 +13,8 @@ from ..seating import first_player
 NOUN = "Wizard"
 FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")
 EVENT_TITLES = {number: event.title for number, event in enumerate(effects.EVENTS) if event.title}
-_ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
+ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
+_CARD_WORDS = {r.CAST_FORESIGHT: "pick one of two dice", r.CAST_WARD: "no event this turn"}
 
 
 seen_by = with_hands_hidden
@@ -42,7 +43,7 @@ def highlight(game: WizardRace, beat: Beat, last: View | None) -> View | None:
             return fight | {"hit_points": after["fight"]["hit_points"]}
         points = list(before["fight"]["hit_points"])
         points[1 - before["fight"]["attacker"]] = 0
-        return fight | {"hit_points": points}
+        return fight | {"hit_points": points, "winner": before["fight"]["attacker"]}
     if before["phase"] == "attack":
         return dict(before["fight"], exchange=f"{_attack(game, beat.move)} ...")
     if after["fight"] is not None:
@@ -50,17 +51,62 @@ def highlight(game: WizardRace, beat: Beat, last: View | None) -> View | None:
     return None if before["phase"] == "spell_choice" else last
 
 
+def roller(view: View) -> tuple[int, str] | None:
+    if view["phase"] == "troll_die":
+        return view["subject"], "face the troll"
+    if not (fight := view["fight"]):
+        return None
+    defending = view["phase"] == "defence"
+    wizard = fight["sides"][fight["attacker"] ^ defending]
+    return None if wizard is None else (wizard, "defend" if defending else "attack")
+
+
+def usual_action(game: WizardRace, view: View) -> int | None:
+    return r.ROLL if view["phase"] == "spell_choice" else None
+
+
 def explain_action(game: WizardRace, view: View, names: list[str], seat: int, action: int) -> str:
-    name = game.action_names[action]
+    name, own = game.action_names[action], view["positions"][seat]
     if action >= r.CAST_AT:
         card, target = _spell(game, seat, action)
-        return f"cast {effects.CARD_NAMES[card]} on {'self' if target == seat else names[target]}"
+        steps = effects.spell_of(card).steps
+        result = _destination(game, view["positions"][target], steps) if steps else "misses a turn"
+        whom = "self" if target == seat else names[target].partition(" (")[0]
+        return f"cast {effects.CARD_NAMES[card]} on {whom} ({result})"
     if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
         face = view["dice"][action - r.TAKE_LOWER]
-        landing = min(view["positions"][seat] + face, game.settings.hat)
-        event = EVENT_TITLES.get(game.board["event"][0, landing])
-        return f"{name} ({face}, to {place(game, landing)}{f': {event}' if event else ''})"
-    return name
+        return f"{name} ({face}, {_destination(game, own, face)})"
+    if action == r.ADVANCE:
+        return f"{name} (to {place(game, _moved(game, own, game.settings.troll_steps))})"
+    if action == r.STAY:
+        return f"{name} (on {place(game, own)})"
+    return f"{name} ({_CARD_WORDS[action]})" if action in _CARD_WORDS else name
+
+
+def _destination(game: WizardRace, position: int, steps: int) -> str:
+    """Where a move ends, and the event that it sets off there."""
+    landing = _moved(game, position, steps)
+    event, carry = (int(game.board[name][0, landing]) for name in ("event", "carry"))
+    if event == effects.NO_EVENT:
+        return f"to {place(game, landing)}"
+    carry += effects.EVENTS[event].effect.steps * (effects.EVENTS[event].decided == effects.AT_ONCE)
+    onward = f" to {place(game, _moved(game, landing, carry))}" * bool(carry)
+    return f"to {place(game, landing)}: {effects.EVENT_NAMES[event].replace('_', ' ')}{onward}"
+
+
+def _moved(game: WizardRace, position: int, steps: int) -> int:
+    return int(min(max(position + steps, r.START), game.settings.hat))
+
+
+def fight_in_words(fight: View, names: Sequence[str]) -> str:
+    sides = fighters(fight, names)
+    if "winner" in fight:
+        return f"The fight is over: {sides[fight['winner']]} beat {sides[1 - fight['winner']]}."
+    standing = (
+        f"{name} ({points} hit point{'s' * (points != 1)})"
+        for name, points in zip(sides, fight["hit_points"], strict=True)
+    )
+    return f"Fight: {' against '.join(standing)}. {fight.get('exchange', '')}"
 
 
 def place(game: WizardRace, position: int) -> str:
@@ -80,7 +126,7 @@ def _spell(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
 
 
 def _attack(game: WizardRace, outcome: int) -> str:
-    return f"{_ATTACKS[outcome]} {game.settings.strengths[outcome]}"
+    return f"{ATTACKS[outcome]} {game.settings.strengths[outcome]}"
 
 
 def _exchange(game: WizardRace, beat: Beat) -> str:
@@ -213,7 +259,7 @@ class _Teller:
         return f"{self.names[wizard]} will miss a turn."
 
     def _landing(self, wizard: int, steps: int) -> int:
-        return int(min(max(self.before["positions"][wizard] + steps, 0), self.game.settings.hat))
+        return _moved(self.game, self.before["positions"][wizard], steps)
 
     def _now(self, wizard: int) -> str:
         return place(self.game, self.after["positions"][wizard])

@@ -3,9 +3,9 @@
 from ...display.scenes import Scene
 from .. import effects
 from ..game import WizardRace
-from .narration import fighters, place
+from .narration import fight_in_words, place
 
-_PER_ROW, _WIDTH = 10, 9
+_PER_ROW, _WIDTH = 8, 10
 _SHORT_NAMES = {"forest_path": "path", "ill_wind": "wind", "water_spirit": "water"}
 
 
@@ -34,7 +34,5 @@ def describe(game: WizardRace, scene: Scene) -> str:
         facts += ["to move"] * (seat == view["mover"] and view["phase"] != "over")
         lines.append(f"[{seat}] {name}: {'; '.join(facts)}")
     if fight := scene.highlight or view["fight"]:
-        sides = zip(fighters(fight, names), fight["hit_points"], strict=True)
-        points = " against ".join(f"{name} ({points} hit points)" for name, points in sides)
-        lines.append(f"Fight: {points}. {fight.get('exchange', '')}")
+        lines.append(fight_in_words(fight, names))
     return "\n".join(line.rstrip() for line in lines)

@@ -1,0 +1,60 @@
+"""What `balance` found, as a folder: one self-contained HTML page, a picture, JSON and CSV."""
+
+from pathlib import Path
+
+from ...common.errors import InputError
+from ...common.files import replacing, write_json, write_text
+from ...common.showing import Picture
+from ...envs.engine.game import Game
+from . import balance_tables as tables
+from .pages import write_page
+from .tables import Summary
+
+REPORT, _SUMMARY, _CSV, _PICTURE = "report.html", "balance.json", "balance.csv", "picture.png"
+
+
+def check_free(folder: Path) -> None:
+    """An earlier balance is replaced, but nothing else."""
+    for name in () if (folder / _SUMMARY).exists() else (REPORT, _CSV, _PICTURE):
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder / name} exists, and is not from `balance`: choose another --out"
+            )
+
+
+def picture(game: Game, summary: Summary) -> Picture:
+    """A sweep's chart, or else the board with what each piece adds."""
+    from ...envs.display.notebook import board_picture
+    from . import sweep_charts
+
+    if tables.is_sweep(summary):
+        return sweep_charts.together(game, summary)
+    worths = [worth for worth in summary["boards"][0]["worths"] if "turns" in worth]
+    notes = {worth["place"]: f"{worth['turns']['value']:+z.1f}" for worth in worths}
+    caption = "Each figure is how many turns that event or card adds to a game."
+    return board_picture(game, notes, caption * bool(notes))
+
+
+def write_all(folder: Path, game: Game, summary: Summary) -> None:
+    from . import sweep_charts
+
+    write_json(folder / _SUMMARY, summary)
+    write_text(folder / _CSV, tables.figures_csv(game, summary))
+    drawn, sweep, (first, *_) = picture(game, summary), tables.is_sweep(summary), summary["boards"]
+    with replacing(folder / _PICTURE) as scratch:
+        scratch.write_bytes(drawn.png)
+    write_page(
+        folder / REPORT,
+        "balance.html",
+        game=game,
+        summary=summary,
+        heading=tables.heading(game, summary),
+        findings=[tables.skill_note(game, summary)] if sweep else tables.findings(game, first),
+        cautions=tables.cautions(summary),
+        sweep=sweep and tables.sweep_table(game, summary),
+        charts=sweep and sweep_charts.apart(game, summary),
+        board=not sweep and drawn,
+        halves=[] if sweep else [tables.seats_table(game, first), tables.counts_table(game, first)],
+        worths=[tables.worths_table(game, row) for row in summary["boards"] if row["worths"]],
+        worth_note=tables.WORTH_NOTE,
+    )
