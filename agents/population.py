@@ -55,6 +55,11 @@ class Population:
         return actions, memory
 
 
+def as_one(members: Sequence[Any]) -> Any:
+    """The reverse of `members_of`."""
+    return members[0] if len(members) == 1 else Population(members)
+
+
 def members_of(agent: Any) -> list[Any]:
     """Those of a population, or else the agent itself."""
     return agent.members if isinstance(agent, Population) else [agent]

@@ -202,6 +202,12 @@ def secrets_solver_of(game: Game) -> SecretsSolver | None:
     return solver if hasattr(solver, "told_response") else None
 
 
+def solution_for_luck(game: Game, progress: bool) -> Solution:
+    """That of the game with no secrets, whose dice and draws are the same."""
+    solver = secrets_solver_of(game)
+    return solve(solver.without_secrets(game) if solver else game, progress=progress)
+
+
 def is_small(game: Game) -> bool:
     return _solver_says("is_small", game)
 

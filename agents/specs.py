@@ -20,7 +20,7 @@ from .built_in import BUILT_IN, maker_of, names_for
 from .interface import Agent, can_act
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights
-from .population import Population
+from .population import as_one
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
 AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
@@ -150,11 +150,17 @@ def distinctly_labelled(named: Sequence[Entrant], reserved: Iterable[str] = ()) 
     return unique
 
 
+def names_factory(source: AgentLike) -> bool:
+    """Whether loading it would import the user's code."""
+    what = _split_at_options(source)[0] if isinstance(source, str) else ""
+    return bool(_FACTORY.fullmatch(what)) and not names_weights(what)
+
+
 def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
     """The user's function or class that a spec names, if it names one."""
-    what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    named = _FACTORY.fullmatch(what) and not names_weights(what)
-    return _import_factory(*what.split(":")) if named else None
+    if not names_factory(source):
+        return None
+    return _import_factory(*_split_at_options(source)[0].split(":"))
 
 
 def file_behind(source: AgentLike) -> Path | None:
@@ -190,8 +196,7 @@ def _maker(what: str, game: Game) -> Callable[..., Any]:
     if names_weights(what):
 
         def from_file(game: Game, sample: bool = False, strict: bool = True) -> Any:
-            networks = [load_weights(file, game, sample, strict) for file in weight_files(what)]
-            return networks[0] if len(networks) == 1 else Population(networks)
+            return as_one([load_weights(file, game, sample, strict) for file in weight_files(what)])
 
         return from_file
     name, _, rest = what.partition(":")

@@ -28,6 +28,7 @@ def demo(
     """Train an Alfea team, rate it and write the report."""
     from .. import evaluation, training
     from ..common import limits
+    from ..training.run_folder import RunFolder
 
     limits.GAMES.check("games", games)
     names = (f"demo-{number}" if number > 1 else "demo" for number in itertools.count(1))
@@ -66,9 +67,9 @@ def demo(
     say(
         _verdict(teams["trained"], best_bot, teams[best_bot]),
         "",
-        f"Learning curve:           {run.folder / 'curve.png'}",
-        f"Standings in mixed teams: {folder / 'tournament' / 'report.html'}",
-        f"Fly with it yourself:     spellrace play alfea human {' '.join([shlex.quote(str(folder))] * 3)}",
+        f"Its learning curve: {RunFolder(folder).curve}",
+        f"Standings in teams of all mixes: {folder / 'tournament' / 'report.html'}",
+        f"Play with it: {shlex.join(['spellrace', 'play', 'alfea', 'you', *[str(folder)] * 3])}",
     )
 
 

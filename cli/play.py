@@ -10,43 +10,64 @@ from .terminal.output import say
 
 
 def play(
-    game: options.GameName,
+    game: Annotated[
+        str,
+        typer.Argument(
+            metavar="GAME", help="A game, a preset, a .toml board, or a saved .json to go on with."
+        ),
+    ],
     seats: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="[SEAT]...",
-            help="From seat 0: `human`, `Name=human` or an agent. Bots fill the rest. "
+            help="From seat 0: a person's name, `human` or an agent. Bots fill the rest. "
             "By default, one person.",
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Fix the dice.")] = None,
-    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the replay.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the game, finished or not.")
+    ] = None,
+    pawn: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A person's pawn; once for each.")
+    ] = None,
+    review: Annotated[bool, typer.Option(help="End with the costliest choices.")] = True,
     changes: options.Changes = None,
 ) -> None:
     """Play at the terminal, with people and agents."""
-    from ..agents.specs import Entrant, entrants
     from ..common.errors import InputError
-    from ..common.files import check_writable
-    from .terminal.table_game import HUMAN, TableGame
+    from ..common.files import check_writable, user_path
+    from ..envs.display.replay import Replay
+    from ..envs.engine.registry import is_saved_game
+    from .terminal import seating
+    from .terminal.table_game import TableGame
 
+    if is_saved_game(game):
+        if changes:
+            raise InputError("a saved game keeps its settings, so it takes no --set")
+        begun = Replay.load(user_path(game))
+        save = save or (None if begun.state().kind == "terminal" else user_path(game))
+    else:
+        begun = Replay(options.load_game(game, changes), [])
     if save is not None:
         check_writable(save)
-    loaded = options.load_game(game, changes)
-    seated = entrants(seats) if seats else [Entrant("you", HUMAN)]
-    if len(seated) > loaded.num_players:
-        raise InputError(
-            f"{loaded.label} has {loaded.num_players} seats, but {len(seated)} are named: "
-            f"add --set players={len(seated)}"
-        )
-    filler = ["random", *loaded.registration.yardsticks][-1]
-    table = TableGame(
-        loaded, seated + entrants([filler] * (loaded.num_players - len(seated))), seed
+    seated = (
+        seating.seats_named(begun.game, seats)
+        if seats
+        else seating.seats_saved(begun.game, begun.cast)
     )
+    table, sat_down = TableGame(begun, seated, seed, save), False
     try:
+        table.sit_down(pawn or [])
+        sat_down = True
         table.play()
     except EOFError:
         say("", "Leaving the game. Goodbye.")
+        review = False
     finally:
-        if save is not None:
-            table.replay().save(save)
-            say(f"The replay is in {save}.")
+        if sat_down and table.file is not None:
+            table.replay().save(table.file)
+            over = table.replay().state().kind == "terminal"
+            say(f"The game is in {table.file}, for `spellrace {'replay' if over else 'play'}`.")
+    if review and table.people:
+        table.review()

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..agents.networks.mlp import Network
 from ..agents.population import members_of
-from ..agents.solving import Solution
+from ..agents.solving import Optimal, Solution, solution_for_luck
 from ..agents.specs import AgentLike, Entrant, factory_behind, load
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.game import Game
@@ -20,7 +20,7 @@ class Roster:
     def __init__(self, game: Game, token: str | None = None) -> None:
         self._game, self._token = game, token or uuid.uuid4().hex
         self.loaded: dict[str, Any] = {}
-        self.solution: Solution | None = None  # for removing luck
+        self._solution: Solution | None = None
 
     def agent(self, source: AgentLike) -> Any:
         if not isinstance(source, str):
@@ -28,6 +28,17 @@ class Roster:
         if source not in self.loaded:
             self.loaded[source] = load(Entrant(source, source), self._game)
         return self.loaded[source]
+
+    def solution(self, progress: bool = False) -> Solution:
+        """For removing luck. With open hands, the agent `optimal` shares it."""
+        if self._solution is None:
+            optimal = self.loaded.get("optimal")
+            self._solution = (
+                optimal.solution if optimal else solution_for_luck(self._game, progress)
+            )
+            if self._game.open_hands:
+                self.loaded.setdefault("optimal", Optimal(self._solution))
+        return self._solution
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _roster_here, (self._game, self._token)

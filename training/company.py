@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..agents.networks.weights import load_weights, save_weights
-from ..agents.population import Population, members_of
+from ..agents.population import as_one, members_of
 from ..agents.specs import Entrant, factory_behind, file_behind, load
 from ..common import limits
 from ..common.errors import InputError
@@ -49,7 +49,7 @@ class Company:
         agent: Any
         if "sample" in before and (kept := files[0]).exists():
             networks = [load_weights(file, self._game, before["sample"] is True) for file in files]
-            agent = Population(networks) if count > 1 else networks[0]
+            agent = as_one(networks)
             now = file_behind(other.source) and weights_digest(load(other, self._game))
             if now and now != weights_digest(agent):
                 warnings.warn(

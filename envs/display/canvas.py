@@ -112,7 +112,7 @@ class Canvas:
     def arrow(
         self, places: Sequence[Point], start: int, end: int, radius: float, colour: str
     ) -> None:
-        """An arrow over the tiles, from one to another, bent so that it covers the least of them."""
+        """An arrow from one tile to another, bent so that it covers the least of the rest."""
         tiles = np.array([complex(*place) for place in places])
         first, last, others = tiles[start], tiles[end], np.delete(tiles, [start, end])
         along = np.linspace(0, 1, 120)

@@ -8,12 +8,10 @@ from ...common.showing import printable
 from .scenes import Scene
 
 # By figure. The shapes are those of the pictures, as far as every terminal font has them.
-PAWNS = "●■◆▲★♦"
-PAWN_STYLES = tuple(
-    f"bold color({number})" for number in (196, 33, 34, 135, 172, 37)
-)  # of 256, readable on black and on white
-# For a terminal whose encoding lacks them.
-AS_ASCII = str.maketrans(f"{PAWNS}♥·…", "@#$%&*+.~")
+PAWNS = "●■◆▲★▼♠"
+# Of 256 colours, these read well on black and on white.
+PAWN_STYLES = tuple(f"bold color({number})" for number in (196, 33, 34, 135, 172, 37, 205))
+AS_ASCII = str.maketrans(f"{PAWNS}♥·…", "@#$%&=^+.~")  # for an encoding that lacks them
 
 _NAME_WIDTH = 22
 
@@ -31,6 +29,10 @@ def fitted(text: Text | str, width: int, style: str = "") -> Text:
     cell = Text(text, style) if isinstance(text, str) else text.copy()
     cell.truncate(width, overflow="ellipsis", pad=True)
     return cell
+
+
+def short_name(name: str) -> str:
+    return fitted(printable(name), _NAME_WIDTH).plain.rstrip().replace("…", "~")
 
 
 def seat_labels(scene: Scene) -> list[Text]:

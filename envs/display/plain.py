@@ -74,6 +74,11 @@ def explain_action(game: Game, view: View, names: list[str], seat: int, action: 
     return game.action_names[action]
 
 
+def moment(game: Game, view: View, seat: int) -> str:
+    """When and where a seat is choosing, in a few words for a review."""
+    return ""
+
+
 def ask_who_starts(game: Game, ask_seats: Callable[[str, bool], list[int]]) -> Game:
     """The game that people will play. `ask_seats(question, several)` gives their answer."""
     return game

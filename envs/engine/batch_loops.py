@@ -10,6 +10,7 @@ from .randomness import scaled_below, stream_of
 from .rulebook import TERMINAL, TURN
 
 RESETTING, AUTORESET, OBSERVE_ALL, SKIP_FORCED = 1, 2, 4, 8  # the flags of `advance`
+GOING_ON = 16  # with RESETTING: from the states as they are
 ALL_LEGAL = -1
 
 # Games are played and then shown a block at a time, while they are in the nearest cache.
@@ -48,7 +49,7 @@ def advance(
         moving = _take_actions(
             games, board, flags, moves, where[block], terminated[block], truncated[block]
         )
-        starting = moving if flags & RESETTING else 0
+        starting = moving if flags & (RESETTING | GOING_ON) == RESETTING else 0
         unsettled = moving
         while unsettled:  # one loop for the step and the reset after it, so the rules compile once
             _start(

@@ -1,5 +1,6 @@
 """Finding a game by its name, its preset or its TOML file."""
 
+import contextlib
 import importlib
 import os
 import warnings
@@ -106,10 +107,10 @@ def load(game: GameLike, /, **settings: Any) -> Game:
     if isinstance(game, str) and find(game) is not None:
         return named(game, settings)
     path = user_path(game)
-    if path.suffix.lower() == ".json" and path.is_file() and _holds_json(path):
+    if is_saved_game(game):
         raise InputError(
-            f"{path} is no board, which is a .toml file. If it is a saved game, `spellrace play` "
-            "goes on with it and `spellrace replay` tells it"
+            f"{path} is no board, which is a .toml file. For a saved game, `spellrace play` goes "
+            "on with it and `spellrace replay` tells it"
         )
     if isinstance(game, str) and path.suffix.lower() != ".toml" and not path.is_file():
         raise InputError(f"{_unknown(game)}, or a .toml file{_failures()}")
@@ -144,12 +145,16 @@ def find(name: str) -> Entry | None:
     return min(fitting, key=lambda entry: entry.registration.version, default=None)
 
 
-def _holds_json(path: Path) -> bool:
-    try:
-        read_json(path)
-    except InputError:
+def is_saved_game(name: PathLike) -> bool:
+    """Whether it names a JSON file, whatever its ending, and so neither a game nor a board."""
+    if isinstance(name, str) and find(name) is not None:
         return False
-    return True
+    path = user_path(name)
+    for read, saved in ((read_toml, False), (read_json, True)):
+        with contextlib.suppress(InputError):
+            read(path)
+            return saved
+    return path.suffix.lower() == ".json"
 
 
 def _unknown(name: Any) -> str:

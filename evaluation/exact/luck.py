@@ -9,15 +9,10 @@ hidden, the values are those of the game with open ones: the dice and the draws 
 import numpy as np
 
 from ...agents.interface import only_actions
-from ...agents.solving import Solution, secrets_solver_of, solve
+from ...agents.solving import Solution, secrets_solver_of
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-
-
-def solution_for_luck(game: Game, progress: bool) -> Solution:
-    solver = secrets_solver_of(game)
-    return solve(solver.without_secrets(game) if solver else game, progress=progress)
 
 
 class LuckMeter:

@@ -1,4 +1,4 @@
-"""A sweep's charts: a figure against the first setting, with a line for each value of the second."""
+"""A sweep's charts: a figure against the first setting, in a line for each of the second."""
 
 import io
 import math

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...agents.solving import Optimal
 from ...agents.specs import AgentsLike, Entrant, distinctly_labelled, entrants, file_behind
 from ...common import limits
 from ...common.errors import InputError
@@ -12,7 +11,6 @@ from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.scoring import Seating
-from ..exact.luck import solution_for_luck
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
 from ..roster import Roster, code_of, describe
 from .schedule import cross_play_seatings, seatings
@@ -89,10 +87,8 @@ def make_plan(
     deals = -(-games // len(seated))
     _check_length(game, min(deals, UNIT_GAMES))
     roster = Roster(game)
-    if remove_luck:  # solved here, so that workers find it cached
-        roster.solution = solution_for_luck(game, progress)
-        if game.open_hands:
-            roster.loaded["optimal"] = Optimal(roster.solution)
+    if remove_luck:
+        roster.solution(progress)  # solved here, so that workers find it cached
     loaded = [(source, roster.agent(source)) for _, source in named]
     travelling = [
         Entrant(label, roster.agent(source) if file_behind(source) else source)

@@ -7,9 +7,8 @@ import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from ...agents.player import AgentError
-from ...agents.solving import Solution
 from ...common.arrays import Array
-from ..exact.luck import LuckMeter, solution_for_luck
+from ..exact.luck import LuckMeter
 from ..playing import Played, Watcher, play_unit
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
@@ -19,7 +18,7 @@ def play(plan: Plan, unit: Unit) -> pa.Table:
     """One row a game. The result depends on the plan and the unit, and on nothing else."""
     meter = None
     if plan.remove_luck:
-        meter = LuckMeter(_solution(plan), len(unit.deals), plan.game)
+        meter = LuckMeter(plan.roster.solution(), len(unit.deals), plan.game)
     story = chronicle(plan.game, plan.seed, unit.deals, play_with(plan, unit, meter).steps)
     luck = None if meter is None else (story.returns[:, 0] + 1) / 2 - meter.skill
     return _table(plan, unit, story, luck)
@@ -60,14 +59,6 @@ def bytes_in(column: pa.ChunkedArray) -> tuple[Array, Array]:
     _, offsets, data = strings.buffers()
     ends = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
     return np.frombuffer(data, np.uint8), ends
-
-
-def _solution(plan: Plan) -> Solution:
-    """Read once in each process. With open hands, the agent `optimal` shares it."""
-    if plan.game.open_hands:
-        plan.roster.solution = plan.roster.agent("optimal").solution
-    plan.roster.solution = plan.roster.solution or solution_for_luck(plan.game, progress=False)
-    return plan.roster.solution
 
 
 @functools.cache

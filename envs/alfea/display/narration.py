@@ -56,6 +56,11 @@ def interlude(game: Alfea, beat: Beat) -> View | None:
     return {"phase": "round_over", "round": before["round"], **stood}
 
 
+def moment(game: Alfea, view: View, seat: int) -> str:
+    turn = view["trix"] - game.settings.fountain + 1
+    return f"Round {view['round']}, turn {turn}, on {place(game, view['positions'][seat])}"
+
+
 def explain_action(game: Alfea, view: View, names: list[str], seat: int, action: int) -> str:
     if action == game.idle_action:
         return "pass"

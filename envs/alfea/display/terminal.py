@@ -74,8 +74,8 @@ def rules(game: Alfea) -> list[str]:
         "Fairies who show the same colour clash, and stay where they are. So think of what the "
         "others need. Then each draws a new chip, while the pile lasts: it has "
         f"{settings.chips_per_colour} of each of the {settings.colours} colours.",
-        f"Of the fairies who reach Alfea, {prizes}. With the last prize the round ends. Of those who "
-        "arrive together, the one who set out nearer is earlier, and lots settle a tie.",
+        f"Of the fairies who reach Alfea, {prizes}. With the last prize the round ends. Of those "
+        "who arrive together, the one who set out nearer is earlier, and lots settle a tie.",
         f"The Trix start on the Red Fountain, tile {settings.fountain}, and move one tile a turn. "
         f"In turn {game.alfea - settings.fountain} they reach Alfea, take all that is left there, "
         "and end the round.",

@@ -61,6 +61,10 @@ def roller(view: View) -> tuple[int, str] | None:
     return None if wizard is None else (wizard, "defend" if defending else "attack")
 
 
+def moment(game: WizardRace, view: View, seat: int) -> str:
+    return f"Turn {view['turns'] + 1:,}, on {place(game, view['positions'][seat])}"
+
+
 def usual_action(game: WizardRace, view: View) -> int | None:
     return r.ROLL if view["phase"] == "spell_choice" else None
 

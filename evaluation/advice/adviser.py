@@ -1,0 +1,85 @@
+"""The best agent that fits a game, and what each choice is worth to the seat that makes it."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...agents.player import Player
+from ...agents.solving import Optimal, Solution, quick_solution
+from ...agents.specs import load
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...envs.engine.batch import Step
+from ...envs.engine.game import Game
+from ...envs.engine.playouts import random_playouts
+from ...envs.engine.state import State, observations_of
+from ..statistics import Estimate, Moments
+from .continuations import wins_after
+
+# Games played on after each choice: fewer where they are long, so that nobody waits.
+_FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
+
+
+class Advice(NamedTuple):
+    agent: str
+    action: int
+    chances: dict[int, Estimate]  # of winning, after each legal action
+    exact: bool
+
+
+class Adviser:
+    """All that it says depends only on what the seat has seen."""
+
+    def __init__(self, game: Game) -> None:
+        self._solution = quick_solution(game)
+        self.name, self._agent = _best_agent(game, self._solution)
+        self.exact = self._solution is not None
+        length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
+        self.games = int(np.clip(_DECISIONS / length, _FEWEST_GAMES, _MOST_GAMES))
+
+    def advise(self, state: State, seat: int) -> Advice:
+        legal = state.legal_actions(seat)
+        wins = self.wins(state, seat, legal, self.games)
+        chances = estimates(wins, (0, 1))
+        return Advice(
+            self.name, self.choice(state, seat), dict(zip(legal, chances, strict=True)), self.exact
+        )
+
+    def choice(self, state: State, seat: int) -> int:
+        player, rng = Player(self.name, self._agent, state.game, 1), np.random.default_rng(0)
+        return int(player.choose(step_of(state), np.zeros(1, int), seat, rng)[0])
+
+    def wins(
+        self, state: State, seat: int, actions: Sequence[int], games: int, seed: int = 0
+    ) -> Array:
+        """(actions, games): wins on shared deals. If it is `exact`, one column of chances."""
+        if self._solution is None:
+            return wins_after(state, seat, actions, (self.name, self._agent), games, seed)
+        seen = state.observation(seat)[None], state.action_mask(seat)[None]
+        return np.asarray(self._solution.action_values(*seen)[0, list(actions), None])
+
+
+def estimates(rows: Array, bounds: tuple[float, float]) -> list[Estimate]:
+    """Of rows such as `Adviser.wins` gives."""
+    if rows.shape[1] == 1:
+        return [Estimate(value, value, value) for value in rows[:, 0].tolist()]
+    return Moments(bounds).add(rows).estimates()
+
+
+def step_of(state: State) -> Step:
+    """A state as a batch of one game, for a `Player`."""
+    masks = np.array([state.action_mask(seat) for seat in range(state.game.num_players)])[None]
+    observations, no = observations_of(state.game, state.record)[None], np.zeros(1, np.bool_)
+    acting = np.asarray(masks.any(axis=2))
+    rewards = np.zeros(masks.shape[:2], np.float32)
+    return Step(observations, masks, acting, rewards, no, no, np.zeros(1, np.int64))
+
+
+def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
+    if solution is not None:
+        return "optimal", Optimal(solution)
+    with contextlib.suppress(InputError):  # there is none for these settings
+        return "champion", load("champion", game)
+    return game.registration.strongest_bot, load(game.registration.strongest_bot, game)
