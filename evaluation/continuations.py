@@ -1,58 +1,82 @@
-"""Playing on from the middle of a game, as far as one seat knows it."""
+"""Playing on from the middle of games."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...agents.player import Player
-from ...common.arrays import Array
-from ...envs.engine import batch_loops, rulebook
-from ...envs.engine.batch import BatchEnv, Step
-from ...envs.engine.state import State
-from ...envs.jit.compiler import kernel
+from ..agents.player import Player
+from ..common.arrays import Array
+from ..envs.engine import batch_loops, rulebook
+from ..envs.engine.batch import BatchEnv, Step
+from ..envs.engine.game import Game
+from ..envs.engine.state import State
+from ..envs.jit.compiler import kernel
 
 _REDRAWN_STATES = 64  # where a game cannot imagine them in compiled code
+
+
+class Continuations(BatchEnv):
+    """A batch whose `records` may be replaced by any that the rules can go on from.
+
+    Slots with the same deal have the same dice.
+    """
+
+    def __init__(self, game: Game, deals: Array, seed: int) -> None:
+        super().__init__(game, len(deals), seed, autoreset=False)
+        self.reset(game_ids=deals)
+        self.records, self._rng = self._states, np.random.default_rng([seed, int(deals[0])])
+
+    def put(self, records: Array) -> None:
+        """They take the slots' dice."""
+        streams = self.records["stream"].copy()
+        self.records[:] = records
+        self.records["stream"] = streams
+
+    def go_on(self) -> Step:
+        """Play up to the next decisions."""
+        flags = self._flags | batch_loops.RESETTING | batch_loops.GOING_ON
+        unused = np.empty(self._shape, np.int64)
+        self._crew.run(self._advance, flags, unused, self._everywhere, *self._arrays)
+        return self._step
+
+    def play_out(
+        self, agent: tuple[str, Any], before_step: Callable[[Step, Array], None] | None = None
+    ) -> Array:
+        """(games, seats) wins, with `agent` in every seat. `before_step` may change the actions."""
+        step, player = self.go_on(), Player(*agent, self.game, self.num_games)
+        actions, returns = np.zeros(step.acting.shape, np.int64), step.rewards.copy()
+        while step.acting.any():
+            slots, seats = step.acting.nonzero()
+            actions[slots, seats] = player.choose(step, slots, seats, self._rng)
+            if before_step is not None:
+                before_step(step, actions)
+            step = self.step(actions)
+            returns += step.rewards
+        return self.game.scoring.wins(returns).astype(float)
 
 
 def wins_after(
     state: State, seat: int, actions: Sequence[int], agent: tuple[str, Any], games: int, seed: int
 ) -> Array:
-    """(actions, games): whether the seat wins, if `agent` plays every seat from then on.
+    """(actions, games): whether the seat wins, from what it knows, if `agent` plays on for all.
 
     Each column has its own dice and its own guess at what is hidden, which all actions share.
     """
-    game, count = state.game, len(actions) * games
-    batch = _Continuations(game, count, seed, autoreset=False)
-    step, seat = batch.go_on_from(state, seat, np.tile(np.arange(games), len(actions)), seed)
-    player, rng = Player(*agent, game, count), np.random.default_rng(seed)
-    moves, returns = np.zeros(step.acting.shape, np.int64), np.zeros_like(step.rewards)
-    first: Array | None = np.repeat(actions, games)
-    while step.acting.any():
-        moves[step.acting] = player.choose(step, *step.acting.nonzero(), rng)
-        if first is not None:
-            moves[:, seat], first = first, None
-        step = batch.step(moves)
-        returns += step.rewards
-    return np.asarray(game.scoring.wins(returns)[:, seat], float).reshape(len(actions), games)
+    game, deals = state.game, np.tile(np.arange(games), len(actions))
+    batch, untaken = Continuations(game, deals, seed), [np.repeat(actions, games)]
+    if game.registration.search is not None:  # imagining may turn the table
+        seat = _imagine(batch.records, game.board, state.observation(seat))
+    else:
+        rng = np.random.default_rng(seed)
+        guesses = [state.resample_from_infostate(seat, rng).record for _ in range(_REDRAWN_STATES)]
+        batch.put(np.concatenate(guesses, dtype=game.state_type)[deals % _REDRAWN_STATES])
 
+    def take_first_action(step: Step, chosen: Array) -> None:
+        if untaken:
+            chosen[:, seat] = untaken.pop()
 
-class _Continuations(BatchEnv):
-    def go_on_from(self, state: State, seat: int, deals: Array, seed: int) -> tuple[Step, int]:
-        """The first step, and the seat's number in it, as imagining may turn the table."""
-        self.reset(game_ids=deals)
-        if self.game.registration.search is not None:
-            seat = _imagine(self._states, self.game.board, state.observation(seat))
-        else:
-            rng, streams = np.random.default_rng(seed), self._states["stream"].copy()
-            guesses = [state.resample_from_infostate(seat, rng) for _ in range(_REDRAWN_STATES)]
-            for number, guess in enumerate(guesses):
-                self._states[deals % _REDRAWN_STATES == number] = guess.record[0]
-            self._states["stream"] = streams
-        flags = self._flags | batch_loops.RESETTING | batch_loops.GOING_ON
-        unused = np.empty(self._shape, np.int64)
-        self._crew.run(self._advance, flags, unused, self._everywhere, *self._arrays)
-        return self._step, seat
+    return batch.play_out(agent, take_first_action)[:, seat].reshape(len(actions), games)
 
 
 @kernel

@@ -13,7 +13,7 @@ from typing import Any
 from ...common.showing import TextTable, parts_of
 from ...common.showing import printable as printable
 
-_FIGURE = re.compile(r"[-+\d.,%]+ \([-+\d.,]+ to [-+\d.,]+\)")  # with its interval
+_FIGURE = re.compile(r"[-+\d.,%]+ (\([-\d.,]+ to [-\d.,]+\)|\+/-[\d.]+)")  # with its interval
 _GLUE = "\0"  # `printable` lets none through
 _PIPED_WIDTH, _NAME_WIDTH, _GAP = 200, 24, 3
 

@@ -76,8 +76,8 @@ def register(
             what a move shows beyond itself.
         terminal: For `spellrace play`, a module with either of `screen` and `rules`, as in
             `spellrace.envs.display.plain`.
-        design: For `balance` and reports, a module with either of `pieces` and `draw_board`,
-            likewise.
+        design: For `balance` and reports, a module with any of `pieces`, `meetings` and
+            `draw_board`, likewise.
         strongest: The bot that `balance` and hints fall back on. By default the last yardstick.
 
     Raises:

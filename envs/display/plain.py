@@ -4,7 +4,10 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from ...common import limits
+from ...common.arrays import Array
 from ..engine.game import Game
 from ..engine.state import State
 from ..traits.registration import Piece
@@ -117,6 +120,14 @@ def rules(game: Game) -> list[str]:
 def pieces(game: Game) -> list[Piece]:
     """What `balance` takes out of the board, one at a time."""
     return []
+
+
+def meetings(game: Game, piece: Piece, records: Array) -> tuple[Array, Array, Array]:
+    """Which of these records of choices could lead to the piece, and two records for each of those.
+
+    In the first the record's `seat` meets the piece, and in the second it does not.
+    """
+    return np.zeros(0, int), records[:0], records[:0]
 
 
 def draw_board(game: Game, notes: Mapping[int | str, str], caption: str) -> Any:

@@ -15,8 +15,8 @@ from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
 from ...envs.engine.state import State, observations_of
+from ..continuations import wins_after
 from ..statistics import Estimate, Moments
-from .continuations import wins_after
 
 # Games played on after each choice: fewer where they are long, so that nobody waits.
 _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32

@@ -1,32 +1,40 @@
 """Playing one board: an agent in every seat, and a strong one where `random` could sit."""
 
-import contextlib
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...agents.exact import NoExactAnswerError
+from ...agents.solving import Optimal
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
 from ...envs.engine.game import Game
+from ...envs.traits.registration import Piece
 from ..exact.exploitability import exact_match
 from ..playing import one_among, play_unit, unit_ranges
 from ..tournaments.move_log import chronicle
+from .meetings import gains_by_piece
+
+_RANDOM = Entrant("random", "random")
 
 
 class Trial(NamedTuple):
     game: Game
     agent: Entrant
-    strong: Entrant
     games: int
     seed: int
     exact: bool | None  # None: where the agents allow it
+    strong: Entrant | None = None  # this and the next are for a whole board only
+    pieces: Sequence[Piece] = ()
 
 
-class Exact(NamedTuple):
-    wins: list[float]  # by seat
-    skilled: float
-    unskilled: float
+class Skill(NamedTuple):
+    """Wins by deal: of a team, or else of one seat in turn among `random`."""
+
+    strong: Array
+    random: Array  # in the strong agent's place
+    exact_gain: float | None
 
 
 class Deals(NamedTuple):
@@ -35,32 +43,49 @@ class Deals(NamedTuple):
     wins: Array  # by seat
     counts: Array  # as `game.counts` names them, and then any titles
     cut_off: Array
-    skilled: (
-        Array  # the strong agent's wins: as a team, or else among `random` in each seat in turn
-    )
-    unskilled: Array  # those of `random` in its place
-    exact: Exact | None
+    exact_wins: list[float] | None
+    skill: Skill | None
+    gains: list[Array]  # by piece, to whoever meets it
 
 
 def measure(trial: Trial) -> Deals:
     game, games, seed = trial.game, trial.games, trial.seed
-    agent, strong, chance = (
-        Entrant(one.label, load(one, game))
-        for one in (trial.agent, trial.strong, Entrant("random", "random"))
-    )
-    exact = None
-    if trial.exact is not False:
-        with contextlib.suppress(*[NoExactAnswerError] * (trial.exact is None)):
-            exact = _exact(game, agent, strong, chance)
+    agent = _loaded(trial.agent, game)
+    exact_wins = _exact_wins(trial, [agent])
     wins, counts, cut_off = _among_copies(game, agent, games, seed)
+    skill = trial.strong and _skill(trial, _loaded(trial.strong, game))
+    solution = agent.source.solution if isinstance(agent.source, Optimal) else None
+    gains = trial.pieces and gains_by_piece(game, trial.pieces, agent, games, seed, solution)
+    return Deals(wins, counts, cut_off, exact_wins, skill, gains or [])
+
+
+def _loaded(named: Entrant, game: Game) -> Entrant:
+    return Entrant(named.label, load(named, game))
+
+
+def _skill(trial: Trial, strong: Entrant) -> Skill:
+    game, size, seats = trial.game, (trial.games, trial.seed), range(trial.game.num_players)
+    chance = _loaded(_RANDOM, game)
     if game.team_game:
-        same = trial.strong == trial.agent
-        skilled = (wins if same else _among_copies(game, strong, games, seed)[0])[0]
-        unskilled = _among_copies(game, chance, games, seed)[0][0]
-    else:
-        skilled = one_among(game, strong, chance, games, seed)[0]
-        unskilled = np.full(len(skilled), 1 / game.num_players)
-    return Deals(wins, counts, cut_off, skilled, unskilled, exact)
+        best, worst = (_exact_wins(trial, [one]) for one in (strong, chance))
+        skilled, unskilled = (_among_copies(game, one, *size)[0][0] for one in (strong, chance))
+        return Skill(skilled, unskilled, best[0] - worst[0] if best and worst else None)
+    line_ups = ([strong if at == seat else chance for at in seats] for seat in seats)
+    exact = [wins[at] for at, one in enumerate(line_ups) if (wins := _exact_wins(trial, one))]
+    skilled, even = one_among(game, strong, chance, *size)[0], 1 / len(seats)
+    gain = float(np.mean(exact)) - even if len(exact) == len(seats) else None
+    return Skill(skilled, np.full(len(skilled), even), gain)
+
+
+def _exact_wins(trial: Trial, line_up: list[Entrant]) -> list[float] | None:
+    if trial.exact is False:
+        return None
+    try:
+        return exact_match(trial.game, line_up, progress=False)["win_rates"]
+    except NoExactAnswerError:
+        if trial.exact:
+            raise
+        return None
 
 
 def _among_copies(game: Game, agent: Entrant, games: int, seed: int) -> list[Array]:
@@ -70,14 +95,3 @@ def _among_copies(game: Game, agent: Entrant, games: int, seed: int) -> list[Arr
         counts = chronicle(game, seed, numbers, played.steps).counts[:, :kept].copy()
         units.append((game.scoring.wins(played.returns).T, counts.T, played.truncated))
     return [np.concatenate(parts, axis=-1) for parts in zip(*units, strict=True)]
-
-
-def _exact(game: Game, agent: Entrant, strong: Entrant, chance: Entrant) -> Exact:
-    def wins(line_up: Any) -> list[float]:
-        return exact_match(game, line_up, progress=False)["win_rates"]
-
-    if game.team_game:
-        return Exact(wins(agent), wins(strong)[0], wins(chance)[0])
-    seats = range(game.num_players)
-    rotated = [wins([strong if at == seat else chance for at in seats])[seat] for seat in seats]
-    return Exact(wins(agent), float(np.mean(rotated)), 1 / game.num_players)

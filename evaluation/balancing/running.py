@@ -92,7 +92,7 @@ def balance(
     Args:
         game: A name, a preset, a board file or a `Game`.
         agent: Who plays in every seat. By default `optimal` if every board is solved in a moment,
-            and else the game's strongest bot.
+            and else the game's strongest bot. With `optimal`, worths come from the solution.
         games: How many to play for each figure. All boards get the same deals.
         seed: The same seed gives the same result.
         vary: One or two settings, each with its values, or with text such as `"17..20"`.
@@ -110,7 +110,7 @@ def balance(
 
     Examples:
         >>> result = evaluation.balance("wizard_race", games=100, worths=False)
-        >>> round(result.boards[0]["exact"]["wins"][0], 4)
+        >>> round(result.boards[0]["exact_wins"][0], 4)
         0.5278
     """
     games, seed = limits.BOARD_GAMES.check("games", games), checked_seed(seed)
@@ -138,8 +138,8 @@ def balance(
             row = {"varied": board.labels, **board_figures(board.game, whole, players[1].label)}
             row["worths"] = [
                 {"piece": piece.name, "place": piece.place}
-                | ({} if trial is None else worth_figures(board.game, whole, next(results)))
-                for piece, trial in zip(own, variants, strict=True)
+                | worth_figures(board.game, gains, whole, trial and next(results))
+                for piece, gains, trial in zip(own, whole.gains, variants, strict=True)
             ]
             rows.append(row)
     header = {"format": FORMAT, "version": VERSION, **game.identity()}
@@ -172,10 +172,10 @@ def _trials(
         for one, made in zip(players, loaded, strict=True)
     )
     exact = False if exact is None and not is_small(game) else exact
-    trials: list[Trial | None] = [Trial(game, agent, strong, *size, exact)]
+    trials: list[Trial | None] = [Trial(game, agent, *size, exact, strong, pieces)]
     for piece in pieces:
         try:
-            trials.append(Trial(registry.load(game, **piece.without), agent, strong, *size, exact))
+            trials.append(Trial(registry.load(game, **piece.without), agent, *size, exact))
         except InputError:
             trials.append(None)
     return trials

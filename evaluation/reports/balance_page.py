@@ -23,15 +23,17 @@ def check_free(folder: Path) -> None:
 
 
 def picture(game: Game, summary: Summary) -> Picture:
-    """A sweep's chart, or else the board with what each piece adds."""
+    """A sweep's chart, or else the board with what each piece is worth."""
     from ...envs.display.notebook import board_picture
     from . import sweep_charts
 
     if tables.is_sweep(summary):
         return sweep_charts.together(game, summary)
-    worths = [worth for worth in summary["boards"][0]["worths"] if "turns" in worth]
-    notes = {worth["place"]: f"{worth['turns']['value']:+z.1f}" for worth in worths}
-    caption = "Each figure is how many turns that event or card adds to a game."
+    worths = [worth for worth in summary["boards"][0]["worths"] if worth["when_met"]]
+    notes = {worth["place"]: f"{100 * worth['when_met']['value']:+z.1f}" for worth in worths}
+    caption = (
+        "Each figure is the points of winning chance that whoever meets the event or card gains."
+    )
     return board_picture(game, notes, caption * bool(notes))
 
 

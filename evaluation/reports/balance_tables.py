@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,9 +15,11 @@ from .text_tables import spreadsheet_text
 Figure = dict[str, float]
 Row = dict[str, Any]  # one of a summary's `boards`
 
+WORTHS = ("when_met", "turns", "starter_wins")
 WORTH_NOTE = (
-    "Each figure is the whole board's, less that of the board without the piece, on the same "
-    "deals. A range that holds 0 shows no effect."
+    "When met: the points of winning chance that it gives whoever lands on it or holds it, against "
+    "the same moment without it. The other two compare the whole board with the board that lacks "
+    "it, on the same deals; a missed turn counts as none. A figure with no margin is exact."
 )
 
 
@@ -61,7 +64,8 @@ def heading(game: Game, summary: Summary) -> str:
 
 def findings(game: Game, row: Row) -> list[str]:
     skill, (shortest, longest) = row["skill"], row["usual_turns"]
-    turns, exact = Estimate(**row["per_game"]["turns"]).plain(1), row["exact"]
+    turns = Estimate(**row["per_game"]["turns"]).plain(1)
+    usual = f"{shortest:,} to {longest:,}" if shortest < longest else f"just {longest:,}"
     strong, weak = (Estimate(**skill[name]) for name in ("wins", "random_wins"))
     if game.team_game:
         seat, who = 0, "The team"
@@ -76,12 +80,13 @@ def findings(game: Game, row: Row) -> list[str]:
         )
     wins = f"{who} wins {Estimate(**row['wins'][seat]).percent()}"
     gain = f"Skill is worth {points(Estimate(**skill['gain']))} points"
-    if exact:
-        wins += f", exactly {exact['wins'][seat]:.2%}"
-        gain += f", exactly {100 * exact['skill_gain']:+.2f}"
+    if row["exact_wins"]:
+        wins += f", exactly {row['exact_wins'][seat]:.2%}"
+    if skill["exact_gain"] is not None:
+        gain += f", exactly {100 * skill['exact_gain']:+.2f}"
     return [
         f"{wins}.",
-        f"A game takes {turns} turns, and nine in ten take {shortest:,} to {longest:,}.",
+        f"A game takes {turns} turns, and nine in ten take {usual}.",
         f"{gain}: {compared}.",
     ]
 
@@ -101,21 +106,22 @@ def cautions(summary: Summary) -> list[str]:
     )
 
 
-def points(estimate: Estimate, digits: int = 1) -> str:
-    return signed(Estimate(*(100 * number for number in estimate)), digits)
+def points(estimate: Estimate) -> str:
+    return Estimate(*(100 * number for number in estimate)).plain(1)
 
 
-def signed(estimate: Estimate, digits: int = 1) -> str:
-    value, low, high = estimate
-    if low == high:
-        return f"{value:+z.{digits + 1}f}"
-    return f"{value:+z.{digits}f} ({low:+z.{digits}f} to {high:+z.{digits}f})"
+def with_margin(figure: Figure | None, scale: float) -> str:
+    """Short, so that a row of worths fits a terminal."""
+    if figure is None:
+        return "none"
+    value, low, high = (scale * number for number in figure.values())
+    margin = math.ceil(10 * max(high - value, value - low)) / 10
+    return f"{value:+z.1f} +/-{margin:.1f}" if margin else f"{value:+z.2f}"
 
 
 def seats_table(game: Game, row: Row) -> TextTable:
-    columns = {game.scoring.wins_word: row["wins"]} if not game.team_game else {}
+    columns = {game.scoring.wins_word: row["wins"]}
     columns |= {"titles": row["titles"]} if "titles" in row else {}
-    columns = columns or {game.scoring.wins_word: row["wins"]}
     rows = [
         [str(seat), *(Estimate(**figures[seat]).percent() for figures in columns.values())]
         for seat in range(len(row["wins"]))
@@ -133,19 +139,18 @@ def counts_table(game: Game, row: Row) -> TextTable:
 
 
 def worths_table(game: Game, row: Row) -> TextTable:
-    def cells(worth: dict[str, Any]) -> list[str]:
-        if "turns" not in worth:
-            return ["no game without it", "", ""]
-        shares = (points(Estimate(**worth[name])) for name in ("starter_wins", "skill_gain"))
-        return [signed(Estimate(**worth["turns"])), *shares]
-
     where = "".join(f", with {name}={label}" for name, label in row["varied"].items())
-    exact = " Points with no range are exact." * any(one.get("exact") for one in row["worths"])
     wins = "team's wins" if game.team_game else "starter's wins"
     return TextTable(
-        f"What each piece adds{where}.{exact}",
-        ["piece", "turns", f"{wins}, points", "skill, points"],
-        [[worth["piece"], *cells(worth)] for worth in row["worths"]],
+        f"What each piece is worth{where}",
+        ["piece", "when met, points", "turns added", f"{wins}, points"],
+        [
+            [
+                worth["piece"],
+                *(with_margin(worth[name], 1 if name == "turns" else 100) for name in WORTHS),
+            ]
+            for worth in row["worths"]
+        ],
     )
 
 
@@ -194,8 +199,8 @@ def figures_csv(game: Game, summary: Summary) -> str:
         figures += [
             (worth["piece"], name, worth[name])
             for worth in row["worths"]
-            for name in ("turns", "starter_wins", "skill_gain")
-            if name in worth
+            for name in WORTHS
+            if worth[name]
         ]
         for piece, name, figure in figures:
             labels = map(spreadsheet_text, (*row["varied"].values(), piece))

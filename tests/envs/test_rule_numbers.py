@@ -100,7 +100,7 @@ def test_other_numbers_are_stored_told_drawn_searched_and_handed_to_openspiel(
     assert " win" in replay.tell()[-1]
     assert replay.state().render("rgb_array").shape == (640, 1024, 3)
     assert evaluation.match(game, "search:simulations=8", 4).games == 4
-    assert load_game(game).new_initial_state()._state.game == game
+    assert load_game(game).rules == game
     with pytest.raises(envs.InputError, match="strict=false"):
         agents.load("champion", game)
     assert evaluation.match(game, "champion:strict=false", 4).games == 4

@@ -1,0 +1,79 @@
+"""What a piece is worth to whoever meets it: the same moment, played on with it and without."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...agents.solving import Solution
+from ...agents.specs import Entrant
+from ...common.arrays import Array
+from ...envs.display.narrator import Words
+from ...envs.engine.batch import Step
+from ...envs.engine.game import Game
+from ...envs.engine.playouts import random_playouts
+from ...envs.engine.randomness import derive_seed
+from ...envs.traits.registration import Piece
+from ..continuations import Continuations
+from ..playing import UNIT_GAMES
+
+_KEPT_STATES, _TRIAL_GAMES = 500_000, 16
+
+
+def gains_by_piece(
+    game: Game,
+    pieces: Sequence[Piece],
+    agent: Entrant,
+    games: int,
+    seed: int,
+    solution: Solution | None,
+) -> list[Array]:
+    """For each piece, what one meeting from each deal gained its seat, in chances of winning."""
+    length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
+    size, design = int(np.clip(_KEPT_STATES / length, 1, UNIT_GAMES)), Words(game, "design")
+    rng, gains = np.random.default_rng(seed), [[np.zeros(0)] for _ in pieces]
+    for first in range(0, games, size):
+        records, deals = _states_in_play(
+            game, agent, np.arange(first, min(first + size, games)), seed
+        )
+        order = rng.permutation(len(deals))
+        records, deals = records[order], deals[order]
+        for piece, found in zip(pieces, gains, strict=True):
+            rows, met, spared = design.meetings(game, piece, records)
+            own_deals, one_each = np.unique(deals[rows], return_index=True)
+            if len(own_deals):
+                with_it, without = (
+                    _chances(game, states[one_each], own_deals, agent, seed, solution)
+                    for states in (met, spared)
+                )
+                found.append(with_it - without)
+    return [np.concatenate(found) for found in gains]
+
+
+def _states_in_play(game: Game, agent: Entrant, deals: Array, seed: int) -> tuple[Array, Array]:
+    """The record and the deal of every node at which a seat chooses."""
+    batch, records, owners = Continuations(game, deals, seed), [], []
+
+    def keep(step: Step, actions: Array) -> None:
+        going = step.acting.any(axis=1)
+        records.append(batch.records[going])
+        owners.append(deals[going])
+
+    batch.play_out(agent, keep)
+    return np.concatenate(records, dtype=game.state_type), np.concatenate(owners)
+
+
+def _chances(
+    game: Game, records: Array, deals: Array, agent: Entrant, seed: int, solution: Solution | None
+) -> Array:
+    """That each record's seat wins: by playing on, or by the solution from the next choice on."""
+    batch = Continuations(game, deals, derive_seed(seed, "meetings"))
+    own = np.arange(len(deals)), records["seat"].astype(int)
+    batch.put(records)
+    if solution is None:
+        return np.asarray(batch.play_out(agent)[own])
+    step = batch.go_on()
+    chances, (slots, seats) = game.scoring.wins(step.rewards).astype(float), step.acting.nonzero()
+    values = solution.action_values(step.observations[slots, seats], step.masks[slots, seats])
+    chances[slots, seats] = np.fmax.reduce(values, axis=1)
+    chances[slots, 1 - seats] = 1 - chances[slots, seats]
+    return np.asarray(chances[own])
