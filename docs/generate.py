@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from spellrace import envs
+from spellrace import envs, evaluation
 from spellrace.agents.alfea.strangers import STRANGERS, anchors
 from spellrace.agents.built_in import BUILT_IN, names_for
 from spellrace.common import limits as size_limits
@@ -19,10 +19,12 @@ from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
 from spellrace.evaluation.benchmarking.measures import MEASURES
+from spellrace.evaluation.reports import balance_page
 from spellrace.training.settings import SMALL_UPDATES, TrainSettings, tuned_settings
 
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
+_LONGEST_DEFAULT = 30
 _BLOCK = re.compile(r"(<!-- (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -46,7 +48,7 @@ def _shown(value: object) -> str:
 def settings(name: str) -> str:
     game = envs.load(name)
     defaults = {
-        key: "see below" if isinstance(value, list) else _shown(value)
+        key: "see below" if len(_shown(value)) > _LONGEST_DEFAULT else _shown(value)
         for key, value in game.settings.plain().items()
         if name != "spellbook" or key not in envs.load("wizard_race").settings.plain()
     }
@@ -183,3 +185,5 @@ if __name__ == "__main__":
         _picture(envs.load(name, players=players), 3, ready, 1).save(
             DOCS / f"{name}.png", optimize=True
         )
+    race = evaluation.balance("wizard_race")
+    (DOCS / "balance.png").write_bytes(balance_page.picture(race.game, race.summary).png)

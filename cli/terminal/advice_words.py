@@ -7,6 +7,7 @@ from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
 from ...evaluation.advice.adviser import Advice, Adviser
 from ...evaluation.advice.review import Slip, review
+from ...evaluation.statistics import Estimate
 from .screen import FIGURE_GAP
 
 
@@ -20,17 +21,15 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
         for choice, chance in zip(choices, advice.chances.values(), strict=True)
     ]
     best = choices[list(advice.chances).index(advice.action)].partition(" (")[0]
-    how = f"estimated to {100 * margin:.0f} points, if all play on like that"
+    how = f"to within {100 * margin:.0f} points, if all play as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
-    return (
-        listed,
-        f"Hint: {advice.agent} would choose {best}.\nShown are {whose} chances to win, {how}.",
-    )
+    return listed, f"Hint: {advice.agent} would choose {best}.\nThese are {whose} chances, {how}."
 
 
 def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[str]:
     assert replay.cast is not None
-    names, lines = list(replay.cast.names), []
+    names = list(replay.cast.names)
+    lines = [f"The review, in points of winning chance, against what {adviser.name} would choose."]
     for seat in people:
         choices, slips = review(adviser, replay, seat)
         if not choices:
@@ -39,18 +38,18 @@ def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[st
             lost = "any chances" if adviser.exact else "chances that could be measured"
             lines.append(f"{names[seat]}: none of {choices} choices gave away {lost}.")
         else:
-            lines.append(f"{names[seat]}: the costliest of {choices} choices, by {adviser.name}:")
-            lines += [_slip_in_words(slip, names, seat) for slip in slips]
+            lines.append(f"{names[seat]}: the costliest of {choices} choices")
+            lines += [line for slip in slips for line in _slip_in_words(slip, names, seat)]
     return lines
 
 
-def _slip_in_words(slip: Slip, names: list[str], seat: int) -> str:
+def _slip_in_words(slip: Slip, names: list[str], seat: int) -> list[str]:
     game, view = slip.state.game, slip.state.view()
     words = Words(game)
     chosen, better = (
         words.explain_action(game, view, names, seat, one) for one in (slip.action, slip.better)
     )
-    value, low, high = (100 * number for number in slip.cost)
-    cost = f"{value:.1f}" if low == high else f"{value:.0f} ({low:.0f} to {high:.0f})"
+    points = Estimate(*(100 * number for number in slip.cost))
+    cost = f"{points.value:.1f}" if points.low == points.high else points.plain(1)
     when = words.moment(game, view, seat) or f"Move {len(slip.state.history) + 1}"
-    return f"- {when}: {chosen} wins {cost} points less than {better}."
+    return [f"- {when}: {chosen}", f"  Better by {cost} points: {better}"]

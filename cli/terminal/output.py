@@ -54,13 +54,12 @@ def show(result: Any, as_json: bool = False) -> None:
 def say(*lines: str) -> None:
     """At a terminal, a long line is broken between words."""
     for line in map(printable, lines):
-        whole = not sys.stdout.isatty() or len(line) <= _width()
-        unbroken = {"break_long_words": False, "break_on_hyphens": False}
-        print(
-            line
-            if whole
-            else textwrap.fill(_held_together(line), _width(), **unbroken).replace(_GLUE, " ")
-        )
+        if sys.stdout.isatty() and len(line) > _width():
+            rows = textwrap.wrap(
+                _held_together(line), _width(), break_long_words=False, break_on_hyphens=False
+            )
+            line = "\n".join(rows).replace(_GLUE, " ")
+        print(line)
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -84,11 +83,8 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     for shown in _column_groups(widths, figures):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for at in shown:
-            name, width = (
-                Text(lines[0][at]),
-                widths[at] if any(figures) and sys.stdout.isatty() else None,
-            )
-            table.add_column(name, overflow="fold", max_width=width)
+            width = widths[at] if any(figures) and sys.stdout.isatty() else None
+            table.add_column(Text(lines[0][at]), overflow="fold", max_width=width)
         for line in lines[1:]:
             table.add_row(*(Text(line[at]) for at in shown))
         print()

@@ -68,14 +68,7 @@ class Screen:
         top = [*lines[: height - len(foot) - 2], rule]
         room = height - len(top) - len(foot)
         while len(self._run_together(self._story[self._read :])) > room:
-            first, count = self._story[self._read :], 1
-            while count < len(first) and len(self._run_together(first[: count + 1])) <= room + len(
-                foot
-            ):
-                count += 1
-            self._frame([*top, *self._run_together(first[:count])[: room + len(foot)]])
-            asking.read("Press Enter for more: ")
-            self._read += count
+            self._show_first_news(top, room + len(foot))
         self._frame([*top, *self._story_rows(room), *foot])
 
     def remark(self, board: Board, choices: Sequence[str], note: str, relist: bool) -> None:
@@ -106,13 +99,20 @@ class Screen:
         for line in lines:
             print(self._rendered(line))
 
+    def _show_first_news(self, top: Sequence[Text | str], room: int) -> None:
+        news, count = self._story[self._read :], 1
+        while count < len(news) and len(self._run_together(news[: count + 1])) <= room:
+            count += 1
+        self._frame([*top, *self._run_together(news[:count])[:room]])
+        asking.read("Press Enter for more: ")
+        self._read += count
+
     def _frame(self, lines: Sequence[Text | str]) -> None:
         if not self._in_place:
             self.write(["", *lines])
             return
-        room = (
-            "" if self._drawn else "\n" * shutil.get_terminal_size().lines
-        )  # keeps what was there
+        # The first frame scrolls away what was there, so that it is not drawn over.
+        room = "" if self._drawn else "\n" * shutil.get_terminal_size().lines
         drawn = "".join(f"{self._rendered(line)}{_CLEAR_LINE}\n" for line in lines)
         print(room + _HOME + drawn + _CLEAR_BELOW, end="", flush=True)
         self._drawn = True

@@ -10,7 +10,7 @@ from ...agents.built_in import BUILT_IN
 from ...agents.networks.run_files import names_weights
 from ...agents.specs import Entrant, entrant, entrants, names_factory
 from ...common.errors import InputError, brief, suggest
-from ...envs.display import ink
+from ...envs.display import ink, plain
 from ...envs.display.narrator import Words
 from ...envs.display.scenes import Cast
 from ...envs.engine.game import Game
@@ -65,6 +65,10 @@ def pawns_for(
     """The people's wishes in order, and at a terminal their answers. The rest are dealt."""
     figures, chosen = Words(game).FIGURES, dict[int, int]()
     people = [seat for seat, one in enumerate(seated) if one.source == HUMAN]
+    if figures is plain.FIGURES:  # which only number the seats
+        if wishes:
+            raise InputError(f"{game.label} has no pawns to choose from")
+        return list(range(len(seated)))
     if len(wishes) > len(people):
         raise InputError(f"--pawn is given {len(wishes)} times, for {len(people)} people")
     for seat, wish in zip(people, wishes, strict=False):
@@ -91,7 +95,7 @@ def _ask_for_pawn(who: str, figures: Sequence[str], free: list[int], screen: Scr
         for at, look in enumerate(free, 1)
     )
     screen.write([Text("  ").join(offers)])
-    while answer := asking.read(f"{ink.short_name(who)}, pick a pawn, or Enter for any: "):
+    while answer := asking.read(f"A pawn for {ink.short_name(who)} (Enter for any): "):
         if len(found := asking.matches(answer, [figures[look] for look in free])) == 1:
             return free[found[0]]
         say(f"Type a pawn's name, or a number from 1 to {len(free)}.")
@@ -114,5 +118,5 @@ def _is_a_name(word: str) -> bool:
 
 def _word(one: Entrant) -> str:
     """What would name this seat again."""
-    plain = one.label == one.source or (one.source == HUMAN and _is_a_name(one.label))
-    return one.label if plain else f"{one.label}={one.source}"
+    alone = one.label == one.source or (one.source == HUMAN and _is_a_name(one.label))
+    return one.label if alone else f"{one.label}={one.source}"

@@ -26,7 +26,7 @@ from .screen import Board, Screen
 from .seating import HUMAN, cast_of, pawns_for
 
 _HELP = (
-    "Type a choice's number, or enough of its name. At any time you may also type:",
+    "Type a choice's number, or enough of its name. You may also type:",
     "rules   the rules, with this board's numbers\n"
     "hint    what the best agent would choose, and each choice's chances\n"
     "save    keep the game, to go on with `spellrace play FILE`\n"
@@ -165,15 +165,11 @@ class TableGame:
         forced = len(legal) == 1
         usual = legal[0] if forced else words.usual_action(state.game, state.view())
         # A secret prompt may go to a terminal that is not cleared, so it names no choice.
+        listed, prompt = choices, f"{who}, your choice: "
         if forced and not secretly:
             listed, prompt = [], f"{who}, press Enter to {choices[0]}: "
-        elif usual is None or secretly:
-            listed, prompt = choices, f"{who}, your choice: "
-        else:
-            listed, prompt = (
-                choices,
-                f"{who}, your choice (Enter to {choices[legal.index(usual)]}): ",
-            )
+        elif usual is not None and not secretly:
+            prompt = f"{who}, your choice (Enter to {choices[legal.index(usual)]}): "
         note, hinted = None, False
         while True:
             answer = self._ask(prompt, scene, listed, note, secretly, relist=hinted)
@@ -186,7 +182,7 @@ class TableGame:
                 return legal[found[0]]
             else:
                 cause = "fits several choices" if found else "is not a choice"
-                what = "That" if secretly else brief(answer[:20])
+                what = brief(answer[:20]) if answer and not secretly else "That"
                 note = f"{what} {cause}: type a name, a number up to {len(legal)}, or help."
 
     def _pause(self, prompt: str, scene: Scene) -> str:

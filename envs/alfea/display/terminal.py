@@ -53,8 +53,8 @@ def _seat(game: Alfea, scene: Scene, seat: int, label: Text) -> Text:
         Text("?") if chip is None else Text(COLOUR_NAMES[chip], _CHIP_STYLES[chip])
         for chip in scene.hand_of(seat)
     ]
-    hand = Text("holds ") + Text(" ").join(chips) if chips else ""
-    return Text.assemble(label, f" {where:<8} {scene.view['magic'][seat]:>2} magic ", hand)
+    hand = Text(", holds ") + Text(" ").join(chips) if chips else ""
+    return Text.assemble(label, f" {where:<8} {scene.view['magic'][seat]:>2} magic", hand)
 
 
 def rules(game: Alfea) -> list[str]:

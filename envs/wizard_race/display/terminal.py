@@ -12,7 +12,8 @@ from .narration import ATTACKS, fighters, place
 _GOOD, _BAD, _DELAY, _RISK = (f"color({number})" for number in (35, 167, 136, 135))
 _RISK_MARKS = {effects.TROLL: "Tr", effects.RIVAL: "Rv", effects.OMEN: "?"}
 _KEY = Text.assemble(
-    *((">", _GOOD), ("<", _BAD), " carried to   ", ("+3", _GOOD), " ", ("-3", _BAD), " moved   "),
+    *((">", _GOOD), " ", ("<", _BAD), " carried to   "),
+    *(("+3", _GOOD), " ", ("-3", _BAD), " moved   "),
     *(("zz", _DELAY), " miss a turn   ", ("Tr", _RISK), " troll   ", ("Rv", _RISK), " rival"),
     style="dim",
 )
@@ -110,5 +111,5 @@ def _card_rules(game: WizardRace) -> list[str]:
     return [
         f"If you move by a 1, 2 or 3 and hold fewer than {game.hand_limit}, you draw a card"
         f"{'' if game.open_hands else ', which only you see'}. You may cast one before you roll.",
-        " ".join(words for words, chance in in_deck if chance),
+        "\n".join(words for words, chance in in_deck if chance),
     ]
