@@ -64,7 +64,7 @@ def heading(game: Game, summary: Summary) -> str:
 
 def findings(game: Game, row: Row) -> list[str]:
     skill, (shortest, longest) = row["skill"], row["usual_turns"]
-    turns = Estimate(**row["per_game"]["turns"]).plain(1)
+    turns = _turns(Estimate(**row["per_game"]["turns"]))
     usual = f"{shortest:,} to {longest:,}" if shortest < longest else f"just {longest:,}"
     strong, weak = (Estimate(**skill[name]) for name in ("wins", "random_wins"))
     if game.team_game:
@@ -108,6 +108,10 @@ def cautions(summary: Summary) -> list[str]:
 
 def points(estimate: Estimate) -> str:
     return Estimate(*(100 * number for number in estimate)).plain(1)
+
+
+def _turns(estimate: Estimate) -> str:
+    return "{:.2f} ({:.2f} to {:.2f})".format(*estimate)
 
 
 def with_margin(figure: Figure | None, scale: float) -> str:
@@ -164,7 +168,7 @@ def measures(game: Game, summary: Summary) -> list[Measure]:
         wins = [wins[0]._replace(name="team wins")]
     return [
         *wins,
-        Measure("turns", lambda row: row["per_game"]["turns"], lambda one: one.plain(1), False),
+        Measure("turns", lambda row: row["per_game"]["turns"], _turns, is_share=False),
         Measure("skill, points", lambda row: row["skill"]["gain"], points),
     ]
 

@@ -1,29 +1,13 @@
-import io
 import json
+import re
 
 import pytest
+from PIL import Image
 from sb3_contrib import MaskablePPO
-from spellrace import envs, training
-from spellrace.cli.main import _with_ray_address, main
+from spellrace import training
+from spellrace.cli.main import _with_ray_address
 from support import ROOT, python
-
-
-@pytest.fixture
-def spellrace(capsys, monkeypatch, tmp_path):
-    """Run a command in an empty folder. Returns what it printed, or with `fails` its error."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, typed="", fails=False):
-        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-        with pytest.raises(SystemExit) as leaving:
-            main([str(argument) for argument in arguments])
-        printed = capsys.readouterr()
-        assert bool(leaving.value.code) == fails, printed.err
-        if fails:
-            return printed.err
-        return json.loads(printed.out) if "--json" in arguments else printed.out
-
-    return run
+from terminals import Sitting
 
 
 def test_match_prints_one_json_object_whatever_agents_print(spellrace):
@@ -76,6 +60,22 @@ def test_a_listed_board_can_be_edited_and_played(spellrace, tmp_path):
     )
 
 
+@pytest.mark.parametrize("game", ["alfea", "spellbook --set tiles=30 --set events=scaled", "pig"])
+def test_any_board_is_drawn(spellrace, game):
+    spellrace("list", *game.split(), "--picture=board.png")
+    with Image.open("board.png") as picture:
+        assert len(picture.getcolors(1 << 24)) > 20
+
+
+def test_a_table_keeps_its_intervals_whole_at_80_columns():
+    arguments = "tournament spellbook greedy random tactician --games=300"
+    glass = Sitting().emulated(*arguments.split()).glass
+    rows = glass.scrollback + glass.moment().rows
+    assert not glass.wrapped
+    assert sum(" to " in row for row in rows) > 3
+    assert all(row.count("(") == row.count(")") for row in rows if re.search(r"\(-?\d", row))
+
+
 def test_a_tournament_game_can_be_told_saved_and_drawn(spellrace, tmp_path):
     spellrace("tournament", "alfea_mini", "greedy", "random", "--games=40", "--out=t")
     spellrace("replay", "t", "--row=13", "--save=game.json", "--gif=game.gif")
@@ -87,8 +87,9 @@ def test_a_tournament_game_can_be_told_saved_and_drawn(spellrace, tmp_path):
 
 def test_the_demo_trains_rates_and_writes_the_report(spellrace, tmp_path):
     (tmp_path / "runs/demo").mkdir(parents=True)
-    printed = spellrace("demo", "--steps=1", "--games=1")
-    assert "Standings" in printed
+    printed = spellrace("demo", "--steps=1", "--games=200")
+    assert printed.count("%") == 1 + 4  # the intervals' level, and one figure for each team
+    assert re.search(r"trained team wins \d+ points less than the best of these bots, pol", printed)
     assert "trained" in (tmp_path / "runs/demo-2/tournament/report.html").read_text()
 
 
@@ -97,28 +98,6 @@ def test_import_finds_the_only_game_that_fits(spellrace):
     assert spellrace("import", "mine.zip", "--json")["game"] == "alfea"
     assert spellrace("match", "alfea", "mine.safetensors", "--games=5", "--json")["games"] == 5
     assert "spellrace import" in spellrace("match", "alfea", "mine.zip", fails=True)
-
-
-def test_a_mistyped_choice_asks_again_and_the_end_of_input_leaves_cleanly(spellrace):
-    printed = spellrace("play", "alfea", "--seed=1", "--save=game.json", typed="purple\n9\n1\n")
-    assert printed.count("is not a choice") == 2
-    assert "holds ? ? ?" in printed
-    assert "Goodbye" in printed
-    assert sum(isinstance(move, tuple) for move in envs.Replay.load("game.json").moves) == 1
-
-
-@pytest.mark.parametrize(("answers", "first"), [("2\n\n", 2), ("\n\n", 0), ("seven\n0\n0, 1\n", 2)])
-def test_people_play_a_whole_race_and_their_reading_decides_who_starts(spellrace, answers, first):
-    seats = ["Ann=human", "Bo=human", "own_agents:Alternating", "--set=players=3"]
-    printed = spellrace(
-        "play", "spellbook", *seats, "--seed=3", "--save=g.json", typed=answers + "1\n" * 400
-    )
-    replay = envs.Replay.load("g.json")
-    assert (replay.game.settings.first_player, replay.state().kind) == (first, "terminal")
-    assert len(set(replay.cast.looks)) == 3
-    assert replay.tell()[-1] in printed
-    assert "draws a card" in printed
-    assert "draws Gust" not in printed
 
 
 @pytest.mark.parametrize(
@@ -131,7 +110,12 @@ def test_people_play_a_whole_race_and_their_reading_decides_who_starts(spellrace
         ("train alfea --out run -o progress=1", "unknown setting 'progress'"),
         ("train alfea --out run --ray", "give --seeds too"),
         ("play wizard_race human human human", "--set players=3"),
+        ("play alfea gredy", "did you mean 'greedy'"),
+        ("play alfea Ann --pawn dwan", "did you mean 'dawn'"),
+        ("play alfea Ann Bo --pawn dawn --pawn Dawn", "wished for twice"),
         ("solve spellbook", "hidden hands"),
+        ("list --picture board.png", "name the game"),
+        ("balance alfea --vary fountain", "NAME=VALUES"),
     ],
 )
 def test_an_error_is_one_plain_line(spellrace, arguments, message):

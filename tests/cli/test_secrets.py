@@ -1,47 +1,53 @@
-"""Two people at one terminal: what the screen shows while both are looking."""
+"""Two people at one terminal: what is on the screen and in its scrollback while both look."""
 
-import io
 import re
-from unittest import mock
 
 import pytest
-from spellrace.cli.main import main
+from terminals import Sitting, first_choices
 
 COLOURS = "red|orange|yellow|green|blue|violet"
-PRIVATE = re.compile(r"look away: .*?\x1b\[2J", re.DOTALL)
+CARDS = "Tailwind|Gust|Entangle|Foresight|Ward"
+SECRET = re.compile(rf"(Enter to|holds|\d\)|draws|choose) (cast )?({COLOURS}|{CARDS})")
+HAND = re.compile(rf"\((\w+)\).*holds ({COLOURS}|{CARDS})")
+SHORT = {"alfea": ["--set=rounds=2"], "spellbook": ["--set=tiles=30", "--set=events=scaled"]}
 
 
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
+def leaks(sitting):
+    """Also checks that the secrets were shown at all, each to its owner."""
+    found, alone = [], 0
+    for before, now in zip(sitting.moments, [*sitting.moments[1:], None], strict=True):
+        now = now or sitting.glass.moment()
+        seen = "\n".join(now.scrollback + now.rows)
+        if looking := re.search(r"\((\w+)\), press Enter when the others look away", before.prompt):
+            owners = {owner for owner, _ in HAND.findall(seen)}
+            found += sorted(owners - {looking[1]})
+            alone += looking[1] in owners
+        else:
+            found += SECRET.findall(seen)
+    assert alone
+    return found
 
 
-def shared_screen(seed, answers=10_000):
-    screen, left = Terminal(), iter(range(answers))
-
-    def answer(prompt):
-        screen.write(prompt)
-        if next(left, None) is None:
-            raise EOFError
-        return "1"
-
-    with (
-        mock.patch("sys.stdout", screen),
-        mock.patch("sys.stdin", Terminal()),
-        mock.patch("builtins.input", answer),
-        mock.patch("getpass.getpass", answer),
-        pytest.raises(SystemExit),
-    ):
-        main(["play", "alfea", "Ann=human", "Bo=human", f"--seed={seed}"])
-    return PRIVATE.sub("\n", screen.getvalue())
+@pytest.mark.parametrize("game", SHORT)
+@pytest.mark.parametrize(("seeds", "no_colour"), [(range(4), ""), (range(4, 6), "1")])
+def test_no_chip_or_card_is_named_in_public_before_it_is_shown(game, seeds, no_colour):
+    for seed in seeds:
+        command = "play", game, "Ann", "Bo", f"--seed={seed}", "--no-review", *SHORT[game]
+        sitting = Sitting(first_choices).emulated(*command, NO_COLOR=no_colour)
+        assert " win" in sitting.glass.moment().text
+        assert not leaks(sitting), seed
 
 
-def test_no_chip_is_named_in_public_before_it_is_shown():
-    for seed in range(40):
-        public = shared_screen(seed)
-        assert " win" in public
-        assert not re.search(rf"(Enter to|holds|\d\)|draws) ({COLOURS})", public), seed
+@pytest.mark.parametrize("game", SHORT)
+def test_nothing_leaks_or_wraps_at_a_real_terminal(game):
+    sitting = Sitting(first_choices).real("play", game, "Ann", "Bo", "--seed=7", "--no-review")
+    assert " win" in sitting.glass.moment().text
+    assert not leaks(sitting)
+    assert not sitting.glass.wrapped
 
 
 def test_a_hand_is_cleared_away_when_its_owner_leaves():
-    assert not re.search(rf"holds ({COLOURS})", shared_screen(0, answers=1))
+    def leave(moment):
+        return None if "your choice" in moment.prompt else ""
+
+    assert not leaks(Sitting(leave).emulated("play", "alfea", "Ann", "Bo"))

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 import own_agents
@@ -77,6 +78,15 @@ def test_every_mode_fills_a_run_folder(tmp_path, name, players, options):
     assert [event.step for event in logs.Scalars("evaluation/win_rate/greedy")] == [384, 768]
     assert Image.open(tmp_path / "learning_curve.png").size == (900, 504)
     assert evaluation.match(game, run, 10).games == 10
+
+
+def test_the_curve_starts_with_the_untrained_network(tmp_path):
+    with mock.patch("matplotlib.axes.Axes.fill_between") as band:
+        first, second = tiny("alfea", tmp_path).history
+    assert "before" not in second
+    steps, lows, _ = band.call_args.args
+    assert steps == [0, first["steps"], second["steps"]]
+    assert lows[0] == [*first["before"]["with"].values()][-1]["win_rate"]["low"]
 
 
 def test_the_seed_alone_decides_the_weights_and_the_callers_generators_are_left_alone(tmp_path):

@@ -15,7 +15,6 @@ _KEY = Text.assemble(
     *((">", _GOOD), " ", ("<", _BAD), " carried to   "),
     *(("+3", _GOOD), " ", ("-3", _BAD), " moved   "),
     *(("zz", _DELAY), " miss a turn   ", ("Tr", _RISK), " troll   ", ("Rv", _RISK), " rival"),
-    style="dim",
 )
 
 
