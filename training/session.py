@@ -110,15 +110,15 @@ class _Session:
         learner.model.set_logger(logger)
         began = time.perf_counter() - (self.history[-1]["seconds"] if self.history else 0)
         try:
+            start = learner.network()
             if not self.history and settings.keep_checkpoints:
-                save_weights(self.folder.kept_checkpoint(0), learner.network(), self._origin(0))
-            before = {} if self.history else {"before": self.checkup(learner.network())}
+                save_weights(self.folder.kept_checkpoint(0), start, self._origin(0))
             while learner.steps < settings.steps:
                 to_next = settings.checkpoint_steps - learner.steps % settings.checkpoint_steps
                 learner.learn(min(to_next, settings.steps - learner.steps), report)
                 network = learner.network()
                 checkpoint = {"steps": learner.steps, **self.checkup(network)}
-                checkpoint |= {} if self.history else before
+                checkpoint |= {} if self.history else {"before": self.checkup(start)}
                 self.history.append({**checkpoint, "seconds": time.perf_counter() - began})
                 if best_checkpoint(self.history) is self.history[-1]:
                     self.best = network

@@ -20,6 +20,8 @@ from ..traits.scoring import Cooperative, Scoring
 from .layout import Layout
 from .state import NOTEBOOK, State
 
+_LONGEST_IN_WORDS = 40  # a setting's value that is longer is not spelled out
+
 
 class Game(ABC):
     """A game with its settings fixed: what `envs.load` returns.
@@ -151,11 +153,12 @@ class Game(ABC):
 
     def in_words(self) -> str:
         """For messages: its label, and the settings that differ from those of that name."""
-        usual = {**getattr(self.registration.presets.get(self.label), "settings", {})}
+        preset = getattr(self.registration.presets.get(self.label), "settings", {})
+        usual = self.settings_type.checked(preset).plain()
         changes = [
-            f"{name}={brief(value)}"
-            for name, value in self.given.items()
-            if value != usual.get(name)
+            f"other {name}" if len(str(value)) > _LONGEST_IN_WORDS else f"{name}={brief(value)}"
+            for name, value in self.settings.plain().items()
+            if name in self.given and value != usual[name]
         ]
         return f"{self.label} with {', '.join(changes)}" if changes else self.label
 

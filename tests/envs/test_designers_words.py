@@ -2,6 +2,7 @@
 
 import pytest
 from spellrace import envs
+from spellrace.envs.engine.board_files import board_file
 
 RACE = 'game = "The Wizard Race"\n'
 
@@ -44,6 +45,11 @@ def test_colours_may_be_spelled_otherwise(board):
 def test_a_slip_is_explained(board, text, message):
     with pytest.raises(envs.InputError, match=message):
         board(text)
+
+
+def test_a_listed_board_is_called_by_what_was_changed_in_it(board):
+    listed = board_file(envs.load("wizard_race", tiles=40, events="scaled"))
+    assert board(listed).in_words() == "mine with tiles=40, other events"
 
 
 def test_a_saved_game_is_no_board(tmp_path):

@@ -13,6 +13,10 @@ from .. import records as r
 from ..game import WizardRace
 from .drawing import empty_board
 
+_KEY = (
+    "The first wizard to reach the Golden Hat wins. An arrow shows where an event carries you.",
+)
+
 
 def pieces(game: WizardRace) -> list[Piece]:
     """Each event, and each card that the deck has."""
@@ -54,7 +58,7 @@ def meetings(game: WizardRace, piece: Piece, records: Array) -> tuple[Array, Arr
 def draw_board(game: WizardRace, notes: Mapping[int | str, str], caption: str) -> Image.Image:
     settings, (background, path) = game.settings, empty_board(game)
     canvas = Canvas(background)
-    canvas.headings(game.label, caption.splitlines())
+    canvas.headings(game.label, caption.splitlines() or _KEY)
     for tile, note in notes.items():
         if isinstance(tile, int):
             x, y = path.places[tile]
