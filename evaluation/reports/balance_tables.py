@@ -19,7 +19,8 @@ WORTHS = ("when_met", "turns", "starter_wins")
 WORTH_NOTE = (
     "When met: the points of winning chance that it gives whoever lands on it or holds it, against "
     "the same moment without it. The other two compare the whole board with the board that lacks "
-    "it, on the same deals; a missed turn counts as none. A figure with no margin is exact."
+    "it, on the same deals: wins are in points, and a missed turn counts as none. A figure with no "
+    "margin is exact."
 )
 
 
@@ -147,7 +148,7 @@ def worths_table(game: Game, row: Row) -> TextTable:
     wins = "team's wins" if game.team_game else "starter's wins"
     return TextTable(
         f"What each piece is worth{where}",
-        ["piece", "when met, points", "turns added", f"{wins}, points"],
+        ["piece", "when met", "turns added", wins],
         [
             [
                 worth["piece"],
