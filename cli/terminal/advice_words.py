@@ -23,7 +23,7 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
     best = choices[list(advice.chances).index(advice.action)].partition(" (")[0]
     how = f"to within {100 * margin:.0f} points, if all play as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
-    return listed, f"Hint: {advice.agent} would choose {best}.\nThese are {whose} chances, {how}."
+    return listed, f"Hint from {advice.agent}: {best}.\nThese are {whose} chances, {how}."
 
 
 def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[str]:

@@ -123,7 +123,9 @@ def balance(
     usual = _usual_agent(boards) if agent is None or strong is None else None
     players = [entrant(usual if one is None else one) for one in (agent, strong)]
     take_out = not vary if worths is None else worths
-    pieces = [Words(one.game, "design").pieces(one.game) if take_out else [] for one in boards]
+    pieces: list[list[Piece]] = [
+        Words(one.game, "design").pieces(one.game) if take_out else [] for one in boards
+    ]
     plans = [
         _trials(board, own, players, (games, seed), exact)
         for board, own in zip(boards, pieces, strict=True)

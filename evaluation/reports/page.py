@@ -44,9 +44,11 @@ def _board(game: Game, summary: Summary) -> Picture:
     from ...envs.display.notebook import board_picture
 
     special = game.counts.landings.special if game.counts.landings else ()
-    notes = {place: f"{summary['landings'][place - 1]['value']:.2f}" for place in special}
+    notes: dict[int | str, str] = {
+        place: f"{summary['landings'][place - 1]['value']:.2f}" for place in special
+    }
     caption = "Each figure is how often that tile is landed on in a game."
-    return board_picture(game, {**notes}, caption * bool(notes))
+    return board_picture(game, notes, caption * bool(notes))
 
 
 def _heat_map(game: Game, summary: Summary) -> dict[str, list[dict[str, Any] | None]]:

@@ -60,8 +60,10 @@ def _draw(axes: Axes, measure: Measure, summary: Summary) -> None:
         axes.plot(x, value, color=colour, dashes=pattern, marker="o", markersize=3.5, label=label)
         axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
     ticks = labels[:: math.ceil(len(labels) / _MOST_TICKS)]
-    turned = {"rotation": 30, "ha": "right"} if len("".join(ticks)) > _ROOM_FOR_LETTERS else {}
-    axes.set_xticks([places[label] for label in ticks], ticks, parse_math=False, **turned)
+    turn, align = (30, "right") if len("".join(ticks)) > _ROOM_FOR_LETTERS else (0, "center")
+    axes.set_xticks(
+        [places[label] for label in ticks], ticks, parse_math=False, rotation=turn, ha=align
+    )
     axes.set(xlabel=across, ylabel=measure.name)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
