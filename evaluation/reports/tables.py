@@ -32,9 +32,11 @@ def standings_table(summary: Summary, scoring: Scoring | None = None) -> TextTab
     names = sorted(figure_names(summary), key=lambda name: name != ranked_by)
     ranking = f", ranked by {scoring.ranking_words}" if scoring else ""
     luck = ", luck removed" * summary["remove_luck"]
+    seatings = summary["seatings"]
+    seated = f"{seatings:,} seatings on the same" if seatings > 1 else "one seating on"
     return TextTable(
-        f"Standings after {summary['games']:,} games ({summary['seatings']:,} seatings on the same "
-        f"{summary['deals']:,} deals{luck}), with 95% intervals{ranking}",
+        f"Standings after {summary['games']:,} games ({seated} {summary['deals']:,} deals{luck}), "
+        f"with 95% intervals{ranking}",
         ["", "agent", *(_COLUMNS[name][0] for name in names)],
         [
             [str(row["rank"]), row["agent"], *(_COLUMNS[n][1](Estimate(**row[n])) for n in names)]

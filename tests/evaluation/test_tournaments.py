@@ -215,3 +215,14 @@ def test_a_name_stays_text_in_the_csv(tmp_path):
     tournament("wizard_race", {'=HYPERLINK("x")': "greedy", "a,\nb": "random"}, 10, out=tmp_path)
     with (tmp_path / "summary.csv").open(newline="") as file:
         assert {row["agent"] for row in csv.DictReader(file)} == {'\'=HYPERLINK("x")', "a,\nb"}
+
+
+@pytest.mark.parametrize(
+    ("game", "named", "words"),
+    [
+        ("alfea", ["random"], "(one seating on 8 deals)"),
+        ("wizard_race", ["greedy", "random"], "(2 seatings on the same 4 deals)"),
+    ],
+)
+def test_the_standings_count_their_seatings(game, named, words):
+    assert words in " ".join(str(tournament(game, named, 8)).split())
