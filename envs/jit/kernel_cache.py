@@ -38,7 +38,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         entry = self._entry(sigutils.normalize_signature(sig)[0], target_context)
-        with contextlib.suppress(OSError):
+        # Loading imports each rule's module, and code from `exec` or a path may have none.
+        with contextlib.suppress(OSError, ImportError):
             stored = entry.read_bytes()
             checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if checksum == _checksum(entry, payload):

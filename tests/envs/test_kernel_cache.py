@@ -50,6 +50,19 @@ def scaled(number):
 FACTOR = int(sys.argv[1])
 print(scaled(3), scaled(0.5), sum(scaled.stats.cache_misses.values()))
 """
+RULE_FROM_A_PATH = """
+import importlib.util, pathlib, sys
+from spellrace.envs.jit.compiler import kernel
+
+path = pathlib.Path(__file__).with_name("elsewhere.py")
+spec = importlib.util.spec_from_file_location("loaded_by_path", path)
+module = importlib.util.module_from_spec(spec)
+if sys.argv[1] == "listed":
+    sys.modules[spec.name] = module
+spec.loader.exec_module(module)
+doubled = module.doubled
+print(kernel(lambda number: doubled(number))(3))
+"""
 SOLVE = """
 from spellrace import agents
 events = [{"tile": 4, "event": "spirits"}]
@@ -76,6 +89,14 @@ def test_an_edit_to_a_game_outside_the_package_is_noticed(tmp_path, run):
     for prize in (1.0, 2.0):
         (tmp_path / "house.py").write_text(f"PRIZE = {prize}")
         assert run(OUTSIDE_GAME) == [str(prize)]
+
+
+@pytest.mark.parametrize("first", ["listed", "unlisted"])
+def test_rules_in_a_module_that_cannot_be_imported_run_twice(tmp_path, run, first):
+    (tmp_path / "elsewhere.py").write_text(
+        "from spellrace.envs.jit.compiler import rule\ndoubled = rule(lambda number: 2 * number)"
+    )
+    assert run(RULE_FROM_A_PATH, first) == run(RULE_FROM_A_PATH, "unlisted") == ["6"]
 
 
 def test_an_edited_rule_is_solved_again(tmp_path, run):
