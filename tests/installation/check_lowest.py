@@ -4,6 +4,7 @@ They go into a folder in front of the environment's own. Torch stays, as its oth
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -47,6 +48,7 @@ def install(folder, pins):
     stamp = folder / "installed.txt"
     if stamp.exists() and stamp.read_text().split() == pins:
         return
+    shutil.rmtree(folder, ignore_errors=True)  # pip would leave the metadata of other versions
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--no-compile"]
     alone = [pin for pin in pins if pin.startswith(NEEDING_TORCH)]
     for some in ([pin for pin in pins if pin not in alone], ["--no-deps", *alone]):
