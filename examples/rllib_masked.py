@@ -1,4 +1,4 @@
-"""A few iterations of masked PPO in RLlib. `make examples` installs what it needs."""
+"""Masked PPO in RLlib, against a random player. `make examples` installs what it needs."""
 
 import gymnasium
 from ray.rllib.algorithms.ppo import PPOConfig
@@ -35,7 +35,8 @@ with private_ray():
         .rl_module(rl_module_spec=RLModuleSpec(module_class=ActionMaskingTorchRLModule))
         .build_algo()
     )
-    for iteration in range(1, 4):
-        mean = algorithm.train()["env_runners"]["episode_return_mean"]
-        print(f"iteration {iteration}: mean return against random {mean:.2f}")
+    # One iteration holds too few games to show progress, so each line averages several.
+    for first in range(1, 31, 5):
+        returns = [algorithm.train()["env_runners"]["episode_return_mean"] for _ in range(5)]
+        print(f"iterations {first} to {first + 4}: mean return {sum(returns) / 5:.2f}")
     algorithm.stop()
