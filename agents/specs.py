@@ -72,7 +72,7 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
         return _checked(source.agent, source, game)
     if not isinstance(source, str):
         return _checked(source, brief(source), game)
-    what, options = _split_options(source)
+    what, options = split_options(source)
     loaded = registry.load(game)
     maker = maker_of(what, loaded) or _maker(what, loaded)
     if options:
@@ -186,7 +186,8 @@ def _split_at_options(spec: str) -> tuple[str, str]:
     return (spec, "") if found is None else (spec[: found.start()], spec[found.start() + 1 :])
 
 
-def _split_options(spec: str) -> tuple[str, dict[str, Any]]:
+def split_options(spec: str) -> tuple[str, dict[str, Any]]:
+    """What a spec names, and its options by name."""
     what, options = _split_at_options(spec)
     pairs = [option.split("=", 1) for option in options.split(",") if options]
     return what, {name.strip(): parse_value(value) for name, value in pairs}
