@@ -12,6 +12,7 @@ from unittest import mock
 import gymnasium
 import numpy as np
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents.alfea import strangers
 from spellrace.cli.main import main
 
 OWN_EVENTS = [
@@ -133,6 +134,32 @@ def champion(name):
         yield from layer
 
 
+def shipped_for_alfea():
+    """Each stranger's choices or weights, the responses, `teammate` and the anchors."""
+    game = envs.load("alfea")
+    step = envs.batch_env(game, 40, seed=20).reset()
+    specs = ["teammate"]
+    for name, cells in strangers.anchors().items():
+        specs += [f"stranger:name={name}", *(f"response:to={name},seats={n}" for n in cells)]
+        yield [[cell["random"], cell["best"]] for cell in cells.values()]
+    for agent in (agents.load(spec, game) for spec in specs):
+        if hasattr(agent, "layers"):
+            for layer in (*agent.layers, *getattr(agent, "cell", ())):
+                yield from layer
+        else:
+            yield agent.probabilities(step.observations[step.acting], step.masks[step.acting])
+
+
+def first_probabilities(weights, game):
+    """What a network makes of a few deals. One with memory sees each twice."""
+    network, step = agents.load(f"{weights}:sample=true", game), envs.batch_env(game, 3).reset()
+    seen = step.observations[step.acting], step.masks[step.acting]
+    if not hasattr(network, "memory_size"):
+        return network.probabilities(*seen)
+    _, memory = network.probabilities_with_memory(*seen, np.zeros((6, network.memory_size)))
+    return network.probabilities_with_memory(*seen, memory)[0]
+
+
 def cases():
     """Name -> a function that yields the arrays to digest."""
     found = {}
@@ -153,4 +180,5 @@ def cases():
         found[f"play: {name}"] = partial(play, name)
     found["match: alfea"] = partial(match, "alfea", ["random", "greedy", "polite", "greedy"])
     found["match: spellbook"] = partial(match, "spellbook", ["greedy", "random"])
+    found["shipped for alfea"] = shipped_for_alfea
     return found | {f"champion: {name}": partial(champion, name) for name in CHAMPIONS}
