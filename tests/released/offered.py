@@ -3,32 +3,32 @@
 import ast
 import importlib
 import inspect
+import json
 import re
 
 import typer
 from spellrace.cli.main import app
 
-LAYERS = ("common", "envs", "agents", "evaluation", "training", "cli")
+PACKAGES = ("envs", "agents", "evaluation", "training")
 PLAIN = (bool, int, float, str, type(None))
 
 
 def modules(root):
-    files = (file for layer in LAYERS for file in (root / layer).rglob("*.py"))
-    paths = (("spellrace", *file.relative_to(root).with_suffix("").parts) for file in files)
-    return sorted(".".join(path).removesuffix(".__init__") for path in paths)
+    """Those that an offered name comes from."""
+    return sorted({name.partition(":")[0] for name in names(root)})
 
 
 def names(root):
-    """`module:name` for all that an `__all__` lists, or that docs, examples or tests import."""
+    """`module:name` for all that the reference lists, or that the docs or the examples import."""
     found = {
-        f"{module}:{name}"
-        for module in modules(root)
-        for name in getattr(importlib.import_module(module), "__all__", ())
+        f"spellrace.{package}:{name}"
+        for package in PACKAGES
+        for name in importlib.import_module(f"spellrace.{package}").__all__
     }
-    scripts = (
-        file for folder in ("docs", "examples", "tests") for file in (root / folder).rglob("*.py")
-    )
-    sources = [file.read_text() for file in scripts]
+    sources = [file.read_text() for file in (root / "examples").rglob("*.py")]
+    for notebook in (root / "examples").glob("*.ipynb"):
+        cells = json.loads(notebook.read_text())["cells"]
+        sources += ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     for page in (root / "README.md", *(root / "docs").glob("*.md")):
         sources += re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
     for source in sources:

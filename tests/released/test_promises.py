@@ -93,6 +93,12 @@ def test_every_release_is_pinned():
     assert {"c1fdbc9", "5866481"} <= {release.name for release in RELEASES}
 
 
+def test_a_release_made_now_would_offer_the_reference_and_no_name_that_only_tests_import():
+    names = offered.names(Path(__file__).parents[2])
+    assert {"spellrace.evaluation:benchmark", "spellrace.training:train"} <= set(names)
+    assert "spellrace.evaluation.statistics:Moments" not in names
+
+
 @each_release
 def test_every_module_still_imports(release):
     for module in (release / "modules.txt").read_text().split():
