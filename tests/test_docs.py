@@ -38,7 +38,7 @@ def test_the_tutorial_can_be_followed(tmp_path, monkeypatch, capsys):
         for command in re.findall(r"^spellrace ((?!play)[^#\n]*)", code, re.MULTILINE):
             quick = ["--steps=1", "-o", "evaluation_games=9"] * command.startswith("train")
             slow_to_solve = command.startswith("exploit")
-            with pytest.raises(SystemExit, match="0"):
+            with pytest.raises(SystemExit, match=r"^0$"):
                 main(
                     shlex.split(command)
                     + quick

@@ -45,7 +45,7 @@ def test_it_is_trained_in_every_mode_and_exploited(tmp_path, name):
 @pytest.mark.parametrize("name", OUTSIDE)
 def test_people_can_play_it(capsys, monkeypatch, tmp_path, name):
     monkeypatch.setattr("sys.stdin", io.StringIO("1\n" * 500))
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["play", name, "--seed=1", f"--save={tmp_path / 'game.json'}"])
     assert "The game is over" in capsys.readouterr().out
     assert json.loads((tmp_path / "game.json").read_text())["game"] == envs.load(name).name

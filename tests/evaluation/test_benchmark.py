@@ -166,7 +166,7 @@ def test_an_agent_that_has_changed_is_measured_again(tmp_path):
 def test_the_command_joins_agents_of_one_label_and_flags_a_passed_budget(study, capsys):
     file = ROOT / "agents/networks/champions/alfea.safetensors"
     named = [f"a={study}/seed-0", f"a={study}/seed-1@384", f"big={file}"]
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["benchmark", TEAM, *named, "--games=64", "--json"])
     rows = json.loads(capsys.readouterr().out)["methods"]
     assert [(row["method"], len(row["seeds"]), row["over_budget"]) for row in rows] == [

@@ -208,7 +208,7 @@ def test_a_response_to_a_bot_starts_as_its_imitation():
 
 
 def test_a_response_that_loses_is_reported_as_no_finding(capsys):
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["exploit", "spellbook", "tactician", "--learn", "--steps=1", "--games=4000"])
     assert "Nothing was found" in capsys.readouterr().out
     options = {"streams": 48, "evaluation_games": 12}
