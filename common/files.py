@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -16,8 +17,8 @@ from .errors import InputError, brief
 PathLike = str | os.PathLike[str]
 
 UNUSED_DAYS = 30  # after which an entry leaves the cache
+SCRATCH = ".*.????????.partial*"  # what is half written, and its lock
 _DAY_SECONDS = 86_400
-_LOCK_WAIT_SECONDS = 2  # for the workers of a killed process to notice
 _READER_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
 
 
@@ -56,20 +57,51 @@ def writing_to(path: PathLike) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def replacing(path: PathLike, sweep: bool = True) -> Iterator[Path]:
     """A scratch path to write to, which takes the place of `path` only once it is whole."""
     target = user_path(path)
-    scratch = target.parent / f".{target.name[:60]}.{secrets.token_hex(4)}.partial"
+    with writing_to(target), scratch_beside(target, sweep) as scratch:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        _move(scratch, target)
+
+
+@contextlib.contextmanager
+def scratch_beside(target: Path, sweep: bool = True) -> Iterator[Path]:
+    """A hidden path for a file or a folder, which is gone afterwards.
+
+    A lock marks it as in use, so that a later writer can sweep away what a killed one left.
+    """
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if sweep:
+        sweep_scratch(target.parent.glob(SCRATCH))
+    scratch = target.parent / f".{target.name[:50]}.{secrets.token_hex(4)}.partial"
+    with _owning(scratch):
+        yield scratch
+
+
+def sweep_scratch(paths: Iterable[Path]) -> None:
+    for path in {path.with_name(path.name.removesuffix(".lock")) for path in paths}:
+        if path.suffix == ".partial":
+            with contextlib.suppress(OSError), _owning(path):  # a TimeoutError: it is in use
+                pass
+
+
+@contextlib.contextmanager
+def _owning(scratch: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    lock = FileLock(f"{scratch}.lock")
+    lock.acquire(timeout=0)
     try:
-        with writing_to(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            yield scratch
-            with scratch.open("rb+") as written:
-                os.fsync(written.fileno())
-            _move(scratch, target)
+        yield
     finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
+        shutil.rmtree(scratch, ignore_errors=True)
+        lock.release()
+        for path in (scratch, Path(lock.lock_file)):
+            with contextlib.suppress(OSError):
+                path.unlink()
 
 
 def _move(scratch: Path, target: Path) -> None:
@@ -90,28 +122,6 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"{target} is a folder, not a file")
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"{target} cannot be written: {nearest} is no folder open to writing")
-
-
-@contextlib.contextmanager
-def claimed_folder(folder: Path) -> Iterator[None]:
-    """Make `folder`, keep other processes out, and clear away what a kill left half written."""
-    from filelock import FileLock, Timeout
-
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, not a folder")
-    lock = FileLock(folder / ".lock")
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(timeout=_LOCK_WAIT_SECONDS)
-        except Timeout:
-            raise InputError(f"{folder} is in use by another process") from None
-    try:
-        for scratch in folder.glob(".*.????????.partial"):
-            scratch.unlink()
-        yield
-    finally:
-        lock.release()
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -9,14 +9,24 @@ from typing import Any
 from ..agents.networks import run_files, weights
 from ..common.arrays import Array
 from ..common.errors import InputError
-from ..common.files import PathLike, check_format, user_path, write_json
+from ..common.files import PathLike, user_path, write_json
+from ..common.folders import FolderKind
 from ..common.reading import read_json
 from ..common.settings import Settings
 from ..common.tensor_files import read_tensors, write_tensors
 from ..envs.engine.game import Game
 from .settings import SMALL_UPDATES, TrainSettings
 
-FORMAT, VERSION = "spellrace-run", 1
+RUN = FolderKind(
+    "run.json",
+    "spellrace-run",
+    1,
+    (
+        *("checkpoint.safetensors", run_files.BEST_WEIGHTS, run_files.LAST_WEIGHTS),
+        *("evaluations.json", "learning_curve.png", "population/seed-*"),
+        *(f"{run_files.KEPT}/[0-9]*.safetensors", "others/[0-9]*.safetensors"),
+    ),
+)
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "spellrace-checkpoint", 1
 EVALUATIONS_FORMAT, EVALUATIONS_VERSION = "spellrace-evaluations", 1
 MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner", "keep_checkpoints")
@@ -28,7 +38,7 @@ _MAX_EVALUATIONS_BYTES = 2**30
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = user_path(path)
-        self.description = self.path / "run.json"
+        self.description = self.path / RUN.description
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.best = self.path / run_files.BEST_WEIGHTS
         self.last = self.path / run_files.LAST_WEIGHTS
@@ -46,16 +56,24 @@ class RunFolder:
         return self.kept / f"{steps}.safetensors"
 
     def check_free(self) -> None:
-        """Raise if starting afresh here would overwrite anything."""
-        if self.description.exists():
+        """Raise if starting afresh here would overwrite or hide anything."""
+        if RUN.stored(self.path) is not None:
             raise InputError(
                 f"{self.path} already holds a run. Carry on with --resume, or choose another --out"
             )
-        files = self.checkpoint, self.best, self.last, self.evaluations, self.curve
-        members = self.population.glob("seed-*")
-        for file in (*files, *run_files.kept_checkpoints(self.path).values(), *members):
-            if file.exists():
-                raise InputError(f"{file} exists and would be overwritten. Choose another --out")
+        if run_files.seeds_in(self.path):
+            raise InputError(
+                f"{self.path} holds the runs of several seeds, which a run of its own would hide. "
+                "Carry on with --seeds and --resume, or choose another --out"
+            )
+
+    def check_free_for_seeds(self) -> None:
+        """A folder that has weights of its own stands for those, and not for its seeds."""
+        if self.description.exists() or self.best.exists():
+            raise InputError(
+                f"{self.path} holds a single run, which would hide the runs of --seeds. Carry on "
+                "with --resume and no --seeds, or choose another --out"
+            )
 
     def check_nothing_is_lost(self, resumed_steps: int) -> None:
         """Raise if going on from this step would overwrite weights that are trained further."""
@@ -73,8 +91,7 @@ class RunFolder:
 
     def stored(self, game: Game) -> dict[str, Any]:
         """The description of the run here, which must be one of `game`."""
-        stored = read_json(self.description)
-        check_format(stored, FORMAT, VERSION, self.description)
+        stored = RUN.stored(self.path) or {}
         if not all(isinstance(stored.get(key), dict) for key in ("settings", "training")):
             raise InputError(f"{self.description}: damaged: 'settings' or 'training' is missing")
         if stored.get("game") != (name := game.identity()["game"]):
@@ -100,15 +117,13 @@ class RunFolder:
     def describe(self, game: Game, settings: TrainSettings, company: dict[str, Any]) -> None:
         versions = {name: metadata.version(name) for name in _LIBRARIES}
         described = {
-            "format": FORMAT,
-            "version": VERSION,
             **game.identity(),
             "observation_version": game.version,
             "training": settings.plain(),
             "company": company,
             "versions": {"python": platform.python_version(), **versions},
         }
-        write_json(self.description, described)
+        RUN.describe(self.path, described)
 
     def write_evaluations(self, history: list[dict[str, Any]]) -> None:
         header = {"format": EVALUATIONS_FORMAT, "version": EVALUATIONS_VERSION}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..agents.networks.run_files import seeds_in
 from ..agents.specs import AgentsLike, Entrant, carried, entrants, factory_behind, load
 from ..common import limits
 from ..common.errors import InputError, brief, require_extra, whole_number
@@ -174,6 +175,8 @@ def train_seeds(
     if "seed" in settings:
         raise InputError("give seeds in place of seed, not both")
     root = user_path(out).absolute()
+    if not (resume and seeds_in(root)):
+        RunFolder(root).check_free_for_seeds()
     # Each folder is checked here. A worker resumes whatever it finds, as it may be a second try.
     plans = [
         _plan(

@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from ..agents.networks.weights import network_in, prefixed_tensors, save_weights
 from ..agents.specs import Entrant, load
 from ..common.errors import InputError
-from ..common.files import claimed_folder, writing_to
+from ..common.files import writing_to
 from ..common.jobs import run_jobs
 from ..common.progress import Report
 from ..envs.engine.game import Game
@@ -18,7 +18,7 @@ from ..envs.engine.randomness import derive_seed
 from .company import Company
 from .curve import draw_curve
 from .learner import Learner, training_conditions
-from .run_folder import RunFolder
+from .run_folder import RUN, RunFolder
 from .settings import TrainSettings
 from .validation import Checkup
 
@@ -41,15 +41,15 @@ def run_session(
         if not folder.checkpoint.exists():
             folder.check_nothing_is_lost(resumed_steps=0)
             session.learner.take_first_weights(start)
-        with claimed_folder(folder.path):
+        with RUN.claimed(folder.path):
             if stored:
                 folder.refuse_changes(stored["training"], settings)
             else:
                 folder.check_free()
             if folder.checkpoint.exists():
                 session.restore()
-            company.keep_networks()
             folder.describe(game, settings, company.record)
+            company.keep_networks()
             if settings.population:
                 session.add_company(_trained_population(game, settings, folder, report))
             earlier = settings.population * settings.population_steps

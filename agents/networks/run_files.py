@@ -13,7 +13,7 @@ BEST_WEIGHTS, LAST_WEIGHTS = "best.safetensors", "last.safetensors"
 KEPT = "checkpoints"  # a run's folder of `STEPS.safetensors`
 
 _TAGGED = re.compile(r"(.+)@(\d[\d_]{0,19}|best|last|stages)", re.DOTALL)
-_SEED = re.compile(r"seed-(\d+)")
+_SEED = re.compile(r"seed-\d+")
 _MOST_LISTED = 12
 
 
@@ -33,11 +33,15 @@ def runs_in(path: PathLike) -> list[Path]:
     folder, tag = _split_tag(os.fspath(user_path(path)))
     if not Path(folder).is_dir() or Path(folder, BEST_WEIGHTS).exists():
         return [user_path(path)]
-    named = (_SEED.fullmatch(one.name) for one in Path(folder).iterdir() if one.is_dir())
-    seeds = sorted(filter(None, named), key=lambda seed: int(seed[1]))
-    limits.SEEDS.check(f"the seeds in {folder}", len(seeds), lowest=0)
     suffix = f"@{tag}" if tag else ""
-    return [Path(folder, seed[0] + suffix) for seed in seeds] or [user_path(path)]
+    return [Path(f"{seed}{suffix}") for seed in seeds_in(Path(folder))] or [user_path(path)]
+
+
+def seeds_in(folder: Path) -> list[Path]:
+    """Its `seed-N` folders, in order."""
+    seeds = [one for one in folder.glob("seed-*") if _SEED.fullmatch(one.name) and one.is_dir()]
+    limits.SEEDS.check(f"the seeds in {folder}", len(seeds), lowest=0)
+    return sorted(seeds, key=lambda seed: int(seed.name.removeprefix("seed-")))
 
 
 def kept_checkpoints(run: PathLike) -> dict[int, Path]:

@@ -10,7 +10,7 @@ from ...agents.solving import is_small, quick_solution
 from ...agents.specs import AgentLike, Entrant, entrant, load
 from ...common import limits
 from ...common.errors import InputError
-from ...common.files import PathLike, check_writable, user_path
+from ...common.files import PathLike, user_path
 from ...common.jobs import check_workers, run_jobs
 from ...common.progress import Report, progress_bar
 from ...common.showing import Part, Shown, as_html
@@ -20,13 +20,12 @@ from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.registration import Piece
 from ..reports import balance_page, balance_tables
+from ..reports.balance_page import FOLDER
 from ..statistics import Estimate
 from ..trials import weights_digest
 from .figures import board_figures, worth_figures
 from .measuring import Deals, Trial, measure
 from .sweeps import Board, boards_of, in_words
-
-FORMAT, VERSION = "spellrace-balance", 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,9 +116,6 @@ def balance(
     check_workers(workers, ray=False)
     game = registry.load(game, **settings)
     boards, folder = boards_of(game, vary or {}), None if out is None else user_path(out)
-    if folder is not None:
-        check_writable(folder / balance_page.REPORT)
-        balance_page.check_free(folder)
     usual = _usual_agent(boards) if agent is None or strong is None else None
     players = [entrant(usual if one is None else one) for one in (agent, strong)]
     take_out = not vary if worths is None else worths
@@ -130,25 +126,34 @@ def balance(
         _trials(board, own, players, (games, seed), exact)
         for board, own in zip(boards, pieces, strict=True)
     ]
+    summary = {"format": FOLDER.format, "version": FOLDER.version, **game.identity()}
+    summary |= {"agent": players[0].label, "games": games, "seed": seed}
+    with FOLDER.claimed(folder) if folder else contextlib.nullcontext():
+        summary["boards"] = _rows(boards, plans, workers, progress)
+        if folder:
+            balance_page.write_all(folder, game, summary)
+    return Balance(game, summary, folder)
+
+
+def _rows(
+    boards: list[Board], plans: list[list[Trial | None]], workers: int, progress: bool
+) -> list[dict[str, Any]]:
     trials, rows = [trial for plan in plans for trial in plan if trial is not None], []
     with (
         progress_bar(f"playing {len(trials)} boards", len(trials), progress) as report,
         contextlib.closing(_in_order(trials, workers, report)) as results,
     ):
-        for board, own, (_, *variants) in zip(boards, pieces, plans, strict=True):
+        for board, (first, *variants) in zip(boards, plans, strict=True):
+            assert first is not None and first.strong is not None
             whole = next(results)
-            row = {"varied": board.labels, **board_figures(board.game, whole, players[1].label)}
+            row = {"varied": board.labels, **board_figures(board.game, whole, first.strong.label)}
             row["worths"] = [
                 {"piece": piece.name, "place": piece.place}
                 | worth_figures(board.game, gains, whole, trial and next(results))
-                for piece, gains, trial in zip(own, whole.gains, variants, strict=True)
+                for piece, gains, trial in zip(first.pieces, whole.gains, variants, strict=True)
             ]
             rows.append(row)
-    header = {"format": FORMAT, "version": VERSION, **game.identity()}
-    summary = header | {"agent": players[0].label, "games": games, "seed": seed, "boards": rows}
-    if folder is not None:
-        balance_page.write_all(folder, game, summary)
-    return Balance(game, summary, folder)
+    return rows
 
 
 def _usual_agent(boards: list[Board]) -> str:

@@ -7,16 +7,9 @@ from typing import Any
 
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError, differences, suggest
-from ...common.files import (
-    PathLike,
-    check_format,
-    claimed_folder,
-    user_path,
-    write_json,
-    write_text,
-)
+from ...common.files import PathLike, user_path, write_json, write_text
+from ...common.folders import ANOTHER, FolderKind
 from ...common.jobs import ONE_BY_DEFAULT, check_workers
-from ...common.reading import read_json
 from ...common.showing import Part, Shown
 from ..reports import benchmark_page, benchmark_tables
 from ..roster import Roster
@@ -26,10 +19,12 @@ from .measures import MEASURES
 from .methods import methods_of
 from .tasks import set_up
 
-FOLDER_FORMAT, FOLDER_VERSION = "spellrace-benchmark-folder", 1
 REPORT = "report.html"
 _SUMMARY, _RESULTS = "summary.json", "results"
 _TABLES = {"table.md": "markdown", "table.tex": "latex", "table.csv": "csv"}
+_FOLDER = FolderKind(
+    "benchmark.json", "spellrace-benchmark-folder", 1, (REPORT, _SUMMARY, _RESULTS, *_TABLES)
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,9 +123,9 @@ def benchmark(
     methods = methods_of(agents, setup.game, roster)
     folder = None if out is None else user_path(out)
     jobs = summaries.jobs_of(measure, methods, curves=folder is not None)
-    with claimed_folder(folder) if folder else contextlib.nullcontext():
+    with _FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
         if folder:
-            _begin(folder, {"task": setup.name, "changes": setup.changes})
+            _begin(folder, stored, {"task": setup.name, "changes": setup.changes})
         kept = folder and folder / _RESULTS
         readings, reused = carry_out(
             setup.game, roster, list(jobs.values()), kept, workers, ray, progress
@@ -145,17 +140,8 @@ def benchmark(
     return result
 
 
-def _begin(folder: Path, identity: dict[str, Any]) -> None:
-    """Refuse a folder whose files are of anything but this task."""
-    description = folder / "benchmark.json"
-    if not description.exists():
-        for name in (REPORT, _SUMMARY, _RESULTS, *_TABLES):
-            if (folder / name).exists():
-                raise InputError(
-                    f"{folder / name} exists and would be overwritten. Choose another --out"
-                )
-        write_json(description, {"format": FOLDER_FORMAT, "version": FOLDER_VERSION, **identity})
-    stored = read_json(description)
-    check_format(stored, FOLDER_FORMAT, FOLDER_VERSION, description)
-    if changed := differences({name: stored.get(name) for name in identity}, identity):
-        raise InputError(f"{folder} holds another benchmark: {changed[0]}. Choose another --out")
+def _begin(folder: Path, stored: dict[str, Any] | None, identity: dict[str, Any]) -> None:
+    if stored is None:
+        _FOLDER.describe(folder, identity)
+    elif changed := differences({name: stored.get(name) for name in identity}, identity):
+        raise InputError(f"{folder} holds another benchmark: {changed[0]}. {ANOTHER}")

@@ -2,24 +2,16 @@
 
 from pathlib import Path
 
-from ...common.errors import InputError
-from ...common.files import replacing, write_json, write_text
+from ...common.files import replacing, write_text
+from ...common.folders import FolderKind
 from ...common.showing import Picture
 from ...envs.engine.game import Game
 from . import balance_tables as tables
 from .pages import write_page
 from .tables import Summary
 
-REPORT, _SUMMARY, _CSV, _PICTURE = "report.html", "balance.json", "balance.csv", "picture.png"
-
-
-def check_free(folder: Path) -> None:
-    """An earlier balance is replaced, but nothing else."""
-    for name in () if (folder / _SUMMARY).exists() else (REPORT, _CSV, _PICTURE):
-        if (folder / name).exists():
-            raise InputError(
-                f"{folder / name} exists, and is not from `balance`: choose another --out"
-            )
+REPORT, _CSV, _PICTURE = "report.html", "balance.csv", "picture.png"
+FOLDER = FolderKind("balance.json", "spellrace-balance", 1, (REPORT, _CSV, _PICTURE), 2**28)
 
 
 def picture(game: Game, summary: Summary) -> Picture:
@@ -40,7 +32,7 @@ def picture(game: Game, summary: Summary) -> Picture:
 def write_all(folder: Path, game: Game, summary: Summary) -> None:
     from . import sweep_charts
 
-    write_json(folder / _SUMMARY, summary)
+    FOLDER.describe(folder, summary)
     write_text(folder / _CSV, tables.figures_csv(game, summary))
     drawn, sweep, (first, *_) = picture(game, summary), tables.is_sweep(summary), summary["boards"]
     with replacing(folder / _PICTURE) as scratch:

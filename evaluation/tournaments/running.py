@@ -15,7 +15,7 @@ import pyarrow as pa
 from ...agents.player import AgentError
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError
-from ...common.files import PathLike, claimed_folder, user_path, write_json, write_text
+from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.jobs import ONE_BY_DEFAULT, check_workers, run_jobs
 from ...common.progress import progress_bar
 from ...common.showing import Part, Shown
@@ -27,7 +27,7 @@ from ..reports.tables import pairs_table, standings_csv, standings_table, verdic
 from . import units
 from .audit import audit
 from .plan import Plan, Unit, make_plan
-from .store import Store, stored_replay
+from .store import FOLDER, Store, stored_replay
 from .summary import Tally
 
 
@@ -129,9 +129,9 @@ def tournament(
     game = registry.load(game, **settings)
     check_workers(workers, ray)
     plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
-    with _folder(out) as folder, claimed_folder(folder):
+    with _folder(out) as folder, FOLDER.claimed(folder) as stored:
         store = Store(folder)
-        edited = store.begin(plan)
+        edited = store.begin(plan, stored)
         try:
             kept = audit(plan, store, edited, workers, ray, progress)
             store.describe(plan)

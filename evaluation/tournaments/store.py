@@ -12,15 +12,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...common.errors import InputError, differences, whole_number
-from ...common.files import PathLike, check_format, replacing, user_path, write_json
-from ...common.reading import read_json
+from ...common.files import PathLike, check_format, replacing, user_path
+from ...common.folders import ANOTHER, FolderKind
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from . import units
 from .move_log import replay_of
 from .plan import Plan, Unit
 
-FORMAT, VERSION = "spellrace-tournament", 1
+FOLDER = FolderKind(
+    "tournament.json",
+    "spellrace-tournament",
+    1,
+    (
+        "games.parquet",
+        "summary.json",
+        "summary.csv",
+        "report.html",
+        "unfinished",
+        "failed_game.json",
+    ),
+)
 GAMES_FORMAT, GAMES_VERSION = "spellrace-games", 1
 _METADATA_KEY = b"spellrace"
 _ROWS_AT_ONCE = 1024
@@ -37,7 +49,7 @@ _READING = {"page_checksum_verification": True, "buffer_size": 2**20, "pre_buffe
 class Store:
     def __init__(self, folder: PathLike) -> None:
         self.folder = user_path(folder)
-        self.description = self.folder / "tournament.json"
+        self.description = self.folder / FOLDER.description
         self.games = self.folder / "games.parquet"
         self.summary = self.folder / "summary.json"
         self.standings = self.folder / "summary.csv"
@@ -46,17 +58,10 @@ class Store:
         self._set_aside = self.folder / "games.damaged.parquet"
         self._parts = self.folder / "unfinished"
 
-    def begin(self, plan: Plan) -> set[int]:
-        """Refuse a folder that holds anything else. Returns the agents whose code was edited."""
-        if not self.description.exists():
-            for path in (self.games, self.summary, self.standings, self.report, self._parts):
-                if path.exists():
-                    raise InputError(
-                        f"{path} exists and would be overwritten. Choose another --out"
-                    )
+    def begin(self, plan: Plan, stored: dict[str, Any] | None) -> set[int]:
+        """Refuse the description of another tournament. Returns the agents that were edited."""
+        if stored is None:
             return set()
-        stored = read_json(self.description)
-        check_format(stored, FORMAT, VERSION, self.description)
         try:
             code = _pairs(stored.get("code", []))
             changed = _changes(stored | {"agents": _pairs(stored.get("agents"))}, plan)
@@ -64,8 +69,7 @@ class Store:
             raise InputError(f"{self.description}: {error}") from None
         if changed:
             raise InputError(
-                f"{self.folder} holds another tournament: {'; '.join(changed)}. "
-                "Choose another --out"
+                f"{self.folder} holds another tournament: {'; '.join(changed)}. {ANOTHER}"
             )
         now = enumerate(zip(plan.labels, plan.code, strict=True))
         return {agent for agent, (label, digest) in now if code.get(label, digest) != digest}
@@ -74,8 +78,7 @@ class Store:
         # Lists of pairs, as reading a file respells keys, and labels must stay as they are.
         agents = list(plan.identity()["agents"].items())
         code = list(zip(plan.labels, plan.code, strict=True))
-        header = {"format": FORMAT, "version": VERSION, **plan.identity()}
-        write_json(self.description, header | {"agents": agents, "code": code})
+        FOLDER.describe(self.folder, plan.identity() | {"agents": agents, "code": code})
 
     def stored(self, plan: Plan) -> Iterator[tuple[Unit, pa.Table]]:
         """The units that are kept here. Damaged ones are left out, to be played again."""
@@ -198,7 +201,7 @@ def _writer(path: Path, plan: Plan, compression: str) -> Iterator[pq.ParquetWrit
     header = {"format": GAMES_FORMAT, "version": GAMES_VERSION, **plan.identity()}
     schema = units.schema(plan).with_metadata({_METADATA_KEY: json.dumps(header)})
     with (
-        replacing(path) as scratch,
+        replacing(path, sweep=False) as scratch,  # the parts are many, and all go in the end
         scratch.open("wb") as raw,
         pq.ParquetWriter(raw, schema, compression=compression, **_WRITING) as out,
     ):

@@ -1,0 +1,63 @@
+"""Output folders: each holds one kind of work, and nobody else's files are overwritten."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import limits
+from .errors import InputError
+from .files import SCRATCH, check_format, sweep_scratch, write_json, writing_to
+from .reading import read_json
+
+ANOTHER = "Choose another --out"
+_LOCK_WAIT_SECONDS = 2  # for the workers of a killed process to notice
+
+
+class FolderKind(NamedTuple):
+    """A folder of this kind is known by one JSON file, its description."""
+
+    description: str
+    format: str
+    version: int
+    files: tuple[str, ...]  # patterns for the rest of what the work writes there
+    most_bytes: int = limits.JSON_BYTES.most  # of the description
+
+    def stored(self, folder: Path) -> dict[str, Any] | None:
+        """The description of earlier work here. Raises if the work would overwrite other files."""
+        file = folder / self.description
+        if not file.exists():
+            for path in (path for pattern in self.files for path in sorted(folder.glob(pattern))):
+                raise InputError(f"{path} exists and would be overwritten. {ANOTHER}")
+            return None
+        try:
+            stored = read_json(file, self.most_bytes)
+            check_format(stored, self.format, self.version, file)
+        except InputError as error:
+            raise InputError(f"{error}. {ANOTHER}") from None
+        return stored
+
+    def describe(self, folder: Path, facts: Mapping[str, Any]) -> None:
+        header = {"format": self.format, "version": self.version}
+        write_json(folder / self.description, header | dict(facts))
+
+    @contextlib.contextmanager
+    def claimed(self, folder: Path) -> Iterator[dict[str, Any] | None]:
+        """Make the folder, keep other processes out, and give what `stored` does."""
+        from filelock import FileLock, Timeout
+
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file, not a folder")
+        self.stored(folder)  # a folder that is refused is left untouched
+        lock = FileLock(folder / ".lock")
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(timeout=_LOCK_WAIT_SECONDS)
+            except Timeout:
+                raise InputError(f"{folder} is in use by another process") from None
+        try:
+            sweep_scratch(folder.glob(SCRATCH))
+            yield self.stored(folder)
+        finally:
+            lock.release()
