@@ -72,6 +72,7 @@ MOVED = {
     "evaluation.standings": "evaluation.reports.tables",
     "evaluation.store": "evaluation.tournaments.store",
     "evaluation.tally": "evaluation.tournaments.summary",
+    "evaluation.trials": "evaluation.fingerprint",
     "evaluation.units": "evaluation.tournaments.units",
     "evaluation.workers": "common.jobs",
     "training.checkups": "training.validation",

@@ -11,7 +11,7 @@ from ..agents.solving import Optimal, Solution, solution_for_luck
 from ..agents.specs import AgentLike, Entrant, factory_behind, load
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.game import Game
-from .trials import weights_digest
+from .fingerprint import weights_digest
 
 
 class Roster:

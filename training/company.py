@@ -15,7 +15,7 @@ from ..common import limits
 from ..common.errors import InputError
 from ..common.fingerprints import is_users
 from ..envs.engine.game import Game
-from ..evaluation.trials import answers_digest, rules_digest, weights_digest
+from ..evaluation.fingerprint import answers_digest, rules_digest, weights_digest
 from .run_folder import RunFolder
 
 

@@ -19,10 +19,10 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.registration import Piece
+from ..fingerprint import weights_digest
 from ..reports import balance_page, balance_tables
 from ..reports.balance_page import FOLDER
 from ..statistics import Estimate
-from ..trials import weights_digest
 from .figures import board_figures, worth_figures
 from .measuring import Deals, Trial, measure
 from .sweeps import Board, boards_of, in_words

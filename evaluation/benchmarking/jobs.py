@@ -21,9 +21,9 @@ from ...common.progress import progress_bar
 from ...common.reading import read_json
 from ...envs.engine.game import Game
 from ..exact.exploitability import exploit
+from ..fingerprint import answers_digest, rules_digest, weights_digest
 from ..roster import Roster, code_of, describe
 from ..statistics import Z95
-from ..trials import answers_digest, rules_digest, weights_digest
 from .among import Reading, wins_among
 from .methods import Seed
 

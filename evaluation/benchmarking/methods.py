@@ -10,8 +10,8 @@ from ...agents.specs import AgentsLike, Entrant, entrants, file_behind, load, op
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
+from ..fingerprint import weights_digest
 from ..roster import Roster, describe
-from ..trials import weights_digest
 
 _MOST_ON_A_CURVE = 12
 

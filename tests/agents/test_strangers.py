@@ -8,7 +8,7 @@ from spellrace.agents.alfea import strangers
 from spellrace.agents.networks.run_files import origin_of
 from spellrace.agents.specs import Entrant
 from spellrace.evaluation.benchmarking.among import wins_among
-from spellrace.evaluation.trials import answers_digest
+from spellrace.evaluation.fingerprint import answers_digest
 from support import decisions
 
 GAME = envs.load("alfea")
