@@ -26,7 +26,7 @@ def play(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Fix the dice.")] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep the game, finished or not.")
+        Path | None, typer.Option(metavar="FILE", help="Save the game here after every move.")
     ] = None,
     pawn: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A person's pawn; once for each.")
@@ -36,27 +36,28 @@ def play(
 ) -> None:
     """Play at the terminal, with people and agents."""
     from ..common.errors import InputError
-    from ..common.files import check_writable, user_path
+    from ..common.files import user_path
     from ..envs.display.replay import Replay
     from ..envs.engine.registry import is_saved_game
+    from .overwriting import check_room_for_game
     from .terminal import seating
+    from .terminal.save_file import SaveFile
     from .terminal.table_game import TableGame
 
-    if is_saved_game(game):
-        if changes:
-            raise InputError("a saved game keeps its settings, so it takes no --set")
-        begun = Replay.load(user_path(game))
-        save = save or (None if begun.state().kind == "terminal" else user_path(game))
-    else:
+    source = user_path(game) if is_saved_game(game) else None
+    if source is None:
         begun = Replay(options.load_game(game, changes), [])
+    elif changes:
+        raise InputError("a saved game keeps its settings, so it takes no --set")
+    else:
+        begun = Replay.load(source)
+        save = save or (None if begun.state().kind == "terminal" else source)
+    seated = seating.seats_named(begun.game, seats) if seats else seating.seats_saved(begun)
     if save is not None:
-        check_writable(save)
-    seated = (
-        seating.seats_named(begun.game, seats)
-        if seats
-        else seating.seats_saved(begun.game, begun.cast)
-    )
-    table, sat_down = TableGame(begun, seated, seed, save), False
+        save = user_path(save)
+        check_room_for_game(save, begun.game, seated, source)
+    file = SaveFile(save)
+    table, sat_down = TableGame(begun, seated, seed, file), False
     try:
         table.sit_down(pawn or [])
         sat_down = True
@@ -65,9 +66,9 @@ def play(
         say("", "Leaving the game. Goodbye.")
         review = False
     finally:
-        if sat_down and table.file is not None:
-            table.replay().save(table.file)
+        if sat_down and file.path is not None:
+            say(*file.write(table.replay()))
             over = table.replay().state().kind == "terminal"
-            say(f"The game is in {table.file}, for `spellrace {'replay' if over else 'play'}`.")
+            say(f"The game is in {file.path}, for `spellrace {'replay' if over else 'play'}`.")
     if review and table.people:
         table.review()

@@ -21,11 +21,17 @@ def replay(
     as_json: options.AsJson = False,
 ) -> None:
     """Tell a recorded game in words, or save it as a GIF."""
+    import numpy as np
+
     from ..common.errors import InputError
     from ..common.files import user_path
+    from ..envs.display.picture_files import check_room_for_picture
     from ..envs.display.replay import Replay
+    from .overwriting import check_room_for_replay
 
-    if user_path(file).is_dir() or file.suffix == ".parquet":
+    file = user_path(file)
+    gif, save = (None if path is None else user_path(path) for path in (gif, save))
+    if file.is_dir() or file.suffix == ".parquet":
         from ..evaluation.tournaments.store import stored_replay
 
         if row is None:
@@ -37,8 +43,14 @@ def replay(
     for path in written:
         if path.exists() and path.samefile(file):
             raise InputError(f"{path} is the file being read: choose another name")
+    if gif is not None and save is not None and gif.resolve() == save.resolve():
+        raise InputError(f"--gif and --save both name {save}: choose two names")
+    if save is not None:
+        check_room_for_replay(save, recorded)
     lines = recorded.tell(seat)
     if gif is not None:
+        height, width, _ = np.shape(recorded.state().render("rgb_array"))
+        check_room_for_picture(gif, "GIF", (width, height))
         recorded.save_gif(gif, seat, seconds)
     if save is not None:
         recorded.save(save)

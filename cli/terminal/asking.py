@@ -14,7 +14,7 @@ _NOBODY = ("no", "none", "nobody")
 def read(prompt: str, secretly: bool = False) -> str:
     sys.stdout.flush()  # `getpass` writes past it
     reader = getpass.getpass if secretly and sys.stdin.isatty() else input
-    answer = " ".join(reader(printable(prompt)).split())
+    answer = _spaced(reader(printable(prompt)))
     if not sys.stdin.isatty():
         print()  # nothing echoed the Enter
     if answer.lower() in _LEAVING:
@@ -37,7 +37,11 @@ def matches(answer: str, names: Sequence[str]) -> list[int]:
 
 def ask_seats(question: str, names: Sequence[Sequence[str]], several: bool) -> list[int]:
     """Seats, by number or by any of their `names`; none if the answer is empty."""
-    known = {name.lower(): seat for seat, own in reversed([*enumerate(names)]) for name in own}
+    known = {
+        _spaced(name).lower() or name: seat
+        for seat, own in reversed([*enumerate(names)])
+        for name in own
+    }
     known |= {str(seat): seat for seat in range(len(names))}
     longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
     one_seat = re.compile(rf"(?<!\w)(?:{longest_first})(?!\w)")
@@ -51,3 +55,8 @@ def ask_seats(question: str, names: Sequence[Sequence[str]], several: bool) -> l
         if not rest and (several or len(seats) <= 1):
             return seats
         say(f"That is not understood. Type {wanted}: the seats are 0 to {len(names) - 1}.")
+
+
+def _spaced(text: str) -> str:
+    """With one plain space between words."""
+    return " ".join(text.split())

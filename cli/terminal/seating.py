@@ -1,17 +1,20 @@
 """Who sits at the table, and with which pawn: as named on a command line or in a saved game."""
 
 import difflib
+import re
 from collections.abc import Sequence
 
 import numpy as np
 from rich.text import Text
 
 from ...agents.built_in import BUILT_IN
-from ...agents.networks.run_files import names_weights
-from ...agents.specs import Entrant, entrant, entrants, names_factory
+from ...agents.networks.run_files import names_weights, weight_files
+from ...agents.specs import entrant, names_factory, split_options
 from ...common.errors import InputError, brief, suggest
+from ...common.tensor_files import read_header
 from ...envs.display import ink, plain
 from ...envs.display.narrator import Words
+from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import Cast
 from ...envs.engine.game import Game
 from . import asking
@@ -20,51 +23,56 @@ from .screen import Screen
 
 HUMAN = "human"
 _LIKE_AN_AGENT = 0.8  # a name this near to an agent's is taken for a slip
+_AFTER_THE_PAWN = re.compile(r"\s\((.+?)\)?\Z", re.DOTALL)  # as in "Fire (Ann)"
 
 
-def seats_named(game: Game, words: Sequence[str]) -> list[Entrant]:
+def seats_named(game: Game, words: Sequence[str]) -> list[Seat]:
     """A seat for each word, or one person for none, and bots in the rest."""
-    seated = [_seat(word) for word in words] or [Entrant("you", HUMAN)]
+    seated = [_seat(word) for word in words] or [Seat("you")]
     if len(seated) > game.num_players:
         raise InputError(
             f"{game.label} has {game.num_players} seats, but {len(seated)} are named: "
             f"add --set players={len(seated)}"
         )
     filler = ["random", *game.registration.yardsticks][-1]
-    return seated + entrants([filler] * (game.num_players - len(seated)))
+    return seated + [Seat(filler, filler)] * (game.num_players - len(seated))
 
 
-def seats_saved(game: Game, cast: Cast | None) -> list[Entrant]:
-    """Those that `cast_of` wrote into the names. A file may not name code to import."""
-    if cast is None:
-        return seats_named(game, [])
-    words = [name.partition(" (")[2].removesuffix(")") or name for name in cast.names]
-    seated = [Entrant(word, HUMAN) if _is_a_name(word) else entrant(word) for word in words]
+def seats_saved(saved: Replay) -> Sequence[Seat]:
+    """Those who go on with a saved game. A file may not name code to import."""
+    seated = seats_in(saved) or seats_named(saved.game, [])
     for one in seated:
-        if names_factory(one.source):
+        if one.agent is not None and _imports_code(one.agent):
             raise InputError(
-                f"this game has the agent {brief(one.source)}, and no code is run on a file's "
+                f"this game has the agent {brief(one.agent)}, and no code is run on a file's "
                 "word. To go on, name every seat after the file"
             )
     return seated
 
 
-def cast_of(game: Game, seated: Sequence[Entrant], looks: Sequence[int]) -> Cast:
+def seats_in(saved: Replay) -> list[Seat]:
+    """Who played, if it says. A file of version 1 says so only in the names that it shows."""
+    if saved.seats is not None:
+        return list(saved.seats)
+    return [] if saved.cast is None else [_seat_shown_as(name) for name in saved.cast.names]
+
+
+def cast_of(game: Game, seated: Sequence[Seat], looks: Sequence[int]) -> Cast:
     figures = Words(game).FIGURES
-    names = [f"{figures[look]} ({_word(one)})" for look, one in zip(looks, seated, strict=True)]
+    names = [f"{figures[look]} ({one.label})" for look, one in zip(looks, seated, strict=True)]
     return Cast(names, list(looks))
 
 
 def pawns_for(
     game: Game,
-    seated: Sequence[Entrant],
+    seated: Sequence[Seat],
     wishes: Sequence[str],
     dealer: np.random.Generator,
     screen: Screen,
 ) -> list[int]:
     """The people's wishes in order, and at a terminal their answers. The rest are dealt."""
     figures, chosen = Words(game).FIGURES, dict[int, int]()
-    people = [seat for seat, one in enumerate(seated) if one.source == HUMAN]
+    people = [seat for seat, one in enumerate(seated) if one.person]
     if figures is plain.FIGURES:  # which only number the seats
         if wishes:
             raise InputError(f"{game.label} has no pawns to choose from")
@@ -102,21 +110,45 @@ def _ask_for_pawn(who: str, figures: Sequence[str], free: list[int], screen: Scr
     return None
 
 
-def _seat(word: str) -> Entrant:
-    if word == HUMAN or not _is_a_name(word):
-        return entrant(word)
+def _seat(word: str) -> Seat:
+    if word == HUMAN or _is_a_spec(word) or names_weights(word):
+        return _seat_of_spec(word)
     if near := difflib.get_close_matches(word.lower(), [HUMAN, *BUILT_IN], 1, _LIKE_AN_AGENT):
         raise InputError(f"{brief(word)}: did you mean {near[0]!r}? For a person, add ={HUMAN}")
-    return entrant(f"{word}={HUMAN}")
+    return _seat_of_spec(f"{word}={HUMAN}")
 
 
-def _is_a_name(word: str) -> bool:
-    """Whether it can only be a person's."""
-    spec_like = any(mark in word for mark in "=:/\\@") or word.endswith((".safetensors", ".zip"))
-    return bool(word) and not (spec_like or word in BUILT_IN or names_weights(word))
+def _seat_shown_as(name: str) -> Seat:
+    word = found[1] if (found := _AFTER_THE_PAWN.search(name)) else name
+    return _seat_of_spec(word) if _is_a_spec(word) or _holds_weights(word) else Seat(word)
 
 
-def _word(one: Entrant) -> str:
-    """What would name this seat again."""
-    alone = one.label == one.source or (one.source == HUMAN and _is_a_name(one.label))
-    return one.label if alone else f"{one.label}={one.source}"
+def _seat_of_spec(spec: str) -> Seat:
+    label, source = entrant(spec)
+    return Seat(label, None if source == HUMAN else source)
+
+
+def _is_a_spec(word: str) -> bool:
+    """Whether it is more than a person's name, whatever files there are."""
+    marked = any(mark in word for mark in "=:/\\@") or word.endswith((".safetensors", ".zip"))
+    return not word or marked or word in BUILT_IN
+
+
+def _holds_weights(word: str) -> bool:
+    """Not so for a file or a folder that only shares a person's name."""
+    try:
+        return all(read_header(file) for file in weight_files(word))
+    except InputError:
+        return False
+
+
+def _imports_code(spec: str) -> bool:
+    """Options count too, as a built-in agent may load one: `responder:to=module:factory`."""
+    specs = [spec]
+    while specs:
+        if names_factory(spec := specs.pop()):
+            return True
+        what, options = split_options(spec)
+        if what in BUILT_IN:
+            specs += [entrant(str(value)).source for value in options.values()]
+    return False

@@ -2,10 +2,8 @@
 
 import contextlib
 import functools
-import itertools
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,17 +11,18 @@ import numpy as np
 from ...agents.interface import has_memory
 from ...agents.player import Player
 from ...agents.specs import Entrant, load
-from ...common.errors import InputError, brief
+from ...common.errors import brief
 from ...envs.display.ink import short_name
 from ...envs.display.narrator import Story, Words
-from ...envs.display.replay import Replay
+from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import ONLOOKER, Scene
 from ...envs.engine.randomness import derive_seed, seed_key
 from ...evaluation.advice.adviser import Adviser, step_of
 from . import advice_words, asking
 from .output import say
+from .save_file import SaveFile
 from .screen import Board, Screen
-from .seating import HUMAN, cast_of, pawns_for
+from .seating import cast_of, pawns_for
 
 _HELP = (
     "Type a choice's number, or enough of its name. You may also type:",
@@ -38,19 +37,19 @@ class TableGame:
     """`begun` is the game so far, which may have no moves and no cast."""
 
     def __init__(
-        self, begun: Replay, seated: Sequence[Entrant], seed: int | None, file: Path | None = None
+        self, begun: Replay, seated: Sequence[Seat], seed: int | None, file: SaveFile
     ) -> None:
         game, key, resumed = begun.game, seed_key(seed), [len(begun.moves)] * bool(begun.moves)
         self._dice, self._rng, self._dealer = (
             np.random.default_rng(derive_seed(key, use, *resumed))
             for use in ("dice", "agents", "figures")
         )
-        self.file, self._begun, self._seated = file, begun, seated
-        self.people = [seat for seat, one in enumerate(seated) if one.source == HUMAN]
+        self._file, self._begun, self._seated = file, begun, seated
+        self.people = [seat for seat, one in enumerate(seated) if one.person]
         self._players = {
-            seat: Player(one.label, load(one, game), game, 1)
+            seat: Player(one.label, load(Entrant(one.label, one.agent), game), game, 1)
             for seat, one in enumerate(seated)
-            if seat not in self.people
+            if not one.person
         }
         self._secrets = len(self.people) > 1 and not game.open_hands
         self._screen, self._terminal = Screen(bool(self.people)), Words(game, "terminal")
@@ -89,8 +88,10 @@ class TableGame:
         self._screen.mark_read()
 
     def play(self) -> None:
+        self._screen.tell(self._file.keep(self.replay()))
         while self._story.state.kind != "terminal":
             self._apply(self._next_move())
+            self._screen.tell(self._file.keep(self.replay()))
             if interlude := self._story.interlude():
                 self._pause("Press Enter to go on: ", interlude)
         self._screen.show(self._board(self._story.scene()))
@@ -105,7 +106,7 @@ class TableGame:
 
     def replay(self) -> Replay:
         state = self._story.state
-        return Replay(state.game, state.history, self._story.cast)
+        return Replay(state.game, state.history, self._story.cast, self._seated)
 
     def _apply(self, move: Any) -> None:
         routine = self._story.in_routine  # the board shows how a deal came out
@@ -217,24 +218,11 @@ class TableGame:
             elif answer.lower() == "rules":
                 self._screen.page(self._terminal.rules(self._story.state.game))
             elif command.lower() == "save":
-                note = self._save(rest)
+                note = self._file.save_as(rest, self.replay())
             elif answer.lower() == "hint" and choices is None:
                 note = "There is no choice to make just now."
             else:
                 return answer
-
-    def _save(self, name: str) -> str:
-        names = (Path(f"game-{number}.json") for number in itertools.count(1))
-        file = Path(name).expanduser() if name else self.file
-        file = file or next(path for path in names if not path.exists())
-        try:
-            if file != self.file and file.exists():
-                return f"{file} exists: type save and another name."
-            self.replay().save(file)
-        except (InputError, OSError) as error:
-            return f"Not saved: {error}"
-        self.file = file
-        return f"Saved in {file}, as it will be again when you leave."
 
     def _board(self, scene: Scene) -> Board:
         return functools.partial(self._terminal.screen, self._story.state.game, scene)

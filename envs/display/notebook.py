@@ -11,6 +11,7 @@ from ...common.showing import Part, Picture, TextTable, as_html
 from ..engine.game import Game
 from ..engine.state import State
 from .narrator import Words, drawn
+from .picture_files import check_room_for_picture
 from .rendering import scene_of
 from .scenes import Scene
 
@@ -33,6 +34,7 @@ def save_board_picture(path: PathLike, game: Game) -> None:
     if kind is None:
         raise InputError(f"{path}: a picture's name must end in {', '.join(_PICTURE_KINDS)}")
     image = Words(game, "design").draw_board(game, {}, "")
+    check_room_for_picture(user_path(path), kind, image.size)
     with replacing(path) as scratch:
         image.save(scratch, kind)
 

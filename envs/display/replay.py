@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...common import limits
 from ...common.errors import InputError, brief, suggest, whole_number
-from ...common.files import PathLike, check_format, replacing, write_text
+from ...common.files import PathLike, check_format, replacing, user_path, write_text
 from ...common.reading import as_text, read_json
 from ...common.showing import Part, Shown, as_html
 from ..engine import registry
@@ -16,10 +17,23 @@ from .narrator import Story, Words, drawn
 from .scenes import Cast, Scene
 
 FORMAT, VERSION = "spellrace-replay", 1
+VERSION_WITH_SEATS = 2  # a replay with none stays at 1, which every release reads
 MAX_GIF_FRAMES = 400
 
-_KEYS = ("format", "version", "game", "settings", "moves", "names", "looks")
+_KEYS = ("format", "version", "game", "settings", "moves", "names", "looks", "seats")
+_SEAT_KEYS = ("label", "person", "agent")
 _LAST_FRAME_SECONDS, _LINES_SHOWN = 4, 6
+
+
+class Seat(NamedTuple):
+    """Who plays a seat at a table."""
+
+    label: str
+    agent: str | None = None  # its spec. A person has none
+
+    @property
+    def person(self) -> bool:
+        return self.agent is None
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +44,7 @@ class Replay(Shown):
         game: A `Game`, or whatever `envs.load` takes.
         moves: One entry a node, chance included: an outcome, an action, or one action a seat.
         cast: The seats' names and figures, if they have any.
+        seats: Who played each seat, if `spellrace play` saved the game.
 
     Examples:
         >>> replay = envs.Replay(envs.load("wizard_race"), [0, 4])
@@ -41,6 +56,7 @@ class Replay(Shown):
     game: Game
     moves: Sequence[Any]
     cast: Cast | None = None
+    seats: Sequence[Seat] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "game", registry.load(self.game))
@@ -48,31 +64,27 @@ class Replay(Shown):
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
         """Read a replay file. An `InputError` names the file and what is wrong in it."""
-        stored = read_json(path)
-        check_format(stored, FORMAT, VERSION, path)
+        stored = read_json(user_path(path))
+        version = VERSION if str(stored.get("version")) == str(VERSION) else VERSION_WITH_SEATS
+        check_format(stored, FORMAT, version, path)
         try:
+            if version != VERSION and "seats" not in stored:
+                raise InputError(f"version {version} is unknown without 'seats': write {VERSION}")
             for key in stored.keys() - _KEYS:
                 raise InputError(f"unknown key {brief(key)}; {suggest(key, _KEYS)}")
             game = registry.named(stored.get("game"), stored.get("settings", {}))
             if not isinstance(stored.get("moves"), list):
                 raise InputError("'moves' must be a list")
             cast = _checked_cast(game, stored) if "names" in stored else None
+            seats = _checked_seats(game, stored["seats"]) if "seats" in stored else None
             moves = cls(game, stored["moves"]).state().history
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return cls(game, moves, cast)
+        return cls(game, moves, cast, seats)
 
     def save(self, path: PathLike) -> None:
         """Write it as a small JSON file."""
-        stored = {"format": FORMAT, "version": VERSION, **self.game.identity()}
-        if self.cast is not None:
-            stored |= {"names": list(self.cast.names), "looks": list(self.cast.looks)}
-        stored["moves"] = list(self.moves)
-        lines = (
-            f'  "{key}": {json.dumps(value, separators=(",", ":"))}'
-            for key, value in stored.items()
-        )
-        write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+        write_text(path, file_text(self))
 
     def state(self) -> State:
         """The state after the last move."""
@@ -147,6 +159,44 @@ class Replay(Shown):
                 yield interlude
             if (told and not story.in_routine) or number == len(self.moves):
                 yield story.scene()
+
+
+def file_text(replay: Replay) -> str:
+    """JSON in ASCII, with a line for each key."""
+    stored = {"format": FORMAT, "version": VERSION, **replay.game.identity()}
+    if replay.cast is not None:
+        stored |= {"names": list(replay.cast.names), "looks": list(replay.cast.looks)}
+    if replay.seats is not None:
+        seats = [{key: getattr(seat, key) for key in _SEAT_KEYS} for seat in replay.seats]
+        stored |= {"version": VERSION_WITH_SEATS, "seats": seats}
+    stored["moves"] = list(replay.moves)
+    lines = (
+        f'  "{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in stored.items()
+    )
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _checked_seats(game: Game, stored: Any) -> list[Seat]:
+    if not isinstance(stored, list) or len(stored) != game.num_players:
+        raise InputError(f"'seats' must list {game.num_players} seats")
+    return [_checked_seat(number, seat) for number, seat in enumerate(stored)]
+
+
+def _checked_seat(number: int, stored: Any) -> Seat:
+    if not isinstance(stored, dict):
+        raise InputError(f"seat {number} must be an object, not {brief(stored)}")
+    for key in stored.keys() - _SEAT_KEYS:
+        raise InputError(f"seat {number}: unknown key {brief(key)}; {suggest(key, _SEAT_KEYS)}")
+    label, person, agent = map(stored.get, _SEAT_KEYS)
+    if person is not (agent is None):
+        raise InputError(f"seat {number}: 'person' must be true, or else false with an 'agent'")
+    if not isinstance(label, str):
+        raise InputError(f"seat {number}: 'label' must be a text, not {brief(label)}")
+    if not (person or (isinstance(agent, str) and len(agent) <= limits.SPEC.most)):
+        raise InputError(
+            f"seat {number}: 'agent' must be a text of at most {limits.SPEC.most:,} characters"
+        )
+    return Seat(as_text(label), agent)
 
 
 def _checked_cast(game: Game, stored: dict[str, Any]) -> Cast:
