@@ -28,10 +28,12 @@ class Screen:
     def __init__(self, for_people: bool) -> None:
         on_terminal = sys.stdout.isatty()
         self.live = for_people and on_terminal and sys.stdin.isatty()
-        coloured = on_terminal and not os.environ.get("NO_COLOR")
+        device = Console(force_terminal=on_terminal)
+        self._classic_windows = device.legacy_windows  # it prints an escape code as it is
+        self._takes_escapes = not (device.is_dumb_terminal or device.legacy_windows)
+        coloured = on_terminal and self._takes_escapes and not os.environ.get("NO_COLOR")
         self._console = Console(force_terminal=coloured, color_system="auto" if coloured else None)
-        moves_cursor = not (self._console.is_dumb_terminal or self._console.legacy_windows)
-        self._in_place, self._drawn = self.live and coloured and moves_cursor, False
+        self._in_place, self._drawn = self.live and coloured, False
         self._story: list[str] = []
         self._read = 0  # how many of its sentences have been answered
         try:
@@ -92,8 +94,14 @@ class Screen:
 
     def wipe(self) -> None:
         """Leave no trace of a secret."""
-        if sys.stdout.isatty():
-            print(_WIPE, end="", flush=True)
+        if not sys.stdout.isatty():
+            return
+        if self._classic_windows:
+            sys.stdout.flush()
+            os.system("cls")  # the scrollback too
+        else:
+            scroll_away = "\n" * shutil.get_terminal_size().lines  # all that a dumb terminal can do
+            print(_WIPE if self._takes_escapes else scroll_away, end="", flush=True)
 
     def write(self, lines: Sequence[Text | str]) -> None:
         for line in lines:

@@ -51,3 +51,26 @@ def test_a_hand_is_cleared_away_when_its_owner_leaves():
         return None if "your choice" in moment.prompt else ""
 
     assert not leaks(Sitting(leave).emulated("play", "alfea", "Ann", "Bo"))
+
+
+def test_the_classic_windows_console_gets_no_escape_codes_and_is_wiped(monkeypatch):
+    def cls(command):
+        assert command == "cls"
+        sitting.glass.reset()
+        sitting.glass.scrollback = []
+
+    sitting = Sitting(first_choices)
+    monkeypatch.setattr("rich.console.detect_legacy_windows", lambda: True)
+    monkeypatch.setattr("os.system", cls)
+    sitting.emulated("play", "alfea", "Ann", "Bo", "--seed=1", "--no-review", "--set=rounds=1")
+    assert "\x1b" not in sitting.written
+    assert not leaks(sitting)
+
+
+def test_a_dumb_terminal_gets_no_escape_codes_and_its_secrets_scroll_away():
+    command = "play", "alfea", "Ann", "Bo", "--seed=1", "--no-review", "--set=rounds=1"
+    sitting = Sitting(first_choices).emulated(*command, TERM="dumb")
+    public = [moment.text for moment in sitting.moments if "look away" in moment.prompt]
+    assert "\x1b" not in sitting.written
+    assert public
+    assert not SECRET.search("\n".join(public))
