@@ -92,7 +92,7 @@ class Sitting:
             pytest.raises(SystemExit) as leaving,
         ):
             main([str(argument) for argument in arguments])
-        assert not leaving.value.code
+        assert leaving.value.code == 0
         return self
 
     def real(self, *arguments):

@@ -19,7 +19,7 @@ def spellrace(capsys, monkeypatch):
         with pytest.raises(SystemExit) as leaving:
             main([str(argument) for argument in arguments])
         printed = capsys.readouterr()
-        assert bool(leaving.value.code) == fails, printed.err
+        assert leaving.value.code == (1 if fails else 0), printed.err
         if fails:
             return printed.err
         return json.loads(printed.out) if "--json" in arguments else printed.out
