@@ -2,7 +2,7 @@
 
 import importlib.util
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..agents.specs import AgentsLike, entrants
 from ..common.errors import InputError, require_extra
@@ -97,21 +97,29 @@ def torch_agent(
     *,
     sample: bool = False,
     memory_size: int | None = None,
+    state_argument: str | Literal[False] | None = None,
+    mask_argument: str | Literal[False] | None = None,
     **settings: Any,
 ) -> Any:
     """Make an agent of a torch module, for matches, tournaments, `exploit` and the benchmark.
 
     The module is not copied, so the agent always plays its present weights, in evaluation mode.
+    It warns if the module returns more than logits, values and a state, if it answers the same
+    input differently each time, or if it is to sample and returns probabilities.
 
     Args:
         module: `forward(observations)` returns (n, actions) logits, alone or first in a tuple. A
-            recurrent one has `forward(observations, state)`, and returns its logits and its new
-            state, which may be a tensor or several and begins as zeros. An argument with `mask`
-            in its name is given the masks.
+            recurrent one also takes a state, and returns the new one last. That may be a tensor
+            or several, and begins as zeros. The module may be compiled, scripted, exported or
+            wrapped in `DataParallel`.
         game: A name, a preset, a board file or a `Game`.
         sample: Whether it draws its action. By default it plays the likeliest legal one.
         memory_size: The width of a state that is one (n, width) tensor. It is needed only if the
             module has no attribute of that name, and does not take a state of None.
+        state_argument: The argument of `forward` that takes the state, or False if none does. By
+            default it is one that has no default, or a name such as `state`, `memory` or `hx`.
+        mask_argument: The argument that takes the (n, actions) masks, or False if none does. By
+            default it is one with `mask` in its name.
         **settings: Game settings to change.
 
     Raises:
@@ -127,7 +135,8 @@ def torch_agent(
     require_extra("train", "A torch agent", "torch")
     from .torch_agents import as_agent
 
-    return as_agent(module, registry.load(game, **settings), sample, memory_size)
+    game = registry.load(game, **settings)
+    return as_agent(module, game, sample, memory_size, mask_argument, state_argument)
 
 
 __all__ = [

@@ -1,9 +1,8 @@
 """Any torch module as an agent."""
 
-import inspect
 import math
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,58 +14,75 @@ from ..agents.interface import Policy, checked_rows
 from ..common import limits
 from ..common.arrays import Array
 from ..common.errors import InputError
+from ..envs.adapters.spaces import observation_box
 from ..envs.engine.game import Game
+from .torch_calls import Argument, Forward
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's
 
 
-def as_agent(module: Any, game: Game, sample: bool, memory_size: int | None) -> Any:
+def as_agent(
+    module: Any,
+    game: Game,
+    sample: bool,
+    memory_size: int | None,
+    mask_argument: Argument = None,
+    state_argument: Argument = None,
+) -> Any:
+    if isinstance(module, torch.export.ExportedProgram):
+        module = module.module()
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"torch_agent takes a torch.nn.Module, not a {type(module).__name__}")
-    caller = _Caller(module, game, bool(sample))
-    size = getattr(module, "memory_size", None) if memory_size is None else memory_size
+    forward = Forward(module, mask_argument, state_argument)
+    caller, stateless = _Caller(module, forward, game, bool(sample)), state_argument is False
+    if stateless and memory_size is not None:
+        raise InputError("memory_size is the width of a state, but state_argument is False")
+    if memory_size is None and not stateless:
+        memory_size = getattr(module, "memory_size", getattr(forward.inner, "memory_size", None))
+    if memory_size is not None:
+        memory_size = limits.MEMORY_SIZE.check("memory_size", memory_size)
+    recurrent = memory_size is not None or forward.state is not None
     try:
-        if size is None and not caller.takes_state:
-            caller(*_blank(game, _PROBES[0]))
-            return TorchAgent(caller)
-        return RecurrentTorchAgent(caller, size)
+        state = [caller.first_state(_PROBES[0], memory_size)] if recurrent else []
+        doubts = list(_doubts(caller, state, stateless))
+        caller(*_blank(game, _PROBES[0]), *state)
+        agent = RecurrentTorchAgent(caller, memory_size) if recurrent else TorchAgent(caller)
     except InputError:
         raise
     except Exception as error:
         raise InputError(
             f"{caller.name} raised {error!r} on observations of shape (n, {game.observation_size})"
-            + ". If it needs a state that is not None at first, give `memory_size`"
-            * caller.takes_state
+            + f". If `{forward.state}` is a state that is not None at first, give `memory_size`"
+            * (forward.state is not None and memory_size is None)
         ) from error
+    for doubt in doubts:
+        warnings.warn(f"{caller.name} {doubt}", stacklevel=3)
+    return agent
 
 
 class _Caller:
     """Runs the module as it is now, so an agent goes on learning with it."""
 
-    def __init__(self, module: torch.nn.Module, game: Game, sample: bool) -> None:
-        self.module, self.game, self.sample = module, game, sample
+    def __init__(self, module: torch.nn.Module, forward: Forward, game: Game, sample: bool) -> None:
+        self.module, self.forward, self.game, self.sample = module, forward, game, sample
         self.name = type(module).__name__
-        try:
-            later = list(inspect.signature(module.forward).parameters.values())[1:]
-        except (TypeError, ValueError):  # a scripted module does not say
-            later = []
-        self._mask = next((one.name for one in later if "mask" in one.name), None)
-        others = (one for one in later if one.name != self._mask)
-        self._state = next((one.name for one in others if _may_be_state(one)), None)
-        self.takes_state = self._state is not None
 
     def __call__(self, observations: Array, masks: Array, *state: Any) -> tuple[Array, Any]:
         """The probabilities, and the state that came with them if one was given."""
-        named = {self._mask: torch.as_tensor(masks, device=self.device)} if self._mask else {}
-        if state and self._state:
-            named[self._state], state = state[0], ()
-        with torch.no_grad(), _evaluating(self.module):
-            answer = self.module(self.tensor(observations), *state, **named)
-        logits, *rest = answer if isinstance(answer, tuple | list) else [answer]
+        logits, rest = self.outputs(observations, masks, *state)
+        return self._shares(logits, masks), rest[-1] if rest else None
+
+    def outputs(self, observations: Array, masks: Array, *state: Any) -> tuple[Array, list[Any]]:
+        """The logits, and whatever the module returns after them."""
+        legal = torch.as_tensor(masks, device=self.device)
+        logits, *rest = self.forward(self.tensor(observations), legal, *state)
         if not isinstance(logits, Tensor) or logits.shape != masks.shape:
             found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
             raise InputError(f"{self.name} must return logits of shape {masks.shape}, not {found}")
-        return self._shares(logits.cpu().double().numpy(), masks), rest[-1] if rest else None
+        return logits.detach().cpu().double().numpy(), rest
+
+    def first_state(self, rows: int, size: int | None) -> Tensor | None:
+        return self.tensor(np.zeros((rows, size))) if size else None
 
     @property
     def device(self) -> torch.device:
@@ -105,11 +121,8 @@ class RecurrentTorchAgent:
     def __init__(self, caller: _Caller, size: int | None) -> None:
         self.game, self.name, self.module = caller.game, caller.name, caller.module
         self._caller = caller
-        if size is not None:
-            size = limits.MEMORY_SIZE.check("memory_size", size)
         states = [
-            caller(*_blank(self.game, rows), size and caller.tensor(np.zeros((rows, size))))[1]
-            for rows in _PROBES
+            caller(*_blank(self.game, rows), caller.first_state(rows, size))[1] for rows in _PROBES
         ]
         (small, self._structure), (large, _) = map(pytree.tree_flatten, states)
         if not small or not all(isinstance(part, Tensor) for part in small):
@@ -144,19 +157,36 @@ class RecurrentTorchAgent:
         return (shares / rng.exponential(size=shares.shape)).argmax(axis=1), memory
 
 
-def _may_be_state(parameter: inspect.Parameter) -> bool:
-    plain = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-    named_so = parameter.name.rstrip("0s").rpartition("_")[2] in (
-        "state",
-        "memory",
-        "hidden",
-        "h",
-        "hx",
-        "carry",
+def _doubts(caller: _Caller, state: list[Tensor | None], stateless: bool) -> Iterator[str]:
+    """Signs that the module would not play as its author means, from two calls that are alike."""
+    box, (_, masks) = observation_box(caller.game), _blank(caller.game, _PROBES[0])
+    seen = np.linspace(0, 1, len(masks))[:, None].clip(box.low, box.high)
+    (logits, rest), (again, _) = (
+        caller.outputs(seen, masks, *pytree.tree_map_only(Tensor, torch.clone, state))
+        for _ in range(2)
     )
-    return plain and (
-        parameter.default is parameter.empty or (parameter.default is None and named_so)
-    )
+    if not np.allclose(logits, again, rtol=1e-6, atol=1e-7, equal_nan=True):
+        yield (
+            "answers the same observations differently each time. If it keeps a state in itself, "
+            "that is mixed up between games and seats: take the state as an argument and return "
+            "it. If it draws random numbers, results cannot be repeated"
+        )
+    if caller.sample and (logits >= 0).all() and np.allclose(logits.sum(axis=1), 1, atol=0.01):
+        yield (
+            "seems to return probabilities. They are read as logits, so it will play almost at "
+            "random: leave out its last Softmax, or use LogSoftmax"
+        )
+    unused = [one for one in pytree.tree_leaves(rest[:-1] if state else rest) if one is not None]
+    # A critic's values are expected, unless they may be a narrow state that has an argument.
+    is_critic = len(unused) == 1 and np.shape(unused[0]) in ((len(masks),), (len(masks), 1))
+    if unused and not stateless and (caller.forward.unfilled or not is_critic):
+        yield (
+            "returns more than is used. Only its last output is given back to it, so return all "
+            "of its state there, as a tuple"
+            if state
+            else "returns more than is used, and plays with no memory. Give torch_agent the "
+            "`state_argument` of `forward` that takes its state, or False if it has none"
+        )
 
 
 def _batch_axis(name: str, small: Tensor, large: Tensor) -> int:
@@ -170,15 +200,3 @@ def _blank(game: Game, rows: int) -> tuple[Array, Array]:
     return np.zeros((rows, game.observation_size), np.float32), np.ones(
         (rows, game.num_actions), np.bool_
     )
-
-
-@contextmanager
-def _evaluating(module: torch.nn.Module) -> Iterator[None]:
-    """With dropout and the like off, and each part's mode put back after."""
-    learning = [part for part in module.modules() if part.training]
-    module.eval()
-    try:
-        yield
-    finally:
-        for part in learning:
-            part.training = True

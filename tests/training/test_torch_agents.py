@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 import torch
@@ -83,3 +85,135 @@ def test_a_module_is_scored_by_the_benchmark():
 def test_a_module_that_does_not_fit_is_refused(module, words):
     with pytest.raises(envs.InputError, match=words):
         training.torch_agent(module, "alfea")
+
+
+class Small(nn.Module):
+    """Its parts, for Alfea. Each subclass calls them in its own way."""
+
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.core, self.head, self.critic = nn.GRUCell(97, 4), nn.Linear(4, 7), nn.Linear(4, 1)
+
+    def step(self, observations, masks, before):
+        after = self.core(observations, before)
+        return 9 * self.head(after) * masks.float().mean(1, keepdim=True), after
+
+
+class Hc(Small):
+    def forward(self, x, mask=None, hc=None):
+        return self.step(x, torch.ones(len(x), 7) if mask is None else mask, hc)
+
+
+class OddNames(Small):
+    def forward(self, x, past=None, *, legal=None):
+        return self.step(x, torch.ones(len(x), 7) if legal is None else legal, past)
+
+
+class ActorCritic(Small):
+    def forward(self, observations):
+        hidden = self.core(observations)
+        return self.head(hidden), self.critic(hidden)
+
+
+class RecurrentActorCritic(Small):
+    memory_size = 4
+
+    def forward(self, observations, memory):
+        memory = self.core(observations, memory)
+        return self.head(memory), self.critic(memory)[:, 0], memory
+
+
+class KeepsItsState(Small):
+    state = None
+
+    def forward(self, observations):
+        fits = self.state is not None and len(self.state) == len(observations)
+        self.state = self.core(observations, self.state if fits else None)
+        return self.head(self.state)
+
+
+class SplitState(Small):
+    def forward(self, observations, h=None, c=None):
+        after = self.core(observations, h)
+        return self.head(after), after, 2 * after
+
+
+def in_silence(module, **options):
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        return training.torch_agent(module, "alfea", sample=True, **options)
+
+
+def example(rows):
+    return torch.zeros(rows, 97), torch.ones(rows, 7, dtype=torch.bool), torch.zeros(rows, 4)
+
+
+def exported_with_a_keyword():
+    seen, masks, state = example(4)
+    return torch.export.export(Hc(), (seen, masks), {"hc": state})
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        (Hc, {}),
+        (OddNames, {"state_argument": "past", "mask_argument": "legal"}),
+        (lambda: torch.compile(Hc(), backend="eager"), {}),
+        (lambda: nn.DataParallel(Hc()), {}),
+        (lambda: torch.jit.trace(Hc(), example(3)), {"memory_size": 4}),
+        (exported_with_a_keyword, {"memory_size": 4}),
+    ],
+    ids=["hc", "named", "compiled", "parallel", "traced", "exported"],
+)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_module_gets_its_state_and_masks_however_it_is_named_or_wrapped(make, options):
+    agent, plain = in_silence(make(), **options), Hc()
+    observations, masks = (part[:18].reshape(3, 6, -1) for part in decisions("alfea"))
+    memory, state = np.zeros((6, 4)), None
+    for seen, mask in zip(observations, masks, strict=True):
+        shares, memory = agent.probabilities_with_memory(seen, mask, memory)
+        logits, state = plain(torch.tensor(seen), torch.tensor(mask), state)
+        wanted = logits.masked_fill(~torch.tensor(mask), -1e9).softmax(1)
+        np.testing.assert_allclose(shares, wanted.detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("shapes", [None, [{0: torch.export.Dim("rows")}]])
+def test_an_exported_module_plays_batches_of_any_size(shapes):
+    module, seen = ActorCritic(), [part[:10] for part in decisions("alfea")]
+    exported = torch.export.export(module, example(3)[:1], dynamic_shapes=shapes).module()
+    ours, wanted = (in_silence(one).probabilities(*seen) for one in (exported, module))
+    np.testing.assert_allclose(ours, wanted, atol=1e-6)
+
+
+def test_values_are_expected_and_other_outputs_can_be_declared_to_be_no_state():
+    assert in_silence(nn.DataParallel(RecurrentActorCritic())).memory_size == 4
+    assert not hasattr(in_silence(OddNames(), state_argument=False), "memory_size")
+    in_silence(nn.Sequential(nn.Linear(97, 7), nn.Dropout(), nn.LogSoftmax(1)))
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (OddNames, "plays with no memory.*`state_argument`"),
+        (SplitState, "Only its last output is given back"),
+        (KeepsItsState, "keeps a state in itself"),
+        (lambda: nn.Sequential(nn.Linear(97, 7), nn.Softmax(1)), "seems to return probabilities"),
+    ],
+)
+def test_a_module_that_would_be_misplayed_gets_a_warning(make, words):
+    with pytest.warns(UserWarning, match=words) as caught:
+        training.torch_agent(make(), "alfea", sample=True)
+    assert [one.filename for one in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"state_argument": "pst"}, "argument of OddNames.forward.*did you mean 'past'"),
+        ({"state_argument": "past", "mask_argument": "past"}, "are both 'past'"),
+        ({"state_argument": False, "memory_size": 4}, "state_argument is False"),
+    ],
+)
+def test_arguments_that_the_module_cannot_take_are_refused(options, words):
+    with pytest.raises(envs.InputError, match=words):
+        training.torch_agent(OddNames(), "alfea", **options)
