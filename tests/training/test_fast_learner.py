@@ -207,3 +207,174 @@ def test_muon_steps_equally_far_in_every_direction_and_leaves_the_rest_to_adam()
     lengths = -(left.T @ matrix.detach() @ right.T).diagonal()
     assert 0.6 < lengths.min() < lengths.max() < 1.25
     assert bias.tolist() == pytest.approx([-0.1] * 8)
+
+
+def test_muon_decays_and_maximises_the_hidden_layers_and_leaves_an_added_group_to_adam():
+    matrix, idle, bias = (torch.ones(shape, requires_grad=True) for shape in [(32, 32)] * 2 + [3])
+    matrix.grad, idle.grad, bias.grad = torch.eye(32), torch.zeros(32, 32), torch.ones(3)
+    Muon([idle], lr=0.01, ratio=10, weight_decay=0.5).step()
+    assert torch.allclose(idle, torch.tensor(0.95))
+    climbing = Muon([matrix], lr=0.01, maximize=True)
+    climbing.add_param_group({"params": [bias]})
+    climbing.step()
+    assert (matrix.diagonal() > 1.05).all()
+    assert bias.tolist() == pytest.approx([1.01] * 3)
+
+
+def few():
+    return training.vec_env("alfea", 4)
+
+
+def tie_first_layers(policy):
+    policy.mlp_extractor.value_net[0] = policy.mlp_extractor.policy_net[0]
+
+
+CHANGES = {
+    "LayerNorm": lambda policy: policy.mlp_extractor.policy_net.append(torch.nn.LayerNorm(64)),
+    "Tanh, Linear, Tanh, Linear, Linear": lambda policy: policy.mlp_extractor.value_net.append(
+        torch.nn.Linear(64, 64)
+    ),
+    "action_net has a hook": lambda policy: policy.action_net.register_forward_hook(
+        lambda module, inputs, logits: 50 * logits
+    ),
+    "value_net.weight has a hook": lambda policy: policy.value_net.weight.register_hook(torch.neg),
+    "action_net.forward has been replaced": lambda policy: setattr(
+        policy.action_net, "forward", lambda hidden: hidden[:, :7]
+    ),
+    "share a parameter": tie_first_layers,
+}
+
+
+@pytest.mark.parametrize("words", CHANGES)
+def test_a_policy_that_is_changed_after_it_is_made_learns_as_the_stock_learner_does(words):
+    class Change(BaseCallback):
+        starts = 0
+
+        def _on_rollout_start(self):
+            self.starts += 1
+            CHANGES[words](self.model.policy)
+
+        def _on_step(self):
+            return True
+
+    with pytest.warns(UserWarning, match=words):
+        ours = FastPPO("MlpPolicy", few(), **SMALL).learn(1, change := Change())
+    stock = MaskablePPO("MlpPolicy", few(), **SMALL).learn(1, Change())
+    assert change.starts == 1
+    assert weights_of(ours).equal(weights_of(stock))
+
+
+def test_a_hook_that_is_added_between_a_rollout_and_its_update_runs():
+    ours, stock = twins(alfea)
+    for model in (ours, stock):
+        model.policy.value_net.register_forward_hook(lambda module, inputs, values: -values)
+    with pytest.warns(UserWarning, match="value_net has a hook"):
+        mine, theirs = updates(ours, stock)
+    assert (mine - theirs).norm() < 0.002 * theirs.norm()
+
+
+def test_a_stale_gradient_of_another_parameter_is_not_applied():
+    model, extra = FastPPO("MlpPolicy", few(), **SMALL), torch.zeros(1, requires_grad=True)
+    model.policy.optimizer.add_param_group({"params": [extra]})
+    extra.grad = torch.ones(1)
+    model.learn(1)
+    assert extra.item() == 0
+
+
+class Counter(gymnasium.Env):
+    """It shows `start` plus 1/128 for each step, pays a whole number and is cut off."""
+
+    action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, start=0):
+        self.start = start
+        self.observation_space = gymnasium.spaces.Box(start, start + 1, (1,))
+
+    def action_masks(self):
+        return np.ones(2, np.bool_)
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.shown(), {}
+
+    def step(self, action):
+        self.steps += 1
+        return self.shown(), 1, False, self.steps == 10, {}
+
+    def shown(self):
+        return np.array([self.start + self.steps / 128], np.float32)
+
+
+class DiscreteCounter(Counter):
+    def __init__(self):
+        self.observation_space = gymnasium.spaces.Discrete(11)
+
+    def shown(self):
+        return self.steps
+
+
+def counters(kind=Counter, **options):
+    return make_vec_env(kind, 16, env_kwargs=options)
+
+
+@pytest.mark.parametrize(
+    ("make", "policy"),
+    [
+        (alfea, "MlpPolicy"),
+        (lambda: counters(DiscreteCounter), "MlpPolicy"),
+        (dict_observations, "MultiInputPolicy"),
+    ],
+)
+def test_the_buffer_takes_and_gives_what_the_stock_one_does(make, policy):
+    ours, stock = twins(make, policy)
+
+    def samples(model):
+        np.random.seed(0)
+        return list(model.rollout_buffer.get(100))
+
+    torch.testing.assert_close(samples(ours), samples(stock), atol=2e-5, rtol=0)
+    for model in (ours, stock):  # as a subclass with a rollout of its own would fill it
+        model.rollout_buffer.reset()
+        for _ in range(model.n_steps):
+            numbers = torch.arange(model.n_envs) / 10
+            masks = np.eye(model.action_space.n)[np.ones(model.n_envs, int)]
+            step = masks.argmax(axis=1), numbers.numpy(), masks[:, 0], numbers, -numbers
+            model.rollout_buffer.add(stock._last_obs, *step, action_masks=masks)
+    torch.testing.assert_close(samples(ours), samples(stock))
+
+
+def test_whole_number_rewards_are_added_to_when_an_episode_is_cut_off():
+    env = counters()
+    step = env.step_wait
+
+    def as_subprocesses_give_them():
+        seen, rewards, *rest = step()
+        return seen, rewards.astype(np.int64), *rest
+
+    env.step_wait = as_subprocesses_give_them
+    ours, stock = (
+        kind("MlpPolicy", one, **SMALL) for kind, one in [(FastPPO, env), (MaskablePPO, counters())]
+    )
+    collect(ours), collect(stock)
+    assert (ours.rollout_buffer.rewards[9] != 1).all()
+    np.testing.assert_allclose(ours.rollout_buffer.rewards, stock.rollout_buffer.rewards, atol=1e-6)
+
+
+def test_large_observations_are_not_rounded_to_bfloat16():
+    with pytest.warns(UserWarning, match="uses float32 here"):
+        model = FastPPO("MlpPolicy", counters(start=1000), precision="bfloat16", **SMALL)
+    collect(model)
+    assert model.rollout_buffer.observations[:10, 0, 0].tolist() == [
+        1000 + n / 128 for n in range(10)
+    ]
+
+
+def test_large_values_are_not_rounded_to_bfloat16():
+    model = FastPPO("MlpPolicy", counters(), precision="bfloat16", **SMALL)
+    torch.nn.init.constant_(model.policy.value_net.bias, 99)
+    collect(model)
+    buffer = model.rollout_buffer
+    wanted = model.policy.values(buffer.observations[:, 0])
+    assert len(wanted.unique()) == 10
+    np.testing.assert_allclose(buffer.values[:, 0], wanted, atol=1e-4)
+    assert next(updates(model)).norm() > 0

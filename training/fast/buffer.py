@@ -1,14 +1,20 @@
 """A rollout kept on the learner's device, in the form that the update reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from sb3_contrib.common.maskable.buffers import (
+    MaskableDictRolloutBufferSamples,
+    MaskableRolloutBuffer,
+    MaskableRolloutBufferSamples,
+)
 from stable_baselines3.common.buffers import BaseBuffer
 from torch import Tensor
+from torch.utils import _pytree as pytree
 
 from ...common.arrays import Array
 from .stack import padding
@@ -16,6 +22,11 @@ from .stack import padding
 ADVANTAGES = 2  # their row among the `columns`
 
 _ILLEGAL_LOGIT = -1e8  # as MaskablePPO has it
+
+
+def is_flat(space: spaces.Space[Any]) -> bool:
+    """Whether a policy's first layer takes these observations as they are."""
+    return isinstance(space, spaces.Box) and len(space.shape) == 1
 
 
 class Minibatch(NamedTuple):
@@ -31,13 +42,22 @@ class Minibatch(NamedTuple):
 class TensorBuffer(MaskableRolloutBuffer):
     """`rewards`, `values`, `advantages` and the rest are (steps, envs) arrays, as in its base.
 
-    The policy's inputs and the masks are tensors only, and are never copied whole.
+    The policy's inputs and the masks are tensors only, and are never copied whole. `add` and `get`
+    are for subclasses and callbacks, and work as MaskablePPO's do.
     """
 
     first_memory: Tensor  # (envs, size): what a recurrent policy knew before the first step
+    products: torch.dtype  # what this rollout is learned from in; at first that of `inputs`
 
-    def __init__(self, *arguments: Any, features: int, dtype: torch.dtype, **options: Any) -> None:
-        self._features, self._dtype = features, dtype
+    def __init__(
+        self,
+        *arguments: Any,
+        features: int,
+        flatten: Callable[[Any], Tensor],
+        dtype: torch.dtype,
+        **options: Any,
+    ) -> None:
+        self._features, self._flatten, self._dtype = features, flatten, dtype
         super().__init__(*arguments, **options)
         assert isinstance(self.action_space, spaces.Discrete)
         shape, width = (self.buffer_size, self.n_envs), features + padding(features, dtype)
@@ -49,6 +69,8 @@ class TensorBuffer(MaskableRolloutBuffer):
     def reset(self) -> None:
         for name in ("rewards", "returns", "episode_starts", "values", "advantages"):
             setattr(self, name, np.zeros((self.buffer_size, self.n_envs), np.float32))
+        self.products = self._dtype
+        self._unflattened: list[Any] = []
         BaseBuffer.reset(self)
 
     @property
@@ -68,8 +90,43 @@ class TensorBuffer(MaskableRolloutBuffer):
     def action_masks(self) -> Any:  # type: ignore[override]
         return (self.penalties == 0).cpu().numpy()
 
-    def stage(self, inputs: Tensor, masks: Array | None) -> tuple[Tensor, Tensor]:
+    def add(  # type: ignore[override]
+        self,
+        obs: Any,
+        action: Array,
+        reward: Array,
+        episode_start: Array,
+        value: Tensor,
+        log_prob: Tensor,
+        action_masks: Array | None = None,
+    ) -> None:
+        self.stage(obs, self._flatten(obs), action_masks)
+        self.values[self.pos] = value.flatten().cpu().numpy()
+        self.add_step(torch.as_tensor(action).flatten(), log_prob, reward, episode_start)
+
+    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:
+        assert self.full, "the rollout is not complete"
+        observations, columns = self._observations_by_row(), self.columns()
+        keyed = isinstance(observations, dict)
+        samples: Any = MaskableDictRolloutBufferSamples if keyed else MaskableRolloutBufferSamples
+        for rows in self.shuffled(batch_size):
+            batch = self.minibatch(rows, columns[:, rows])
+            yield samples(
+                pytree.tree_map(itemgetter(rows), observations),
+                batch.actions.T,
+                batch.old_values,
+                batch.old_log_probabilities,
+                batch.advantages,
+                batch.returns,
+                (batch.penalties.T == 0).float(),
+            )
+
+    def stage(
+        self, observations: Any, inputs: Tensor, masks: Array | None
+    ) -> tuple[Tensor, Tensor]:
         """Keep what the envs show at this step, and return it as the actor takes it."""
+        if not is_flat(self.observation_space):
+            self._unflattened.append(pytree.tree_map(np.copy, observations))
         kept, penalties = self.inputs[self.pos], self.penalties[self.pos]
         kept[:, : self._features] = inputs
         if masks is None:
@@ -104,8 +161,21 @@ class TensorBuffer(MaskableRolloutBuffer):
     def minibatch(self, rows: Tensor, numbers: Tensor) -> Minibatch:
         """`numbers` is the `columns` of these rows."""
         return Minibatch(
-            self.inputs.flatten(0, 1).index_select(0, rows),
+            self.inputs.flatten(0, 1).index_select(0, rows).to(self.products),
             self.penalties.flatten(0, 1).index_select(0, rows).T,
             self.chosen.flatten().index_select(0, rows)[None],
             *numbers,
         )
+
+    def _observations_by_row(self) -> Tensor | dict[str, Tensor]:
+        """In the form that the policy's own `forward` takes."""
+        if is_flat(self.observation_space):
+            return self.inputs.flatten(0, 1)[:, : self._features].float()
+
+        def joined(steps: list[Array], shape: Any) -> Tensor:
+            return self.to_torch(np.concatenate(steps).reshape(-1, *shape))
+
+        shapes: Any = self.obs_shape
+        if not isinstance(shapes, dict):
+            return joined(self._unflattened, shapes)
+        return {key: joined([one[key] for one in self._unflattened], shapes[key]) for key in shapes}

@@ -26,7 +26,8 @@ class Muon(torch.optim.Adam):
         ratio: Muon's rate, as a multiple of Adam's.
         momentum: Of Muon.
         narrowest: By default the output layers of games with up to 31 actions are left to Adam.
-        **options: Passed to `torch.optim.Adam`.
+        **options: Passed to `torch.optim.Adam`. `maximize` and `weight_decay` hold for the hidden
+            layers too, where the decay is decoupled, as in AdamW, and at Muon's rate.
 
     Examples:
         >>> options = {"optimizer_class": training.Muon}
@@ -53,19 +54,26 @@ class Muon(torch.optim.Adam):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         """Move every parameter that has a gradient."""
-        group = self.param_groups.pop()  # out of Adam's sight
+        groups = self.param_groups
+        self.param_groups = [group for group in groups if "ratio" not in group]  # all Adam sees
         try:
             loss = super().step(closure)
         finally:
-            self.param_groups.append(group)
-        for matrix in group["params"]:
-            if matrix.grad is not None:
-                state, keep = self.state[matrix], group["momentum"]
-                if not state:
-                    state["step"], state["momentum"] = torch.zeros(()), torch.zeros_like(matrix)
-                ahead = matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - keep), keep)
-                matrix.sub_(_orthogonalised(ahead), alpha=group["lr"] * group["ratio"])
+            self.param_groups = groups
+        for group in groups:
+            for matrix in group["params"] if "ratio" in group else []:
+                if matrix.grad is not None:
+                    self._move(matrix, -matrix.grad if group["maximize"] else matrix.grad, group)
         return loss
+
+    def _move(self, matrix: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
+        state, keep, rate = self.state[matrix], group["momentum"], group["lr"] * group["ratio"]
+        if not state:
+            state["step"], state["momentum"] = torch.zeros(()), torch.zeros_like(matrix)
+        if group["weight_decay"]:
+            matrix.mul_(1 - rate * group["weight_decay"])
+        ahead = gradient.lerp(state["momentum"].lerp_(gradient, 1 - keep), keep)
+        matrix.sub_(_orthogonalised(ahead), alpha=rate)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:

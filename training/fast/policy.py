@@ -3,17 +3,16 @@
 from typing import Any, NamedTuple, cast
 
 import torch
-from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import (
     MaskableActorCriticPolicy,
     MaskableMultiInputActorCriticPolicy,
 )
 from stable_baselines3.common.policies import BaseModel
-from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
-from .stack import ACTIVATIONS, Stack
+from .buffer import is_flat
+from .stack import Stack
 
 _JUST_BELOW_ONE = 1 - 1e-6  # so that rounding never draws past the last legal action
 
@@ -52,28 +51,11 @@ class Stacks(NamedTuple):
 class FastPolicy(MaskableActorCriticPolicy):
     """It has the stock policy's parameters and methods, so it is saved and used as that is."""
 
-    def obstacle(self) -> str | None:
-        """What keeps this policy from the quick way, if anything does."""
-        extractors = self.pi_features_extractor, self.vf_features_extractor
-        if not isinstance(self.action_space, spaces.Discrete):
-            return "its actions are not Discrete"
-        if self.activation_fn not in ACTIVATIONS:
-            return f"its activation is {self.activation_fn.__name__}, not ReLU or Tanh"
-        for extractor in extractors:
-            if type(extractor) not in (FlattenExtractor, CombinedExtractor) or [
-                *extractor.parameters()
-            ]:
-                return "its features extractor does more than flatten"
-        return None
-
     @torch.no_grad()
     def inputs(self, observations: Any) -> Tensor:
         """(envs, features): a vector env's observations as the first layer takes them."""
         tensors = obs_as_tensor(observations, self.device)
-        if (
-            isinstance(self.observation_space, spaces.Box)
-            and len(self.observation_space.shape) == 1
-        ):
+        if is_flat(self.observation_space):
             return cast(Tensor, tensors)
         return BaseModel.extract_features(self, tensors, self.pi_features_extractor)
 

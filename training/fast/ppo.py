@@ -19,8 +19,9 @@ from ...common.arrays import Array
 from ...common.errors import InputError, suggest
 from . import objective
 from .buffer import ADVANTAGES, TensorBuffer
+from .obstacles import obstacle_in
 from .policy import FastMultiInputPolicy, FastPolicy, Stacks
-from .sighted import SightedPolicy
+from .precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 _ROWS_AT_ONCE = 2048  # so that the critic's layers stay in the processor's cache
@@ -31,13 +32,16 @@ class FastPPO(MaskablePPO):
 
     The update is the same, but its gradient is worked out by hand and the rollout stays on the
     device. That needs `MlpPolicy` or `MultiInputPolicy`, ReLU or Tanh, and discrete actions. With
-    anything else it warns, and learns as MaskablePPO does. The critic is run once at the end of a
-    rollout, so a callback finds no `values` among its locals.
+    anything else it warns, and learns as MaskablePPO does. So it does from the time that the policy
+    is given another kind of layer, or a hook. The critic is run once at the end of a rollout, so a
+    callback finds no `values` among its locals.
 
     Args:
         *args: Those of `sb3_contrib.MaskablePPO`.
         precision: Of the products: `"float32"`, `"bfloat16"`, or `"auto"` for bfloat16 where the
-            processor has instructions for it. The weights are always kept in float32.
+            processor has instructions for it. The weights are always kept in float32. Bfloat16 is
+            too coarse for large numbers, so float32 is used if the observation space goes beyond
+            -16 to 16, and to learn from a rollout whose values do.
         **kwargs: Those of `sb3_contrib.MaskablePPO`.
 
     Raises:
@@ -72,30 +76,42 @@ class FastPPO(MaskablePPO):
         own_buffer = self.rollout_buffer_class
         super()._setup_model()
         if own_buffer is not None and not own_buffer.__module__.startswith("sb3_contrib."):
-            obstacle: str | None = "it has a rollout buffer of its own"
-        elif type(self.policy) not in (FastPolicy, FastMultiInputPolicy, SightedPolicy):
-            obstacle = f"its policy is a {type(self.policy).__name__}"
-        else:
-            obstacle = self.policy.obstacle()
-        if obstacle:
-            warnings.warn(
-                f"FastPPO is no faster than MaskablePPO here, as {obstacle}", stacklevel=4
+            self._warn_of("it has a rollout buffer of its own")
+        elif self._can_be_quick():
+            self.rollout_buffer = self._buffer(
+                TensorBuffer,
+                features=self.policy.features_dim,
+                flatten=self.policy.inputs,
+                dtype=self._input_type(),
             )
-            return
-        narrow = self.precision == "bfloat16" or (
-            self.precision == "auto" and _has_bfloat16(self.device)
-        )
-        self.rollout_buffer = TensorBuffer(
-            self.n_steps,
-            self.observation_space,
-            self.action_space,
-            self.device,
-            gamma=self.gamma,
-            gae_lambda=self.gae_lambda,
-            n_envs=self.n_envs,
-            features=self.policy.features_dim,
-            dtype=torch.bfloat16 if narrow else torch.float32,
-        )
+
+    def _can_be_quick(self) -> bool:
+        """Warns if not. It is asked before each use, as a policy can be changed at any time."""
+        obstacle = obstacle_in(self.policy)
+        if type(self)._update_info_buffer is not MaskablePPO._update_info_buffer:
+            obstacle = "it has an _update_info_buffer of its own"
+        if obstacle:
+            self._warn_of(obstacle)
+        return not obstacle
+
+    def _warn_of(self, obstacle: str) -> None:
+        warnings.warn(f"FastPPO is no faster than MaskablePPO here, as {obstacle}", stacklevel=3)
+
+    def _buffer(self, kind: Any, **options: Any) -> Any:
+        sizes = self.n_steps, self.observation_space, self.action_space
+        options |= {"gamma": self.gamma, "gae_lambda": self.gae_lambda, "n_envs": self.n_envs}
+        return kind(*sizes, self.device, **options)
+
+    def _input_type(self) -> torch.dtype:
+        fits, asked = fits_bfloat16(self.observation_space), self.precision == "bfloat16"
+        if asked and not fits:
+            warnings.warn(
+                "FastPPO uses float32 here: bfloat16 is too coarse for an observation space that "
+                f"goes beyond -{LARGEST_IN_BFLOAT16} to {LARGEST_IN_BFLOAT16}",
+                stacklevel=5,
+            )
+        wanted = asked or (self.precision == "auto" and has_bfloat16(self.device))
+        return torch.bfloat16 if wanted and fits else torch.float32
 
     def collect_rollouts(
         self,
@@ -115,14 +131,19 @@ class FastPPO(MaskablePPO):
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
+        if not self._can_be_quick():
+            self.rollout_buffer = self._buffer(self.rollout_buffer_class)
+            started: Any = _AlreadyStarted(callback)
+            return super().collect_rollouts(
+                env, started, self.rollout_buffer, n_rollout_steps, use_masking
+            )
         with self._playing() as player:
             stacks = self._stacks(player, rollout_buffer)
             # Callbacks read these locals by name.
             for n_steps in range(n_rollout_steps):  # noqa: B007
                 action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
-                obs_tensor, penalties = rollout_buffer.stage(
-                    self._inputs(player, rollout_buffer, action_masks), action_masks
-                )
+                inputs = self._inputs(player, rollout_buffer, action_masks)
+                obs_tensor, penalties = rollout_buffer.stage(self._last_obs, inputs, action_masks)
                 chosen, log_probs = stacks.sample(obs_tensor, penalties)
                 actions = chosen.cpu().numpy()
                 new_obs, rewards, dones, infos = env.step(actions)
@@ -130,6 +151,7 @@ class FastPPO(MaskablePPO):
                 callback.update_locals(locals())
                 if not callback.on_step():
                     return False
+                rewards = np.array(rewards, np.float32)  # an env may pay whole numbers
                 self._close_episodes(player, rewards, np.flatnonzero(dones).tolist(), infos)
                 rollout_buffer.add_step(chosen, log_probs, rewards, self._last_episode_starts)
                 self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
@@ -141,7 +163,7 @@ class FastPPO(MaskablePPO):
     def train(self) -> None:
         """Update the policy from the buffer."""
         buffer = self.rollout_buffer
-        if not isinstance(buffer, TensorBuffer):
+        if not isinstance(buffer, TensorBuffer) or not self._can_be_quick():
             return super().train()
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
@@ -167,7 +189,7 @@ class FastPPO(MaskablePPO):
         return player.values(observations)
 
     def _stacks(self, policy: FastPolicy, buffer: TensorBuffer) -> Stacks:
-        return policy.stacks(buffer.inputs.shape[-1], buffer.inputs.dtype)
+        return policy.stacks(buffer.inputs.shape[-1], buffer.products)
 
     def _minibatches(self, buffer: TensorBuffer) -> Iterator[Tensor]:
         return buffer.shuffled(self.batch_size)
@@ -188,6 +210,7 @@ class FastPPO(MaskablePPO):
         return torch.stack(sums).sum(0)
 
     def _update(self, buffer: TensorBuffer, weights: objective.Weights) -> None:
+        self.policy.optimizer.zero_grad()  # it may hold parameters that PPO's loss does not reach
         stacks, columns, figures = self._stacks(self.policy, buffer), buffer.columns(), []
         for _ in range(self.n_epochs):
             figures.append(self._run_epoch(buffer, columns, stacks, weights))
@@ -215,14 +238,20 @@ class FastPPO(MaskablePPO):
     def _estimate_advantages(self, buffer: TensorBuffer) -> None:
         if not buffer.chosen_log_probabilities.isfinite().all():
             raise InputError("the policy's probabilities are no longer finite")
-        parts = torch.split(buffer.inputs.flatten(0, 1), _ROWS_AT_ONCE)
-        critic = self._stacks(self.policy, buffer).critic
-        values = torch.cat([critic.forward(part)[0][0] for part in parts])
-        buffer.values[:] = values.view(buffer.values.shape).cpu().numpy()
+        self._run_critic(buffer)
+        if buffer.products != torch.float32 and np.abs(buffer.values).max() > LARGEST_IN_BFLOAT16:
+            buffer.products = torch.float32
+            self._run_critic(buffer)
         assert self._last_episode_starts is not None
         buffer.compute_returns_and_advantage(
             self._values(self.policy, self._last_obs), self._last_episode_starts
         )
+
+    def _run_critic(self, buffer: TensorBuffer) -> None:
+        parts = torch.split(buffer.inputs.flatten(0, 1), _ROWS_AT_ONCE)
+        critic = self._stacks(self.policy, buffer).critic
+        values = torch.cat([critic.forward(part.to(buffer.products))[0][0] for part in parts])
+        buffer.values[:] = values.view(buffer.values.shape).cpu().numpy()
 
     def _run_epoch(
         self, buffer: TensorBuffer, columns: Tensor, stacks: Stacks, weights: objective.Weights
@@ -267,10 +296,14 @@ class FastPPO(MaskablePPO):
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    """Emulated, it is far slower than float32. A cap on torch's instruction set is respected."""
-    if device.type != "cpu":
-        return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-    allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    usable = torch._C._has_mkldnn and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return bool(allowed and usable and torch.cpu._is_avx512_bf16_supported())
+class _AlreadyStarted:
+    """A callback that has been told of this rollout's start, and must not be told twice."""
+
+    def __init__(self, callback: BaseCallback) -> None:
+        self._callback = callback
+
+    def on_rollout_start(self) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._callback, name)

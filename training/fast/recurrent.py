@@ -1,5 +1,6 @@
 """The fast learner with a GRU, whose gradient runs back through each stream's whole rollout."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from ...common.arrays import Array
 from . import objective
 from .buffer import TensorBuffer
+from .obstacles import obstacle_in
 from .overlap import OverlappedPPO
 from .policy import Stacks
 from .ppo import FastPPO
@@ -24,6 +26,12 @@ class RecurrentPPO(FastPPO):
     def _setup_model(self) -> None:
         super()._setup_model()
         self._memory = torch.zeros(self.n_envs, self.policy.memory, device=self.device)
+
+    def _can_be_quick(self) -> bool:
+        """MaskablePPO has no memory, so there is no other way."""
+        if obstacle := obstacle_in(self.policy):
+            warnings.warn(f"training with memory takes no notice that {obstacle}", stacklevel=2)
+        return True
 
     @torch.no_grad()
     def _inputs(self, player: Any, buffer: TensorBuffer, masks: Array | None) -> Tensor:

@@ -34,7 +34,7 @@ class SightedPolicy(FastPolicy):
             MlpExtractor(width, {side: sides[side]}, self.activation_fn, self.device)
             for width, side in ((self.features_dim, "vf"), (acted_on, "pi"))
         )
-        self.mlp_extractor.policy_net = nn.Sequential(_First(acted_on), *actor.policy_net)
+        self.mlp_extractor.policy_net = nn.Sequential(FirstColumns(acted_on), *actor.policy_net)
         self.mlp_extractor.latent_dim_pi = actor.latent_dim_pi
         if self.memory:
             self.cell = nn.GRUCell(self.own, self.memory)
@@ -43,7 +43,7 @@ class SightedPolicy(FastPolicy):
         return super()._get_constructor_parameters() | {"own": self.own, "memory": self.memory}
 
 
-class _First(nn.Module):
+class FirstColumns(nn.Module):
     def __init__(self, count: int) -> None:
         super().__init__()
         self.count = count

@@ -1,0 +1,52 @@
+"""Where bfloat16 is both quick and fine enough."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+
+# Just below this its numbers are 1/16 apart. Near 1,000 they are 4 apart.
+LARGEST_IN_BFLOAT16 = 16
+
+
+def fits_bfloat16(space: spaces.Space[Any]) -> bool:
+    """Whether a network's inputs from this space are small. Discrete ones are made one-hot."""
+    if isinstance(space, spaces.Dict):
+        return all(map(fits_bfloat16, space.values()))
+    if isinstance(space, spaces.Box):
+        return bool(np.abs([space.low, space.high], dtype=float).max() <= LARGEST_IN_BFLOAT16)
+    return True
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Emulated, it is far slower than float32. A cap on torch's instruction set is respected."""
+    if device.type != "cpu":
+        return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    usable = torch._C._has_mkldnn and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return bool(allowed and usable and torch.cpu._is_avx512_bf16_supported())
+
+
+@contextlib.contextmanager
+def quick_products(observations: spaces.Space[Any]) -> Iterator[None]:
+    """Let float32 products use bfloat16 where the processor has it, if these observations fit."""
+    quick = fits_bfloat16(observations)
+    backends: Any = torch.backends
+    # Torch 2.9 has a switch for each backend. It raises if the old one is read beside those.
+    if not hasattr(backends, "fp32_precision"):
+        before = torch.get_float32_matmul_precision()
+        torch.set_float32_matmul_precision("medium" if quick else "highest")
+        try:
+            yield
+        finally:
+            torch.set_float32_matmul_precision(before)
+        return
+    products = backends.mkldnn.matmul
+    before, products.fp32_precision = products.fp32_precision, "bf16" if quick else "ieee"
+    try:
+        yield
+    finally:
+        products.fp32_precision = before
