@@ -11,11 +11,13 @@ from ..agents.player import Player
 from ..agents.specs import Entrant
 from ..common.arrays import Array
 from ..common.progress import Report
+from ..envs.adapters.spaces import observation_box
 from ..envs.engine.batch import BatchEnv
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from .fast.muon import Muon
-from .learner import training_conditions
+from .fast.precision import quick_products
+from .global_state import seed_cpu, training_conditions
 
 _GAMES, _BATCH, _EPOCHS, _RATE = 512, 1024, 8, 3e-3
 _STRAYING = 0.1  # the share of random moves, so that it also sees where other play leads
@@ -27,13 +29,16 @@ def imitate(
     game: Game, agent: Entrant, hidden: Sequence[int], choices: int, seed: int, report: Report
 ) -> Network:
     """Learn from about this many of the agent's choices. `report` is told the share done."""
-    shown = _demonstrations(game, agent, choices, derive_seed(seed, "imitation"), report)
+    seed = derive_seed(seed, "imitation")
+    with training_conditions():  # the agent may draw from the global generators
+        seed_cpu(seed % 2**32)
+        shown = _demonstrations(game, agent, choices, seed, report)
     observations, masks, actions = map(torch.as_tensor, shown)
     targets = _DOUBT * masks / masks.sum(1, keepdim=True)
     targets[torch.arange(len(actions)), actions] += 1 - _DOUBT
-    with training_conditions():
+    with training_conditions(), quick_products(observation_box(game)):
         torch.set_num_threads(1)
-        torch.manual_seed(derive_seed(seed, "imitation") % 2**32)
+        seed_cpu(seed % 2**32)
         widths = itertools.pairwise((game.observation_size, *hidden, game.num_actions))
         linears = [torch.nn.Linear(*pair) for pair in widths]
         model = torch.nn.Sequential(

@@ -1,16 +1,11 @@
 """A PPO model with its opponents, in stretches that can each be repeated from a checkpoint."""
 
-import contextlib
-import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import set_random_seed
-from threadpoolctl import threadpool_limits
 
 from ..agents.networks.recurrent import AnyNetwork
 from ..agents.networks.weights import network_in, prefixed_tensors
@@ -20,50 +15,15 @@ from ..common.errors import InputError
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from .fast.overlap import OverlappedPPO
+from .fast.precision import quick_products
+from .global_state import seed_cpu, seeded_accelerator
+from .global_state import training_conditions as training_conditions
 from .models import build_model, copy_weights, network_of
 from .rewards import Reward
 from .settings import TrainSettings
 from .vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
 
 _ROLLOUTS_A_LOG = 8
-
-
-@contextlib.contextmanager
-def training_conditions() -> Iterator[None]:
-    """Set torch up for small networks, and put the caller's settings and generators back after.
-
-    Products use bfloat16 where the processor has it. The number of threads is the learner's to set.
-    """
-    before, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
-    generators = random.getstate(), np.random.get_state()
-    torch.distributions.Distribution.set_default_validate_args(False)
-    try:
-        with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]), _quick_products():
-            yield
-    finally:
-        torch.set_num_threads(before)
-        torch.distributions.Distribution.set_default_validate_args(checks)
-        random.setstate(generators[0])
-        np.random.set_state(generators[1])
-
-
-@contextlib.contextmanager
-def _quick_products() -> Iterator[None]:
-    """Torch 2.9 has a switch for each backend. It raises if the old one is read beside those."""
-    backends: Any = torch.backends
-    if not hasattr(backends, "fp32_precision"):
-        precision = torch.get_float32_matmul_precision()
-        torch.set_float32_matmul_precision("medium")
-        try:
-            yield
-        finally:
-            torch.set_float32_matmul_precision(precision)
-        return
-    precision, backends.mkldnn.matmul.fp32_precision = backends.mkldnn.matmul.fp32_precision, "bf16"
-    try:
-        yield
-    finally:
-        backends.mkldnn.matmul.fp32_precision = precision
 
 
 class Learner:
@@ -75,7 +35,7 @@ class Learner:
         self.others = list(others)  # already loaded
         self.env = self._make_env()
         torch.set_num_threads(1)  # so that the first weights do not depend on the caller's
-        set_random_seed(derive_seed(settings.seed, "weights") % 2**32)
+        seed_cpu(derive_seed(settings.seed, "weights") % 2**32)
         self.model = build_model(
             self.env, settings, lambda _: settings.learning_rate * self._left()
         )
@@ -102,7 +62,7 @@ class Learner:
     def learn(self, steps: int, report: Callable[[float], None]) -> None:
         """Train for at least `steps`. All randomness starts afresh from the seed and the step."""
         seed = derive_seed(self.settings.seed, "training", self.steps)
-        set_random_seed(seed % 2**32)
+        seed_cpu(seed % 2**32)
         self._refresh_mirror()
         if isinstance(self.env, AccompaniedVecEnv):
             self.env.others = self._company()
@@ -117,7 +77,11 @@ class Learner:
         callback = _EachRollout(before_rollout)
         torch.set_num_threads(self.settings.threads - isinstance(self.model, OverlappedPPO))
         try:
-            self.model.learn(steps, callback, _ROLLOUTS_A_LOG, reset_num_timesteps=False)
+            with (
+                seeded_accelerator(self.model.device, seed % 2**32),
+                quick_products(self.env.observation_space),
+            ):
+                self.model.learn(steps, callback, _ROLLOUTS_A_LOG, reset_num_timesteps=False)
         except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN
             self._check_not_diverged()
             raise

@@ -94,7 +94,8 @@ def copy_weights(source: Any, policy: Any, settings: TrainSettings) -> None:
 def _kind_of_model(env: Any, settings: TrainSettings) -> type[MaskablePPO]:
     if settings.learner == "stock":
         return MaskablePPO
-    if settings.threads > 1 and isinstance(env, AccompaniedVecEnv):
+    thread_safe = not settings.device.startswith("mps")  # torch aborts if two threads use MPS
+    if settings.threads > 1 and thread_safe and isinstance(env, AccompaniedVecEnv):
         return OverlappedRecurrentPPO if settings.memory else OverlappedPPO
     return RecurrentPPO if settings.memory else FastPPO
 

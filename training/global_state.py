@@ -1,0 +1,66 @@
+"""What training borrows from the whole process: random generators and torch's settings."""
+
+import contextlib
+import os
+import random
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+_turn = threading.RLock()
+
+
+@contextlib.contextmanager
+def training_conditions() -> Iterator[None]:
+    """Set torch up for small networks, and put the caller's settings and generators back after.
+
+    Stable-Baselines3 draws from the global generators, so threads of one process take turns here.
+    The number of torch's threads is the learner's to set.
+    """
+    with _turn:
+        before, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
+        generators = random.getstate(), np.random.get_state()
+        torch.distributions.Distribution.set_default_validate_args(False)
+        try:
+            with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]):
+                yield
+        finally:
+            torch.set_num_threads(before)
+            torch.distributions.Distribution.set_default_validate_args(checks)
+            random.setstate(generators[0])
+            np.random.set_state(generators[1])
+
+
+def seed_cpu(seed: int) -> None:
+    """Seed what `training_conditions` puts back. `torch.manual_seed` would reach every GPU too."""
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.default_generator.manual_seed(seed)
+
+
+@contextlib.contextmanager
+def seeded_accelerator(device: torch.device, seed: int) -> Iterator[None]:
+    """Seed this one device's generator, unless it is the CPU, and put it back after."""
+    if device.type == "cpu":
+        yield
+        return
+    backend = torch.get_device_module(device)
+    before = backend.get_rng_state(device)
+    backend.set_rng_state(torch.Generator(device).manual_seed(seed).get_state(), device)
+    try:
+        yield
+    finally:
+        backend.set_rng_state(before, device)
+
+
+def _free_turn() -> None:
+    """A forked child lacks the thread that held the turn, and would wait for it for ever."""
+    global _turn
+    _turn = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_free_turn)
