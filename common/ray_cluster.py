@@ -47,7 +47,8 @@ def ray_pool(
             )
         # As bytes, since they can be unpickled only once the user's modules have arrived.
         shared = ray.put((shipping.users_sources(), cloudpickle.dumps(function)))
-        task, started = ray.remote(_call).options(**_resources(needs)), []
+        # Not through `options`: only so does Ray end a GPU's worker, which frees its memory.
+        task, started = ray.remote(**_resources(needs))(_call), []
 
         def width() -> int:
             return most or 2 * max(int(ray.cluster_resources().get("CPU", 1)), 1)

@@ -1,5 +1,6 @@
 """Against a real Ray instance on 127.0.0.1, with no dashboard or usage statistics."""
 
+import functools
 import itertools
 import json
 import os
@@ -107,6 +108,13 @@ def assert_jobs_ask_for_what_they_need(folder):
     growing = mock.patch("ray.cluster_resources", side_effect=[{"CPU": 1}, {"CPU": 50}])
     with ray_cluster.ray_pool(span, None, None, Needs()) as pool, growing:
         assert [pool.width(), pool.width()] == [2, 100]
+
+
+def test_a_worker_that_held_a_gpu_is_not_used_again():
+    pretending = mock.patch("ray.init", functools.partial(ray.init, num_gpus=1))
+    with pretending, private_ray():
+        jobs = run_jobs(lambda _: os.getpid(), range(2), ray=True, needs=Needs(gpu=True))
+        assert len({process for _, process in jobs}) == 2
 
 
 def test_an_address_with_no_cluster_is_refused_at_once():
