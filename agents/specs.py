@@ -26,6 +26,11 @@ AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
 AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 
 _FIRST_OPTION, _LATER_OPTION = re.compile(r":\w+="), re.compile(r"\s*\w+=")
+# Quoted text where a value may begin, an opening bracket with any "=" before it, and other marks.
+_MARK = re.compile(
+    r"""(?<=[=\[{,])\s*(?:"(?:\\.|[^\\"])*"|'[^']*')"""
+    r"|(?P<opening>(?:=\s*)?[\[{])|(?P<closing>[\]}])|,"
+)
 _FACTORY = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
@@ -113,9 +118,20 @@ def _split_label(agent: str) -> Entrant:
     ]
     for candidate in (unlabelled, *splits):
         what, _ = _split_at_options(candidate.source)
-        if what in BUILT_IN or names_weights(what) or _FACTORY.fullmatch(what):
+        if _is_known(what):
             return candidate
-    return splits[0] if "=" in _split_at_options(agent)[0][1:] else unlabelled
+    labelled = "=" in _split_at_options(agent)[0][1:] and not _has_broken_options(agent)
+    return splits[0] if labelled else unlabelled
+
+
+def _is_known(what: str) -> bool:
+    return what in BUILT_IN or names_weights(what) or bool(_FACTORY.fullmatch(what))
+
+
+def _has_broken_options(spec: str) -> bool:
+    """For a spec that did not split: whether it names an agent before its first option."""
+    first = _FIRST_OPTION.search(spec)
+    return first is not None and _is_known(spec[: first.start()])
 
 
 def entrants(agents: AgentsLike) -> list[Entrant]:
@@ -179,17 +195,33 @@ def _split_at_options(spec: str) -> tuple[str, str]:
     """The options begin at the first colon after which every part is `name=value`."""
     if ":" not in spec or names_weights(spec):
         return spec, ""
-    *earlier, last = spec.split(",")
+    *earlier, last = _split_at_commas(spec)
     while earlier and _LATER_OPTION.match(last):
         last = earlier.pop()
     found = _FIRST_OPTION.search(spec, sum(len(part) + 1 for part in earlier))
     return (spec, "") if found is None else (spec[: found.start()], spec[found.start() + 1 :])
 
 
+def _split_at_commas(text: str) -> list[str]:
+    """A value that is a list, a table or quoted text keeps its commas."""
+    if "," not in text:
+        return [text]
+    parts, start, depth = [], 0, 0
+    for mark in _MARK.finditer(text):
+        if mark["opening"] and (depth or mark[0].startswith("=")):
+            depth += 1
+        elif mark["closing"] and depth:
+            depth -= 1
+        elif mark[0] == "," and not depth:
+            parts.append(text[start : mark.start()])
+            start = mark.end()
+    return text.split(",") if depth else [*parts, text[start:]]
+
+
 def split_options(spec: str) -> tuple[str, dict[str, Any]]:
     """What a spec names, and its options by name."""
     what, options = _split_at_options(spec)
-    pairs = [option.split("=", 1) for option in options.split(",") if options]
+    pairs = [option.split("=", 1) for option in _split_at_commas(options) if options]
     return what, {name.strip(): parse_value(value) for name, value in pairs}
 
 
@@ -200,6 +232,11 @@ def _maker(what: str, game: Game) -> Callable[..., Any]:
             return as_one([load_weights(file, game, sample, strict) for file in weight_files(what)])
 
         return from_file
+    if _has_broken_options(what):
+        raise InputError(
+            f"agent {what!r}: options are written option=value, with commas between them. A value "
+            'that holds a comma must be a list, a table or in quotes: [1,2], {a=1,b=2} or "a,b"'
+        )
     name, _, rest = what.partition(":")
     known = names_for(game)
     if name in known:
@@ -245,7 +282,9 @@ def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]
 
 def _plays(agent: Any) -> bool:
     """Such an object is one agent, even if it can be iterated over, as `nn.Sequential` can."""
-    return can_act(agent) or _is_torchs(agent)
+    # A configuration's keys are attributes too, so merely having `act` says nothing.
+    methods = (getattr(agent, name, None) for name in ("act", "act_with_memory"))
+    return any(map(callable, methods)) or _is_torchs(agent)
 
 
 def _is_torchs(agent: Any) -> bool:

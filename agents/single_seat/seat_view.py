@@ -14,6 +14,7 @@ from ...envs.display.rendering import Renderer
 from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
+from ..interface import can_act
 from ..specs import AgentsLike, Entrant, entrants
 from .seat_batch import SeatBatch
 
@@ -123,7 +124,7 @@ class SeatView:
 
 
 def _company(game: Game, others: AgentsLike, draw: str | None) -> list[Entrant]:
-    if isinstance(others, list | tuple):
+    if isinstance(others, Sequence) and not isinstance(others, str) and not can_act(others):
         others = [other for other in others if other is not None]  # None marks the own seat
     company, seats = entrants(others), game.num_players
     if not company or (draw is None and len(company) not in (1, seats - 1, seats)):

@@ -1,8 +1,11 @@
+from collections import UserDict, UserList
+
+import gymnasium
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 from spellrace import agents, envs, evaluation
-from spellrace.agents.specs import entrant
+from spellrace.agents.specs import entrant, entrants
 from spellrace.common.tensor_files import read_tensors, write_tensors
 from support import decisions, random_network
 
@@ -40,6 +43,8 @@ def test_labels_and_options(spec, label, source):
         ("search:simulation=5", "did you mean 'simulations'"),
         ("search:simulations=0", "simulations must be"),
         ("search:5", "option=value"),
+        ("own_agents:Dicey:share=1,2", "holds a comma"),
+        ("own_agents:Dicey:share=[1,2", "holds a comma"),
         ("greedy:x=1", "takes none"),
         ("champion:sample=maybe", "true or false"),
         ("runs/none", "no such weights file"),
@@ -52,6 +57,45 @@ def test_labels_and_options(spec, label, source):
 def test_a_bad_spec_names_its_cause(spec, message):
     with pytest.raises(envs.InputError, match=message):
         agents.load(spec, GAME)
+
+
+@pytest.mark.parametrize(
+    ("written", "options"),
+    [
+        ("sizes=[64,64]", {"sizes": [64, 64]}),
+        ("a=1,sizes=[[1, 2],[3]], b=x", {"a": 1, "sizes": [[1, 2], [3]], "b": "x"}),
+        ("table={a=1,b=[2,3]},c=4", {"table": {"a": 1, "b": [2, 3]}, "c": 4}),
+        (r"""a="x,y=\"]",b='p,q',c=["],"]""", {"a": 'x,y="]', "b": "p,q", "c": ["],"]}),
+        ("to=m:Make:sizes=[1,2],a=1", {"to": "m:Make:sizes=[1,2]", "a": 1}),
+        ("a=it's,b=Pat's,c=x[,d=]", {"a": "it's", "b": "Pat's", "c": "x[", "d": "]"}),
+    ],
+)
+@pytest.mark.parametrize("label", ["", "mine="])
+def test_a_value_may_hold_commas(monkeypatch, label, written, options):
+    given = {}
+
+    def make(game, **taken):
+        given.update(taken)
+        return agents.load("random", game)
+
+    monkeypatch.setattr("own_agents.make", make, raising=False)
+    agents.load(f"{label}own_agents:make:{written}", GAME)
+    assert given == options
+
+
+class Config(UserDict):
+    """As OmegaConf's: a mapping that is no dict, and whose keys are attributes."""
+
+    def __getattr__(self, name):
+        return self.data.get(name)
+
+
+def test_agents_may_come_in_any_sequence_or_mapping():
+    assert entrants(Config(act="greedy", b="random")) == [("act", "greedy"), ("b", "random")]
+    listed = UserList(["greedy", Config(b="random")])
+    assert entrants(listed) == [("greedy", "greedy"), ("b", "random")]
+    env = gymnasium.make("spellrace/Spellbook-v0", others=UserList([None, "greedy"]), seat=0)
+    assert env.reset(seed=0)[1]["seat"] == 0
 
 
 def test_weights_play_their_likeliest_legal_action_or_sample(weights):
