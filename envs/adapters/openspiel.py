@@ -1,7 +1,7 @@
 """The games in OpenSpiel. Once this module is imported, each is registered as `spellrace_NAME`."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyspiel
@@ -84,7 +84,7 @@ def _game_type(name: str, game: Game) -> Any:
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
-    entry: ClassVar[str]
+    entry: str
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         settings = _settings(registry.named(self.entry, {}), params or {})
@@ -121,26 +121,39 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 class SpielState(pyspiel.State):  # type: ignore[misc]
     """`node` is the spellrace `State`, which checks every move."""
 
+    shift = 0  # the seat of player 0, for a bot that knows itself by another number than its seat's
+
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
         self.node = game.rules.new_state()
 
     def current_player(self) -> Any:
-        return _SPECIAL_PLAYERS.get(self.node.kind, self.node.seat)
+        seat = self.node.seat
+        return _SPECIAL_PLAYERS[self.node.kind] if seat is None else self.player_in(seat)
+
+    def seat_of(self, player: int) -> int:
+        seats = self.node.game.num_players
+        return (whole_number("player", player, 0, seats - 1) + self.shift) % seats
+
+    def player_in(self, seat: int) -> int:
+        return (seat - self.shift) % self.node.game.num_players
 
     def _legal_actions(self, player: int) -> list[int]:
         if player == pyspiel.PlayerId.SIMULTANEOUS:
             return list(range(math.prod(map(len, self._options()))))
-        return self.node.legal_actions(player)
+        return self.node.legal_actions(self.seat_of(player))
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         return self.node.chance_outcomes()
 
     def _apply_action(self, action: int) -> None:
-        self.node.apply(self._joint(action) if self.node.kind == "simultaneous" else action)
+        if self.node.kind == "simultaneous":
+            self._apply_actions(self._joint(action))
+        else:
+            self.node.apply(action)
 
     def _apply_actions(self, actions: list[int]) -> None:
-        self.node.apply(list(actions))
+        self.node.apply(_rotated(actions, -self.shift))
 
     def _action_to_string(self, player: int, action: int) -> str:
         names = self.node.game.action_names
@@ -152,15 +165,16 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         """`sampler` returns a number from 0 to 1, which seeds the draw."""
         seed = None if sampler is None else int(sampler() * 2**53)
         twin = SpielState(self.get_game())
-        for move in self.node.resample_from_infostate(player_id, seed).history:
+        for move in self.node.resample_from_infostate(self.seat_of(player_id), seed).history:
             if isinstance(move, tuple):
                 twin.apply_actions(list(move))
             else:
                 twin.apply_action(move)
+        twin.shift = self.shift
         return twin
 
     def _options(self) -> list[list[int]]:
-        return [self.node.legal_actions(seat) for seat in range(self.node.game.num_players)]
+        return [self._legal_actions(player) for player in range(self.node.game.num_players)]
 
     def _joint(self, flat: int) -> list[int]:
         """In OpenSpiel's numbering of joint actions, the first player's changes fastest."""
@@ -175,10 +189,14 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.node.kind == "terminal"
 
     def returns(self) -> list[float]:
-        return self.node.returns()
+        return _rotated(self.node.returns(), self.shift)
 
     def __str__(self) -> str:
         return str(self.node.view())
+
+
+def _rotated(values: list[Any], first: int) -> list[Any]:
+    return [*values[first:], *values[:first]]
 
 
 class SpielObserver:
@@ -197,13 +215,14 @@ class SpielObserver:
     def set_from(self, state: SpielState, player: int) -> None:
         """It raises if there is no tensor, as a learner given an empty one would play blind."""
         seen = state.node.information_tensor if self._perfect_recall else state.node.observation
-        values = seen(player)
+        values = seen(state.seat_of(player))
         self.tensor[:] = values
 
     def string_from(self, state: SpielState, player: int) -> str:
+        seat = state.seat_of(player)
         if self._perfect_recall:
-            return state.node.information_state(player)
-        return " ".join(f"{value:.4g}" for value in state.node.observation(player).tolist())
+            return state.node.information_state(seat)
+        return " ".join(f"{value:.4g}" for value in state.node.observation(seat).tolist())
 
 
 def _register(name: str, entry: registry.Entry) -> None:

@@ -6,8 +6,9 @@ import pyspiel
 import pytest
 from open_spiel.python import policy
 from open_spiel.python.algorithms import exploitability, generate_playthrough, ismcts, mcts
+from open_spiel.python.bots import uniform_random
 from spellrace import agents, envs, evaluation
-from support import EVERY_TABLE, SMALL_BOARD
+from support import EVERY_TABLE, SMALL_BOARD, decisions
 
 
 @pytest.mark.parametrize(("name", "players"), EVERY_TABLE)
@@ -97,6 +98,68 @@ def test_its_policies_and_bots_can_be_entered():
     searching = ismcts.ISMCTSBot(envs.openspiel_game(game), evaluator, 1.0, 5)
     result = evaluation.tournament(game, [searching, "random"], games=8)
     assert {row["agent"] for row in result.standings} == {"ISMCTSBot", "random"}
+
+
+@pytest.mark.parametrize("name", ["spellbook", "alfea"])
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_bot_that_was_made_for_one_player_plays_any_seat(name, number):
+    in_python = uniform_random.UniformRandomBot(number, np.random.RandomState(0))
+    for bot in (in_python, pyspiel.make_uniform_random_bot(number, 1)):
+        assert evaluation.match(envs.load(name, players=3), bot, games=2).games == 2
+
+
+class Noting(pyspiel.Bot):
+    """Player 1. It plays each game out from what it is shown, and notes what it sees."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen, self.returns = [], []
+
+    def step(self, state):
+        self.seen.append(state.observation_tensor(1))
+        end, rng = state.clone(), np.random.default_rng(0)
+        while not end.is_terminal():
+            end.apply_action(rng.choice(end.legal_actions()))
+        seats = [end.node.observation(seat).tolist() for seat in range(3)]
+        self.returns.append(
+            (end.returns()[1], end.node.returns()[seats.index(end.observation_tensor(1))])
+        )
+        return state.legal_actions(1)[0]
+
+
+@pytest.mark.parametrize(
+    "game",
+    [envs.load("spellbook", players=3, **SMALL_BOARD), envs.load("alfea", players=3, glory=1)],
+)
+def test_such_a_bot_is_shown_its_own_observation_and_return(game):
+    agent = agents.load(bot := Noting(), game)
+    observations, masks = decisions(game, count=2, steps=8)
+    choosing = masks.sum(axis=1) > 1
+    bot.seen.clear()
+    agent.act(observations, masks, np.random.default_rng(0))
+    assert np.allclose(bot.seen, observations[choosing])
+    told, true = zip(*bot.returns, strict=True)
+    assert told == true
+
+
+def test_a_bot_that_would_crash_is_refused():
+    with pytest.raises(envs.InputError, match=r"player of OpenSpiel's .* from 0 to 1, not 2"):
+        agents.load(uniform_random.UniformRandomBot(2, np.random.RandomState(0)), "spellbook")
+    evaluator = pyspiel.RandomRolloutEvaluator(1, 0)
+    in_cpp = pyspiel.MCTSBot(envs.openspiel_game("spellbook"), evaluator, 1, 5, 10, False, 0, False)
+    with pytest.raises(envs.InputError, match=r"C\+\+ MCTSBot"):
+        agents.load(in_cpp, "spellbook")
+
+
+def test_bots_and_policies_of_the_turn_based_form_play_a_simultaneous_game():
+    game = envs.load("alfea_mini")
+    spiel, rng = pyspiel.convert_to_turn_based(envs.openspiel_game(game)), np.random.RandomState(0)
+    searching = mcts.MCTSBot(spiel, 1, 4, mcts.RandomRolloutEvaluator(1, rng), random_state=rng)
+    assert evaluation.match(game, searching, games=8).games == 8
+    theirs = AsPolicy(spiel, agents.load("greedy", game))
+    assert (
+        evaluation.exploit(game, theirs).nash_conv == evaluation.exploit(game, "greedy").nash_conv
+    )
 
 
 def test_one_that_reads_histories_is_refused_with_the_reason():
