@@ -85,6 +85,7 @@ class AecEnv(Seats, AECEnv[str, Observation, Any]):
         if seat is not None:
             observation, mask = table.copiers[seat]
         else:
+            self._checked_agent(agent)  # only `chance` may see everything
             observation, mask = self.state, self._possible_outcomes
         return (
             observation() if self._flat else {"observation": observation(), "action_mask": mask()}

@@ -4,7 +4,6 @@ from typing import Any
 
 from pettingzoo import ParallelEnv as PettingZooParallelEnv
 
-from ...common.errors import InputError
 from ..engine.registry import GameLike
 from ..engine.rulebook import TERMINAL
 from .seats import Observation, Seats
@@ -67,7 +66,7 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
         table, count, infos = self._table, self._num_actions, {}
         if table.kind == TERMINAL or self._steps == self.max_cycles:
             raise self._no_game()
-        if len(actions) != len(self._seats):
+        if actions.keys() != self._seats.keys():
             actions = self._with_waiting_seats(actions)
         moves, choices = table.moves, table.legal
         for agent, seat in self._seats.items():
@@ -90,7 +89,7 @@ class ParallelEnv(Seats, PettingZooParallelEnv[str, Observation, Any]):
 
     def _with_waiting_seats(self, actions: dict[str, Any]) -> dict[str, Any]:
         for agent in actions.keys() - self._seats.keys():
-            raise InputError(f"unknown agent {agent!r}; the agents are {self._players}")
+            self._checked_agent(agent)
         waiting = (agent for agent, seat in self._seats.items() if not self._table.legal[seat])
         return dict.fromkeys(waiting, self.game.idle_action) | actions
 

@@ -5,7 +5,7 @@ from typing import Any
 from gymnasium import spaces
 
 from ...common.arrays import Array
-from ...common.errors import InputError
+from ...common.errors import InputError, brief, suggest
 from ..display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ..display.replay import Replay
 from ..engine.registry import GameLike, load
@@ -15,6 +15,12 @@ from .actions import ActionChecker, checked_limit
 from .spaces import is_flat, observation_box, seat_space, state_box
 
 Observation = Any  # a dict of arrays, or with `observation="flat"` one array
+
+
+class UnknownAgentError(InputError, KeyError):
+    """A `KeyError` too, as PettingZoo's own envs raise that."""
+
+    __str__ = InputError.__str__  # a KeyError's would put the message in quotes
 
 
 class Seats:
@@ -72,11 +78,11 @@ class Seats:
 
     def observation_space(self, agent: str) -> Any:
         """The same for every seat."""
-        return self.observation_spaces[agent]
+        return self.observation_spaces[self._checked_agent(agent)]
 
     def action_space(self, agent: str) -> Any:
         """`Discrete`, and the same for every seat."""
-        return self.action_spaces[agent]
+        return self.action_spaces[self._checked_agent(agent)]
 
     def state(self) -> Array:
         """Every seat's observation in a row, for centralised critics."""
@@ -105,6 +111,13 @@ class Seats:
         self._table.start(seed)
         self._started, self._steps = True, 0
         self.agents = self.possible_agents.copy()
+
+    def _checked_agent(self, agent: str) -> str:
+        if agent not in self.possible_agents:
+            raise UnknownAgentError(
+                f"unknown agent {brief(agent)}; {suggest(agent, self.possible_agents)}"
+            )
+        return agent
 
     def _require_start(self) -> None:
         if not self._started:

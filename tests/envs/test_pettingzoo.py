@@ -157,3 +157,35 @@ def test_a_copy_made_in_mid_game_continues_identically(name, clone):
         env.step(lowest(env))
     twin = clone(env)
     assert play_out(twin) == play_out(env)
+
+
+@pytest.mark.parametrize("observation", ["dict", "flat"])
+@pytest.mark.parametrize("name", ["player0", "player_2", "chance", 0, None])
+def test_an_unknown_agent_is_shown_nothing(observation, name):
+    env = envs.aec_env("spellbook", observation=observation)
+    env.reset(seed=0)
+    for method in (env.observe, env.observation_space, env.action_space):
+        with pytest.raises(envs.InputError, match=r"^unknown agent .*Allowed: player_0, player_1$"):
+            method(name)
+
+
+def test_a_mistyped_name_among_a_full_set_of_actions_is_named():
+    env = envs.parallel_env("spellbook")
+    env.reset(seed=0)
+    with pytest.raises(envs.InputError, match="'player1'; did you mean 'player_1'"):
+        env.step({"player_0": 0, "player1": 0})
+
+
+def test_a_copy_knows_the_future_and_the_secrets_but_a_resampled_state_does_not():
+    env = envs.aec_env("alfea")
+    env.reset(seed=0)
+    twin, state = copy.deepcopy(env), env.game_state()
+    assert np.array_equal(twin.state(), env.state())
+    assert play_out(twin) == play_out(env)
+    fair = [state.resample_from_infostate(0, seed) for seed in range(8)]
+    assert {one.information_state(0) for one in fair} == {state.information_state(0)}
+    assert len({one.observation(1).tobytes() for one in fair}) > 1
+    branch = fair[0]
+    while branch.kind != "chance":
+        branch.apply([branch.legal_actions(seat)[0] for seat in range(4)])
+    assert len(branch.chance_outcomes()) > 1
