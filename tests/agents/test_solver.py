@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation
 from spellrace.agents.wizard_race.solver import iteration
-from support import SMALL_BOARD, decks, played, race_boards, race_numbers, random_walk
+from support import SMALL_BOARD, arranged, decks, played, race_boards, race_numbers, random_walk
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +93,16 @@ def test_exact_results_are_what_the_batch_plays_whatever_the_numbers(numbers, de
     exact = evaluation.exact_match(game, ["tactician", "random"])["win_rates"][0]
     found = evaluation.match(game, ["tactician", "random"], 20_000).win_rates[0]
     assert found == pytest.approx(exact, abs=4 * 0.5 / 20_000**0.5)
+
+
+def test_hands_that_the_deck_cannot_deal_are_not_solved_or_answered():
+    game = envs.load("spellbook_open", tiles=12, events=[], hand_limit=2, deck=[0, 1, 0, 2, 1])
+    solution = agents.solve(game, cache=False)
+    assert solution.positions == 2 * (12 * 10) ** 2
+    assert solution.first_player_wins == pytest.approx(0.664422, abs=2e-6)
+    for hands, held in (([[1], [0]], [1, 0]), ([[0], [1]], [0, 1])):
+        with pytest.raises(envs.InputError, match=r"the deck of .* lacks"):
+            values_at(solution, arranged(game, hands=hands, held=held))
 
 
 def test_the_error_bound_holds_when_the_solver_stops_early(monkeypatch):

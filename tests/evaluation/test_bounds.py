@@ -116,6 +116,13 @@ def test_the_bounds_are_ordered_on_random_boards(board, hand_limit, agent):
     assert most - least < 0.05
 
 
+def test_a_deck_of_few_kinds_needs_small_tables():
+    game = envs.load("spellbook", tiles=12, events=[], hand_limit=4, deck=[0, 1, 0, 0, 0])
+    both = evaluation.exploit(game, "greedy", bounds=True, games=200, memory_limit_gb=0.01)
+    assert both.best_response_wins_at_most == pytest.approx(0.502419, abs=2e-6)
+    assert both.legal_wins.value == pytest.approx(0.502419, abs=0.02)
+
+
 def test_removing_luck_stays_unbiased_with_hidden_hands():
     bots = {"greedy": agents.load("greedy", SMALL), "it": VILLAIN}
     policies = [ExactPolicy(*one) for one in bots.items()]
@@ -131,7 +138,7 @@ def test_removing_luck_stays_unbiased_with_hidden_hands():
 
 def test_the_command_the_task_and_the_named_response(capsys):
     board = ["--set=tiles=12", "--set=events=[]", "--set=hand_limit=1"]
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["exploit", "spellbook", "greedy", "--bounds", "--games=500", "--json", *board])
     printed = json.loads(capsys.readouterr().out)
     assert 0.5 <= printed["best_response_wins_at_least"] < printed["best_response_wins_at_most"]

@@ -11,11 +11,10 @@ from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
 from ...exact import ExactPolicy
 from ...interface import only_actions
-from ...search.observation_check import check_imaginable
 from ...specs import load
 from . import belief, hands, iteration
 from .response import Contest
-from .tables import HERO, VILLAIN, Tables, all_hands, solvable
+from .tables import HERO, VILLAIN, Tables, possible_hands, solvable
 
 _LATE = (
     "the agent's hand one turn late: a freshly drawn card stays unknown until the agent next has a "
@@ -54,7 +53,7 @@ class Believer:
     name = "responder"
 
     def __init__(self, game: WizardRace, tables: Tables) -> None:
-        self.game, self._tables, self._hands = game, tables, len(all_hands(game.hand_limit))
+        self.game, self._tables, self._hands = game, tables, len(possible_hands(game))
         self.memory_size = self._hands + game.observation_size + 1
 
     def beliefs(self, observations: Array, memory: Array) -> Array:
@@ -62,7 +61,7 @@ class Believer:
         before, earlier = np.split(memory[:, :-1], [self._hands], axis=1)
         known, actions = before.any(axis=1), memory[:, -1].astype(np.int64)
         played = actions[known, None] == np.arange(self.game.num_actions)
-        check_imaginable(self.game, earlier[known], played)
+        hands.check_tabulated(self.game, earlier[known], played)
         past = np.ascontiguousarray(earlier), actions * known, np.ascontiguousarray(before, float)
         found = belief.updated(self.game, self._tables, *past, observations)
         # No way leads here if the opponent is not the agent that the tables were made for.
@@ -74,7 +73,7 @@ class Believer:
     def act_with_memory(
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
     ) -> tuple[Array, Array]:
-        observations, masks = check_imaginable(self.game, observations, masks)
+        observations, masks = hands.check_tabulated(self.game, observations, masks)
         beliefs = self.beliefs(observations, np.asarray(memory, np.float32))
         actions, rows = only_actions(masks)
         seen = observations[rows], masks[rows], beliefs[rows]

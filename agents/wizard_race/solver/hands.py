@@ -4,10 +4,25 @@ import numpy as np
 from scipy import special
 
 from ....common.arrays import Array
+from ....common.errors import InputError
 from ....envs.wizard_race import effects
 from ....envs.wizard_race.game import WizardRace
 from ....envs.wizard_race.observation import CARDS_SCALE
-from .tables import HAND_BASE, Tables, all_hands
+from ...search.observation_check import check_imaginable
+from .tables import HAND_BASE, Tables, possible_hands
+
+
+def check_tabulated(game: WizardRace, observations: Array, masks: Array) -> tuple[Array, Array]:
+    """`check_imaginable`, and that every hand on show has a number in the tables."""
+    observations, masks = check_imaginable(game, observations, masks)
+    for card in np.flatnonzero(game.draw_chances == 0):
+        columns = [game.layout[f"hand[{wizard}]"].start + card for wizard in range(2)]
+        for row in np.flatnonzero(np.rint(observations[:, columns]).any(axis=1)):
+            raise InputError(
+                f"row {row} shows a hand with {effects.CARD_NAMES[card]}, which the deck of "
+                f"{game.in_words()} lacks"
+            )
+    return observations, masks
 
 
 def own_hands(game: WizardRace, tables: Tables, observations: Array) -> Array:
@@ -23,14 +38,14 @@ def opponents_sizes(game: WizardRace, observations: Array) -> Array:
 
 def beliefs_by_size(game: WizardRace, observations: Array, weights: Array) -> Array:
     """(n, hands) chances: the hands' `weights`, among those of the size that the opponent holds."""
-    sizes = all_hands(game.hand_limit).sum(axis=1)
+    sizes = possible_hands(game).sum(axis=1)
     fitting = weights * (sizes == opponents_sizes(game, observations)[:, None])
     return np.asarray(fitting / fitting.sum(axis=1, keepdims=True))
 
 
 def dealt_chances(game: WizardRace) -> Array:
     """Of each hand, among those of its size, if it came straight from the deck."""
-    hands = all_hands(game.hand_limit)
+    hands = possible_hands(game)
     orders = special.factorial(hands.sum(axis=1)) / special.factorial(hands).prod(axis=1)
     return np.asarray(orders * (game.draw_chances**hands).prod(axis=1))
 

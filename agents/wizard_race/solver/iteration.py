@@ -16,8 +16,8 @@ from ....envs.jit.compiler import records
 from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
 from ...exact import NoExactAnswerError
-from ...search.observation_check import check_imaginable
 from . import bellman
+from .hands import check_tabulated
 from .tables import DIE, HERO, LANDED, SETTLED, TURN, VILLAIN, Tables
 
 _ALL_STAGES = (DIE, TURN, SETTLED, LANDED)
@@ -44,7 +44,7 @@ def action_values(
     beliefs: Array | None = None,
 ) -> Array:
     """`beliefs` are (rows, hands) chances of the opponent's hand, where that is hidden."""
-    observations, masks = check_imaginable(game, observations, masks)
+    observations, masks = check_tabulated(game, observations, masks)
     beliefs = np.zeros((len(masks), 0)) if beliefs is None else np.ascontiguousarray(beliefs, float)
     values, states = np.where(masks, 0.0, np.nan), records(game.state_type)
     seen = observations, masks, beliefs

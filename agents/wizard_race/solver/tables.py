@@ -58,24 +58,33 @@ class Tables(NamedTuple):
 
 
 @functools.cache
-def all_hands(limit: int) -> Array:
-    """Every hand as counts by card, smallest first."""
+def all_hands(limit: int, kinds: tuple[int, ...] = tuple(range(effects.CARDS))) -> Array:
+    """Every hand of these kinds of card, as counts by card, smallest first."""
     drawn = (
         cards
         for size in range(limit + 1)
-        for cards in itertools.combinations_with_replacement(range(effects.CARDS), size)
+        for cards in itertools.combinations_with_replacement(kinds, size)
     )
     return np.array([[cards.count(card) for card in range(effects.CARDS)] for cards in drawn])
 
 
-def hands_with_room(limit: int) -> int:
-    return math.comb(limit - 1 + effects.CARDS, effects.CARDS)
+def possible_hands(game: WizardRace) -> Array:
+    """The hands that the tables number: those with no card that the deck lacks."""
+    return all_hands(game.hand_limit, tuple(np.flatnonzero(game.draw_chances).tolist()))
+
+
+def hands_with_room(limit: int, kinds: int = effects.CARDS) -> int:
+    return math.comb(limit - 1 + kinds, kinds)
+
+
+def possible_hands_with_room(game: WizardRace) -> int:
+    return hands_with_room(game.hand_limit, int(np.count_nonzero(game.draw_chances)))
 
 
 def count_positions(game: WizardRace) -> int:
     """The positions at the start of a turn: places, hands, and the others' marks."""
     seats = game.num_players
-    return int((game.settings.hat * len(all_hands(game.hand_limit))) ** seats * 2 ** (seats - 1))
+    return int((game.settings.hat * len(possible_hands(game))) ** seats * 2 ** (seats - 1))
 
 
 def solvable(
@@ -120,7 +129,7 @@ def empty_tables(
     game: WizardRace, fixed: tuple[bool, bool] = (False, False), late: bool = False
 ) -> Tables:
     """Zeroed tables. Pages that are never written take no memory."""
-    hands, hat = all_hands(game.hand_limit), game.settings.hat
+    hands, hat = possible_hands(game), game.settings.hat
     digits = HAND_BASE ** np.arange(effects.CARDS)
     numbers = np.full(HAND_BASE**effects.CARDS, NO_HAND)
     codes = hands @ digits
@@ -129,7 +138,9 @@ def empty_tables(
     places = hat, hat
     spots = (*places, MARKINGS, len(hands), len(hands))
     turn_width = len(TURN_ACTIONS) if game.hand_limit else 1
-    with_card = np.where(room, numbers.take(codes[:, None] + digits, mode="clip"), NO_HAND)
+    # A card that the deck lacks has no chance, so any other may stand in for it.
+    drawn = np.where(game.draw_chances > 0, digits, digits[game.draw_chances.argmax()])
+    with_card = np.where(room, numbers.take(codes[:, None] + drawn, mode="clip"), NO_HAND)
     if late:
         with_card = np.vstack([with_card, with_card[room[:, 0]]])
     return Tables(
@@ -145,6 +156,6 @@ def empty_tables(
         advances=np.zeros((2, 3, *spots)),
         strikes_first=np.zeros((2, *spots)),
         takes_higher=np.zeros(
-            (2, *places, 2, hands_with_room(game.hand_limit), len(hands), math.comb(r.FACES, 2))
+            (2, *places, 2, possible_hands_with_room(game), len(hands), math.comb(r.FACES, 2))
         ),
     )

@@ -23,8 +23,8 @@ from .tables import (
     OTHER_MARKED,
     TURN_ACTIONS,
     Tables,
-    all_hands,
-    hands_with_room,
+    possible_hands,
+    possible_hands_with_room,
 )
 
 _ROWS_AT_ONCE = 4096
@@ -46,7 +46,7 @@ def tabulate(
     game: WizardRace, tables: Tables, side: int, policy: ExactPolicy, report: Report
 ) -> None:
     """Fill in one side's probabilities."""
-    states, hands = records(game.state_type), all_hands(game.hand_limit)
+    states, hands = records(game.state_type), possible_hands(game)
     rows = np.empty((2, game.observation_size), np.float32)
     grid, sizes = functools.lru_cache(maxsize=8)(_grid), hands.sum(axis=1)
     # Hidden hands of one size look alike, so only the first of each is asked about.
@@ -54,7 +54,7 @@ def tabulate(
     for own in range(game.settings.hat):
         for choices in _choices_at(game, tables, side, own):
             table, pairs = choices.table, len(_DICE) if choices.phase == r.DICE_CHOICE else 1
-            own_hands = hands_with_room(game.hand_limit) if choices.after_cast else len(hands)
+            own_hands = possible_hands_with_room(game) if choices.after_cast else len(hands)
             asked = [range(own_hands), range(len(hands))]  # the mover's hands, and the other's
             hidden = int(choices.phase != r.DUEL_CHOICE and choices.cause != BY_OTHERS_SPELL)
             twins = alike[asked[hidden]]
