@@ -23,6 +23,9 @@ def record(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")] = False,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
+    observation: Annotated[
+        str, typer.Option(metavar="dict|flat", help="For Minari; flat puts the masks in the infos.")
+    ] = "dict",
 ) -> None:
     """Write agents' games as trajectories."""
     from .. import evaluation
@@ -30,6 +33,13 @@ def record(
     with quiet_output(as_json):
         loaded = options.load_game(game, changes)
         result = evaluation.record(
-            loaded, agents, games, seed, out=out, minari=minari, overwrite=overwrite
+            loaded,
+            agents,
+            games,
+            seed,
+            out=out,
+            minari=minari,
+            observation=observation,
+            overwrite=overwrite,
         )
     show(result, as_json)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...agents.specs import AgentsLike
+from ...agents.specs import AgentsLike, entrants
 from ...common import limits
 from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...common.progress import progress_bar
 from ...common.showing import Part, Shown, TextTable
+from ...envs.adapters.spaces import is_flat
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
@@ -68,6 +69,7 @@ def record(
     *,
     out: PathLike | None = None,
     minari: str | None = None,
+    observation: str = "dict",
     overwrite: bool = False,
     progress: bool = True,
     **settings: Any,
@@ -82,7 +84,9 @@ def record(
         out: An NPZ file, with one row a decision in `games`, `seats`, `observations`, `masks`,
             `actions`, `rewards`, `terminated` and `truncated`.
         minari: An id such as `"alfea/polite-v0"`, for a data set in Minari's own folder. It has an
-            episode for each seat of each game.
+            episode for each seat of each game, and `recover_environment()` gives one seat's env.
+        observation: For Minari, `"dict"`, or `"flat"` for the array alone, with `action_mask` in
+            the infos.
         overwrite: Whether what is there may be replaced.
         progress: Whether to show a progress bar on a terminal.
         **settings: Game settings to change.
@@ -99,10 +103,12 @@ def record(
     """
     game = registry.load(game, **settings)
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
+    flat = is_flat(observation)
     if out is None and minari is None:
         raise InputError("say where the games go: --out FILE.npz, --minari ID, or both")
     path = None if out is None else _free_file(user_path(out), overwrite)
-    line_up, decisions = seated(game, agents), 0
+    named = entrants(agents)
+    line_up, decisions = seated(game, named), 0
     labels = [label for label, _ in line_up]
     header = {"format": FORMAT, "version": VERSION, **game.identity(), "agents": labels}
     header |= {"observation_version": game.version, "games": games, "seed": seed}
@@ -112,7 +118,8 @@ def record(
             require_extra("minari", "Writing a Minari data set", "minari", "h5py")
             from .minari_sets import minari_writer
 
-            writers.append(open_ones.enter_context(minari_writer(minari, game, header, overwrite)))
+            writer = minari_writer(minari, game, header, overwrite, named, flat)
+            writers.append(open_ones.enter_context(writer))
         if path is not None:
             writers.append(open_ones.enter_context(npz_writer(path, header)))
         with progress_bar("recording", games, progress) as report:

@@ -1,4 +1,9 @@
 import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import minari
 import numpy as np
@@ -7,6 +12,7 @@ import pytest
 from spellrace import agents, envs, evaluation
 from spellrace.cli.main import main
 from spellrace.evaluation.recording import rows
+from support import ROOT, SMALL_BOARD
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +70,69 @@ def test_minari_loads_an_episode_for_each_seat_of_each_game(tmp_path, monkeypatc
     assert minari.load_dataset("race/greedy-v0").total_episodes == 2
 
 
+@pytest.mark.parametrize("observation", ["dict", "flat"])
+def test_minari_recovers_an_env_that_repeats_the_recorded_game(observation):
+    game, line_up = envs.load("spellbook", **SMALL_BOARD), ["random", "tactician"]
+    flat = {"observation": "flat"} if observation == "flat" else {}
+    evaluation.record(game, line_up, 1, seed=5, minari="one-v0", **flat)
+    dataset = minari.load_dataset("one-v0")
+    env, episode = dataset.recover_environment(seat=0), dataset[0]
+    assert (env.unwrapped.game, env.unwrapped.others) == (game, line_up)
+    assert env.observation_space == dataset.observation_space
+    assert env.spec.max_episode_steps > game.max_length
+    seen, info = env.reset(seed=5)
+    if flat:
+        assert np.array_equal(seen, episode.observations[0])
+        assert np.array_equal(info["action_mask"], episode.infos["action_mask"][0])
+    rewards = [env.step(action)[1] for action in episode.actions]
+    assert rewards == episode.rewards.tolist()
+
+
+def test_the_reordering_in_the_docs_gives_whole_episodes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "docs/libraries.md").read_text(), {}
+    exec(re.search(r"```python\n([^`]*lexsort[^`]*)```", page)[1], names)
+    ordered = names["rows"]
+    owners = ordered["games"] * 4 + ordered["seats"]
+    changes = np.diff(owners, append=-1) != 0
+    assert np.array_equal(changes, ordered["terminated"] | ordered["truncated"])
+    assert changes.sum() == len(set(owners))
+
+
+def recorded_apart(preparation, *arguments):
+    """`spellrace record` in a process of its own, over a data set of two episodes."""
+    evaluation.record("spellbook", "greedy", 1, minari="kept/old-v0")
+    code = f"{preparation}\nfrom spellrace.cli.main import main\nmain()"
+    command = [sys.executable, "-c", code, "record", "spellbook", "greedy", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def hidden_files():
+    return list(Path(os.environ["MINARI_DATASETS_PATH"]).rglob(".*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on a file's size")
+def test_running_out_of_room_gives_one_error_and_keeps_the_old_data_set():
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1_024_000,) * 2)"
+    done = recorded_apart(limit, "--games=100", "--minari=kept/old-v0", "--overwrite")
+    assert (done.returncode > 0, "Traceback" in done.stderr) == (True, False)
+    assert done.stderr.count("File too large") == 1
+    assert (minari.load_dataset("kept/old-v0").total_episodes, hidden_files()) == (2, [])
+
+
+def test_a_kill_while_overwriting_loses_nothing_and_is_swept_by_the_next_run():
+    dying = (
+        "import os, pathlib; rename = pathlib.Path.rename\n"
+        "pathlib.Path.rename = lambda a, b: os._exit(9) if a.suffix == '.partial' else rename(a, b)"
+    )
+    done = recorded_apart(dying, "--games=2", "--minari=kept/old-v0", "--overwrite")
+    assert (done.returncode, bool(hidden_files())) == (9, True)
+    with pytest.raises(envs.InputError, match="--overwrite"):
+        evaluation.record("spellbook", "greedy", 3, minari="kept/old-v0")
+    evaluation.record("spellbook", "greedy", 1, minari="another-v0")
+    assert (minari.load_dataset("kept/old-v0").total_episodes, hidden_files()) == (2, [])
+
+
 def test_long_games_are_held_a_few_at_a_time():
     assert rows.unit_size(envs.load("alfea")) == rows.unit_size(envs.load("spellbook")) == 4096
     assert rows.unit_size(envs.load("spellbook", players=5, laps=10)) < 300
@@ -71,7 +140,7 @@ def test_long_games_are_held_a_few_at_a_time():
 
 def test_a_fault_or_a_refusal_leaves_what_was_there(tmp_path, capsys):
     file = tmp_path / "kept/games.npz"
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         main(["record", "alfea", "greedy", "--games=5", f"--out={file}", "--json"])
     assert json.loads(capsys.readouterr().out)["decisions"] == len(np.load(file)["actions"])
     before, failing = file.read_bytes(), own_agents.FailsLate(calls=0)
