@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pig  # noqa: F401  (importing it registers the game)
 import pytest
 from spellrace import envs
 from terminals import Sitting, first_choices

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pig  # noqa: F401  (importing it registers the game)
 import pytest
 from PIL import Image
 from spellrace import envs
