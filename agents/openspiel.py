@@ -158,7 +158,7 @@ class _Imagined(SpielState):
         return _Imagined(self.get_game(), observation, int(share * 2**53), player_id)
 
 
-def _no_history(*arguments: Any) -> Any:
+def _no_history(*arguments: Any, **keywords: Any) -> Any:
     raise LookupError("it asked for the history")
 
 
