@@ -1,6 +1,5 @@
 """A unit of games as rows of decisions."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -62,12 +61,13 @@ class _Shelf:
 
 
 def units(game: Game, line_up: Sequence[Entrant], seed: int, games: int) -> Iterator[Unit]:
-    """A unit's observations hold good while the next is played, and no longer."""
+    """A unit's observations hold good only until the next is played."""
     size = unit_size(game)
-    as_played, *in_order = (_Shelf(game.observation_size) for _ in range(3))
-    for first, shelf in zip(range(0, games, size), itertools.cycle(in_order)):
-        as_played.filled = shelf.filled = 0
-        yield _play(game, line_up, seed, range(first, min(first + size, games)), as_played, shelf)
+    as_played, in_order = _Shelf(game.observation_size), _Shelf(game.observation_size)
+    for first in range(0, games, size):
+        as_played.filled = in_order.filled = 0
+        numbers = range(first, min(first + size, games))
+        yield _play(game, line_up, seed, numbers, as_played, in_order)
 
 
 def _play(

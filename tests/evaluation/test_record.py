@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import minari
@@ -131,6 +132,16 @@ def test_a_kill_while_overwriting_loses_nothing_and_is_swept_by_the_next_run():
         evaluation.record("spellbook", "greedy", 3, minari="kept/old-v0")
     evaluation.record("spellbook", "greedy", 1, minari="another-v0")
     assert (minari.load_dataset("kept/old-v0").total_episodes, hidden_files()) == (2, [])
+
+
+def test_memory_does_not_grow_with_the_games(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "UNIT_GAMES", 50)
+    evaluation.record("alfea", "random", 1, out=tmp_path / "first.npz")  # loads the kernels
+    tracemalloc.start()
+    result = evaluation.record("alfea", "random", 2000, out=tmp_path / "many.npz")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < result.path.stat().st_size / 3
 
 
 def test_long_games_are_held_a_few_at_a_time():
