@@ -5,7 +5,6 @@ observation, with whatever is hidden drawn at random. An agent also plays any se
 that was made for one player the seats are renumbered.
 """
 
-import contextlib
 from typing import Any
 
 import numpy as np
@@ -63,10 +62,23 @@ def _forms(player: Any, game: Game) -> list[Any]:
 
 def _player_asked_about(bot: Any, game: Game) -> int | None:
     """A C++ bot does not tell its number, but gives it away when it asks for its actions."""
-    probe = _Probe(load_game(game))
-    with contextlib.suppress(Exception):
+    in_cpp, spiel = type(bot) is pyspiel.Bot, load_game(game)
+    try:
+        if in_cpp:  # it may follow the game on a copy, which must be a probe too
+            probe = _GameFrom(spiel.new_initial_state(), _Probe).new_initial_state()
+            bot.restart_at(probe)
+        else:
+            probe = _PythonProbe(spiel)
         bot.step(probe)
-    return probe.asked_about
+    except _AskedError as asked:
+        return int(asked.args[0]) if asked.args[0] >= 0 else None
+    except Exception as error:
+        if in_cpp:
+            raise InputError(
+                "this C++ bot of OpenSpiel's cannot be an agent: it does not show which player it "
+                "plays, and could crash on another's turn. Rate it in OpenSpiel"
+            ) from error
+    return None
 
 
 def _stated_player(bot: Any) -> Any:
@@ -116,19 +128,29 @@ class _SpielBot:
         return np.asarray(actions)
 
 
-class _Probe(SpielState):
-    """A node at which every player may be asked about. It ends the bot's step at the first."""
+class _AskedError(Exception):
+    """It ends a bot's step, and holds the player that the bot asked about."""
 
-    asked_about: int | None = None
+
+class _Probe(SpielState):
+    """A node at which every player may be asked about."""
 
     def current_player(self) -> Any:
         return pyspiel.PlayerId.SIMULTANEOUS
 
-    def _note(self, player: int) -> Any:
-        self.asked_about = player if player >= 0 else None
-        raise LookupError("the probe has its answer")
+    def _legal_actions(self, player: int) -> list[int]:
+        if player >= 0:
+            raise _AskedError(player)
+        return [0]
 
-    _legal_actions = seat_of = _note
+
+class _PythonProbe(_Probe):
+    """A Python bot may observe first, or search without end, so any question stops it."""
+
+    def _legal_actions(self, player: int) -> Any:
+        raise _AskedError(player)
+
+    seat_of = _legal_actions
 
 
 class _Imagined(SpielState):
@@ -177,15 +199,15 @@ class _Forgetful(_Imagined):
 
 
 class _GameFrom(SpielGame):
-    """A game that begins at `first`, as OpenSpiel's wrappers can be given no other state."""
+    """A game that begins at `first`, as OpenSpiel makes wrapped states and copies from that."""
 
-    def __init__(self, first: SpielState) -> None:
-        self._first, game = first, first.get_game()
+    def __init__(self, first: SpielState, state_type: type[SpielState] = SpielState) -> None:
+        self._first, self._state_type, game = first, state_type, first.get_game()
         self.entry = game.entry
         super().__init__(game.get_parameters())
 
     def new_initial_state(self) -> SpielState:
-        state = SpielState(self)
+        state = self._state_type(self)
         state.node, state.shift = self._first.node.clone(), self._first.shift
         return state
 

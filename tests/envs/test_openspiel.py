@@ -149,6 +149,9 @@ def test_a_bot_that_would_crash_is_refused():
     in_cpp = pyspiel.MCTSBot(envs.openspiel_game("spellbook"), evaluator, 1, 5, 10, False, 0, False)
     with pytest.raises(envs.InputError, match=r"C\+\+ MCTSBot"):
         agents.load(in_cpp, "spellbook")
+    stateful = pyspiel.make_stateful_random_bot(envs.openspiel_game("spellbook"), 1, 1)
+    with pytest.raises(envs.InputError, match="does not show which player"):
+        agents.load(stateful, "spellbook")
 
 
 def test_bots_and_policies_of_the_turn_based_form_play_a_simultaneous_game():
