@@ -116,7 +116,7 @@ def test_with_its_statistics_a_normalised_model_keeps_its_logits(tmp_path):
     model = MaskablePPO("MlpPolicy", env, n_steps=64, seed=0).learn(128)
     model.save(tmp_path / "model.zip")
     np.savez(tmp_path / "stats.npz", mean=env.obs_rms.mean, var=env.obs_rms.var, clip=2)
-    with pytest.raises(SystemExit, match="0"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         options = ["--game=spellbook", f"--normalisation={tmp_path / 'stats.npz'}"]
         main(["import", str(tmp_path / "model.zip"), *options])
     observations, masks = decisions(GAME, count=8)

@@ -53,8 +53,8 @@ class TensorBuffer(MaskableRolloutBuffer):
         self,
         *arguments: Any,
         features: int,
-        flatten: Callable[[Any], Tensor],
         dtype: torch.dtype,
+        flatten: Callable[[Any], Tensor] = torch.as_tensor,
         **options: Any,
     ) -> None:
         self._features, self._flatten, self._dtype = features, flatten, dtype
@@ -100,7 +100,7 @@ class TensorBuffer(MaskableRolloutBuffer):
         log_prob: Tensor,
         action_masks: Array | None = None,
     ) -> None:
-        self.stage(obs, self._flatten(obs), action_masks)
+        self.stage(self._flatten(obs), action_masks, obs)
         self.values[self.pos] = value.flatten().cpu().numpy()
         self.add_step(torch.as_tensor(action).flatten(), log_prob, reward, episode_start)
 
@@ -122,7 +122,7 @@ class TensorBuffer(MaskableRolloutBuffer):
             )
 
     def stage(
-        self, observations: Any, inputs: Tensor, masks: Array | None
+        self, inputs: Tensor, masks: Array | None, observations: Any = None
     ) -> tuple[Tensor, Tensor]:
         """Keep what the envs show at this step, and return it as the actor takes it."""
         if not is_flat(self.observation_space):

@@ -143,7 +143,7 @@ class FastPPO(MaskablePPO):
             for n_steps in range(n_rollout_steps):  # noqa: B007
                 action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
                 inputs = self._inputs(player, rollout_buffer, action_masks)
-                obs_tensor, penalties = rollout_buffer.stage(self._last_obs, inputs, action_masks)
+                obs_tensor, penalties = rollout_buffer.stage(inputs, action_masks, self._last_obs)
                 chosen, log_probs = stacks.sample(obs_tensor, penalties)
                 actions = chosen.cpu().numpy()
                 new_obs, rewards, dones, infos = env.step(actions)
