@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 from ..common import limits
 from ..common.errors import InputError, brief, suggest
+from ..common.files import PathLike
 from ..common.reading import as_text, parse_value
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from .built_in import BUILT_IN, maker_of, names_for
-from .interface import Agent, can_act
+from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights
 from .population import as_one
@@ -94,10 +95,16 @@ def entrant(agent: AgentLike) -> Entrant:
     if isinstance(agent, Entrant):
         return agent
     if isinstance(agent, os.PathLike):
-        return _labelled(os.fspath(agent), os.fspath(agent))
+        return _labelled(os.fspath(agent), spec_of(agent))
     if not isinstance(agent, str):
         return _labelled(getattr(agent, "name", type(agent).__name__), agent)
     return _labelled(*_split_label(_checked_length(agent)))
+
+
+def spec_of(path: PathLike) -> str:
+    """A run in a folder called `champion` must not be taken for the built-in agent."""
+    text = os.fspath(path)
+    return f".{os.sep}{text}" if text in BUILT_IN else text
 
 
 def _labelled(label: object, source: AgentLike) -> Entrant:
@@ -299,7 +306,9 @@ def _is_openspiels(agent: Any) -> bool:
 
 
 def _checked(agent: Any, name: str, game: registry.GameLike) -> Agent:
-    if _is_torchs(agent) and not can_act(agent):
+    # A module's `act` is often its activation, and only a method makes it an agent already.
+    acts = has_memory(agent) or inspect.ismethod(getattr(agent, "act", None))
+    if _is_torchs(agent) and not acts:
         agent = pkgutil.resolve_name("spellrace.training:torch_agent")(agent, game)  # a layer up
     elif _is_openspiels(agent):
         from .openspiel import as_agent

@@ -5,12 +5,11 @@ import json
 import re
 import tomllib
 import unicodedata
-from pathlib import Path
 from typing import Any
 
 from . import limits
 from .errors import InputError, brief
-from .files import PathLike
+from .files import PathLike, user_path
 
 # `hand size = 3` is no TOML until its key is quoted, but people write it.
 _SPACED_KEY = re.compile(r"^[ \t]*+([A-Za-z]++(?: ++[A-Za-z]++)++)(?=[ \t]*=)", re.MULTILINE)
@@ -111,7 +110,7 @@ def _too_deep() -> InputError:
 
 def _read_text(path: PathLike, max_bytes: int) -> str:
     try:
-        with Path(path).open("rb") as file:
+        with user_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None

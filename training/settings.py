@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ..agents.networks.mlp import Network
 from ..agents.networks.recurrent import RecurrentNetwork
 from ..agents.single_seat.cast import DRAWS
+from ..agents.specs import spec_of
 from ..common import limits
 from ..common.errors import InputError
 from ..common.files import PathLike, check_format
@@ -34,7 +35,7 @@ _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
 
 def _path_as_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    return spec_of(value) if isinstance(value, os.PathLike) else value
 
 
 def _as_list(value: Any) -> Any:

@@ -77,6 +77,14 @@ def _parsed(name: str, text: str) -> Iterable[Any]:
 
 
 def _label(number: int, value: Any) -> str:
-    plain = value.tolist() if hasattr(value, "tolist") else value
-    text = plain if isinstance(plain, str) else json.dumps(plain, default=str).replace(" ", "")
+    text = value if isinstance(value, str) else json.dumps(value, default=_plain).replace(" ", "")
     return text if len(text) <= _LONGEST_LABEL else f"#{number + 1}"
+
+
+def _plain(value: Any) -> Any:
+    """For JSON, which knows neither NumPy's types nor a configuration library's."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, Iterable) else str(value)

@@ -217,3 +217,10 @@ def test_a_module_that_would_be_misplayed_gets_a_warning(make, words):
 def test_arguments_that_the_module_cannot_take_are_refused(options, words):
     with pytest.raises(envs.InputError, match=words):
         training.torch_agent(OddNames(), "alfea", **options)
+
+
+@pytest.mark.parametrize("activation", [nn.ReLU(), torch.tanh])
+def test_an_activation_named_act_does_not_make_a_module_an_agent(activation):
+    module = ActorCritic()
+    module.act = activation
+    assert evaluation.match("alfea", module, 4).games == 4
