@@ -2,11 +2,13 @@
 
 import base64
 import html
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 _MOST_ROWS = 16  # of a printed table
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class TextTable(NamedTuple):
@@ -54,6 +56,11 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def without_controls(text: str) -> str:
+    """For files, where tabs, new lines and all scripts' spaces are harmless."""
+    return _CONTROLS.sub(lambda found: printable(found[0]), text)
+
+
 def as_text(parts: Iterable[Part]) -> str:
     lines, tables = [], 0
     for part in parts:
@@ -66,7 +73,8 @@ def as_text(parts: Iterable[Part]) -> str:
 
 def as_html(parts: Iterable[Part]) -> str:
     # The class keeps a notebook from reading dollar signs as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, parts))}</div>'
+    body = without_controls("".join(map(_html, parts)))
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _aligned(table: TextTable) -> list[str]:

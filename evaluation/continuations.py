@@ -12,6 +12,7 @@ from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from ..envs.engine.state import State
 from ..envs.jit.compiler import kernel
+from .results import payoff_of
 
 _REDRAWN_STATES = 64  # where a game cannot imagine them in compiled code
 
@@ -43,7 +44,7 @@ class Continuations(BatchEnv):
     def play_out(
         self, agent: tuple[str, Any], before_step: Callable[[Step, Array], None] | None = None
     ) -> Array:
-        """(games, seats) wins, with `agent` in every seat. `before_step` may change the actions."""
+        """(games, seats) payoffs, with `agent` in all seats. `before_step` may change actions."""
         step, player = self.go_on(), Player(*agent, self.game, self.num_games)
         actions, returns = np.zeros(step.acting.shape, np.int64), step.rewards.copy()
         while step.acting.any():
@@ -53,13 +54,13 @@ class Continuations(BatchEnv):
                 before_step(step, actions)
             step = self.step(actions)
             returns += step.rewards
-        return self.game.scoring.wins(returns).astype(float)
+        return payoff_of(self.game).of(returns)
 
 
 def wins_after(
     state: State, seat: int, actions: Sequence[int], agent: tuple[str, Any], games: int, seed: int
 ) -> Array:
-    """(actions, games): whether the seat wins, from what it knows, if `agent` plays on for all.
+    """(actions, games): the seat's payoff, from what it knows, if `agent` plays on for all.
 
     Each column has its own dice and its own guess at what is hidden, which all actions share.
     """

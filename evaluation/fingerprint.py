@@ -1,21 +1,98 @@
-"""Digests of rules and agents, from what they do in fixed trial games."""
+"""Recognising rules and agents again, so that nothing stored is reused after they have changed."""
 
+import contextlib
+import functools
 import hashlib
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..agents.networks.mlp import Network
-from ..agents.networks.recurrent import RecurrentNetwork
-from ..agents.networks.weights import network_tensors
+from ..agents.networks.recurrent import AnyNetwork
+from ..agents.networks.run_files import names_weights, weight_files
+from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
 from ..agents.population import members_of
-from ..common.fingerprints import code_digest
+from ..agents.specs import AgentLike, Entrant, factory_behind, names_factory, split_options
+from ..common.errors import InputError
+from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
+from .provenance import Provenance, provenance_of
 
 _TRIAL_GAMES, _TRIAL_STEPS = 256, 64
+
+
+class Fingerprint:
+    """Of the `agent` that was loaded from what `named` names. Each part is worked out when used."""
+
+    def __init__(self, game: Game, named: Entrant, agent: Any) -> None:
+        self._game, (self._label, self._source), self.agent = game, named, agent
+
+    @functools.cached_property
+    def description(self) -> str:
+        """What it is, in words."""
+        agent = self.agent
+        if isinstance(agent, Network):
+            weights = b"".join(part.tobytes() for layer in agent.layers for part in layer)
+            return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
+        if digest := weights_digest(agent):
+            return f"networks {digest}, sample={[member.sample for member in members_of(agent)]}"
+        if isinstance(self._source, str):
+            return self._source
+        return f"object of {type(agent).__module__}.{type(agent).__qualname__}"
+
+    @functools.cached_property
+    def code(self) -> str:
+        """Of the user's code behind it, and the files that its options name.
+
+        A change may or may not alter its play.
+        """
+        agent = self.agent
+        parts = [factory_behind(self._source), *type(agent).__mro__, getattr(agent, "act", None)]
+        shape = isinstance(agent, Network) and (
+            agent.activation,
+            agent.reads_mask,
+            agent.normaliser,
+        )
+        own = source_digest(filter(is_users, parts))
+        return code_digest([own, shape, *_named_in_options(self._source)])[:16]
+
+    @functools.cached_property
+    def plays(self) -> str | None:
+        """Of its weights, or else its choices in trial games. None if those are never alike."""
+        return weights_digest(self.agent) or answers_digest(self._game, self._label, self.agent)
+
+    @functools.cached_property
+    def key(self) -> str | None:
+        """All that decides its results. None if it cannot be recognised again."""
+        scripts = [one for one in members_of(self.agent) if not weights_digest(one)]
+        classes = source_digest(kind for one in scripts for kind in type(one).__mro__)
+        return self.plays and f"{self.description} {self.code} {self.plays} {classes}"
+
+    @property
+    def released_key(self) -> str | None:
+        """What version 1 of a benchmark's results knew it by, which did not try built-in bots."""
+        plays = weights_digest(self.agent) or self.is_built_in or self.plays
+        return f"{self.description} {self.code} {plays}" if plays else None
+
+    @property
+    def is_built_in(self) -> bool:
+        users = is_users(type(self.agent)) or names_factory(self._source)
+        return isinstance(self._source, str) and not users
+
+    @property
+    def rounds(self) -> bool:
+        """Whether it is a network, a few of whose choices another processor's sums may tip."""
+        members = members_of(self.agent)
+        return any(isinstance(one, AnyNetwork) or hasattr(one, "module") for one in members)
+
+    @functools.cached_property
+    def provenance(self) -> Provenance:
+        return provenance_of(self._game, self._source, self.agent)
 
 
 def rules_digest(game: Game) -> str:
@@ -26,22 +103,24 @@ def rules_digest(game: Game) -> str:
     return digest.hexdigest()[:16]
 
 
-def weights_digest(agent: Any) -> str | None:
-    """Of a network of ours, or a population of them. None for any other agent."""
-    members = members_of(agent)
-    if any(type(member) not in (Network, RecurrentNetwork) for member in members):
-        return None
-    parts = [
-        [getattr(member, "activation", "relu"), list(network_tensors(member).values())]
-        for member in members
-    ]
-    return code_digest(parts[0] if len(parts) == 1 else parts)[:16]
-
-
 def answers_digest(game: Game, label: str, agent: Any) -> str | None:
     """Of an agent's choices. None if it does not make the same ones twice."""
     first, second = (_answers(game, label, agent) for _ in range(2))
     return first if first == second else None
+
+
+def _named_in_options(source: AgentLike) -> Iterator[str]:
+    """A digest of each file or factory in a spec's options, as in `responder:to=runs/mine`."""
+    for value in split_options(source)[1].values() if isinstance(source, str) else ():
+        what = split_options(value)[0] if isinstance(value, str) else ""
+        if names_weights(what):
+            with contextlib.suppress(InputError, OSError):  # a folder that is no run
+                for file in filter(Path.is_file, weight_files(what)):
+                    with file.open("rb") as opened:
+                        yield hashlib.file_digest(opened, "sha256").hexdigest()
+        elif names_factory(what) and (module := sys.modules.get(what.partition(":")[0])):
+            yield source_digest([module])
+        yield from _named_in_options(value)
 
 
 def _trial_steps(game: Game) -> Iterator[Step]:

@@ -1,6 +1,6 @@
 """One line-up, as seated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ from ..agents.specs import AgentsLike, Entrant, entrants
 from ..common import limits
 from ..common.errors import InputError
 from ..common.progress import progress_bar
-from ..common.showing import Part, Shown, TextTable
+from ..common.showing import Part, Shown
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import checked_seed
 from .playing import play_unit, unit_ranges
+from .results import as_dicts, bounds_of, results_of, results_table
 from .roster import Roster
 from .statistics import Estimate, Moments
 
@@ -27,10 +28,11 @@ class Match(Shown):
         labels: Each seat's agent.
         games: How many were played.
         seed: Their seed.
-        wins: Each seat's share of games won.
+        wins: How often each seat won outright.
         returns: Each seat's mean return.
         truncated: How many games the turn limit cut off.
         seats_return: The mean return over all seats.
+        results: For each seat its `wins`, `drawn`, `cut_off`, `win_share` and `mean_return`.
 
     Examples:
         >>> len(evaluation.match("alfea", "greedy", games=100).win_rates)
@@ -45,6 +47,7 @@ class Match(Shown):
     returns: list[Estimate]
     truncated: int
     seats_return: Estimate | None = None
+    results: list[dict[str, Estimate]] = field(default_factory=list)
 
     @property
     def win_rates(self) -> list[float]:
@@ -68,14 +71,19 @@ class Match(Shown):
             "mean_returns": self.mean_returns,
             "mean_return_intervals": [[low, high] for _, low, high in self.returns],
             "truncated": self.truncated,
+            "results": [as_dicts(figures) for figures in self.results],
         }
 
     def _parts(self) -> list[Part]:
-        figures = enumerate(zip(self.labels, self.wins, self.returns, strict=True))
-        table = TextTable(
+        results = self.results or [
+            {"wins": won, "mean_return": got}
+            for won, got in zip(self.wins, self.returns, strict=True)
+        ]
+        table = results_table(
             f"{self.game.label}: {self.games:,} games, with 95% intervals",
-            ["seat", "agent", self.game.scoring.wins_word, "mean return"],
-            [[str(seat), name, won.percent(), got.plain()] for seat, (name, won, got) in figures],
+            self.game.scoring,
+            ["seat", "agent"],
+            [([str(seat), label], results[seat]) for seat, label in enumerate(self.labels)],
         )
         cut_off = f"{self.truncated:,} games were cut off by the turn limit; nobody won those."
         return [table, *[cut_off] * bool(self.truncated)]
@@ -111,17 +119,28 @@ def match(
     game = registry.load(game, **settings)
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
     line_up = seated(game, agents)
-    won, returned, truncated = Moments((0, 1)), Moments(game.return_range), 0
+    by_seat: dict[str, Moments] = {}
+    over_seats, truncated = Moments(game.return_range), 0
     with progress_bar("playing", games, progress) as report:
         for numbers in unit_ranges(games):
             played = play_unit(game, line_up, seed, numbers)
-            won.add(game.scoring.wins(played.returns).T)
-            returned.add(np.vstack([played.returns.T, played.returns.mean(axis=1)]))
+            for name, samples in results_of(game, played.returns, played.truncated).items():
+                by_seat.setdefault(name, Moments(bounds_of(game, name))).add(samples)
+            over_seats.add(played.returns.mean(axis=1)[None])
             truncated += int(np.sum(played.truncated))
             report(numbers.stop)
-    labels = [label for label, _ in line_up]
-    *returns, seats_return = returned.estimates()
-    return Match(game, labels, games, seed, won.estimates(), returns, truncated, seats_return)
+    found = {name: moments.estimates() for name, moments in by_seat.items()}
+    return Match(
+        game,
+        [label for label, _ in line_up],
+        games,
+        seed,
+        found["wins"],
+        found["mean_return"],
+        truncated,
+        over_seats.estimates()[0],
+        [{name: found[name][seat] for name in found} for seat in range(game.num_players)],
+    )
 
 
 def seated(game: Game, agents: AgentsLike) -> list[Entrant]:

@@ -1,5 +1,6 @@
 """Playing one line-up over a fixed range of games: the unit of all evaluation."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed, seed_key
 from ..envs.engine.retrace import Trace
+from .results import Results, results_of
 
 # Float32 results and agents' draws vary with the batch, so its size is part of a result.
 UNIT_GAMES = 4096
@@ -78,20 +80,18 @@ def play_unit(
 
 def one_among(
     game: Game, agent: tuple[str, Any], company: tuple[str, Any], games: int, seed: int
-) -> Array:
-    """(2, deals): the agent's wins and returns among `company`, averaged over its seat."""
+) -> Results:
+    """The agent's results in each deal among `company`, averaged over its seat."""
     seats = range(game.num_players)
     deals = -(-games // len(seats))
-    results = np.zeros((2, deals))
+    totals: Results = defaultdict(lambda: np.zeros(deals))
     for seat in seats:
         line_up = [agent if place == seat else company for place in seats]
         for numbers in unit_ranges(deals):
-            returns = play_unit(game, line_up, seed, numbers).returns
-            results[:, numbers.start : numbers.stop] += (
-                game.scoring.wins(returns)[:, seat],
-                returns[:, seat],
-            )
-    return results / len(seats)
+            played = play_unit(game, line_up, seed, numbers)
+            for name, by_seat in results_of(game, played.returns, played.truncated).items():
+                totals[name][numbers.start : numbers.stop] += by_seat[seat]
+    return {name: total / len(seats) for name, total in totals.items()}
 
 
 def _replay_so_far(game: Game, seed: int, numbers: range, steps: list[Array], slot: int) -> Any:

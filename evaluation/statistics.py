@@ -11,6 +11,9 @@ import numpy as np
 
 from ..common.arrays import Array
 
+Bounds = tuple[float, float]  # the ends of a figure's range
+
+UNBOUNDED, COUNT = (-np.inf, np.inf), (0.0, np.inf)
 Z95 = 1.959963984540054
 PADDING = 2  # imagined deals at each end
 _ENOUGH_DEALS = 30
@@ -60,6 +63,26 @@ class Estimate(NamedTuple):
         return [f"{number:.{shown}f}" for number in self]
 
 
+class Reading(NamedTuple):
+    """A measured figure, and the variance that the luck of its games gives it."""
+
+    value: float
+    variance: float = 0.0
+
+
+def within(bounds: Bounds | None, value: float, low: float, high: float) -> Estimate:
+    """Every interval is made here, so that it holds its value and stays inside its range."""
+    floor, ceiling = bounds or UNBOUNDED
+    low, high = min(max(low, floor), value), max(min(high, ceiling), value)
+    return Estimate(float(value), float(low), float(high))
+
+
+def change_within(bounds: Bounds | None) -> Bounds:
+    """The range of the difference between two figures."""
+    low, high = bounds or UNBOUNDED
+    return low - high, high - low
+
+
 class Moments:
     """Running sums of several figures over deals, so that memory does not grow with games.
 
@@ -68,7 +91,7 @@ class Moments:
     """
 
     def __init__(
-        self, bounds: tuple[float, float] | None = None, joint: bool = False, adjusted: bool = False
+        self, bounds: Bounds | None = None, joint: bool = False, adjusted: bool = False
     ) -> None:
         self.bounds, self._joint, self._adjusted, self.count = bounds, joint, adjusted, 0
         self.sums: Array = np.zeros(())
@@ -93,10 +116,19 @@ class Moments:
         return self._products.diagonal() if self._joint else self._products
 
     def estimates(self) -> list[Estimate]:
-        return [
+        found = [
             _estimate(self.count, self.sums[at], self.squares[at], *self.span(at), self.bounds)
             for at in range(len(self.sums))
         ]
+        return [_clipped(one, self.bounds) for one in found] if self._adjusted else found
+
+    def readings(self) -> list[Reading]:
+        """For figures that go on into others."""
+        found = []
+        for at, (total, squares) in enumerate(zip(self.sums, self.squares, strict=True)):
+            _, variance = _spread(self.count, total, squares, *self.span(at), PADDING)
+            found.append(Reading(float(total / self.count), variance / self.count))
+        return found
 
     def span(self, figure: int) -> tuple[float, float]:
         """Where the imagined deals lie: at the ends of what was seen, if enough was."""
@@ -106,7 +138,10 @@ class Moments:
         if self.count >= _ENOUGH_DEALS and high - low > _ALIKE:
             return low, high
         reach = max(high - low, abs(high) / self.count, 1)
-        return self.bounds or (low - reach, high + reach)
+        floor, ceiling = self.bounds or UNBOUNDED
+        if np.isfinite(ceiling - floor):
+            return floor, ceiling
+        return max(low - reach, floor), min(high + reach, ceiling)
 
     def scatter(self) -> Array:
         """The sums of centred products. Needs `joint`."""
@@ -121,7 +156,8 @@ class Moments:
             self.sums[first] - self.sums[second],
             (first_low - second_high, first_high - second_low),
         )
-        return _estimate(self.count, total, squares, *ends, None)
+        found = _estimate(self.count, total, squares, *ends, change_within(self.bounds))
+        return _clipped(found, change_within(self.bounds)) if self._adjusted else found
 
 
 class Shares:
@@ -155,12 +191,16 @@ class Shares:
         if self._bounded:
             return _estimate(count, count * share, squares, 0, 1, (0, 1))
         seen = self._wins.lowest[at] / scale, self._wins.highest[at] / scale
-        return _estimate(count, count * share, squares, *_widened(*seen, count, (0, 1)), (0, 1))
+        span = _widened(*seen, count, (0, 1))
+        return _clipped(_estimate(count, count * share, squares, *span, (0, 1)), (0, 1))
 
 
-def _widened(
-    low: float, high: float, count: int, bounds: tuple[float, float]
-) -> tuple[float, float]:
+def _clipped(estimate: Estimate, bounds: Bounds | None) -> Estimate:
+    """The mean of a few adjusted samples may stray out of the range that the truth is in."""
+    return Estimate(*np.clip(estimate, *bounds or UNBOUNDED).tolist())
+
+
+def _widened(low: float, high: float, count: int, bounds: Bounds) -> Bounds:
     """The span of adjusted samples. Most are alike and a few far off, so one that was not seen
     may lie anywhere in the range at first, and the doubt shrinks only as they grow in number.
     """
@@ -169,21 +209,21 @@ def _widened(
 
 
 def _estimate(
-    count: int,
-    total: float,
-    squares: float,
-    low: float,
-    high: float,
-    bounds: tuple[float, float] | None,
+    count: int, total: float, squares: float, low: float, high: float, bounds: Bounds | None
 ) -> Estimate:
-    value, ends = float(total / count), []
+    ends = []
     for extra in (0, PADDING):  # the padding may widen an interval, but not pull one end in
-        size = count + 2 * extra
-        centre = (total + extra * (low + high)) / size
-        variance = (squares + extra * (low**2 + high**2)) / size - centre**2
-        margin = Z95 * np.sqrt(max(variance, 0.0) / size)
+        centre, variance = _spread(count, total, squares, low, high, extra)
+        margin = Z95 * np.sqrt(variance / (count + 2 * extra))
         ends += [centre - margin, centre + margin]
-    floor, ceiling = bounds or (-np.inf, np.inf)
-    return Estimate(
-        value, float(min(max(min(ends), floor), value)), float(max(min(max(ends), ceiling), value))
-    )
+    return within(bounds, total / count, min(ends), max(ends))
+
+
+def _spread(
+    count: int, total: float, squares: float, low: float, high: float, extra: int
+) -> tuple[float, float]:
+    """The mean and variance of the samples, with `extra` imagined ones at each end."""
+    size = count + 2 * extra
+    centre = (total + extra * (low + high)) / size
+    variance = (squares + extra * (low**2 + high**2)) / size - centre**2
+    return float(centre), max(float(variance), 0.0)

@@ -1,7 +1,7 @@
 """A learned best response: a lower bound on exploitability where there is no exact answer."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from ..evaluation.playing import one_among
+from ..evaluation.provenance import Provenance, provenance_of
+from ..evaluation.results import as_dicts, estimates_of, headings
 from ..evaluation.statistics import Estimate, Moments
 from .run_folder import RunFolder
 from .runs import require_training, train
@@ -47,6 +49,7 @@ class LearnedResponse(Shown):
         gain: The difference. The true best response gains at least as much.
         trained_gain: That of the trained response, even where it is no gain.
         imitated: Whether it started as an imitation of the agent, rather than a copy.
+        results: Its `wins`, `drawn`, `cut_off`, `win_share` and `mean_return`.
 
     Examples:
         >>> quick = {"steps": 1, "games": 100, "evaluation_games": 10}
@@ -64,6 +67,7 @@ class LearnedResponse(Shown):
     gain: Estimate
     trained_gain: Estimate | None = None
     imitated: bool = False
+    results: dict[str, Estimate] = field(default_factory=dict)
 
     @property
     def found(self) -> bool:
@@ -92,6 +96,7 @@ class LearnedResponse(Shown):
             "found": self.found,
             "trained_gain": (self.trained_gain or self.gain).to_dict(),
             "imitated": self.imitated,
+            "results": as_dicts(self.results),
         }
 
     def _parts(self) -> list[Part]:
@@ -104,12 +109,15 @@ class LearnedResponse(Shown):
                 "So the lower bound on the gain is 0, which does not show that the agent is sound. "
                 "Try more steps.",
             ]
+        results = self.results | {"wins": self.wins}
+        shares = headings(self.game.scoring, [results])
+        del shares["mean_return"]
         table = TextTable(
             f"A response to {self.agent}, learned in {self.steps:,} steps, on {self.games:,} "
             "fresh games, with 95% intervals:",
             ["figure", "value"],
             [
-                [self.game.scoring.wins_word, self.wins.percent()],
+                *([heading, results[name].percent()] for name, heading in shares.items()),
                 ["its return", self.returns.plain()],
                 ["the agent's return in its place", self.agents_returns.plain()],
                 ["gain", self.gain.plain()],
@@ -169,35 +177,37 @@ def learn_best_response(
         if "start_from" not in options:
             RunFolder(folder).check_free()
             options["start_from"] = str(Path(scratch, "start.safetensors"))
-            shape, imitated = _write_start(game, target, options, progress)
+            before = provenance_of(game, named[0].source, target.source)
+            shape, imitated = _write_start(game, target, before, options, progress)
             options = ({} if imitated else _CAREFUL) | options | shape
         run = train(game, folder, others=named, progress=progress, **options)
         response = load(run, game)
     fresh = derive_seed(seed, "learned response")
-    (wins, returns), (own_wins, own) = (
+    trained, own = (
         one_among(game, player, target, games, fresh)
         for player in (Entrant("the learner", response), target)
     )
-    both = Moments(game.return_range, joint=True).add(np.stack([returns, own]))
-    (responses, agents), gain = both.estimates(), both.difference(0, 1)
-    if not (found := gain.low > 0):
-        wins, responses = own_wins, agents
+    returns = np.stack([trained["mean_return"], own["mean_return"]])
+    both = Moments(game.return_range, joint=True).add(returns)
+    found = (gain := both.difference(0, 1)).low > 0
+    results = estimates_of(game, trained if found else own)
     return LearnedResponse(
         game,
         target.label,
         run.history[-1]["steps"],
-        len(wins) * game.num_players,
-        Moments((0, 1)).add(wins[None]).estimates()[0],
-        responses,
-        agents,
+        both.count * game.num_players,
+        results["wins"],
+        results["mean_return"],
+        both.estimates()[1],
         gain if found else Estimate(0.0, 0.0, 0.0),
         gain,
         imitated,
+        results,
     )
 
 
 def _write_start(
-    game: Game, agent: Entrant, options: dict[str, Any], progress: bool
+    game: Game, agent: Entrant, before: Provenance, options: dict[str, Any], progress: bool
 ) -> tuple[dict[str, Any], bool]:
     """Write the file that `start_from` names. Returns its settings, and whether it is imitated."""
     from .imitation import imitate
@@ -206,10 +216,11 @@ def _write_start(
     settings = tuned_settings(game, shape | options)
     check_room(game, settings)
     imitated = not shape or any(getattr(settings, name) != shape[name] for name in shape)
+    choices = 0
     if imitated:
         wanted = settings.steps // _STEPS_AN_IMITATED_CHOICE
         choices = min(max(wanted, _FEWEST_IMITATED), _MOST_IMITATED)
         with progress_bar(f"imitating {agent.label}", 1, progress) as report:
             network = imitate(game, agent, settings.hidden, choices, settings.seed, report)
-    save_weights(settings.start_from, network)
+    save_weights(settings.start_from, network, {"steps": choices, "before": before.to_dict()})
     return {"activation": "relu"} if imitated else shape, imitated

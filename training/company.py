@@ -8,14 +8,13 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from ..agents.networks.weights import load_weights, save_weights
+from ..agents.networks.weights import load_weights, save_weights, weights_digest
 from ..agents.population import as_one, members_of
-from ..agents.specs import Entrant, factory_behind, file_behind, load
+from ..agents.specs import Entrant, file_behind, load
 from ..common import limits
 from ..common.errors import InputError
-from ..common.fingerprints import is_users
 from ..envs.engine.game import Game
-from ..evaluation.fingerprint import answers_digest, rules_digest, weights_digest
+from ..evaluation.fingerprint import Fingerprint, rules_digest
 from .run_folder import RunFolder
 
 
@@ -59,7 +58,7 @@ class Company:
             other, note = other._replace(label=str(before.get("label"))), before
         else:
             agent = load(other, self._game)
-            note = {"label": other.label, "plays": self._plays(other, agent)}
+            note = {"label": other.label, "plays": Fingerprint(self._game, other, agent).plays}
             if file_behind(other.source):
                 members = members_of(agent)
                 note |= {"sample": members[0].sample, "members": len(members)}
@@ -67,14 +66,6 @@ class Company:
                 raise self._cannot_resume(f"agent {other.label!r} has")
         self.others.append(Entrant(other.label, agent))
         self.record["others"].append(note)
-
-    def _plays(self, other: Entrant, agent: Any) -> str | None:
-        """A digest of how a user's agent plays; None if it is built in, or never plays alike."""
-        if weights := weights_digest(agent):
-            return weights
-        if not (is_users(type(agent)) or factory_behind(other.source)):
-            return None
-        return answers_digest(self._game, other.label, agent)
 
     def _cannot_resume(self, subject: str) -> InputError:
         return InputError(

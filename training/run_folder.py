@@ -15,6 +15,7 @@ from ..common.reading import read_json
 from ..common.settings import Settings
 from ..common.tensor_files import read_tensors, write_tensors
 from ..envs.engine.game import Game
+from ..evaluation.provenance import Provenance
 from .settings import SMALL_UPDATES, TrainSettings
 
 RUN = FolderKind(
@@ -114,13 +115,16 @@ class RunFolder:
         if changed:
             raise InputError(f"{self.path} cannot resume with other settings: {'; '.join(changed)}")
 
-    def describe(self, game: Game, settings: TrainSettings, company: dict[str, Any]) -> None:
+    def describe(
+        self, game: Game, settings: TrainSettings, company: dict[str, Any], before: Provenance
+    ) -> None:
         versions = {name: metadata.version(name) for name in _LIBRARIES}
         described = {
             **game.identity(),
             "observation_version": game.version,
             "training": settings.plain(),
             "company": company,
+            "before": before.to_dict(),
             "versions": {"python": platform.python_version(), **versions},
         }
         RUN.describe(self.path, described)

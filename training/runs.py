@@ -7,17 +7,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..agents.networks.run_files import seeds_in
-from ..agents.specs import AgentsLike, Entrant, carried, entrants, factory_behind, load
+from ..agents.specs import (
+    AgentsLike,
+    Entrant,
+    carried,
+    entrant,
+    entrants,
+    factory_behind,
+    load,
+    spec_of,
+)
 from ..common import limits
 from ..common.errors import InputError, brief, require_extra, whole_number
 from ..common.files import PathLike, user_path
 from ..common.jobs import check_workers, run_jobs, usable_cores
 from ..common.progress import Report, progress_bar
 from ..common.ray_cluster import Needs
-from ..common.showing import Part, Picture, Shown, TextTable
+from ..common.showing import Part, Picture, Shown
 from ..envs.engine import registry
 from ..envs.engine.game import Game
-from ..evaluation.statistics import Estimate
+from ..evaluation.provenance import Provenance, provenance_of
+from ..evaluation.results import results_table
 from .rewards import Reward
 from .run_folder import RunFolder
 from .settings import (
@@ -29,6 +39,7 @@ from .settings import (
     split_settings,
     tuned_settings,
 )
+from .validation import results_in
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,17 +83,15 @@ class Run(Shown):
 
     def _parts(self) -> list[Part]:
         last, scoring, curve = self.history[-1], self.game.scoring, RunFolder(self.folder).curve
-        table = TextTable(
+        table = results_table(
             f"Trained for {last['steps']:,} steps in {last['seconds']:.0f} s. "
             f"The best checkpoint, at step {self.best['steps']:,}, on the games that chose it:",
-            [scoring.company_word, scoring.wins_word, "mean return"],
-            [
-                [label, Estimate(**of["win_rate"]).percent(), Estimate(**of["mean_return"]).plain()]
-                for label, of in self.best["with"].items()
-            ],
+            scoring,
+            [scoring.company_word],
+            [([label], results_in(figures)) for label, figures in self.best["with"].items()],
         )
         drawn = [Picture(curve.read_bytes(), "The learning curve")] if curve.exists() else []
-        where = f"The run is in {self.folder}; that folder names the agent in any command."
+        where = f"The run is in {spec_of(self.folder)}; that folder names the agent in any command."
         return [table, *drawn, where]
 
 
@@ -93,6 +102,7 @@ class _Plan(NamedTuple):
     folder: RunFolder
     resume: bool
     start: Entrant | None  # what `start_from` names, loaded
+    inherited: Provenance | None  # from that
 
 
 def require_training() -> None:
@@ -251,9 +261,10 @@ def _plan(
     else:
         folder.check_free()
         settings = tuned_settings(game, given)
-    start = None
+    start = inherited = None
     if settings.start_from and not folder.checkpoint.exists():
         start = Entrant("", load(settings.start_from, game))
+        inherited = provenance_of(game, entrant(settings.start_from).source, start.source)
         if not resume:
             settings = tuned_settings(game, (shape_of(start.source) or {}) | given)
     check_room(game, settings)
@@ -261,7 +272,8 @@ def _plan(
     if settings.mode == "self" and settings.own_seats != (1,):
         raise InputError("own_seats needs `others` or `population` for the rest of the seats")
     Reward(game, settings.shaping, likes=settings.likes).check()
-    return _Plan(game, settings, named or entrants(settings.others), folder, resume, start)
+    named = named or entrants(settings.others)
+    return _Plan(game, settings, named, folder, resume, start, inherited)
 
 
 def _as_text(other: Entrant) -> str:

@@ -15,6 +15,7 @@ from ..common.jobs import run_jobs
 from ..common.progress import Report
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
+from ..evaluation.provenance import Provenance, from_settings, provenance_of
 from .company import Company
 from .curve import draw_curve
 from .learner import Learner, training_conditions
@@ -30,6 +31,7 @@ def run_session(
     folder: RunFolder,
     resume: bool,
     start: Entrant | None = None,
+    inherited: Provenance | None = None,
     report: Report = lambda steps: None,
 ) -> list[dict[str, Any]]:
     """Train until `settings.steps`, and return every checkpoint's evaluation."""
@@ -37,7 +39,9 @@ def run_session(
         # Whatever can be refused is refused before the folder is touched.
         stored = folder.stored(game) if resume and folder.description.exists() else {}
         company = Company(game, others, folder, stored.get("company"))
-        session = _Session(game, settings, company.others, folder)
+        before = inherited or _recorded_provenance(game, stored)
+        before = before.among(provenance_of(game, None, agent) for _, agent in company.others)
+        session = _Session(game, settings, company.others, folder, before)
         if not folder.checkpoint.exists():
             folder.check_nothing_is_lost(resumed_steps=0)
             session.learner.take_first_weights(start)
@@ -48,13 +52,19 @@ def run_session(
                 folder.check_free()
             if folder.checkpoint.exists():
                 session.restore()
-            folder.describe(game, settings, company.record)
+            folder.describe(game, settings, company.record, before)
             company.keep_networks()
             if settings.population:
                 session.add_company(_trained_population(game, settings, folder, report))
             earlier = settings.population * settings.population_steps
             session.train(lambda steps: report(earlier + steps))
     return session.history
+
+
+def _recorded_provenance(game: Game, stored: dict[str, Any]) -> Provenance:
+    if "before" in stored:
+        return Provenance.from_dict(stored["before"])
+    return from_settings(game, stored.get("training"))
 
 
 def _trained_population(
@@ -79,9 +89,14 @@ def _train_member(game: Game, settings: TrainSettings, folder: RunFolder, number
 
 class _Session:
     def __init__(
-        self, game: Game, settings: TrainSettings, others: Sequence[Entrant], folder: RunFolder
+        self,
+        game: Game,
+        settings: TrainSettings,
+        others: Sequence[Entrant],
+        folder: RunFolder,
+        before: Provenance,
     ) -> None:
-        self.game, self.settings, self.folder = game, settings, folder
+        self.game, self.settings, self.folder, self._before = game, settings, folder, before
         self.learner = Learner(game, settings, others)
         self.checkup = Checkup(game, settings, self.learner.others)
         self.history: list[dict[str, Any]] = []
@@ -140,13 +155,14 @@ class _Session:
             files += [(self.folder.kept_checkpoint(last["steps"]), latest, last)]
         for path, network, checkpoint in files:
             origin = self._origin(checkpoint["steps"]) | {"score": checkpoint["score"]}
-            save_weights(path, network, origin)
+            save_weights(path, network, origin | {"run_steps": last["steps"]})
         self.folder.write_evaluations(self.history)
         draw_curve(self.folder.curve, self.game, self.history)
 
     def _origin(self, steps: int) -> dict[str, Any]:
         rollout = self.learner.rollout_steps
-        return {"steps": steps, "rollout_steps": rollout, "training": self.settings.plain()}
+        made = {"training": self.settings.plain(), "before": self._before.to_dict()}
+        return {"steps": steps, "rollout_steps": rollout, **made}
 
 
 class _TensorBoard(TensorBoardOutputFormat):

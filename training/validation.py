@@ -11,7 +11,8 @@ from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed
 from ..evaluation.matches import match
 from ..evaluation.playing import one_among
-from ..evaluation.statistics import Estimate, Moments
+from ..evaluation.results import Figures, Results, as_dicts, estimates_of, joined
+from ..evaluation.statistics import Estimate
 from .settings import TrainSettings
 
 ITSELF = "itself"
@@ -42,28 +43,31 @@ class Checkup:
         if self._alone:  # rotating a team of copies would only repeat its games
             team = match(game, {ITSELF: network}, self._games, self._seed, progress=False)
             assert team.seats_return is not None
-            figures[ITSELF] = _figures(team.wins[0], team.seats_return)
+            figures[ITSELF] = _stored(team.results[0] | {"mean_return": team.seats_return})
         for label, agent in self._company.items():
-            wins, returns = self._among(network, label, agent)
-            figures[label] = _figures(
-                Moments((0, 1)).add(wins[None]).estimates()[0],
-                Moments(game.return_range).add(returns[None]).estimates()[0],
-            )
+            figures[label] = _stored(estimates_of(game, self._among(network, label, agent)))
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
         return {"score": float(np.mean(scores)), "with": figures}
 
-    def _among(self, network: Any, label: str, agent: Any) -> np.ndarray:
+    def _among(self, network: Any, label: str, agent: Any) -> Results:
         """Where one kind is drawn for a whole game, a population's members share the games."""
         kinds = members_of(agent) if self._draw == "game" else [agent]
         games = -(-self._games // len(kinds))
         learner = Entrant("the learner", network)
-        return np.hstack(
-            [
-                one_among(self._game, learner, Entrant(label, kind), games, self._seed + number)
-                for number, kind in enumerate(kinds)
-            ]
-        )
+        parts = [
+            one_among(self._game, learner, Entrant(label, kind), games, self._seed + number)
+            for number, kind in enumerate(kinds)
+        ]
+        return joined(parts)
 
 
-def _figures(win_rate: Estimate, mean_return: Estimate) -> dict[str, dict[str, float]]:
-    return {"win_rate": win_rate.to_dict(), "mean_return": mean_return.to_dict()}
+def results_in(stored: dict[str, dict[str, float]]) -> dict[str, Estimate]:
+    """The figures of one of a checkpoint's evaluations. Early releases kept only two of them."""
+    results = {name: Estimate(**figure) for name, figure in stored.items()}
+    wins = results.pop("win_rate")
+    return {"wins": wins, "win_share": wins, **results}
+
+
+def _stored(results: Figures) -> dict[str, dict[str, float]]:
+    stored = as_dicts(results)
+    return {"win_rate": stored.pop("wins"), **stored}

@@ -1,7 +1,7 @@
 """A trained policy network, played in NumPy."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -76,6 +76,8 @@ class Network(Policy):
         >>> network.probabilities(np.zeros((1, 48)), np.array([[0, 1, 1, 0, 0]])).tolist()
         [[0.0, 0.0, 1.0, 0.0, 0.0]]
     """
+
+    _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
 
     def __init__(
         self,

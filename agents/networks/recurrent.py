@@ -1,6 +1,7 @@
 """A trained policy network with memory, played in NumPy."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,8 @@ class RecurrentNetwork:
         >>> agents.RecurrentNetwork(envs.load("wizard_race"), cell, layers).memory_size
         8
     """
+
+    _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
 
     def __init__(
         self, game: Game, cell: Sequence[Layer], layers: Sequence[Layer], *, sample: bool = False

@@ -7,9 +7,11 @@ from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...common.files import PathLike
+from ...common.fingerprints import code_digest
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine import registry
 from ...envs.engine.game import Game
+from ..population import members_of
 from .mlp import Layer, Network, Normaliser
 from .recurrent import AnyNetwork, RecurrentNetwork
 from .run_files import weight_files
@@ -28,16 +30,21 @@ def save_weights(
     Args:
         path: The file to write.
         network: A `Network` or a `RecurrentNetwork`.
-        origin: Any JSON that says how it was made.
+        origin: Any JSON that says how it was made. By default, what its own file said.
 
     Raises:
-        InputError: If its layers do not fit its game, or are not finite.
+        InputError: If it is no such network, or its layers do not fit its game or are not finite.
 
     Examples:
         >>> agents.save_weights("mine.safetensors", agents.load("champion", "alfea"))
         >>> evaluation.match("alfea", "mine.safetensors", games=10).games
         10
     """
+    if not isinstance(network, AnyNetwork):
+        raise InputError(
+            f"{path}: a weights file holds a Network or a RecurrentNetwork, not a "
+            f"{type(network).__name__}. To use any other agent by name, give it as module:factory"
+        )
     try:
         network.check()
     except InputError as error:
@@ -47,7 +54,7 @@ def save_weights(
     if isinstance(network, Network):
         header |= {"activation": network.activation, "reads_mask": network.reads_mask}
         kind = FORMAT if network.normaliser is None else NORMALISED_FORMAT
-    header["origin"] = dict(origin or {})
+    header["origin"] = dict(stated_origin(network) if origin is None else origin)
     write_tensors(path, kind, VERSION, header, network_tensors(network))
 
 
@@ -84,11 +91,34 @@ def load_weights(
     header, tensors = read_tensors(file, FORMATS, VERSION, limits.WEIGHT_BYTES)
     try:
         _check_game(header, game, strict)
-        return _network(header, tensors, game, sample)
+        network = _network(header, tensors, game, sample)
     except KeyError as error:
         raise InputError(f"{file}: damaged: {error} is missing") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
+    if isinstance(origin := header.get("origin"), dict):
+        network._as_loaded = weights_digest(network), origin
+    return network
+
+
+def stated_origin(agent: Any) -> dict[str, Any]:
+    """What a network's file said of how it was made, with `altered` if it has changed since."""
+    if not isinstance(agent, AnyNetwork) or agent._as_loaded is None:
+        return {}
+    digest, origin = agent._as_loaded
+    return origin if digest == weights_digest(agent) else origin | {"altered": True}
+
+
+def weights_digest(agent: Any) -> str | None:
+    """Of a network of ours, or a population of them. None for any other agent."""
+    members = members_of(agent)
+    if any(type(member) not in (Network, RecurrentNetwork) for member in members):
+        return None
+    parts = [
+        [getattr(member, "activation", "relu"), list(network_tensors(member).values())]
+        for member in members
+    ]
+    return code_digest(parts[0] if len(parts) == 1 else parts)[:16]
 
 
 def network_tensors(network: AnyNetwork) -> dict[str, Array]:

@@ -7,29 +7,38 @@ from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
 from ...evaluation.advice.adviser import Advice, Adviser
 from ...evaluation.advice.review import Slip, review
+from ...evaluation.results import payoff_of, trial_games
 from ...evaluation.statistics import Estimate
 from .screen import FIGURE_GAP
 
 
 def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str], str]:
-    """The legal `choices` with their chances, and a note that says what those are."""
-    whose = "the team's" if game.team_game else "your"
+    """The legal `choices` with what each is worth, and a note that says what those figures are."""
     margin = max(max(high - value, value - low) for value, low, high in advice.chances.values())
-    digits = 1 if advice.exact else 0
+    if payoff_of(game).by_return:
+        form, worth, within = "+.2f", "your mean returns", f"{margin:.2f}"
+    else:
+        form, within = ".1%" if advice.exact else ".0%", f"{100 * margin:.0f} points"
+        worth = "the team's chances" if game.team_game else "your chances"
+        worth += " (a draw is a shared win)" * _has_draws(game)
     listed = [
-        f"{choice}{FIGURE_GAP}{chance.value:.{digits}%}"
+        f"{choice}{FIGURE_GAP}{chance.value:{form}}"
         for choice, chance in zip(choices, advice.chances.values(), strict=True)
     ]
     best = choices[list(advice.chances).index(advice.action)].partition(" (")[0]
-    how = f"to within {100 * margin:.0f} points, if all play as it does"
+    told = f"Hint from {advice.agent}: {best}."
+    if advice.overruled:
+        told = f"Hint: {best}, which does clearly better than the choice of {advice.agent}."
+    how = f"to within {within}, if all play as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
-    return listed, f"Hint from {advice.agent}: {best}.\nThese are {whose} chances, {how}."
+    return listed, f"{told}\nThese are {worth}, {how}."
 
 
 def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[str]:
     assert replay.cast is not None
-    names = list(replay.cast.names)
-    lines = [f"The review, in points of winning chance, against what {adviser.name} would choose."]
+    names, by_return = list(replay.cast.names), adviser.payoff.by_return
+    unit = "mean return" if by_return else "points of winning chance"
+    lines = [f"The review, in {unit}, with {adviser.name} playing on after each choice."]
     for seat in people:
         choices, slips = review(adviser, replay, seat)
         if not choices:
@@ -39,11 +48,16 @@ def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[st
             lines.append(f"{names[seat]}: none of {choices} choices gave away {lost}.")
         else:
             lines.append(f"{names[seat]}: the costliest of {choices} choices")
-            lines += [line for slip in slips for line in _slip_in_words(slip, names, seat)]
+            for slip in slips:
+                lines += _slip_in_words(slip, names, seat, by_return)
     return lines
 
 
-def _slip_in_words(slip: Slip, names: list[str], seat: int) -> list[str]:
+def _has_draws(game: Game) -> bool:
+    return bool(game.scoring.undecided(trial_games(game).returns).any())
+
+
+def _slip_in_words(slip: Slip, names: list[str], seat: int, by_return: bool) -> list[str]:
     game, view = slip.state.game, slip.state.view()
     words = Words(game)
     chosen, better = (
@@ -51,5 +65,6 @@ def _slip_in_words(slip: Slip, names: list[str], seat: int) -> list[str]:
     )
     points = Estimate(*(100 * number for number in slip.cost))
     cost = f"{points.value:.1f}" if points.low == points.high else points.plain(1)
+    cost = slip.cost.plain(2) if by_return else f"{cost} points"
     when = words.moment(game, view, seat) or f"Move {len(slip.state.history) + 1}"
-    return [f"- {when}: {chosen}", f"  Better by {cost} points: {better}"]
+    return [f"- {when}: {chosen}", f"  Better by {cost}: {better}"]

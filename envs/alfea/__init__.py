@@ -21,7 +21,7 @@ _MINI = {
 register(
     "alfea",
     f"{_HERE}.game:Alfea",
-    scoring=Cooperative(),
+    scoring=Cooperative(stakes=False),
     summary="Fairies race the Trix as a team, choosing chips in secret",
     presets={"alfea_mini": Preset(_MINI, "Alfea, small enough for tabular methods")},
     narration=f"{_HERE}.display.narration",

@@ -58,6 +58,9 @@ class BatchEnv:
 
     Slot j's k-th game is number `j + k * num_games` of the seed.
 
+    A copy is exact: it has the real game's secrets and future dice, so trying actions on one is
+    cheating. To look ahead, branch from `state(slot).resample_from_infostate(seat, rng)`.
+
     Args:
         game: A name, a preset, a board file or a `Game`.
         num_games: How many slots there are.

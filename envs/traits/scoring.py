@@ -10,15 +10,18 @@ from ...common.arrays import Array
 
 Seating = tuple[int, ...]
 
+_ROUNDING = 1e-5  # of float32 returns
+
 
 @dataclass(frozen=True)
 class Scoring(ABC):
     zero_sum: bool = False
+    stakes: bool | None = None
 
     usual_returns: ClassVar[tuple[float, float]]
     fewest_agents: ClassVar[int]  # 1 if a table of copies says how good an agent is
     tally: ClassVar[str]  # the class that sums up a tournament
-    ranked_by: ClassVar[str]
+    ranked_by: ClassVar[str]  # where there are no stakes
     ranking_words: ClassVar[str]
     wins_word: ClassVar[str]
     company_word: ClassVar[str]
@@ -26,7 +29,19 @@ class Scoring(ABC):
 
     @abstractmethod
     def wins(self, returns: Array) -> Array:
-        """Whether each seat won, from (..., seats) returns."""
+        """Whether each seat won outright, from (..., seats) returns."""
+
+    @abstractmethod
+    def win_shares(self, returns: Array) -> Array:
+        """Each seat's share of the win, by which agents are compared."""
+
+    @abstractmethod
+    def undecided(self, returns: Array) -> Array:
+        """Whether each game was neither won nor lost, from (..., seats) returns."""
+
+    @abstractmethod
+    def shows_stakes(self, returns: Array) -> bool:
+        """Whether these (games, seats) returns say more than who won, drew and lost."""
 
     @abstractmethod
     def outcome_columns(self, returns: Array) -> dict[str, Any]:
@@ -49,10 +64,13 @@ class Scoring(ABC):
 class Competitive(Scoring):
     """Seats play against each other, and the highest return wins. If all are equal, none does.
 
-    Tournaments rank by wins, and give Elo ratings and a head-to-head table.
+    Tournaments rank by each agent's share of the wins, and give Elo ratings and a head-to-head
+    table. Several winners share a win, and all seats share a game that nobody won.
 
     Args:
         zero_sum: Whether the returns of a game always sum to zero. OpenSpiel is told so.
+        stakes: Whether some wins pay more than others, as in poker. Rankings, skill, tasks and
+            hints then go by return. By default random games show whether they do.
 
     Examples:
         >>> envs.Competitive().wins(np.array([[1.0, -1.0], [0.0, 0.0]])).tolist()
@@ -72,6 +90,18 @@ class Competitive(Scoring):
         seats = np.moveaxis(returns, -1, 0).copy()  # NumPy reduces a short last axis slowly
         won: Array = (seats == seats.max(axis=0)) & (seats > seats.min(axis=0))
         return np.moveaxis(won, 0, -1)
+
+    def win_shares(self, returns: Array) -> Array:
+        seats = np.moveaxis(returns, -1, 0).copy()
+        best = seats == seats.max(axis=0)
+        return np.asarray(np.moveaxis(best / best.sum(axis=0), 0, -1))
+
+    def undecided(self, returns: Array) -> Array:
+        seats = np.moveaxis(returns, -1, 0).copy()
+        return np.asarray(seats.max(axis=0) == seats.min(axis=0))
+
+    def shows_stakes(self, returns: Array) -> bool:
+        return _varies_within(self.win_shares(returns), returns)
 
     def outcome_columns(self, returns: Array) -> dict[str, Any]:
         won = self.wins(returns)
@@ -97,6 +127,8 @@ class Cooperative(Scoring):
 
     Args:
         zero_sum: Leave it false: a team's returns do not sum to zero.
+        stakes: Whether some wins pay the team more than others, as with a score. Skill, tasks and
+            hints then go by return. By default random games show whether they do.
 
     Examples:
         >>> envs.Cooperative().wins(np.array([[1.0, 0.0], [0.0, 0.0]])).tolist()
@@ -113,6 +145,15 @@ class Cooperative(Scoring):
     def wins(self, returns: Array) -> Array:
         return np.broadcast_to((returns > 0).any(axis=-1, keepdims=True), returns.shape)
 
+    def win_shares(self, returns: Array) -> Array:
+        return self.wins(returns).astype(np.float64)
+
+    def undecided(self, returns: Array) -> Array:
+        return np.zeros(returns.shape[:-1], np.bool_)
+
+    def shows_stakes(self, returns: Array) -> bool:
+        return _varies_within(self.wins(returns)[:, 0], returns.mean(axis=1))
+
     def outcome_columns(self, returns: Array) -> dict[str, Any]:
         return {"team_won": self.wins(returns)[:, 0]}
 
@@ -125,3 +166,7 @@ class Cooperative(Scoring):
     def needed_seatings(self, agents: int, seats: int) -> list[Seating]:
         # The cross-play table needs each agent among each kind of partner.
         return [(guest,) + (0,) * (seats - 1) for guest in range(agents)]
+
+
+def _varies_within(groups: Array, values: Array) -> bool:
+    return any(np.ptp(values[groups == group]) > _ROUNDING for group in np.unique(groups))

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 from ...common.moved import moved_attributes
 from ..adapters.registration import register
 from ..traits.registration import Bot, Preset, Task
+from ..traits.scoring import Competitive
 
 _HERE, _AGENTS = __name__, "spellrace.agents.wizard_race"
 _CHAMPIONS = "spellrace.agents.networks:champions"
 _BOTH: dict[str, Any] = {
+    "scoring": Competitive(stakes=False),
     "narration": f"{_HERE}.display.narration",
     "text": f"{_HERE}.display.text:describe",
     "drawing": f"{_HERE}.display.drawing:draw",

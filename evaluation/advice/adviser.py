@@ -16,7 +16,8 @@ from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
 from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
-from ..statistics import Estimate, Moments
+from ..results import payoff_of
+from ..statistics import Estimate, Moments, change_within
 
 # Games played on after each choice: fewer where they are long, so that nobody waits.
 _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
@@ -25,15 +26,17 @@ _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
 class Advice(NamedTuple):
     agent: str
     action: int
-    chances: dict[int, Estimate]  # of winning, after each legal action
+    chances: dict[int, Estimate]  # the payoff after each legal action
     exact: bool
+    overruled: bool = False  # the agent's own choice is clearly worse than `action`
 
 
 class Adviser:
     """All that it says depends only on what the seat has seen."""
 
     def __init__(self, game: Game) -> None:
-        self._solution = quick_solution(game)
+        self.payoff = payoff_of(game)
+        self._solution = None if self.payoff.by_return else quick_solution(game)
         self.name, self._agent = _best_agent(game, self._solution)
         self.exact = self._solution is not None
         length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
@@ -42,10 +45,19 @@ class Adviser:
     def advise(self, state: State, seat: int) -> Advice:
         legal = state.legal_actions(seat)
         wins = self.wins(state, seat, legal, self.games)
-        chances = estimates(wins, (0, 1))
-        return Advice(
-            self.name, self.choice(state, seat), dict(zip(legal, chances, strict=True)), self.exact
-        )
+        chances = dict(zip(legal, estimates(wins, self.payoff.bounds), strict=True))
+        own, best = legal.index(self.choice(state, seat)), int(wins.mean(axis=1).argmax())
+        overruled = self.lead(wins[best], wins[own]).low > 0
+        return Advice(self.name, legal[best if overruled else own], chances, self.exact, overruled)
+
+    def lead(self, better: Array, worse: Array) -> Estimate:
+        """Of one row of `wins` over another."""
+        return estimates((better - worse)[None], change_within(self.payoff.bounds))[0]
+
+    def candidates(self, state: State, seat: int) -> list[int]:
+        """Which actions may be the best. A bot's own choice need not be."""
+        trusted = self.exact or self.name == "champion"
+        return [self.choice(state, seat)] if trusted else state.legal_actions(seat)
 
     def choice(self, state: State, seat: int) -> int:
         player, rng = Player(self.name, self._agent, state.game, 1), np.random.default_rng(0)
@@ -54,7 +66,7 @@ class Adviser:
     def wins(
         self, state: State, seat: int, actions: Sequence[int], games: int, seed: int = 0
     ) -> Array:
-        """(actions, games): wins on shared deals. If it is `exact`, one column of chances."""
+        """(actions, games): payoffs on shared deals. If it is `exact`, one column of chances."""
         if self._solution is None:
             return wins_after(state, seat, actions, (self.name, self._agent), games, seed)
         seen = state.observation(seat)[None], state.action_mask(seat)[None]

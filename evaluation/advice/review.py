@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ...common.progress import progress_bar
 from ...envs.display.replay import Replay
 from ...envs.engine.state import State
 from ..statistics import Estimate
-from .adviser import Adviser, estimates
+from .adviser import Adviser
 
 _MOST_SLIPS, _SHORT_LIST = 3, 4
 _LEAST_COST = 0.0005  # less would be shown as nothing
@@ -16,7 +18,7 @@ class Slip(NamedTuple):
     state: State
     action: int
     better: int
-    cost: Estimate  # in chances of winning
+    cost: Estimate  # in the adviser's payoff
 
 
 def review(adviser: Adviser, replay: Replay, seat: int) -> tuple[int, list[Slip]]:
@@ -30,18 +32,21 @@ def review(adviser: Adviser, replay: Replay, seat: int) -> tuple[int, list[Slip]
             choices.append((state.clone(), move[seat] if state.seat is None else move))
         state.apply(move)
 
-    def weighed(state: State, action: int, better: int, games: int, seed: int) -> Slip:
-        wins = adviser.wins(state, seat, [better, action], games, seed)
-        return Slip(state, action, better, estimates(wins[:1] - wins[1:], (-1, 1))[0])
+    def weighed(state: State, action: int, others: list[int], games: int, seed: int) -> Slip:
+        *wins, own = adviser.wins(state, seat, [*others, action], games, seed)
+        best = int(np.mean(wins, axis=1).argmax())
+        return Slip(state, action, others[best], adviser.lead(wins[best], own))
 
     slips = []
     with progress_bar("looking back", len(choices) + _SHORT_LIST) as report:
         for done, (state, action) in enumerate(choices):
-            if (better := adviser.choice(state, seat)) != action:
-                slips.append(weighed(state, action, better, adviser.games // 3, seed=done))
+            if others := [one for one in adviser.candidates(state, seat) if one != action]:
+                slips.append(weighed(state, action, others, adviser.games // 3, seed=done))
             report(done)
-        suspects = _costliest(slips)[:_SHORT_LIST]
-        slips = [weighed(*slip[:3], 2 * adviser.games, seed=len(choices)) for slip in suspects]
+        slips = [
+            weighed(slip.state, slip.action, [slip.better], 2 * adviser.games, seed=len(choices))
+            for slip in _costliest(slips)[:_SHORT_LIST]
+        ]
     sure = [slip for slip in _costliest(slips) if slip.cost.low >= _LEAST_COST]
     return len(choices), sure[:_MOST_SLIPS]
 

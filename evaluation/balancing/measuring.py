@@ -13,6 +13,7 @@ from ...envs.engine.game import Game
 from ...envs.traits.registration import Piece
 from ..exact.exploitability import exact_match
 from ..playing import one_among, play_unit, unit_ranges
+from ..results import Results, joined, payoff_of, results_of
 from ..tournaments.move_log import chronicle
 from .meetings import gains_by_piece
 
@@ -30,19 +31,18 @@ class Trial(NamedTuple):
 
 
 class Skill(NamedTuple):
-    """Wins by deal: of a team, or else of one seat in turn among `random`."""
+    """Results by deal: of a team of copies, or else of one seat in turn among `random`."""
 
-    strong: Array
-    random: Array  # in the strong agent's place
+    strong: Results
+    random: Results  # in the strong agent's place
     exact_gain: float | None
 
 
 class Deals(NamedTuple):
     """What each deal came to, in the last axis, so that boards can be compared deal by deal."""
 
-    wins: Array  # by seat
+    results: Results  # by seat
     counts: Array  # as `game.counts` names them, and then any titles
-    cut_off: Array
     exact_wins: list[float] | None
     skill: Skill | None
     gains: list[Array]  # by piece, to whoever meets it
@@ -51,12 +51,12 @@ class Deals(NamedTuple):
 def measure(trial: Trial) -> Deals:
     game, games, seed = trial.game, trial.games, trial.seed
     agent = _loaded(trial.agent, game)
-    exact_wins = _exact_wins(trial, [agent])
-    wins, counts, cut_off = _among_copies(game, agent, games, seed)
+    exact = _exact(trial, [agent])
+    results, counts = _among_copies(game, agent, games, seed)
     skill = trial.strong and _skill(trial, _loaded(trial.strong, game))
     solution = agent.source.solution if isinstance(agent.source, Optimal) else None
     gains = trial.pieces and gains_by_piece(game, trial.pieces, agent, games, seed, solution)
-    return Deals(wins, counts, cut_off, exact_wins, skill, gains or [])
+    return Deals(results, counts, exact["win_rates"] if exact else None, skill, gains or [])
 
 
 def _loaded(named: Entrant, game: Game) -> Entrant:
@@ -64,34 +64,52 @@ def _loaded(named: Entrant, game: Game) -> Entrant:
 
 
 def _skill(trial: Trial, strong: Entrant) -> Skill:
-    game, size, seats = trial.game, (trial.games, trial.seed), range(trial.game.num_players)
-    chance = _loaded(_RANDOM, game)
-    if game.team_game:
-        best, worst = (_exact_wins(trial, [one]) for one in (strong, chance))
-        skilled, unskilled = (_among_copies(game, one, *size)[0][0] for one in (strong, chance))
-        return Skill(skilled, unskilled, best[0] - worst[0] if best and worst else None)
-    line_ups = ([strong if at == seat else chance for at in seats] for seat in seats)
-    exact = [wins[at] for at, one in enumerate(line_ups) if (wins := _exact_wins(trial, one))]
-    skilled, even = one_among(game, strong, chance, *size)[0], 1 / len(seats)
-    gain = float(np.mean(exact)) - even if len(exact) == len(seats) else None
-    return Skill(skilled, np.full(len(skilled), even), gain)
+    """Both are measured in one way and on the same deals, so an agent has no skill over itself."""
+    game, chance = trial.game, _loaded(_RANDOM, trial.game)
+    (skilled, best), (unskilled, worst) = (
+        _as_a_team(trial, one) if game.team_game else _among(trial, one, chance)
+        for one in (strong, chance)
+    )
+    return Skill(skilled, unskilled, None if best is None or worst is None else best - worst)
 
 
-def _exact_wins(trial: Trial, line_up: list[Entrant]) -> list[float] | None:
+def _as_a_team(trial: Trial, agent: Entrant) -> tuple[Results, float | None]:
+    """Its results by deal, and its exact payoff if there is one."""
+    by_seat, _ = _among_copies(trial.game, agent, trial.games, trial.seed)
+    exact = _exact_payoffs(trial, [agent])
+    results = {name: deals.mean(axis=0) for name, deals in by_seat.items()}
+    return results, float(np.mean(exact)) if exact else None
+
+
+def _among(trial: Trial, agent: Entrant, others: Entrant) -> tuple[Results, float | None]:
+    seats = range(trial.game.num_players)
+    line_ups = ([agent if at == seat else others for at in seats] for seat in seats)
+    exact = [own[at] for at, one in enumerate(line_ups) if (own := _exact_payoffs(trial, one))]
+    results = one_among(trial.game, agent, others, trial.games, trial.seed)
+    return results, float(np.mean(exact)) if len(exact) == len(seats) else None
+
+
+def _exact_payoffs(trial: Trial, line_up: list[Entrant]) -> list[float] | None:
+    exact = _exact(trial, line_up)
+    key = "mean_returns" if payoff_of(trial.game).by_return else "win_rates"
+    return exact[key] if exact else None
+
+
+def _exact(trial: Trial, line_up: list[Entrant]) -> dict[str, list[float]] | None:
     if trial.exact is False:
         return None
     try:
-        return exact_match(trial.game, line_up, progress=False)["win_rates"]
+        return exact_match(trial.game, line_up, progress=False)
     except NoExactAnswerError:
         if trial.exact:
             raise
         return None
 
 
-def _among_copies(game: Game, agent: Entrant, games: int, seed: int) -> list[Array]:
-    kept, units = len(game.counts.named) + game.counts.titles, []
+def _among_copies(game: Game, agent: Entrant, games: int, seed: int) -> tuple[Results, Array]:
+    kept, results, counts = len(game.counts.named) + game.counts.titles, [], []
     for numbers in unit_ranges(games):
         played = play_unit(game, [agent] * game.num_players, seed, numbers, keep_steps=True)
-        counts = chronicle(game, seed, numbers, played.steps).counts[:, :kept].copy()
-        units.append((game.scoring.wins(played.returns).T, counts.T, played.truncated))
-    return [np.concatenate(parts, axis=-1) for parts in zip(*units, strict=True)]
+        counts.append(chronicle(game, seed, numbers, played.steps).counts[:, :kept].T.copy())
+        results.append(results_of(game, played.returns, played.truncated))
+    return joined(results), np.hstack(counts)

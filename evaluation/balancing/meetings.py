@@ -27,7 +27,7 @@ def gains_by_piece(
     seed: int,
     solution: Solution | None,
 ) -> list[Array]:
-    """For each piece, what one meeting from each deal gained its seat, in chances of winning."""
+    """For each piece, what one meeting from each deal added to its seat's payoff."""
     length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
     size, design = int(np.clip(_KEPT_STATES / length, 1, UNIT_GAMES)), Words(game, "design")
     rng, gains = np.random.default_rng(seed), [[np.zeros(0)] for _ in pieces]
@@ -72,7 +72,7 @@ def _chances(
     if solution is None:
         return np.asarray(batch.play_out(agent)[own])
     step = batch.go_on()
-    chances, (slots, seats) = game.scoring.wins(step.rewards).astype(float), step.acting.nonzero()
+    chances, (slots, seats) = game.scoring.win_shares(step.rewards), step.acting.nonzero()
     values = solution.action_values(step.observations[slots, seats], step.masks[slots, seats])
     chances[slots, seats] = np.fmax.reduce(values, axis=1)
     chances[slots, 1 - seats] = 1 - chances[slots, seats]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...agents.networks.weights import weights_digest
 from ...agents.solving import is_small, quick_solution
 from ...agents.specs import AgentLike, Entrant, entrant, load
 from ...common import limits
@@ -19,7 +20,6 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.registration import Piece
-from ..fingerprint import weights_digest
 from ..reports import balance_page, balance_tables
 from ..reports.balance_page import FOLDER
 from ..statistics import Estimate

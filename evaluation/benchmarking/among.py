@@ -1,7 +1,6 @@
 """An agent in some seats and one kind of company in the rest, with the seats rotated."""
 
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,26 +10,21 @@ from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..playing import unit_ranges
-from ..statistics import PADDING
+from ..results import bounds_of, results_of
+from ..statistics import Moments
+from ..statistics import Reading as Reading
 
 
-class Reading(NamedTuple):
-    """A measured figure, and the variance that the luck of its games gives it."""
-
-    value: float
-    variance: float = 0.0
-
-
-def wins_among(
+def results_among(
     game: Game, agent: Entrant, company: Entrant, seats: int, games: int, seed: int
-) -> Reading:
-    """How often the agent wins with `seats` of the seats. Both must be loaded.
+) -> dict[str, Reading]:
+    """The agent's results with `seats` of the seats, averaged over those. Both must be loaded.
 
     Each game has dice of its own, and game i takes the i-th choice of seats, round and round.
     """
     every = range(game.num_players)
     choices = np.array([np.isin(every, own) for own in itertools.combinations(every, seats)])
-    wins = 0
+    found: dict[str, Moments] = {}
     for numbers in unit_ranges(games):
         own = choices[np.asarray(numbers) % len(choices)]
         batch = BatchEnv(game, len(numbers), seed, autoreset=False)
@@ -45,6 +39,14 @@ def wins_among(
                     actions[slots, places] = player.choose(step, slots, places, rng)
             step = batch.step(actions)
             returns += step.rewards
-        wins += int((game.scoring.wins(returns) & own).any(axis=1).sum())
-    padded = (wins + PADDING) / (games + 2 * PADDING)  # so that few games never seem certain
-    return Reading(wins / games, padded * (1 - padded) / games)
+        for name, by_seat in results_of(game, returns, step.truncated).items():
+            mean = (by_seat * own.T).sum(axis=0, keepdims=True) / seats
+            found.setdefault(name, Moments(bounds_of(game, name))).add(mean)
+    return {name: moments.readings()[0] for name, moments in found.items()}
+
+
+def wins_among(
+    game: Game, agent: Entrant, company: Entrant, seats: int, games: int, seed: int
+) -> Reading:
+    """How often it wins outright."""
+    return results_among(game, agent, company, seats, games, seed)["wins"]

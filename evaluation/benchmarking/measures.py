@@ -1,11 +1,16 @@
 """The kinds of task: what each plays or works out, and how that becomes a score."""
 
+import functools
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from ...agents.networks.weights import weights_digest
+from ...agents.specs import load
+from ..provenance import Provenance, class_mark
+from ..statistics import Reading
 from . import over_seeds
-from .among import Reading
 from .jobs import Among, Bounds, Cell, Exact, Job
 from .methods import Seed
 from .tasks import Setup
@@ -14,6 +19,7 @@ _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
 _SEATS = {1: "alone", 2: "pair"}
 _BOUNDS = ("best_response_wins_at_least", "best_response_wins_at_most")
 _MOST_CROSS_PARTNERS = 8  # of each seed: those that follow it
+_HELD_OUT_SPEC = re.compile(r"(^|=)(stranger|response)(:|$)")  # as early releases' runs name them
 
 
 class Scored(NamedTuple):
@@ -26,6 +32,7 @@ class Scored(NamedTuple):
 
 class Measure(ABC):
     score_words: ClassVar[str]
+    return_words: ClassVar[str] = ""  # the same, where there are stakes
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -47,9 +54,18 @@ class Measure(ABC):
         """The jobs of cross-play, by the numbers of their two seeds."""
         return {}
 
+    def held_out(self, provenance: Provenance) -> list[str]:
+        """Those of the task's held-out partners that an agent has learned from."""
+        return []
+
+    def cautions(self) -> list[str]:
+        """What a reader must know of how all were measured."""
+        return []
+
 
 class Team(Measure):
     score_words = "how often a team of copies wins"
+    return_words = "the mean return of a team of copies"
 
     def cells(self, agent: Seed, games: int) -> list[Cell]:
         return [Among(agent, self.setup.game.num_players, games, self.setup.seed("self-play"))]
@@ -78,6 +94,7 @@ class Strangers(Measure):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         strangers: Any = setup.game.registration.imported(setup.task.company)
+        self._names_in = strangers.names_in
         self._anchors = {
             (name, seats): strangers.anchors()[name][str(seats)]
             for name in strangers.names_in(setup.split)
@@ -105,11 +122,23 @@ class Strangers(Measure):
         )
         return Scored(score, dict(zip(_SEATS.values(), columns, strict=True)), parts)
 
+    def held_out(self, provenance: Provenance) -> list[str]:
+        known = [name for mark, name in self._marks.items() if mark in provenance.met]
+        return known or sorted(filter(_HELD_OUT_SPEC.search, provenance.met))
+
+    @functools.cached_property
+    def _marks(self) -> dict[str, str]:
+        """The name of each stranger of both sets, by the mark that it leaves on a run."""
+        names = [name for split in ("test", "validation") for name in self._names_in(split)]
+        loaded = {name: load(f"stranger:name={name}", self.setup.game) for name in names}
+        return {weights_digest(one) or class_mark(type(one)): name for name, one in loaded.items()}
+
 
 class Field(Measure):
     """The task's `company` lists the opponents."""
 
     score_words = "how often it wins against a fixed field of opponents"
+    return_words = "its mean return against a fixed field of opponents"
 
     def cells(self, agent: Seed, games: int) -> list[Cell]:
         return [*self._played(games), *[Bounds(self.setup.seed("bounds"))] * self.setup.bounds]
@@ -118,7 +147,7 @@ class Field(Measure):
         return self._played(-(-self.setup.games // _CURVE_SHARE))
 
     def scored(self, readings: Sequence[Reading]) -> Scored:
-        field = self.setup.task.company
+        field = self.setup.opponents
         wins, bounds = readings[: len(field)], readings[len(field) :]
         return Scored(
             over_seeds.average(wins),
@@ -128,7 +157,11 @@ class Field(Measure):
 
     def _played(self, games: int) -> list[Cell]:
         setup = self.setup
-        return [Among(Seed(name, name), 1, games, setup.seed(name)) for name in setup.task.company]
+        return [Among(Seed(name, name), 1, games, setup.seed(name)) for name in setup.opponents]
+
+    def cautions(self) -> list[str]:
+        absent = [name for name in self.setup.task.company if name not in self.setup.opponents]
+        return [f"The field lacks {name}, who cannot play these settings." for name in absent]
 
 
 class Exploitability(Measure):
@@ -139,8 +172,8 @@ class Exploitability(Measure):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if setup.task.company:
-            self.curve_words = f"wins against {' and '.join(setup.task.company)}"
+        if setup.opponents:
+            self.curve_words = f"wins against {' and '.join(setup.opponents)}"
 
     def cells(self, agent: Seed, games: int) -> list[Cell]:
         return [Exact()]
@@ -154,7 +187,7 @@ class Exploitability(Measure):
         return played or self.cells(agent, 0)
 
     def curve_score(self, readings: Sequence[Reading]) -> Reading:
-        played = self.setup.task.company
+        played = self.setup.opponents
         return over_seeds.average(readings) if played else self.scored(readings).score
 
 

@@ -1,6 +1,6 @@
 """Figures over a method's seeds, with 95% intervals.
 
-An interval allows for the spread between seeds by Student's t, which covers with as few as three,
+An interval allows for the spread between seeds by Student's t, which covers with as few as two,
 where a bootstrap does not. All seeds play the same games, so the luck of those does not average
 out over seeds, and is added whole.
 """
@@ -11,27 +11,29 @@ import numpy as np
 from scipy import special
 
 from ...common.arrays import Array
-from ..statistics import Z95, Estimate
-from .among import Reading
+from ..statistics import UNBOUNDED, Z95, Bounds, Estimate, Reading, within
+
+FEWEST_FOR_PAIRS = 3  # seeds
 
 
-def mean(readings: Sequence[Reading]) -> Estimate:
-    return _trimmed_mean(readings, 0)
+def mean(readings: Sequence[Reading], bounds: Bounds = UNBOUNDED) -> Estimate:
+    return _trimmed_mean(readings, 0, bounds)
 
 
-def interquartile_mean(readings: Sequence[Reading]) -> Estimate:
+def interquartile_mean(readings: Sequence[Reading], bounds: Bounds = UNBOUNDED) -> Estimate:
     """Without the lowest and highest quarter of the seeds, rounded down. The interval is Yuen's."""
-    return _trimmed_mean(readings, len(readings) // 4)
+    return _trimmed_mean(readings, len(readings) // 4, bounds)
 
 
-def mean_of_pairs(pairs: dict[tuple[int, int], Reading]) -> Estimate:
+def mean_of_pairs(pairs: dict[tuple[int, int], Reading], bounds: Bounds = UNBOUNDED) -> Estimate:
     """Of figures that each belong to two seeds, by the jackknife: each seed is left out in turn."""
     values, variances = np.array(list(pairs.values())).T
     seeds = np.unique(list(pairs))
-    if len(seeds) < 3:  # leaving one out would leave no pair
-        return _estimate(values.mean(), 0, 1, variances.mean())
+    if len(seeds) < FEWEST_FOR_PAIRS:  # one pair says nothing of how pairs differ
+        return within(bounds, values.mean(), *bounds)
     left = np.array([values[[seed not in pair for pair in pairs]].mean() for seed in seeds])
-    return _estimate(values.mean(), (len(seeds) - 1) * left.var(), len(seeds), variances.mean())
+    spread = (len(seeds) - 1) * left.var()
+    return _estimate(values.mean(), spread, len(seeds), variances.mean(), bounds)
 
 
 def chance_of_beating(first: Sequence[Reading], second: Sequence[Reading]) -> float:
@@ -52,15 +54,17 @@ def _step(leads: Array) -> Array:
     return np.asarray((1 + np.sign(leads)) / 2)
 
 
-def _trimmed_mean(readings: Sequence[Reading], cut: int) -> Estimate:
+def _trimmed_mean(readings: Sequence[Reading], cut: int, bounds: Bounds) -> Estimate:
     values, variances = np.array(readings).T
     kept = np.sort(values)[cut : len(values) - cut]
     winsorised = values.clip(kept[0], kept[-1])
     spread = len(values) * winsorised.var() / max(len(kept) * (len(kept) - 1), 1)
-    return _estimate(kept.mean(), spread, len(kept), variances.mean())
+    return _estimate(kept.mean(), spread, len(kept), variances.mean(), bounds)
 
 
-def _estimate(value: float, over_seeds: float, count: int, over_games: float) -> Estimate:
+def _estimate(
+    value: float, over_seeds: float, count: int, over_games: float, bounds: Bounds
+) -> Estimate:
     student = special.stdtrit(count - 1, 0.975) if count > 1 else 0
     margin = float(np.sqrt(student**2 * over_seeds + Z95**2 * over_games))
-    return Estimate(float(value), float(value - margin), float(value + margin))
+    return within(bounds, value, value - margin, value + margin)

@@ -14,9 +14,11 @@ from ...common.showing import Part, Shown
 from ..reports import benchmark_page, benchmark_tables
 from ..roster import Roster
 from . import summary as summaries
+from .fairness import judged
 from .jobs import carry_out
 from .measures import MEASURES
 from .methods import methods_of
+from .store import Store
 from .tasks import set_up
 
 REPORT = "report.html"
@@ -121,16 +123,15 @@ def benchmark(
     setup = set_up(task, games, validation, bounds, settings)
     measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
     methods = methods_of(agents, setup.game, roster)
+    judgements = {label: judged(measure, label, seeds, roster) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)
     jobs = summaries.jobs_of(measure, methods, curves=folder is not None)
     with _FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
         if folder:
             _begin(folder, stored, {"task": setup.name, "changes": setup.changes})
-        kept = folder and folder / _RESULTS
-        readings, reused = carry_out(
-            setup.game, roster, list(jobs.values()), kept, workers, ray, progress
-        )
-        summary = summaries.summarise(measure, methods, dict(zip(jobs, readings, strict=True)))
+        store = Store(folder / _RESULTS, setup.payoff, roster) if folder else None
+        found, reused = carry_out(setup.payoff, roster, jobs, store, workers, ray, progress)
+        summary = summaries.summarise(measure, methods, judgements, found)
         result = Benchmark(summary, folder, reused)
         if folder:
             write_json(folder / _SUMMARY, summary)

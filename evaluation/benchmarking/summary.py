@@ -1,18 +1,17 @@
 """A study's jobs, and the figures that their readings come to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..statistics import Bounds, Reading
 from . import over_seeds
-from .among import Reading
-from .jobs import Job
+from .jobs import Cell, Found, Job, ranges_of
 from .measures import Measure, Scored
 from .methods import Seed
 
 FORMAT, VERSION = "spellrace-benchmark", 1
-_ROUNDING = 1.05  # a run ends with a whole rollout, so it may pass its budget by a little
 
 Key = tuple[Any, ...]  # the method, the kind of job, and which of those
 
@@ -35,14 +34,17 @@ def jobs_of(
 
 
 def summarise(
-    measure: Measure, methods: Mapping[str, Sequence[Seed]], found: Mapping[Key, list[Reading]]
+    measure: Measure,
+    methods: Mapping[str, Sequence[Seed]],
+    judgements: Mapping[str, dict[str, Any]],
+    found: Mapping[Key, Found],
 ) -> dict[str, Any]:
-    setup, sorted_out = measure.setup, dict[Key, dict[int, dict[int, list[Reading]]]]()
-    for (label, kind, number, which), readings in found.items():
-        sorted_out.setdefault((label, kind), {}).setdefault(number, {})[which] = readings
+    setup, sorted_out = measure.setup, dict[Key, dict[int, dict[int, Found]]]()
+    for (label, kind, number, which), one in found.items():
+        sorted_out.setdefault((label, kind), {}).setdefault(number, {})[which] = one
     results = {
         label: [
-            measure.scored([reading for readings in cells.values() for reading in readings])
+            measure.scored([reading for one in cells.values() for reading in one.readings])
             for cells in sorted_out[label, "score"].values()
         ]
         for label in methods
@@ -50,72 +52,93 @@ def summarise(
     scores = {label: [one.score for one in scored] for label, scored in results.items()}
     rows = []
     for label, seeds in methods.items():
-        row = _row(label, seeds, results[label], setup.task.steps)
+        ends = [measure.scored(end) for end in _ends(measure, measure.cells(seeds[0], setup.games))]
+        row = {"method": label, **_figures(seeds, results[label], ends), **judgements[label]}
+        played = [one for cells in sorted_out[label, "score"].values() for one in cells.values()]
+        row["drawn"], row["cut_off"] = np.mean([one[1:] for one in played], axis=0).tolist()
         if crossed := sorted_out.get((label, "cross")):
-            pairs = {(a, b): one[0] for a, others in crossed.items() for b, one in others.items()}
-            row["columns"]["cross_play"] = over_seeds.mean_of_pairs(pairs).to_dict()
+            pairs = {
+                (a, b): one.readings[0]
+                for a, others in crossed.items()
+                for b, one in others.items()
+            }
+            cross_play = over_seeds.mean_of_pairs(pairs, setup.payoff.bounds)
+            row["columns"]["cross_play"] = cross_play.to_dict()
         row["beats"] = {
             other: over_seeds.chance_of_beating(scores[label], theirs)
             for other, theirs in scores.items()
             if other != label
         }
-        rows.append(row | {"curve": _curve(measure, sorted_out.get((label, "curve"), {}))})
+        row["curve"] = _curve(measure, seeds[0], sorted_out.get((label, "curve"), {}))
+        rows.append(row)
     return {
         "format": FORMAT,
         "version": VERSION,
         "task": setup.name,
         **setup.game.identity(),
-        "score_is": measure.score_words,
+        "score_is": measure.return_words if setup.payoff.by_return else measure.score_words,
         "curve_is": measure.curve_words,
         "games": setup.games,
         "budget": setup.task.steps,
         "standard": not setup.changes,
         "changes": setup.changes,
+        "cautions": measure.cautions(),
         "methods": rows,
     }
 
 
-def _row(
-    label: str, seeds: Sequence[Seed], results: Sequence[Scored], budget: int
+def _ends(measure: Measure, cells: Sequence[Cell]) -> list[list[Reading]]:
+    """The lowest readings there could be, and the highest. A figure's range lies between theirs."""
+    ranges = ranges_of(measure.setup.payoff, cells)
+    return [[Reading(value) for value in end] for end in zip(*ranges, strict=True)]
+
+
+def _between(ends: Iterable[Reading]) -> Bounds:
+    low, high = sorted(end.value for end in ends)
+    return low, high
+
+
+def _figures(
+    seeds: Sequence[Seed], results: Sequence[Scored], ends: Sequence[Scored]
 ) -> dict[str, Any]:
-    def means(figures: Sequence[Mapping[str, Reading]]) -> dict[str, Any]:
+    def means(of: Callable[[Scored], Mapping[str, Reading]]) -> dict[str, Any]:
         return {
-            name: over_seeds.mean([one[name] for one in figures]).to_dict() for name in figures[0]
+            name: over_seeds.mean(
+                [of(one)[name] for one in results], _between(of(end)[name] for end in ends)
+            ).to_dict()
+            for name in of(results[0])
         }
 
-    scores = [one.score for one in results]
-    steps = max((seed.steps for seed in seeds if seed.steps is not None), default=None)
+    def part(name: str) -> Callable[[Scored], Mapping[str, Reading]]:
+        return lambda one: one.parts[name]
+
+    scores, bounds = [one.score for one in results], _between(end.score for end in ends)
     return {
-        "method": label,
-        "score": over_seeds.mean(scores).to_dict(),
-        "iqm": over_seeds.interquartile_mean(scores).to_dict(),
-        "columns": means([one.columns for one in results]),
-        "by_company": {
-            name: means([one.parts[name] for one in results]) for name in results[0].parts
-        },
+        "score": over_seeds.mean(scores, bounds).to_dict(),
+        "iqm": over_seeds.interquartile_mean(scores, bounds).to_dict(),
+        "columns": means(lambda one: one.columns),
+        "by_company": {name: means(part(name)) for name in results[0].parts},
         "seeds": [
-            {"agent": seed.name, "score": over_seeds.mean([score]).to_dict()}
+            {"agent": seed.name, "score": over_seeds.mean([score], bounds).to_dict()}
             for seed, score in zip(seeds, scores, strict=True)
         ],
-        "steps": steps,
-        "population_steps": max(seed.population_steps for seed in seeds),
-        "over_budget": steps is not None and steps > _ROUNDING * budget,
     }
 
 
-def _curve(measure: Measure, by_seed: Mapping[int, Mapping[int, list[Reading]]]) -> list[Any]:
+def _curve(measure: Measure, agent: Seed, by_seed: Mapping[int, Mapping[int, Found]]) -> list[Any]:
     """At the longest run's steps, as far as every seed goes. Others' are interpolated."""
     curves = [
-        np.array([[steps, *measure.curve_score(readings)] for steps, readings in points.items()]).T
+        np.array([[steps, *measure.curve_score(one.readings)] for steps, one in points.items()]).T
         for points in by_seed.values()
     ]
     if not curves:
         return []
+    bounds = _between(map(measure.curve_score, _ends(measure, measure.curve_cells(agent))))
     begun, reached = max(one[0, 0] for one in curves), min(one[0, -1] for one in curves)
     points = []
     for steps in max(curves, key=lambda curve: curve.shape[1])[0]:
         if begun <= steps <= reached:
             there = [Reading(*(np.interp(steps, one[0], row) for row in one[1:])) for one in curves]
-            seeds = [float(reading.value) for reading in there]
-            points.append({"steps": int(steps), **over_seeds.mean(there).to_dict(), "seeds": seeds})
+            mean, seeds = over_seeds.mean(there, bounds), [float(one.value) for one in there]
+            points.append({"steps": int(steps), **mean.to_dict(), "seeds": seeds})
     return points

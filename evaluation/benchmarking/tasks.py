@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.solving import secrets_solver_of
+from ...agents.specs import load
 from ...common import limits
 from ...common.errors import InputError, brief, suggest
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...envs.traits.registration import Task
+from ..results import Payoff, payoff_of
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Setup:
     split: str
     changes: list[str]
     bounds: bool
+    payoff: Payoff
+    opponents: list[str]  # the task's own, less any that cannot play these settings
 
     def seed(self, *purpose: object) -> int:
         return derive_seed(self.name, *purpose)
@@ -58,4 +62,18 @@ def set_up(
     changes += [f"{games:,} games in place of {task.games:,}"] * (games != task.games)
     changes += ["the validation set"] * bool(validation)
     split = "validation" if validation else "test"
-    return Setup(name, task, game, games, split, changes, bool(bounds))
+    # Anchors and exact answers are chances of winning, whatever the stakes.
+    payoff = payoff_of(game) if task.measure in ("team", "field") else Payoff(game)
+    opponents = [] if task.measure == "strangers" else list(task.company)
+    if changed and opponents:
+        able = [one for one in opponents if _can_play(one, game)]
+        opponents = able or [game.registration.strongest_bot]
+    return Setup(name, task, game, games, split, changes, bool(bounds), payoff, opponents)
+
+
+def _can_play(agent: str, game: Game) -> bool:
+    try:
+        load(agent, game)
+    except InputError:
+        return False
+    return True

@@ -23,9 +23,8 @@ def picture(game: Game, summary: Summary) -> Picture:
         return sweep_charts.together(game, summary)
     worths = [worth for worth in summary["boards"][0]["worths"] if worth["when_met"]]
     notes = {worth["place"]: f"{100 * worth['when_met']['value']:+z.1f}" for worth in worths}
-    caption = (
-        "Each figure is the points of winning chance that whoever meets the event or card gains."
-    )
+    unit = tables.worth_unit(summary)
+    caption = f"Each figure is the {unit} that whoever meets the event or card gains."
     return board_picture(game, notes, caption * bool(notes))
 
 
@@ -33,7 +32,7 @@ def write_all(folder: Path, game: Game, summary: Summary) -> None:
     from . import sweep_charts
 
     FOLDER.describe(folder, summary)
-    write_text(folder / _CSV, tables.figures_csv(game, summary))
+    write_text(folder / _CSV, tables.figures_csv(summary))
     drawn, sweep, (first, *_) = picture(game, summary), tables.is_sweep(summary), summary["boards"]
     with replacing(folder / _PICTURE) as scratch:
         scratch.write_bytes(drawn.png)
@@ -44,11 +43,11 @@ def write_all(folder: Path, game: Game, summary: Summary) -> None:
         summary=summary,
         heading=tables.heading(game, summary),
         findings=[tables.skill_note(game, summary)] if sweep else tables.findings(game, first),
-        cautions=tables.cautions(summary),
+        cautions=tables.cautions(game, summary),
         sweep=sweep and tables.sweep_table(game, summary),
         charts=sweep and sweep_charts.apart(game, summary),
         board=not sweep and drawn,
         halves=[] if sweep else [tables.seats_table(game, first), tables.counts_table(game, first)],
         worths=[tables.worths_table(game, row) for row in summary["boards"] if row["worths"]],
-        worth_note=tables.WORTH_NOTE,
+        worth_note=tables.worth_note(summary),
     )

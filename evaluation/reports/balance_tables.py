@@ -1,27 +1,22 @@
 """What `balance` found, as sentences and tables: for the terminal, the report and CSV files."""
 
-import csv
-import io
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...common.showing import Part, TextTable
 from ...envs.engine.game import Game
+from ..results import figure_text, headings
 from ..statistics import Estimate
-from .tables import Summary
-from .text_tables import spreadsheet_text
+from .tables import Summary, undecided_notes
+from .text_tables import csv_text
 
 Figure = dict[str, float]
 Row = dict[str, Any]  # one of a summary's `boards`
 
 WORTHS = ("when_met", "turns", "starter_wins")
-WORTH_NOTE = (
-    "When met: the points of winning chance that it gives whoever lands on it or holds it, against "
-    "the same moment without it. The other two compare the whole board with the board that lacks "
-    "it, on the same deals: wins are in points, and a missed turn counts as none. A figure with no "
-    "margin is exact."
-)
+_BY_SEAT = ("wins", "titles", "win_share", "mean_return")
 
 
 class Measure(NamedTuple):
@@ -40,18 +35,18 @@ def is_sweep(summary: Summary) -> bool:
 def parts(game: Game, summary: Summary) -> list[Part]:
     boards = summary["boards"]
     worths = [worths_table(game, row) for row in boards if row["worths"]]
-    notes = [WORTH_NOTE] * bool(worths)
+    notes = [worth_note(summary)] * bool(worths)
     if is_sweep(summary):
         return [
             heading(game, summary),
             sweep_table(game, summary),
             skill_note(game, summary),
-            *cautions(summary),
+            *cautions(game, summary),
             *worths,
             *notes,
         ]
     (row,) = boards
-    told: list[Part] = [*findings(game, row), *cautions(summary), ""]
+    told: list[Part] = [*findings(game, row), *cautions(game, summary), ""]
     return [heading(game, summary), *told, seats_table(game, row), *worths, *notes]
 
 
@@ -67,44 +62,75 @@ def findings(game: Game, row: Row) -> list[str]:
     skill, (shortest, longest) = row["skill"], row["usual_turns"]
     turns = _turns(Estimate(**row["per_game"]["turns"]))
     usual = f"{shortest:,} to {longest:,}" if shortest < longest else f"just {longest:,}"
-    strong, weak = (Estimate(**skill[name]) for name in ("wins", "random_wins"))
+    figure, gets = _compared_by(row)
+    strong, weak = (
+        figure_text(
+            figure, Estimate(**skill[one][figure]) if one in skill else Estimate(**skill[old])
+        )
+        for one, old in (("results", "wins"), ("random_results", "random_wins"))
+    )
     if game.team_game:
         seat, who = 0, "The team"
-        compared = (
-            f"a team of {skill['agent']} wins {strong.percent()}, one of random {weak.percent()}"
-        )
+        compared = f"a team of {skill['agent']} {gets} {strong}, one of random {weak}"
     else:
         seat, who = game.new_state().seat or 0, "Whoever starts"
         compared = (
-            f"{skill['agent']} wins {strong.percent()} among random players, where an even share "
-            f"is {weak.value:.1%}"
+            f"{skill['agent']} {gets} {strong} among random players, and one of those "
+            f"{weak.partition(' ')[0]}"
         )
     wins = f"{who} wins {Estimate(**row['wins'][seat]).percent()}"
-    gain = f"Skill is worth {points(Estimate(**skill['gain']))} points"
+    gain, exact_gain = Estimate(**skill["gain"]), skill["exact_gain"]
+    worth = f"{gain.plain()} in return" if row.get("stakes") else f"{points(gain)} points"
     if row["exact_wins"]:
         wins += f", exactly {row['exact_wins'][seat]:.2%}"
-    if skill["exact_gain"] is not None:
-        gain += f", exactly {100 * skill['exact_gain']:+.2f}"
+    if exact_gain is not None:
+        worth += (
+            f", exactly {exact_gain:+.3f}"
+            if row.get("stakes")
+            else f", exactly {100 * exact_gain:+.2f}"
+        )
     return [
         f"{wins}.",
         f"A game takes {turns} turns, and nine in ten take {usual}.",
-        f"{gain}: {compared}.",
+        f"Skill is worth {worth}: {compared}.",
     ]
 
 
+def _compared_by(row: Row) -> tuple[str, str]:
+    """The figure that measures skill on this board, and its verb."""
+    if row.get("stakes"):
+        return "mean_return", "has a mean return of"
+    results = row["skill"].get("results"), row["skill"].get("random_results")
+    if any(one and one["wins"]["value"] != one["win_share"]["value"] for one in results):
+        return "win_share", "has a win share of"
+    return "wins", "wins"
+
+
 def skill_note(game: Game, summary: Summary) -> str:
-    strong = summary["boards"][0]["skill"]["agent"]
+    strong, rows = summary["boards"][0]["skill"]["agent"], summary["boards"]
+    more = "much more mean return" if rows[0].get("stakes") else "many points more of the wins"
     if game.team_game:
-        return f"Skill is how many points more a team of {strong} wins than one of random."
-    return f"Skill is how many points more than an even share {strong} wins among random players."
+        return f"Skill is how {more} a team of {strong} gets than one of random."
+    return f"Skill is how {more} {strong} gets among random players than one of those does."
 
 
-def cautions(summary: Summary) -> list[str]:
-    most = max(row["cut_off"]["value"] for row in summary["boards"])
-    up_to = "up to " * is_sweep(summary)
-    return [f"The turn limit cut off {up_to}{most:.2%} of the games; nobody won those."] * (
-        most > 0
+def worth_unit(summary: Summary) -> str:
+    stakes = summary["boards"][0].get("stakes")
+    return "hundredths of return" if stakes else "points of winning chance"
+
+
+def worth_note(summary: Summary) -> str:
+    unit = worth_unit(summary)
+    return (
+        f"When met: the {unit} that it gives whoever lands on it or holds it, against the same "
+        "moment without it. The other two compare the whole board with the board that lacks it, "
+        "on the same deals: the last is in the same unit, and a missed turn counts as none. A "
+        "figure with no margin is exact."
     )
+
+
+def cautions(game: Game, summary: Summary) -> list[str]:
+    return undecided_notes(summary["boards"], game.scoring)
 
 
 def points(estimate: Estimate) -> str:
@@ -125,13 +151,18 @@ def with_margin(figure: Figure | None, scale: float) -> str:
 
 
 def seats_table(game: Game, row: Row) -> TextTable:
-    columns = {game.scoring.wins_word: row["wins"]}
-    columns |= {"titles": row["titles"]} if "titles" in row else {}
-    rows = [
-        [str(seat), *(Estimate(**figures[seat]).percent() for figures in columns.values())]
+    seats = [
+        {name: Estimate(**row[name][seat]) for name in _BY_SEAT if name in row}
         for seat in range(len(row["wins"]))
     ]
-    return TextTable("Advantage by seat", ["seat", *columns], rows)
+    columns = headings(game.scoring, seats) | ({"titles": "titles"} if "titles" in row else {})
+    if not row.get("stakes"):
+        del columns["mean_return"]
+    rows = [
+        [str(seat), *(figure_text(name, figures[name]) for name in columns)]
+        for seat, figures in enumerate(seats)
+    ]
+    return TextTable("Advantage by seat", ["seat", *columns.values()], rows)
 
 
 def counts_table(game: Game, row: Row) -> TextTable:
@@ -145,10 +176,10 @@ def counts_table(game: Game, row: Row) -> TextTable:
 
 def worths_table(game: Game, row: Row) -> TextTable:
     where = "".join(f", with {name}={label}" for name, label in row["varied"].items())
-    wins = "team's wins" if game.team_game else "starter's wins"
+    whose, what = "team" if game.team_game else "starter", "return" if row.get("stakes") else "wins"
     return TextTable(
         f"What each piece is worth{where}",
-        ["piece", "when met", "turns added", wins],
+        ["piece", "when met", "turns added", f"{whose}'s {what}"],
         [
             [
                 worth["piece"],
@@ -163,14 +194,21 @@ def measures(game: Game, summary: Summary) -> list[Measure]:
     def seat_of(figures: str, seat: int) -> Callable[[Row], Figure | None]:
         return lambda row: row[figures][seat] if seat < len(row[figures]) else None
 
-    seats = range(max(len(row["wins"]) for row in summary["boards"]))
-    wins = [Measure(f"seat {seat} wins", seat_of("wins", seat), Estimate.percent) for seat in seats]
-    if game.team_game:
-        wins = [wins[0]._replace(name="team wins")]
+    def column(name: str, figure: str, seat: int) -> Measure:
+        text = functools.partial(figure_text, figure)
+        return Measure(name, seat_of(figure, seat), text, is_share=not stakes)
+
+    rows = summary["boards"]
+    stakes = any(row.get("stakes") for row in rows)
+    shared = any(row["wins"] != row.get("win_share", row["wins"]) for row in rows)
+    figure = "mean_return" if stakes else "win_share" if shared else "wins"
+    words, seats = figure.replace("_", " "), range(max(len(row["wins"]) for row in rows))
+    by_seat = [column(f"seat {seat} {words}", figure, seat) for seat in seats]
+    skill = Measure("skill, points", lambda row: row["skill"]["gain"], points)
     return [
-        *wins,
+        *([column(f"team {words}", figure, 0)] if game.team_game else by_seat),
         Measure("turns", lambda row: row["per_game"]["turns"], _turns, is_share=False),
-        Measure("skill, points", lambda row: row["skill"]["gain"], points),
+        Measure("skill, in return", skill.of, Estimate.plain, False) if stakes else skill,
     ]
 
 
@@ -190,16 +228,17 @@ def sweep_table(game: Game, summary: Summary) -> TextTable:
     )
 
 
-def figures_csv(game: Game, summary: Summary) -> str:
+def figures_csv(summary: Summary) -> str:
     """One line a figure: of each board, and of each of its pieces."""
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    varied = list(summary["boards"][0]["varied"])
-    writer.writerow([*varied, "piece", "figure", "value", "low", "high", "format_version"])
+    lines = []
     for row in summary["boards"]:
-        figures = [("", f"wins_{seat}", one) for seat, one in enumerate(row["wins"])]
-        figures += [("", f"titles_{seat}", one) for seat, one in enumerate(row.get("titles", ()))]
+        figures = [
+            ("", f"{name}_{seat}", one)
+            for name in _BY_SEAT
+            for seat, one in enumerate(row.get(name, ()))
+        ]
         figures += [("", name, one) for name, one in row["per_game"].items()]
+        figures += [("", name, row[name]) for name in ("drawn", "cut_off") if name in row]
         figures += [("", "skill_gain", row["skill"]["gain"])]
         figures += [
             (worth["piece"], name, worth[name])
@@ -207,7 +246,9 @@ def figures_csv(game: Game, summary: Summary) -> str:
             for name in WORTHS
             if worth[name]
         ]
-        for piece, name, figure in figures:
-            labels = map(spreadsheet_text, (*row["varied"].values(), piece))
-            writer.writerow([*labels, name, *figure.values(), summary["version"]])
-    return text.getvalue()
+        lines += [
+            {**row["varied"], "piece": piece, "figure": name, **figure}
+            | {"format_version": summary["version"]}
+            for piece, name, figure in figures
+        ]
+    return csv_text(lines)

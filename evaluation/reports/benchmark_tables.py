@@ -1,26 +1,31 @@
 """A benchmark's summary as tables: for the terminal, the report and a paper."""
 
-import csv
-import io
 from collections.abc import Callable
 from typing import Any
 
 from ...common.showing import TextTable
 from ..statistics import Estimate
 from . import text_tables
+from .latex import latex
 from .tables import Summary
+
+_DAGGER = "\N{DAGGER}"
 
 
 def methods_table(summary: Summary) -> TextTable:
     rows, names = summary["methods"], _column_names(summary)
     digits = _digits(summary)
-    trained = any(row["steps"] is not None for row in rows)
+    trained = any(map(_steps_text, rows))
     several = any(len(row["seeds"]) > 1 for row in rows)
 
     def cells(row: dict[str, Any]) -> list[str]:
-        figures = [row["score"], *[row["iqm"]] * several, *map(row["columns"].get, names)]
+        columns = dict(row["columns"])
+        if _has_one_pair(row):
+            columns["cross_play"] = dict.fromkeys(Estimate._fields, columns["cross_play"]["value"])
+        figures = [row["score"], *[row["iqm"]] * several, *map(columns.get, names)]
         texts = [figure_text(figure, digits) for figure in figures]
-        return [row["method"], str(len(row["seeds"])), *[_steps_text(row)] * trained, *texts]
+        steps = [_steps_text(row) or "none"] * trained
+        return [_name(row), str(len(row["seeds"])), *steps, *texts]
 
     columns = [name.replace("_", "-" if name.endswith("play") else " ") for name in names]
     header = ["method", "seeds", *["steps"] * trained, "score", *["IQM"] * several, *columns]
@@ -34,7 +39,7 @@ def company_table(summary: Summary) -> TextTable | None:
         return None
     return TextTable(
         "The score with each kind of company",
-        ["", *(row["method"] for row in rows)],
+        ["", *map(_name, rows)],
         [
             [name, *(figure_text(row["by_company"][name]["score"], 2) for row in rows)]
             for name in rows[0]["by_company"]
@@ -49,10 +54,10 @@ def beats_table(summary: Summary) -> TextTable | None:
         return None
     return TextTable(
         "The chance that a seed of the row's method beats a seed of the column's",
-        ["", *labels],
+        ["", *map(_name, rows)],
         [
             [
-                row["method"],
+                _name(row),
                 *(f"{row['beats'][at]:.0%}" if at in row["beats"] else "" for at in labels),
             ]
             for row in rows
@@ -62,18 +67,48 @@ def beats_table(summary: Summary) -> TextTable | None:
 
 def cautions(summary: Summary) -> list[str]:
     """What a reader of the table must know."""
-    rows, said = summary["methods"], []
-    if summary["changes"]:
-        said.append(f"These are no standard scores: they use {' and '.join(summary['changes'])}.")
+    rows, said = summary["methods"], _of_all_methods(summary)
     if summary["games"] and any(len(row["seeds"]) == 1 for row in rows):
         said.append("With one seed, an interval allows only for the luck of the games.")
+    if any(map(_has_one_pair, rows)):
+        said.append(
+            "With two seeds cross-play has no interval, as one pair cannot show how pairs differ."
+        )
     if any(row["population_steps"] for row in rows):
         said.append("Steps after a plus sign trained its population.")
     if any(row["over_budget"] for row in rows):
+        said.append(f"A star marks {_over_budget(summary)}, so no standard score.")
+    if not all(row.get("steps_known", True) for row in rows):
+        said.append("Unknown steps cannot be held to the budget.")
+    if any(row.get("held_out") for row in rows):
         said.append(
-            f"A star marks more training than the budget of {_millions(summary['budget'])} steps."
+            f"A dagger ({_DAGGER}) marks held-out partners in training, so no standard score."
         )
-    return said
+    return said + [f"{row['method']}: {one}." for row in rows for one in _of_one_method(row)]
+
+
+def _of_all_methods(summary: Summary) -> list[str]:
+    changes = " and ".join(summary["changes"])
+    changed = [f"These are no standard scores: they use {changes}."] * bool(changes)
+    return [*changed, *summary.get("cautions", ())]
+
+
+def _of_one_method(row: dict[str, Any]) -> list[str]:
+    shares = {"drawn": row.get("drawn"), "cut off": row.get("cut_off")}
+    ended = " and ".join(f"{share:.2%} were {how}" for how, share in shares.items() if share)
+    return [*row.get("cautions", ()), *[f"of its games, {ended}"] * bool(ended)]
+
+
+def _over_budget(summary: Summary) -> str:
+    return f"more training than the budget of {_millions(summary['budget'])} steps"
+
+
+def _name(row: dict[str, Any]) -> str:
+    return f"{row['method']}{_DAGGER * bool(row.get('held_out'))}"
+
+
+def _has_one_pair(row: dict[str, Any]) -> bool:
+    return "cross_play" in row["columns"] and len(row["seeds"]) == 2
 
 
 def figure_text(figure: dict[str, float] | None, digits: int = 3) -> str:
@@ -89,30 +124,25 @@ def as_markdown(summary: Summary) -> str:
 
 
 def as_latex(summary: Summary) -> str:
-    return text_tables.latex(methods_table(summary))
+    return latex(methods_table(summary))
 
 
 def as_csv(summary: Summary) -> str:
-    names, text = ["score", "iqm", *_column_names(summary)], io.StringIO()
-    writer, ends = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC), ("value", "low", "high")
-    figures = [f"{name}_{end}".removesuffix("_value") for name in names for end in ends]
-    facts = ["method", "seeds", "steps", "population_steps"]
-    writer.writerow([*facts, *figures, "task", "standard", "format_version"])
-    for row in summary["methods"]:
-        found = row | row["columns"]
-        writer.writerow(
-            [
-                text_tables.spreadsheet_text(row["method"]),
-                len(row["seeds"]),
-                row["steps"],
-                row["population_steps"],
-                *(found.get(name, {}).get(end) for name in names for end in ends),
-                summary["task"],
-                int(summary["standard"]),
-                summary["version"],
-            ]
-        )
-    return text.getvalue()
+    def line(row: dict[str, Any]) -> dict[str, Any]:
+        cells = {"method": row["method"], "seeds": len(row["seeds"])}
+        cells |= {name: row[name] for name in ("steps", "population_steps")}
+        for name in ("score", "iqm", *_column_names(summary)):
+            cells |= text_tables.figure_columns(name, (row | row["columns"]).get(name))
+        doubts = [_over_budget(summary)] * row["over_budget"]
+        doubts += ["its steps are unknown"] * (not row.get("steps_known", True))
+        return cells | {
+            "task": summary["task"],
+            "standard": int((summary | row)["standard"]),
+            "format_version": summary["version"],
+            "cautions": "; ".join([*_of_all_methods(summary), *doubts, *_of_one_method(row)]),
+        }
+
+    return text_tables.csv_text([line(row) for row in summary["methods"]])
 
 
 KINDS: dict[str, Callable[[Summary], str]] = {
@@ -131,10 +161,14 @@ def _digits(summary: Summary) -> int:
 
 
 def _steps_text(row: dict[str, Any]) -> str:
-    if row["steps"] is None:
+    """Empty for a bot, which has not learned."""
+    steps, known = row.get("steps_at_least", row["steps"]), row.get("steps_known", True)
+    if known and row["steps"] is None:
         return ""
-    more = f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
-    return _millions(row["steps"]) + "*" * bool(row["over_budget"]) + more
+    text = _millions(steps) + "*" * bool(row["over_budget"])
+    if not known:
+        text = f"unknown, over {text}" if steps else "unknown"
+    return text + f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
 
 
 def _millions(steps: int) -> str:

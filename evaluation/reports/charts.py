@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...envs.engine.game import Game
 from ...envs.traits.counts import Landings
+from .tables import columns_of
 
 _BLUE, _ORANGE, _GREY = "#3572b0", "#d9822b", "#5b6470"
 _MOST_BARS = 60
@@ -44,8 +45,9 @@ def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineS
     return as_uri(figure)
 
 
-def seat_figure(game: Game) -> str:
-    return "titles" if game.counts.titles else game.scoring.wins_word
+def seat_figure(game: Game, summary: dict[str, Any]) -> str:
+    columns = columns_of(summary, game.scoring)
+    return "titles" if game.counts.titles else columns.get("win_rate", game.scoring.wins_word)
 
 
 def seat_chart(game: Game, summary: dict[str, Any]) -> str:
@@ -53,7 +55,7 @@ def seat_chart(game: Game, summary: dict[str, Any]) -> str:
     seats = range(game.num_players)
     _bars(axes, seats, summary["by_seat"], _BLUE)
     axes.axhline(np.mean([seat["value"] for seat in summary["by_seat"]]), color=_GREY, ls=":")
-    axes.set(xticks=seats, xlabel="seat", ylabel=seat_figure(game))
+    axes.set(xticks=seats, xlabel="seat", ylabel=seat_figure(game, summary))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return as_uri(figure)
 

@@ -8,7 +8,16 @@ from ...common.showing import Picture
 from ...envs.engine.game import Game
 from ..statistics import Estimate
 from .pages import whiskers, write_page
-from .tables import Summary, pair_figures, pairs_table, standings_table, verdicts
+from .tables import (
+    Summary,
+    pair_figures,
+    pair_text,
+    pairs_table,
+    ranked_by,
+    standings_table,
+    undecided_notes,
+    verdicts,
+)
 
 
 def write_report(path: PathLike, game: Game, summary: Summary) -> None:
@@ -22,8 +31,8 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         summary=summary,
         standings=standings_table(summary, game.scoring),
         board=_board(game, summary),
-        whiskers=whiskers([row[game.scoring.ranked_by] for row in summary["standings"]]),
-        verdicts=verdicts(summary, game.scoring),
+        whiskers=whiskers([row[ranked_by(summary, game.scoring)] for row in summary["standings"]]),
+        verdicts=[*verdicts(summary, game.scoring), *undecided_notes([summary], game.scoring)],
         pairs_title=pairs_table(summary).title,
         heat=_heat_map(game, summary),
         per_game=[
@@ -33,7 +42,7 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         by_seat=[Estimate(**seat).percent() for seat in summary["by_seat"]],
         seat_chart=charts.seat_chart(game, summary),
         length_chart=charts.length_chart(summary),
-        seat_figure=charts.seat_figure(game),
+        seat_figure=charts.seat_figure(game, summary),
         landings=landings,
         landing_chart=landings and charts.landing_chart(landings, summary),
         settings={name: json.dumps(value) for name, value in summary["settings"].items()},
@@ -60,13 +69,14 @@ def _heat_map(game: Game, summary: Summary) -> dict[str, list[dict[str, Any] | N
     if (even := game.scoring.even_share) is None:
         ends, palette, lightest = (0.0, max([0.05, *values])), colormaps["Blues"], 0.02
     else:
+        even = sum(values) / len(values) if summary.get("stakes") else even
         reach = max([0.05, *(abs(value - even) for value in values)])
         ends, palette, lightest = (even - reach, even + reach), colormaps["RdBu"], 0.2
     scale = colors.Normalize(*ends)
 
     def cell(figure: dict[str, float]) -> dict[str, Any]:
         shade = 0.6 * scale(figure["value"]) + lightest
-        value, interval = Estimate(**figure).percent().split(" ", 1)
+        value, interval = pair_text(summary, figure).split(" ", 1)
         return {
             "value": value,
             "interval": interval.strip("()"),

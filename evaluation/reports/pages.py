@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...common.files import PathLike, write_text
+from ...common.showing import without_controls
 
 
 def write_page(path: PathLike, template: str, /, **values: Any) -> None:
@@ -16,7 +17,7 @@ def write_page(path: PathLike, template: str, /, **values: Any) -> None:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    write_text(path, pages.get_template(template).render(**values))
+    write_text(path, without_controls(pages.get_template(template).render(**values)))
 
 
 def whiskers(figures: Sequence[dict[str, float]]) -> list[dict[str, float]]:

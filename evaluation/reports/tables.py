@@ -1,95 +1,128 @@
 """A summary as tables of text: for the terminal, the report and the CSV file."""
 
-import csv
-import io
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 from ...common.showing import TextTable
 from ...envs.traits.scoring import Scoring
+from ..results import figure_text, headings
 from ..statistics import Estimate
-from .text_tables import spreadsheet_text
+from .text_tables import csv_text, figure_columns
 
 Summary = dict[str, Any]
 
-_COLUMNS: dict[str, tuple[str, Callable[[Estimate], str]]] = {
-    "win_rate": ("wins", Estimate.percent),
-    "elo": ("Elo", lambda estimate: estimate.plain(0)),
-    "team_win_rate": ("team wins", Estimate.percent),
-    "title_rate": ("titles", Estimate.percent),
-    "mean_return": ("mean return", Estimate.plain),
-}
+_FIRST_FIGURES = ("win_rate", "elo", "team_win_rate", "title_rate", "mean_return")
+_LATER_FIGURES = ("wins", "drawn", "cut_off")  # at the end of the CSV file, so no column has moved
 
 
-def figure_names(summary: Summary) -> list[str]:
-    return [name for name in _COLUMNS if name in summary["standings"][0]]
+def ranked_by(summary: Summary, scoring: Scoring) -> str:
+    return str(summary.get("ranked_by", scoring.ranked_by))
 
 
-def standings_table(summary: Summary, scoring: Scoring | None = None) -> TextTable:
-    """With `scoring`, it says what it is ranked by, and has that figure first."""
-    ranked_by = scoring and scoring.ranked_by
-    names = sorted(figure_names(summary), key=lambda name: name != ranked_by)
-    ranking = f", ranked by {scoring.ranking_words}" if scoring else ""
+def columns_of(summary: Summary, scoring: Scoring) -> dict[str, str]:
+    """The heading of each figure that is shown, with the one that ranks first."""
+    rows = summary["standings"]
+    shared = ("wins", "drawn", "cut_off", "win_share")
+    shown = headings(
+        scoring, [{name: Estimate(**row[name]) for name in shared if name in row} for row in rows]
+    )
+    rate = shown.pop("win_share", None) or shown.pop("wins")
+    columns = {
+        "win_rate": rate,
+        "team_win_rate": rate,
+        "elo": "Elo",
+        "title_rate": "titles",
+    } | shown
+    if summary.get("stakes"):
+        del columns["elo"]  # it goes by wins alone
+    first = ranked_by(summary, scoring)
+    return {name: columns[name] for name in (first, *columns) if name in rows[0]}
+
+
+def standings_table(summary: Summary, scoring: Scoring) -> TextTable:
+    def cell(name: str, figure: dict[str, float]) -> str:
+        return (
+            Estimate(**figure).plain(0) if name == "elo" else figure_text(name, Estimate(**figure))
+        )
+
+    columns, first = columns_of(summary, scoring), ranked_by(summary, scoring)
+    ranking = scoring.ranking_words if columns[first] in scoring.ranking_words else columns[first]
     luck = ", luck removed" * summary["remove_luck"]
     seatings = summary["seatings"]
     seated = f"{seatings:,} seatings on the same" if seatings > 1 else "one seating on"
     return TextTable(
         f"Standings after {summary['games']:,} games ({seated} {summary['deals']:,} deals{luck}), "
-        f"with 95% intervals{ranking}",
-        ["", "agent", *(_COLUMNS[name][0] for name in names)],
+        f"with 95% intervals, ranked by {ranking}",
+        ["", "agent", *columns.values()],
         [
-            [str(row["rank"]), row["agent"], *(_COLUMNS[n][1](Estimate(**row[n])) for n in names)]
+            [str(row["rank"]), row["agent"], *(cell(name, row[name]) for name in columns)]
             for row in summary["standings"]
         ],
     )
 
 
 def pair_figures(summary: Summary) -> dict[str, dict[str, dict[str, float]]]:
-    return dict(summary.get("cross_play") or summary["head_to_head"])
+    name = "cross_play" if "cross_play" in summary else "head_to_head"
+    return dict(summary[f"{name}_returns" if summary.get("stakes") else name])
+
+
+def pair_text(summary: Summary, figure: dict[str, float]) -> str:
+    return Estimate(**figure).plain() if summary.get("stakes") else Estimate(**figure).percent()
 
 
 def pairs_table(summary: Summary) -> TextTable:
-    pairs = pair_figures(summary)
+    pairs, stakes = pair_figures(summary), summary.get("stakes")
+    if "cross_play" in summary:
+        figure = "the mean return of" if stakes else "how often the team wins, with"
+        title = f"Cross-play: {figure} the row's agent among the column's"
+    elif stakes:
+        title = "Head to head: the row's mean return in games with the column's agent"
+    else:
+        title = "Head to head: the row's share of the wins that it or the column's agent took"
     return TextTable(
-        "Cross-play: how often the team wins, with the row's agent among the column's"
-        if "cross_play" in summary
-        else "Head to head: the row's share of the games that it or the column's agent won",
+        title,
         ["", *pairs],
         [
-            [label, *(Estimate(**row[other]).percent() if other in row else "" for other in pairs)]
+            [label, *(pair_text(summary, row[other]) if other in row else "" for other in pairs)]
             for label, row in pairs.items()
         ],
     )
 
 
-def verdicts(summary: Summary, scoring: Scoring | None = None) -> list[str]:
+def verdicts(summary: Summary, scoring: Scoring) -> list[str]:
     """Which neighbours in the standings cannot be told apart."""
-    rows = summary["standings"]
-    by = f" in {_COLUMNS[scoring.ranked_by][0]}" if scoring else ""
+    rows, by = summary["standings"], columns_of(summary, scoring)[ranked_by(summary, scoring)]
     ties = [
-        f"{row['agent']} and {below['agent']} cannot be told apart{by}."
+        f"{row['agent']} and {below['agent']} cannot be told apart in {by}."
         for row, below in itertools.pairwise(rows)
         if row["tied_with_next"]
     ]
-    return ties or [f"Each agent is clearly ahead of the next{by}."] * (len(rows) > 1)
+    return ties or [f"Each agent is clearly ahead of the next in {by}."] * (len(rows) > 1)
+
+
+def undecided_notes(figures: list[dict[str, Any]], scoring: Scoring) -> list[str]:
+    """Of a tournament's summary, or of the boards of a sweep."""
+    up_to, notes = "up to " * (len(figures) > 1), []
+    if cut_off := max(one["cut_off"]["value"] for one in figures):
+        notes.append(f"The turn limit cut off {up_to}{cut_off:.2%} of the games; nobody won those.")
+    if drawn := max(one["drawn"]["value"] if "drawn" in one else 0 for one in figures):
+        notes.append(f"There was a draw in {up_to}{drawn:.2%} of the games.")
+    if notes and scoring.even_share is not None:
+        notes.append("In a win share, a game that nobody won is shared by all seats.")
+    return notes
 
 
 def standings_csv(summary: Summary) -> str:
-    names, text = figure_names(summary), io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    ends = [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
-    writer.writerow(["rank", "agent", "seats", *ends, "tied_with_next", "format_version"])
-    for row in summary["standings"]:
-        numbers = [number for name in names for number in row[name].values()]
-        writer.writerow(
-            [
-                row["rank"],
-                spreadsheet_text(row["agent"]),
-                row["seats"],
-                *numbers,
-                int(row["tied_with_next"]),
-                summary["version"],
-            ]
-        )
-    return text.getvalue()
+    def figures(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+        cells = (figure_columns(name, row[name]) for name in names if name in row)
+        return {column: value for three in cells for column, value in three.items()}
+
+    return csv_text(
+        [
+            {name: row[name] for name in ("rank", "agent", "seats")}
+            | figures(row, _FIRST_FIGURES)
+            | {"tied_with_next": int(row["tied_with_next"]), "format_version": summary["version"]}
+            | figures(row, _LATER_FIGURES)
+            for row in summary["standings"]
+        ]
+    )

@@ -1,21 +1,16 @@
-"""A table of text as Markdown or LaTeX, and text for a CSV file. What users named stays text."""
+"""Tables as Markdown and CSV. What users named stays text."""
 
+import csv
+import io
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from ...common.showing import TextTable
+from ...common.showing import TextTable, without_controls
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>|~&$!#@:])")
-_LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row, this and the next would be read as part of the `\\` before
-    "*": "{*}",
-}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
+# Every reader of Markdown takes a backslash before the first kind. Only some do before the second.
+_MARKDOWN_ESCAPED, _MARKDOWN_SPELLED = r"[\\`*_\[\]>|!#]", r"[<~&$@]|:(?=\S)"
 
 
 def markdown(table: TextTable) -> str:
@@ -27,37 +22,33 @@ def markdown(table: TextTable) -> str:
 
 
 def markdown_text(text: str) -> str:
-    return _MARKDOWN_SPECIAL.sub(r"\\\1", _one_line(text))
+    return re.sub(
+        f"({_MARKDOWN_ESCAPED})|{_MARKDOWN_SPELLED}",
+        lambda found: f"\\{found[0]}" if found[1] else f"&#{ord(found[0])};",
+        one_line(text),
+    )
 
 
-def latex(table: TextTable) -> str:
-    """A `table` with its title as the caption. It needs the package booktabs."""
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(_latex_text, cells)) + r" \\"
-
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{_latex_text(table.title)}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
-        *(r"\toprule", line(table.header), r"\midrule", *map(line, table.rows), r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    """The first row's keys are the header."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for cells in (rows[0], *(row.values() for row in rows)):
+        writer.writerow(_spreadsheet_text(one) if isinstance(one, str) else one for one in cells)
+    return text.getvalue()
 
 
-def spreadsheet_text(label: str) -> str:
-    """With a quote in front, if a spreadsheet would run it as a formula."""
-    return f"'{label}" if label.lstrip(" ").startswith(_FORMULA_STARTS) else label
+def figure_columns(name: str, figure: Mapping[str, float] | None) -> dict[str, float | None]:
+    """A figure's three cells in a CSV file."""
+    ends = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+    return {column: None if figure is None else figure[end] for column, end in ends.items()}
 
 
-def _latex_text(text: str) -> str:
-    escaped = "".join(_LATEX.get(letter, letter) for letter in _one_line(text))
-    return re.sub(r"(?<![^ (])-(?=\d+\.\d)", "$-$", escaped)
-
-
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _spreadsheet_text(label: str) -> str:
+    """With a quote in front, if a spreadsheet would run it as a formula."""
+    text = without_controls(label)
+    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.networks.mlp import Network
 from ...agents.player import AgentError
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -125,12 +124,10 @@ def _ask_again(plan: Plan, job: tuple[Unit, Script]) -> dict[int, _Tally] | Agen
 
 def _judge(plan: Plan, store: Store, agent: int, tally: _Tally, edited: bool) -> None:
     made, unlike_stored, unlike_itself = tally
-    if edited:
-        allowed = 0.0
-    elif unlike_itself:
+    if unlike_itself and not edited:
         allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)
     else:
-        rounds = isinstance(plan.roster.agent(plan.agents[agent].source), Network)
+        rounds = plan.roster.fingerprint(*plan.agents[agent]).rounds
         allowed = rounds * math.ceil(_ROUNDING_SHARE * made)
     if unlike_stored > allowed:
         raise InputError(

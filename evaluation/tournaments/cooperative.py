@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-import pyarrow as pa
-
 from ...common.arrays import Array
 from ...envs.traits.scoring import Seating
 from ..statistics import Estimate, Moments
@@ -21,9 +18,6 @@ class CooperativeTally(Tally):
             "cross_play": Moments((0, 1)),
             "cross_play_returns": Moments(plan.game.return_range),
         }
-
-    def results(self, table: pa.Table, returns: Array) -> tuple[Array, Array]:
-        return np.broadcast_to(table["team_won"].to_numpy(), returns.shape), returns
 
     def add_pairs(self, sums: Sums, seating: Seating, wins: Array, returns: Array) -> None:
         for seat, agent in enumerate(seating):

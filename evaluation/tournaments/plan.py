@@ -12,7 +12,7 @@ from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.scoring import Seating
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
-from ..roster import Roster, code_of, describe
+from ..roster import Roster
 from .schedule import cross_play_seatings, seatings
 
 _TRIAL_GAMES = 16
@@ -89,12 +89,12 @@ def make_plan(
     roster = Roster(game)
     if remove_luck:
         roster.solution(progress)  # solved here, so that workers find it cached
-    loaded = [(source, roster.agent(source)) for _, source in named]
+    prints = [roster.fingerprint(*one) for one in named]
     travelling = [
         Entrant(label, roster.agent(source) if file_behind(source) else source)
         for label, source in named
     ]
-    descriptions, code = ([tell(*pair) for pair in loaded] for tell in (describe, code_of))
+    descriptions, code = [one.description for one in prints], [one.code for one in prints]
     luck, crossed = bool(remove_luck), bool(cross_play)
     return Plan(game, travelling, descriptions, code, seated, deals, seed, luck, roster, crossed)
 

@@ -23,7 +23,7 @@ from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..reports.page import write_report
-from ..reports.tables import pairs_table, standings_csv, standings_table, verdicts
+from ..reports.tables import pairs_table, standings_csv, standings_table, undecided_notes, verdicts
 from . import units
 from .audit import audit
 from .plan import Plan, Unit, make_plan
@@ -74,11 +74,7 @@ class Tournament(Shown):
     def _parts(self) -> list[Part]:
         summary, scoring = self.summary, self.game.scoring
         parts: list[Part] = [standings_table(summary, scoring), *verdicts(summary, scoring)]
-        parts += ["", pairs_table(summary)]
-        if cut_off := summary["cut_off"]["value"]:
-            parts.append(
-                f"The turn limit cut off {cut_off:.2%} of the games, and nobody won those."
-            )
+        parts += ["", pairs_table(summary), *undecided_notes([summary], scoring)]
         if self.folder is not None:
             parts.append(f"The report is {Store(self.folder).report}, beside the results.")
         return parts

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from ...common.arrays import Array
 from ...envs.traits.scoring import Seating
-from ..statistics import Estimate, Moments
+from ..results import SHARE, Results, payoff_of, results_of
+from ..statistics import COUNT, Estimate, Moments
 from .plan import Plan, Unit
 from .units import bytes_in
 
@@ -39,15 +40,20 @@ class Tally(ABC):
         self.plan, self.agents = plan, len(plan.agents)
         self._seats_taken = np.bincount(np.ravel(plan.seatings), minlength=self.agents)
         moments = functools.partial(Moments, adjusted=plan.remove_luck)
-        self.wins = moments((0, 1), joint=True)
+        self.wins = moments(SHARE, joint=True)
         self._returns = moments(plan.game.return_range, joint=True)
-        self._titles, self._by_seat = moments((0, 1)), moments((0, 1))
-        self._counts, self._cut_off = Moments(), Moments((0, 1))
+        self._titles, self._by_seat = moments(SHARE), moments(SHARE)
+        self._outcomes = {name: moments(SHARE) for name in ("wins", "drawn", "cut_off")}
+        self._counts, self._undecided = Moments(COUNT), Moments(SHARE)
+        self.payoff = payoff_of(plan.game)
         self._lengths: Counter[int] = Counter()
 
-    @abstractmethod
-    def results(self, table: pa.Table, returns: Array) -> tuple[Array, Array]:
-        """The (seats, games) wins and returns that count, given the returns that were stored."""
+    def results(self, table: pa.Table) -> Results:
+        """The figures that count, from the rows that were stored."""
+        seats = range(self.plan.game.num_players)
+        stored = [table[f"return_{seat}"].to_numpy() for seat in seats]
+        returns = np.stack(stored, dtype=np.float64).T
+        return results_of(self.plan.game, returns, table["truncated"].to_numpy())
 
     @abstractmethod
     def add_pairs(self, sums: Sums, seating: Seating, wins: Array, returns: Array) -> None:
@@ -70,32 +76,37 @@ class Tally(ABC):
         plan, sums, kinds = self.plan, Sums(), self.plan.game.counts
         for unit, table in units:
             seating, counts = plan.seatings[unit.seating], self._counts_in(table)
-            stored = [table[f"return_{seat}"].to_numpy() for seat in range(len(seating))]
-            wins, returns = self.results(table, np.stack(stored, dtype=np.float64))
+            results = self.results(table)
+            wins, returns = results["win_share"], results["mean_return"]
             titles = counts[len(kinds.named) :] if kinds.titles else wins
             for seat, agent in enumerate(seating):
-                for name, values in (("wins", wins), ("returns", returns), ("titles", titles)):
+                for name, values in (results | {"titles": titles}).items():
                     sums.add(name, (self.agents,), agent, values[seat] / self._seats_taken[agent])
             self.add_pairs(sums, seating, wins, returns)
             sums.add("by_seat", (len(seating),), ..., titles)
             sums.add("counts", (len(counts),), ..., counts)
-            sums.add("cut_off", (1,), 0, table["truncated"].to_numpy())
+            sums.add("undecided", (2,), ..., np.stack([results["drawn"][0], results["cut_off"][0]]))
             lengths, games = np.unique(table["turns"].to_numpy(), return_counts=True)
             self._lengths.update(dict(zip(lengths.tolist(), games.tolist(), strict=True)))
-        self.wins.add(sums["wins"])
-        self._returns.add(sums["returns"])
+        self.wins.add(sums["win_share"])
+        self._returns.add(sums["mean_return"])
+        for name, moments in self._outcomes.items():
+            moments.add(sums[name])
         self._titles.add(sums["titles"])
         self._by_seat.add(sums["by_seat"] / len(plan.seatings))
         self._counts.add(sums["counts"] / len(plan.seatings))
-        self._cut_off.add(sums["cut_off"] / len(plan.seatings))
+        self._undecided.add(sums["undecided"] / len(plan.seatings))
         self.close_block(sums)
 
     def summary(self) -> dict[str, Any]:
         plan, game = self.plan, self.plan.game
-        ranked_by = {"win_rate": self.wins, "mean_return": self._returns}[game.scoring.ranked_by]
+        by_return = self.payoff.by_return or game.scoring.ranked_by == "mean_return"
+        ranked_by = self._returns if by_return else self.wins
         order = np.argsort(-ranked_by.sums, kind="stable").tolist()
         titles = {"title_rate": self._titles.estimates()} if game.counts.titles else {}
         figures = {**self.figures(), **titles, "mean_return": self._returns.estimates()}
+        figures |= {name: moments.estimates() for name, moments in self._outcomes.items()}
+        figures |= {"win_share": self.wins.estimates()}
         leads = [ranked_by.difference(*pair) for pair in itertools.pairwise(order)]
         standings = [
             {
@@ -111,6 +122,8 @@ class Tally(ABC):
         header = {"format": FORMAT, "version": VERSION, **plan.identity()}
         return header | {
             "seatings": len(plan.seatings),
+            "ranked_by": "mean_return" if by_return else "win_rate",
+            "stakes": self.payoff.by_return,
             "standings": standings,
             **{name: self._square(cells, order) for name, cells in self.pair_tables().items()},
             **self._design(),
@@ -118,14 +131,13 @@ class Tally(ABC):
 
     def _design(self) -> dict[str, Any]:
         kinds = self.plan.game.counts
-        counts = [
-            estimate._replace(low=max(estimate.low, 0)).to_dict()
-            for estimate in self._counts.estimates()
-        ]
+        counts = [estimate.to_dict() for estimate in self._counts.estimates()]
+        drawn, cut_off = self._undecided.estimates()
         design = {
             "by_seat": [estimate.to_dict() for estimate in self._by_seat.estimates()],
             "per_game": dict(zip(kinds.names, counts, strict=False)),
-            "cut_off": self._cut_off.estimates()[0].to_dict(),
+            "drawn": drawn.to_dict(),
+            "cut_off": cut_off.to_dict(),
             "games_by_turns": sorted(map(list, self._lengths.items())),
         }
         return design | {"landings": counts[len(kinds.named) :]} if kinds.landings else design

@@ -9,6 +9,7 @@ from spellrace import agents, envs, evaluation, training
 from spellrace.cli.main import main
 from spellrace.evaluation.benchmarking import jobs, over_seeds
 from spellrace.evaluation.benchmarking.among import Reading
+from spellrace.evaluation.statistics import Moments
 from support import ROOT
 
 STRANGERS, TEAM = "alfea_strangers-v1", "alfea_team-v1"
@@ -27,7 +28,7 @@ def covers(estimate, truth):
     return estimate.low <= truth <= estimate.high
 
 
-@pytest.mark.parametrize("seeds", [3, 5, 10])
+@pytest.mark.parametrize("seeds", [2, 3, 5, 10])
 @pytest.mark.parametrize(
     ("spread", "noise"),
     [(stats.norm(0, 1), 0), (stats.norm(0, 1), 1), (stats.norm(0, 0.1), 1), (stats.t(3), 0.3)],
@@ -43,10 +44,26 @@ def test_intervals_over_seeds_cover(seeds, spread, noise):
         assert 0.925 <= share <= (1 if noise else 0.97)
 
 
-@pytest.mark.parametrize("seeds", [3, 5, 10])
-def test_the_interval_of_cross_play_covers(seeds):
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+@pytest.mark.parametrize("games", [16, 4096])
+@pytest.mark.parametrize("rate", [0.02, 0.5])
+def test_intervals_of_a_win_rate_cover_and_stay_in_its_range(seeds, games, rate):
+    rng, found = np.random.default_rng(seeds), []
+    for rates in rng.beta(60 * rate, 60 * (1 - rate), (300, seeds, 1)):
+        readings = Moments((0, 1)).add(rng.random(games) < rates).readings()
+        found.append(over_seeds.mean(readings, (0, 1)))
+    # Near an end of the range the seeds are very skewed, which Student's t does not allow for.
+    assert np.mean([covers(one, rate) for one in found]) >= (0.93 if rate == 0.5 else 0.9)
+    assert all(0 <= one.low <= one.high <= 1 for one in found)
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5, 10])
+@pytest.mark.parametrize("alike", [False, True])
+def test_the_interval_of_cross_play_covers(seeds, alike):
+    """With `alike`, a seed is as good a guest as it is a host."""
     rng, hits = np.random.default_rng(seeds), []
-    for guest, host in rng.normal(size=(400, 2, seeds)):
+    for guest, other in rng.normal(size=(400, 2, seeds)):
+        host = guest / 2 if alike else other
         pairs = {
             (a, b): Reading(guest[a] + 2 * host[b] + 0.5 * rng.normal())
             for a in range(seeds)
@@ -144,8 +161,10 @@ def test_a_folder_of_seeds_is_one_method_with_curves_and_it_resumes(study, tmp_p
     files = {path.name: path.read_text() for path in (tmp_path / "a").glob("*.*")}
     assert json.loads(files["summary.json"]) == resumed.to_dict()
     assert next(csv.DictReader(io.StringIO(files["table.csv"])))["method"] == f"'{NASTY}"
-    assert r"=1+1 \| \<b\>\&\_%\$\#{x}\\input\~^" in files["table.md"]
-    assert r"b\textgreater{}\&\_\%\$\#\{x\}\textbackslash{}input" in files["table.tex"]
+    assert r"=1+1 \| &#60;b\>&#38;\_%&#36;\#{x}\\input&#126;^" in files["table.md"]
+    assert r"b\textgreater{}\&\_\%\$\#\{x\}\textbackslash{}input" in files["table.tex"].replace(
+        r"\allowbreak{}", ""
+    )
     assert "<b>" not in files["report.html"]
     assert "Learning curves" in files["report.html"]
     with pytest.raises(envs.InputError, match="holds another benchmark"):

@@ -96,7 +96,7 @@ def test_every_release_is_pinned():
 def test_a_release_made_now_would_offer_the_reference_and_no_name_that_only_tests_import():
     names = offered.names(Path(__file__).parents[2])
     assert {"spellrace.evaluation:benchmark", "spellrace.training:train"} <= set(names)
-    assert "spellrace.evaluation.statistics:Moments" not in names
+    assert "spellrace.evaluation.ratings:ratings" not in names
 
 
 @each_release

@@ -1,0 +1,128 @@
+"""The learning behind an agent: how many steps, and whom it met."""
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..agents.built_in import BUILT_IN
+from ..agents.networks import run_files, weights
+from ..agents.networks.recurrent import AnyNetwork
+from ..agents.population import members_of
+from ..agents.specs import AgentLike, file_behind, load, split_options
+from ..common.errors import InputError
+from ..common.tensor_files import read_tensors
+from ..envs.engine.game import Game
+
+
+class Provenance(NamedTuple):
+    steps: int = 0  # its own and those of all that it started from, as far as they are known
+    complete: bool = True  # whether they are all known
+    population_steps: int = 0
+    met: frozenset[str] = frozenset()  # the `marks` of those it learned from or among, however far
+
+    def among(self, others: Iterable["Provenance"]) -> "Provenance":
+        return self._replace(met=self.met.union(*(other.met for other in others)))
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"met": sorted(self.met)}
+
+    @classmethod
+    def from_dict(cls, stored: Any) -> "Provenance":
+        """What a file says. If that is damaged, nothing is known."""
+        match stored:
+            case {
+                "steps": int(steps),
+                "complete": bool(complete),
+                "population_steps": int(population_steps),
+                "met": list(met),
+            } if min(steps, population_steps) >= 0:
+                return cls(steps, complete, population_steps, frozenset(map(str, met)))
+        return UNKNOWN
+
+
+UNKNOWN = Provenance(complete=False)
+
+
+def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
+    """Of the agent that was loaded from `source`. A population has that of its costliest member."""
+    members, path = members_of(agent), file_behind(source)
+    files = run_files.weight_files(path) if path and run_files.names_weights(str(path)) else []
+    found = []
+    for at, member in enumerate(members):
+        if isinstance(member, AnyNetwork):
+            origin = weights.stated_origin(member)
+            own = _of_origin(game, origin, steps_of_run(files[at], origin) if files else 0)
+        else:
+            own = Provenance() if _is_built_in(source) else UNKNOWN
+        found.append(own._replace(met=own.met | marks(member)))
+    return Provenance(
+        max(one.steps for one in found),
+        all(one.complete for one in found),
+        max(one.population_steps for one in found),
+    ).among(found)
+
+
+def marks(agent: Any) -> frozenset[str]:
+    """What shows it as a partner under any name: its weights, or else its class and its bases."""
+    if digest := weights.weights_digest(agent):
+        return frozenset([digest])
+    return frozenset(map(class_mark, type(agent).__mro__[:-1]))
+
+
+def class_mark(kind: type) -> str:
+    return f"{kind.__module__.partition('.')[0]}.{kind.__qualname__}"  # a module may move
+
+
+def steps_of_run(file: Path, origin: Mapping[str, Any]) -> int:
+    """The best weights were chosen from a whole run, so all its steps lie behind them."""
+    if file.name != run_files.BEST_WEIGHTS:
+        return _count(origin, "steps")
+    if (last := file.with_name(run_files.LAST_WEIGHTS)).exists():
+        return _count(
+            read_tensors(last, weights.FORMATS, weights.VERSION)[0].get("origin"), "steps"
+        )
+    return _count(origin, "run_steps") or _count(origin.get("training"), "steps")
+
+
+def from_settings(game: Game, training: Any) -> Provenance:
+    """What a run stands on, if it recorded only its settings, as those of early releases did.
+
+    A file may not make us open others, so only a built-in start is followed up.
+    """
+    if not isinstance(training, Mapping):
+        return Provenance()
+    start, others, found = training.get("start_from"), training.get("others"), Provenance()
+    if start:
+        found = UNKNOWN
+        if _is_built_in(start) and not any(map(_names_an_agent, split_options(start)[1].values())):
+            with contextlib.suppress(InputError):
+                found = provenance_of(game, start, load(start, game))
+    named = frozenset(map(str, others)) if isinstance(others, list) else frozenset()
+    return found._replace(met=found.met | named)
+
+
+def _of_origin(game: Game, origin: Mapping[str, Any], run_steps: int) -> Provenance:
+    training = origin.get("training")
+    stated = origin.get("before")
+    before = Provenance.from_dict(stated) if stated else from_settings(game, training)
+    population = _count(training, "population") * _count(training, "population_steps")
+    return Provenance(
+        before.steps + max(_count(origin, "steps"), _count(origin, "run_steps"), run_steps),
+        before.complete and isinstance(origin.get("steps"), int) and not origin.get("altered"),
+        before.population_steps + population,
+        before.met,
+    )
+
+
+def _count(stored: Any, name: str) -> int:
+    value = stored.get(name) if isinstance(stored, Mapping) else None
+    return max(value, 0) if isinstance(value, int) else 0
+
+
+def _is_built_in(source: AgentLike) -> bool:
+    return isinstance(source, str) and split_options(source)[0] in BUILT_IN
+
+
+def _names_an_agent(value: Any) -> bool:
+    return isinstance(value, str) and (":" in value or run_files.names_weights(value))
