@@ -28,7 +28,7 @@ def demo(
     """Train an Alfea team, rate it and write the report."""
     from .. import evaluation, training
     from ..common import limits
-    from ..training.run_folder import RunFolder
+    from ..training.runs.folder import RunFolder
 
     limits.GAMES.check("games", games)
     names = (f"demo-{number}" if number > 1 else "demo" for number in itertools.count(1))

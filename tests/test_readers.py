@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation, training
 from spellrace.cli.options import assignments
 from spellrace.common.tensor_files import read_tensors, write_tensors
-from spellrace.training.settings import read_config, tuned_settings
+from spellrace.training.runs.settings import read_config, tuned_settings
 from support import ROOT, SMALL_BOARD
 
 RELEASED = ROOT / "tests/released/c1fdbc9"

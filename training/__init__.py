@@ -9,18 +9,18 @@ from ..common.errors import InputError, require_extra
 from ..common.moved import moved_attributes
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
-from .best_response import LearnedResponse, learn_best_response
-from .importing import import_sb3
+from .models.importing import import_sb3
+from .responses.learned import LearnedResponse, learn_best_response
 from .rewards import Reward
-from .runs import Run, require_training, train, train_seeds
-from .settings import TrainSettings
+from .runs.settings import TrainSettings
+from .runs.starting import Run, require_training, train, train_seeds
 
 if TYPE_CHECKING:
-    from .fast.muon import Muon
-    from .fast.ppo import FastPPO
+    from .algorithms.ppo.fast import FastPPO
+    from .algorithms.ppo.muon import Muon
     from .vec_envs import BatchVecEnv
 
-_NEEDING_TORCH = {"FastPPO": ".fast.ppo", "Muon": ".fast.muon"}
+_NEEDING_TORCH = {"FastPPO": ".algorithms.ppo.fast", "Muon": ".algorithms.ppo.muon"}
 
 
 def vec_env(
@@ -133,7 +133,7 @@ def torch_agent(
         'Linear'
     """
     require_extra("train", "A torch agent", "torch")
-    from .torch_agents import as_agent
+    from .models.torch_agents import as_agent
 
     game = registry.load(game, **settings)
     return as_agent(module, game, sample, memory_size, mask_argument, state_argument)

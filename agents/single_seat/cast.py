@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...common.arrays import Array
+from ...common.errors import InputError
 from ...common.settings import one_of
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
@@ -16,6 +17,13 @@ from .waiting import list_seats
 
 DRAWS = ("seat", "game")
 _OWN = -1  # in place of a player's number
+
+
+def check_own_seats(game: Game, own_seats: Sequence[int]) -> None:
+    if tuple(own_seats) != (1,) and not game.simultaneous:
+        raise InputError(f"own_seats must be 1 in {game.label}, where seats take turns")
+    if max(own_seats) > game.num_players:
+        raise InputError(f"own_seats has {max(own_seats)}, but there are {game.num_players} seats")
 
 
 class Cast:

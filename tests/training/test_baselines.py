@@ -9,11 +9,11 @@ import torch
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.run_files import kept_checkpoints, weight_files
 from spellrace.agents.specs import Entrant
-from spellrace.training import session
-from spellrace.training.fast import objective
-from spellrace.training.learner import Learner, training_conditions
+from spellrace.training.algorithms.ppo import objective
 from spellrace.training.rewards import Reward
-from spellrace.training.settings import tuned_settings
+from spellrace.training.runs import session
+from spellrace.training.runs.learner import Learner, training_conditions
+from spellrace.training.runs.settings import tuned_settings
 from spellrace.training.vec_envs import PartnersVecEnv, SeatVecEnv, TeamVecEnv
 from support import decisions
 

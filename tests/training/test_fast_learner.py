@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 from spellrace import envs, training
 from spellrace.common.errors import InputError
 from spellrace.training import FastPPO, Muon
-from spellrace.training.fast.buffer import TensorBuffer
+from spellrace.training.algorithms.ppo.buffer import TensorBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import Logger

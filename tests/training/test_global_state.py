@@ -8,10 +8,10 @@ from gymnasium import spaces
 from spellrace import envs, training
 from spellrace.agents.specs import Entrant
 from spellrace.training import models
-from spellrace.training.fast.overlap import OverlappedPPO
-from spellrace.training.imitation import imitate
-from spellrace.training.learner import Learner, training_conditions
-from spellrace.training.settings import tuned_settings
+from spellrace.training.algorithms.imitation import imitate
+from spellrace.training.algorithms.ppo.overlap import OverlappedPPO
+from spellrace.training.runs.learner import Learner, training_conditions
+from spellrace.training.runs.settings import tuned_settings
 
 TINY = {"steps": 1536, "streams": 48, "rollout": 8, "hidden": [16], "evaluation_games": 2}
 TINY |= {"checkpoint_steps": 1536}

@@ -13,7 +13,7 @@ from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from spellrace import agents, envs, training
 from spellrace.cli.main import main
-from spellrace.training.importing import only_fitting_game
+from spellrace.training.models.importing import only_fitting_game
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize

@@ -15,9 +15,9 @@ from spellrace import agents, envs, evaluation, training
 from spellrace.agents.specs import Entrant
 from spellrace.cli.main import main
 from spellrace.common.tensor_files import read_tensors
-from spellrace.training.imitation import imitate
-from spellrace.training.learner import Learner
-from spellrace.training.settings import LEARNERS, tuned_settings
+from spellrace.training.algorithms.imitation import imitate
+from spellrace.training.runs.learner import Learner
+from spellrace.training.runs.settings import LEARNERS, tuned_settings
 from support import decisions
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 

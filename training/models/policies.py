@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, cast
 
 import torch
+from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import (
     MaskableActorCriticPolicy,
     MaskableMultiInputActorCriticPolicy,
@@ -11,10 +12,14 @@ from stable_baselines3.common.policies import BaseModel
 from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
-from .buffer import is_flat
 from .stack import Stack
 
 _JUST_BELOW_ONE = 1 - 1e-6  # so that rounding never draws past the last legal action
+
+
+def is_flat(space: spaces.Space[Any]) -> bool:
+    """Whether a policy's first layer takes these observations as they are."""
+    return isinstance(space, spaces.Box) and len(space.shape) == 1
 
 
 class Stacks(NamedTuple):

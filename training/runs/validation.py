@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.population import members_of
-from ..agents.specs import Entrant, distinctly_labelled, load
-from ..envs.engine.game import Game
-from ..envs.engine.randomness import derive_seed
-from ..evaluation.matches import match
-from ..evaluation.playing import one_among
-from ..evaluation.results import Figures, Results, as_dicts, estimates_of, joined
-from ..evaluation.statistics import Estimate
+from ...agents.population import members_of
+from ...agents.specs import Entrant, distinctly_labelled, load
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+from ...evaluation.matches import match
+from ...evaluation.playing import one_among
+from ...evaluation.results import Figures, Results, as_dicts, estimates_of, joined
+from ...evaluation.statistics import Estimate
 from .settings import TrainSettings
 
 ITSELF = "itself"

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..agents.networks.run_files import seeds_in
-from ..agents.specs import (
+from ...agents.networks.run_files import seeds_in
+from ...agents.single_seat.cast import check_own_seats
+from ...agents.specs import (
     AgentsLike,
     Entrant,
     carried,
@@ -17,22 +18,21 @@ from ..agents.specs import (
     load,
     spec_of,
 )
-from ..common import limits
-from ..common.errors import InputError, brief, require_extra, whole_number
-from ..common.files import PathLike, user_path
-from ..common.jobs import check_workers, run_jobs, usable_cores
-from ..common.progress import Report, progress_bar
-from ..common.ray_cluster import Needs
-from ..common.showing import Part, Picture, Shown
-from ..envs.engine import registry
-from ..envs.engine.game import Game
-from ..evaluation.provenance import Provenance, provenance_of
-from ..evaluation.results import results_table
-from .rewards import Reward
-from .run_folder import RunFolder
+from ...common import limits
+from ...common.errors import InputError, brief, require_extra, whole_number
+from ...common.files import PathLike, user_path
+from ...common.jobs import check_workers, run_jobs, usable_cores
+from ...common.progress import Report, progress_bar
+from ...common.ray_cluster import Needs
+from ...common.showing import Part, Picture, Shown
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+from ...evaluation.provenance import Provenance, provenance_of
+from ...evaluation.results import results_table
+from ..rewards import Reward
+from .folder import RunFolder
 from .settings import (
     TrainSettings,
-    check_own_seats,
     check_room,
     read_config,
     shape_of,

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self
 
+from ...models.policies import FastPolicy
 from . import objective
 from .buffer import TensorBuffer
-from .policy import FastPolicy
-from .ppo import FastPPO
+from .fast import FastPPO
 
 
 class OverlappedPPO(FastPPO):

@@ -15,12 +15,12 @@ from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from ...common.arrays import Array
-from ...common.errors import InputError, suggest
+from ....common.arrays import Array
+from ....common.errors import InputError, suggest
+from ...models.policies import FastMultiInputPolicy, FastPolicy, Stacks
 from . import objective
 from .buffer import ADVANTAGES, TensorBuffer
 from .obstacles import obstacle_in
-from .policy import FastMultiInputPolicy, FastPolicy, Stacks
 from .precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 
 PRECISIONS = ("auto", "float32", "bfloat16")

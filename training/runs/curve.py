@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ..common.files import replacing
-from ..envs.engine.game import Game
-from ..evaluation.results import headings, payoff_of
+from ...common.files import replacing
+from ...envs.engine.game import Game
+from ...evaluation.results import headings, payoff_of
 from .validation import results_in
 
 _MARKERS = "osD^vP*X"

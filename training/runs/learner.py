@@ -7,21 +7,21 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ..agents.networks.recurrent import AnyNetwork
-from ..agents.networks.weights import network_in, prefixed_tensors
-from ..agents.specs import Entrant, load
-from ..common.arrays import Array
-from ..common.errors import InputError
-from ..envs.engine.game import Game
-from ..envs.engine.randomness import derive_seed
-from .fast.overlap import OverlappedPPO
-from .fast.precision import quick_products
-from .global_state import seed_cpu, seeded_accelerator
-from .global_state import training_conditions as training_conditions
-from .models import build_model, copy_weights, network_of
-from .rewards import Reward
+from ...agents.networks.recurrent import AnyNetwork
+from ...agents.networks.weights import network_in, prefixed_tensors
+from ...agents.specs import Entrant, load
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+from ..algorithms.global_state import seed_cpu, seeded_accelerator
+from ..algorithms.global_state import training_conditions as training_conditions
+from ..algorithms.ppo.overlap import OverlappedPPO
+from ..algorithms.ppo.precision import quick_products
+from ..rewards import Reward
+from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
+from .building import build_model, copy_weights, network_of
 from .settings import TrainSettings
-from .vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
 
 _ROLLOUTS_A_LOG = 8
 

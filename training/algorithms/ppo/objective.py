@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ...models.policies import Stacks
 from .buffer import Minibatch
-from .policy import Stacks
 
 # What `gradients` sums over its rows, after the gradients themselves.
 FIGURES = ("policy_gradient_loss", "entropy_loss", "value_loss", "approx_kl", "clip_fraction")

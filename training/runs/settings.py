@@ -2,22 +2,22 @@
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..agents.networks.mlp import Network
-from ..agents.networks.recurrent import RecurrentNetwork
-from ..agents.single_seat.cast import DRAWS
-from ..agents.specs import spec_of
-from ..common import limits
-from ..common.errors import InputError
-from ..common.files import PathLike, check_format
-from ..common.reading import plain_name, read_toml
-from ..common.settings import Settings, one_of, ranged, setting
-from ..envs.engine import registry
-from ..envs.engine.game import Game
+from ...agents.networks.mlp import Network
+from ...agents.networks.recurrent import RecurrentNetwork
+from ...agents.single_seat.cast import DRAWS
+from ...agents.specs import spec_of
+from ...common import limits
+from ...common.errors import InputError
+from ...common.files import PathLike, check_format
+from ...common.reading import plain_name, read_toml
+from ...common.settings import Settings, one_of, ranged, setting
+from ...envs.engine import registry
+from ...envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-training", 1
 MODES, LEARNERS, OPTIMISERS = ("self", "fixed", "pool"), ("fast", "stock"), ("muon", "adam")
@@ -216,13 +216,6 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
         weakest = next(iter(game.registration.yardsticks), "random")
         return TrainSettings.checked(chosen | {"others": [weakest]})
     return settings
-
-
-def check_own_seats(game: Game, own_seats: Sequence[int]) -> None:
-    if tuple(own_seats) != (1,) and not game.simultaneous:
-        raise InputError(f"own_seats must be 1 in {game.label}, where seats take turns")
-    if max(own_seats) > game.num_players:
-        raise InputError(f"own_seats has {max(own_seats)}, but there are {game.num_players} seats")
 
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:

@@ -6,16 +6,16 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ..agents.networks import run_files, weights
-from ..common.arrays import Array
-from ..common.errors import InputError
-from ..common.files import PathLike, user_path, write_json
-from ..common.folders import FolderKind
-from ..common.reading import read_json
-from ..common.settings import Settings
-from ..common.tensor_files import read_tensors, write_tensors
-from ..envs.engine.game import Game
-from ..evaluation.provenance import Provenance
+from ...agents.networks import run_files, weights
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...common.files import PathLike, user_path, write_json
+from ...common.folders import FolderKind
+from ...common.reading import read_json
+from ...common.settings import Settings
+from ...common.tensor_files import read_tensors, write_tensors
+from ...envs.engine.game import Game
+from ...evaluation.provenance import Provenance
 from .settings import SMALL_UPDATES, TrainSettings
 
 RUN = FolderKind(

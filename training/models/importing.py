@@ -16,13 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..agents.networks.mlp import Layer, Network
-from ..agents.networks.weights import save_weights
-from ..common import limits
-from ..common.errors import InputError, require_extra
-from ..common.files import PathLike, user_path
-from ..envs.engine import registry
-from ..envs.engine.game import Game
+from ...agents.networks.mlp import Layer, Network
+from ...agents.networks.weights import save_weights
+from ...common import limits
+from ...common.errors import InputError, require_extra
+from ...common.files import PathLike, user_path
+from ...envs.engine import registry
+from ...envs.engine.game import Game
 from . import normalisation
 
 _ACTIVATIONS = {
@@ -35,7 +35,8 @@ _ACTIVATIONS = {
 _POLICY_MODULES = (
     "stable_baselines3.common.policies",
     "sb3_contrib.common.maskable.policies",
-    "spellrace.training.fast.policy",
+    "spellrace.training.models.policies",
+    "spellrace.training.fast.policy",  # as earlier releases' zips have it
 )
 _PLAIN_EXTRACTORS = ("FlattenExtractor", "CombinedExtractor")
 _HARMLESS_OPTIONS = {

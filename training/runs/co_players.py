@@ -8,14 +8,14 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from ..agents.networks.weights import load_weights, save_weights, weights_digest
-from ..agents.population import as_one, members_of
-from ..agents.specs import Entrant, file_behind, load
-from ..common import limits
-from ..common.errors import InputError
-from ..envs.engine.game import Game
-from ..evaluation.fingerprint import Fingerprint, rules_digest
-from .run_folder import RunFolder
+from ...agents.networks.weights import load_weights, save_weights, weights_digest
+from ...agents.population import as_one, members_of
+from ...agents.specs import Entrant, file_behind, load
+from ...common import limits
+from ...common.errors import InputError
+from ...envs.engine.game import Game
+from ...evaluation.fingerprint import Fingerprint, rules_digest
+from .folder import RunFolder
 
 
 class Company:

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
-from ..agents.interface import Policy, checked_rows
-from ..common import limits
-from ..common.arrays import Array
-from ..common.errors import InputError
-from ..envs.adapters.spaces import observation_box
-from ..envs.engine.game import Game
+from ...agents.interface import Policy, checked_rows
+from ...common import limits
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...envs.adapters.spaces import observation_box
+from ...envs.engine.game import Game
 from .torch_calls import Argument, Forward
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's

@@ -7,19 +7,19 @@ from typing import Any
 
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from ..agents.networks.weights import network_in, prefixed_tensors, save_weights
-from ..agents.specs import Entrant, load
-from ..common.errors import InputError
-from ..common.files import writing_to
-from ..common.jobs import run_jobs
-from ..common.progress import Report
-from ..envs.engine.game import Game
-from ..envs.engine.randomness import derive_seed
-from ..evaluation.provenance import Provenance, from_settings, provenance_of
-from .company import Company
+from ...agents.networks.weights import network_in, prefixed_tensors, save_weights
+from ...agents.specs import Entrant, load
+from ...common.errors import InputError
+from ...common.files import writing_to
+from ...common.jobs import run_jobs
+from ...common.progress import Report
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+from ...evaluation.provenance import Provenance, from_settings, provenance_of
+from .co_players import Company
 from .curve import draw_curve
+from .folder import RUN, RunFolder
 from .learner import Learner, training_conditions
-from .run_folder import RUN, RunFolder
 from .settings import TrainSettings
 from .validation import Checkup
 

@@ -9,17 +9,17 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import get_device
 
-from ..agents.networks.mlp import Layer, Network
-from ..agents.networks.recurrent import AnyNetwork, RecurrentNetwork
-from ..common.errors import InputError, differences
-from ..envs.engine.game import Game
-from .fast.muon import Muon
-from .fast.overlap import OverlappedPPO
-from .fast.ppo import FastPPO
-from .fast.recurrent import OverlappedRecurrentPPO, RecurrentPPO
-from .fast.sighted import SightedPolicy
+from ...agents.networks.mlp import Layer, Network
+from ...agents.networks.recurrent import AnyNetwork, RecurrentNetwork
+from ...common.errors import InputError, differences
+from ...envs.engine.game import Game
+from ..algorithms.ppo.fast import FastPPO
+from ..algorithms.ppo.muon import Muon
+from ..algorithms.ppo.overlap import OverlappedPPO
+from ..algorithms.ppo.recurrent import OverlappedRecurrentPPO, RecurrentPPO
+from ..models.asymmetric import SightedPolicy
+from ..vec_envs import AccompaniedVecEnv
 from .settings import TrainSettings, shape_of
-from .vec_envs import AccompaniedVecEnv
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 

@@ -16,17 +16,13 @@ from stable_baselines3.common.buffers import BaseBuffer
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
-from ...common.arrays import Array
-from .stack import padding
+from ....common.arrays import Array
+from ...models.policies import is_flat
+from ...models.stack import padding
 
 ADVANTAGES = 2  # their row among the `columns`
 
 _ILLEGAL_LOGIT = -1e8  # as MaskablePPO has it
-
-
-def is_flat(space: spaces.Space[Any]) -> bool:
-    """Whether a policy's first layer takes these observations as they are."""
-    return isinstance(space, spaces.Box) and len(space.shape) == 1
 
 
 class Minibatch(NamedTuple):

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..agents.networks.mlp import Layer, Network
-from ..agents.player import Player
-from ..agents.specs import Entrant
-from ..common.arrays import Array
-from ..common.progress import Report
-from ..envs.adapters.spaces import observation_box
-from ..envs.engine.batch import BatchEnv
-from ..envs.engine.game import Game
-from ..envs.engine.randomness import derive_seed
-from .fast.muon import Muon
-from .fast.precision import quick_products
+from ...agents.networks.mlp import Layer, Network
+from ...agents.player import Player
+from ...agents.specs import Entrant
+from ...common.arrays import Array
+from ...common.progress import Report
+from ...envs.adapters.spaces import observation_box
+from ...envs.engine.batch import BatchEnv
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
 from .global_state import seed_cpu, training_conditions
+from .ppo.muon import Muon
+from .ppo.precision import quick_products
 
 _GAMES, _BATCH, _EPOCHS, _RATE = 512, 1024, 8, 3e-3
 _STRAYING = 0.1  # the share of random moves, so that it also sees where other play leads

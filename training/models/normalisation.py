@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..agents.networks.mlp import Normaliser
-from ..common import limits
-from ..common.arrays import Array
-from ..common.errors import InputError
-from ..common.files import PathLike, user_path
-from ..envs.engine.game import Game
+from ...agents.networks.mlp import Normaliser
+from ...common import limits
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...common.files import PathLike, user_path
+from ...envs.engine.game import Game
 
 CLIP, EPSILON = 10.0, 1e-8  # as VecNormalize has them
 

@@ -6,7 +6,7 @@ import torch
 from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor, nn
 
-from .policy import FastPolicy
+from .policies import FastPolicy
 
 
 class SightedPolicy(FastPolicy):

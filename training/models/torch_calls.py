@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
-from ..common.errors import InputError, brief, suggest
+from ...common.errors import InputError, brief, suggest
 
 Argument = str | Literal[False] | None  # a name, no argument at all, or one to be guessed
 

@@ -7,9 +7,9 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor, MlpExtractor
 from torch import nn
 
-from .policy import FastMultiInputPolicy, FastPolicy
-from .sighted import FirstColumns, SightedPolicy
-from .stack import ACTIVATIONS
+from ...models.asymmetric import FirstColumns, SightedPolicy
+from ...models.policies import FastMultiInputPolicy, FastPolicy
+from ...models.stack import ACTIVATIONS
 
 _FLATTENING = (FlattenExtractor, CombinedExtractor, nn.ModuleDict, nn.Flatten)
 _MODULE_HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")

@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.networks.weights import save_weights
-from ..agents.specs import AgentLike, Entrant, entrants, load
-from ..common import limits
-from ..common.errors import InputError
-from ..common.files import PathLike
-from ..common.progress import progress_bar
-from ..common.showing import Part, Shown, TextTable
-from ..envs.engine import registry
-from ..envs.engine.game import Game
-from ..envs.engine.randomness import derive_seed
-from ..evaluation.playing import one_among
-from ..evaluation.provenance import Provenance, provenance_of
-from ..evaluation.results import as_dicts, estimates_of, headings
-from ..evaluation.statistics import Estimate, Moments
-from .run_folder import RunFolder
-from .runs import require_training, train
-from .settings import check_room, shape_of, split_settings, tuned_settings
+from ...agents.networks.weights import save_weights
+from ...agents.specs import AgentLike, Entrant, entrants, load
+from ...common import limits
+from ...common.errors import InputError
+from ...common.files import PathLike
+from ...common.progress import progress_bar
+from ...common.showing import Part, Shown, TextTable
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+from ...evaluation.playing import one_among
+from ...evaluation.provenance import Provenance, provenance_of
+from ...evaluation.results import as_dicts, estimates_of, headings
+from ...evaluation.statistics import Estimate, Moments
+from ..runs.folder import RunFolder
+from ..runs.settings import check_room, shape_of, split_settings, tuned_settings
+from ..runs.starting import require_training, train
 
 _SELFISH = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
 # For a true copy, which has more to lose than an imitation has, and less to find.
@@ -210,7 +210,7 @@ def _write_start(
     game: Game, agent: Entrant, before: Provenance, options: dict[str, Any], progress: bool
 ) -> tuple[dict[str, Any], bool]:
     """Write the file that `start_from` names. Returns its settings, and whether it is imitated."""
-    from .imitation import imitate
+    from ..algorithms.imitation import imitate
 
     network, shape = agent.source, shape_of(agent.source) or {}
     settings = tuned_settings(game, shape | options)

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...common.arrays import Array
+from ....common.arrays import Array
+from ...models.asymmetric import SightedPolicy
+from ...models.policies import Stacks
 from . import objective
 from .buffer import TensorBuffer
+from .fast import FastPPO
 from .obstacles import obstacle_in
 from .overlap import OverlappedPPO
-from .policy import Stacks
-from .ppo import FastPPO
-from .sighted import SightedPolicy
 
 
 class RecurrentPPO(FastPPO):

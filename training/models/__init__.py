@@ -1,0 +1,1 @@
+"""Policies and users' torch modules, and their ways into and out of weight files."""

@@ -1,0 +1,1 @@
+"""Best responses that are learned."""

@@ -1,0 +1,1 @@
+"""A training run: its settings, its learner, its folder and its checkpoints."""
