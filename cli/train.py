@@ -34,7 +34,7 @@ def train(
         typer.Option(metavar="N", help="Train N self-play runs first, and then learn among them."),
     ] = None,
     draw: Annotated[
-        str | None, typer.Option(metavar="seat|game", help="Draw one kind of company for each.")
+        str | None, typer.Option(metavar="seat|game", help="Draw one kind of co-player for each.")
     ] = None,
     memory: Annotated[
         int | None, typer.Option(metavar="WIDTH", help="Give the policy a GRU, as in --memory 32.")

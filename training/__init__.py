@@ -73,21 +73,21 @@ def vec_env(
 
     game = registry.load(game, **settings)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
-    company = None if others is None and game.simultaneous else entrants(others or "random")
+    co_players = None if others is None and game.simultaneous else entrants(others or "random")
     chosen = TrainSettings.checked({"draw": draw, "own_seats": own_seats, "others": "random"})
-    if company is None and chosen.own_seats != (1,):
+    if co_players is None and chosen.own_seats != (1,):
         raise InputError("own_seats needs `others` for the rest of the seats")
     env = fitting_env(
         game,
         num_games,
-        company,
+        co_players,
         seed,
         Reward(game, shaping, team_reward),
         own_seats=chosen.own_seats,
         draw=chosen.draw,
         all_seats=False,
     )
-    env.set_manners(illegal_action, max_episode_steps, render_mode)
+    env.set_env_options(illegal_action, max_episode_steps, render_mode)
     return env
 
 

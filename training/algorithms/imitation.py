@@ -15,9 +15,9 @@ from ...envs.adapters.spaces import observation_box
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
+from ..models.precision import quick_products
 from .global_state import seed_cpu, training_conditions
 from .ppo.muon import Muon
-from .ppo.precision import quick_products
 
 _GAMES, _BATCH, _EPOCHS, _RATE = 512, 1024, 8, 3e-3
 _STRAYING = 0.1  # the share of random moves, so that it also sees where other play leads

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .policies import FastPolicy
 
 
-class SightedPolicy(FastPolicy):
+class AsymmetricPolicy(FastPolicy):
     """Its inputs are the seat's `own` values, then its `memory`, then what only the critic sees.
 
     The last are whatever the env shows beyond the first. Memory needs `RecurrentPPO`.

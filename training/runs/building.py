@@ -17,7 +17,7 @@ from ..algorithms.ppo.fast import FastPPO
 from ..algorithms.ppo.muon import Muon
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..algorithms.ppo.recurrent import OverlappedRecurrentPPO, RecurrentPPO
-from ..models.asymmetric import SightedPolicy
+from ..models.asymmetric import AsymmetricPolicy
 from ..vec_envs import AccompaniedVecEnv
 from .settings import TrainSettings, shape_of
 
@@ -31,11 +31,11 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
     while decisions % batches:
         batches -= 1
     plain = not (settings.memory or settings.central_critic)
-    sight = {} if plain else {"own": env.game.observation_size, "memory": settings.memory}
+    asymmetry = {} if plain else {"own": env.game.observation_size, "memory": settings.memory}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
         return _kind_of_model(env, settings)(
-            "MlpPolicy" if plain else SightedPolicy,
+            "MlpPolicy" if plain else AsymmetricPolicy,
             env,
             learning_rate=rate,
             n_steps=settings.rollout,
@@ -53,7 +53,7 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
                 "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
                 "activation_fn": _ACTIVATIONS[settings.activation],
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-                **sight,
+                **asymmetry,
             },
             device=_usable_device(settings.device),
         )

@@ -18,7 +18,7 @@ from ...evaluation.fingerprint import Fingerprint, rules_digest
 from .folder import RunFolder
 
 
-class Company:
+class CoPlayers:
     """`others` holds the loaded agents. `record` goes into `run.json`."""
 
     def __init__(

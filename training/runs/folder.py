@@ -116,14 +116,14 @@ class RunFolder:
             raise InputError(f"{self.path} cannot resume with other settings: {'; '.join(changed)}")
 
     def describe(
-        self, game: Game, settings: TrainSettings, company: dict[str, Any], before: Provenance
+        self, game: Game, settings: TrainSettings, co_players: dict[str, Any], before: Provenance
     ) -> None:
         versions = {name: metadata.version(name) for name in _LIBRARIES}
         described = {
             **game.identity(),
             "observation_version": game.version,
             "training": settings.plain(),
-            "company": company,
+            "company": co_players,
             "before": before.to_dict(),
             "versions": {"python": platform.python_version(), **versions},
         }

@@ -17,7 +17,7 @@ from ...envs.engine.randomness import derive_seed
 from ..algorithms.global_state import seed_cpu, seeded_accelerator
 from ..algorithms.global_state import training_conditions as training_conditions
 from ..algorithms.ppo.overlap import OverlappedPPO
-from ..algorithms.ppo.precision import quick_products
+from ..models.precision import quick_products
 from ..rewards import Reward
 from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
 from .building import build_model, copy_weights, network_of
@@ -65,7 +65,7 @@ class Learner:
         seed_cpu(seed % 2**32)
         self._refresh_mirror()
         if isinstance(self.env, AccompaniedVecEnv):
-            self.env.others = self._company()
+            self.env.others = self._co_players()
         self.env.seed(seed)
         self.model.set_env(self.env, force_reset=True)
 
@@ -161,7 +161,7 @@ class Learner:
             all_seats=settings.central_critic,
         )
 
-    def _company(self) -> list[Entrant]:
+    def _co_players(self) -> list[Entrant]:
         itself = [] if self.settings.mode == "fixed" else [self._mirror, *self.pool]
         return [*(Entrant("the learner", network) for network in itself), *self.others]
 

@@ -16,12 +16,12 @@ from ...common.progress import Report
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.provenance import Provenance, from_settings, provenance_of
-from .co_players import Company
+from .co_players import CoPlayers
 from .curve import draw_curve
 from .folder import RUN, RunFolder
 from .learner import Learner, training_conditions
 from .settings import TrainSettings
-from .validation import Checkup
+from .validation import Validation
 
 
 def run_session(
@@ -38,10 +38,10 @@ def run_session(
     with training_conditions():
         # Whatever can be refused is refused before the folder is touched.
         stored = folder.stored(game) if resume and folder.description.exists() else {}
-        company = Company(game, others, folder, stored.get("company"))
+        co_players = CoPlayers(game, others, folder, stored.get("company"))
         before = inherited or _recorded_provenance(game, stored)
-        before = before.among(provenance_of(game, None, agent) for _, agent in company.others)
-        session = _Session(game, settings, company.others, folder, before)
+        before = before.among(provenance_of(game, None, agent) for _, agent in co_players.others)
+        session = _Session(game, settings, co_players.others, folder, before)
         if not folder.checkpoint.exists():
             folder.check_nothing_is_lost(resumed_steps=0)
             session.learner.take_first_weights(start)
@@ -52,10 +52,10 @@ def run_session(
                 folder.check_free()
             if folder.checkpoint.exists():
                 session.restore()
-            folder.describe(game, settings, company.record, before)
-            company.keep_networks()
+            folder.describe(game, settings, co_players.record, before)
+            co_players.keep_networks()
             if settings.population:
-                session.add_company(_trained_population(game, settings, folder, report))
+                session.add_co_player(_trained_population(game, settings, folder, report))
             earlier = settings.population * settings.population_steps
             session.train(lambda steps: report(earlier + steps))
     return session.history
@@ -98,13 +98,13 @@ class _Session:
     ) -> None:
         self.game, self.settings, self.folder, self._before = game, settings, folder, before
         self.learner = Learner(game, settings, others)
-        self.checkup = Checkup(game, settings, self.learner.others)
+        self.validation = Validation(game, settings, self.learner.others)
         self.history: list[dict[str, Any]] = []
         self.best = self.learner.network()
 
-    def add_company(self, other: Entrant) -> None:
+    def add_co_player(self, other: Entrant) -> None:
         self.learner.others.append(other)
-        self.checkup = Checkup(self.game, self.settings, self.learner.others)
+        self.validation = Validation(self.game, self.settings, self.learner.others)
 
     def restore(self) -> None:
         try:
@@ -132,8 +132,8 @@ class _Session:
                 to_next = settings.checkpoint_steps - learner.steps % settings.checkpoint_steps
                 learner.learn(min(to_next, settings.steps - learner.steps), report)
                 network = learner.network()
-                checkpoint = {"steps": learner.steps, **self.checkup(network)}
-                checkpoint |= {} if self.history else {"before": self.checkup(start)}
+                checkpoint = {"steps": learner.steps, **self.validation(network)}
+                checkpoint |= {} if self.history else {"before": self.validation(start)}
                 self.history.append({**checkpoint, "seconds": time.perf_counter() - began})
                 if best_checkpoint(self.history) is self.history[-1]:
                     self.best = network

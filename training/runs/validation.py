@@ -18,8 +18,8 @@ from .settings import TrainSettings
 ITSELF = "itself"
 
 
-class Checkup:
-    """Scores a network by its mean return in the company that it is trained for."""
+class Validation:
+    """Scores a network by its mean return among the co-players that it is trained for."""
 
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
         self._game, self._games, self._draw = game, settings.evaluation_games, settings.draw
@@ -33,7 +33,7 @@ class Checkup:
         ]
         reserved = [name for name in (ITSELF, *bots) if name not in namesakes]
         others = distinctly_labelled(others, reserved)
-        self._company = loaded | dict(others)
+        self._co_players = loaded | dict(others)
         self._scored = [label for label, _ in others]
         if settings.mode != "fixed":
             self._scored += [ITSELF] if self._alone else yardsticks or ["random"]
@@ -44,7 +44,7 @@ class Checkup:
             team = match(game, {ITSELF: network}, self._games, self._seed, progress=False)
             assert team.seats_return is not None
             figures[ITSELF] = _stored(team.results[0] | {"mean_return": team.seats_return})
-        for label, agent in self._company.items():
+        for label, agent in self._co_players.items():
             figures[label] = _stored(estimates_of(game, self._among(network, label, agent)))
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
         return {"score": float(np.mean(scores)), "with": figures}

@@ -51,7 +51,7 @@ class BatchVecEnv(VecEnv):
         box = gymnasium.spaces.Box(np.tile(box.low, seen), np.tile(box.high, seen))
         super().__init__(streams, box, gymnasium.spaces.Discrete(game.num_actions))
 
-    def set_manners(
+    def set_env_options(
         self, illegal_action: str, max_episode_steps: int | None, render_mode: str | None
     ) -> None:
         """What other trainers expect of an env, and ours has no use for."""
@@ -59,6 +59,8 @@ class BatchVecEnv(VecEnv):
         self._most_steps = checked_limit("max_episode_steps", max_episode_steps)
         self._renderer.mode = self.render_mode = render_mode
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+
+    set_manners = set_env_options  # its released name
 
     @property
     def reward(self) -> Reward:

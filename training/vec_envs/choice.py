@@ -1,4 +1,4 @@
-"""Which vector env serves a game and its company."""
+"""Which vector env serves a game and its co-players."""
 
 from collections.abc import Sequence
 from typing import Any

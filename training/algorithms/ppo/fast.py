@@ -18,10 +18,10 @@ from torch import Tensor
 from ....common.arrays import Array
 from ....common.errors import InputError, suggest
 from ...models.policies import FastMultiInputPolicy, FastPolicy, Stacks
+from ...models.precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 from . import objective
 from .buffer import ADVANTAGES, TensorBuffer
 from .obstacles import obstacle_in
-from .precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 _ROWS_AT_ONCE = 2048  # so that the critic's layers stay in the processor's cache

@@ -7,7 +7,7 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor, MlpExtractor
 from torch import nn
 
-from ...models.asymmetric import FirstColumns, SightedPolicy
+from ...models.asymmetric import AsymmetricPolicy, FirstColumns
 from ...models.policies import FastMultiInputPolicy, FastPolicy
 from ...models.stack import ACTIVATIONS
 
@@ -17,7 +17,7 @@ _MODULE_HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", 
 
 def obstacle_in(policy: Any) -> str | None:
     """What keeps this policy, as it is now, from the quick way, if anything does."""
-    if type(policy) not in (FastPolicy, FastMultiInputPolicy, SightedPolicy):
+    if type(policy) not in (FastPolicy, FastMultiInputPolicy, AsymmetricPolicy):
         return f"its policy is a {type(policy).__name__}"
     if not isinstance(policy.action_space, spaces.Discrete):
         return "its actions are not Discrete"

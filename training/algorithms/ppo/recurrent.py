@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ....common.arrays import Array
-from ...models.asymmetric import SightedPolicy
+from ...models.asymmetric import AsymmetricPolicy
 from ...models.policies import Stacks
 from . import objective
 from .buffer import TensorBuffer
@@ -19,9 +19,9 @@ from .overlap import OverlappedPPO
 
 
 class RecurrentPPO(FastPPO):
-    """It needs a `SightedPolicy` with memory. A minibatch is some streams' rollouts, whole."""
+    """It needs a `AsymmetricPolicy` with memory. A minibatch is some streams' rollouts, whole."""
 
-    policy: SightedPolicy
+    policy: AsymmetricPolicy
 
     def _setup_model(self) -> None:
         super()._setup_model()
@@ -58,7 +58,7 @@ class RecurrentPPO(FastPPO):
         self._memory = self._memory.masked_fill(ended[:, None], 0)
 
     def _read(
-        self, player: SightedPolicy, observations: Any, memory: Tensor, masks: Array | None
+        self, player: AsymmetricPolicy, observations: Any, memory: Tensor, masks: Array | None
     ) -> tuple[Tensor, Tensor]:
         """The inputs for these observations, and the memory that is among them."""
         seen = player.inputs(observations)
