@@ -299,6 +299,16 @@ def _is_torchs(agent: Any) -> bool:
     return torch is not None and isinstance(agent, torch.nn.Module)
 
 
+def _chooses(act: Any) -> bool:
+    """A module's `act` is often its activation, which needs only one argument."""
+    try:
+        parameters = inspect.signature(act).parameters.values()
+    except (TypeError, ValueError):  # absent, or built into torch
+        return False
+    needed = [one for one in parameters if one.default is one.empty]
+    return not _is_torchs(act) and (inspect.ismethod(act) or len(needed) > 1)
+
+
 def _is_openspiels(agent: Any) -> bool:
     packages = {kind.__module__.partition(".")[0] for kind in type(agent).__mro__}
     playing = hasattr(agent, "action_probabilities") or hasattr(agent, "step")
@@ -306,9 +316,7 @@ def _is_openspiels(agent: Any) -> bool:
 
 
 def _checked(agent: Any, name: str, game: registry.GameLike) -> Agent:
-    # A module's `act` is often its activation, and only a method makes it an agent already.
-    acts = has_memory(agent) or inspect.ismethod(getattr(agent, "act", None))
-    if _is_torchs(agent) and not acts:
+    if _is_torchs(agent) and not (has_memory(agent) or _chooses(getattr(agent, "act", None))):
         agent = pkgutil.resolve_name("spellrace.training:torch_agent")(agent, game)  # a layer up
     elif _is_openspiels(agent):
         from .openspiel import as_agent

@@ -23,9 +23,10 @@ def check_room_for_game(
         raise _holds_a_game(path, there)
 
 
-def check_room_for_replay(path: Path, replay: Replay) -> None:
-    there = _replay_at(path)
-    if there is None or _is_a_rerun(there, replay.game, seats_in(replay)):
+def check_room_for_replay(path: Path, replay: Replay, of_a_tournament: bool) -> None:
+    """A replay that names no players can be had again only if a tournament keeps it."""
+    there, seats = _replay_at(path), seats_in(replay)
+    if there is None or ((seats or of_a_tournament) and _is_a_rerun(there, replay.game, seats)):
         return
     earlier = there.game == replay.game and there.moves == replay.moves[: len(there.moves)]
     if not (earlier and seats_in(there) == seats_in(replay)):
@@ -45,7 +46,7 @@ def _replay_at(path: Path) -> Replay | None:
 
 def _is_a_rerun(there: Replay, game: Game, seated: Sequence[Seat]) -> bool:
     """A script may write again what the same agents played, with no person among them."""
-    alike = there.game.name == game.name and seats_in(there) == list(seated)
+    alike = there.game == game and seats_in(there) == list(seated)
     return alike and not any(seat.person for seat in seated)
 
 

@@ -46,7 +46,7 @@ def replay(
     if gif is not None and save is not None and gif.resolve() == save.resolve():
         raise InputError(f"--gif and --save both name {save}: choose two names")
     if save is not None:
-        check_room_for_replay(save, recorded)
+        check_room_for_replay(save, recorded, row is not None)
     lines = recorded.tell(seat)
     if gif is not None:
         height, width, _ = np.shape(recorded.state().render("rgb_array"))

@@ -82,10 +82,15 @@ def scratch_beside(target: Path, sweep: bool = True) -> Iterator[Path]:
 
 
 def sweep_scratch(paths: Iterable[Path]) -> None:
-    for path in {path.with_name(path.name.removesuffix(".lock")) for path in paths}:
-        if path.suffix == ".partial":
-            with contextlib.suppress(OSError), _owning(path):  # a TimeoutError: it is in use
-                pass
+    for path in list(paths):
+        with contextlib.suppress(OSError):  # a TimeoutError among them: it is in use
+            # A lock with nothing beside it may be of a writer that is just about to take it.
+            stale_lock = (
+                path.suffix == ".lock" and path.stat().st_mtime < time.time() - _DAY_SECONDS
+            )
+            if path.suffix == ".partial" or stale_lock:
+                with _owning(path.with_suffix("") if stale_lock else path):
+                    pass
 
 
 @contextlib.contextmanager
@@ -98,10 +103,11 @@ def _owning(scratch: Path) -> Iterator[None]:
         yield
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            scratch.unlink()
         lock.release()
-        for path in (scratch, Path(lock.lock_file)):
-            with contextlib.suppress(OSError):
-                path.unlink()
+        with contextlib.suppress(OSError):
+            Path(lock.lock_file).unlink()
 
 
 def _move(scratch: Path, target: Path) -> None:

@@ -28,7 +28,7 @@ class FolderKind(NamedTuple):
         file = folder / self.description
         if not file.exists():
             for path in (path for pattern in self.files for path in sorted(folder.glob(pattern))):
-                raise InputError(f"{path} exists and would be overwritten. {ANOTHER}")
+                raise InputError(f"{path} exists and would be overwritten: choose another --out")
             return None
         try:
             stored = read_json(file, self.most_bytes)

@@ -14,8 +14,6 @@ from ..envs.engine.state import State
 from ..envs.jit.compiler import kernel
 from .results import payoff_of
 
-_REDRAWN_STATES = 64  # where a game cannot imagine them in compiled code
-
 
 class Continuations(BatchEnv):
     """A batch whose `records` may be replaced by any that the rules can go on from.
@@ -44,7 +42,7 @@ class Continuations(BatchEnv):
     def play_out(
         self, agent: tuple[str, Any], before_step: Callable[[Step, Array], None] | None = None
     ) -> Array:
-        """(games, seats) payoffs, with `agent` in all seats. `before_step` may change actions."""
+        """(games, seats) returns, with `agent` in all seats. `before_step` may change actions."""
         step, player = self.go_on(), Player(*agent, self.game, self.num_games)
         actions, returns = np.zeros(step.acting.shape, np.int64), step.rewards.copy()
         while step.acting.any():
@@ -54,7 +52,7 @@ class Continuations(BatchEnv):
                 before_step(step, actions)
             step = self.step(actions)
             returns += step.rewards
-        return payoff_of(self.game).of(returns)
+        return returns
 
 
 def wins_after(
@@ -70,14 +68,16 @@ def wins_after(
         seat = _imagine(batch.records, game.board, state.observation(seat))
     else:
         rng = np.random.default_rng(seed)
-        guesses = [state.resample_from_infostate(seat, rng).record for _ in range(_REDRAWN_STATES)]
-        batch.put(np.concatenate(guesses, dtype=game.state_type)[deals % _REDRAWN_STATES])
+        count = 1 if game.open_hands else games  # columns that shared one would not be independent
+        guesses = [state.resample_from_infostate(seat, rng).record for _ in range(count)]
+        batch.put(np.concatenate(guesses, dtype=game.state_type)[deals % count])
 
     def take_first_action(step: Step, chosen: Array) -> None:
         if untaken:
             chosen[:, seat] = untaken.pop()
 
-    return batch.play_out(agent, take_first_action)[:, seat].reshape(len(actions), games)
+    payoffs = payoff_of(game).of(batch.play_out(agent, take_first_action))
+    return payoffs[:, seat].reshape(len(actions), games)
 
 
 @kernel

@@ -85,7 +85,7 @@ class Fingerprint:
         return isinstance(self._source, str) and not users
 
     @property
-    def rounds(self) -> bool:
+    def may_round_differently(self) -> bool:
         """Whether it is a network, a few of whose choices another processor's sums may tip."""
         members = members_of(self.agent)
         return any(isinstance(one, AnyNetwork) or hasattr(one, "module") for one in members)

@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from spellrace import agents, envs, evaluation, training
-from spellrace.common.files import replacing
+from spellrace.common.files import replacing, write_text
 
 WRITERS = {
     "balance.json": lambda out: evaluation.balance("alfea_mini", "greedy", 4, out=out),
@@ -49,6 +50,18 @@ def test_the_next_writer_sweeps_what_a_killed_one_left_and_spares_a_live_one(tmp
         live.write_text("whole")
         evaluation.record("alfea_mini", "greedy", 2, out=tmp_path / "a.npz")
     assert sorted(file.name for file in tmp_path.iterdir()) == [".mine.partial", "a.npz", "b.txt"]
+
+
+def test_writers_in_one_folder_never_get_in_each_others_way(tmp_path):
+    def write(name):
+        for count in range(150):
+            write_text(tmp_path / name, str(count))
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, "abc"))
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == dict.fromkeys(
+        "abc", "149"
+    )
 
 
 def test_only_a_network_is_saved_as_weights(tmp_path):

@@ -76,7 +76,11 @@ def _files_of_run(path: Path) -> list[Path]:
     if tag in ("", "best", "last"):
         file = run / (LAST_WEIGHTS if tag == "last" else BEST_WEIGHTS)
         if not file.exists():
-            raise InputError(f"{run}: no {file.name} here, so it is no trained run folder")
+            early = (run / "run.json").exists()
+            cause = "it stopped before its first checkpoint: resume it" if early else ""
+            raise InputError(
+                f"{run}: no {file.name} here, so {cause or 'it is no trained run folder'}"
+            )
         return [file]
     if not (kept := kept_checkpoints(run)):
         raise InputError(f"{run} has kept no checkpoints: train with keep_checkpoints=true")

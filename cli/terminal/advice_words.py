@@ -29,7 +29,7 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
     told = f"Hint from {advice.agent}: {best}."
     if advice.overruled:
         told = f"Hint: {best}, which does clearly better than the choice of {advice.agent}."
-    how = f"to within {within}, if all play as it does"
+    how = f"to within {within}, if all play on as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
     return listed, f"{told}\nThese are {worth}, {how}."
 

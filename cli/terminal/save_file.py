@@ -7,6 +7,7 @@ from pathlib import Path
 from ...common.errors import InputError, brief
 from ...common.files import user_path, write_text
 from ...envs.display.replay import Replay, file_text
+from ...envs.engine import registry
 
 _UNNAMED = Path("game.json")
 
@@ -68,6 +69,9 @@ def _numbered(path: Path) -> Path:
 
 
 def _typed_path(name: str) -> Path:
+    name = name.strip("\"'")  # as a shell would want it
+    if registry.find(name) is not None:  # `play` would start that game afresh
+        name += ".json"
     path = user_path(name)
     if name.startswith("~") and not path.is_absolute():
         raise InputError(f"{brief(name)} is in no home folder. For your own, begin with ~/")

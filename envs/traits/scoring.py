@@ -92,13 +92,12 @@ class Competitive(Scoring):
         return np.moveaxis(won, 0, -1)
 
     def win_shares(self, returns: Array) -> Array:
-        seats = np.moveaxis(returns, -1, 0).copy()
-        best = seats == seats.max(axis=0)
-        return np.asarray(np.moveaxis(best / best.sum(axis=0), 0, -1))
+        won = np.moveaxis(self.wins(returns), -1, 0)
+        sharing = won | ~won.any(axis=0)
+        return np.asarray(np.moveaxis(sharing / sharing.sum(axis=0), 0, -1))
 
     def undecided(self, returns: Array) -> Array:
-        seats = np.moveaxis(returns, -1, 0).copy()
-        return np.asarray(seats.max(axis=0) == seats.min(axis=0))
+        return np.asarray(~np.moveaxis(self.wins(returns), -1, 0).any(axis=0))
 
     def shows_stakes(self, returns: Array) -> bool:
         return _varies_within(self.win_shares(returns), returns)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.arrays import Array
 from ...envs.engine.game import Game
-from ..reports.balance_tables import WORTHS
+from ..reports.balance_tables import WORTHS, WORTHS_IN_WINS
 from ..results import SHARE, as_dicts, bounds_of, estimates_of, payoff_of
 from ..statistics import COUNT, Bounds, Estimate, Moments, change_within
 from .measuring import Deals
@@ -49,19 +49,26 @@ def board_figures(game: Game, deals: Deals, strong: str) -> dict[str, Any]:
 
 def worth_figures(game: Game, gains: Array, whole: Deals, without: Deals | None) -> dict[str, Any]:
     """`gains` are of meetings. The rest is the whole board's less that of the board `without`."""
-    figures: dict[str, Any] = dict.fromkeys(WORTHS)
-    payoff = payoff_of(game)
-    if len(gains):
-        figures["when_met"] = _means(gains, change_within(payoff.bounds))[0]
-    if without is None:
-        return figures
-    figures["turns"] = _means(whole.counts[0] - without.counts[0])[0]
-    starter = game.new_state().seat or 0
-    if whole.exact_wins and without.exact_wins and not payoff.by_return:
-        change = whole.exact_wins[starter] - without.exact_wins[starter]
-        return figures | {"starter_wins": Estimate(change, change, change).to_dict()}
-    changes = whole.results[payoff.figure][starter] - without.results[payoff.figure][starter]
-    return figures | {"starter_wins": _means(changes, change_within(payoff.bounds))[0]}
+    figures: dict[str, Any] = dict.fromkeys((*WORTHS_IN_WINS, *WORTHS))
+    payoff, starter = payoff_of(game), game.new_state().seat or 0
+    kinds = [("wins", "when_met", "starter_wins"), (payoff.figure, "gain_when_met", "starter_gain")]
+    for (figure, when_met, of_starter), met in zip(kinds, gains, strict=True):
+        bounds = change_within(bounds_of(game, figure))
+        if len(met):
+            figures[when_met] = _means(met, bounds)[0]
+        if without is None:
+            continue
+        if whole.exact_wins and without.exact_wins and figure != "mean_return":
+            change = whole.exact_wins[starter] - without.exact_wins[starter]
+            figures[of_starter] = Estimate(change, change, change).to_dict()
+        else:
+            changes = (
+                whole.results[figure][starter].astype(float) - without.results[figure][starter]
+            )
+            figures[of_starter] = _means(changes, bounds)[0]
+    if without is not None:
+        figures["turns"] = _means(whole.counts[0] - without.counts[0])[0]
+    return figures
 
 
 def _means(samples: Array, bounds: Bounds | None = None) -> list[dict[str, float]]:

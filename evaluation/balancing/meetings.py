@@ -15,6 +15,7 @@ from ...envs.engine.randomness import derive_seed
 from ...envs.traits.registration import Piece
 from ..continuations import Continuations
 from ..playing import UNIT_GAMES
+from ..results import payoff_of
 
 _KEPT_STATES, _TRIAL_GAMES = 500_000, 16
 
@@ -27,10 +28,10 @@ def gains_by_piece(
     seed: int,
     solution: Solution | None,
 ) -> list[Array]:
-    """For each piece, what one meeting from each deal added to its seat's payoff."""
+    """For each piece, (2, deals): what one meeting added to its seat's wins, and to its payoff."""
     length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
     size, design = int(np.clip(_KEPT_STATES / length, 1, UNIT_GAMES)), Words(game, "design")
-    rng, gains = np.random.default_rng(seed), [[np.zeros(0)] for _ in pieces]
+    rng, gains = np.random.default_rng(seed), [[np.zeros((2, 0))] for _ in pieces]
     for first in range(0, games, size):
         records, deals = _states_in_play(
             game, agent, np.arange(first, min(first + size, games)), seed
@@ -46,7 +47,7 @@ def gains_by_piece(
                     for states in (met, spared)
                 )
                 found.append(with_it - without)
-    return [np.concatenate(found) for found in gains]
+    return [np.hstack(found) for found in gains]
 
 
 def _states_in_play(game: Game, agent: Entrant, deals: Array, seed: int) -> tuple[Array, Array]:
@@ -65,15 +66,16 @@ def _states_in_play(game: Game, agent: Entrant, deals: Array, seed: int) -> tupl
 def _chances(
     game: Game, records: Array, deals: Array, agent: Entrant, seed: int, solution: Solution | None
 ) -> Array:
-    """That each record's seat wins: by playing on, or by the solution from the next choice on."""
+    """Each record's seat's wins and payoff: by playing on, or else by the solution."""
     batch = Continuations(game, deals, derive_seed(seed, "meetings"))
     own = np.arange(len(deals)), records["seat"].astype(int)
     batch.put(records)
     if solution is None:
-        return np.asarray(batch.play_out(agent)[own])
+        returns = batch.play_out(agent)
+        return np.stack([game.scoring.wins(returns)[own], payoff_of(game).of(returns)[own]])
     step = batch.go_on()
     chances, (slots, seats) = game.scoring.win_shares(step.rewards), step.acting.nonzero()
     values = solution.action_values(step.observations[slots, seats], step.masks[slots, seats])
     chances[slots, seats] = np.fmax.reduce(values, axis=1)
     chances[slots, 1 - seats] = 1 - chances[slots, seats]
-    return np.asarray(chances[own])
+    return np.stack([chances[own]] * 2)

@@ -25,9 +25,9 @@ def judged(measure: Measure, label: str, seeds: Sequence[Seed], roster: Roster) 
     held_out = measure.held_out(Provenance().among(behind))
     cautions = [*_look_alikes(label, seeds, roster), *_odd_seeds(seeds, roster)]
     if held_out:
-        cautions.insert(0, f"it learned from held-out partners ({', '.join(held_out)})")
+        cautions.insert(0, f"it is or has learned from held-out partners ({', '.join(held_out)})")
     return {
-        "standard": not (measure.setup.changes or over_budget or held_out),
+        "standard": complete and not (measure.setup.changes or over_budget or held_out),
         "steps": steps if complete and trained else None,
         "steps_known": complete,
         "steps_at_least": steps,
@@ -45,6 +45,9 @@ def _look_alikes(label: str, seeds: Sequence[Seed], roster: Roster) -> Iterator[
         own = roster.fingerprint(seed.name, seed.source)
         first, theirs = seen.setdefault(own.plays or id(own.agent), (seed, own))
         if first is seed:
+            continue
+        if weights_digest(own.agent) and own.description != theirs.description:
+            yield f"{first.name} and {seed.name} have the same weights"
             continue
         if _are_copies(own, theirs):
             raise InputError(

@@ -1,6 +1,7 @@
 """From the agents that a user names to methods, each with its seeds."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,7 +59,11 @@ def _seeds_in(named: Entrant, game: Game, roster: Roster) -> Iterator[Seed]:
         name = source if isinstance(source, str) else label
         yield Seed(name, source, roster.fingerprint(name, source).provenance)
         return
-    for run in run_files.runs_in(path):
+    runs, root = run_files.runs_in(path), run_files.run_behind(path)
+    others = {file.parent for file in root.glob(f"*/{run_files.BEST_WEIGHTS}")}
+    for other in sorted(others - {*map(run_files.run_behind, runs)}) if runs != [path] else ():
+        warnings.warn(f"{other} is left out of {label}, as it is not named seed-N", stacklevel=4)
+    for run in runs:
         spec = spec_of(run) + options_of(source)
         agent = load(Entrant("", spec), game)
         yield Seed(os.fspath(run), agent, provenance_of(game, spec, agent), run, options_of(source))

@@ -55,7 +55,8 @@ def summarise(
         ends = [measure.scored(end) for end in _ends(measure, measure.cells(seeds[0], setup.games))]
         row = {"method": label, **_figures(seeds, results[label], ends), **judgements[label]}
         played = [one for cells in sorted_out[label, "score"].values() for one in cells.values()]
-        row["drawn"], row["cut_off"] = np.mean([one[1:] for one in played], axis=0).tolist()
+        row["drawn"] = float(np.mean([one.drawn for one in played]))
+        row["cut_off"] = float(np.mean([one.cut_off for one in played]))
         if crossed := sorted_out.get((label, "cross")):
             pairs = {
                 (a, b): one.readings[0]

@@ -21,8 +21,8 @@ def picture(game: Game, summary: Summary) -> Picture:
 
     if tables.is_sweep(summary):
         return sweep_charts.together(game, summary)
-    worths = [worth for worth in summary["boards"][0]["worths"] if worth["when_met"]]
-    notes = {worth["place"]: f"{100 * worth['when_met']['value']:+z.1f}" for worth in worths}
+    worths = [worth for worth in summary["boards"][0]["worths"] if worth["gain_when_met"]]
+    notes = {worth["place"]: f"{100 * worth['gain_when_met']['value']:+z.1f}" for worth in worths}
     unit = tables.worth_unit(summary)
     caption = f"Each figure is the {unit} that whoever meets the event or card gains."
     return board_picture(game, notes, caption * bool(notes))

@@ -15,7 +15,8 @@ from .text_tables import csv_text
 Figure = dict[str, float]
 Row = dict[str, Any]  # one of a summary's `boards`
 
-WORTHS = ("when_met", "turns", "starter_wins")
+WORTHS = ("gain_when_met", "turns", "starter_gain")  # those that are shown
+WORTHS_IN_WINS = ("when_met", "starter_wins")  # the same two, in outright wins
 _BY_SEAT = ("wins", "titles", "win_share", "mean_return")
 
 
@@ -81,6 +82,8 @@ def findings(game: Game, row: Row) -> list[str]:
     wins = f"{who} wins {Estimate(**row['wins'][seat]).percent()}"
     gain, exact_gain = Estimate(**skill["gain"]), skill["exact_gain"]
     worth = f"{gain.plain()} in return" if row.get("stakes") else f"{points(gain)} points"
+    if row["wins"] != row.get("win_share", row["wins"]):
+        wins += f", and has a win share of {Estimate(**row['win_share'][seat]).percent()}"
     if row["exact_wins"]:
         wins += f", exactly {row['exact_wins'][seat]:.2%}"
     if exact_gain is not None:
@@ -243,7 +246,7 @@ def figures_csv(summary: Summary) -> str:
         figures += [
             (worth["piece"], name, worth[name])
             for worth in row["worths"]
-            for name in WORTHS
+            for name in (*WORTHS_IN_WINS, *WORTHS)
             if worth[name]
         ]
         lines += [

@@ -79,7 +79,7 @@ def cautions(summary: Summary) -> list[str]:
     if any(row["over_budget"] for row in rows):
         said.append(f"A star marks {_over_budget(summary)}, so no standard score.")
     if not all(row.get("steps_known", True) for row in rows):
-        said.append("Unknown steps cannot be held to the budget.")
+        said.append("Unknown steps cannot be held to the budget, so give no standard score.")
     if any(row.get("held_out") for row in rows):
         said.append(
             f"A dagger ({_DAGGER}) marks held-out partners in training, so no standard score."
@@ -139,6 +139,9 @@ def as_csv(summary: Summary) -> str:
             "task": summary["task"],
             "standard": int((summary | row)["standard"]),
             "format_version": summary["version"],
+            "steps_known": int(row.get("steps_known", True)),
+            "steps_at_least": row.get("steps_at_least"),
+            "held_out": " ".join(row.get("held_out", ())),
             "cautions": "; ".join([*_of_all_methods(summary), *doubts, *_of_one_method(row)]),
         }
 

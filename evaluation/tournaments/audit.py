@@ -127,7 +127,7 @@ def _judge(plan: Plan, store: Store, agent: int, tally: _Tally, edited: bool) ->
     if unlike_itself and not edited:
         allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)
     else:
-        rounds = plan.roster.fingerprint(*plan.agents[agent]).rounds
+        rounds = plan.roster.fingerprint(*plan.agents[agent]).may_round_differently
         allowed = rounds * math.ceil(_ROUNDING_SHARE * made)
     if unlike_stored > allowed:
         raise InputError(

@@ -13,7 +13,7 @@ from PIL import Image
 from spellrace import envs
 from terminals import Sitting, first_choices
 
-PLAY = "play", "alfea", "Ann", "--no-review"
+PLAY = "play", "alfea", "Ann", "--no-review", "--seed=1"
 BOTS = "play", "alfea_mini", "random", "greedy"
 
 
@@ -130,6 +130,18 @@ def test_play_goes_on_after_a_save_that_fails(spellrace, name):
     printed = spellrace(*PLAY, typed=f"1\nsave {name}\n1\nsave\n")
     assert printed.count("Not saved: ") == 1
     assert choices_in("game-1.json") == 2
+
+
+@pytest.mark.parametrize(("typed", "file"), [('"a b.json"', "a b.json"), ("alfea", "alfea.json")])
+def test_a_typed_name_gives_a_file_that_play_goes_on_with(spellrace, typed, file):
+    spellrace(*PLAY, typed=f"save {typed}\n1\n")
+    assert choices_in(file) >= 1
+
+
+def test_a_replay_with_no_names_does_not_replace_another(spellrace):
+    for name, face in (("a.json", 1), ("b.json", 2)):
+        envs.Replay("wizard_race", [0, face]).save(name)
+    assert "already holds" in spellrace("replay", "a.json", "--save=b.json", fails=True)
 
 
 def test_a_tilde_is_the_home_folder_in_every_path(spellrace, monkeypatch, tmp_path):

@@ -79,7 +79,7 @@ def test_a_run_in_a_folder_with_a_built_in_name_is_not_taken_for_that_agent():
     assert "./champion" in str(run)
 
 
-def test_unknown_steps_say_so():
+def test_unknown_steps_say_so(short_tasks):
     game = envs.load("alfea")
     agents.save_weights("mine.safetensors", random_network(game))
     training.train(game, "on", steps=384, start_from="mine.safetensors", **QUICK)
@@ -92,6 +92,7 @@ def test_unknown_steps_say_so():
         (row["steps"], row["steps_known"], row["steps_at_least"]) for row in result.methods
     ] == [(None, False, steps) for steps in (0, 384, CHAMPIONS_STEPS, 0)]
     assert result.table().count("| unknown") == 4
+    assert not any(row["standard"] for row in result.methods)
 
 
 def test_a_released_run_that_started_from_a_file_has_unknown_steps_and_no_file_is_opened():
@@ -185,7 +186,7 @@ def test_checkpoints_of_one_run_are_no_seeds(seeds):
     "copies",
     [
         ["quirky", "quirky:seed=0"],
-        ["champion", "champion:sample=true"],
+        ["champion", agents.load("champion", "alfea")],
         ["own_agents:Dicey", "own_agents:Dicey:share=1.0"],
         [own_agents.Lowest(), own_agents.Lowest()],
     ],
@@ -198,6 +199,13 @@ def test_copies_among_seeds_are_refused(copies):
 def test_agents_that_only_play_alike_get_a_caution():
     (row,) = rows({"m": [own_agents.Dicey(share=0.0), own_agents.Dicey(share=-1.0)]})
     assert "same choices" in row["cautions"][0]
+    assert "same weights" in rows({"m": ["champion", "champion:sample=true"]})[0]["cautions"][0]
+
+
+def test_a_run_that_is_not_named_as_a_seed_is_not_left_out_in_silence(seeds):
+    (seeds / "seed-2").rename(seeds / "seed-2-again")
+    with pytest.warns(UserWarning, match="seed-2-again is left out"):
+        assert len(rows(seeds)[0]["seeds"]) == 2
 
 
 @pytest.mark.parametrize("resume", [False, True])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-import small_games  # noqa: F401
+import small_games
 import staked_games
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +11,7 @@ from spellrace.cli.terminal import advice_words
 from spellrace.envs.engine.randomness import derive_seed
 from spellrace.evaluation.advice.adviser import Adviser
 from spellrace.evaluation.advice.review import review
+from spellrace.evaluation.continuations import wins_after
 from support import GAMES, SMALL_BOARD, any_game, random_network
 
 CUT_SHORT = envs.load("wizard_race", max_turns=30)
@@ -194,6 +195,29 @@ def test_released_keys_keep_their_meaning():
         assert row["win_rate"] == row["win_share"]
         assert row["win_rate"]["low"] < 0.5 < row["win_rate"]["high"]
         assert row["wins"]["value"] == pytest.approx(0.18, abs=0.03)
+
+
+def test_worths_in_outright_wins_keep_their_keys():
+    options = {"strong": "random", "exact": False}
+    (board,) = evaluation.balance(CUT_SHORT, "random", 100, **options).boards
+    (path,) = (one for one in board["worths"] if one["place"] == 11)
+    shorter = envs.load(
+        CUT_SHORT, events=[one for one in CUT_SHORT.settings.plain()["events"] if one["tile"] != 11]
+    )
+    wins = [evaluation.match(one, "random", 100).win_rates[0] for one in (CUT_SHORT, shorter)]
+    assert path["starter_wins"]["value"] == pytest.approx(wins[0] - wins[1])
+    assert path["starter_gain"] != path["starter_wins"]
+
+
+def test_a_hints_interval_holds_where_a_game_has_secrets_and_no_way_to_imagine_them():
+    state = envs.load("whisper").new_state()
+    state.apply(small_games.HEADS)
+    state.apply(small_games.HEADS)
+    for seed in range(3):
+        wins = wins_after(
+            state, 1, [small_games.HEADS], ("random", agents.load("random", "whisper")), 1500, seed
+        )
+        assert wins.mean() == pytest.approx(0.75, abs=0.03)
 
 
 BOLD = {"bold": staked_games.Always(action=staked_games.RAISE)}

@@ -14,9 +14,8 @@ import offered
 import pyarrow.parquet as pq
 import pytest
 import seeded
+from safetensors.numpy import load_file
 from spellrace import agents, envs, evaluation, training
-from spellrace.agents.networks.weights import FORMATS
-from spellrace.agents.tensor_files import read_tensors
 from spellrace.cli.main import main
 from spellrace.evaluation.benchmarking.tasks import set_up
 
@@ -159,7 +158,7 @@ def test_a_run_plays_and_resumes(release, name, pinned, tmp_path, monkeypatch):
     assert (history[-1]["steps"] < steps) == name.startswith("unfinished")
 
     def last_weights():
-        return read_tensors(folder / "last.safetensors", FORMATS, 1)[1]
+        return load_file(folder / "last.safetensors")
 
     before = last_weights()
     run = training.train(game, folder, resume=True)

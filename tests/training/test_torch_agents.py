@@ -219,8 +219,28 @@ def test_arguments_that_the_module_cannot_take_are_refused(options, words):
         training.torch_agent(OddNames(), "alfea", **options)
 
 
-@pytest.mark.parametrize("activation", [nn.ReLU(), torch.tanh])
+@pytest.mark.parametrize("activation", [nn.ReLU(), torch.tanh, nn.functional.leaky_relu])
 def test_an_activation_named_act_does_not_make_a_module_an_agent(activation):
     module = ActorCritic()
     module.act = activation
     assert evaluation.match("alfea", module, 4).games == 4
+
+
+def test_a_module_whose_act_chooses_is_an_agent_as_it_is():
+    module = ActorCritic()
+    module.act = lambda observations, masks, rng: masks.argmax(axis=1)
+    assert agents.load(module, "alfea") is module
+
+
+def test_a_learned_first_state_is_not_replaced_by_zeros_in_silence():
+    class Learned(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.cell, self.first = nn.GRUCell(48, 5), nn.Parameter(torch.ones(5))
+
+        def forward(self, seen, state=None):
+            state = self.cell(seen, self.first.expand(len(seen), 5) if state is None else state)
+            return state, state
+
+    with pytest.warns(UserWarning, match="begins with zeros"):
+        training.torch_agent(Learned(), "wizard_race")

@@ -17,7 +17,7 @@ from .stack import Stack
 _JUST_BELOW_ONE = 1 - 1e-6  # so that rounding never draws past the last legal action
 
 
-def is_flat(space: spaces.Space[Any]) -> bool:
+def is_vector(space: spaces.Space[Any]) -> bool:
     """Whether a policy's first layer takes these observations as they are."""
     return isinstance(space, spaces.Box) and len(space.shape) == 1
 
@@ -60,7 +60,7 @@ class FastPolicy(MaskableActorCriticPolicy):
     def inputs(self, observations: Any) -> Tensor:
         """(envs, features): a vector env's observations as the first layer takes them."""
         tensors = obs_as_tensor(observations, self.device)
-        if is_flat(self.observation_space):
+        if is_vector(self.observation_space):
             return cast(Tensor, tensors)
         return BaseModel.extract_features(self, tensors, self.pi_features_extractor)
 

@@ -54,6 +54,7 @@ def as_agent(
             f"{caller.name} raised {error!r} on observations of shape (n, {game.observation_size})"
             + f". If `{forward.state}` is a state that is not None at first, give `memory_size`"
             * (forward.state is not None and memory_size is None)
+            + ". A state is one argument, a tuple if it has parts, and is returned last" * recurrent
         ) from error
     for doubt in doubts:
         warnings.warn(f"{caller.name} {doubt}", stacklevel=3)
@@ -176,6 +177,13 @@ def _doubts(caller: _Caller, state: list[Tensor | None], stateless: bool) -> Ite
             "seems to return probabilities. They are read as logits, so it will play almost at "
             "random: leave out its last Softmax, or use LogSoftmax"
         )
+    if state and state[0] is None and rest and rest[-1] is not None:
+        zeros = pytree.tree_map_only(Tensor, torch.zeros_like, rest[-1])
+        if not np.allclose(logits, caller.outputs(seen, masks, zeros)[0], atol=1e-5):
+            yield (
+                "has a first state of its own, but as an agent it begins with zeros. Add that "
+                "state to the one that it is given, and take it off the one that it returns"
+            )
     unused = [one for one in pytree.tree_leaves(rest[:-1] if state else rest) if one is not None]
     # A critic's values are expected, unless they may be a narrow state that has an argument.
     is_critic = len(unused) == 1 and np.shape(unused[0]) in ((len(masks),), (len(masks), 1))

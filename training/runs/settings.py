@@ -86,7 +86,7 @@ class TrainSettings(Settings):
     draw: Annotated[str, BeforeValidator(one_of(DRAWS, "draw"))] = setting(
         "seat",
         ", ".join(DRAWS),
-        "one kind of co-player is drawn for each seat, or for a whole game; `game` with `population`",
+        "one kind of co-player is drawn for each seat or each game; `game` with `population`",
     )
     own_seats: _Seats = setting(
         (1,),

@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from ....common.arrays import Array
-from ...models.policies import is_flat
+from ...models.policies import is_vector
 from ...models.stack import padding
 
 ADVANTAGES = 2  # their row among the `columns`
@@ -121,7 +121,7 @@ class TensorBuffer(MaskableRolloutBuffer):
         self, inputs: Tensor, masks: Array | None, observations: Any = None
     ) -> tuple[Tensor, Tensor]:
         """Keep what the envs show at this step, and return it as the actor takes it."""
-        if not is_flat(self.observation_space):
+        if not is_vector(self.observation_space):
             self._unflattened.append(pytree.tree_map(np.copy, observations))
         kept, penalties = self.inputs[self.pos], self.penalties[self.pos]
         kept[:, : self._features] = inputs
@@ -165,7 +165,7 @@ class TensorBuffer(MaskableRolloutBuffer):
 
     def _observations_by_row(self) -> Tensor | dict[str, Tensor]:
         """In the form that the policy's own `forward` takes."""
-        if is_flat(self.observation_space):
+        if is_vector(self.observation_space):
             return self.inputs.flatten(0, 1)[:, : self._features].float()
 
         def joined(steps: list[Array], shape: Any) -> Tensor:
