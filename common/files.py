@@ -35,14 +35,17 @@ def user_path(path: PathLike) -> Path:
     raise InputError(f"{brief(path)} cannot be used: it holds a null character")
 
 
-def check_format(contents: Mapping[str, Any], name: str, version: int, path: PathLike) -> None:
+def check_format(
+    contents: Mapping[str, Any], name: str, version: int | tuple[int, ...], path: PathLike
+) -> None:
     """Raise unless `contents` declares the stored format `name` at a version that we read."""
+    known = version if isinstance(version, tuple) else (version,)
     if contents.get("format") != name:
         raise InputError(f"{path}: not a {name} file (its 'format' should be {name!r})")
-    if contents.get("version") not in (version, str(version)):
+    if contents.get("version") not in (*known, *map(str, known)):
         raise InputError(
             f"{path}: {name} version {brief(contents.get('version'))} is unknown; this release "
-            f"reads version {version}. A newer spellrace may have written it"
+            f"reads version {' or '.join(map(str, known))}. A newer spellrace may have written it"
         )
 
 

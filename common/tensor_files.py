@@ -22,13 +22,16 @@ def write_tensors(
 ) -> None:
     contiguous = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
     described = {"format": kind, "version": version, **header}
-    described["sha256"] = _checksum(described, contiguous)
+    described["sha256"] = checksum(described, contiguous)
     with replacing(path) as scratch:
         scratch.write_bytes(save(contiguous, {_HEADER_KEY: json.dumps(described)}))
 
 
 def read_tensors(
-    path: PathLike, kind: str | tuple[str, ...], version: int, limit: Limit | None = None
+    path: PathLike,
+    kind: str | tuple[str, ...],
+    version: int | tuple[int, ...],
+    limit: Limit | None = None,
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, or an InputError that says what is wrong with the file."""
     data, kinds = _contents(path, limit), (kind,) if isinstance(kind, str) else kind
@@ -36,7 +39,7 @@ def read_tensors(
         tensors = load(data)
         header = _header_in(data)
         stated = header.pop("sha256", None)
-        whole = stated == _checksum(header, tensors)
+        whole = stated == checksum(header, tensors)
     except (SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{path}: damaged, or not a safetensors file ({error})") from None
     check_format(
@@ -74,7 +77,7 @@ def _contents(path: PathLike, limit: Limit | None) -> bytes:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def _checksum(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
+def checksum(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
     digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
