@@ -183,7 +183,7 @@ def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
     """The user's function or class that a spec names, if it names one."""
     if not names_factory(source):
         return None
-    return _import_factory(*_split_at_options(source)[0].split(":"))
+    return import_factory(*_split_at_options(source)[0].split(":"))
 
 
 def file_behind(source: AgentLike) -> Path | None:
@@ -249,7 +249,7 @@ def _maker(what: str, game: Game) -> Callable[..., Any]:
     if name in known:
         raise InputError(f"agent {what!r}: options are written {name}:option=value, not {rest!r}")
     if _FACTORY.fullmatch(what):
-        return _import_factory(name, rest)
+        return import_factory(name, rest)
     if os.sep in what or Path(what).suffix:
         raise InputError(f"agent {what!r}: no such weights file or run folder")
     raise InputError(
@@ -258,7 +258,7 @@ def _maker(what: str, game: Game) -> Callable[..., Any]:
     )
 
 
-def _import_factory(module: str, attribute: str) -> Callable[..., Any]:
+def import_factory(module: str, attribute: str, role: str = "agent") -> Callable[..., Any]:
     if str(Path.cwd()) not in sys.path:  # as `python -m` would have it; a command does not
         sys.path.append(str(Path.cwd()))
     try:
@@ -266,9 +266,9 @@ def _import_factory(module: str, attribute: str) -> Callable[..., Any]:
         for name in attribute.split("."):
             factory = getattr(factory, name)
     except Exception as error:
-        raise InputError(f"agent '{module}:{attribute}' cannot be imported: {error!r}") from error
+        raise InputError(f"{role} '{module}:{attribute}' cannot be imported: {error!r}") from error
     if not callable(factory):
-        raise InputError(f"agent '{module}:{attribute}' is no factory: it cannot be called")
+        raise InputError(f"{role} '{module}:{attribute}' is no factory: it cannot be called")
     return factory  # type: ignore[no-any-return]
 
 
