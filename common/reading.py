@@ -1,6 +1,5 @@
 """Reading users' text as people save and type it. Whatever is wrong raises an `InputError`."""
 
-import codecs
 import json
 import re
 import tomllib
@@ -21,14 +20,6 @@ _STRING_OR_COMMENT = re.compile(
     r"|'[^'\n]*+'?"
     r"|#[^\n]*+",
     re.DOTALL,
-)
-
-# UTF-32's marks come first, as one of them begins with one of UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
 
@@ -124,14 +115,12 @@ def _read_text(path: PathLike, max_bytes: int) -> str:
 
 
 def _decode(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding)
-    if b"\0" in data[:2]:  # UTF-16 with no mark
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
+    encoding = json.detect_encoding(data)
     try:
-        return data.decode("utf-8")
+        return data.decode(encoding)
     except UnicodeDecodeError:
+        if not encoding.startswith("utf-8"):
+            raise
         return data.decode("cp1252")  # what older Windows editors save
 
 

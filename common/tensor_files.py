@@ -15,6 +15,7 @@ from .files import PathLike, check_format, replacing, user_path
 from .limits import Limit, check_memory
 
 _HEADER_KEY = "spellrace"  # one key only, as several would be written in a random order
+_LONGEST_HEADER = 100_000_000  # bytes; safetensors reads none that is longer
 
 
 def write_tensors(
@@ -53,8 +54,11 @@ def read_tensors(
 def read_header(path: PathLike) -> dict[str, Any]:
     """A file's header, unchecked. It is empty if the file is damaged: `read_tensors` says how."""
     try:
-        return _header_in(_contents(path, None))
-    except (AttributeError, RecursionError, TypeError, ValueError):
+        with user_path(path).open("rb") as file:
+            start = file.read(8)
+            length = int.from_bytes(start, "little")
+            return _header_in(start + file.read(length)) if length <= _LONGEST_HEADER else {}
+    except (AttributeError, OSError, RecursionError, TypeError, ValueError):
         return {}
 
 
