@@ -20,7 +20,7 @@ from ..envs.engine.game import Game
 from .built_in import BUILT_IN, maker_of, names_for
 from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
-from .networks.weights import load_weights
+from .networks.weights import load_weights, weights_digest
 from .population import as_one
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
@@ -43,16 +43,24 @@ class Entrant(NamedTuple):
 
 
 class Carried(str):
-    """A spec that names files, with the agent that they held, for a machine that lacks them."""
+    """A spec with the agent that it named, which `load` gives back on any machine and any board."""
 
     agent: Any
+    file: Path | None
 
 
 def carried(named: Entrant, game: Game) -> Entrant:
-    if not file_behind(named.source):
+    """Ready to be sent to a worker, which may lack the files that it names."""
+    return with_weights(named, game) if file_behind(named.source) else named
+
+
+def with_weights(named: Entrant, game: Game) -> Entrant:
+    """A network's spec takes the network along. Any other agent is still made anew from its own."""
+    agent, file = load(named, game), file_behind(named.source)
+    if not (isinstance(named.source, str) and (file or weights_digest(agent))):
         return named
     spec = Carried(named.source)
-    spec.agent = load(named, game)
+    spec.agent, spec.file = agent, file
     return Entrant(named.label, spec)
 
 
@@ -188,9 +196,10 @@ def factory_behind(source: AgentLike) -> Callable[..., Any] | None:
 
 def file_behind(source: AgentLike) -> Path | None:
     """The weights file or run folder that a spec names, if it names one."""
+    if isinstance(source, Carried):
+        return source.file
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    is_file = isinstance(source, Carried) or (what not in BUILT_IN and names_weights(what))
-    return Path(what).expanduser() if is_file else None
+    return Path(what).expanduser() if what not in BUILT_IN and names_weights(what) else None
 
 
 def options_of(source: str) -> str:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...agents.networks.weights import weights_digest
 from ...agents.solving import is_small, quick_solution
-from ...agents.specs import AgentLike, Entrant, entrant, load
+from ...agents.specs import AgentLike, Entrant, entrant, with_weights
 from ...common import limits
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path
@@ -169,15 +168,11 @@ def _trials(
     """The whole board's, and one without each piece; None if the rules allow no such board."""
     game = board.game
     try:
-        loaded = [load(one, game) for one in players]
+        # A network plays on without a piece, as it was trained. A bot is made anew, and so knows.
+        agent, strong = (with_weights(one, game) for one in players)
     except InputError as error:
         where = f"the board with {in_words(board.labels)}: " * bool(board.labels)
         raise type(error)(f"{where}{error}") from None
-    # A network plays on without a piece, as it was trained. A bot is made anew, and so knows.
-    agent, strong = (
-        Entrant(one.label, made) if weights_digest(made) else one
-        for one, made in zip(players, loaded, strict=True)
-    )
     exact = False if exact is None and not is_small(game) else exact
     trials: list[Trial | None] = [Trial(game, agent, *size, exact, strong, pieces)]
     for piece in pieces:

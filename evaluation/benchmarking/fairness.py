@@ -5,6 +5,7 @@ from typing import Any
 
 from ...agents.networks import run_files
 from ...agents.networks.weights import stated_origin, weights_digest
+from ...agents.specs import file_behind
 from ...common.errors import InputError
 from ..fingerprint import Fingerprint
 from ..provenance import Provenance, steps_of_run
@@ -84,7 +85,7 @@ def _odd_seeds(seeds: Sequence[Seed], roster: Roster) -> list[str]:
 
 def _unfinished(runs: Sequence[tuple[Seed, dict[str, Any]]]) -> Iterator[str]:
     for seed, origin in runs:
-        file = seed.path and run_files.weight_files(seed.path)[-1]
+        file = (path := file_behind(seed.source)) and run_files.weight_files(path)[-1]
         if file and file.parent.name != run_files.KEPT:  # else it was asked for by its step
             reached, planned = steps_of_run(file, origin), origin["training"].get("steps")
             if isinstance(planned, int) and reached < planned:

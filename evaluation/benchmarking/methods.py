@@ -3,11 +3,10 @@
 import os
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...agents.networks import run_files
-from ...agents.specs import AgentsLike, Entrant, entrants, file_behind, load, options_of, spec_of
+from ...agents.specs import AgentsLike, Entrant, carried, entrants, file_behind, options_of, spec_of
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
@@ -21,23 +20,20 @@ class Seed(NamedTuple):
     """One trained agent of a method."""
 
     name: str
-    source: Any  # a spec; or the agent itself, as for a file, so that workers need no shared disk
+    source: Any  # as `carried` leaves it
     provenance: Provenance = UNKNOWN
-    path: Path | None = None  # that names its weights
-    options: str = ""
 
     def checkpoints(self, game: Game) -> dict[int, "Seed"]:
         """Those that its run kept, thinned out evenly, by all the steps behind each."""
-        run = self.path and run_files.run_behind(self.path)
+        run = (path := file_behind(self.source)) and run_files.run_behind(path)
         kept = list(run_files.kept_checkpoints(run).items()) if run else []
         count = min(len(kept), _MOST_ON_A_CURVE)
         chosen = (kept[round(at * (len(kept) - 1) / max(count - 1, 1))] for at in range(count))
         found = {}
         for steps, file in chosen:
-            agent = load(Entrant("", f"{file}{self.options}"), game)
-            found[max(provenance_of(game, None, agent).steps, steps)] = Seed(
-                f"{run}@{steps}", agent
-            )
+            _, spec = carried(Entrant("", f"{file}{options_of(self.source)}"), game)
+            behind = provenance_of(game, None, spec.agent)
+            found[max(behind.steps, steps)] = Seed(f"{run}@{steps}", spec)
         return found
 
 
@@ -64,6 +60,5 @@ def _seeds_in(named: Entrant, game: Game, roster: Roster) -> Iterator[Seed]:
     for other in sorted(others - {*map(run_files.run_behind, runs)}) if runs != [path] else ():
         warnings.warn(f"{other} is left out of {label}, as it is not named seed-N", stacklevel=4)
     for run in runs:
-        spec = spec_of(run) + options_of(source)
-        agent = load(Entrant("", spec), game)
-        yield Seed(os.fspath(run), agent, provenance_of(game, spec, agent), run, options_of(source))
+        name, spec = carried(Entrant(os.fspath(run), spec_of(run) + options_of(source)), game)
+        yield Seed(name, spec, roster.fingerprint(name, spec).provenance)

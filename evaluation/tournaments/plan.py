@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...agents.specs import AgentsLike, Entrant, distinctly_labelled, entrants, file_behind
+from ...agents.specs import AgentsLike, Entrant, carried, distinctly_labelled, entrants
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
@@ -28,7 +28,7 @@ class Plan:
     """Every seating plays deals 0 to `deals` - 1 of `seed`."""
 
     game: Game
-    agents: list[Entrant]  # sorted by label; a file is already loaded, so it needs no shared disk
+    agents: list[Entrant]  # sorted by label, and `carried`
     descriptions: list[str]  # of the agents, so that a changed one is noticed on resuming
     code: list[str]  # a digest of each one's code, likewise
     seatings: list[Seating]
@@ -89,14 +89,11 @@ def make_plan(
     roster = Roster(game)
     if remove_luck:
         roster.solution(progress)  # solved here, so that workers find it cached
+    named = [carried(one, game) for one in named]
     prints = [roster.fingerprint(*one) for one in named]
-    travelling = [
-        Entrant(label, roster.agent(source) if file_behind(source) else source)
-        for label, source in named
-    ]
     descriptions, code = [one.description for one in prints], [one.code for one in prints]
     luck, crossed = bool(remove_luck), bool(cross_play)
-    return Plan(game, travelling, descriptions, code, seated, deals, seed, luck, roster, crossed)
+    return Plan(game, named, descriptions, code, seated, deals, seed, luck, roster, crossed)
 
 
 def _with_unique_labels(named: list[Entrant]) -> list[Entrant]:
