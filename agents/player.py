@@ -1,18 +1,21 @@
-"""An agent at work on a batch: its memory is kept, and whatever it returns is checked."""
+"""Agents at work on a batch: their memory is kept, and whatever they return is checked."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..common import limits
 from ..common.arrays import Array
 from ..common.errors import InputError
-from ..envs.engine.batch import Step
+from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from .interface import has_memory
 
 if TYPE_CHECKING:
     from ..envs.display.replay import Replay
+
+Watcher = Callable[[Step, Array], None]  # sees each step, and may change the actions chosen at it
 
 
 class AgentError(InputError):
@@ -121,6 +124,44 @@ class Player:
         )
         error.slot = slot
         return error
+
+
+class Side(NamedTuple):
+    """A player, its generator and where it sits: in one seat, a (games, seats) mask, or all."""
+
+    player: Player
+    rng: np.random.Generator
+    seats: int | Array | None = None
+
+
+def decisions(batch: BatchEnv, step: Step, sides: Sequence[Side]) -> Iterator[tuple[Step, Array]]:
+    """Each step from this one on, with its (games, seats) actions, just before they are played."""
+    actions = np.zeros(step.acting.shape, np.int64)
+    while step.acting.any():
+        for player, rng, own in sides:
+            if batch.autoreset:
+                player.forget(step.terminated | step.truncated)
+            seats: Array | int
+            if isinstance(own, int):  # faster than a mask
+                slots, seats = step.acting[:, own].nonzero()[0], own
+            else:
+                slots, seats = (step.acting if own is None else step.acting & own).nonzero()
+            if len(slots):
+                actions[slots, seats] = player.choose(step, slots, seats, rng)
+        yield step, actions
+        step = batch.step(actions)
+
+
+def play_out(
+    batch: BatchEnv, step: Step, sides: Sequence[Side], watcher: Watcher | None = None
+) -> Array:
+    """(games, seats) returns of a batch that does not reset itself. `step` then shows the end."""
+    returns = np.zeros_like(step.rewards)
+    for _, actions in decisions(batch, step, sides):
+        returns += step.rewards
+        if watcher is not None:
+            watcher(step, actions)
+    return np.asarray(returns + step.rewards)
 
 
 def _shapes(game: Game) -> tuple[str, int, int, int]:

@@ -1,11 +1,11 @@
 """Playing on from the middle of games."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..agents.player import Player
+from ..agents.player import Player, Side, Watcher, play_out
 from ..common.arrays import Array
 from ..envs.engine import batch_loops, rulebook
 from ..envs.engine.batch import BatchEnv, Step
@@ -39,20 +39,10 @@ class Continuations(BatchEnv):
         self._crew.run(self._advance, flags, unused, self._everywhere, *self._arrays)
         return self._step
 
-    def play_out(
-        self, agent: tuple[str, Any], before_step: Callable[[Step, Array], None] | None = None
-    ) -> Array:
-        """(games, seats) returns, with `agent` in all seats. `before_step` may change actions."""
-        step, player = self.go_on(), Player(*agent, self.game, self.num_games)
-        actions, returns = np.zeros(step.acting.shape, np.int64), step.rewards.copy()
-        while step.acting.any():
-            slots, seats = step.acting.nonzero()
-            actions[slots, seats] = player.choose(step, slots, seats, self._rng)
-            if before_step is not None:
-                before_step(step, actions)
-            step = self.step(actions)
-            returns += step.rewards
-        return returns
+    def play_out(self, agent: tuple[str, Any], watcher: Watcher | None = None) -> Array:
+        """(games, seats) returns, with `agent` in all seats."""
+        everywhere = Side(Player(*agent, self.game, self.num_games), self._rng)
+        return play_out(self, self.go_on(), [everywhere], watcher)
 
 
 def wins_after(

@@ -1,12 +1,12 @@
 """Playing one line-up over a fixed range of games: the unit of all evaluation."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.player import AgentError, Player
+from ..agents.player import AgentError, Player, Side, Watcher, play_out
 from ..common import limits
 from ..common.arrays import Array
 from ..common.errors import InputError
@@ -18,8 +18,6 @@ from .results import Results, results_of
 
 # Float32 results and agents' draws vary with the batch, so its size is part of a result.
 UNIT_GAMES = 4096
-
-Watcher = Callable[[Step, Array], None]  # sees each step with the actions chosen at it
 
 
 class Played(NamedTuple):
@@ -49,23 +47,16 @@ def play_unit(
     count = len(numbers)
     batch = BatchEnv(game, count, seed, autoreset=False, observe_all=observe_all)
     step = batch.reset(game_ids=np.asarray(numbers))
-    players = [Player(label, agent, game, count) for label, agent in line_up]
-    rngs = [
-        np.random.default_rng(derive_seed(int(seed), line_up_id, numbers.start, seat))
-        for seat in range(game.num_players)
+    seeds = (derive_seed(int(seed), line_up_id, numbers.start, at) for at in range(len(line_up)))
+    sides = [
+        Side(Player(*line_up[seat], game, count), np.random.default_rng(own), seat)
+        for seat, own in enumerate(seeds)
     ]
-    returns, actions = np.zeros_like(step.rewards), np.zeros(step.acting.shape, np.int64)
     steps: list[Array] = []
     room = limits.UNIT_ACTIONS.most
-    while step.acting.any():
-        try:
-            for seat, player in enumerate(players):
-                if len(slots := step.acting[:, seat].nonzero()[0]):
-                    actions[slots, seat] = player.choose(step, slots, seat, rngs[seat])
-        except AgentError as error:
-            if room >= 0:
-                error.replay = _replay_so_far(game, seed, numbers, steps, error.slot)
-            raise
+
+    def keep(step: Step, actions: Array) -> None:
+        nonlocal room
         if watcher is not None:
             watcher(step, actions)
         if room >= 0:
@@ -73,9 +64,13 @@ def play_unit(
             room -= len(steps[-1])
         if room < 0 and keep_steps:
             raise games_too_long(game, count)
-        step = batch.step(actions)
-        returns += step.rewards
-    return Played(returns, step.truncated, steps)
+
+    try:
+        return Played(play_out(batch, step, sides, keep), step.truncated, steps)
+    except AgentError as error:
+        if room >= 0:
+            error.replay = _replay_so_far(game, seed, numbers, steps, error.slot)
+        raise
 
 
 def one_among(

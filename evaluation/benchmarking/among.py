@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ...agents.player import Player
+from ...agents.player import Player, Side, play_out
 from ...agents.specs import Entrant
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
@@ -29,16 +29,9 @@ def results_among(
         own = choices[np.asarray(numbers) % len(choices)]
         batch = BatchEnv(game, len(numbers), seed, autoreset=False)
         step = batch.reset(game_ids=np.asarray(numbers))
-        players = [Player(*one, game, len(numbers)) for one in (agent, company)]
         rngs = [np.random.default_rng(derive_seed(seed, numbers.start, side)) for side in range(2)]
-        returns, actions = step.rewards.copy(), np.zeros(own.shape, np.int64)
-        while step.acting.any():
-            for player, sits, rng in zip(players, (own, ~own), rngs, strict=True):
-                slots, places = (step.acting & sits).nonzero()
-                if len(slots):
-                    actions[slots, places] = player.choose(step, slots, places, rng)
-            step = batch.step(actions)
-            returns += step.rewards
+        ours, theirs = (Player(*one, game, len(numbers)) for one in (agent, company))
+        returns = play_out(batch, step, [Side(ours, rngs[0], own), Side(theirs, rngs[1], ~own)])
         for name, by_seat in results_of(game, returns, step.truncated).items():
             mean = (by_seat * own.T).sum(axis=0, keepdims=True) / seats
             found.setdefault(name, Moments(bounds_of(game, name))).add(mean)

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
-from ...agents.player import AgentError
+from ...agents.player import AgentError, Watcher
 from ...common.arrays import Array
 from ..exact.luck import LuckMeter
-from ..playing import Played, Watcher, play_unit
+from ..playing import Played, play_unit
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ...agents.networks.mlp import Layer, Network
-from ...agents.player import Player
+from ...agents.player import Player, Side, decisions
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.progress import Report
@@ -66,17 +66,15 @@ def _demonstrations(
     """Observations, masks and actions from its games with itself, where it had a choice."""
     games = min(_GAMES, -(-choices // 64))  # a slow agent is asked little more than is needed
     batch, rng = BatchEnv(game, games, seed), np.random.default_rng(seed)
-    player, step = Player(*agent, game, games), batch.reset()
-    rows, count = [], 0
-    for steps in itertools.count():
-        if count >= choices or (not count and steps > _MOST_IDLE_STEPS):
-            break
-        player.forget(step.terminated | step.truncated)
-        at, actions = step.acting.nonzero(), batch.random_actions()
-        chosen = player.choose(step, at[0], at[1], rng)
+    sides, rows, count = [Side(Player(*agent, game, games), rng)], [], 0
+    for steps, (step, actions) in enumerate(decisions(batch, batch.reset(), sides)):
+        at = step.acting.nonzero()
         is_open = step.masks[at].sum(axis=1) > 1
-        rows.append([part[is_open] for part in (step.observations[at], step.masks[at], chosen)])
-        actions[at] = np.where(rng.random(len(chosen)) < _STRAYING, actions[at], chosen)
-        step, count = batch.step(actions), count + int(is_open.sum())
+        rows.append([part[at][is_open] for part in (step.observations, step.masks, actions)])
+        straying = rng.random(len(is_open)) < _STRAYING
+        actions[at] = np.where(straying, batch.random_actions()[at], actions[at])
+        count += int(is_open.sum())
         report(0.5 * min(count / choices, 1))
+        if count >= choices or (not count and steps >= _MOST_IDLE_STEPS):
+            break
     return [np.concatenate(part) for part in zip(*rows, strict=True)]
