@@ -1,7 +1,7 @@
 """`balance`: a board or a sweep of boards, measured and written up."""
 
 import contextlib
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,7 @@ from ...agents.specs import AgentLike, Entrant, entrant, with_weights
 from ...common import limits
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path
-from ...common.jobs import check_workers, run_jobs
-from ...common.progress import Report, progress_bar
+from ...common.progress import Report
 from ...common.showing import Part, Shown, as_html
 from ...envs.display.narrator import Words
 from ...envs.engine import registry
@@ -22,6 +21,7 @@ from ...envs.traits.registration import Piece
 from ..reports import balance_page, balance_tables
 from ..reports.balance_page import FOLDER
 from ..statistics import Estimate
+from ..workforce import Workforce
 from .figures import board_figures, worth_figures
 from .measuring import Deals, Trial, measure
 from .sweeps import Board, boards_of, in_words
@@ -112,7 +112,7 @@ def balance(
         0.5278
     """
     games, seed = limits.BOARD_GAMES.check("games", games), checked_seed(seed)
-    check_workers(workers, ray=False)
+    workforce = Workforce(workers, False, progress)
     game = registry.load(game, **settings)
     boards, folder = boards_of(game, vary or {}), None if out is None else user_path(out)
     usual = _usual_agent(boards) if agent is None or strong is None else None
@@ -128,20 +128,21 @@ def balance(
     summary = {"format": FOLDER.format, "version": FOLDER.version, **game.identity()}
     summary |= {"agent": players[0].label, "games": games, "seed": seed}
     with FOLDER.claimed(folder) if folder else contextlib.nullcontext():
-        summary["boards"] = _rows(boards, plans, workers, progress)
+        summary["boards"] = _rows(boards, plans, workforce)
         if folder:
             balance_page.write_all(folder, game, summary)
     return Balance(game, summary, folder)
 
 
 def _rows(
-    boards: list[Board], plans: list[list[Trial | None]], workers: int, progress: bool
+    boards: list[Board], plans: list[list[Trial | None]], workforce: Workforce
 ) -> list[dict[str, Any]]:
     trials, rows = [trial for plan in plans for trial in plan if trial is not None], []
     with (
-        progress_bar(f"playing {len(trials)} boards", len(trials), progress) as report,
-        contextlib.closing(_in_order(trials, workers, report)) as results,
+        workforce.bar(f"playing {len(trials)} boards", len(trials)) as report,
+        workforce.run(_measure, enumerate(trials)) as finished,
     ):
+        results = _in_order(finished, report)
         for board, (first, *variants) in zip(boards, plans, strict=True):
             assert first is not None and first.strong is not None
             whole = next(results)
@@ -187,9 +188,9 @@ def _measure(numbered: tuple[int, Trial]) -> Deals:
     return measure(numbered[1])
 
 
-def _in_order(trials: list[Trial], workers: int, report: Report) -> Generator[Deals, None, None]:
+def _in_order(finished: Iterable[tuple[Any, Deals]], report: Report) -> Iterator[Deals]:
     waiting, given = {}, 0
-    for done, ((number, _), deals) in enumerate(run_jobs(_measure, enumerate(trials), workers), 1):
+    for done, ((number, _), deals) in enumerate(finished, 1):
         waiting[number] = deals
         report(done)
         while given in waiting:

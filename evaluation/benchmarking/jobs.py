@@ -1,6 +1,5 @@
 """The units of a benchmark's work, and how each is measured."""
 
-import contextlib
 import functools
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,12 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from threadpoolctl import threadpool_limits
 
 from ...agents.specs import Entrant
-from ...common.jobs import run_jobs
-from ...common.progress import progress_bar
 from ..exact.exploitability import exploit
 from ..results import SHARE, Payoff
 from ..roster import Roster
 from ..statistics import Z95, Reading
+from ..workforce import Workforce
 from .among import results_among
 from .methods import Seed
 
@@ -61,16 +59,14 @@ def carry_out(
     roster: Roster,
     jobs: Mapping[Any, Job],
     store: "Store | None",
-    workers: int | None,
-    ray: bool | str,
-    progress: bool,
+    workforce: Workforce,
 ) -> tuple[dict[Any, Found], int]:
     """What each job found, and how many of the jobs the store already held."""
     found = {key: kept for key, job in jobs.items() if store and (kept := store.kept(job))}
     missing, reused = [pair for pair in jobs.items() if pair[0] not in found], len(found)
-    working = run_jobs(functools.partial(_measure, payoff, roster), missing, workers, ray)
-    with progress_bar("scoring", len(jobs), progress) as report, contextlib.closing(working):
-        for (key, job), measured in working:
+    working = workforce.run(functools.partial(_measure, payoff, roster), missing)
+    with workforce.bar("scoring", len(jobs)) as report, working as finished:
+        for (key, job), measured in finished:
             found[key] = measured
             if store:
                 store.keep(job, measured)

@@ -9,10 +9,11 @@ from ...agents.specs import AgentsLike
 from ...common.errors import InputError, differences, suggest
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.folders import ANOTHER, FolderKind
-from ...common.jobs import ONE_BY_DEFAULT, check_workers
+from ...common.jobs import ONE_BY_DEFAULT
 from ...common.showing import Part, Shown
 from ..reports import benchmark_page, benchmark_tables
 from ..roster import Roster
+from ..workforce import Workforce
 from . import summary as summaries
 from .fairness import judged
 from .jobs import carry_out
@@ -119,7 +120,7 @@ def benchmark(
         >>> round(result.methods[0]["beats"]["greedy"], 2)
         1.0
     """
-    check_workers(workers, ray)
+    workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
     methods = methods_of(agents, setup.game, roster)
@@ -130,7 +131,7 @@ def benchmark(
         if folder:
             _begin(folder, stored, {"task": setup.name, "changes": setup.changes})
         store = Store(folder / _RESULTS, setup.payoff, roster) if folder else None
-        found, reused = carry_out(setup.payoff, roster, jobs, store, workers, ray, progress)
+        found, reused = carry_out(setup.payoff, roster, jobs, store, workforce)
         summary = summaries.summarise(measure, methods, judgements, found)
         result = Benchmark(summary, folder, reused)
         if folder:

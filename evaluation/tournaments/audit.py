@@ -5,7 +5,6 @@ and with the generator that it had: in one unit (one a seat, where it can see it
 code has been edited, in all its units.
 """
 
-import contextlib
 import functools
 import math
 import warnings
@@ -17,9 +16,9 @@ import numpy as np
 from ...agents.player import AgentError
 from ...common.arrays import Array
 from ...common.errors import InputError
-from ...common.jobs import run_jobs
-from ...common.progress import Report, progress_bar
+from ...common.progress import Report
 from ...envs.engine.batch import Step
+from ..workforce import Workforce
 from . import units
 from .move_log import Script
 from .plan import Plan, Unit
@@ -41,16 +40,13 @@ class _Tally(NamedTuple):
     unlike_itself: int  # when asked a second time
 
 
-def audit(
-    plan: Plan, store: Store, edited: set[int], workers: int | None, ray: bool | str, progress: bool
-) -> set[Unit]:
+def audit(plan: Plan, store: Store, edited: set[int], workforce: Workforce) -> set[Unit]:
     """The stored units, if they are what `plan` would play now. `edited` holds agents' numbers."""
     sound: set[Unit] = set()
     doubts: dict[str, str] = {}
-    with progress_bar("checking stored games", plan.games, progress) as report:
+    with workforce.bar("checking stored games", plan.games) as report:
         scripts = _scripts(plan, store, edited, sound, report)
-        asked = run_jobs(functools.partial(_ask_again, plan), scripts, workers, ray)
-        with contextlib.closing(asked):
+        with workforce.run(functools.partial(_ask_again, plan), scripts) as asked:
             for (unit, _), tallies in asked:
                 if isinstance(tallies, AgentError):
                     if edited.intersection(plan.seatings[unit.seating]):

@@ -16,14 +16,14 @@ from ...agents.player import AgentError
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path, write_json, write_text
-from ...common.jobs import ONE_BY_DEFAULT, check_workers, run_jobs
-from ...common.progress import progress_bar
+from ...common.jobs import ONE_BY_DEFAULT
 from ...common.showing import Part, Shown
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..reports.page import write_report
 from ..reports.tables import pairs_table, standings_csv, standings_table, undecided_notes, verdicts
+from ..workforce import Workforce
 from . import units
 from .audit import audit
 from .plan import Plan, Unit, make_plan
@@ -123,16 +123,16 @@ def tournament(
         ['tactician', 'random']
     """
     game = registry.load(game, **settings)
-    check_workers(workers, ray)
+    workforce = Workforce(workers, ray, progress)
     plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
     with _folder(out) as folder, FOLDER.claimed(folder) as stored:
         store = Store(folder)
         edited = store.begin(plan, stored)
         try:
-            kept = audit(plan, store, edited, workers, ray, progress)
+            kept = audit(plan, store, edited, workforce)
             store.describe(plan)
             reused = sum(len(unit.deals) for unit in kept)
-            _play_missing(plan, store, kept, workers, ray, progress)
+            _play_missing(plan, store, kept, workforce)
         except AgentError as error:
             if out is not None and error.replay is not None:
                 error.replay.save(store.failed_game)
@@ -140,7 +140,7 @@ def tournament(
                     f"{error}. That game is in {store.failed_game}; finished ones are kept",
                 )
             raise
-        summary = _summarise(plan, store.finish(plan, join=out is not None), progress)
+        summary = _summarise(plan, store.finish(plan, join=out is not None), workforce)
         if out is not None:
             write_json(store.summary, summary)
             write_text(store.standings, standings_csv(summary))
@@ -157,22 +157,22 @@ def _folder(out: PathLike | None) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def _play_missing(
-    plan: Plan, store: Store, kept: set[Unit], workers: int | None, ray: bool | str, progress: bool
-) -> None:
+def _play_missing(plan: Plan, store: Store, kept: set[Unit], workforce: Workforce) -> None:
     missing = (unit for unit in plan.units() if unit not in kept)
     done = sum(len(unit.deals) for unit in kept)
-    jobs = run_jobs(functools.partial(units.play, plan), missing, workers, ray)
-    with progress_bar("playing", plan.games, progress) as report, contextlib.closing(jobs):
+    working = workforce.run(functools.partial(units.play, plan), missing)
+    with workforce.bar("playing", plan.games) as report, working as jobs:
         for unit, table in jobs:
             store.keep(plan, unit, table)
             del table  # before the next is played
             report(done := done + len(unit.deals))
 
 
-def _summarise(plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], progress: bool) -> dict[str, Any]:
+def _summarise(
+    plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], workforce: Workforce
+) -> dict[str, Any]:
     tally: Tally = pkgutil.resolve_name(plan.game.scoring.tally)(plan)
-    with progress_bar("summing up", plan.deals, progress) as report:
+    with workforce.bar("summing up", plan.deals) as report:
         for deals, block in itertools.groupby(rows, key=lambda pair: pair[0].deals):
             tally.add(block)
             report(deals.stop)
