@@ -74,19 +74,28 @@ def play_unit(
 
 
 def one_among(
-    game: Game, agent: tuple[str, Any], company: tuple[str, Any], games: int, seed: int
+    game: Game,
+    agent: tuple[str, Any],
+    company: tuple[str, Any],
+    games: int,
+    seed: int,
+    sides: Sequence[list[int]] = (),
 ) -> Results:
-    """The agent's results in each deal among `company`, averaged over its seat."""
+    """The agent's results in each deal among `company`, averaged over the seats that it takes.
+
+    It takes each of `sides` in turn; by default, each single seat.
+    """
     seats = range(game.num_players)
-    deals = -(-games // len(seats))
+    sides = sides or [[seat] for seat in seats]
+    deals = -(-games // len(sides))
     totals: Results = defaultdict(lambda: np.zeros(deals))
-    for seat in seats:
-        line_up = [agent if place == seat else company for place in seats]
+    for own in sides:
+        line_up = [agent if seat in own else company for seat in seats]
         for numbers in unit_ranges(deals):
             played = play_unit(game, line_up, seed, numbers)
             for name, by_seat in results_of(game, played.returns, played.truncated).items():
-                totals[name][numbers.start : numbers.stop] += by_seat[seat]
-    return {name: total / len(seats) for name, total in totals.items()}
+                totals[name][numbers.start : numbers.stop] += by_seat[own].mean(axis=0)
+    return {name: total / len(sides) for name, total in totals.items()}
 
 
 def _replay_so_far(game: Game, seed: int, numbers: range, steps: list[Array], slot: int) -> Any:

@@ -26,6 +26,14 @@ class Scoring(ABC):
     wins_word: ClassVar[str]
     company_word: ClassVar[str]
     even_share: ClassVar[float | None]  # what equal agents get in the table of pairs
+    first_side: ClassVar[str]  # the side whose chances sum up a board
+    first_side_words: ClassVar[str]  # the same, to begin a sentence
+    skill_words: ClassVar[str]  # whom skill compares: it ends "how many more wins..."
+    skill_finding: ClassVar[str]  # and what each of the two got
+
+    @abstractmethod
+    def sides(self, seats: int) -> dict[str, list[int]]:
+        """The seats of each side that wins or loses as one, by its name."""
 
     @abstractmethod
     def wins(self, returns: Array) -> Array:
@@ -85,6 +93,12 @@ class Competitive(Scoring):
     ranked_by, ranking_words = "win_rate", "wins"
     wins_word, company_word = "wins", "against"
     even_share = 0.5
+    first_side, first_side_words = "starter", "Whoever starts"
+    skill_words = "{agent} gets among random players than one of those does"
+    skill_finding = "{agent} {gets} {strong} among random players, and one of those {weak_value}"
+
+    def sides(self, seats: int) -> dict[str, list[int]]:
+        return {f"seat {seat}": [seat] for seat in range(seats)}
 
     def wins(self, returns: Array) -> Array:
         seats = np.moveaxis(returns, -1, 0).copy()  # NumPy reduces a short last axis slowly
@@ -140,6 +154,12 @@ class Cooperative(Scoring):
     ranked_by, ranking_words = "mean_return", "mean return, over all kinds of partner"
     wins_word, company_word = "team wins", "with"
     even_share = None
+    first_side, first_side_words = "team", "The team"
+    skill_words = "a team of {agent} gets than one of random"
+    skill_finding = "a team of {agent} {gets} {strong}, one of random {weak}"
+
+    def sides(self, seats: int) -> dict[str, list[int]]:
+        return {"team": list(range(seats))}
 
     def wins(self, returns: Array) -> Array:
         return np.broadcast_to((returns > 0).any(axis=-1, keepdims=True), returns.shape)

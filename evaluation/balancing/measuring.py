@@ -31,7 +31,7 @@ class Trial(NamedTuple):
 
 
 class Skill(NamedTuple):
-    """Results by deal: of a team of copies, or else of one seat in turn among `random`."""
+    """Results by deal: of each side in turn, with `random` in any other seats."""
 
     strong: Results
     random: Results  # in the strong agent's place
@@ -65,27 +65,19 @@ def _loaded(named: Entrant, game: Game) -> Entrant:
 
 def _skill(trial: Trial, strong: Entrant) -> Skill:
     """Both are measured in one way and on the same deals, so an agent has no skill over itself."""
-    game, chance = trial.game, _loaded(_RANDOM, trial.game)
-    (skilled, best), (unskilled, worst) = (
-        _as_a_team(trial, one) if game.team_game else _among(trial, one, chance)
-        for one in (strong, chance)
-    )
+    chance = _loaded(_RANDOM, trial.game)
+    (skilled, best), (unskilled, worst) = (_among(trial, one, chance) for one in (strong, chance))
     return Skill(skilled, unskilled, None if best is None or worst is None else best - worst)
 
 
-def _as_a_team(trial: Trial, agent: Entrant) -> tuple[Results, float | None]:
-    """Its results by deal, and its exact payoff if there is one."""
-    by_seat, _ = _among_copies(trial.game, agent, trial.games, trial.seed)
-    exact = _exact_payoffs(trial, [agent])
-    results = {name: deals.mean(axis=0) for name, deals in by_seat.items()}
-    return results, float(np.mean(exact)) if exact else None
-
-
 def _among(trial: Trial, agent: Entrant, others: Entrant) -> tuple[Results, float | None]:
-    seats = range(trial.game.num_players)
-    line_ups = ([agent if at == seat else others for at in seats] for seat in seats)
-    exact = [own[at] for at, one in enumerate(line_ups) if (own := _exact_payoffs(trial, one))]
-    results = one_among(trial.game, agent, others, trial.games, trial.seed)
+    """Its results by deal, and its exact payoff if there is one."""
+    game, seats = trial.game, range(trial.game.num_players)
+    sides, exact = list(game.scoring.sides(len(seats)).values()), []
+    for own in sides:
+        if payoffs := _exact_payoffs(trial, [agent if at in own else others for at in seats]):
+            exact += [payoffs[seat] for seat in own]
+    results = one_among(game, agent, others, trial.games, trial.seed, sides)
     return results, float(np.mean(exact)) if len(exact) == len(seats) else None
 
 

@@ -70,16 +70,11 @@ def findings(game: Game, row: Row) -> list[str]:
         )
         for one, old in (("results", "wins"), ("random_results", "random_wins"))
     )
-    if game.team_game:
-        seat, who = 0, "The team"
-        compared = f"a team of {skill['agent']} {gets} {strong}, one of random {weak}"
-    else:
-        seat, who = game.new_state().seat or 0, "Whoever starts"
-        compared = (
-            f"{skill['agent']} {gets} {strong} among random players, and one of those "
-            f"{weak.partition(' ')[0]}"
-        )
-    wins = f"{who} wins {Estimate(**row['wins'][seat]).percent()}"
+    compared = game.scoring.skill_finding.format(
+        agent=skill["agent"], gets=gets, strong=strong, weak=weak, weak_value=weak.split()[0]
+    )
+    seat = game.new_state().seat or 0
+    wins = f"{game.scoring.first_side_words} wins {Estimate(**row['wins'][seat]).percent()}"
     gain, exact_gain = Estimate(**skill["gain"]), skill["exact_gain"]
     worth = f"{gain.plain()} in return" if row.get("stakes") else f"{points(gain)} points"
     if row["wins"] != row.get("win_share", row["wins"]):
@@ -112,9 +107,7 @@ def _compared_by(row: Row) -> tuple[str, str]:
 def skill_note(game: Game, summary: Summary) -> str:
     strong, rows = summary["boards"][0]["skill"]["agent"], summary["boards"]
     more = "much more mean return" if rows[0].get("stakes") else "many points more of the wins"
-    if game.team_game:
-        return f"Skill is how {more} a team of {strong} gets than one of random."
-    return f"Skill is how {more} {strong} gets among random players than one of those does."
+    return f"Skill is how {more} {game.scoring.skill_words.format(agent=strong)}."
 
 
 def worth_unit(summary: Summary) -> str:
@@ -179,7 +172,7 @@ def counts_table(game: Game, row: Row) -> TextTable:
 
 def worths_table(game: Game, row: Row) -> TextTable:
     where = "".join(f", with {name}={label}" for name, label in row["varied"].items())
-    whose, what = "team" if game.team_game else "starter", "return" if row.get("stakes") else "wins"
+    whose, what = game.scoring.first_side, "return" if row.get("stakes") else "wins"
     return TextTable(
         f"What each piece is worth{where}",
         ["piece", "when met", "turns added", f"{whose}'s {what}"],
@@ -205,11 +198,11 @@ def measures(game: Game, summary: Summary) -> list[Measure]:
     stakes = any(row.get("stakes") for row in rows)
     shared = any(row["wins"] != row.get("win_share", row["wins"]) for row in rows)
     figure = "mean_return" if stakes else "win_share" if shared else "wins"
-    words, seats = figure.replace("_", " "), range(max(len(row["wins"]) for row in rows))
-    by_seat = [column(f"seat {seat} {words}", figure, seat) for seat in seats]
+    words, seats = figure.replace("_", " "), max(len(row["wins"]) for row in rows)
+    sides = game.scoring.sides(seats).items()
     skill = Measure("skill, points", lambda row: row["skill"]["gain"], points)
     return [
-        *([column(f"team {words}", figure, 0)] if game.team_game else by_seat),
+        *(column(f"{side} {words}", figure, own[0]) for side, own in sides),
         Measure("turns", lambda row: row["per_game"]["turns"], _turns, is_share=False),
         Measure("skill, in return", skill.of, Estimate.plain, False) if stakes else skill,
     ]
