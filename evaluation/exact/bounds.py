@@ -73,7 +73,7 @@ class ExploitBounds(Shown):
     @property
     def methods(self) -> dict[str, str]:
         """How the `upper` and the `lower` bound were got, in words."""
-        upper = f"the exact best response of a wizard who is told {self.told}"
+        upper = f"the exact best response of a player who is told {self.told}"
         if self.game.open_hands:
             return {"upper": upper, "lower": "the same response, which is legal"}
         lower = (
