@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...agents.networks import run_files
-from ...agents.specs import AgentsLike, Entrant, carried, entrants, file_behind, options_of, spec_of
+from ...agents.specs import (
+    AgentsLike,
+    Entrant,
+    carried,
+    entrants,
+    file_behind,
+    load,
+    options_of,
+    spec_of,
+)
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
@@ -31,9 +40,9 @@ class Seed(NamedTuple):
         chosen = (kept[round(at * (len(kept) - 1) / max(count - 1, 1))] for at in range(count))
         found = {}
         for steps, file in chosen:
-            _, spec = carried(Entrant("", f"{file}{options_of(self.source)}"), game)
-            behind = provenance_of(game, None, spec.agent)
-            found[max(behind.steps, steps)] = Seed(f"{run}@{steps}", spec)
+            past = carried(Entrant(f"{run}@{steps}", f"{file}{options_of(self.source)}"), game)
+            behind = provenance_of(game, None, load(past, game))
+            found[max(behind.steps, steps)] = Seed(*past)
         return found
 
 
