@@ -18,7 +18,7 @@ def counts_of(game: Alfea) -> Counts:
         Count("trix_magic", "magic chips lost to the Trix"),
         Count("team_magic", "magic chips won by the fairies"),
     )
-    return Counts(named, titles=game.num_players)
+    return Counts(named, titles=game.num_players, prize="title")
 
 
 @implements(count_move, STATE)

@@ -17,14 +17,28 @@ class Landings(NamedTuple):
     special: Mapping[int, str]  # the name of what lies on a place
     heading: str
     note: str
+    name: str = "landings"  # of its column in the results
+    place: str = "tile"  # what the game calls a place
+    feature: str = "event"  # and what lies on a special one
 
 
 class Counts(NamedTuple):
     """A game's row of counts: the `named`, of which the first is `turns`, and then one spread."""
 
     named: tuple[Count, ...] = (Count("turns", "nodes at which seats choose"),)
-    titles: int = 0  # the spread is this many seats' shares of a title
+    titles: int = 0  # the spread is this many seats' shares of a prize
     landings: Landings | None = None  # or it is these
+    prize: str = "title"  # what the game calls that prize
+
+    @property
+    def prize_column(self) -> str:
+        """The key of each seat's share of the prize; empty if there is none."""
+        return f"{self.prize}s" if self.titles else ""
+
+    @property
+    def prize_rate(self) -> str:
+        """The key of an agent's mean share of it."""
+        return f"{self.prize}_rate"
 
     @property
     def names(self) -> list[str]:

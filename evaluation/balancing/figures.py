@@ -42,8 +42,8 @@ def board_figures(game: Game, deals: Deals, strong: str) -> dict[str, Any]:
             "exact_gain": skill.exact_gain,
         },
     }
-    if game.counts.titles:
-        figures["titles"] = _means(deals.counts[len(named) :], SHARE)
+    if prize := game.counts.prize_column:
+        figures[prize] = _means(deals.counts[len(named) :], SHARE)
     return figures
 
 

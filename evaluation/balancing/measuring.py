@@ -42,7 +42,7 @@ class Deals(NamedTuple):
     """What each deal came to, in the last axis, so that boards can be compared deal by deal."""
 
     results: Results  # by seat
-    counts: Array  # as `game.counts` names them, and then any titles
+    counts: Array  # as `game.counts` names them, and then any shares of a prize
     exact_wins: list[float] | None
     skill: Skill | None
     gains: list[Array]  # by piece, to whoever meets it

@@ -32,7 +32,7 @@ def write_all(folder: Path, game: Game, summary: Summary) -> None:
     from . import sweep_charts
 
     FOLDER.describe(folder, summary)
-    write_text(folder / _CSV, tables.figures_csv(summary))
+    write_text(folder / _CSV, tables.figures_csv(game, summary))
     drawn, sweep, (first, *_) = picture(game, summary), tables.is_sweep(summary), summary["boards"]
     with replacing(folder / _PICTURE) as scratch:
         scratch.write_bytes(drawn.png)

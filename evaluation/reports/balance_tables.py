@@ -17,7 +17,6 @@ Row = dict[str, Any]  # one of a summary's `boards`
 
 WORTHS = ("gain_when_met", "turns", "starter_gain")  # those that are shown
 WORTHS_IN_WINS = ("when_met", "starter_wins")  # the same two, in outright wins
-_BY_SEAT = ("wins", "titles", "win_share", "mean_return")
 
 
 class Measure(NamedTuple):
@@ -146,12 +145,17 @@ def with_margin(figure: Figure | None, scale: float) -> str:
     return f"{value:+z.1f} +/-{margin:.1f}" if margin else f"{value:+z.2f}"
 
 
+def _by_seat(game: Game) -> tuple[str, ...]:
+    return "wins", game.counts.prize_column, "win_share", "mean_return"
+
+
 def seats_table(game: Game, row: Row) -> TextTable:
     seats = [
-        {name: Estimate(**row[name][seat]) for name in _BY_SEAT if name in row}
+        {name: Estimate(**row[name][seat]) for name in _by_seat(game) if name in row}
         for seat in range(len(row["wins"]))
     ]
-    columns = headings(game.scoring, seats) | ({"titles": "titles"} if "titles" in row else {})
+    prize = game.counts.prize_column
+    columns = headings(game.scoring, seats) | ({prize: prize} if prize in row else {})
     if not row.get("stakes"):
         del columns["mean_return"]
     rows = [
@@ -224,13 +228,13 @@ def sweep_table(game: Game, summary: Summary) -> TextTable:
     )
 
 
-def figures_csv(summary: Summary) -> str:
+def figures_csv(game: Game, summary: Summary) -> str:
     """One line a figure: of each board, and of each of its pieces."""
     lines = []
     for row in summary["boards"]:
         figures = [
             ("", f"{name}_{seat}", one)
-            for name in _BY_SEAT
+            for name in _by_seat(game)
             for seat, one in enumerate(row.get(name, ()))
         ]
         figures += [("", name, one) for name, one in row["per_game"].items()]

@@ -46,8 +46,8 @@ def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineS
 
 
 def seat_figure(game: Game, summary: dict[str, Any]) -> str:
-    columns = columns_of(summary, game.scoring)
-    return "titles" if game.counts.titles else columns.get("win_rate", game.scoring.wins_word)
+    wins = columns_of(summary, game).get("win_rate", game.scoring.wins_word)
+    return game.counts.prize_column or wins
 
 
 def seat_chart(game: Game, summary: dict[str, Any]) -> str:
@@ -74,19 +74,19 @@ def length_chart(summary: dict[str, Any]) -> str:
 
 def landing_chart(board: Landings, summary: dict[str, Any]) -> str:
     figure, axes = new_figure(9.2, 3.6)
-    for label, colour, hatch in (("plain tile", _BLUE, ""), ("event", _ORANGE, "////")):
-        tiles = [t for t in range(1, board.places + 1) if (t in board.special) == bool(hatch)]
-        if tiles:
-            landings = [summary["landings"][tile - 1] for tile in tiles]
-            _bars(axes, tiles, landings, colour, label=label, hatch=hatch, edgecolor="white", lw=0)
+    landings, plain = dict(enumerate(summary[board.name], start=1)), f"plain {board.place}"
+    for label, colour, hatch in ((plain, _BLUE, ""), (board.feature, _ORANGE, "////")):
+        if places := [place for place in landings if (place in board.special) == bool(hatch)]:
+            heights = [landings[place] for place in places]
+            _bars(axes, places, heights, colour, label=label, hatch=hatch, edgecolor="white", lw=0)
     size = min(8, 560 / board.places + 3)
-    for tile, name in board.special.items():
-        top = tile, summary["landings"][tile - 1]["high"]
+    for place, name in board.special.items():
+        top = place, landings[place]["high"]
         axes.annotate(
             name, top, (0, 3), textcoords="offset points", rotation=90, ha="center", size=size
         )
     axes.margins(y=0.3)
-    axes.set(xlabel="tile", ylabel="landings a game", xlim=(0, board.places + 1))
+    axes.set(xlabel=board.place, ylabel=f"{board.name} a game", xlim=(0, board.places + 1))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
     return as_uri(figure)
 

@@ -29,10 +29,10 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         "page.html",
         game=game,
         summary=summary,
-        standings=standings_table(summary, game.scoring),
+        standings=standings_table(summary, game),
         board=_board(game, summary),
         whiskers=whiskers([row[ranked_by(summary, game.scoring)] for row in summary["standings"]]),
-        verdicts=[*verdicts(summary, game.scoring), *undecided_notes([summary], game.scoring)],
+        verdicts=[*verdicts(summary, game), *undecided_notes([summary], game.scoring)],
         pairs_title=pairs_table(summary).title,
         heat=_heat_map(game, summary),
         per_game=[
@@ -52,11 +52,12 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
 def _board(game: Game, summary: Summary) -> Picture:
     from ...envs.display.notebook import board_picture
 
-    special = game.counts.landings.special if game.counts.landings else ()
+    if not (board := game.counts.landings):
+        return board_picture(game, {}, "")
     notes: dict[int | str, str] = {
-        place: f"{summary['landings'][place - 1]['value']:.2f}" for place in special
+        place: f"{summary[board.name][place - 1]['value']:.2f}" for place in board.special
     }
-    caption = "Each figure is how often that tile is landed on in a game."
+    caption = f"Each figure is how often that {board.place} is landed on in a game."
     return board_picture(game, notes, caption * bool(notes))
 
 

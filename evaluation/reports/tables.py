@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 from ...common.showing import TextTable
+from ...envs.engine.game import Game
 from ...envs.traits.scoring import Scoring
 from ..results import figure_text, headings
 from ..statistics import Estimate
@@ -11,7 +12,6 @@ from .text_tables import csv_text, figure_columns
 
 Summary = dict[str, Any]
 
-_FIRST_FIGURES = ("win_rate", "elo", "team_win_rate", "title_rate", "mean_return")
 _LATER_FIGURES = ("wins", "drawn", "cut_off")  # at the end of the CSV file, so no column has moved
 
 
@@ -19,34 +19,31 @@ def ranked_by(summary: Summary, scoring: Scoring) -> str:
     return str(summary.get("ranked_by", scoring.ranked_by))
 
 
-def columns_of(summary: Summary, scoring: Scoring) -> dict[str, str]:
+def columns_of(summary: Summary, game: Game) -> dict[str, str]:
     """The heading of each figure that is shown, with the one that ranks first."""
-    rows = summary["standings"]
+    rows, scoring, counts = summary["standings"], game.scoring, game.counts
     shared = ("wins", "drawn", "cut_off", "win_share")
     shown = headings(
         scoring, [{name: Estimate(**row[name]) for name in shared if name in row} for row in rows]
     )
     rate = shown.pop("win_share", None) or shown.pop("wins")
-    columns = {
-        "win_rate": rate,
-        "team_win_rate": rate,
-        "elo": "Elo",
-        "title_rate": "titles",
-    } | shown
+    columns = {"win_rate": rate, "team_win_rate": rate, "elo": "Elo"}
+    columns |= {counts.prize_rate: counts.prize_column} | shown
     if summary.get("stakes"):
         del columns["elo"]  # it goes by wins alone
     first = ranked_by(summary, scoring)
     return {name: columns[name] for name in (first, *columns) if name in rows[0]}
 
 
-def standings_table(summary: Summary, scoring: Scoring) -> TextTable:
+def standings_table(summary: Summary, game: Game) -> TextTable:
     def cell(name: str, figure: dict[str, float]) -> str:
         return (
             Estimate(**figure).plain(0) if name == "elo" else figure_text(name, Estimate(**figure))
         )
 
-    columns, first = columns_of(summary, scoring), ranked_by(summary, scoring)
-    ranking = scoring.ranking_words if columns[first] in scoring.ranking_words else columns[first]
+    columns, words = columns_of(summary, game), game.scoring.ranking_words
+    first = columns[ranked_by(summary, game.scoring)]
+    ranking = words if first in words else first
     luck = ", luck removed" * summary["remove_luck"]
     seatings = summary["seatings"]
     seated = f"{seatings:,} seatings on the same" if seatings > 1 else "one seating on"
@@ -89,9 +86,9 @@ def pairs_table(summary: Summary) -> TextTable:
     )
 
 
-def verdicts(summary: Summary, scoring: Scoring) -> list[str]:
+def verdicts(summary: Summary, game: Game) -> list[str]:
     """Which neighbours in the standings cannot be told apart."""
-    rows, by = summary["standings"], columns_of(summary, scoring)[ranked_by(summary, scoring)]
+    rows, by = summary["standings"], columns_of(summary, game)[ranked_by(summary, game.scoring)]
     ties = [
         f"{row['agent']} and {below['agent']} cannot be told apart in {by}."
         for row, below in itertools.pairwise(rows)
@@ -112,15 +109,16 @@ def undecided_notes(figures: list[dict[str, Any]], scoring: Scoring) -> list[str
     return notes
 
 
-def standings_csv(summary: Summary) -> str:
+def standings_csv(summary: Summary, game: Game) -> str:
     def figures(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
         cells = (figure_columns(name, row[name]) for name in names if name in row)
         return {column: value for three in cells for column, value in three.items()}
 
+    first = ("win_rate", "elo", "team_win_rate", game.counts.prize_rate, "mean_return")
     return csv_text(
         [
             {name: row[name] for name in ("rank", "agent", "seats")}
-            | figures(row, _FIRST_FIGURES)
+            | figures(row, first)
             | {"tied_with_next": int(row["tied_with_next"]), "format_version": summary["version"]}
             | figures(row, _LATER_FIGURES)
             for row in summary["standings"]

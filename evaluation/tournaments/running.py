@@ -72,9 +72,9 @@ class Tournament(Shown):
         return stored_replay(self.folder, row)
 
     def _parts(self) -> list[Part]:
-        summary, scoring = self.summary, self.game.scoring
-        parts: list[Part] = [standings_table(summary, scoring), *verdicts(summary, scoring)]
-        parts += ["", pairs_table(summary), *undecided_notes([summary], scoring)]
+        summary, game = self.summary, self.game
+        parts: list[Part] = [standings_table(summary, game), *verdicts(summary, game)]
+        parts += ["", pairs_table(summary), *undecided_notes([summary], game.scoring)]
         if self.folder is not None:
             parts.append(f"The report is {Store(self.folder).report}, beside the results.")
         return parts
@@ -143,7 +143,7 @@ def tournament(
         summary = _summarise(plan, store.finish(plan, join=out is not None), workforce)
         if out is not None:
             write_json(store.summary, summary)
-            write_text(store.standings, standings_csv(summary))
+            write_text(store.standings, standings_csv(summary, game))
             write_report(store.report, game, summary)
     return Tournament(game, summary, None if out is None else folder, reused)
 

@@ -42,7 +42,7 @@ class Tally(ABC):
         moments = functools.partial(Moments, adjusted=plan.remove_luck)
         self.wins = moments(SHARE, joint=True)
         self._returns = moments(plan.game.return_range, joint=True)
-        self._titles, self._by_seat = moments(SHARE), moments(SHARE)
+        self._prizes, self._by_seat = moments(SHARE), moments(SHARE)
         self._outcomes = {name: moments(SHARE) for name in ("wins", "drawn", "cut_off")}
         self._counts, self._undecided = Moments(COUNT), Moments(SHARE)
         self.payoff = payoff_of(plan.game)
@@ -78,12 +78,12 @@ class Tally(ABC):
             seating, counts = plan.seatings[unit.seating], self._counts_in(table)
             results = self.results(table)
             wins, returns = results["win_share"], results["mean_return"]
-            titles = counts[len(kinds.named) :] if kinds.titles else wins
+            prizes = counts[len(kinds.named) :] if kinds.prize_column else wins
             for seat, agent in enumerate(seating):
-                for name, values in (results | {"titles": titles}).items():
+                for name, values in (results | {"prizes": prizes}).items():
                     sums.add(name, (self.agents,), agent, values[seat] / self._seats_taken[agent])
             self.add_pairs(sums, seating, wins, returns)
-            sums.add("by_seat", (len(seating),), ..., titles)
+            sums.add("by_seat", (len(seating),), ..., prizes)
             sums.add("counts", (len(counts),), ..., counts)
             sums.add("undecided", (2,), ..., np.stack([results["drawn"][0], results["cut_off"][0]]))
             lengths, games = np.unique(table["turns"].to_numpy(), return_counts=True)
@@ -92,7 +92,7 @@ class Tally(ABC):
         self._returns.add(sums["mean_return"])
         for name, moments in self._outcomes.items():
             moments.add(sums[name])
-        self._titles.add(sums["titles"])
+        self._prizes.add(sums["prizes"])
         self._by_seat.add(sums["by_seat"] / len(plan.seatings))
         self._counts.add(sums["counts"] / len(plan.seatings))
         self._undecided.add(sums["undecided"] / len(plan.seatings))
@@ -103,8 +103,10 @@ class Tally(ABC):
         by_return = self.payoff.by_return or game.scoring.ranked_by == "mean_return"
         ranked_by = self._returns if by_return else self.wins
         order = np.argsort(-ranked_by.sums, kind="stable").tolist()
-        titles = {"title_rate": self._titles.estimates()} if game.counts.titles else {}
-        figures = {**self.figures(), **titles, "mean_return": self._returns.estimates()}
+        prize = (
+            {game.counts.prize_rate: self._prizes.estimates()} if game.counts.prize_column else {}
+        )
+        figures = {**self.figures(), **prize, "mean_return": self._returns.estimates()}
         figures |= {name: moments.estimates() for name, moments in self._outcomes.items()}
         figures |= {"win_share": self.wins.estimates()}
         leads = [ranked_by.difference(*pair) for pair in itertools.pairwise(order)]
@@ -140,7 +142,8 @@ class Tally(ABC):
             "cut_off": cut_off.to_dict(),
             "games_by_turns": sorted(map(list, self._lengths.items())),
         }
-        return design | {"landings": counts[len(kinds.named) :]} if kinds.landings else design
+        spread = counts[len(kinds.named) :]
+        return design | {kinds.landings.name: spread} if kinds.landings else design
 
     def _square(self, cells: Sequence[Estimate | None], order: list[int]) -> dict[str, Any]:
         labels = self.plan.labels
@@ -156,21 +159,21 @@ class Tally(ABC):
     def _counts_in(self, table: pa.Table) -> Array:
         kinds = self.plan.game.counts
         rows = [table[name].to_numpy() for name in kinds.names]
-        if kinds.titles:
-            titles = table["titles"].combine_chunks().flatten().to_numpy()
-            rows.append(titles.reshape(len(table), -1).T)
+        if kinds.prize_column:
+            shares = table[kinds.prize_column].combine_chunks().flatten().to_numpy()
+            rows.append(shares.reshape(len(table), -1).T)
         elif kinds.landings:
-            rows.append(_tallied(*bytes_in(table["landings"]), kinds.landings.places))
+            rows.append(_tallied(*bytes_in(table[kinds.landings.name]), kinds.landings.places))
         return np.vstack(rows, dtype=np.float64)
 
 
-def _tallied(tiles: Array, ends: Array, most: int) -> Array:
-    """(most, games): how often each number from 1 up is in each game's part of `tiles`."""
+def _tallied(places: Array, ends: Array, most: int) -> Array:
+    """(most, games): how often each number from 1 up is in each game's part of `places`."""
     games = len(ends) - 1
     tallies = np.zeros(most * games, np.int64)
     owners = np.arange(games, dtype=np.uint16).repeat(np.diff(ends))
     for first in range(0, len(owners), _LANDINGS_AT_ONCE):
         some = owners[first : first + _LANDINGS_AT_ONCE]
-        numbers = tiles[ends[0] + first :][: len(some)].astype(np.int64)
+        numbers = places[ends[0] + first :][: len(some)].astype(np.int64)
         tallies += np.bincount((numbers - 1) * games + some, minlength=len(tallies))
     return tallies.reshape(most, games)

@@ -87,13 +87,13 @@ def _table(plan: Plan, unit: Unit, story: Chronicle, luck: Array | None) -> pa.T
     names = game.counts.names
     columns |= {name: story.counts[:, at].astype(np.int32) for at, name in enumerate(names)}
     spread = story.counts[:, len(names) :]
-    if game.counts.titles:
-        columns["titles"] = pa.FixedSizeListArray.from_arrays(spread.ravel(), game.num_players)
-    elif game.counts.landings:  # as bytes, since Parquet writes a list of numbers far more slowly
-        tiles = np.tile(np.arange(1, spread.shape[1] + 1, dtype=np.uint8), count)
+    if prize := game.counts.prize_column:
+        columns[prize] = pa.FixedSizeListArray.from_arrays(spread.ravel(), game.num_players)
+    elif landings := game.counts.landings:  # as bytes, since Parquet writes lists far more slowly
+        places = np.tile(np.arange(1, spread.shape[1] + 1, dtype=np.uint8), count)
         times = spread.astype(np.int64)
         ends = np.concatenate([[0], times.sum(axis=1).cumsum()])
-        columns["landings"] = _byte_strings(tiles.repeat(times.ravel()), ends)
+        columns[landings.name] = _byte_strings(places.repeat(times.ravel()), ends)
     columns["moves"] = _byte_strings(story.moves, story.ends)
     return pa.table(columns)
 
