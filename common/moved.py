@@ -29,6 +29,7 @@ MOVED = {
     "cli.asking": "cli.terminal.asking",
     "cli.output": "cli.terminal.output",
     "cli.table_game": "cli.terminal.table_game",
+    "common.lineage": "common.reseeding",
     "envs.alfea.drawing": "envs.alfea.display.drawing",
     "envs.alfea.narration": "envs.alfea.display.narration",
     "envs.alfea.text": "envs.alfea.display.text",

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...common.arrays import Array
 from ...common.errors import whole_number
-from ...common.lineage import Lineage
+from ...common.reseeding import ReseedOnCopy
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
@@ -47,7 +47,7 @@ class SeatBatch:
             record=record,
             skip_forced=skip_forced,
         )
-        self._lineage = Lineage(seeded=seed is not None)
+        self._reseeding = ReseedOnCopy(seeded=seed is not None)
         self._cast = Cast(game, num_games, "seat" if shuffle else draw)
         self.slots = np.arange(num_games)
         self.seats = np.zeros(num_games, np.int64)
@@ -66,7 +66,7 @@ class SeatBatch:
 
     def seed_others(self, seed: int | None) -> None:
         if seed is not None:
-            self._lineage = Lineage(seeded=True)
+            self._reseeding = ReseedOnCopy(seeded=True)
         self._rng = np.random.default_rng(derive_seed(seed_key(seed), "others"))
 
     @property
@@ -97,7 +97,7 @@ class SeatBatch:
     ) -> None:
         """Start new games. One may be over before its own seat has acted."""
         self.shown = self.batch.reset(where, game_ids, seeds)
-        if self._lineage.needs_fresh_dice():
+        if self._reseeding.needs_fresh_dice():
             self.seed_others(None)
         fresh = self.slots if where is None else np.flatnonzero(where)
         self.returns[fresh] = self.shown.rewards[fresh]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, whole_number
-from ...common.lineage import Lineage
+from ...common.reseeding import ReseedOnCopy
 from ..jit.compiler import aligned_zeros, bind, kernel, records
 from ..jit.intrinsics import bit_indices
 from . import batch_loops as loops
@@ -103,7 +103,8 @@ class BatchEnv:
         self._record, self.skip_forced = bool(record), skip_forced
         self._crew = Crew(count, limits.THREADS.check("threads", threads))
         self._shape = shape = (count, game.num_players)
-        self._keys, self._lineage = np.zeros(count, np.int64), Lineage(seeded=seed is not None)
+        self._keys = np.zeros(count, np.int64)
+        self._reseeding = ReseedOnCopy(seeded=seed is not None)
         self._seeded = np.zeros(count, np.bool_)  # the slots that `reset` has given a seed
         self._take_dice(seed_key(seed))
         self._next_ids = np.arange(count)
@@ -157,14 +158,15 @@ class BatchEnv:
             raise InputError("reset every game once before resetting only some")
         ids = self._next_ids if game_ids is None else self._checked_ids(game_ids, chosen)
         keys = {} if seeds is None else self._checked_keys(seeds, chosen)
-        if self._lineage.needs_fresh_dice():
+        if self._reseeding.needs_fresh_dice():
             self._take_dice(seed_key(None))
         if where is None and game_ids is None and seeds is None:
-            self._lineage.begins(int(ids[0]), "reset(seeds=...)")
+            self._reseeding.begins(int(ids[0]), "reset(seeds=...)")
         np.copyto(self._next_ids, ids, where=chosen)
         if keys:
             self._keys[list(keys)], self._seeded[list(keys)] = list(keys.values()), True
-            self._lineage = Lineage(seeded=True) if self._seeded.all() else self._lineage
+            if self._seeded.all():
+                self._reseeding = ReseedOnCopy(seeded=True)
         unused = np.empty(self._shape, np.int64)
         self._crew.run(self._advance, self._flags | loops.RESETTING, unused, chosen, *self._arrays)
         self._started = True

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...common.arrays import Array
-from ...common.lineage import Lineage
+from ...common.reseeding import ReseedOnCopy
 from ..jit.compiler import bind, kernel, records
 from ..jit.intrinsics import write_flags
 from . import rulebook
@@ -33,18 +33,19 @@ class Table:
         self.returns = np.zeros(seats)
         self.kind, self.seat = TERMINAL, 0
         self._numbers = np.zeros((2, seats), np.int64)
-        self._key, self._game_id, self._lineage = 0, -1, Lineage()
+        self._key, self._game_id, self._reseeding = 0, -1, ReseedOnCopy()
         self.trace = Trace(game, None, 0)
         self._connect()
 
     def start(self, seed: int | None) -> None:
         """Game 0 of `seed`, or with None the next game of the last seed."""
         if seed is not None:
-            self._key, self._game_id, self._lineage = seed_key(seed), -1, Lineage(seeded=True)
-        elif self._lineage.needs_fresh_dice():
+            self._key, self._game_id = seed_key(seed), -1
+            self._reseeding = ReseedOnCopy(seeded=True)
+        elif self._reseeding.needs_fresh_dice():
             self._key = seed_key(None)
         elif not self._explicit_chance:
-            self._lineage.begins(self._game_id + 1)
+            self._reseeding.begins(self._game_id + 1)
         self._game_id += 1
         self.trace = Trace(self.game, None if self._explicit_chance else self._key, self._game_id)
         self.kind, self.seat = self._kernel(self._game_id, self._key, *self._arguments)

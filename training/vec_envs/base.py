@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from ...common.arrays import Array
 from ...common.errors import InputError
-from ...common.lineage import Lineage
+from ...common.reseeding import ReseedOnCopy
 from ...envs.adapters.actions import ActionChecker, checked_limit
 from ...envs.adapters.spaces import observation_box
 from ...envs.display.rendering import RENDER_FPS, RENDER_MODES, Renderer
@@ -40,7 +40,7 @@ class BatchVecEnv(VecEnv):
     ) -> None:
         self.game, self._reward, self.all_seats = game, reward or Reward(game), all_seats
         self._next_seed, self._restart = seed, True
-        self._lineage, self._resets = Lineage(seeded=seed is not None), 0
+        self._lineage, self._resets = ReseedOnCopy(seeded=seed is not None), 0
         self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
         self._progress, self._episodes = np.zeros(streams, np.float32), Episodes(streams)
@@ -120,7 +120,7 @@ class BatchVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed for all streams: s, s + 1, ... would give runs 0 and 1 the same games."""
         self._next_seed, self._restart = seed, True
-        self._lineage, self._resets = Lineage(seeded=seed is not None), 0
+        self._lineage, self._resets = ReseedOnCopy(seeded=seed is not None), 0
         return [seed] * self.num_envs
 
     def reset(self) -> Array:

@@ -12,7 +12,7 @@ _SILENCED = float("inf")
 _last_begun: dict[str, float] = {}
 
 
-class Lineage:
+class ReseedOnCopy:
     """A copy of an env that was never seeded needs dice of its own from its next reset on.
 
     A copy of a seeded env keeps its dice, so two that are both reset with no seed play the same
