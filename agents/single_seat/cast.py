@@ -26,7 +26,7 @@ def check_own_seats(game: Game, own_seats: Sequence[int]) -> None:
         raise InputError(f"own_seats has {max(own_seats)}, but there are {game.num_players} seats")
 
 
-class Cast:
+class OtherSeats:
     """`draw` is "seat" or "game", for one agent drawn for each; with None they sit in order.
 
     A population counts as one agent, and its member is drawn next, in the same way.

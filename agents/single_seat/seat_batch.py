@@ -11,14 +11,14 @@ from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from ..specs import Entrant
-from .cast import Cast
+from .cast import OtherSeats
 from .waiting import find_moving
 
 
 class SeatBatch:
     """After each call, every game waits for its own seat or is over.
 
-    Each other seat gets one of `others`, as `Cast` explains; `shuffle` stands for `draw="seat"`.
+    `OtherSeats` explains how `others` are seated; `shuffle` stands for `draw="seat"`.
     With `skip_forced`, the own seat is not asked where it has no choice.
     """
 
@@ -48,7 +48,7 @@ class SeatBatch:
             skip_forced=skip_forced,
         )
         self._reseeding = ReseedOnCopy(seeded=seed is not None)
-        self._cast = Cast(game, num_games, "seat" if shuffle else draw)
+        self._other_seats = OtherSeats(game, num_games, "seat" if shuffle else draw)
         self.slots = np.arange(num_games)
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
@@ -60,9 +60,9 @@ class SeatBatch:
 
     def set_others(self, others: Sequence[Entrant]) -> None:
         """These play from each slot's next game on."""
-        self._cast.set_others(others)
+        self._other_seats.set_others(others)
         # An agent with memory must see the forced moves too.
-        self.batch.skip_forced = self._skip_forced and not self._cast.remembers
+        self.batch.skip_forced = self._skip_forced and not self._other_seats.remembers
 
     def seed_others(self, seed: int | None) -> None:
         if seed is not None:
@@ -117,7 +117,7 @@ class SeatBatch:
         seats = self.game.num_players
         own = self.batch.draw_lots("seat", seats)[fresh] if self._seat is None else self._seat
         self.seats[fresh], self.own_rows[fresh] = own, fresh * seats + own
-        self._cast.deal(fresh, np.arange(seats) == self.seats[fresh, None], self._rng)
+        self._other_seats.deal(fresh, np.arange(seats) == self.seats[fresh, None], self._rng)
 
     def _play_others(self) -> None:
         moving, shown = np.empty(len(self.slots), np.bool_), self.shown
@@ -128,6 +128,6 @@ class SeatBatch:
 
     def _play(self, moving: Array) -> None:
         """One node of these games. The own seat's actions are already filled in."""
-        self._cast.choose(self.shown, moving, self._actions, self._rng)
+        self._other_seats.choose(self.shown, moving, self._actions, self._rng)
         self.shown = self.batch.step(self._actions, moving)
         self.returns += self.shown.rewards

@@ -134,7 +134,7 @@ class Strangers(Measure):
         return {weights_digest(one) or class_mark(type(one)): name for name, one in loaded.items()}
 
 
-class Field(Measure):
+class AgainstField(Measure):
     """The task's `company` lists the opponents."""
 
     score_words = "how often it wins against a fixed field of opponents"
@@ -183,7 +183,7 @@ class Exploitability(Measure):
         return Scored(Reading(1 - wins), {"exploitability": Reading(max(wins - 0.5, 0))}, {})
 
     def curve_cells(self, agent: Seed) -> list[Cell]:
-        played = Field(self.setup).cells(agent, self._CURVE_GAMES)
+        played = AgainstField(self.setup).cells(agent, self._CURVE_GAMES)
         return played or self.cells(agent, 0)
 
     def curve_score(self, readings: Sequence[Reading]) -> Reading:
@@ -194,6 +194,6 @@ class Exploitability(Measure):
 MEASURES: dict[str, type[Measure]] = {
     "team": Team,
     "strangers": Strangers,
-    "field": Field,
+    "field": AgainstField,
     "exploitability": Exploitability,
 }

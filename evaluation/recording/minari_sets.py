@@ -27,7 +27,7 @@ from ...envs.adapters.registration import gymnasium_id
 from ...envs.adapters.spaces import observation_box, seat_space
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from .rows import Unit
+from .rows import RecordedUnit
 
 _EPISODES_AT_ONCE = 16
 # More than HDF5 needs beside the arrays, for one episode and for its index of them all.
@@ -42,7 +42,7 @@ def minari_writer(
     overwrite: bool,
     named: Sequence[Entrant] = (),
     flat: bool = False,
-) -> Iterator[Callable[[Unit], None]]:
+) -> Iterator[Callable[[RecordedUnit], None]]:
     """It is written to a hidden folder, which takes its name once it is whole."""
     namespace, folder = _place_of(name)
     _finish_replacing(folder)
@@ -61,7 +61,7 @@ def minari_writer(
             }
             storage.update_metadata(about)
 
-        def write(unit: Unit) -> None:
+        def write(unit: RecordedUnit) -> None:
             episodes = _episodes(game, unit, flat)
             with writing_to(folder):
                 while some := list(itertools.islice(episodes, _EPISODES_AT_ONCE)):
@@ -148,7 +148,7 @@ def _set_aside(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.old")
 
 
-def _episodes(game: Game, unit: Unit, flat: bool) -> Iterator[EpisodeBuffer]:
+def _episodes(game: Game, unit: RecordedUnit, flat: bool) -> Iterator[EpisodeBuffer]:
     rows = unit.rows
     places = (rows.games - unit.numbers.start) * game.num_players + rows.seats
     order = np.argsort(places, kind="stable")

@@ -16,13 +16,13 @@ import numpy as np
 
 from ...common.arrays import Array
 from ...common.files import replacing, writing_to
-from .rows import Rows, Unit
+from .rows import RecordedUnit, Rows
 
 _COPY_BYTES = 2**20
 
 
 @contextlib.contextmanager
-def npz_writer(path: Path, header: dict[str, Any]) -> Iterator[Callable[[Unit], None]]:
+def npz_writer(path: Path, header: dict[str, Any]) -> Iterator[Callable[[RecordedUnit], None]]:
     with contextlib.ExitStack() as held:
         with writing_to(path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -31,7 +31,7 @@ def npz_writer(path: Path, header: dict[str, Any]) -> Iterator[Callable[[Unit], 
                 for name in Rows._fields
             }
 
-        def write(unit: Unit) -> None:
+        def write(unit: RecordedUnit) -> None:
             with writing_to(path):
                 for name, column in columns.items():
                     column.add(getattr(unit.rows, name))

@@ -28,7 +28,7 @@ class Rows(NamedTuple):
     truncated: Array
 
 
-class Unit(NamedTuple):
+class RecordedUnit(NamedTuple):
     numbers: range
     rows: Rows
     last: Step  # what every seat sees once its game is over
@@ -60,7 +60,7 @@ class _Shelf:
         self.filled = end
 
 
-def units(game: Game, line_up: Sequence[Entrant], seed: int, games: int) -> Iterator[Unit]:
+def units(game: Game, line_up: Sequence[Entrant], seed: int, games: int) -> Iterator[RecordedUnit]:
     """A unit's observations hold good only until the next is played."""
     size = unit_size(game)
     as_played, in_order = _Shelf(game.observation_size), _Shelf(game.observation_size)
@@ -77,7 +77,7 @@ def _play(
     numbers: range,
     as_played: _Shelf,
     in_order: _Shelf,
-) -> Unit:
+) -> RecordedUnit:
     seen: list[tuple[Array, Array, Array]] = []
     shown: list[Step] = []  # the batch reuses its arrays, so in the end this is its last step
 
@@ -98,4 +98,4 @@ def _play(
     last, cut_off = latest[places] == np.arange(len(places)), played.truncated[slots]
     rewards = np.where(last, played.returns.take(places), np.float32(0))
     decided = slots + numbers.start, seats.astype(np.int8), in_order.rows, masks, actions
-    return Unit(numbers, Rows(*decided, rewards, last & ~cut_off, last & cut_off), shown[0])
+    return RecordedUnit(numbers, Rows(*decided, rewards, last & ~cut_off, last & cut_off), shown[0])

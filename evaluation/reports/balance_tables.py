@@ -19,7 +19,7 @@ WORTHS = ("gain_when_met", "turns", "starter_gain")  # those that are shown
 WORTHS_IN_WINS = ("when_met", "starter_wins")  # the same two, in outright wins
 
 
-class Measure(NamedTuple):
+class SweepColumn(NamedTuple):
     """One figure of each board in a sweep."""
 
     name: str
@@ -190,13 +190,13 @@ def worths_table(game: Game, row: Row) -> TextTable:
     )
 
 
-def measures(game: Game, summary: Summary) -> list[Measure]:
+def sweep_columns(game: Game, summary: Summary) -> list[SweepColumn]:
     def seat_of(figures: str, seat: int) -> Callable[[Row], Figure | None]:
         return lambda row: row[figures][seat] if seat < len(row[figures]) else None
 
-    def column(name: str, figure: str, seat: int) -> Measure:
+    def of_side(name: str, figure: str, seat: int) -> SweepColumn:
         text = functools.partial(figure_text, figure)
-        return Measure(name, seat_of(figure, seat), text, is_share=not stakes)
+        return SweepColumn(name, seat_of(figure, seat), text, is_share=not stakes)
 
     rows = summary["boards"]
     stakes = any(row.get("stakes") for row in rows)
@@ -204,23 +204,23 @@ def measures(game: Game, summary: Summary) -> list[Measure]:
     figure = "mean_return" if stakes else "win_share" if shared else "wins"
     words, seats = figure.replace("_", " "), max(len(row["wins"]) for row in rows)
     sides = game.scoring.sides(seats).items()
-    skill = Measure("skill, points", lambda row: row["skill"]["gain"], points)
+    skill = SweepColumn("skill, points", lambda row: row["skill"]["gain"], points)
     return [
-        *(column(f"{side} {words}", figure, own[0]) for side, own in sides),
-        Measure("turns", lambda row: row["per_game"]["turns"], _turns, is_share=False),
-        Measure("skill, in return", skill.of, Estimate.plain, False) if stakes else skill,
+        *(of_side(f"{side} {words}", figure, own[0]) for side, own in sides),
+        SweepColumn("turns", lambda row: row["per_game"]["turns"], _turns, is_share=False),
+        SweepColumn("skill, in return", skill.of, Estimate.plain, False) if stakes else skill,
     ]
 
 
 def sweep_table(game: Game, summary: Summary) -> TextTable:
-    columns = measures(game, summary)
+    columns = sweep_columns(game, summary)
 
-    def cell(measure: Measure, row: Row) -> str:
-        return measure.text(Estimate(**figure)) if (figure := measure.of(row)) else ""
+    def cell(column: SweepColumn, row: Row) -> str:
+        return column.text(Estimate(**figure)) if (figure := column.of(row)) else ""
 
     return TextTable(
         "Boards",
-        [*summary["boards"][0]["varied"], *(measure.name for measure in columns)],
+        [*summary["boards"][0]["varied"], *(column.name for column in columns)],
         [
             [*row["varied"].values(), *(cell(one, row) for one in columns)]
             for row in summary["boards"]

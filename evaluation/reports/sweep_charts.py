@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from ...common.showing import Picture
 from ...envs.engine.game import Game
-from .balance_tables import Measure, measures
+from .balance_tables import SweepColumn, sweep_columns
 from .charts import as_uri, line_style, new_figure
 from .tables import Summary
 
@@ -17,32 +17,32 @@ _MOST_TICKS, _ROOM_FOR_LETTERS, _LEGEND_COLUMNS = 10, 36, 4
 
 
 def apart(game: Game, summary: Summary) -> dict[str, str]:
-    """An SVG image for each measure, by its name."""
+    """An SVG image for each column, by its name."""
     images = {}
-    for measure in _charted(game, summary):
+    for column in _charted(game, summary):
         figure, axes = new_figure(4.4, 3.4)
-        _draw(axes, measure, summary)
+        _draw(axes, column, summary)
         _add_legend(figure, summary)
-        images[measure.name] = as_uri(figure)
+        images[column.name] = as_uri(figure)
     return images
 
 
 def together(game: Game, summary: Summary) -> Picture:
     figure, png = Figure(figsize=(11, 3.8), layout="constrained"), io.BytesIO()
     charted = _charted(game, summary)
-    for axes, measure in zip(figure.subplots(1, len(charted)), charted, strict=True):
-        _draw(axes, measure, summary)
+    for axes, column in zip(figure.subplots(1, len(charted)), charted, strict=True):
+        _draw(axes, column, summary)
     _add_legend(figure, summary)
     figure.savefig(png, format="png", dpi=110)
     return Picture(png.getvalue(), f"Charts of {', '.join(one.name for one in charted)}")
 
 
-def _charted(game: Game, summary: Summary) -> list[Measure]:
-    first_seat, *_, turns, skill = measures(game, summary)
+def _charted(game: Game, summary: Summary) -> list[SweepColumn]:
+    first_seat, *_, turns, skill = sweep_columns(game, summary)
     return [first_seat, turns, skill]
 
 
-def _draw(axes: Axes, measure: Measure, summary: Summary) -> None:
+def _draw(axes: Axes, column: SweepColumn, summary: Summary) -> None:
     boards = summary["boards"]
     across, *by = boards[0]["varied"]
     labels = list(dict.fromkeys(row["varied"][across] for row in boards))
@@ -50,7 +50,7 @@ def _draw(axes: Axes, measure: Measure, summary: Summary) -> None:
     places = {label: float(label) if numeric else at for at, label in enumerate(labels)}
     lines: dict[str, list[tuple[float, ...]]] = {}
     for row in boards:
-        if figure := measure.of(row):
+        if figure := column.of(row):
             point = places[row["varied"][across]], *figure.values()
             lines.setdefault(row["varied"][by[0]] if by else "", []).append(point)
     for number, (label, points) in enumerate(lines.items()):
@@ -64,13 +64,13 @@ def _draw(axes: Axes, measure: Measure, summary: Summary) -> None:
     axes.set_xticks(
         [places[label] for label in ticks], ticks, parse_math=False, rotation=turn, ha=align
     )
-    axes.set(xlabel=across, ylabel=measure.name)
+    axes.set(xlabel=across, ylabel=column.name)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    if measure.is_share:
+    if column.is_share:
         in_points = FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}")
         axes.yaxis.set_major_formatter(
-            in_points if "points" in measure.name else PercentFormatter(1)
+            in_points if "points" in column.name else PercentFormatter(1)
         )
 
 

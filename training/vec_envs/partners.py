@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...agents.single_seat.cast import Cast, check_own_seats
+from ...agents.single_seat.cast import OtherSeats, check_own_seats
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...envs.engine.batch import BatchEnv
@@ -49,7 +49,7 @@ class PartnersVecEnv(AccompaniedVecEnv):
 
     def _begin(self, seed: int | None) -> None:
         self._batch = BatchEnv(self.game, len(self._own), seed, autoreset=False)
-        self._cast = Cast(self.game, len(self._own), self.draw)
+        self._cast = OtherSeats(self.game, len(self._own), self.draw)
         self._cast.set_others(self.others)
         self._rng = np.random.default_rng(derive_seed(seed_key(seed), "others"))
 
