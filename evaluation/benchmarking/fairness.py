@@ -11,13 +11,15 @@ from ..fingerprint import Fingerprint
 from ..provenance import Provenance, steps_of_run
 from ..roster import Roster
 from .measures import Measure
-from .methods import Seed
+from .methods import TrainedAgent
 
 _ROUNDING = 1.05  # a run ends with a whole rollout, so it may pass its steps by a little
 _FREE = ("seed", "device", "threads", "keep_checkpoints", "checkpoint_steps")
 
 
-def judged(measure: Measure, label: str, seeds: Sequence[Seed], roster: Roster) -> dict[str, Any]:
+def judged(
+    measure: Measure, label: str, seeds: Sequence[TrainedAgent], roster: Roster
+) -> dict[str, Any]:
     """The keys of a method's row that say so. Copies among its seeds are refused."""
     behind = [seed.provenance for seed in seeds]
     steps, complete = max(one.steps for one in behind), all(one.complete for one in behind)
@@ -39,9 +41,9 @@ def judged(measure: Measure, label: str, seeds: Sequence[Seed], roster: Roster) 
     }
 
 
-def _look_alikes(label: str, seeds: Sequence[Seed], roster: Roster) -> Iterator[str]:
+def _look_alikes(label: str, seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]:
     """Copies of one agent would pass for seeds that agree, and shrink the interval."""
-    seen: dict[object, tuple[Seed, Fingerprint]] = {}
+    seen: dict[object, tuple[TrainedAgent, Fingerprint]] = {}
     for seed in seeds if len(seeds) > 1 else ():
         own = roster.fingerprint(seed.name, seed.source)
         first, theirs = seen.setdefault(own.plays or id(own.agent), (seed, own))
@@ -75,7 +77,7 @@ def _are_copies(one: Fingerprint, other: Fingerprint) -> bool:
         return False
 
 
-def _odd_seeds(seeds: Sequence[Seed], roster: Roster) -> list[str]:
+def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
     origins = ((seed, _origin(seed, roster)) for seed in seeds)
     runs = [(seed, origin) for seed, origin in origins if isinstance(origin.get("training"), dict)]
     settings = {seed.name: origin["training"] for seed, origin in runs}
@@ -83,7 +85,7 @@ def _odd_seeds(seeds: Sequence[Seed], roster: Roster) -> list[str]:
     return [*(unlike or _other_steps(seeds)), *_same_seeds(settings)]
 
 
-def _unfinished(runs: Sequence[tuple[Seed, dict[str, Any]]]) -> Iterator[str]:
+def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
     for seed, origin in runs:
         file = (path := file_behind(seed.source)) and run_files.weight_files(path)[-1]
         if file and file.parent.name != run_files.KEPT:  # else it was asked for by its step
@@ -107,7 +109,7 @@ def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
             yield f"{name} has other settings than {usual} ({', '.join(other)})"
 
 
-def _other_steps(seeds: Sequence[Seed]) -> Iterator[str]:
+def _other_steps(seeds: Sequence[TrainedAgent]) -> Iterator[str]:
     known = sorted((one.provenance.steps, one.name) for one in seeds if one.provenance.complete)
     if known and known[-1][0] > _ROUNDING * known[0][0]:
         (fewest, short), (most, long) = known[0], known[-1]
@@ -122,5 +124,5 @@ def _same_seeds(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
             yield f"{first} and {name} were trained with the same seed"
 
 
-def _origin(seed: Seed, roster: Roster) -> dict[str, Any]:
+def _origin(seed: TrainedAgent, roster: Roster) -> dict[str, Any]:
     return stated_origin(roster.agent(seed.source))

@@ -13,7 +13,7 @@ from ..roster import Roster
 from ..statistics import Z95, Reading
 from ..workforce import Workforce
 from .among import results_among
-from .methods import Seed
+from .methods import TrainedAgent
 
 if TYPE_CHECKING:
     from .store import Store
@@ -24,7 +24,7 @@ _BEST_RESPONSE = (0.5, 1.0)  # it wins at least the half that a copy would
 class Among(NamedTuple):
     """What an agent gets with `seats` of the seats, and `company` in the rest."""
 
-    company: Seed
+    company: TrainedAgent
     seats: int
     games: int
     seed: int
@@ -44,7 +44,7 @@ Cell = Among | Exact | Bounds
 
 
 class Job(NamedTuple):
-    agent: Seed
+    agent: TrainedAgent
     cells: tuple[Cell, ...]
 
 

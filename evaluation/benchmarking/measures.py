@@ -12,7 +12,7 @@ from ..provenance import Provenance, class_mark
 from ..statistics import Reading
 from . import over_seeds
 from .jobs import Among, Bounds, Cell, Exact, Job
-from .methods import Seed
+from .methods import TrainedAgent
 from .tasks import Setup
 
 _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
@@ -39,18 +39,18 @@ class Measure(ABC):
         self.curve_words = "score"
 
     @abstractmethod
-    def cells(self, agent: Seed, games: int) -> list[Cell]: ...
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]: ...
 
     @abstractmethod
     def scored(self, readings: Sequence[Reading]) -> Scored: ...
 
-    def curve_cells(self, agent: Seed) -> list[Cell]:
+    def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
         return self.cells(agent, -(-self.setup.games // _CURVE_SHARE))
 
     def curve_score(self, readings: Sequence[Reading]) -> Reading:
         return self.scored(readings).score
 
-    def between_seeds(self, seeds: Sequence[Seed]) -> dict[tuple[int, int], Job]:
+    def between_seeds(self, seeds: Sequence[TrainedAgent]) -> dict[tuple[int, int], Job]:
         """The jobs of cross-play, by the numbers of their two seeds."""
         return {}
 
@@ -67,13 +67,13 @@ class Team(Measure):
     score_words = "how often a team of copies wins"
     return_words = "the mean return of a team of copies"
 
-    def cells(self, agent: Seed, games: int) -> list[Cell]:
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [Among(agent, self.setup.game.num_players, games, self.setup.seed("self-play"))]
 
     def scored(self, readings: Sequence[Reading]) -> Scored:
         return Scored(readings[0], {"self_play": readings[0]}, {})
 
-    def between_seeds(self, seeds: Sequence[Seed]) -> dict[tuple[int, int], Job]:
+    def between_seeds(self, seeds: Sequence[TrainedAgent]) -> dict[tuple[int, int], Job]:
         count, dice = len(seeds), self.setup.seed("cross-play")
         games = -(-self.setup.games // 4)
         pairs = [
@@ -101,9 +101,14 @@ class Strangers(Measure):
             for seats in _SEATS
         }
 
-    def cells(self, agent: Seed, games: int) -> list[Cell]:
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [
-            Among(Seed(name, f"stranger:name={name}"), seats, games, self.setup.seed(name, seats))
+            Among(
+                TrainedAgent(name, f"stranger:name={name}"),
+                seats,
+                games,
+                self.setup.seed(name, seats),
+            )
             for name, seats in self._anchors
         ]
 
@@ -140,10 +145,10 @@ class AgainstField(Measure):
     score_words = "how often it wins against a fixed field of opponents"
     return_words = "its mean return against a fixed field of opponents"
 
-    def cells(self, agent: Seed, games: int) -> list[Cell]:
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [*self._played(games), *[Bounds(self.setup.seed("bounds"))] * self.setup.bounds]
 
-    def curve_cells(self, agent: Seed) -> list[Cell]:
+    def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
         return self._played(-(-self.setup.games // _CURVE_SHARE))
 
     def scored(self, readings: Sequence[Reading]) -> Scored:
@@ -157,7 +162,9 @@ class AgainstField(Measure):
 
     def _played(self, games: int) -> list[Cell]:
         setup = self.setup
-        return [Among(Seed(name, name), 1, games, setup.seed(name)) for name in setup.opponents]
+        return [
+            Among(TrainedAgent(name, name), 1, games, setup.seed(name)) for name in setup.opponents
+        ]
 
     def cautions(self) -> list[str]:
         absent = [name for name in self.setup.task.company if name not in self.setup.opponents]
@@ -175,14 +182,14 @@ class Exploitability(Measure):
         if setup.opponents:
             self.curve_words = f"wins against {' and '.join(setup.opponents)}"
 
-    def cells(self, agent: Seed, games: int) -> list[Cell]:
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [Exact()]
 
     def scored(self, readings: Sequence[Reading]) -> Scored:
         wins = readings[0].value
         return Scored(Reading(1 - wins), {"exploitability": Reading(max(wins - 0.5, 0))}, {})
 
-    def curve_cells(self, agent: Seed) -> list[Cell]:
+    def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
         played = AgainstField(self.setup).cells(agent, self._CURVE_GAMES)
         return played or self.cells(agent, 0)
 

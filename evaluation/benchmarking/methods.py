@@ -25,14 +25,14 @@ from ..roster import Roster
 _MOST_ON_A_CURVE = 12
 
 
-class Seed(NamedTuple):
-    """One trained agent of a method."""
+class TrainedAgent(NamedTuple):
+    """What one seed of a method came to, or a fixed co-player."""
 
     name: str
     source: Any  # as `carried` leaves it
     provenance: Provenance = UNKNOWN
 
-    def checkpoints(self, game: Game) -> dict[int, "Seed"]:
+    def checkpoints(self, game: Game) -> dict[int, "TrainedAgent"]:
         """Those that its run kept, thinned out evenly, by all the steps behind each."""
         run = (path := file_behind(self.source)) and run_files.run_behind(path)
         kept = list(run_files.kept_checkpoints(run).items()) if run else []
@@ -42,13 +42,13 @@ class Seed(NamedTuple):
         for steps, file in chosen:
             past = carried(Entrant(f"{run}@{steps}", f"{file}{options_of(self.source)}"), game)
             behind = provenance_of(game, None, load(past, game))
-            found[max(behind.steps, steps)] = Seed(*past)
+            found[max(behind.steps, steps)] = TrainedAgent(*past)
         return found
 
 
-def methods_of(agents: AgentsLike, game: Game, roster: Roster) -> dict[str, list[Seed]]:
+def methods_of(agents: AgentsLike, game: Game, roster: Roster) -> dict[str, list[TrainedAgent]]:
     """A folder of seeds is one method, and so are all the agents that share a label."""
-    methods: dict[str, list[Seed]] = {}
+    methods: dict[str, list[TrainedAgent]] = {}
     for label, source in entrants(agents):
         for one in [Entrant(label, source)] if isinstance(source, str) else entrants(source):
             methods.setdefault(label, []).extend(_seeds_in(one, game, roster))
@@ -58,11 +58,11 @@ def methods_of(agents: AgentsLike, game: Game, roster: Roster) -> dict[str, list
     return methods
 
 
-def _seeds_in(named: Entrant, game: Game, roster: Roster) -> Iterator[Seed]:
+def _seeds_in(named: Entrant, game: Game, roster: Roster) -> Iterator[TrainedAgent]:
     label, source = named
     if (path := file_behind(source)) is None:
         name = source if isinstance(source, str) else label
-        yield Seed(name, source, roster.fingerprint(name, source).provenance)
+        yield TrainedAgent(name, source, roster.fingerprint(name, source).provenance)
         return
     runs, root = run_files.runs_in(path), run_files.run_behind(path)
     others = {file.parent for file in root.glob(f"*/{run_files.BEST_WEIGHTS}")}
@@ -70,4 +70,4 @@ def _seeds_in(named: Entrant, game: Game, roster: Roster) -> Iterator[Seed]:
         warnings.warn(f"{other} is left out of {label}, as it is not named seed-N", stacklevel=4)
     for run in runs:
         name, spec = carried(Entrant(os.fspath(run), spec_of(run) + options_of(source)), game)
-        yield Seed(name, spec, roster.fingerprint(name, spec).provenance)
+        yield TrainedAgent(name, spec, roster.fingerprint(name, spec).provenance)

@@ -15,7 +15,7 @@ from ..results import Payoff, trial_games
 from ..roster import Roster
 from ..statistics import Reading
 from .jobs import Among, Found, Job, ranges_of
-from .methods import Seed
+from .methods import TrainedAgent
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
 _SOLVERS_ERROR = 1e-5
@@ -45,7 +45,7 @@ class Store:
     def _file(self, job: Job, version: int) -> Path | None:
         """None if an agent cannot be recognised again."""
 
-        def key(seed: Seed) -> str | None:
+        def key(seed: TrainedAgent) -> str | None:
             fingerprint = self._roster.fingerprint(seed.name, seed.source)
             return fingerprint.key if version > 1 else fingerprint.released_key
 

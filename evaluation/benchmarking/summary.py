@@ -9,7 +9,7 @@ from ..statistics import Bounds, Reading
 from . import over_seeds
 from .jobs import Cell, Found, Job, ranges_of
 from .measures import Measure, Scored
-from .methods import Seed
+from .methods import TrainedAgent
 
 FORMAT, VERSION = "spellrace-benchmark", 1
 
@@ -17,7 +17,7 @@ Key = tuple[Any, ...]  # the method, the kind of job, and which of those
 
 
 def jobs_of(
-    measure: Measure, methods: Mapping[str, Sequence[Seed]], curves: bool
+    measure: Measure, methods: Mapping[str, Sequence[TrainedAgent]], curves: bool
 ) -> dict[Key, Job]:
     """The scores come first, so that an agent's fault shows early."""
     jobs: dict[Key, Job] = {}
@@ -35,7 +35,7 @@ def jobs_of(
 
 def summarise(
     measure: Measure,
-    methods: Mapping[str, Sequence[Seed]],
+    methods: Mapping[str, Sequence[TrainedAgent]],
     judgements: Mapping[str, dict[str, Any]],
     found: Mapping[Key, Found],
 ) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def _between(ends: Iterable[Reading]) -> Bounds:
 
 
 def _figures(
-    seeds: Sequence[Seed], results: Sequence[Scored], ends: Sequence[Scored]
+    seeds: Sequence[TrainedAgent], results: Sequence[Scored], ends: Sequence[Scored]
 ) -> dict[str, Any]:
     def means(of: Callable[[Scored], Mapping[str, Reading]]) -> dict[str, Any]:
         return {
@@ -126,7 +126,9 @@ def _figures(
     }
 
 
-def _curve(measure: Measure, agent: Seed, by_seed: Mapping[int, Mapping[int, Found]]) -> list[Any]:
+def _curve(
+    measure: Measure, agent: TrainedAgent, by_seed: Mapping[int, Mapping[int, Found]]
+) -> list[Any]:
     """At the longest run's steps, as far as every seed goes. Others' are interpolated."""
     curves = [
         np.array([[steps, *measure.curve_score(one.readings)] for steps, one in points.items()]).T
