@@ -29,7 +29,7 @@ def benchmark(
         bool, typer.Option("--bounds", help="In spellbook-v1, add bounds on the best response.")
     ] = False,
     games: Annotated[
-        int | None, typer.Option(help="Games with each kind of company, if not the task's own.")
+        int | None, typer.Option(help="Games with each kind of co-player, if not the task's own.")
     ] = None,
     workers: options.Workers = None,
     ray: options.Ray = None,

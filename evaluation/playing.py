@@ -76,12 +76,12 @@ def play_unit(
 def one_among(
     game: Game,
     agent: tuple[str, Any],
-    company: tuple[str, Any],
+    co_players: tuple[str, Any],
     games: int,
     seed: int,
     sides: Sequence[list[int]] = (),
 ) -> Results:
-    """The agent's results in each deal among `company`, averaged over the seats that it takes.
+    """The agent's results in each deal among `co_players`, averaged over the seats that it takes.
 
     It takes each of `sides` in turn; by default, each single seat.
     """
@@ -90,7 +90,7 @@ def one_among(
     deals = -(-games // len(sides))
     totals: Results = defaultdict(lambda: np.zeros(deals))
     for own in sides:
-        line_up = [agent if seat in own else company for seat in seats]
+        line_up = [agent if seat in own else co_players for seat in seats]
         for numbers in unit_ranges(deals):
             played = play_unit(game, line_up, seed, numbers)
             for name, by_seat in results_of(game, played.returns, played.truncated).items():

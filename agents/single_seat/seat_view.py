@@ -39,9 +39,11 @@ class SeatView:
         self._most_steps = checked_limit("max_episode_steps", max_episode_steps)
         self._steps = np.zeros(count, np.int64)
         self.others, self._draw = others, draw
-        company, seats = _company(game, others, draw), game.num_players
+        co_players, seats = _co_players(game, others, draw), game.num_players
         own = None if seat in (None, "random") else whole_number("seat", seat, 0, seats - 1)
-        self.games = SeatBatch(game, count, company, seat=own, seed=None, draw=draw, record=record)
+        self.games = SeatBatch(
+            game, count, co_players, seat=own, seed=None, draw=draw, record=record
+        )
         self.observation_space = seat_space(observation_box(game), game.num_actions, self.flat)
         self.action_space: spaces.Discrete[Any] = spaces.Discrete(game.num_actions)
         self.renderer = Renderer(game, render_mode, None)
@@ -51,7 +53,7 @@ class SeatView:
         self._started = False
 
     def set_others(self, others: AgentsLike) -> None:
-        self.games.set_others(_company(self.games.game, others, self._draw))
+        self.games.set_others(_co_players(self.games.game, others, self._draw))
         self.others = others
 
     def reset(self, where: Array, seed: int | Sequence[int | None] | None = None) -> None:
@@ -123,13 +125,13 @@ class SeatView:
         return self.renderer.render(self.games.batch.live_state(slot))
 
 
-def _company(game: Game, others: AgentsLike, draw: str | None) -> list[Entrant]:
+def _co_players(game: Game, others: AgentsLike, draw: str | None) -> list[Entrant]:
     if isinstance(others, Sequence) and not isinstance(others, str) and not can_act(others):
         others = [other for other in others if other is not None]  # None marks the own seat
-    company, seats = entrants(others), game.num_players
-    if not company or (draw is None and len(company) not in (1, seats - 1, seats)):
+    co_players, seats = entrants(others), game.num_players
+    if not co_players or (draw is None and len(co_players) not in (1, seats - 1, seats)):
         raise InputError(
             f"others must be one agent, or one for each of the {seats - 1} other seats, "
-            f"not {len(company)}. With draw='seat' or draw='game' it may list more"
+            f"not {len(co_players)}. With draw='seat' or draw='game' it may list more"
         )
-    return company
+    return co_players

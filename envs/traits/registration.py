@@ -51,7 +51,7 @@ class Task(NamedTuple):
         measure: `"team"`, for self-play and cross-play; `"field"`, for wins against the agents in
             `company`; `"exploitability"`, which needs a solver; or `"strangers"`.
         steps: The budget for training.
-        games: How many are played with each kind of company; 0 for `"exploitability"`.
+        games: How many are played with each kind of co-player; 0 for `"exploitability"`.
         company: Specs of agents. For `"strangers"`, a module with `names_in` and `anchors`.
         preset: What it is played on, if not the game's defaults.
         summary: One line, for `spellrace list`.

@@ -1,4 +1,4 @@
-"""An agent in some seats and one kind of company in the rest, with the seats rotated."""
+"""An agent in some seats and one kind of co-player in the rest, with the seats rotated."""
 
 import itertools
 
@@ -16,7 +16,7 @@ from ..statistics import Reading as Reading
 
 
 def results_among(
-    game: Game, agent: Entrant, company: Entrant, seats: int, games: int, seed: int
+    game: Game, agent: Entrant, co_players: Entrant, seats: int, games: int, seed: int
 ) -> dict[str, Reading]:
     """The agent's results with `seats` of the seats, averaged over those. Both must be loaded.
 
@@ -30,7 +30,7 @@ def results_among(
         batch = BatchEnv(game, len(numbers), seed, autoreset=False)
         step = batch.reset(game_ids=np.asarray(numbers))
         rngs = [np.random.default_rng(derive_seed(seed, numbers.start, side)) for side in range(2)]
-        ours, theirs = (Player(*one, game, len(numbers)) for one in (agent, company))
+        ours, theirs = (Player(*one, game, len(numbers)) for one in (agent, co_players))
         returns = play_out(batch, step, [Side(ours, rngs[0], own), Side(theirs, rngs[1], ~own)])
         for name, by_seat in results_of(game, returns, step.truncated).items():
             mean = (by_seat * own.T).sum(axis=0, keepdims=True) / seats

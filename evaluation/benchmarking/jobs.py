@@ -22,9 +22,9 @@ _BEST_RESPONSE = (0.5, 1.0)  # it wins at least the half that a copy would
 
 
 class Among(NamedTuple):
-    """What an agent gets with `seats` of the seats, and `company` in the rest."""
+    """What an agent gets with `seats` of the seats, and `co_players` in the rest."""
 
-    company: TrainedAgent
+    co_players: TrainedAgent
     seats: int
     games: int
     seed: int
@@ -88,8 +88,8 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
                 readings += [Reading(value, ((value - low) / Z95) ** 2)]
                 readings += [Reading(bounds.best_response_wins_at_most)]
             else:
-                company = Entrant(cell.company.name, roster.agent(cell.company.source))
-                results = results_among(game, agent, company, *cell[1:])
+                co_players = Entrant(cell.co_players.name, roster.agent(cell.co_players.source))
+                results = results_among(game, agent, co_players, *cell[1:])
                 readings += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)

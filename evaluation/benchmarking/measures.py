@@ -27,7 +27,7 @@ class Scored(NamedTuple):
 
     score: Reading
     columns: dict[str, Reading]  # beside the score in the table
-    parts: dict[str, dict[str, Reading]]  # by company, and then by figure
+    parts: dict[str, dict[str, Reading]]  # by co-player, and then by figure
 
 
 class Measure(ABC):

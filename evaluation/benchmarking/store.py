@@ -50,7 +50,7 @@ class Store:
             return fingerprint.key if version > 1 else fingerprint.released_key
 
         cells = [
-            [key(cell.company), *cell[1:]] if isinstance(cell, Among) else [repr(cell)]
+            [key(cell.co_players), *cell[1:]] if isinstance(cell, Among) else [repr(cell)]
             for cell in job.cells
         ]
         if None in (key(job.agent), *(cell[0] for cell in cells)):

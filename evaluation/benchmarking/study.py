@@ -70,7 +70,7 @@ class Benchmark(Shown):
 
     def _parts(self) -> list[Part]:
         tables = benchmark_tables
-        makers = tables.methods_table, tables.beats_table, tables.company_table
+        makers = tables.methods_table, tables.beats_table, tables.co_players_table
         parts: list[Part] = [table for make in makers if (table := make(self.summary))]
         if self.folder is not None:
             parts.append(f"The report is {self.folder / REPORT}, beside {', '.join(_TABLES)}.")
@@ -103,7 +103,7 @@ def benchmark(
         validation: Whether to use the strangers that are for tuning, in place of the test set.
         bounds: In `spellbook-v1`, whether to add both bounds on each agent's best response. That
             takes a few minutes for each.
-        games: How many to play with each kind of company, if not the task's own number.
+        games: How many to play with each kind of co-player, if not the task's own number.
         workers: How many local processes work; by default one. On Ray, the most at once.
         ray: True or a cluster's address, to work on Ray.
         progress: Whether to show a progress bar on a terminal.

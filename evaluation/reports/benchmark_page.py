@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...common.files import PathLike
-from .benchmark_tables import beats_table, cautions, company_table, figure_text, methods_table
+from .benchmark_tables import beats_table, cautions, co_players_table, figure_text, methods_table
 from .pages import whiskers, write_page
 from .tables import Summary
 
@@ -20,7 +20,7 @@ def write_report(path: PathLike, summary: Summary) -> None:
         methods=methods_table(summary),
         whiskers=whiskers([row["score"] for row in rows]),
         cautions=cautions(summary),
-        tables=[table for table in (beats_table(summary), company_table(summary)) if table],
+        tables=[table for table in (beats_table(summary), co_players_table(summary)) if table],
         curves=drawn and charts.curve_chart(summary, drawn),
         legend=[(row["method"], style) for row, style in drawn],
         figure_text=figure_text,

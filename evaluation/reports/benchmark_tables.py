@@ -33,12 +33,12 @@ def methods_table(summary: Summary) -> TextTable:
     return TextTable(" ".join([title, *cautions(summary)]), header, [cells(row) for row in rows])
 
 
-def company_table(summary: Summary) -> TextTable | None:
+def co_players_table(summary: Summary) -> TextTable | None:
     rows = summary["methods"]
     if not rows[0]["by_company"]:
         return None
     return TextTable(
-        "The score with each kind of company",
+        "The score with each kind of co-player",
         ["", *map(_name, rows)],
         [
             [name, *(figure_text(row["by_company"][name]["score"], 2) for row in rows)]
