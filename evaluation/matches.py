@@ -152,5 +152,5 @@ def seated(game: Game, agents: AgentsLike) -> list[Entrant]:
             "one a seat, or one for all, or change the setting `players`"
         )
     roster = Roster(game)
-    line_up = [Entrant(label, roster.agent(source)) for label, source in named]
+    line_up = [roster.entrant(*one) for one in named]
     return line_up * (game.num_players // len(line_up))

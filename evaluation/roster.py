@@ -14,22 +14,25 @@ class Roster:
     """It travels to a worker empty, and there loads each spec on its first use."""
 
     def __init__(self, game: Game, token: str | None = None) -> None:
-        self._game, self._token = game, token or uuid.uuid4().hex
+        self.game, self._token = game, token or uuid.uuid4().hex
         self.loaded: dict[str, Any] = {}
         self._fingerprints: dict[str | int, tuple[AgentLike, Fingerprint]] = {}
         self._solution: Solution | None = None
 
     def agent(self, source: AgentLike) -> Any:
         if not isinstance(source, str):
-            return load(Entrant("", source), self._game)
+            return load(Entrant("", source), self.game)
         if source not in self.loaded:
-            self.loaded[source] = load(Entrant(source, source), self._game)
+            self.loaded[source] = load(Entrant(source, source), self.game)
         return self.loaded[source]
+
+    def entrant(self, label: str, source: AgentLike) -> Entrant:
+        return Entrant(label, self.agent(source))
 
     def fingerprint(self, label: str, source: AgentLike) -> Fingerprint:
         key = source if isinstance(source, str) else id(source)
         if key not in self._fingerprints:  # the source is kept, so that its id is not used again
-            found = Fingerprint(self._game, Entrant(label, source), self.agent(source))
+            found = Fingerprint(self.game, Entrant(label, source), self.agent(source))
             self._fingerprints[key] = source, found
         return self._fingerprints[key][1]
 
@@ -37,15 +40,13 @@ class Roster:
         """For removing luck. With open hands, the agent `optimal` shares it."""
         if self._solution is None:
             optimal = self.loaded.get("optimal")
-            self._solution = (
-                optimal.solution if optimal else solution_for_luck(self._game, progress)
-            )
-            if self._game.open_hands:
+            self._solution = optimal.solution if optimal else solution_for_luck(self.game, progress)
+            if self.game.open_hands:
                 self.loaded.setdefault("optimal", Optimal(self._solution))
         return self._solution
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _roster_here, (self._game, self._token)
+        return _roster_here, (self.game, self._token)
 
 
 @functools.lru_cache(maxsize=1)

@@ -21,7 +21,7 @@ def judged(
     measure: Measure, label: str, seeds: Sequence[TrainedAgent], roster: Roster
 ) -> dict[str, Any]:
     """The keys of a method's row that say so. Copies among its seeds are refused."""
-    behind = [seed.provenance for seed in seeds]
+    behind = [roster.fingerprint(*seed).provenance for seed in seeds]
     steps, complete = max(one.steps for one in behind), all(one.complete for one in behind)
     trained = steps > 0 or any(_origin(seed, roster) for seed in seeds)
     over_budget = steps > _ROUNDING * measure.setup.task.steps
@@ -45,7 +45,7 @@ def _look_alikes(label: str, seeds: Sequence[TrainedAgent], roster: Roster) -> I
     """Copies of one agent would pass for seeds that agree, and shrink the interval."""
     seen: dict[object, tuple[TrainedAgent, Fingerprint]] = {}
     for seed in seeds if len(seeds) > 1 else ():
-        own = roster.fingerprint(seed.name, seed.source)
+        own = roster.fingerprint(*seed)
         first, theirs = seen.setdefault(own.plays or id(own.agent), (seed, own))
         if first is seed:
             continue
@@ -82,7 +82,7 @@ def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
     runs = [(seed, origin) for seed, origin in origins if isinstance(origin.get("training"), dict)]
     settings = {seed.name: origin["training"] for seed, origin in runs}
     unlike = [*_unfinished(runs), *_other_settings(settings)]
-    return [*(unlike or _other_steps(seeds)), *_same_seeds(settings)]
+    return [*(unlike or _other_steps(seeds, roster)), *_same_seeds(settings)]
 
 
 def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
@@ -109,8 +109,9 @@ def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
             yield f"{name} has other settings than {usual} ({', '.join(other)})"
 
 
-def _other_steps(seeds: Sequence[TrainedAgent]) -> Iterator[str]:
-    known = sorted((one.provenance.steps, one.name) for one in seeds if one.provenance.complete)
+def _other_steps(seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]:
+    behind = ((roster.fingerprint(*seed).provenance, seed.name) for seed in seeds)
+    known = sorted((one.steps, name) for one, name in behind if one.complete)
     if known and known[-1][0] > _ROUNDING * known[0][0]:
         (fewest, short), (most, long) = known[0], known[-1]
         yield f"{short} has {fewest:,} steps, and {long} {most:,}"

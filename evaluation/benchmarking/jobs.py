@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from ...agents.specs import Entrant
 from ..exact.exploitability import exploit
 from ..results import SHARE, Payoff
 from ..roster import Roster
@@ -76,7 +75,7 @@ def carry_out(
 
 def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
     game, job = payoff.game, keyed[1]
-    agent = Entrant(job.agent.name, roster.agent(job.agent.source))
+    agent = roster.entrant(*job.agent)
     readings, drawn, cut_off = [], 0.0, 0.0
     with threadpool_limits(1):  # sums may be ordered by the number of threads
         for cell in job.cells:
@@ -88,8 +87,7 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
                 readings += [Reading(value, ((value - low) / Z95) ** 2)]
                 readings += [Reading(bounds.best_response_wins_at_most)]
             else:
-                co_players = Entrant(cell.co_players.name, roster.agent(cell.co_players.source))
-                results = results_among(game, agent, co_players, *cell[1:])
+                results = results_among(game, agent, roster.entrant(*cell.co_players), *cell[1:])
                 readings += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)

@@ -6,20 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...agents.networks import run_files
-from ...agents.specs import (
-    AgentsLike,
-    Entrant,
-    carried,
-    entrants,
-    file_behind,
-    load,
-    options_of,
-    spec_of,
-)
+from ...agents.specs import AgentsLike, Entrant, carried, entrants, file_behind, options_of, spec_of
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
-from ..provenance import UNKNOWN, Provenance, provenance_of
 from ..roster import Roster
 
 _MOST_ON_A_CURVE = 12
@@ -30,9 +20,8 @@ class TrainedAgent(NamedTuple):
 
     name: str
     source: Any  # as `carried` leaves it
-    provenance: Provenance = UNKNOWN
 
-    def checkpoints(self, game: Game) -> dict[int, "TrainedAgent"]:
+    def checkpoints(self, roster: Roster) -> dict[int, "TrainedAgent"]:
         """Those that its run kept, thinned out evenly, by all the steps behind each."""
         run = (path := file_behind(self.source)) and run_files.run_behind(path)
         kept = list(run_files.kept_checkpoints(run).items()) if run else []
@@ -40,34 +29,33 @@ class TrainedAgent(NamedTuple):
         chosen = (kept[round(at * (len(kept) - 1) / max(count - 1, 1))] for at in range(count))
         found = {}
         for steps, file in chosen:
-            past = carried(Entrant(f"{run}@{steps}", f"{file}{options_of(self.source)}"), game)
-            behind = provenance_of(game, None, load(past, game))
-            found[max(behind.steps, steps)] = TrainedAgent(*past)
+            spec = f"{file}{options_of(self.source)}"
+            past = TrainedAgent(*carried(Entrant(f"{run}@{steps}", spec), roster.game))
+            found[max(roster.fingerprint(*past).provenance.steps, steps)] = past
         return found
 
 
-def methods_of(agents: AgentsLike, game: Game, roster: Roster) -> dict[str, list[TrainedAgent]]:
+def methods_of(agents: AgentsLike, game: Game) -> dict[str, list[TrainedAgent]]:
     """A folder of seeds is one method, and so are all the agents that share a label."""
     methods: dict[str, list[TrainedAgent]] = {}
     for label, source in entrants(agents):
         for one in [Entrant(label, source)] if isinstance(source, str) else entrants(source):
-            methods.setdefault(label, []).extend(_seeds_in(one, game, roster))
+            methods.setdefault(label, []).extend(_seeds_in(one, game))
     most = limits.TOURNAMENT_AGENTS.most
     if not 1 <= len(methods) <= most:
         raise InputError(f"a benchmark takes 1 to {most} methods, not {len(methods)}")
     return methods
 
 
-def _seeds_in(named: Entrant, game: Game, roster: Roster) -> Iterator[TrainedAgent]:
+def _seeds_in(named: Entrant, game: Game) -> Iterator[TrainedAgent]:
     label, source = named
     if (path := file_behind(source)) is None:
-        name = source if isinstance(source, str) else label
-        yield TrainedAgent(name, source, roster.fingerprint(name, source).provenance)
+        yield TrainedAgent(source if isinstance(source, str) else label, source)
         return
     runs, root = run_files.runs_in(path), run_files.run_behind(path)
     others = {file.parent for file in root.glob(f"*/{run_files.BEST_WEIGHTS}")}
     for other in sorted(others - {*map(run_files.run_behind, runs)}) if runs != [path] else ():
         warnings.warn(f"{other} is left out of {label}, as it is not named seed-N", stacklevel=4)
     for run in runs:
-        name, spec = carried(Entrant(os.fspath(run), spec_of(run) + options_of(source)), game)
-        yield TrainedAgent(name, spec, roster.fingerprint(name, spec).provenance)
+        spec = spec_of(run) + options_of(source)
+        yield TrainedAgent(*carried(Entrant(os.fspath(run), spec), game))

@@ -46,7 +46,7 @@ class Store:
         """None if an agent cannot be recognised again."""
 
         def key(seed: TrainedAgent) -> str | None:
-            fingerprint = self._roster.fingerprint(seed.name, seed.source)
+            fingerprint = self._roster.fingerprint(*seed)
             return fingerprint.key if version > 1 else fingerprint.released_key
 
         cells = [

@@ -123,10 +123,10 @@ def benchmark(
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
-    methods = methods_of(agents, setup.game, roster)
+    methods = methods_of(agents, setup.game)
     judgements = {label: judged(measure, label, seeds, roster) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)
-    jobs = summaries.jobs_of(measure, methods, curves=folder is not None)
+    jobs = summaries.jobs_of(measure, methods, roster, curves=folder is not None)
     with _FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
         if folder:
             _begin(folder, stored, {"task": setup.name, "changes": setup.changes})

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..roster import Roster
 from ..statistics import Bounds, Reading
 from . import over_seeds
 from .jobs import Cell, Found, Job, ranges_of
@@ -17,7 +18,7 @@ Key = tuple[Any, ...]  # the method, the kind of job, and which of those
 
 
 def jobs_of(
-    measure: Measure, methods: Mapping[str, Sequence[TrainedAgent]], curves: bool
+    measure: Measure, methods: Mapping[str, Sequence[TrainedAgent]], roster: Roster, curves: bool
 ) -> dict[Key, Job]:
     """The scores come first, so that an agent's fault shows early."""
     jobs: dict[Key, Job] = {}
@@ -28,7 +29,7 @@ def jobs_of(
         jobs |= {(label, "cross", *pair): job for pair, job in measure.between_seeds(seeds).items()}
     for label, seeds in methods.items() if curves else ():
         for number, seed in enumerate(seeds):
-            for steps, past in seed.checkpoints(measure.setup.game).items():
+            for steps, past in seed.checkpoints(roster).items():
                 jobs[label, "curve", number, steps] = Job(past, tuple(measure.curve_cells(past)))
     return jobs
 

@@ -26,7 +26,7 @@ def play(plan: Plan, unit: Unit) -> pa.Table:
 
 def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> Played:
     seating = plan.seatings[unit.seating]
-    line_up = [(plan.labels[at], plan.roster.agent(plan.agents[at].source)) for at in seating]
+    line_up = [plan.roster.entrant(*plan.agents[at]) for at in seating]
     try:
         with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
             return play_unit(
