@@ -226,3 +226,17 @@ def test_a_name_stays_text_in_the_csv(tmp_path):
 )
 def test_the_standings_count_their_seatings(game, named, words):
     assert words in " ".join(str(tournament(game, named, 8)).split())
+
+
+def test_a_game_names_its_own_prize_and_places(tmp_path, monkeypatch):
+    team, race = envs.load("alfea_mini"), envs.load("wizard_race")
+    visits = race.counts.landings._replace(name="visits", place="square")
+    monkeypatch.setitem(vars(team), "counts", team.counts._replace(prize="crown"))
+    monkeypatch.setitem(vars(race), "counts", race.counts._replace(landings=visits))
+
+    crowned = evaluation.tournament(team, ["greedy"], 50, out=tmp_path / "team")
+    assert "crown_rate" in crowned.standings[0] and "crowns" in str(crowned)
+    assert "crowns" in evaluation.balance(team, "greedy", 50).boards[0]
+    raced = evaluation.tournament(race, ["greedy", "random"], 50, out=tmp_path / "race")
+    assert len(raced.summary["visits"]) == visits.places
+    assert "visits on each square" in (tmp_path / "race" / "report.html").read_text()
