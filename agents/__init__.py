@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ..common.moved import moved_attributes
 from .exact import NoExactAnswerError
 from .interface import Agent, Policy, Scorer
+from .networks.base import Outputs
 from .networks.mlp import Layer, Network, Normaliser
 from .networks.recurrent import RecurrentNetwork
 from .networks.weights import load_weights, save_weights
@@ -20,6 +21,7 @@ __all__ = [
     "Network",
     "NoExactAnswerError",
     "Normaliser",
+    "Outputs",
     "Policy",
     "Population",
     "RecurrentNetwork",

@@ -99,12 +99,7 @@ class Policy(ABC):
             cls.distribution = vars(cls)["_probabilities"]  # type: ignore[method-assign]
 
     def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
-        actions = np.empty(len(masks), np.int64)
-        shares = _checked_table("probabilities", self.distribution(observations, masks), masks)
-        _sample(shares, masks, rng.random(len(masks)), actions)
-        if actions.min() < 0:
-            raise InputError(f"the probabilities of row {actions.argmin()} allow no legal action")
-        return actions
+        return sample_actions(self.distribution(observations, masks), masks, rng)
 
 
 class Scorer(Policy):
@@ -158,6 +153,18 @@ def checked_rows(game: Game, observations: Array, masks: Array) -> tuple[Array, 
         row = np.isfinite(observations).all(axis=1).argmin()
         raise InputError(f"the observation in row {row} holds NaN or infinity")
     return observations, masks
+
+
+def sample_actions(probabilities: Array, masks: Array, rng: np.random.Generator) -> Array:
+    """With one random number a row."""
+    actions, shares = (
+        np.empty(len(masks), np.int64),
+        _checked_table("probabilities", probabilities, masks),
+    )
+    _sample(shares, masks, rng.random(len(masks)), actions)
+    if (actions < 0).any():
+        raise InputError(f"the probabilities of row {actions.argmin()} allow no legal action")
+    return actions
 
 
 def _checked_table(what: str, values: Array, masks: Array, copy: bool | None = None) -> Array:

@@ -87,7 +87,7 @@ MOVED = {
     "training.fast.overlap": "training.algorithms.ppo.overlap",
     "training.fast.policy": "training.models.policies",
     "training.fast.ppo": "training.algorithms.ppo.fast",
-    "training.fast.recurrent": "training.algorithms.ppo.recurrent",
+    "training.fast.recurrent": "training.algorithms.ppo.autograd",
     "training.fast.sighted": "training.models.asymmetric",
     "training.fast.stack": "training.models.stack",
     "training.imitation": "training.algorithms.imitation",

@@ -35,7 +35,7 @@ def read_tensors(
     limit: Limit | None = None,
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, or an InputError that says what is wrong with the file."""
-    data, kinds = _contents(path, limit), (kind,) if isinstance(kind, str) else kind
+    data, kinds = contents_of(path, limit), (kind,) if isinstance(kind, str) else kind
     try:
         tensors = load(data)
         header = _header_in(data)
@@ -68,7 +68,7 @@ def _header_in(data: bytes) -> dict[str, Any]:
     return header if isinstance(header, dict) else {}
 
 
-def _contents(path: PathLike, limit: Limit | None) -> bytes:
+def contents_of(path: PathLike, limit: Limit | None) -> bytes:
     file = user_path(path)
     try:
         size = file.stat().st_size

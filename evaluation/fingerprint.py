@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.networks.base import BaseNetwork
 from ..agents.networks.mlp import Network
-from ..agents.networks.recurrent import AnyNetwork
 from ..agents.networks.run_files import names_weights, weight_files
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
@@ -88,7 +88,7 @@ class Fingerprint:
     def may_round_differently(self) -> bool:
         """Whether it is a network, a few of whose choices another processor's sums may tip."""
         members = members_of(self.agent)
-        return any(isinstance(one, AnyNetwork) or hasattr(one, "module") for one in members)
+        return any(isinstance(one, BaseNetwork) or hasattr(one, "module") for one in members)
 
     @functools.cached_property
     def provenance(self) -> Provenance:

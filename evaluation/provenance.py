@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from ..agents.built_in import BUILT_IN
 from ..agents.networks import run_files, weights
-from ..agents.networks.recurrent import AnyNetwork
+from ..agents.networks.base import BaseNetwork
 from ..agents.population import members_of
 from ..agents.specs import AgentLike, file_behind, load, split_options
 from ..common.errors import InputError
-from ..common.tensor_files import read_tensors
 from ..envs.engine.game import Game
 
 
@@ -50,7 +49,7 @@ def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
     files = run_files.weight_files(path) if path and run_files.names_weights(str(path)) else []
     found = []
     for at, member in enumerate(members):
-        if isinstance(member, AnyNetwork):
+        if isinstance(member, BaseNetwork):
             origin = weights.stated_origin(member)
             own = _of_origin(game, origin, steps_of_run(files[at], origin) if files else 0)
         else:
@@ -79,9 +78,7 @@ def steps_of_run(file: Path, origin: Mapping[str, Any]) -> int:
     if file.name != run_files.BEST_WEIGHTS:
         return _count(origin, "steps")
     if (last := file.with_name(run_files.LAST_WEIGHTS)).exists():
-        return _count(
-            read_tensors(last, weights.FORMATS, weights.VERSION)[0].get("origin"), "steps"
-        )
+        return _count(weights.read_weights(last)[0].get("origin"), "steps")
     return _count(origin, "run_steps") or _count(origin.get("training"), "steps")
 
 
@@ -103,6 +100,8 @@ def from_settings(game: Game, training: Any) -> Provenance:
 
 
 def _of_origin(game: Game, origin: Mapping[str, Any], run_steps: int) -> Provenance:
+    if "behind" in origin and not origin.get("altered"):  # as `export` has summed it up
+        return Provenance.from_dict(origin["behind"])
     training = origin.get("training")
     stated = origin.get("before")
     before = Provenance.from_dict(stated) if stated else from_settings(game, training)

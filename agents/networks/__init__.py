@@ -1,1 +1,1 @@
-"""Trained networks, played in NumPy, and their files."""
+"""Trained networks, played in NumPy or by ONNX Runtime, and their files."""

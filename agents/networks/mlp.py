@@ -1,6 +1,6 @@
-"""A trained policy network, played in NumPy."""
+"""A trained feed-forward network, played in NumPy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,34 +8,9 @@ import numpy as np
 from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...envs.engine.game import Game
-from ...envs.jit.compiler import kernel
-from ..interface import Policy, checked_rows
-
-# Each works in place. ReLU, which we train with, has a kernel of its own.
-_OTHER_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "tanh": lambda x: np.tanh(x, out=x),
-    "leaky_relu": lambda x: np.maximum(x, 0.01 * x, out=x),
-    "elu": lambda x: np.maximum(x, np.expm1(np.minimum(x, 0)), out=x),
-    "silu": lambda x: np.multiply(x, 0.5 + 0.5 * np.tanh(x / 2), out=x),
-}
-ACTIVATIONS = ("relu", *_OTHER_ACTIVATIONS)
-_ROWS_AT_ONCE = 1024  # so that the hidden layers stay in the processor's cache
-
-
-class Layer(NamedTuple):
-    """One dense layer of a `Network`.
-
-    Attributes:
-        weight: (inputs, outputs), the transpose of torch's.
-        bias: (outputs,).
-
-    Examples:
-        >>> agents.load("champion", "alfea").layers[0].weight.shape
-        (97, 128)
-    """
-
-    weight: Array
-    bias: Array
+from . import layers as dense
+from .base import FeedForward
+from .layers import Layer as Layer
 
 
 class Normaliser(NamedTuple):
@@ -56,7 +31,7 @@ class Normaliser(NamedTuple):
     clip: Array
 
 
-class Network(Policy):
+class Network(FeedForward):
     """A feed-forward policy, played in NumPy.
 
     Args:
@@ -66,6 +41,7 @@ class Network(Policy):
         reads_mask: Whether its input is the mask and then the observation.
         sample: Whether it draws its action. By default it plays the likeliest legal one.
         normaliser: What is done to the input first.
+        critic: Layers with the same activation, from the observation as it is to one value.
 
     Raises:
         InputError: If the layers do not fit each other or the game, or are not finite.
@@ -77,7 +53,7 @@ class Network(Policy):
         [[0.0, 0.0, 1.0, 0.0, 0.0]]
     """
 
-    _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
+    architecture = "mlp"
 
     def __init__(
         self,
@@ -88,20 +64,20 @@ class Network(Policy):
         reads_mask: bool = False,
         sample: bool = False,
         normaliser: Normaliser | None = None,
+        critic: Sequence[Layer] = (),
     ) -> None:
         super().__init__(game)
-        self.layers = [Layer(*map(_as_floats, layer)) for layer in layers]
+        self.layers, self.critic = dense.as_layers(layers), dense.as_layers(critic)
         self.activation, self.reads_mask, self.sample = activation, bool(reads_mask), sample
-        self.normaliser = normaliser and Normaliser(*map(_as_floats, normaliser))
+        self.normaliser = normaliser and Normaliser(*map(dense.as_floats, normaliser))
         if self.layers:  # they may be filled in later
             self.check()
 
     def check(self) -> None:
         """Raise unless the parts fit each other and the game, and all their values are finite."""
         self._check_shapes()
-        for index, layer in enumerate(self.layers):
-            if not all(np.isfinite(part).all() for part in layer):
-                raise InputError(f"layer {index} holds values that are not finite")
+        dense.check_finite(self.layers)
+        self.critic_seats = dense.seats_read_by(self.game, self.critic)
         if self.normaliser is not None:
             mean, deviation, clip = self.normaliser
             if not (
@@ -109,90 +85,35 @@ class Network(Policy):
             ).all():
                 raise InputError("its normaliser needs finite means and positive deviations")
 
-    def logits(self, observations: Array, masks: Array) -> Array:
-        """(n, actions) float32 outputs, with those of illegal actions left in."""
-        return self._logits(*checked_rows(self.game, observations, masks))
+    def tensors(self) -> dict[str, Array]:
+        """All its numbers, by the names that its file gives them."""
+        scaling = {} if self.normaliser is None else self.normaliser._asdict()
+        return {
+            **dense.layer_tensors(self.layers, "layers"),
+            **{f"input.{name}": part for name, part in scaling.items()},
+            **dense.layer_tensors(self.critic, "critic"),
+        }
 
-    def _logits(self, observations: Array, masks: Array) -> Array:
+    def options(self) -> dict[str, Any]:
+        """What its file must say beside those."""
+        return {"activation": self.activation, "reads_mask": self.reads_mask}
+
+    def _actor(self, observations: Array, masks: Array, memory: None) -> tuple[Array, None]:
         self._check_shapes()  # `layers` is a plain list, which may have been changed
         inputs = np.hstack([masks, observations]) if self.reads_mask else observations
         if self.normaliser is not None:
             mean, deviation, clip = self.normaliser
             inputs = np.clip((inputs - mean) / deviation, -clip, clip)
-        logits = np.empty(masks.shape, np.float32)
-        for first in range(0, len(inputs), _ROWS_AT_ONCE):
-            values = inputs[first : first + _ROWS_AT_ONCE]
-            for weight, bias in self.layers[:-1]:
-                values = values @ weight
-                if self.activation == "relu":
-                    _add_and_rectify(values, bias)
-                else:
-                    _OTHER_ACTIVATIONS[self.activation](np.add(values, bias, out=values))
-            np.matmul(values, self.layers[-1].weight, out=logits[first : first + _ROWS_AT_ONCE])
-        logits += self.layers[-1].bias
-        return logits
+        return dense.run_layers(self.layers, self.activation, inputs), None
 
-    def distribution(self, observations: Array, masks: Array) -> Array:
-        """All on the likeliest legal action, or with `sample` the softmax of the legal ones."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            logits = self._logits(observations, masks)
-        if not np.isfinite(logits).all():
-            raise InputError("the network's output is not finite: its weights or inputs are huge")
-        probabilities = np.zeros(masks.shape)
-        _fill_probabilities(logits, masks, bool(self.sample), probabilities)
-        return probabilities
-
-    def _input_size(self) -> int:
-        return self.game.observation_size + self.game.num_actions * self.reads_mask
+    def _critic(self, observations: Array, masks: Array, memory: None) -> Array:
+        return dense.run_layers(self.critic, self.activation, observations)[:, 0]
 
     def _check_shapes(self) -> None:
         game = self.game
-        if self.activation not in ACTIVATIONS:
+        if self.activation not in dense.ACTIVATIONS:
             raise InputError(f"unknown activation {brief(self.activation)}")
-        width = self._input_size()
+        width = game.observation_size + game.num_actions * self.reads_mask
         if any(part.shape != (width,) for part in self.normaliser or ()):
             raise InputError(f"its normaliser must have {width} values of each kind")
-        for index, (weight, bias) in enumerate(self.layers):
-            if weight.ndim != 2 or weight.shape[0] != width:
-                raise InputError(
-                    f"layer {index} has shape {weight.shape}, but for {game.label} with these "
-                    f"settings it must take {width} inputs"
-                )
-            width = weight.shape[1]
-            if bias.shape != (width,):
-                raise InputError(f"layer {index} has {width} units, but biases of {bias.shape}")
-        if width != game.num_actions or not self.layers:
-            raise InputError(f"it has {width} outputs, but {game.label} has {game.num_actions}")
-
-
-def _as_floats(values: Array) -> Array:
-    if np.iscomplexobj(values):
-        raise InputError("weights must be real numbers")
-    with np.errstate(over="ignore"):
-        return np.array(values, np.float32, order="C")
-
-
-@kernel
-def _add_and_rectify(values: Array, bias: Array) -> None:
-    for row in range(len(values)):
-        for unit in range(len(bias)):
-            values[row, unit] = max(values[row, unit] + bias[unit], np.float32(0))
-
-
-@kernel
-def _fill_probabilities(logits: Array, masks: Array, sample: bool, out: Array) -> None:
-    for row in range(len(masks)):
-        best = -1
-        for action in range(masks.shape[1]):
-            if masks[row, action] and (best < 0 or logits[row, action] > logits[row, best]):
-                best = action
-        if not sample:
-            out[row, best] = best >= 0
-            continue
-        total = 0.0
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
-                out[row, action] = np.exp(logits[row, action] - logits[row, best])
-                total += out[row, action]
-        for action in range(masks.shape[1]):
-            out[row, action] /= total
+        dense.check_shapes(game, self.layers, width, game.num_actions)

@@ -1,7 +1,6 @@
-"""A trained policy network with memory, played in NumPy."""
+"""A trained network with memory, played in NumPy."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,14 +8,15 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ..interface import checked_rows, only_actions
-from .mlp import Layer, Network
+from ..interface import only_actions
+from . import layers as dense
+from .base import Recurrent
+from .layers import ROWS_AT_ONCE, Layer
 
 _GATES = 3  # reset, update and new, in torch's order
-_ROWS_AT_ONCE = 1024  # so that the gates stay in the processor's cache
 
 
-class RecurrentNetwork:
+class RecurrentNetwork(Recurrent):
     """A GRU that reads each observation, and ReLU layers that read both it and the GRU's state.
 
     A move that leaves no choice does not change the memory, as training may skip such moves.
@@ -27,6 +27,7 @@ class RecurrentNetwork:
             which are in the order of `torch.nn.GRUCell`.
         layers: From the observation, with the new memory after it, to one logit an action.
         sample: Whether it draws its action. By default it plays the likeliest legal one.
+        critic: From the same inputs as `layers` to one value.
 
     Raises:
         InputError: If the layers do not fit each other or the game, or are not finite.
@@ -38,54 +39,58 @@ class RecurrentNetwork:
         8
     """
 
-    _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
+    architecture = "gru"
 
     def __init__(
-        self, game: Game, cell: Sequence[Layer], layers: Sequence[Layer], *, sample: bool = False
+        self,
+        game: Game,
+        cell: Sequence[Layer],
+        layers: Sequence[Layer],
+        *,
+        sample: bool = False,
+        critic: Sequence[Layer] = (),
     ) -> None:
         self.game, self.sample = registry.load(game), sample
-        self.cell = [
-            Layer(*(np.array(part, np.float32, order="C") for part in one)) for one in cell
-        ]
+        self.cell, self._layers, self.critic = map(dense.as_layers, (cell, layers, critic))
         self.memory_size = self.cell[-1].bias.size // _GATES if self.cell else 0
-        self._check_cell()
-        self._head = _Head(game, layers, self.memory_size)
+        self.check()
 
     @property
     def layers(self) -> list[Layer]:
         """Those after the GRU."""
-        return self._head.layers
+        return self._layers
 
     def check(self) -> None:
         """Raise unless the parts fit each other and the game, and all their values are finite."""
         self._check_cell()
-        self._head.check()
+        self._check_shapes()
+        dense.check_finite(self.layers)
+        self.critic_seats = dense.seats_read_by(self.game, self.critic, self.memory_size)
 
-    def probabilities_with_memory(
-        self, observations: Array, masks: Array, memory: Array
-    ) -> tuple[Array, Array]:
-        """(n, actions) probabilities, and the memory that it would have after any of them."""
-        inputs, masks, memory = self._read(observations, masks, memory)
-        return self._head.distribution(inputs, masks), memory
+    def tensors(self) -> dict[str, Array]:
+        """All its numbers, by the names that its file gives them."""
+        return {
+            **dense.layer_tensors(self.layers, "layers"),
+            **dense.layer_tensors(self.cell, "cell"),
+            **dense.layer_tensors(self.critic, "critic"),
+        }
 
-    def act_with_memory(
-        self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
-    ) -> tuple[Array, Array]:
-        """(n,) actions, and the new (n, memory_size) memory."""
-        inputs, masks, memory = self._read(observations, masks, memory)
-        return self._head._choose(inputs, masks, rng) if len(masks) else np.zeros(0, int), memory
+    def _actor(self, observations: Array, masks: Array, memory: Array) -> tuple[Array, Array]:
+        self._check_shapes()  # `layers` is a plain list, which may have been changed
+        memory = self._remember(observations, masks, memory)
+        return dense.run_layers(self.layers, "relu", np.hstack([observations, memory])), memory
 
-    def _read(self, observations: Array, masks: Array, memory: Array) -> tuple[Array, Array, Array]:
-        """What the head takes, the checked masks, and the new memory."""
-        observations, masks = checked_rows(self.game, observations, masks)
-        if np.shape(memory) != (wanted := (len(masks), self.memory_size)):
-            raise InputError(f"memory must have the shape {wanted}, not {np.shape(memory)}")
-        memory, (_, open_rows) = np.array(memory, np.float32), only_actions(masks)
-        for first in range(0, len(open_rows), _ROWS_AT_ONCE):
-            rows = open_rows[first : first + _ROWS_AT_ONCE]
+    def _critic(self, observations: Array, masks: Array, memory: Array) -> Array:
+        own, others = np.hsplit(observations, [self.game.observation_size])
+        inputs = np.hstack([own, self._remember(own, masks, memory), others])
+        return dense.run_layers(self.critic, "relu", inputs)[:, 0]
+
+    def _remember(self, observations: Array, masks: Array, memory: Array) -> Array:
+        memory, (_, open_rows) = memory.copy(), only_actions(masks)
+        for first in range(0, len(open_rows), ROWS_AT_ONCE):
+            rows = open_rows[first : first + ROWS_AT_ONCE]
             memory[rows] = self._advance(observations.take(rows, 0), memory.take(rows, 0))
-        self._head.sample = self.sample
-        return np.hstack([observations, memory]), masks, memory
+        return memory
 
     def _advance(self, observations: Array, memory: Array) -> Array:
         seen, kept = (
@@ -107,17 +112,7 @@ class RecurrentNetwork:
         if not all(np.isfinite(part).all() for layer in self.cell for part in layer):
             raise InputError("its GRU holds values that are not finite")
 
-
-class _Head(Network):
-    """A network whose input is longer than an observation."""
-
-    def __init__(self, game: Game, layers: Sequence[Layer], memory_size: int) -> None:
-        self._memory_size = memory_size
-        super().__init__(game, layers)
-        self.check()
-
-    def _input_size(self) -> int:
-        return self.game.observation_size + self._memory_size
-
-
-AnyNetwork = Network | RecurrentNetwork
+    def _check_shapes(self) -> None:
+        game = self.game
+        inputs = game.observation_size + self.memory_size
+        dense.check_shapes(game, self.layers, inputs, game.num_actions)

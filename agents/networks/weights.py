@@ -1,35 +1,39 @@
 """Weight files: a network with the game, settings and observation version that it was made for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, brief
-from ...common.files import PathLike
+from ...common.files import PathLike, check_format, user_path
 from ...common.fingerprints import code_digest
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..population import members_of
-from .mlp import Layer, Network, Normaliser
-from .recurrent import AnyNetwork, RecurrentNetwork
+from . import graphs
+from .base import BaseNetwork
+from .layers import layers_in
+from .mlp import Network, Normaliser
+from .recurrent import RecurrentNetwork
 from .run_files import weight_files
 
-FORMAT, VERSION = "spellrace-weights", 1
-# Formats of their own, so that a release that cannot play them refuses them and does not misplay.
-NORMALISED_FORMAT, RECURRENT_FORMAT = "spellrace-normalised-weights", "spellrace-recurrent-weights"
-FORMATS = (FORMAT, NORMALISED_FORMAT, RECURRENT_FORMAT)
+FORMAT, VERSIONS = "spellrace-weights", (1, 2)
+
+_RELEASED_FORMATS = {"spellrace-normalised-weights": "mlp", "spellrace-recurrent-weights": "gru"}
+_OWN_CLASSES = (Network, RecurrentNetwork, graphs.GraphNetwork, graphs.RecurrentGraphNetwork)
 
 
 def save_weights(
-    path: PathLike, network: AnyNetwork, origin: Mapping[str, Any] | None = None
+    path: PathLike, network: BaseNetwork, origin: Mapping[str, Any] | None = None
 ) -> None:
-    """Write a network as a safetensors file, with the game and settings that it is for.
+    """Write a network to a file, with the game and settings that it is for.
 
     Args:
-        path: The file to write.
-        network: A `Network` or a `RecurrentNetwork`.
+        path: The file to write: ONNX if it ends in `.onnx`, and else safetensors.
+        network: A `Network`, a `RecurrentNetwork`, or any that `load_weights` gave.
         origin: Any JSON that says how it was made. By default, what its own file said.
 
     Raises:
@@ -40,22 +44,26 @@ def save_weights(
         >>> evaluation.match("alfea", "mine.safetensors", games=10).games
         10
     """
-    if not isinstance(network, AnyNetwork):
+    if not isinstance(network, BaseNetwork):
         raise InputError(
-            f"{path}: a weights file holds a Network or a RecurrentNetwork, not a "
-            f"{type(network).__name__}. To use any other agent by name, give it as module:factory"
+            f"{path}: a weights file holds one network, not a {type(network).__name__}. "
+            "`training.export` writes a torch module as one"
         )
     try:
         network.check()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     header = {**network.game.identity(), "observation_version": network.game.version}
-    kind = RECURRENT_FORMAT
-    if isinstance(network, Network):
-        header |= {"activation": network.activation, "reads_mask": network.reads_mask}
-        kind = FORMAT if network.normaliser is None else NORMALISED_FORMAT
     header["origin"] = dict(stated_origin(network) if origin is None else origin)
-    write_tensors(path, kind, VERSION, header, network_tensors(network))
+    if _is_onnx(file := user_path(path)):
+        from .onnx_files import write_onnx
+
+        write_onnx(file, {"format": FORMAT, "version": VERSIONS[-1], **header}, network)
+        return
+    header |= {"architecture": network.architecture, **network.options()}
+    # Releases that know only version 1 play such a network rightly, and refuse the rest.
+    plain = isinstance(network, Network) and network.normaliser is None
+    write_tensors(path, FORMAT, 1 if plain else VERSIONS[-1], header, network.tensors())
 
 
 def load_weights(
@@ -64,12 +72,12 @@ def load_weights(
     sample: bool = False,
     strict: bool = True,
     **settings: Any,
-) -> AnyNetwork:
-    """Read a network. Nothing is unpickled.
+) -> BaseNetwork:
+    """Read a network. Nothing is unpickled, and none of its author's code is run.
 
     Args:
-        path: A weights file; a run folder, which stands for its best weights; or `RUN@last` or
-            `RUN@STEPS`, for another of its checkpoints.
+        path: A weights or `.onnx` file; a run folder, which stands for its best weights; or
+            `RUN@last` or `RUN@STEPS`, for another of its checkpoints.
         game: The game that it is to play: a name, a preset, a board file or a `Game`.
         sample: Whether it draws its actions. By default it plays the likeliest.
         strict: If false, weights for other settings of the same sizes are taken too.
@@ -88,7 +96,7 @@ def load_weights(
         raise InputError(f"{path} is a population of {len(more) + 1} networks: name one of them")
     if file.suffix.lower() == ".zip":
         raise InputError(f"{path}: convert a Stable-Baselines3 zip with `spellrace import` first")
-    header, tensors = read_tensors(file, FORMATS, VERSION, limits.WEIGHT_BYTES)
+    header, tensors = read_weights(file)
     try:
         _check_game(header, game, strict)
         network = _network(header, tensors, game, sample)
@@ -101,76 +109,90 @@ def load_weights(
     return network
 
 
+def read_weights(file: Path) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and the tensors, or an InputError that says what is wrong with the file."""
+    if not _is_onnx(file):
+        return read_tensors(file, (FORMAT, *_RELEASED_FORMATS), VERSIONS, limits.WEIGHT_BYTES)
+    from .onnx_files import read_onnx
+
+    header, tensors = read_onnx(file)
+    check_format(header, FORMAT, VERSIONS, file)
+    return header, tensors
+
+
 def stated_origin(agent: Any) -> dict[str, Any]:
     """What a network's file said of how it was made, with `altered` if it has changed since."""
-    if not isinstance(agent, AnyNetwork) or agent._as_loaded is None:
+    if not isinstance(agent, BaseNetwork) or agent._as_loaded is None:
         return {}
     digest, origin = agent._as_loaded
     return origin if digest == weights_digest(agent) else origin | {"altered": True}
 
 
 def weights_digest(agent: Any) -> str | None:
-    """Of a network of ours, or a population of them. None for any other agent."""
+    """Of what decides the play of a network of ours, or a population of them. Else None."""
     members = members_of(agent)
-    if any(type(member) not in (Network, RecurrentNetwork) for member in members):
+    if any(type(member) not in _OWN_CLASSES for member in members):
         return None
     parts = [
-        [getattr(member, "activation", "relu"), list(network_tensors(member).values())]
+        [
+            member.options().get("activation", "relu"),
+            [part for name, part in member.tensors().items() if not name.startswith("critic.")],
+        ]
         for member in members
     ]
     return code_digest(parts[0] if len(parts) == 1 else parts)[:16]
 
 
-def network_tensors(network: AnyNetwork) -> dict[str, Array]:
-    if isinstance(network, RecurrentNetwork):
-        return layer_tensors(network.layers) | layer_tensors(network.cell, "cell")
-    parts = {} if network.normaliser is None else network.normaliser._asdict()
-    return layer_tensors(network.layers) | {f"input.{name}": part for name, part in parts.items()}
-
-
-def prefixed_tensors(network: AnyNetwork, prefix: str) -> dict[str, Array]:
+def prefixed_tensors(network: BaseNetwork, prefix: str) -> dict[str, Array]:
     """A network that training made, to be stored among other tensors."""
-    cell = network.cell if isinstance(network, RecurrentNetwork) else []
-    return layer_tensors(network.layers, prefix) | layer_tensors(cell, f"{prefix}_cell")
+    return {
+        prefix + f"_{name}".removeprefix("_layers"): tensor
+        for name, tensor in network.tensors().items()
+    }
 
 
 def network_in(
     game: Game, tensors: Mapping[str, Array], prefix: str, activation: str, sample: bool = False
-) -> AnyNetwork:
-    """The reverse of `prefixed_tensors`."""
-    layers, cell = layers_in(tensors, prefix), layers_in(tensors, f"{prefix}_cell")
-    if cell:
-        return RecurrentNetwork(game, cell, layers, sample=sample)
-    return Network(game, layers, activation, sample=sample)
-
-
-def layer_tensors(layers: Sequence[Layer], prefix: str = "layers") -> dict[str, Array]:
-    return {
-        f"{prefix}.{index}.{part}": tensor
-        for index, layer in enumerate(layers)
-        for part, tensor in layer._asdict().items()
+) -> BaseNetwork | None:
+    """The reverse of `prefixed_tensors`. None if there is none under this prefix."""
+    own = {
+        group + name.removeprefix(start): tensor
+        for start, group in ((f"{prefix}.", "layers."), (f"{prefix}_", ""))
+        for name, tensor in tensors.items()
+        if name.startswith(start)
     }
+    architecture = "onnx" if "graph" in own else "gru" if "cell.0.bias" in own else "mlp"
+    options = {"activation": activation, "reads_mask": False, "skips_forced": True}
+    return _network({"architecture": architecture, **options}, own, game, sample) if own else None
 
 
-def layers_in(tensors: Mapping[str, Array], prefix: str = "layers") -> list[Layer]:
-    count = sum(name.startswith(f"{prefix}.") for name in tensors) // len(Layer._fields)
-    return [
-        Layer(*(tensors[f"{prefix}.{index}.{part}"] for part in Layer._fields))
-        for index in range(count)
-    ]
+def _is_onnx(file: Path) -> bool:
+    return file.suffix.lower() == ".onnx"
 
 
 def _network(
     header: dict[str, Any], tensors: dict[str, Array], game: Game, sample: bool
-) -> AnyNetwork:
-    layers, normaliser = layers_in(tensors), None
-    if header["format"] == RECURRENT_FORMAT:
-        return RecurrentNetwork(game, layers_in(tensors, "cell"), layers, sample=sample)
+) -> BaseNetwork:
+    architecture = header.get("architecture") or _RELEASED_FORMATS.get(header["format"], "mlp")
+    if architecture == "onnx":
+        graphs.check_self_contained(graph := tensors["graph"].tobytes())
+        return graphs.graph_network(game, graph, sample, header["skips_forced"] is True)
+    layers, critic = layers_in(tensors, "layers"), layers_in(tensors, "critic")
+    if architecture == "gru":
+        cell = layers_in(tensors, "cell")
+        return RecurrentNetwork(game, cell, layers, sample=sample, critic=critic)
+    if architecture != "mlp":
+        raise InputError(f"its architecture {brief(architecture)} is unknown to this release")
     if not layers or not isinstance(header["reads_mask"], bool):
         raise InputError("damaged: it has no layers, or 'reads_mask' is neither true nor false")
-    if header["format"] == NORMALISED_FORMAT:
+    normaliser = None
+    if any(name.startswith("input.") for name in tensors):
         normaliser = Normaliser(*(tensors[f"input.{name}"] for name in Normaliser._fields))
-    options = {"reads_mask": header["reads_mask"], "sample": sample}
+    options: dict[str, Any] = {
+        "reads_mask": header["reads_mask"],
+        "sample": sample,
+        "critic": critic,
+    }
     return Network(game, layers, header["activation"], normaliser=normaliser, **options)
 
 

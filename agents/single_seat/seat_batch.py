@@ -54,6 +54,8 @@ class SeatBatch:
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
         self.own_rows = self.slots * game.num_players  # among all seats of all games
         self._actions = np.zeros(self.returns.shape, np.int64)
+        self.notes_choices = False
+        self.first_choices = np.full(self.returns.shape, -1)  # by seat, since the last `step` began
         self.shown: Step
         self.set_others(others)
         self.seed_others(seed)
@@ -107,6 +109,7 @@ class SeatBatch:
     def step(self, actions: Array, where: Array | None = None) -> None:
         moving = ~self.over if where is None else where & ~self.over
         self._actions.put(self.own_rows, actions)
+        self.first_choices.fill(-1)
         self._play(moving)
         self._play_others()
 
@@ -129,5 +132,9 @@ class SeatBatch:
     def _play(self, moving: Array) -> None:
         """One node of these games. The own seat's actions are already filled in."""
         self._other_seats.choose(self.shown, moving, self._actions, self._rng)
+        if self.notes_choices:
+            real = self.game.simultaneous | (self.shown.masks.sum(axis=2) > 1)
+            first = real & self.shown.acting & moving[:, None] & (self.first_choices < 0)
+            self.first_choices[first] = self._actions[first]
         self.shown = self.batch.step(self._actions, moving)
         self.returns += self.shown.rewards

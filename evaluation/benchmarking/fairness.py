@@ -121,7 +121,7 @@ def _same_seeds(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
     """As two checkpoints of one run are."""
     seen: dict[str, str] = {}
     for name, own in settings.items():
-        if (first := seen.setdefault(repr(own), name)) != name:
+        if own.get("seed") is not None and (first := seen.setdefault(repr(own), name)) != name:
             yield f"{first} and {name} were trained with the same seed"
 
 

@@ -1,0 +1,174 @@
+"""What every trained network offers, whatever its architecture."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...envs.engine.game import Game
+from ...envs.jit.compiler import kernel
+from ..interface import Policy, checked_rows, only_actions, sample_actions
+
+
+class Outputs(NamedTuple):
+    """What a network's `forward` returns.
+
+    Attributes:
+        logits: (n, actions) float32, with those of illegal actions left in.
+        values: (n,) float32, or None if it has no critic that goes by the seat's own observation.
+        memory: (n, memory_size) float32 for the next call, or None if it has no memory.
+
+    Examples:
+        >>> step = envs.batch_env("alfea", 3).reset()
+        >>> champion = agents.load("champion", "alfea")
+        >>> champion.forward(step.observations[:, 0], step.masks[:, 0]).logits.shape
+        (3, 7)
+    """
+
+    logits: Array
+    values: Array | None
+    memory: Array | None
+
+
+class NoCriticError(InputError, AttributeError):
+    """Being an `AttributeError`, it lets `hasattr(agent, "values")` say whether there are any."""
+
+
+class BaseNetwork(ABC):
+    """A subclass gives `_actor` and `_critic`, and is either `FeedForward` or `Recurrent` too."""
+
+    architecture: ClassVar[str]  # as its files name it
+    game: Game
+    sample: bool
+    critic_seats: int = 0  # how many seats' observations its critic reads
+    _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
+
+    def forward(self, observations: Array, masks: Array, memory: Array | None = None) -> Outputs:
+        """Logits, values and the new memory for (n, size) observations and their masks.
+
+        A `memory` of None stands for that at the start of a game.
+        """
+        observations, masks = checked_rows(self.game, observations, masks)
+        memory = self._checked_memory(memory, len(masks))
+        values = self._critic(observations, masks, memory) if self.critic_seats == 1 else None
+        logits, memory = self._actor(observations, masks, memory)
+        return Outputs(logits, values, memory)
+
+    @property
+    def values(self) -> Callable[..., Array]:
+        """`values(observations, memory=None)` gives the (n,) rewards that its critic expects.
+
+        That is the reward that it was trained on, with any shaping and discount. A central critic
+        takes each observation followed by those of the seats after it. A network with no critic,
+        as the champions are, does not have this attribute.
+        """
+        if not self.critic_seats:
+            raise NoCriticError("this network has no `values`, as it was saved with no critic")
+        return self._values
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise unless the parts fit each other and the game, and all their values are finite."""
+
+    @abstractmethod
+    def tensors(self) -> dict[str, Array]:
+        """All its numbers, by the names that its file gives them."""
+
+    def options(self) -> dict[str, Any]:
+        """What its file must say beside those."""
+        return {}
+
+    @abstractmethod
+    def _actor(self, observations: Array, masks: Array, memory: Any) -> tuple[Array, Any]:
+        """The logits and the new memory, for rows that have been checked."""
+
+    @abstractmethod
+    def _critic(self, observations: Array, masks: Array, memory: Any) -> Array:
+        """The values, likewise."""
+
+    def _values(self, observations: Array, memory: Array | None = None) -> Array:
+        seen, seats, size = np.asarray(observations), self.critic_seats, self.game.observation_size
+        if seen.shape[1:] != (seats * size,):
+            central = f", as its central critic reads all {seats} seats from its own on"
+            raise InputError(
+                f"observations must have the shape (n, {seats * size}), not {seen.shape}"
+                + central * (seats > 1)
+            )
+        all_legal = np.ones((len(seen) * seats, self.game.num_actions))
+        rows, masks = checked_rows(self.game, seen.reshape(-1, size), all_legal)
+        memory = self._checked_memory(memory, len(seen))
+        return self._critic(rows.reshape(seen.shape), masks[: len(seen)], memory)
+
+    def _checked_memory(self, memory: Array | None, rows: int) -> Array | None:
+        return None
+
+    def _distribution(self, observations: Array, masks: Array, memory: Any) -> tuple[Array, Any]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            logits, memory = self._actor(observations, masks, memory)
+        # A graph may give an illegal action minus infinity.
+        if not (np.isfinite(logits).all() or np.isfinite(logits[masks]).all()):
+            raise InputError("the network's output is not finite: its weights or inputs are huge")
+        probabilities = np.zeros(masks.shape)
+        _fill_probabilities(logits, masks, bool(self.sample), probabilities)
+        return probabilities, memory
+
+
+class FeedForward(BaseNetwork, Policy):
+    def logits(self, observations: Array, masks: Array) -> Array:
+        """(n, actions) float32 outputs, with those of illegal actions left in."""
+        return self._actor(*checked_rows(self.game, observations, masks), None)[0]
+
+    def distribution(self, observations: Array, masks: Array) -> Array:
+        """All on the likeliest legal action, or with `sample` the softmax of the legal ones."""
+        return self._distribution(observations, masks, None)[0]
+
+
+class Recurrent(BaseNetwork):
+    memory_size: int
+
+    def probabilities_with_memory(
+        self, observations: Array, masks: Array, memory: Array
+    ) -> tuple[Array, Array]:
+        """(n, actions) probabilities, and the memory that it would have after any of them."""
+        return self._distribution(*self._checked(observations, masks, memory))
+
+    def act_with_memory(
+        self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
+    ) -> tuple[Array, Array]:
+        """(n,) actions, and the new (n, memory_size) memory."""
+        observations, masks, memory = self._checked(observations, masks, memory)
+        probabilities, memory = self._distribution(observations, masks, memory)
+        return sample_actions(probabilities, masks, rng), memory
+
+    def _checked(self, observations: Array, masks: Array, memory: Array) -> tuple[Array, ...]:
+        observations, masks = checked_rows(self.game, observations, masks)
+        only_actions(masks)  # refuses an empty mask
+        return observations, masks, self._checked_memory(memory, len(masks))
+
+    def _checked_memory(self, memory: Array | None, rows: int) -> Array:
+        wanted = rows, self.memory_size
+        if memory is not None and np.shape(memory) != wanted:
+            raise InputError(f"memory must have the shape {wanted}, not {np.shape(memory)}")
+        return np.zeros(wanted, np.float32) if memory is None else np.array(memory, np.float32)
+
+
+@kernel
+def _fill_probabilities(logits: Array, masks: Array, sample: bool, out: Array) -> None:
+    for row in range(len(masks)):
+        best = -1
+        for action in range(masks.shape[1]):
+            if masks[row, action] and (best < 0 or logits[row, action] > logits[row, best]):
+                best = action
+        if not sample:
+            out[row, best] = best >= 0
+            continue
+        total = 0.0
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                out[row, action] = np.exp(logits[row, action] - logits[row, best])
+                total += out[row, action]
+        for action in range(masks.shape[1]):
+            out[row, action] /= total

@@ -1,0 +1,61 @@
+"""Any network as one `.onnx` file, which other programs can run too.
+
+The file is the graph and then our header. Protocol buffers read two messages in a row as one, so
+others see the header as metadata, and we can check the graph byte for byte.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from ...common import limits
+from ...common.arrays import Array
+from ...common.errors import InputError
+from ...common.files import replacing
+from ...common.tensor_files import checksum, contents_of
+from .base import BaseNetwork
+from .graphs import parsed
+from .mlp import Network
+from .own_graphs import graph_of
+from .recurrent import RecurrentNetwork
+
+_HEADER_KEY = "spellrace"
+
+
+def write_onnx(path: Path, header: dict[str, Any], network: BaseNetwork) -> None:
+    if isinstance(network, Network | RecurrentNetwork):
+        graph, options = graph_of(network), {"skips_forced": False}  # the graph sees to that
+    else:
+        graph, options = network.tensors()["graph"].tobytes(), network.options()
+    header = header | {"architecture": "onnx", **options, "graph_bytes": len(graph)}
+    header["sha256"] = checksum(header, {"graph": np.frombuffer(graph, np.uint8)})
+    described = onnx.ModelProto()
+    onnx.helper.set_model_props(described, {_HEADER_KEY: json.dumps(header)})
+    with replacing(path) as scratch:
+        scratch.write_bytes(graph + described.SerializeToString())
+
+
+def read_onnx(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and the tensors, as a weights file has them."""
+    data = contents_of(path, limits.WEIGHT_BYTES)
+    try:
+        stored = {one.key: one.value for one in parsed(data).metadata_props}
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if _HEADER_KEY not in stored:
+        raise InputError(
+            f"{path}: it does not say which game it plays, so `spellrace export` did not write it "
+            "or it is cut short. For a torch module, use training.export"
+        )
+    try:
+        header = json.loads(stored[_HEADER_KEY])
+        tensors = {"graph": np.frombuffer(data[: header["graph_bytes"]], np.uint8)}
+        whole = header.pop("sha256") == checksum(header, tensors)
+    except (LookupError, RecursionError, TypeError, ValueError):
+        whole = False
+    if not whole:
+        raise InputError(f"{path}: damaged or edited: its contents do not match its checksum")
+    return header, tensors
