@@ -13,6 +13,7 @@ from .balance import balance
 from .benchmark import benchmark
 from .demo import demo
 from .exploit import exploit
+from .export import export
 from .import_zip import import_command
 from .listing import list_command
 from .match import match
@@ -54,6 +55,7 @@ _COMMANDS = (
     play,
     replay,
     import_command,
+    export,
 )
 for command in _COMMANDS:
     app.command(command.__name__.removesuffix("_command"))(command)

@@ -33,6 +33,13 @@ def train(
         int | None,
         typer.Option(metavar="N", help="Train N self-play runs first, and then learn among them."),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:NAME", help="Train a torch module of your own."),
+    ] = None,
+    loss: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="Add a term of your own to the loss.")
+    ] = None,
     draw: Annotated[
         str | None, typer.Option(metavar="seat|game", help="Draw one kind of co-player for each.")
     ] = None,
@@ -65,7 +72,7 @@ def train(
 
     flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
     flags |= {"population": population, "draw": draw, "memory": memory}
-    flags |= {"central_critic": central_critic}
+    flags |= {"central_critic": central_critic, "model": model, "loss": loss}
     settings = options.assignments(option, "--option")
     training.TrainSettings.check_names(settings)
     settings |= {name: value for name, value in flags.items() if value is not None}

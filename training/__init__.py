@@ -9,11 +9,14 @@ from ..common.errors import InputError, require_extra
 from ..common.moved import moved_attributes
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
+from .minibatch import Minibatch
 from .models.importing import import_sb3
+from .models.sharing import export
 from .responses.learned import LearnedResponse, learn_best_response
 from .rewards import Reward
 from .runs.settings import TrainSettings
 from .runs.starting import Run, require_training, train, train_seeds
+from .runs.writer import RunWriter
 
 if TYPE_CHECKING:
     from .algorithms.ppo.fast import FastPPO
@@ -53,8 +56,8 @@ def vec_env(
         shaping: Extra reward for progress, in a game that registers some.
         team_reward: In a cooperative game, pay 1 for the team's win and nothing else.
         draw: Whether one of `others` is drawn for each `"seat"`, or one for the whole `"game"`.
-        own_seats: Where all act at once, how many seats among `others` are streams. With a list,
-            the games take its numbers in turn.
+        own_seats: Where all act at once, how many seats among `others` are streams. With
+            `[1, 2]` half of the games have one, and the rest two.
         illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
         max_episode_steps: Cut an episode off after this many steps.
         render_mode: `"rgb_array"`, `"ansi"`, `"human"` or None. It shows the first stream's game.
@@ -141,8 +144,11 @@ def torch_agent(
 
 __all__ = [
     "LearnedResponse",
+    "Minibatch",
     "Run",
+    "RunWriter",
     "TrainSettings",
+    "export",
     "import_sb3",
     "learn_best_response",
     "torch_agent",

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,9 +10,8 @@ import torch
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.run_files import kept_checkpoints, weight_files
 from spellrace.agents.specs import Entrant
-from spellrace.training.algorithms.ppo import objective
 from spellrace.training.rewards import Reward
-from spellrace.training.runs import session
+from spellrace.training.runs.checkpoints import Checkpoints
 from spellrace.training.runs.learner import Learner, training_conditions
 from spellrace.training.runs.settings import tuned_settings
 from spellrace.training.vec_envs import PartnersVecEnv, SeatVecEnv, TeamVecEnv
@@ -28,28 +28,27 @@ def rolled_out(game, **settings):
     """A learner just after its second rollout, so that its streams began that with memories."""
     game = envs.load(game)
     learner = Learner(game, tuned_settings(game, TINY | {"learning_rate": 0} | settings), [])
-    learner.model.precision = "float32"
-    learner.model._setup_model()
     with torch.no_grad():  # first weights give nearly equal logits, which would hide mistakes
         learner.model.policy.action_net.weight.mul_(60)
-    learner.learn(2 * learner.rollout_steps, lambda steps: None)
+    with mock.patch("spellrace.training.runs.learner.fits_bfloat16", lambda space: False):
+        learner.learn(2 * learner.rollout_steps, lambda steps: None)
     return learner
 
 
 @pytest.mark.parametrize(("game", "central"), [("alfea", True), ("spellbook", False)])
-def test_the_recurrent_gradient_is_that_of_autograd(game, central):
+def test_the_gradient_with_memory_runs_back_through_each_whole_rollout(game, central):
+    settings = {"memory": 8, "central_critic": central, "rollout": 12, "epochs": 1, "anneal": False}
     with training_conditions():
-        model = rolled_out(game, memory=8, central_critic=central, rollout=12).model
+        model = rolled_out(game, **settings).model  # its one minibatch leaves its gradient behind
     policy, buffer = model.policy, model.rollout_buffer
     assert buffer.episode_starts.any()
     assert buffer.first_memory.any()
-    rows, weights = next(model._minibatches(buffer)), objective.Weights(0.2, None, 0.05, 0.5)
-    stacks, numbers = model._stacks(policy, buffer), buffer.columns()[:, rows]
-    ours = model._summed_gradients(buffer, rows, numbers, stacks, weights)
+    advantages = torch.tensor(buffer.advantages)
+    advantages = (advantages - advantages.mean()) / advantages.std()
 
     loss, memory = 0, buffer.first_memory
     for step, inputs in enumerate(buffer.inputs):
-        own, rest = inputs[:, : policy.own], inputs[:, policy.own + 8 :]
+        own, rest = inputs[:, : policy.own], inputs[:, policy.own :]
         memory = memory * torch.tensor(1 - buffer.episode_starts[step])[:, None]
         choosing = torch.tensor(buffer.action_masks[step].sum(axis=1) > 1)
         memory = torch.where(choosing[:, None], policy.cell(own, memory), memory)
@@ -60,14 +59,13 @@ def test_the_recurrent_gradient_is_that_of_autograd(game, central):
         ratio = (choice.log_prob(buffer.chosen[step]) - buffer.chosen_log_probabilities[step]).exp()
         np.testing.assert_allclose(ratio.detach(), 1, atol=1e-4)
         error = policy.value_net(critic)[:, 0] - torch.tensor(buffer.returns[step])
-        gain = ratio * torch.tensor(buffer.advantages[step])
-        loss += (0.5 * error**2 - gain - 0.05 * choice.entropy()).sum()
-    parameters = [*stacks.beside, *stacks.actor.parameters, *stacks.critic.parameters]
-    assert len(parameters) == len(list(policy.parameters()))
-    theirs = torch.autograd.grad(loss, parameters)
-    sizes = [part.numel() for part in theirs]
-    for mine, wanted in zip(ours[: sum(sizes)].split(sizes), theirs, strict=True):
-        assert (mine - wanted.flatten()).norm() < 1e-3 * wanted.norm()
+        loss += (
+            0.5 * error**2 - ratio * advantages[step] - model.ent_coef * choice.entropy()
+        ).sum()
+    theirs = torch.autograd.grad(loss / advantages.numel(), [*policy.parameters()])
+    clipping = min(1, model.max_grad_norm / torch.cat([one.flatten() for one in theirs]).norm())
+    for parameter, wanted in zip(policy.parameters(), theirs, strict=True):
+        assert (parameter.grad - clipping * wanted).norm() < 1e-3 * clipping * wanted.norm()
 
 
 def test_a_saved_recurrent_network_plays_as_it_did_in_training(tmp_path):
@@ -127,13 +125,13 @@ def test_the_baselines_combine_and_a_killed_run_ends_the_same(
 ):
     settings |= {"population_steps": 768} if "population" in settings else {}
     whole = tiny(game, tmp_path / "whole", **settings)
-    publish = session._Session._publish
+    publish = Checkpoints.publish
 
-    def die(self):
-        publish(self)
+    def die(self, network):
+        publish(self, network)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(session._Session, "_publish", die)
+    monkeypatch.setattr(Checkpoints, "publish", die)
     with pytest.raises(KeyboardInterrupt):
         tiny(game, tmp_path / "cut", **settings)
     monkeypatch.undo()

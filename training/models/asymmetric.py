@@ -1,4 +1,4 @@
-"""A policy whose actor and critic see different things, or that has memory."""
+"""An asymmetric actor-critic, whose critic sees more than its actor, or one with memory."""
 
 from typing import Any
 
@@ -6,33 +6,37 @@ import torch
 from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor, nn
 
-from .policies import FastPolicy
+from .policies import FastPolicy, Steps, Unrolled
 
 
 class AsymmetricPolicy(FastPolicy):
     """Its inputs are the seat's `own` values, then its `memory`, then what only the critic sees.
 
-    The last are whatever the env shows beyond the first. Memory needs `RecurrentPPO`.
+    The last are whatever the env shows beyond the first. Memory needs `AutogradPPO`.
     """
 
     def __init__(self, *args: Any, own: int, memory: int = 0, **kwargs: Any) -> None:
         self.own, self.memory = own, memory
         super().__init__(*args, **kwargs)
 
-    def with_memory(self, observations: Tensor, memory: Tensor) -> Tensor:
-        return torch.cat([observations[:, : self.own], memory, observations[:, self.own :]], 1)
-
-    def remember(self, inputs: Tensor, memory: Tensor, choosing: Tensor) -> Tensor:
-        """The memory after these inputs. Only the rows that are `choosing` change."""
-        return torch.where(choosing[:, None], self.cell(inputs[:, : self.own], memory), memory)
+    def unroll(self, steps: Steps) -> Unrolled:
+        if not self.memory:
+            return super().unroll(steps)
+        own, rest = steps.inputs.tensor_split([self.own], dim=2)
+        memories, memory = [], steps.memory
+        for seen, began, choosing in zip(own, steps.began, steps.choosing, strict=True):
+            memory = memory.masked_fill(began, 0)
+            memory = torch.where(choosing, self.cell(seen, memory), memory)
+            memories.append(memory)
+        memory = torch.stack(memories)
+        return self._heads(torch.cat([own, memory, rest], 2).flatten(0, 1), memory.flatten(0, 1))
 
     def _build_mlp_extractor(self) -> None:
-        self.features_dim += self.memory
         acted_on, sides = self.own + self.memory, self.net_arch
         assert isinstance(sides, dict)
         self.mlp_extractor, actor = (
             MlpExtractor(width, {side: sides[side]}, self.activation_fn, self.device)
-            for width, side in ((self.features_dim, "vf"), (acted_on, "pi"))
+            for width, side in ((self.features_dim + self.memory, "vf"), (acted_on, "pi"))
         )
         self.mlp_extractor.policy_net = nn.Sequential(FirstColumns(acted_on), *actor.policy_net)
         self.mlp_extractor.latent_dim_pi = actor.latent_dim_pi

@@ -22,10 +22,34 @@ def is_vector(space: spaces.Space[Any]) -> bool:
     return isinstance(space, spaces.Box) and len(space.shape) == 1
 
 
+def sampled(log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
+    """From (actions, rows): each row's action and its log-probability, by one random number."""
+    sums = log_probabilities.softmax(0).cumsum_(0)
+    chosen = (sums <= torch.rand_like(sums[-1]).mul_(_JUST_BELOW_ONE).mul_(sums[-1])).sum(0)
+    return chosen, log_probabilities.gather(0, chosen[None])[0]
+
+
+class Steps(NamedTuple):
+    """Some streams' inputs over some steps in a row."""
+
+    inputs: Tensor  # (steps, streams, features)
+    memory: Tensor  # (streams, size), before the first
+    began: Tensor  # (steps, streams, 1) bool: a new game, so the memory is wiped
+    choosing: Tensor  # (steps, streams, 1) bool. A forced move leaves the memory as it is.
+
+
+class Unrolled(NamedTuple):
+    """What a policy makes of `Steps`. Rows are by step, and within a step by stream."""
+
+    logits: Tensor  # (rows, actions)
+    values: tuple[Tensor, ...]  # (rows,) from each critic; advantages come from the first
+    memory: Tensor  # (rows, size), after each step
+    extras: tuple[Any, ...] = ()  # whatever else a user's module returns
+
+
 class Stacks(NamedTuple):
     actor: Stack
     critic: Stack
-    beside: tuple[Tensor, ...] = ()  # parameters of neither, whose gradients come first
 
     def log_probabilities(self, inputs: Tensor, penalties: Tensor) -> tuple[Tensor, list[Tensor]]:
         """(actions, rows), and the actor's layers. `penalties` are added to the logits."""
@@ -33,15 +57,11 @@ class Stacks(NamedTuple):
         return logits.add_(penalties).log_softmax(0), layers
 
     def sample(self, inputs: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's action and its log-probability, from one random number a row."""
-        log_probabilities, _ = self.log_probabilities(inputs, penalties)
-        sums = log_probabilities.softmax(0).cumsum_(0)
-        chosen = (sums <= torch.rand_like(sums[-1]).mul_(_JUST_BELOW_ONE).mul_(sums[-1])).sum(0)
-        return chosen, log_probabilities.gather(0, chosen[None])[0]
+        return sampled(self.log_probabilities(inputs, penalties)[0])
 
     def shared_gradient(self) -> tuple[Tensor, Tensor]:
         """A flat tensor that holds every `grad`, and one that is 0 for frozen parameters."""
-        parameters = [*self.beside, *self.actor.parameters, *self.critic.parameters]
+        parameters = [*self.actor.parameters, *self.critic.parameters]
         learning = [torch.full_like(one, one.requires_grad).flatten() for one in parameters]
         flat = torch.cat(learning)
         for one, part in zip(parameters, torch.split(flat, [*map(len, learning)]), strict=True):
@@ -55,6 +75,17 @@ class Stacks(NamedTuple):
 
 class FastPolicy(MaskableActorCriticPolicy):
     """It has the stock policy's parameters and methods, so it is saved and used as that is."""
+
+    memory = 0  # its size
+
+    def unroll(self, steps: Steps) -> Unrolled:
+        """The ordinary way through it, with autograd."""
+        inputs = steps.inputs.flatten(0, 1)
+        return self._heads(inputs, inputs[:, :0])
+
+    def _heads(self, inputs: Tensor, memory: Tensor) -> Unrolled:
+        actor, critic = self.mlp_extractor(inputs)
+        return Unrolled(self.action_net(actor), (self.value_net(critic)[:, 0],), memory)
 
     @torch.no_grad()
     def inputs(self, observations: Any) -> Tensor:

@@ -31,9 +31,8 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 @contextlib.contextmanager
-def quick_products(observations: spaces.Space[Any]) -> Iterator[None]:
-    """Let float32 products use bfloat16 where the processor has it, if these observations fit."""
-    quick = fits_bfloat16(observations)
+def quick_products(quick: bool) -> Iterator[None]:
+    """Let float32 products use bfloat16 where the processor has it, or else forbid it."""
     backends: Any = torch.backends
     # Torch 2.9 has a switch for each backend. It raises if the old one is read beside those.
     if not hasattr(backends, "fp32_precision"):

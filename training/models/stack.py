@@ -74,9 +74,5 @@ class Stack:
         for at in reversed(range(len(layers) - 1)):
             slope = self._slope_before(slope @ self._weights[at + 1], layers[at + 1])
             gradients += [slope.sum(0), slope.T @ layers[at]]
-        gradients[-1], self._first_slope = gradients[-1][:, : self._inputs], slope
+        gradients[-1] = gradients[-1][:, : self._inputs]
         return gradients[::-1]
-
-    def input_slope(self, columns: slice) -> Tensor:
-        """The slope of the last `backward`'s loss in some of the inputs, by row."""
-        return self._first_slope @ self._weights[0][:, columns]

@@ -16,7 +16,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.adapters.spaces import observation_box
 from ...envs.engine.game import Game
-from .torch_calls import Argument, Forward
+from .torch_calls import Argument, Forward, first_weight
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's
 
@@ -87,14 +87,10 @@ class _Caller:
 
     @property
     def device(self) -> torch.device:
-        return self._weight().device
+        return first_weight(self.module).device
 
     def tensor(self, values: Array) -> Tensor:
-        return torch.tensor(values, dtype=self._weight().dtype, device=self.device)
-
-    def _weight(self) -> Tensor:
-        floats = (one for one in self.module.parameters() if one.is_floating_point())
-        return next(floats, torch.zeros(()))
+        return torch.tensor(values, dtype=first_weight(self.module).dtype, device=self.device)
 
     def _shares(self, logits: Array, masks: Array) -> Array:
         logits = np.where(masks, logits, -np.inf)
@@ -114,6 +110,10 @@ class TorchAgent(Policy):
 
     def distribution(self, observations: Array, masks: Array) -> Array:
         return self._caller(observations, masks)[0]
+
+    def play(self, observations: Tensor, masks: Tensor, memory: None) -> dict[str, Tensor]:
+        """For tracing."""
+        return _named(*self._caller.forward.outputs(observations, masks))
 
 
 class RecurrentTorchAgent:
@@ -139,16 +139,27 @@ class RecurrentTorchAgent:
         self, observations: Array, masks: Array, memory: Array
     ) -> tuple[Array, Array]:
         observations, masks = checked_rows(self.game, observations, masks)
-        parts = torch.split(self._caller.tensor(memory), [*map(math.prod, self._shapes)], 1)
+        shares, state = self._caller(observations, masks, self._state(self._caller.tensor(memory)))
+        return shares, self._memory(state).float().cpu().numpy()
+
+    def play(self, observations: Tensor, masks: Tensor, memory: Any) -> dict[str, Tensor]:
+        """For tracing."""
+        *outputs, state = self._caller.forward.outputs(observations, masks, self._state(memory))
+        return _named(*outputs) | {"next_memory": self._memory(state)}
+
+    def _state(self, memory: Tensor) -> Any:
+        parts = torch.split(memory, [*map(math.prod, self._shapes)], 1)
         shaped = [
             part.reshape(-1, *shape).movedim(0, axis).contiguous()
             for part, shape, axis in zip(parts, self._shapes, self._axes, strict=True)
         ]
-        state = pytree.tree_unflatten(shaped, self._structure)
-        shares, state = self._caller(observations, masks, state)
-        rows = zip(pytree.tree_leaves(state), self._axes, strict=True)
-        flat = [part.movedim(axis, 0).reshape(len(masks), -1) for part, axis in rows]
-        return shares, torch.cat(flat, 1).float().cpu().numpy()
+        return pytree.tree_unflatten(shaped, self._structure)
+
+    def _memory(self, state: Any) -> Tensor:
+        parts = zip(pytree.tree_leaves(state), self._shapes, self._axes, strict=True)
+        return torch.cat(
+            [part.movedim(axis, 0).reshape(-1, math.prod(shape)) for part, shape, axis in parts], 1
+        )
 
     def act_with_memory(
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
@@ -156,6 +167,12 @@ class RecurrentTorchAgent:
         shares, memory = self.probabilities_with_memory(observations, masks, memory)
         # The largest of share / exponential noise is a draw by those shares.
         return (shares / rng.exponential(size=shares.shape)).argmax(axis=1), memory
+
+
+def _named(logits: Tensor, second: Any = None, *rest: Any) -> dict[str, Tensor]:
+    """What follows the logits is taken for a critic's values, if it is one number a row."""
+    one_a_row = isinstance(second, Tensor) and second.ndim > 0 and second.shape[1:] in ((), (1,))
+    return {"logits": logits} | ({"values": second.flatten()} if one_a_row else {})
 
 
 def _doubts(caller: _Caller, state: list[Tensor | None], stateless: bool) -> Iterator[str]:

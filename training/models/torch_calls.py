@@ -44,13 +44,13 @@ class Forward:
     def __call__(self, observations: Tensor, masks: Tensor, *state: Any) -> list[Any]:
         """All that it returns, in evaluation mode."""
         inputs = observations, masks, *state
-        with _evaluating(self._module):
+        with evaluating(self._module):
             if self._fixed_rows is None:
-                return self._outputs(*inputs)
+                return self.outputs(*inputs)
             count = len(observations)
             padded = torch.arange(count + -count % self._fixed_rows) % count
             batches = [
-                self._outputs(*(part[rows] for part in inputs))
+                self.outputs(*(part[rows] for part in inputs))
                 for rows in torch.split(padded, self._fixed_rows)
             ]
         joined: list[Any] = pytree.tree_map(
@@ -58,7 +58,8 @@ class Forward:
         )
         return joined
 
-    def _outputs(self, observations: Tensor, masks: Tensor, *state: Any) -> list[Any]:
+    def outputs(self, observations: Tensor, masks: Tensor, *state: Any) -> list[Any]:
+        """The same in whatever mode it is in, for tracing."""
         named = {self.mask: masks} if self.mask else {}
         if state and self.state:
             named[self.state], state = state[0], ()
@@ -81,6 +82,11 @@ class Forward:
             f"{option} must name an argument of {type(self.inner).__name__}.forward after the "
             f"observations, not {brief(given)}; {suggest(given, [*names, 'False'])}"
         )
+
+
+def first_weight(module: nn.Module) -> Tensor:
+    """For the device and the precision that its inputs must have."""
+    return next((one for one in module.parameters() if one.is_floating_point()), torch.zeros(()))
 
 
 def _unwrapped(module: nn.Module) -> nn.Module:
@@ -137,7 +143,7 @@ def _may_be_state(parameter: Parameter) -> bool:
 
 
 @contextmanager
-def _evaluating(module: nn.Module) -> Iterator[None]:
+def evaluating(module: nn.Module) -> Iterator[None]:
     """With dropout and the like off, and each part's mode put back after."""
     learning = [part for part in module.modules() if part.training]
     try:

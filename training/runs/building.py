@@ -1,41 +1,40 @@
-"""The PPO model that a run's settings ask for, and its weights as a network that NumPy plays."""
+"""The PPO model that a run's settings ask for."""
 
 import warnings
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import get_device
 
-from ...agents.networks.mlp import Layer, Network
-from ...agents.networks.recurrent import AnyNetwork, RecurrentNetwork
-from ...common.errors import InputError, differences
-from ...envs.engine.game import Game
+from ...common.errors import InputError
+from ..algorithms.ppo.autograd import AutogradPPO, OverlappedAutogradPPO
 from ..algorithms.ppo.fast import FastPPO
 from ..algorithms.ppo.muon import Muon
 from ..algorithms.ppo.overlap import OverlappedPPO
-from ..algorithms.ppo.recurrent import OverlappedRecurrentPPO, RecurrentPPO
 from ..models.asymmetric import AsymmetricPolicy
+from ..models.own_models import ModulePolicy
 from ..vec_envs import AccompaniedVecEnv
-from .settings import TrainSettings, shape_of
+from .own_code import OwnCode
+from .settings import TrainSettings
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
 
-def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float]) -> MaskablePPO:
+def build_model(
+    env: Any, settings: TrainSettings, code: OwnCode, rate: Callable[[float], float]
+) -> MaskablePPO:
     # Whole minibatches only: a last one of a single row would have no spread to normalise by.
     decisions = env.num_envs * settings.rollout
     batches = max(round(decisions / settings.batch_size), 1)
     while decisions % batches:
         batches -= 1
-    plain = not (settings.memory or settings.central_critic)
-    asymmetry = {} if plain else {"own": env.game.observation_size, "memory": settings.memory}
+    policy, options = _policy(env, settings, code)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        return _kind_of_model(env, settings)(
-            "MlpPolicy" if plain else AsymmetricPolicy,
+        model: MaskablePPO = _algorithm(env, settings, code)(
+            policy,
             env,
             learning_rate=rate,
             n_steps=settings.rollout,
@@ -46,72 +45,39 @@ def build_model(env: Any, settings: TrainSettings, rate: Callable[[float], float
             clip_range=settings.clip_range,
             ent_coef=settings.entropy,
             policy_kwargs={
-                "net_arch": {
-                    "pi": [*settings.hidden],
-                    "vf": [*(settings.critic or settings.hidden)],
-                },
                 "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
-                "activation_fn": _ACTIVATIONS[settings.activation],
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-                **asymmetry,
+                **options,
             },
             device=_usable_device(settings.device),
+            **({"loss": code.loss} if code.loss else {}),
         )
+    return model
 
 
-def network_of(game: Game, policy: Any, sample: bool = False) -> AnyNetwork:
-    """A copy of the actor."""
-    layers = [_as_layer(linear.weight, linear.bias) for linear in _linears(policy)]
-    if not hasattr(policy, "cell"):
-        return Network(game, layers, policy.activation_fn.__name__.lower(), sample=sample)
-    cell = [_as_layer(*pair) for pair in _cell_parameters(policy)]
-    return RecurrentNetwork(game, cell, layers, sample=sample)
+def _policy(env: Any, settings: TrainSettings, code: OwnCode) -> tuple[Any, dict[str, Any]]:
+    critic = [*(settings.critic or settings.hidden)]
+    if code.model:
+        central = critic if settings.central_critic else None
+        return ModulePolicy, {"game": env.game, "model": code.model, "central": central}
+    layers = {
+        "net_arch": {"pi": [*settings.hidden], "vf": critic},
+        "activation_fn": _ACTIVATIONS[settings.activation],
+    }
+    if not (settings.memory or settings.central_critic):
+        return "MlpPolicy", layers
+    return AsymmetricPolicy, layers | {"own": env.game.observation_size, "memory": settings.memory}
 
 
-@torch.no_grad()
-def copy_weights(source: Any, policy: Any, settings: TrainSettings) -> None:
-    """A network with no memory can start one that has some, which at first goes unread."""
-    if (shape := shape_of(source)) is None:
-        raise InputError(
-            f"start_from {settings.start_from!r} must be a ReLU network, or a Tanh one, that has "
-            "hidden layers and reads observations alone"
-        )
-    wanted = {name: getattr(settings, name) for name in shape}
-    if changed := differences(shape | {"memory": shape["memory"] or settings.memory}, wanted):
-        raise InputError(f"start_from {settings.start_from!r} does not fit: {'; '.join(changed)}")
-    targets: list[tuple[torch.Tensor, torch.Tensor]] = [
-        (linear.weight, linear.bias) for linear in _linears(policy)
-    ]
-    pairs = list(zip(targets, source.layers, strict=True))
-    if shape["memory"]:
-        pairs += zip(_cell_parameters(policy), source.cell, strict=True)
-    for (weight, bias), layer in pairs:
-        unread = (0, weight.shape[1] - len(layer.weight))
-        weight.copy_(torch.tensor(np.pad(layer.weight.T, [(0, 0), unread])))
-        bias.copy_(torch.tensor(layer.bias))
-
-
-def _kind_of_model(env: Any, settings: TrainSettings) -> type[MaskablePPO]:
+def _algorithm(env: Any, settings: TrainSettings, code: OwnCode) -> Any:
     if settings.learner == "stock":
         return MaskablePPO
+    if code.model or code.loss:  # they may draw random numbers, so stay on one thread
+        return AutogradPPO
     thread_safe = not settings.device.startswith("mps")  # torch aborts if two threads use MPS
     if settings.threads > 1 and thread_safe and isinstance(env, AccompaniedVecEnv):
-        return OverlappedRecurrentPPO if settings.memory else OverlappedPPO
-    return RecurrentPPO if settings.memory else FastPPO
-
-
-def _linears(policy: Any) -> list[torch.nn.Linear]:
-    modules = [*policy.mlp_extractor.policy_net, policy.action_net]
-    return [module for module in modules if isinstance(module, torch.nn.Linear)]
-
-
-def _cell_parameters(policy: Any) -> list[tuple[torch.Tensor, torch.Tensor]]:
-    cell = policy.cell
-    return [(cell.weight_ih, cell.bias_ih), (cell.weight_hh, cell.bias_hh)]
-
-
-def _as_layer(weight: torch.Tensor, bias: torch.Tensor) -> Layer:
-    return Layer(weight.detach().cpu().numpy().T, bias.detach().cpu().numpy())
+        return OverlappedAutogradPPO if settings.memory else OverlappedPPO
+    return AutogradPPO if settings.memory else FastPPO
 
 
 def _usable_device(name: str) -> torch.device:

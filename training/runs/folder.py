@@ -1,5 +1,7 @@
 """A run's folder. Every file is replaced whole, so a kill at any moment leaves it usable."""
 
+import contextlib
+import json
 import platform
 from collections.abc import Mapping
 from importlib import metadata
@@ -9,13 +11,11 @@ from typing import Any
 from ...agents.networks import run_files, weights
 from ...common.arrays import Array
 from ...common.errors import InputError
-from ...common.files import PathLike, user_path, write_json
+from ...common.files import PathLike, check_format, user_path, write_json
 from ...common.folders import FolderKind
-from ...common.reading import read_json
 from ...common.settings import Settings
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine.game import Game
-from ...evaluation.provenance import Provenance
 from .settings import SMALL_UPDATES, TrainSettings
 
 RUN = FolderKind(
@@ -32,8 +32,15 @@ CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "spellrace-checkpoint", 1
 EVALUATIONS_FORMAT, EVALUATIONS_VERSION = "spellrace-evaluations", 1
 MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner", "keep_checkpoints")
 
-_LIBRARIES = ("spellrace", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
-_MAX_EVALUATIONS_BYTES = 2**30
+_LIBRARIES = (
+    "spellrace",
+    "numpy",
+    "numba",
+    "torch",
+    "stable-baselines3",
+    "sb3-contrib",
+    "onnxruntime",
+)
 
 
 class RunFolder:
@@ -100,12 +107,18 @@ class RunFolder:
         if stored.get("observation_version") != game.version:
             raise InputError(f"{self.path} is a run on another version of {game.name}")
         self.refuse_changes(stored["settings"], game.settings)
-        if "learner" not in stored["training"]:  # from a release that had only that one
+        if "learner" not in stored["training"] and not stored.get("own_trainer"):
+            # It is from a release that had only the stock one.
             stock = TrainSettings(learner="stock").plain()
             stored["training"] = {
                 name: stock[name] for name in ("learner", *SMALL_UPDATES)
             } | stored["training"]
         return stored
+
+    def stored_settings(self, game: Game) -> dict[str, Any]:
+        if (stored := self.stored(game)).get("own_trainer"):
+            raise InputError(f"{self.path} is a run of your own trainer: only that can resume it")
+        return dict(stored["training"])
 
     def refuse_changes(self, stored: Mapping[str, Any], wanted: Settings) -> None:
         try:
@@ -115,19 +128,35 @@ class RunFolder:
         if changed:
             raise InputError(f"{self.path} cannot resume with other settings: {'; '.join(changed)}")
 
-    def describe(
-        self, game: Game, settings: TrainSettings, co_players: dict[str, Any], before: Provenance
-    ) -> None:
-        versions = {name: metadata.version(name) for name in _LIBRARIES}
-        described = {
-            **game.identity(),
-            "observation_version": game.version,
-            "training": settings.plain(),
-            "company": co_players,
-            "before": before.to_dict(),
-            "versions": {"python": platform.python_version(), **versions},
-        }
-        RUN.describe(self.path, described)
+    def describe(self, game: Game, facts: dict[str, Any]) -> None:
+        versions = {"python": platform.python_version()}
+        for name in _LIBRARIES:
+            with contextlib.suppress(metadata.PackageNotFoundError):  # another trainer needs none
+                versions[name] = metadata.version(name)
+        described = {**game.identity(), "observation_version": game.version, **facts}
+        RUN.describe(self.path, described | {"versions": versions})
+
+    def forget_untrained_run(self) -> None:
+        """Remove what a run wrote before its first checkpoint."""
+        copies = self.kept_network(0).parent.glob("[0-9]*.safetensors")
+        for file in (self.kept_checkpoint(0), *copies, self.description):
+            file.unlink(missing_ok=True)
+
+    def read_evaluations(self) -> list[dict[str, Any]]:
+        """Not by `read_json`, which would respell the labels among its keys."""
+        try:
+            stored = json.loads(self.evaluations.read_bytes())
+            check_format(stored, EVALUATIONS_FORMAT, EVALUATIONS_VERSION, self.evaluations)
+            return [entry | {"steps": int(entry["steps"])} for entry in stored["checkpoints"]]
+        except (
+            AttributeError,
+            LookupError,
+            OSError,
+            RecursionError,
+            TypeError,
+            ValueError,
+        ) as error:
+            raise InputError(f"{self.evaluations}: damaged ({error})") from None
 
     def write_evaluations(self, history: list[dict[str, Any]]) -> None:
         header = {"format": EVALUATIONS_FORMAT, "version": EVALUATIONS_VERSION}
@@ -136,9 +165,8 @@ class RunFolder:
     def checkpointed_steps(self) -> int:
         """For a progress bar, while another process may be replacing the file. 0 if unknown."""
         try:
-            checkpoints = read_json(self.evaluations, _MAX_EVALUATIONS_BYTES)["checkpoints"]
-            return int(checkpoints[-1]["steps"])
-        except (InputError, LookupError, TypeError, ValueError):
+            return int(self.read_evaluations()[-1]["steps"])
+        except (InputError, IndexError):
             return 0
 
     def write_checkpoint(
@@ -160,6 +188,6 @@ class RunFolder:
 def _steps_of(file: Path) -> int:
     """How far the weights in a file were trained; 0 if it is damaged, and so worth nothing."""
     try:
-        return int(read_tensors(file, weights.FORMATS, weights.VERSION)[0]["origin"]["steps"])
+        return int(weights.read_weights(file)[0]["origin"]["steps"])
     except (InputError, LookupError, TypeError, ValueError):
         return 0

@@ -7,7 +7,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ...agents.networks.recurrent import AnyNetwork
+from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import network_in, prefixed_tensors
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
@@ -17,11 +17,14 @@ from ...envs.engine.randomness import derive_seed
 from ..algorithms.global_state import seed_cpu, seeded_accelerator
 from ..algorithms.global_state import training_conditions as training_conditions
 from ..algorithms.ppo.overlap import OverlappedPPO
-from ..models.precision import quick_products
+from ..models.conversion import copy_actor, network_of
+from ..models.own_models import ModulePolicy
+from ..models.precision import fits_bfloat16, quick_products
 from ..rewards import Reward
 from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
-from .building import build_model, copy_weights, network_of
-from .settings import TrainSettings
+from .building import build_model
+from .own_code import OwnCode
+from .settings import TrainSettings, check_shape
 
 _ROLLOUTS_A_LOG = 8
 
@@ -29,24 +32,40 @@ _ROLLOUTS_A_LOG = 8
 class Learner:
     """Use it within `training_conditions`."""
 
-    def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
+    def __init__(
+        self,
+        game: Game,
+        settings: TrainSettings,
+        others: Sequence[Entrant],
+        code: OwnCode = OwnCode(),  # noqa: B008  (it is a tuple)
+    ) -> None:
         self.game, self.settings = game, settings
-        self.pool: list[AnyNetwork] = []
+        self.pool: list[BaseNetwork] = []
         self.others = list(others)  # already loaded
         self.env = self._make_env()
+        self.env.watches_others = code.loss is not None
         torch.set_num_threads(1)  # so that the first weights do not depend on the caller's
         seed_cpu(derive_seed(settings.seed, "weights") % 2**32)
         self.model = build_model(
-            self.env, settings, lambda _: settings.learning_rate * self._left()
+            self.env, settings, code, lambda _: settings.learning_rate * self._left()
         )
         self.model.set_logger(Logger(None, []))
         self._mirror = self.network(sample=True)  # the learner's copy in the other seats
 
     def take_first_weights(self, start: Entrant | None = None) -> None:
         """For a run with no checkpoint yet. `start` stands in for what `start_from` names."""
-        if self.settings.start_from:
-            source = load(start or self.settings.start_from, self.game)
-            copy_weights(source, self.model.policy, self.settings)
+        settings, policy = self.settings, self.model.policy
+        if not settings.start_from:
+            return
+        source = load(start or settings.start_from, self.game)
+        try:
+            if isinstance(policy, ModulePolicy):
+                policy.tracer.take_weights(source)
+            else:
+                check_shape(source, settings)
+                copy_actor(source, policy)
+        except InputError as error:
+            raise InputError(f"start_from {settings.start_from!r} {error}") from None
 
     @property
     def steps(self) -> int:
@@ -56,7 +75,7 @@ class Learner:
     def rollout_steps(self) -> int:
         return self.env.num_envs * self.settings.rollout
 
-    def network(self, sample: bool = False) -> AnyNetwork:
+    def network(self, sample: bool = False) -> BaseNetwork:
         return network_of(self.game, self.model.policy, sample)
 
     def learn(self, steps: int, report: Callable[[float], None]) -> None:
@@ -79,7 +98,7 @@ class Learner:
         try:
             with (
                 seeded_accelerator(self.model.device, seed % 2**32),
-                quick_products(self.env.observation_space),
+                quick_products(fits_bfloat16(self.env.observation_space)),
             ):
                 self.model.learn(steps, callback, _ROLLOUTS_A_LOG, reset_num_timesteps=False)
         except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN
@@ -98,14 +117,14 @@ class Learner:
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         for index, network in enumerate(self.pool):
             arrays |= prefixed_tensors(network, f"pool.{index}")
-        return arrays
+        return arrays | (prefixed_tensors(self.network(), "traced") if self.settings.model else {})
 
     def restore(self, arrays: Mapping[str, Array], steps: int) -> None:
         policy = self.model.policy
         weights: dict[str, torch.Tensor] = {}
         moments: dict[int, dict[str, torch.Tensor]] = {}
         for full_name, array in arrays.items():
-            group, name = full_name.split(".", 1)
+            group, _, name = full_name.partition(".")
             if group == "policy":
                 weights[name] = torch.tensor(array)
             elif group == "optimiser":
@@ -114,22 +133,32 @@ class Learner:
         policy.load_state_dict(weights)
         policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": moments})
         past = (f"pool.{index}" for index in range(self.settings.pool_size))
-        self.pool = [
-            network_in(self.game, arrays, prefix, self.settings.activation, sample=True)
-            for prefix in past
-            if f"{prefix}.0.weight" in arrays
-        ]
+        stored = (
+            network_in(self.game, arrays, one, self.settings.activation, True) for one in past
+        )
+        self.pool = [network for network in stored if network is not None]
         self.model.num_timesteps = steps
+
+    def plays_as(self, arrays: Mapping[str, Array]) -> bool:
+        """Whether a user's module, just restored from these, gives the outputs that it gave."""
+        policy, then = self.model.policy, network_in(self.game, arrays, "traced", "")
+        return (
+            isinstance(policy, ModulePolicy)
+            and then is not None
+            and policy.tracer.plays_alike(then)
+        )
 
     def _check_not_diverged(self) -> None:
         policy: Any = self.model.policy
         seen = self.model._last_obs
-        inputs = torch.ones(1, policy.features_dim, device=policy.device)
+        inputs = torch.ones(1, policy.features_dim + self.settings.memory, device=policy.device)
         if seen is not None and not self.settings.memory:
             inputs = torch.as_tensor(seen, device=policy.device)
-        with torch.no_grad():
-            actor, critic = policy.mlp_extractor(inputs)
-            outputs = [*policy.parameters(), policy.action_net(actor), policy.value_net(critic)]
+        outputs = [*policy.parameters()]
+        if not self.settings.model:  # whose outputs are checked whenever it is copied
+            with torch.no_grad():
+                actor, critic = policy.mlp_extractor(inputs)
+                outputs += [policy.action_net(actor), policy.value_net(critic)]
         if not all(output.isfinite().all() for output in outputs):
             raise InputError(
                 f"training diverged by step {self.steps:,}: the network's numbers are no longer "
@@ -137,7 +166,8 @@ class Learner:
             ) from None
 
     def _refresh_mirror(self) -> None:
-        vars(self._mirror).update(vars(self.network(sample=True)))  # the env holds this object
+        if isinstance(self.env, AccompaniedVecEnv) and self.settings.mode != "fixed":
+            vars(self._mirror).update(vars(self.network(sample=True)))  # the env holds this object
 
     def _left(self) -> float:
         """The share of the learning rate and the entropy bonus that is left."""

@@ -12,7 +12,7 @@ from ...agents.networks.recurrent import RecurrentNetwork
 from ...agents.single_seat.cast import DRAWS
 from ...agents.specs import spec_of
 from ...common import limits
-from ...common.errors import InputError
+from ...common.errors import InputError, differences
 from ...common.files import PathLike, check_format
 from ...common.reading import plain_name, read_toml
 from ...common.settings import Settings, one_of, ranged, setting
@@ -91,7 +91,8 @@ class TrainSettings(Settings):
     own_seats: _Seats = setting(
         (1,),
         "up to 16 numbers of seats",
-        "in Alfea, the learner's seats among others; the games take the numbers in turn",
+        "where all act at once, how many seats the learner has among others. With `[1, 2]` it has "
+        "one in half of the games, and two in the rest",
         min_length=1,
         max_length=16,
     )
@@ -103,6 +104,10 @@ class TrainSettings(Settings):
         "a weights file, run folder or champion",
         "the first weights; `hidden`, `activation` and `memory` then default to theirs",
     )
+    model: str = setting(
+        "", "module:name[:option=value,...]", "[your own network](own_method.md), in place of ours"
+    )
+    loss: str = setting("", "module:name[:option=value,...]", "a term of your own, added to PPO's")
     shaping: float = ranged(
         0.0, 0, 10, "extra reward for progress: in Alfea a magic chip, in the race a lap of lead"
     )
@@ -161,6 +166,8 @@ class TrainSettings(Settings):
                 resolve(name, SMALL_UPDATES[name])
         if self.memory and self.learner == "stock":
             raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
+        if (self.model or self.loss) and self.learner == "stock":
+            raise InputError("a model or a loss of your own needs learner=fast")
         if self.memory and self.activation != "relu":
             raise InputError(f"memory needs activation=relu, not {self.activation}")
         if self.population and "draw" not in self.model_fields_set:
@@ -169,9 +176,8 @@ class TrainSettings(Settings):
             resolve("population_steps", -(-self.steps // self.population))
         if (self.others or self.population) and "mode" not in self.model_fields_set:
             resolve("mode", "fixed")
-        if self.mode == "pool" and not self.others:
-            resolve("others", ("greedy",))
-        if (self.mode == "self") == (accompanied := bool(self.others or self.population)):
+        accompanied = bool(self.others or self.population)
+        if self.mode == ("self" if accompanied else "fixed"):
             need = "takes no others" if accompanied else "needs others: name at least one agent"
             raise InputError(f"mode {self.mode!r} {need}")
         if self.streams * self.rollout > limits.ROLLOUT.most:
@@ -209,6 +215,18 @@ def shape_of(agent: Any) -> dict[str, Any] | None:
     }
 
 
+def check_shape(start: Any, settings: TrainSettings) -> None:
+    """A network with no memory can start one that has some."""
+    if (shape := shape_of(start)) is None:
+        raise InputError(
+            "must be a ReLU network, or a Tanh one, that has hidden layers and reads observations "
+            "alone. A model of your own goes on only with that `model`"
+        )
+    wanted = {name: getattr(settings, name) for name in shape}
+    if changed := differences(shape | {"memory": shape["memory"] or settings.memory}, wanted):
+        raise InputError(f"does not fit: {'; '.join(changed)}")
+
+
 def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
     """`given`, over the defaults that the game registers."""
     chosen = {**game.registration.training, **given}
@@ -222,7 +240,9 @@ def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
     """Refuse settings that are each within their limit, but together need too much memory."""
     decisions = settings.streams * settings.rollout
     widths = (*max(settings.hidden, settings.critic, key=sum), 3 * settings.memory)
-    inputs = game.observation_size * (game.num_players if settings.central_critic else 1)
+    inputs = game.observation_size * (
+        game.num_players if settings.central_critic or settings.loss else 1
+    )
     inputs += settings.memory
     weights = sum(a * b for a, b in itertools.pairwise((inputs, *widths)))
     floats = (
@@ -245,7 +265,7 @@ def read_config(path: PathLike) -> dict[str, Any]:
         for name, value in given.items():
             # Whether `mode` and `others` fit is known only once the flags are added.
             needs_others = name == "mode" and isinstance(value, str) and plain_name(value) != "self"
-            TrainSettings.checked({name: value, **({"others": "greedy"} if needs_others else {})})
+            TrainSettings.checked({name: value, **({"others": "random"} if needs_others else {})})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return given

@@ -1,19 +1,15 @@
 """Starting and resuming runs, one at a time or several seeds side by side."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...agents.networks.run_files import seeds_in
-from ...agents.single_seat.cast import check_own_seats
 from ...agents.specs import (
     AgentsLike,
-    Entrant,
     carried,
-    entrant,
-    entrants,
     factory_behind,
     load,
     spec_of,
@@ -27,24 +23,22 @@ from ...common.ray_cluster import Needs
 from ...common.showing import Part, Picture, Shown
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...evaluation.provenance import Provenance, provenance_of
 from ...evaluation.results import results_table
-from ..rewards import Reward
+from ..minibatch import Loss
+from .checkpoints import best_checkpoint
 from .folder import RunFolder
+from .own_code import Callback, Model, OwnCode
+from .plan import Plan, make_plan
 from .settings import (
     TrainSettings,
     check_room,
-    read_config,
-    shape_of,
-    split_settings,
-    tuned_settings,
 )
 from .validation import results_in
 
 
 @dataclass(frozen=True, repr=False)
 class Run(Shown):
-    """A finished run. As a path it is its folder, so it names an agent too.
+    """A run that has finished, or that its callback stopped. As a path, it names an agent too.
 
     Attributes:
         folder: Where it is kept.
@@ -95,16 +89,6 @@ class Run(Shown):
         return [table, *drawn, where]
 
 
-class _Plan(NamedTuple):
-    game: Game
-    settings: TrainSettings
-    others: list[Entrant]
-    folder: RunFolder
-    resume: bool
-    start: Entrant | None  # what `start_from` names, loaded
-    inherited: Provenance | None  # from that
-
-
 def require_training() -> None:
     require_extra("train", "Training", "torch", "stable_baselines3", "sb3_contrib", "tensorboard")
 
@@ -114,6 +98,9 @@ def train(
     out: PathLike,
     *,
     others: AgentsLike | None = None,
+    model: Model | str | None = None,
+    loss: Loss | str | None = None,
+    callback: Callback | None = None,
     config: PathLike | None = None,
     resume: bool = False,
     progress: bool = True,
@@ -125,6 +112,12 @@ def train(
         game: A name, a preset, a board file or a `Game`.
         out: The run's folder.
         others: Opponents or partners. By default it learns by self-play.
+        model: In place of our network, a class or function, or its `"module:name"`. It is called
+            with the game, and makes a torch module from observations to `(logits, values)`. One
+            with a `memory_size` takes `(observations, memory)`, and returns the new memory last.
+        loss: `loss(model, batch)` returns a term to add to PPO's, from a `Minibatch`.
+        callback: Called after each checkpoint is saved, with its entry of `Run.history`, and the
+            run's `seed` and `folder`. If it returns False or raises, the run stops there.
         config: A TOML file of training settings.
         resume: Whether to carry on from the folder's checkpoint.
         progress: Whether to show a progress bar on a terminal.
@@ -140,7 +133,8 @@ def train(
         >>> list(run.best["with"])
         ['random', 'greedy', 'tactician']
     """
-    plan = _plan(game, out, others, config, resume, settings)
+    require_training()
+    plan = make_plan(game, out, others, OwnCode(model, loss, callback), config, resume, settings)
     steps = plan.settings.steps + plan.settings.population * plan.settings.population_steps
     with progress_bar(f"training {plan.game.label}", steps, progress) as report:
         return _carry_out(plan, report)
@@ -152,6 +146,9 @@ def train_seeds(
     seeds: Iterable[int],
     *,
     others: AgentsLike | None = None,
+    model: Model | str | None = None,
+    loss: Loss | str | None = None,
+    callback: Callback | None = None,
     config: PathLike | None = None,
     resume: bool = False,
     workers: int | None = None,
@@ -166,6 +163,9 @@ def train_seeds(
         out: The folder for all the runs.
         seeds: Different whole numbers.
         others: Opponents or partners. By default it learns by self-play.
+        model: As for `train`.
+        loss: As for `train`.
+        callback: As for `train`. It is called in the process that trains the seed.
         config: A TOML file of training settings.
         resume: Whether to carry on from each folder's checkpoint.
         workers: How many runs train at once. By default enough to use every core.
@@ -181,7 +181,8 @@ def train_seeds(
         >>> [run.folder.name for run in training.train_seeds("alfea", "study", [0, 1], **quick)]
         ['seed-0', 'seed-1']
     """
-    seeds = _checked_seeds(seeds)
+    require_training()
+    seeds, code = _checked_seeds(seeds), OwnCode(model, loss, callback)
     if "seed" in settings:
         raise InputError("give seeds in place of seed, not both")
     root = user_path(out).absolute()
@@ -189,8 +190,8 @@ def train_seeds(
         RunFolder(root).check_free_for_seeds()
     # Each folder is checked here. A worker resumes whatever it finds, as it may be a second try.
     plans = [
-        _plan(
-            game, root / f"seed-{seed}", others, config, resume, {**settings, "seed": seed}
+        make_plan(
+            game, root / f"seed-{seed}", others, code, config, resume, {**settings, "seed": seed}
         )._replace(resume=True)
         for seed in seeds
     ]
@@ -199,7 +200,7 @@ def train_seeds(
     if not ray:
         workers = min(workers or max(usable_cores() // shared.threads, 1), len(seeds))
         check_room(game, shared, workers)
-    travelling = [carried(other, game) for other in plans[0].others]
+    travelling = tuple(carried(other, game) for other in plans[0].others)
     plans = [plan._replace(others=travelling) for plan in plans]
     for other in [] if resume else travelling:
         load(other, game)  # so that a wrong one is refused before any worker starts
@@ -238,59 +239,14 @@ def _checked_seeds(given: Iterable[int]) -> list[int]:
     return seeds
 
 
-def _plan(
-    game: registry.GameLike,
-    out: PathLike,
-    others: AgentsLike | None,
-    config: PathLike | None,
-    resume: bool,
-    changes: Mapping[str, Any],
-) -> _Plan:
-    require_training()
-    (game, changes), folder = split_settings(game, changes), RunFolder(out)
-    given = {**(read_config(config) if config is not None else {}), **changes}
-    named = None if others is None else entrants(others)
-    if named:
-        given["others"] = [_as_text(other) for other in named]
-    # With nothing to resume, --resume starts the run: a kill may have come before its first file.
-    resume = resume and folder.description.exists()
-    if resume:
-        stored = folder.stored(game)["training"]
-        settings = TrainSettings.checked({**stored, **given})
-        folder.refuse_changes(stored, settings)
-    else:
-        folder.check_free()
-        settings = tuned_settings(game, given)
-    start = inherited = None
-    if settings.start_from and not folder.checkpoint.exists():
-        start = Entrant("", load(settings.start_from, game))
-        inherited = provenance_of(game, entrant(settings.start_from).source, start.source)
-        if not resume:
-            settings = tuned_settings(game, (shape_of(start.source) or {}) | given)
-    check_room(game, settings)
-    check_own_seats(game, settings.own_seats)
-    if settings.mode == "self" and settings.own_seats != (1,):
-        raise InputError("own_seats needs `others` or `population` for the rest of the seats")
-    Reward(game, settings.shaping, likes=settings.likes).check()
-    named = named or entrants(settings.others)
-    return _Plan(game, settings, named, folder, resume, start, inherited)
+def _carry_out(plan: Plan, report: Report = lambda steps: None) -> Run:
+    from .session import run_session
 
-
-def _as_text(other: Entrant) -> str:
-    """How the run's files name an agent. An object has only its label, so must be given again."""
-    if not isinstance(other.source, str):
-        return f"<{other.label}>"
-    return other.source if other.label == other.source else f"{other.label}={other.source}"
-
-
-def _carry_out(plan: _Plan, report: Report = lambda steps: None) -> Run:
-    from .session import best_checkpoint, run_session
-
-    history = run_session(*plan, report)
+    history = run_session(plan, report)
     return Run(plan.folder.path, plan.game, plan.settings, history, best_checkpoint(history))
 
 
-def _attempt(plan: _Plan) -> Run | InputError:
+def _attempt(plan: Plan) -> Run | InputError:
     """One seed's failure is handed back, so that the others are not cancelled."""
     try:
         return _carry_out(plan)

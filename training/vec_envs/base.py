@@ -34,13 +34,20 @@ class BatchVecEnv(VecEnv):
 
     render_mode: str | None = None
     metadata: dict[str, Any]
+    watches_others = False  # set it before the first reset, for the next two
+    others_actions: Array  # (streams, seats - 1) at the last step; see `Minibatch`
+
+    def others_observations(self) -> Array:
+        """(streams, seats - 1, size): what the seats after each stream's see now."""
+        by_seat, rows = self._shown
+        return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self._around(rows)[:, 1:], 0))
 
     def __init__(
         self, game: Game, streams: int, seed: int | None, reward: Reward | None, all_seats: bool
     ) -> None:
         self.game, self._reward, self.all_seats = game, reward or Reward(game), all_seats
         self._next_seed, self._restart = seed, True
-        self._lineage, self._resets = ReseedOnCopy(seeded=seed is not None), 0
+        self._reseeding, self._resets = ReseedOnCopy(seeded=seed is not None), 0
         self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
         self._progress, self._episodes = np.zeros(streams, np.float32), Episodes(streams)
@@ -110,21 +117,28 @@ class BatchVecEnv(VecEnv):
 
     def _observed(self, by_seat: Array, rows: Array) -> Array:
         """The streams' observations. `rows` are their places among all seats of all games."""
-        _, seats, size = by_seat.shape
-        if self.all_seats:
-            rows = (
-                rows[:, None] - rows[:, None] % seats + (rows[:, None] + np.arange(seats)) % seats
-            )
-        return np.asarray(by_seat.reshape(-1, size).take(rows, axis=0).reshape(len(rows), -1))
+        self._shown, places = (by_seat, rows), self._around(rows) if self.all_seats else rows
+        seen = by_seat.reshape(-1, by_seat.shape[2]).take(places, axis=0)
+        return np.asarray(seen.reshape(len(rows), -1))
+
+    def _note_actions(self, joint: Array, rows: Array) -> None:
+        """`joint` is (games, seats)."""
+        if self.watches_others:
+            self.others_actions = joint.take(self._around(rows)[:, 1:])
+
+    def _around(self, rows: Array) -> Array:
+        """(streams, seats): each stream's row, and those of the seats after it."""
+        own, seats = rows[:, None], self.game.num_players
+        return np.asarray(own - own % seats + (own + np.arange(seats)) % seats)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """One seed for all streams: s, s + 1, ... would give runs 0 and 1 the same games."""
         self._next_seed, self._restart = seed, True
-        self._lineage, self._resets = ReseedOnCopy(seeded=seed is not None), 0
+        self._reseeding, self._resets = ReseedOnCopy(seeded=seed is not None), 0
         return [seed] * self.num_envs
 
     def reset(self) -> Array:
-        self._lineage.begins(self._resets, "env.seed(...)")
+        self._reseeding.begins(self._resets, "env.seed(...)")
         self._resets += 1
         if self._restart:
             self._begin(self._next_seed)

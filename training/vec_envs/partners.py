@@ -42,15 +42,15 @@ class PartnersVecEnv(AccompaniedVecEnv):
         return np.asarray(self._step.masks.reshape(self._own.size, -1).take(self._rows, axis=0))
 
     def _seat_others(self, others: Sequence[Entrant]) -> None:
-        self._cast.set_others(others)
+        self._other_seats.set_others(others)
 
     def _first_stream(self) -> tuple[BatchEnv, int]:
         return self._batch, int(self._rows[0])
 
     def _begin(self, seed: int | None) -> None:
         self._batch = BatchEnv(self.game, len(self._own), seed, autoreset=False)
-        self._cast = OtherSeats(self.game, len(self._own), self.draw)
-        self._cast.set_others(self.others)
+        self._other_seats = OtherSeats(self.game, len(self._own), self.draw)
+        self._other_seats.set_others(self.others)
         self._rng = np.random.default_rng(derive_seed(seed_key(seed), "others"))
 
     def _start_games(self, streams: Array) -> Array:
@@ -60,13 +60,14 @@ class PartnersVecEnv(AccompaniedVecEnv):
         lots = self._rng.random(self._own[fresh].shape).argsort(axis=1)
         self._own[fresh] = lots < self._counts[fresh, None]
         self._rows = np.flatnonzero(self._own)
-        self._cast.deal(fresh, self._own[fresh], self._rng)
+        self._other_seats.deal(fresh, self._own[fresh], self._rng)
         return self._observed(self._step.observations, self._rows)
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         joint = np.zeros(self._own.shape, np.int64)
         joint.put(self._rows, actions)
-        self._cast.choose(self._step, np.ones(len(joint), np.bool_), joint, self._rng)
+        self._other_seats.choose(self._step, np.ones(len(joint), np.bool_), joint, self._rng)
+        self._note_actions(joint, self._rows)
         step = self._batch.step(joint)
         return (
             self._observed(step.observations, self._rows),

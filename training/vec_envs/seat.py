@@ -50,8 +50,9 @@ class SeatVecEnv(AccompaniedVecEnv):
             seed=seed,
             draw=self.draw,
             skip_forced=True,
-            observe_all=self.all_seats,
+            observe_all=self.all_seats or self.watches_others,
         )
+        self._games.notes_choices = self.watches_others
 
     def _start_games(self, streams: Array) -> Array:
         for _ in range(_MOST_IDLE_GAMES):
@@ -66,6 +67,7 @@ class SeatVecEnv(AccompaniedVecEnv):
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         games = self._games
         games.step(actions)
+        self._note_actions(games.first_choices, games.own_rows)
         outcome = self.reward.outcome(games.returns)[games.slots, games.seats]
         observations = self._observed(games.shown.observations, games.own_rows)
         return observations, outcome, games.over, games.truncated

@@ -53,6 +53,7 @@ class TeamVecEnv(BatchVecEnv):
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         seats = self.game.num_players
+        self._note_actions(actions, self._rows)
         step = self._batch.step(actions.reshape(-1, seats))
         return (
             self._observed(step.observations, self._rows),

@@ -25,7 +25,7 @@ ADVANTAGES = 2  # their row among the `columns`
 _ILLEGAL_LOGIT = -1e8  # as MaskablePPO has it
 
 
-class Minibatch(NamedTuple):
+class Samples(NamedTuple):
     inputs: Tensor  # (rows, width)
     penalties: Tensor  # (actions, rows)
     actions: Tensor  # (1, rows)
@@ -142,7 +142,7 @@ class TensorBuffer(MaskableRolloutBuffer):
         self.full = self.pos == self.buffer_size
 
     def columns(self) -> Tensor:
-        """(4, steps * envs): the numbers of each `Minibatch`, sent to the device once an update."""
+        """(4, steps * envs): the numbers of each `Samples`, sent to the device once an update."""
         numbers = torch.as_tensor(np.stack([self.values, self.advantages, self.returns]))
         return torch.cat([self.chosen_log_probabilities[None], numbers.to(self.device)]).flatten(1)
 
@@ -154,9 +154,9 @@ class TensorBuffer(MaskableRolloutBuffer):
         rows = torch.as_tensor(steps * self.n_envs + envs, device=self.device)
         yield from torch.split(rows, batch_size or len(rows))
 
-    def minibatch(self, rows: Tensor, numbers: Tensor) -> Minibatch:
+    def minibatch(self, rows: Tensor, numbers: Tensor) -> Samples:
         """`numbers` is the `columns` of these rows."""
-        return Minibatch(
+        return Samples(
             self.inputs.flatten(0, 1).index_select(0, rows).to(self.products),
             self.penalties.flatten(0, 1).index_select(0, rows).T,
             self.chosen.flatten().index_select(0, rows)[None],

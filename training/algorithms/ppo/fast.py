@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +24,7 @@ from .buffer import ADVANTAGES, TensorBuffer
 from .obstacles import obstacle_in
 
 PRECISIONS = ("auto", "float32", "bfloat16")
+Chooser = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 _ROWS_AT_ONCE = 2048  # so that the critic's layers stay in the processor's cache
 
 
@@ -138,13 +139,13 @@ class FastPPO(MaskablePPO):
                 env, started, self.rollout_buffer, n_rollout_steps, use_masking
             )
         with self._playing() as player:
-            stacks = self._stacks(player, rollout_buffer)
+            choose = self._chooser(player, rollout_buffer)
             # Callbacks read these locals by name.
             for n_steps in range(n_rollout_steps):  # noqa: B007
                 action_masks = np.asarray(env.env_method("action_masks")) if use_masking else None
-                inputs = self._inputs(player, rollout_buffer, action_masks)
+                inputs = player.inputs(self._last_obs)
                 obs_tensor, penalties = rollout_buffer.stage(inputs, action_masks, self._last_obs)
-                chosen, log_probs = stacks.sample(obs_tensor, penalties)
+                chosen, log_probs = choose(obs_tensor, penalties)
                 actions = chosen.cpu().numpy()
                 new_obs, rewards, dones, infos = env.step(actions)
                 self.num_timesteps += env.num_envs
@@ -153,6 +154,7 @@ class FastPPO(MaskablePPO):
                     return False
                 rewards = np.array(rewards, np.float32)  # an env may pay whole numbers
                 self._close_episodes(player, rewards, np.flatnonzero(dones).tolist(), infos)
+                self._after_step(rollout_buffer)
                 rollout_buffer.add_step(chosen, log_probs, rewards, self._last_episode_starts)
                 self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
         self._estimate_advantages(rollout_buffer)
@@ -178,9 +180,12 @@ class FastPPO(MaskablePPO):
         """The policy that plays a rollout."""
         return contextlib.nullcontext(self.policy)
 
-    def _inputs(self, player: FastPolicy, buffer: TensorBuffer, masks: Array | None) -> Tensor:
-        """What the first layers take at this step of the rollout."""
-        return player.inputs(self._last_obs)
+    def _chooser(self, player: FastPolicy, buffer: TensorBuffer) -> Chooser:
+        """From a step's inputs and penalties to each stream's action and its log-probability."""
+        return self._stacks(player, buffer).sample
+
+    def _after_step(self, buffer: TensorBuffer) -> None:
+        """For a subclass that keeps more of each step."""
 
     def _values(
         self, player: FastPolicy, observations: Any, streams: list[int] | None = None
@@ -190,9 +195,6 @@ class FastPPO(MaskablePPO):
 
     def _stacks(self, policy: FastPolicy, buffer: TensorBuffer) -> Stacks:
         return policy.stacks(buffer.inputs.shape[-1], buffer.products)
-
-    def _minibatches(self, buffer: TensorBuffer) -> Iterator[Tensor]:
-        return buffer.shuffled(self.batch_size)
 
     def _summed_gradients(
         self,
@@ -211,9 +213,9 @@ class FastPPO(MaskablePPO):
 
     def _update(self, buffer: TensorBuffer, weights: objective.Weights) -> None:
         self.policy.optimizer.zero_grad()  # it may hold parameters that PPO's loss does not reach
-        stacks, columns, figures = self._stacks(self.policy, buffer), buffer.columns(), []
+        columns, figures = buffer.columns(), []
         for _ in range(self.n_epochs):
-            figures.append(self._run_epoch(buffer, columns, stacks, weights))
+            figures.append(self._run_epoch(buffer, columns, weights))
             self._n_updates += 1
             if self._has_drifted(figures[-1][-1]):
                 break
@@ -254,15 +256,13 @@ class FastPPO(MaskablePPO):
         buffer.values[:] = values.view(buffer.values.shape).cpu().numpy()
 
     def _run_epoch(
-        self, buffer: TensorBuffer, columns: Tensor, stacks: Stacks, weights: objective.Weights
+        self, buffer: TensorBuffer, columns: Tensor, weights: objective.Weights
     ) -> list[Tensor]:
         """Returns each minibatch's `objective.FIGURES`."""
+        stacks = self._stacks(self.policy, buffer)
         figures, (gradient, learning) = [], stacks.shared_gradient()
-        for rows in self._minibatches(buffer):
-            numbers = columns.index_select(1, rows)
-            if self.normalize_advantage and len(rows) > 1:
-                spread, mean = torch.std_mean(numbers[ADVANTAGES])
-                numbers[ADVANTAGES].sub_(mean).div_(spread + 1e-8)
+        for rows in buffer.shuffled(self.batch_size):
+            numbers = self._numbers(columns, rows)
             means = self._summed_gradients(buffer, rows, numbers, stacks, weights).div_(len(rows))
             figures.append(means[len(gradient) :].clone())
             if self._has_drifted(figures[-1]):
@@ -273,6 +273,13 @@ class FastPPO(MaskablePPO):
             self.policy.optimizer.step()
             stacks.refresh()
         return figures
+
+    def _numbers(self, columns: Tensor, rows: Tensor) -> Tensor:
+        numbers = columns.index_select(1, rows)
+        if self.normalize_advantage and len(rows) > 1:
+            spread, mean = torch.std_mean(numbers[ADVANTAGES])
+            numbers[ADVANTAGES].sub_(mean).div_(spread + 1e-8)
+        return numbers
 
     def _has_drifted(self, figures: Tensor) -> bool:
         divergence = figures[objective.FIGURES.index("approx_kl")]

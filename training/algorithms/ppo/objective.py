@@ -1,12 +1,14 @@
-"""PPO's loss and its gradient, worked out by hand. A test holds both to MaskablePPO's."""
+"""PPO's loss, and for plain networks its gradient by hand. Tests hold both to MaskablePPO's."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from ...models.policies import Stacks
-from .buffer import Minibatch
+from .buffer import Samples
 
 # What `gradients` sums over its rows, after the gradients themselves.
 FIGURES = ("policy_gradient_loss", "entropy_loss", "value_loss", "approx_kl", "clip_fraction")
@@ -19,7 +21,23 @@ class Weights(NamedTuple):
     vf_coef: float
 
 
-def gradients(stacks: Stacks, batch: Minibatch, weights: Weights) -> Tensor:
+def loss(
+    log_probabilities: Tensor, values: Sequence[Tensor], batch: Samples, weights: Weights
+) -> tuple[Tensor, Tensor]:
+    """From (actions, rows) log-probabilities and each critic's values: the loss, and `FIGURES`."""
+    log_ratio = log_probabilities.gather(0, batch.actions)[0] - batch.old_log_probabilities
+    ratio = log_ratio.exp()
+    clipped = ratio.clamp(1 - weights.clip_range, 1 + weights.clip_range)
+    policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
+    entropy_loss = (log_probabilities.softmax(0) * log_probabilities).sum() / len(ratio)
+    value_loss = torch.stack([mse_loss(one, batch.returns) for one in values]).sum()
+    with torch.no_grad():
+        drift = (ratio - 1 - log_ratio).mean(), (clipped != ratio).float().mean()
+        figures = torch.stack([policy_loss, entropy_loss, value_loss, *drift])
+    return policy_loss + weights.ent_coef * entropy_loss + weights.vf_coef * value_loss, figures
+
+
+def gradients(stacks: Stacks, batch: Samples, weights: Weights) -> Tensor:
     """One flat tensor: the gradient of the loss summed over these rows, and then `FIGURES`."""
     log_probabilities, layers = stacks.log_probabilities(batch.inputs, batch.penalties)
     probabilities = log_probabilities.softmax(0)  # `exp` is slow on the illegal ones

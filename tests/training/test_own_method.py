@@ -1,0 +1,244 @@
+"""`train` with a model, a loss and a callback of the user's own."""
+
+import functools
+import json
+import shutil
+
+import numpy as np
+import own_agents
+import own_models
+import pytest
+import torch
+from safetensors.torch import load_file
+from spellrace import agents, envs, evaluation, training
+from spellrace.agents.specs import Entrant
+from spellrace.cli.main import main
+from spellrace.training.runs.learner import Learner, training_conditions
+from spellrace.training.runs.own_code import OwnCode
+from spellrace.training.runs.settings import tuned_settings
+from support import decisions, python
+from torch import nn
+
+TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 384}
+OWN = {"model": own_models.Plain, "loss": own_models.next_seats_action}
+WITHOUT_TORCH = """
+import json, sys
+sys.modules.update(dict.fromkeys(["torch", "own_models", "stable_baselines3"]))
+from spellrace import evaluation, training
+folder = sys.argv[1]
+training.export(f"{folder}/seed-1", f"{folder}/shared.onnx")
+methods = {"run": folder, "file": f"{folder}/shared.onnx"}
+result = evaluation.benchmark("alfea_team-v1", methods, games=256, out=f"{folder}/results")
+print(json.dumps(result.methods))
+"""
+
+
+def tiny(game, out, steps=768, **settings):
+    return training.train(game, out, steps=steps, **TINY | settings)
+
+
+def last_bytes(run):
+    return (run.folder / "last.safetensors").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    options = [f"--option={name}={value}" for name, value in TINY.items()]
+    own = ["--model=own_models:Plain:width=24", "--loss=own_models:next_seats_action:weight=0.5"]
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["train", "alfea", f"--out={folder}", "--seeds=0,1", "--steps=768", *own, *options])
+    return folder
+
+
+def test_such_runs_are_a_method_with_steps_and_curves_where_there_is_no_torch(study, tmp_path):
+    folder = shutil.copytree(study, tmp_path / "study")
+    run, file = json.loads(python(WITHOUT_TORCH, folder))
+    assert (run["steps"], file["steps"], run["cautions"]) == (768, 768, [])
+    assert [point["steps"] for point in run["curve"]] == [0, 384, 768]
+    assert file["score"] == run["seeds"][1]["score"]
+    assert b"own_models.py" not in (folder / "shared.onnx").read_bytes()
+
+
+def test_the_stored_graph_has_the_trained_modules_logits_and_values(study):
+    game, (seen, masks) = envs.load("alfea"), decisions("alfea", steps=3)
+    module, stored = own_models.Plain(game, 24), load_file(study / "seed-0/checkpoint.safetensors")
+    module.load_state_dict({name: stored[f"policy.module.{name}"] for name in module.state_dict()})
+    logits, values, _ = (part.detach().numpy() for part in module(torch.tensor(seen)))
+    last, first = (agents.load(f"{study}/seed-0@{tag}", game) for tag in ("last", 0))
+    np.testing.assert_allclose(last.forward(seen, masks).logits, logits, atol=1e-5)
+    np.testing.assert_allclose(last.values(seen), values[:, 0], atol=1e-5)
+    assert np.abs(first.values(seen) - values[:, 0]).max() > 0.01
+
+
+def test_a_run_resumes_by_its_own_names_and_starts_another(study, tmp_path):
+    folder = shutil.copytree(study / "seed-0", tmp_path / "run")
+    run = training.train("alfea", folder, resume=True, steps=1152)
+    assert [entry["steps"] for entry in run.history] == [384, 768, 1152]
+    again = tiny("alfea", tmp_path / "on", 384, model=run.settings.model, start_from=run, seed=5)
+    seen = decisions("alfea", steps=2)
+    started, source = agents.load(f"{again.folder}@0", "alfea"), agents.load(run, "alfea")
+    np.testing.assert_array_equal(started.logits(*seen), source.logits(*seen))
+    assert evaluation.benchmark("alfea_team-v1", again, games=4).methods[0]["steps"] == 1152 + 384
+    with pytest.raises(envs.InputError, match="only with that `model`"):
+        tiny("alfea", tmp_path / "ours", start_from=run)
+
+
+def test_an_edited_model_does_not_resume(study, tmp_path, monkeypatch):
+    folder, forward = shutil.copytree(study / "seed-0", tmp_path / "run"), own_models.Plain.forward
+    monkeypatch.setattr(own_models.Plain, "forward", lambda self, seen: forward(self, 2 * seen))
+    with pytest.raises(envs.InputError, match="its model has been edited"):
+        training.train("alfea", folder, resume=True, steps=1152)
+
+
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        ("alfea", {"population": 1, "population_steps": 384, "own_seats": [1, 2]}),
+        ("spellbook", {"mode": "pool", "central_critic": True, "threads": 2}),
+    ],
+)
+def test_a_recurrent_model_that_its_callback_stops_resumes_to_the_same_weights(
+    game, settings, tmp_path
+):
+    settings, seen = settings | OWN | {"model": own_models.Remembering}, []
+    whole = tiny(game, tmp_path / "whole", callback=seen.append, **settings)
+    assert [entry["steps"] for entry in seen] == [entry["steps"] for entry in whole.history]
+    assert (seen[0]["seed"], seen[0]["folder"]) == (0, whole.folder)
+    assert len(tiny(game, tmp_path / "cut", callback=lambda _: False, **settings).history) == 1
+    assert last_bytes(training.train(game, tmp_path / "cut", resume=True)) == last_bytes(whole)
+    assert agents.load(whole, game).memory_size == 6
+
+
+def test_a_callback_that_raises_loses_nothing(tmp_path):
+    class PrunedError(Exception):
+        pass
+
+    def prune(entry):
+        assert agents.load(f"{entry['folder']}@{entry['steps']}", "alfea")
+        raise PrunedError
+
+    with pytest.raises(PrunedError):
+        tiny("alfea", tmp_path, callback=prune)
+    assert len(training.train("alfea", tmp_path, resume=True).history) == 2
+
+
+def batches_of(game, loaded=(), **settings):
+    game, found = envs.load(game), []
+
+    def keep(model, batch):
+        found.append(batch)
+        return 0 * batch.logits.sum()
+
+    settings = tuned_settings(game, TINY | {"epochs": 1, "learning_rate": 0} | settings)
+    with training_conditions():
+        learner = Learner(
+            game, settings, [Entrant("other", one) for one in loaded], OwnCode(loss=keep)
+        )
+        learner.learn(1, lambda steps: None)
+    (batch,) = found
+    return game, training.Minibatch(*(part.detach().numpy() for part in batch[:-1]), ())
+
+
+def test_in_self_play_the_loss_sees_each_other_seats_own_decision():
+    _, batch = batches_of("alfea")
+    made = {
+        (seen.tobytes(), action)
+        for seen, action in zip(batch.observations, batch.actions, strict=True)
+    }
+    others = zip(
+        batch.others_observations.reshape(-1, 97), batch.others_actions.ravel(), strict=True
+    )
+    assert {(seen.tobytes(), action) for seen, action in others} == made
+    assert batch.masks[np.arange(len(batch.actions)), batch.actions].all()
+
+
+@pytest.mark.parametrize("own_seats", [1, [1, 1]])
+def test_among_partners_it_sees_what_they_held_and_chose_from_the_next_seat_on(own_seats):
+    game, batch = batches_of("alfea", [own_agents.Lowest()], others="other", own_seats=own_seats)
+    seats = batch.others_observations[..., game.layout["seat"]].argmax(axis=2)
+    own = batch.observations[:, game.layout["seat"]].argmax(axis=1)
+    assert (seats == (own[:, None] + [1, 2, 3]) % 4).all()
+    lowest, played = (
+        (batch.others_observations[..., game.layout["hand"]] > 0).argmax(axis=2),
+        batch.others_actions < 6,
+    )
+    assert played.mean() > 0.5
+    assert (batch.others_actions == lowest)[played].all()
+
+
+def test_where_seats_take_turns_it_sees_the_opponents_next_real_choice():
+    _, batch = batches_of("spellbook", [own_agents.Highest()], others="other")
+    chosen = set(batch.others_actions.ravel().tolist())
+    assert {-1, 2} < chosen  # none, and striking second
+    assert not chosen & {0, 1}  # it rolls only when it must, and never strikes first
+
+
+def test_a_loss_that_adds_nothing_learns_as_the_hand_derived_gradient_does(tmp_path):
+    def nothing(model, batch):
+        return 0 * batch.values.sum()
+
+    runs = [
+        tiny("alfea", tmp_path / str(at), 384, loss=loss, hidden=[16], epochs=2, batch_size=128)
+        for at, loss in enumerate((None, nothing))
+    ]
+    by_hand, by_autograd, first = (
+        agents.load(one, "alfea").tensors() for one in (*runs, f"{runs[0].folder}@0")
+    )
+    for name, weights in by_hand.items():
+        assert (
+            np.abs(weights - by_autograd[name]).mean() < 0.05 * np.abs(weights - first[name]).mean()
+        )
+    with pytest.raises(envs.InputError, match="pass loss= again"):
+        training.train("alfea", runs[1], resume=True)
+
+
+def test_the_added_loss_is_learned(tmp_path):
+    errors = []
+
+    def watched(model, batch):
+        errors.append(term := own_models.next_seats_action(model, batch))
+        return term
+
+    options = {"others": own_agents.Highest(), "learning_rate": 0.02, "checkpoint_steps": 3840}
+    options |= {"batch_size": 96}
+    tiny("alfea", tmp_path, 384 * 10, model=own_models.Plain, loss=watched, **options)
+    assert errors[-1] < 1.7 < 1.85 < errors[0]  # knowing nothing, it is the log of 7
+
+
+class Faulty(own_models.Plain):
+    def __init__(self, game, change):
+        super().__init__(game)
+        self.change = change
+
+    def forward(self, observations):
+        return self.change(*super().forward(observations)[:2])
+
+
+def faulty(change):
+    return functools.partial(Faulty, change=change)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"model": faulty(lambda logits, values: logits)}, r"must return \(logits, values\)"),
+        ({"model": faulty(lambda logits, values: (values, logits))}, r"logits of shape \(16, 7\)"),
+        ({"model": faulty(lambda x, v: (x if x.sum() > 0 else -x, v))}, "cannot be stored as ONNX"),
+        ({"model": faulty(lambda x, v: (x + torch.randn_like(x), v))}, "cannot be stored as ONNX"),
+        ({"model": nn.Linear(97, 7)}, "give the class Linear"),
+        ({"model": lambda game: "net"}, "must make a torch.nn.Module"),
+        ({"model": "own_models:Plane"}, "model 'own_models:Plane' cannot be imported"),
+        ({"model": "own_models:Plain:depth=2"}, "depth"),
+        ({"model": "Plain"}, "module:name"),
+        ({"model": own_models.Plain, "memory": 8}, "has its own layers"),
+        ({"loss": lambda model, batch: batch.values}, "one number"),
+        ({"loss": lambda model, batch: batch.values.sum() / 0}, "loss returned"),
+        ({"loss": own_models.next_seats_action, "learner": "stock"}, "learner=fast"),
+        ({"callback": 3}, "must be a function"),
+    ],
+)
+def test_a_slip_is_named_and_leaves_the_folder_free(settings, words, tmp_path):
+    with pytest.raises(envs.InputError, match=words):
+        tiny("alfea", tmp_path, **settings)
+    assert not [*tmp_path.rglob("*.json"), *tmp_path.rglob("*.safetensors")]

@@ -1,0 +1,101 @@
+"""A run folder from a trainer that is not ours."""
+
+import numpy as np
+import pytest
+import torch
+from spellrace import agents, envs, evaluation, training
+from support import decisions, random_network
+from torch import nn
+
+GAME = envs.load("alfea")
+
+
+def writer(out, **options):
+    return training.RunWriter(out, GAME, evaluation_games=8, **options)
+
+
+def row_of(agent, task="alfea_team-v1", **options):
+    return evaluation.benchmark(task, {"mine": agent}, games=8, **options).methods[0]
+
+
+class WithLstm(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.actor, self.critic = nn.LSTM(97, 5), nn.Linear(5, 7), nn.Linear(5, 1)
+
+    def forward(self, observations, mask, state=None):
+        hidden, state = self.lstm(observations[None], state)
+        return self.actor(hidden[0]).masked_fill(~mask, -torch.inf), self.critic(hidden[0]), state
+
+
+def test_each_checkpoint_plays_as_the_module_did_then(tmp_path):
+    torch.manual_seed(0)
+    module, run, played = WithLstm(), writer(tmp_path), {}
+    for steps in (100, 200):
+        run.checkpoint(module, steps)
+        played[steps] = evaluation.match(GAME, module, 200).to_dict()["results"]
+        with torch.no_grad():
+            for weight in module.parameters():
+                weight.add_(torch.randn_like(weight))
+    assert played[100] != played[200]
+    for steps, results in played.items():
+        assert evaluation.match(GAME, f"{tmp_path}@{steps}", 200).to_dict()["results"] == results
+    assert agents.load(run, GAME).values(decisions(GAME, steps=1)[0]).shape == (256,)
+
+
+def test_a_change_that_is_no_weight_is_stored_too(tmp_path):
+    class Cooling(nn.Linear):
+        temperature = 1.0
+
+        def forward(self, observations):
+            return super().forward(observations) / self.temperature
+
+    module, run, seen = Cooling(97, 7), writer(tmp_path), decisions(GAME, steps=1)
+    run.checkpoint(module, 1)
+    module.temperature = 0.5
+    run.checkpoint(module, 2)
+    warm, cool = (agents.load(f"{tmp_path}@{steps}", GAME) for steps in (1, 2))
+    np.testing.assert_allclose(cool.logits(*seen), 2 * warm.logits(*seen), atol=1e-5)
+    assert not hasattr(cool, "values")
+
+
+def test_its_seeds_are_a_method_with_curves_that_is_held_to_the_budget(tmp_path):
+    for seed, rate in enumerate((0.1, 0.1, 0.2)):
+        run = writer(tmp_path / f"runs/seed-{seed}", steps=5_000_000, hyperparameters={"lr": rate})
+        for steps in (0, 2_000_000, 5_000_000)[: 2 if seed == 0 else 3]:
+            run.checkpoint(random_network(GAME, seed + steps), steps)
+    row = row_of(tmp_path / "runs", out=tmp_path / "results")
+    assert (row["steps"], row["over_budget"], len(row["seeds"])) == (5_000_000, True, 3)
+    assert [point["steps"] for point in row["curve"]] == [0, 2_000_000]
+    unfinished, other = row["cautions"]
+    assert "seed-0 is unfinished" in unfinished
+    assert "seed-2 has other settings" in other
+    assert (tmp_path / "runs/seed-1/learning_curve.png").exists()
+
+
+def test_what_it_started_from_and_trained_among_is_declared(tmp_path):
+    run = writer(tmp_path, start_from="champion", others="stranger:name=echo")
+    assert "stranger:name=echo" in run.checkpoint(random_network(GAME), 10)["with"]
+    row = row_of(run, "alfea_strangers-v1")
+    assert (row["steps"], row["held_out"]) == (48_005_130, ["echo"])
+
+
+def test_it_resumes_with_its_best_and_overwrites_nothing(tmp_path):
+    first = writer(tmp_path, others={"My Bot": "polite"})
+    first.checkpoint(agents.load("champion", GAME), 10)
+    with pytest.raises(envs.InputError, match="already holds a run"):
+        writer(tmp_path)
+    with pytest.raises(envs.InputError, match="your own trainer"):
+        training.train(GAME, tmp_path, resume=True)
+    with pytest.raises(envs.InputError, match="other settings"):
+        writer(tmp_path, resume=True)
+    second = writer(tmp_path, others={"My Bot": "polite"}, resume=True)
+    with pytest.raises(envs.InputError, match="at least 11"):
+        second.checkpoint(random_network(GAME), 10)
+    second.checkpoint(random_network(GAME), 20)
+    assert [*first.history, second.history[1]] == second.history
+    assert len(agents.load(tmp_path, GAME).layers) == 3  # the champion's
+    with pytest.raises(envs.InputError, match="another trainer"):
+        first.checkpoint(random_network(GAME), 30)
+    with pytest.raises(envs.InputError, match="only a network can be stored"):
+        second.checkpoint("greedy", 30)

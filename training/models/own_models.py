@@ -1,0 +1,104 @@
+"""A user's torch module as the policy that PPO trains."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+from torch.utils import _pytree as pytree
+
+from ...common import limits
+from ...common.errors import InputError
+from ...envs.engine.game import Game
+from .policies import FastPolicy, Steps, Unrolled
+from .tracing import Tracer
+
+
+class ModulePolicy(FastPolicy):
+    """`model(game)` makes the module, which sees the first of the env's values: the seat's own.
+
+    A `central` critic, of these widths, sees them all. The module's values are still trained.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        game: Game,
+        model: Callable[[Game], Any],
+        central: Sequence[int] | None,
+        **kwargs: Any,
+    ) -> None:
+        self.game, self._make, self._central_widths = game, model, central
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.module = self._make(self.game)
+        if not isinstance(self.module, nn.Module):
+            raise InputError(f"model must make a torch.nn.Module, not {type(self.module).__name__}")
+        self.name = type(self.module).__name__
+        if not any(one.requires_grad for one in self.module.parameters()):
+            raise InputError(f"{self.name} has no parameters to train")
+        self.memory = limits.MEMORY_SIZE.check(
+            "memory_size", getattr(self.module, "memory_size", 0), 0
+        )
+        self.central = None
+        if self._central_widths is not None:
+            self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
+        self.tracer = Tracer(self.game, self.module, self._played, self.memory, skips_forced=True)
+        self.tracer.try_out()  # which gives lazy layers their sizes
+        options: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **options)
+
+    def unroll(self, steps: Steps) -> Unrolled:
+        own = steps.inputs[..., : self.game.observation_size]
+        if not self.memory:
+            found = self._called(own.flatten(0, 1), None)
+        else:
+            each_step, memory = [], steps.memory
+            for seen, began, choosing in zip(own, steps.began, steps.choosing, strict=True):
+                found = self._called(seen, memory := memory.masked_fill(began, 0))
+                memory = torch.where(choosing, found.memory, memory)
+                each_step.append(found._replace(memory=memory))
+            found = pytree.tree_map(lambda *parts: _joined(parts), *each_step)
+        if self.central is None:
+            return found
+        central = self.central(steps.inputs.flatten(0, 1))[:, 0]
+        return found._replace(values=(central, *found.values))
+
+    def _played(
+        self, observations: Tensor, masks: Tensor, memory: Tensor | None
+    ) -> dict[str, Tensor]:
+        found = self._called(observations, memory)
+        outputs = {"logits": found.logits, "values": found.values[0]}
+        return outputs if memory is None else outputs | {"next_memory": found.memory}
+
+    def _called(self, observations: Tensor, memory: Tensor | None) -> Unrolled:
+        """The module's outputs, held to the shapes that they must have."""
+        rows, recurrent = observations.shape[0], memory is not None
+        answer = self.module(observations, memory) if recurrent else self.module(observations)
+        parts = list(answer) if isinstance(answer, tuple | list) else [answer]
+        if len(parts) < 2 + recurrent:
+            wanted = "(logits, values, memory)" if recurrent else "(logits, values)"
+            raise InputError(f"{self.name}.forward must return {wanted}, and returns {len(parts)}")
+        new_memory = parts.pop() if recurrent else observations[:, :0]
+        logits, values, *extras = parts
+        for what, tensor, shapes in (
+            ("logits", logits, [(rows, self.game.num_actions)]),
+            ("values", values, [(rows,), (rows, 1)]),
+            ("memory", new_memory, [(rows, self.memory)]),
+        ):
+            found = tuple(tensor.shape) if isinstance(tensor, Tensor) else type(tensor).__name__
+            if found not in shapes:
+                raise InputError(
+                    f"{self.name} must return {what} of shape {shapes[0]}, not {found}"
+                )
+        return Unrolled(logits, (values.flatten(),), new_memory, tuple(extras))
+
+
+def _joined(steps: Sequence[Any]) -> Any:
+    """An extra output that is one number a step, such as a penalty, becomes a vector."""
+    if not isinstance(steps[0], Tensor):
+        return steps[0]
+    return torch.cat([*steps]) if steps[0].ndim else torch.stack([*steps])

@@ -1,0 +1,95 @@
+"""Any trained agent, or a torch module, as one file to share."""
+
+from typing import Any
+
+from ...agents.networks import run_files
+from ...agents.networks.base import BaseNetwork
+from ...agents.networks.weights import read_weights, save_weights, stated_origin
+from ...agents.population import members_of
+from ...agents.specs import AgentLike, Entrant, entrant, file_behind, load
+from ...common.errors import InputError, require_extra
+from ...common.files import PathLike, check_writable, user_path
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+from ...evaluation.provenance import provenance_of
+
+_SUFFIXES = (".onnx", ".safetensors")
+
+
+def export(
+    agent: AgentLike,
+    out: PathLike,
+    game: registry.GameLike | None = None,
+    *,
+    overwrite: bool = False,
+    **settings: Any,
+) -> BaseNetwork:
+    """Write an agent as one file, which plays with neither torch nor your code.
+
+    The file names its game and settings, and keeps the steps and partners behind the agent, so a
+    benchmark charges it as it does the run.
+
+    Args:
+        agent: A run, one of its checkpoints, a weights file, a shipped network or a torch module.
+        out: The file to write, ending in `.onnx` or `.safetensors`.
+        game: What it plays. A run or a file says so itself.
+        overwrite: Whether that file may be replaced.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If the agent is no single network, or the file exists.
+
+    Examples:
+        >>> _ = training.export("champion", "mine.onnx", "wizard_race")
+        >>> evaluation.exploit("wizard_race", "mine.onnx").exploitability < 0.001
+        True
+    """
+    named, target = entrant(agent), user_path(out)
+    if target.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{target}: the file must end in {' or '.join(_SUFFIXES)}")
+    check_writable(target)
+    if target.exists() and not overwrite:
+        raise InputError(f"{target} exists. Choose another --out, or pass --overwrite")
+    game = registry.load(_game_of(named) if game is None else game, **settings)
+    loaded = load(named, game)
+    if len(members := members_of(loaded)) > 1:
+        raise InputError(f"{named.label} is {len(members)} agents: export one, as in RUN/seed-0")
+    network = Storable(game, skips_forced=False)(loaded)
+    # The file may travel without its run, so it says itself all that lies behind it.
+    behind = provenance_of(game, named.source, loaded).to_dict()
+    save_weights(target, network, stated_origin(loaded) | {"behind": behind})
+    return network
+
+
+class Storable:
+    """Turns agents into networks that a file can hold. A torch module is traced only once."""
+
+    def __init__(self, game: Game, skips_forced: bool) -> None:
+        self._game, self._skips_forced = game, skips_forced
+        self._module: Any = None
+
+    def __call__(self, agent: Any) -> BaseNetwork:
+        if isinstance(agent, BaseNetwork):
+            return agent
+        if not (hasattr(agent, "module") and hasattr(agent, "play")):
+            raise InputError(
+                f"{type(agent).__name__} is code, and only a network can be stored: a torch module "
+                "that returns logits, a `training.torch_agent` or an `agents.Network`"
+            )
+        require_extra("train", "Storing a torch module", "onnxscript")
+        from .tracing import Tracer
+
+        if agent.module is not self._module:
+            size, self._module = getattr(agent, "memory_size", 0), agent.module
+            self._tracer = Tracer(self._game, agent.module, agent.play, size, self._skips_forced)
+        return self._tracer.network()
+
+
+def _game_of(named: Entrant) -> Game:
+    if (path := file_behind(named.source)) is None:
+        raise InputError(f"{named.label} is no run or weights file here, so name its game: --game")
+    header, _ = read_weights(file := run_files.weight_files(path)[0])
+    try:
+        return registry.named(header.get("game"), header.get("settings"))
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None

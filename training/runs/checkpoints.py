@@ -1,0 +1,49 @@
+"""A run's checkpoints, whoever trains it: each is scored, and the best and the last are kept."""
+
+from typing import Any
+
+from ...agents.networks.base import BaseNetwork
+from ...agents.networks.weights import save_weights
+from .curve import draw_curve
+from .folder import RunFolder
+from .validation import Validation
+
+
+class Checkpoints:
+    """`origin` is what all the run's weight files say of it. With `keep`, each has a file."""
+
+    def __init__(
+        self, folder: RunFolder, validation: Validation, origin: dict[str, Any], keep: bool
+    ) -> None:
+        self._folder, self.validation, self._origin, self._keep = folder, validation, origin, keep
+        self.history: list[dict[str, Any]] = []
+        self.best: BaseNetwork
+
+    def keep_untrained(self, network: BaseNetwork) -> None:
+        if self._keep:
+            save_weights(self._folder.kept_checkpoint(0), network, {"steps": 0, **self._origin})
+
+    def add(self, network: BaseNetwork, steps: int) -> dict[str, Any]:
+        """Score it, and return its entry in the history. Nothing is written yet."""
+        self.history.append(entry := {"steps": steps, **self.validation(network)})
+        if best_checkpoint(self.history) is entry:
+            self.best = network
+        return entry
+
+    def publish(self, latest: BaseNetwork) -> None:
+        folder, last = self._folder, self.history[-1]
+        files = [
+            (folder.best, self.best, best_checkpoint(self.history)),
+            (folder.last, latest, last),
+        ]
+        files += [(folder.kept_checkpoint(last["steps"]), latest, last)] * self._keep
+        for path, network, entry in files:
+            own = {"steps": entry["steps"], "score": entry["score"], "run_steps": last["steps"]}
+            save_weights(path, network, own | self._origin)
+        folder.write_evaluations(self.history)
+        draw_curve(folder.curve, latest.game, self.history)
+
+
+def best_checkpoint(history: list[dict[str, Any]]) -> dict[str, Any]:
+    """The highest score; of equals, the latest."""
+    return sorted(history, key=lambda checkpoint: checkpoint["score"])[-1]

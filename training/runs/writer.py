@@ -1,0 +1,162 @@
+"""A run folder for a trainer that is not ours."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ...agents.networks.weights import load_weights
+from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, load
+from ...common.errors import InputError, differences, whole_number
+from ...common.files import PathLike
+from ...envs.engine import registry
+from ...evaluation.provenance import Provenance, provenance_of
+from ..models.sharing import Storable
+from .checkpoints import Checkpoints, best_checkpoint
+from .folder import RUN, RunFolder
+from .settings import TrainSettings
+from .validation import Validation
+
+
+class RunWriter:
+    """Gives a trainer of your own the folder that `train` writes, with checkpoints and steps.
+
+    The folder is then an agent, with learning curves in a benchmark and its steps held to the
+    budget. Folders named `seed-N` inside one folder are one method. As a path, this is its folder.
+
+    Args:
+        out: The run's folder.
+        game: A name, a preset, a board file or a `Game`.
+        steps: How many the run is to take, so that a benchmark can tell if it is unfinished.
+        seed: Your trainer's seed, which also fixes the evaluation. By default the N of `seed-N`.
+        others: The agents that it trains among. Checkpoints are scored among them too.
+        start_from: The agent whose weights or choices it began with, and whose steps it inherits.
+        hyperparameters: Any JSON. A benchmark points out seeds in which it differs.
+        evaluation_games: How many are played with each bot at a checkpoint.
+        skips_forced: Set it if the module has memory and never saw moves that leave no choice, as
+            in a `vec_env` with `others`. It then plays in the same way.
+        resume: Whether to add to the checkpoints of a run that is there.
+        **settings: Game settings to change.
+
+    Attributes:
+        game: The game.
+
+    Raises:
+        InputError: If an argument is wrong, or anything would be overwritten.
+
+    Examples:
+        >>> import torch
+        >>> writer = training.RunWriter("mine", "wizard_race", evaluation_games=10)
+        >>> writer.checkpoint(torch.nn.Linear(48, 5), steps=1000)["steps"]
+        1000
+        >>> evaluation.benchmark("wizard_race-v1", writer).methods[0]["steps"]
+        1000
+    """
+
+    def __init__(
+        self,
+        out: PathLike,
+        game: registry.GameLike,
+        *,
+        steps: int | None = None,
+        seed: int | None = None,
+        others: AgentsLike | None = None,
+        start_from: AgentLike = None,
+        hyperparameters: Mapping[str, Any] | None = None,
+        evaluation_games: int = 4096,
+        skips_forced: bool = False,
+        resume: bool = False,
+        **settings: Any,
+    ) -> None:
+        self.game, self._folder = registry.load(game, **settings), RunFolder(out)
+        if seed is None and (named := re.fullmatch(r"seed-(\d+)", self._folder.path.name)):
+            seed = int(named[1])
+        partners = [Entrant(one.label, load(one, self.game)) for one in entrants(others or [])]
+        labels = [label for label, _ in partners]
+        scoring = TrainSettings.checked(
+            {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games}
+        )
+        training = {
+            "steps": None if steps is None else whole_number("steps", steps, 1),
+            "seed": None if seed is None else scoring.seed,
+            "others": labels,
+            "hyperparameters": _as_json(hyperparameters or {}),
+        }
+        before = self._inherited(start_from).among(
+            provenance_of(self.game, None, agent) for _, agent in partners
+        )
+        self._facts: dict[str, Any] = {
+            "own_trainer": True,
+            "training": training,
+            "before": before.to_dict(),
+        }
+        self._checkpoints = Checkpoints(
+            self._folder, Validation(self.game, scoring, partners), self._facts, keep=True
+        )
+        self._storable, self._began = Storable(self.game, bool(skips_forced)), time.perf_counter()
+        if resume and self._folder.evaluations.exists():
+            self._restore()
+        elif not (resume and self._folder.description.exists() and self._is_own_run()):
+            self._folder.check_free()
+        self._is_described = self._folder.description.exists()
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """Each checkpoint's evaluation, as in `Run.history`."""
+        return list(self._checkpoints.history)
+
+    def checkpoint(self, module: Any, steps: int) -> dict[str, Any]:
+        """Score the module as it is now, store it, and return its entry in `history`.
+
+        Args:
+            module: A torch module that `torch_agent` takes, such an agent, or an `agents.Network`.
+                A second output of one number a row is kept as its `values`.
+            steps: How many decisions it has learned from in this run, in all seats together.
+        """
+        history, folder = self._checkpoints.history, self._folder
+        steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
+        network = self._storable(load(module, self.game))
+        with RUN.claimed(folder.path):
+            if not self._is_described:
+                folder.check_free()
+            elif folder.checkpointed_steps() != (history[-1]["steps"] if history else 0):
+                raise InputError(f"another trainer has written to {folder.path} meanwhile")
+            folder.describe(self.game, self._facts)
+            self._is_described = True
+            entry = self._checkpoints.add(network, steps)
+            entry["seconds"] = time.perf_counter() - self._began
+            self._checkpoints.publish(network)
+        return dict(entry)
+
+    def __fspath__(self) -> str:
+        return str(self._folder.path)
+
+    def _inherited(self, start_from: AgentLike) -> Provenance:
+        if start_from is None:
+            return Provenance()
+        named = entrant(start_from)
+        return provenance_of(self.game, named.source, load(named, self.game))
+
+    def _is_own_run(self) -> bool:
+        return bool(self._folder.stored(self.game).get("own_trainer"))
+
+    def _restore(self) -> None:
+        folder, checkpoints = self._folder, self._checkpoints
+        if not self._is_own_run():
+            raise InputError(f"{folder.path} is a run of `train`: only that can resume it")
+        stored, free = folder.stored(self.game), {"steps": None, "hyperparameters": None}
+        if changed := differences(stored["training"] | free, self._facts["training"] | free):
+            raise InputError(f"{folder.path} cannot resume with other settings: {changed[0]}")
+        self._facts["before"] = stored.get("before")
+        checkpoints.history = folder.read_evaluations()
+        best = best_checkpoint(checkpoints.history)["steps"]
+        checkpoints.best = load_weights(folder.kept_checkpoint(best), self.game)
+        self._began -= checkpoints.history[-1]["seconds"]
+
+
+def _as_json(hyperparameters: Mapping[str, Any]) -> Any:
+    try:
+        return json.loads(json.dumps(dict(hyperparameters), allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"hyperparameters must be a table that JSON can hold: {error}") from None
