@@ -1,4 +1,4 @@
-"""The release that today's code is timed beside, taken from the repository's history."""
+"""The releases that today's code is timed beside, taken from the repository's history."""
 
 import atexit
 import functools
@@ -9,20 +9,20 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-COMMIT = "c1fdbc9"
+COMMIT, LAST_RELEASE = "c1fdbc9", "5866481"
 
 
 @functools.cache
-def environment() -> dict[str, str]:
+def environment(commit: str = COMMIT) -> dict[str, str]:
     """The variables under which `import spellrace` finds it, with a cache of its own."""
     archive = subprocess.run(
-        ["git", "archive", "--prefix=spellrace/", COMMIT],
+        ["git", "archive", "--prefix=spellrace/", commit],
         cwd=Path(__file__).parents[1],
         capture_output=True,
     )
     if archive.returncode:
         raise SystemExit(
-            f"this section needs a clone that holds {COMMIT}: {archive.stderr.decode()}"
+            f"this section needs a clone that holds {commit}: {archive.stderr.decode()}"
         )
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)

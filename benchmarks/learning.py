@@ -4,14 +4,13 @@ import itertools
 import shutil
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import probes
 import torch
 from spellrace import envs, evaluation, training
-from spellrace.training import session
 from spellrace.training.learner import Learner, training_conditions
+from spellrace.training.run_folder import RunFolder
 from spellrace.training.settings import tuned_settings
 from timing import rate
 
@@ -19,25 +18,54 @@ _GAMES, _SEED = 100_000, 2026
 _STRETCH = 12 * 2**15  # whole rollouts, and as many as lie between two checkpoints of a usual run
 
 
+class Mlp(torch.nn.Module):
+    """The default network, as a user would write it for `model=`."""
+
+    def __init__(self, game: envs.Game) -> None:
+        super().__init__()
+        settings, size = tuned_settings(game, {}), game.observation_size
+        self.actor = _stack(size, *settings.hidden, game.num_actions)
+        self.critic = _stack(size, *settings.critic, 1)
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.actor(observations), self.critic(observations)
+
+
+def _stack(*widths: int) -> torch.nn.Module:
+    pairs = itertools.pairwise(widths)
+    layers = [part for pair in pairs for part in (torch.nn.Linear(*pair), torch.nn.ReLU())]
+    return torch.nn.Sequential(*layers[:-1])
+
+
 def whole_run(name: str, steps: int) -> list[dict[str, float]]:
     """Each checkpoint's steps, processor time and strength, in a run with the tuned defaults."""
     checkpoints: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as folder:
         training.train(name, f"{folder}/warm", steps=1, progress=False)  # compiles
-        draw_curve, began = session.draw_curve, time.process_time()
+        write_evaluations, began = RunFolder.write_evaluations, time.process_time()
 
-        def draw_and_keep(curve: Path, game: Any, history: list[dict[str, Any]]) -> None:
-            draw_curve(curve, game, history)  # the last thing that a checkpoint does
+        def write_and_keep(run: RunFolder, history: list[dict[str, Any]]) -> None:
+            write_evaluations(run, history)  # once a checkpoint's weights are written
             checkpoints.append(
                 {"steps": history[-1]["steps"], "seconds": time.process_time() - began}
             )
-            shutil.copy(curve.with_name("last.safetensors"), f"{folder}/{len(history)}.safetensors")
+            shutil.copy(run.last, f"{folder}/{len(history)}.safetensors")
 
-        session.draw_curve = draw_and_keep
+        RunFolder.write_evaluations = write_and_keep
         training.train(name, f"{folder}/timed", steps=steps, progress=False)
         for number, checkpoint in enumerate(checkpoints, start=1):
             checkpoint["wins"] = _wins(name, f"{folder}/{number}.safetensors")
     return checkpoints
+
+
+def default_run(name: str, given: dict[str, Any]) -> dict[str, float]:
+    """The steps a second of processor time, and the last weights' strength."""
+    with tempfile.TemporaryDirectory() as folder:
+        training.train(name, f"{folder}/warm", steps=1, progress=False)  # compiles
+        began = time.process_time()
+        run = training.train(name, f"{folder}/timed", progress=False, **given)
+        speed = run.history[-1]["steps"] / (time.process_time() - began)
+        return {"rate": speed, "wins": _wins(name, f"{folder}/timed/last.safetensors")}
 
 
 def _wins(name: str, weights: str) -> float:

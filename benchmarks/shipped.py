@@ -49,8 +49,8 @@ PRACTICE = ("", "", "green=0.05", "violet=-0.07", "yellow=0.04,blue=-0.04", "ora
 
 def response_options(name: str, seats: int) -> str:
     start = "teammate" if (name, seats) in FROM_TEAMMATE else "champion"
-    company = f"--partners stranger:name={name} -o own_seats={seats}"
-    return f"{company} -o start_from={start} {STARTS[start]} {FINE_TUNING}"
+    co_players = f"--partners stranger:name={name} -o own_seats={seats}"
+    return f"{co_players} -o start_from={start} {STARTS[start]} {FINE_TUNING}"
 
 
 def train(folder: Path, options: str, target: Path | None) -> None:

@@ -5,6 +5,7 @@ import itertools
 import math
 import sys
 from collections.abc import Iterator
+from statistics import mean, median
 
 import baseline
 from probes import probe, without_avx512
@@ -32,6 +33,26 @@ def training(peer: Probe) -> Iterator[Row]:
             now, then = map(_seconds_to_a_good_team, runs)
             times = f"{now:.0f} s", f"{baseline.COMMIT} {then:.0f} s"
             yield Row(f"processor time to {GOOD_TEAM:.0%}", *times, then / now, 2.5)
+
+
+def models(peer: Probe) -> Iterator[Row]:
+    """Runs of the default length, so the one tracing of a user's module counts as it would."""
+    released = baseline.environment(baseline.LAST_RELEASE)
+    for game in STEPS:
+        runs = [
+            [
+                learning("default_run", game, {"seed": seed, **given}, **env)
+                for given, env in (({}, released), ({}, {}), ({"model": "learning:Mlp"}, {}))
+            ]
+            for seed in range(3)
+        ]
+        sides = list(zip(*runs, strict=True))
+        then, ours, own = (median(one["rate"] for one in side) for side in sides)
+        beside = f"{baseline.LAST_RELEASE} {per_second(then)}"
+        yield Row(f"default train, {game}", per_second(ours), beside, ours / then, 0.95)
+        yield Row("the same MLP as model=", per_second(own), beside, own / then, 0.75)
+        _, ours, own = (mean(one["wins"] for one in side) for side in sides)
+        yield Row("its wins, in points", f"{own:.2%}", f"ours {ours:.2%}", 100 * (own - ours), -1)
 
 
 def _seconds_to_a_good_team(run: list[dict[str, float]]) -> float:
