@@ -17,7 +17,7 @@ from pathlib import Path
 from spellrace import agents, envs
 from spellrace.agents.alfea import strangers
 from spellrace.agents.specs import Entrant
-from spellrace.common.jobs import usable_cores
+from spellrace.common.workers.jobs import usable_cores
 from spellrace.evaluation.benchmarking.among import wins_among
 
 ANCHOR_GAMES, ANCHOR_SEED, CROSS_GAMES = 48_000, 20_000, 6_000

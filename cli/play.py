@@ -39,7 +39,7 @@ def play(
     from ..common.files import user_path
     from ..envs.display.replay import Replay
     from ..envs.engine.registry import is_saved_game
-    from .overwriting import check_room_for_game
+    from .files.overwriting import check_room_for_game
     from .terminal import seating
     from .terminal.save_file import SaveFile
     from .terminal.table_game import TableGame

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ..common.jobs import Job, Result, check_workers, run_jobs
 from ..common.progress import Report, progress_bar
+from ..common.workers.jobs import Job, Result, check_workers, run_jobs
 
 
 @dataclass(frozen=True)

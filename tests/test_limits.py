@@ -164,7 +164,7 @@ def test_by_default_seeds_get_only_the_cores_that_the_process_may_use(tmp_path):
 def test_a_worker_ends_with_its_parent_where_getppid_never_changes():
     code = """
 import os, sys, time
-from spellrace.common.jobs import _follow_parent
+from spellrace.common.workers.jobs import _follow_parent
 os.getppid = lambda: int(sys.argv[1])  # as on Windows
 _follow_parent(int(sys.argv[1]))
 print(flush=True)

@@ -9,8 +9,8 @@ from ...agents.specs import AgentsLike
 from ...common.errors import InputError, differences, suggest
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.folders import ANOTHER, FolderKind
-from ...common.jobs import ONE_BY_DEFAULT
 from ...common.showing import Part, Shown
+from ...common.workers.jobs import ONE_BY_DEFAULT
 from ..reports import benchmark_page, benchmark_tables
 from ..roster import Roster
 from ..workforce import Workforce

@@ -16,8 +16,8 @@ from ...agents.player import AgentError
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path, write_json, write_text
-from ...common.jobs import ONE_BY_DEFAULT
 from ...common.showing import Part, Shown
+from ...common.workers.jobs import ONE_BY_DEFAULT
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from ...envs.engine.game import Game

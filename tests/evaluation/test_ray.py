@@ -13,9 +13,9 @@ import own_agents
 import pytest
 import ray
 from spellrace import agents, envs, evaluation, training
-from spellrace.common import ray_cluster
-from spellrace.common.jobs import run_jobs
-from spellrace.common.ray_cluster import Needs, private_ray
+from spellrace.common.workers import ray_cluster
+from spellrace.common.workers.jobs import run_jobs
+from spellrace.common.workers.ray_cluster import Needs, private_ray
 from support import python, random_network
 
 COMMAND = "from spellrace.cli.main import main; main()"

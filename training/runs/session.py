@@ -10,8 +10,8 @@ from ...agents.networks.weights import network_in, prefixed_tensors
 from ...agents.specs import Entrant, load
 from ...common.errors import InputError
 from ...common.files import writing_to
-from ...common.jobs import run_jobs
 from ...common.progress import Report
+from ...common.workers.jobs import run_jobs
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.provenance import Provenance, from_settings, provenance_of
 from .checkpoints import Checkpoints

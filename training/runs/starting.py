@@ -17,10 +17,10 @@ from ...agents.specs import (
 from ...common import limits
 from ...common.errors import InputError, brief, require_extra, whole_number
 from ...common.files import PathLike, user_path
-from ...common.jobs import check_workers, run_jobs, usable_cores
 from ...common.progress import Report, progress_bar
-from ...common.ray_cluster import Needs
 from ...common.showing import Part, Picture, Shown
+from ...common.workers.jobs import check_workers, run_jobs, usable_cores
+from ...common.workers.ray_cluster import Needs
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...evaluation.results import results_table

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from . import options
-from .terminal.output import print_json, quiet_output, say
+from .. import options
+from ..terminal.output import print_json, quiet_output, say
 
 
 def export(
@@ -24,7 +24,7 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a trained agent as one file, which plays without torch or your code."""
-    from .. import training
+    from ... import training
 
     with quiet_output(as_json):
         settings = options.assignments(changes, "--set")

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..common.errors import InputError
-from ..common.files import check_writable
-from ..envs.display.replay import Replay, Seat
-from ..envs.engine.game import Game
-from .terminal.seating import seats_in
+from ...common.errors import InputError
+from ...common.files import check_writable
+from ...envs.display.replay import Replay, Seat
+from ...envs.engine.game import Game
+from ..terminal.seating import seats_in
 
 
 def check_room_for_game(

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from . import options
-from .terminal.output import quiet_output, show
+from .. import options
+from ..terminal.output import quiet_output, show
 
 
 def record(
@@ -28,7 +28,7 @@ def record(
     ] = "dict",
 ) -> None:
     """Write agents' games as trajectories."""
-    from .. import evaluation
+    from ... import evaluation
 
     with quiet_output(as_json):
         loaded = options.load_game(game, changes)

@@ -10,8 +10,8 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from . import limits
-from .errors import InputError
+from .. import limits
+from ..errors import InputError
 
 Sources = dict[str, bytes]  # by their paths below a folder of `sys.path`
 

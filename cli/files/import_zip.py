@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from . import options
-from .terminal.output import print_json, quiet_output, say
+from .. import options
+from ..terminal.output import print_json, quiet_output, say
 
 
 def import_command(
@@ -34,8 +34,8 @@ def import_command(
     as_json: options.AsJson = False,
 ) -> None:
     """Turn your own PPO zip, masked or not, into a weight file. Nothing is unpickled."""
-    from ..training.models import importing
-    from ..training.models.normalisation import read_statistics
+    from ...training.models import importing
+    from ...training.models.normalisation import read_statistics
 
     target = out or archive.parent / f"{archive.stem}.safetensors"
     given: dict[str, Any] = {} if normalisation is None else read_statistics(normalisation)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from . import options
-from .terminal.output import print_json, say
+from .. import options
+from ..terminal.output import print_json, say
 
 
 def replay(
@@ -23,16 +23,16 @@ def replay(
     """Tell a recorded game in words, or save it as a GIF."""
     import numpy as np
 
-    from ..common.errors import InputError
-    from ..common.files import user_path
-    from ..envs.display.picture_files import check_room_for_picture
-    from ..envs.display.replay import Replay
+    from ...common.errors import InputError
+    from ...common.files import user_path
+    from ...envs.display.picture_files import check_room_for_picture
+    from ...envs.display.replay import Replay
     from .overwriting import check_room_for_replay
 
     file = user_path(file)
     gif, save = (None if path is None else user_path(path) for path in (gif, save))
     if file.is_dir() or file.suffix == ".parquet":
-        from ..evaluation.tournaments.store import stored_replay
+        from ...evaluation.tournaments.store import stored_replay
 
         if row is None:
             raise InputError(f"{file} holds many games: choose one with --row")

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from unittest import mock
 from urllib.parse import urlsplit
 
+from ..errors import InputError
 from . import shipping
-from .errors import InputError
 
 
 class Pool(NamedTuple):

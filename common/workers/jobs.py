@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
-from . import limits
-from .errors import InputError, require_extra
+from .. import limits
+from ..errors import InputError, require_extra
 from .ray_cluster import Needs, Pool, ray_pool
 
 Job = TypeVar("Job")

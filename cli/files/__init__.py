@@ -1,0 +1,1 @@
+"""The commands that write one file, and what such a file may replace."""

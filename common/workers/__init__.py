@@ -1,0 +1,1 @@
+"""Jobs in other processes, or on Ray."""
