@@ -16,11 +16,11 @@ from ..roster import Roster
 from ..workforce import Workforce
 from . import summary as summaries
 from .fairness import judged
-from .jobs import carry_out
 from .measures import MEASURES
 from .methods import methods_of
 from .store import Store
 from .tasks import set_up
+from .working import carry_out
 
 REPORT = "report.html"
 _SUMMARY, _RESULTS = "summary.json", "results"

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from spellrace import agents, envs, evaluation, training
 from spellrace.cli.main import main
-from spellrace.evaluation.benchmarking import jobs, over_seeds
+from spellrace.evaluation.benchmarking import over_seeds, working
 from spellrace.evaluation.benchmarking.among import Reading
 from spellrace.evaluation.statistics import Moments
 from support import ROOT
@@ -136,7 +136,7 @@ def test_the_races_are_scored_exactly_or_against_the_field():
 
 def test_a_folder_of_seeds_is_one_method_with_curves_and_it_resumes(study, tmp_path, monkeypatch):
     methods, options = {NASTY: study, "bot": "polite"}, {"games": 256}
-    measure, calls = jobs._measure, []
+    measure, calls = working._measure, []
 
     def interrupted(*arguments):
         calls.append(1)
@@ -145,7 +145,7 @@ def test_a_folder_of_seeds_is_one_method_with_curves_and_it_resumes(study, tmp_p
         return measure(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(jobs, "_measure", interrupted)
+        patch.setattr(working, "_measure", interrupted)
         evaluation.benchmark(TEAM, methods, out=tmp_path / "a", **options)
     next((tmp_path / "a/results").iterdir()).write_text('{"format": "spellrace-bench')
     resumed = evaluation.benchmark(TEAM, methods, out=tmp_path / "a", **options)

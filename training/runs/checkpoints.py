@@ -4,7 +4,6 @@ from typing import Any
 
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import save_weights
-from .curve import draw_curve
 from .folder import RunFolder
 from .validation import Validation
 
@@ -41,6 +40,8 @@ class Checkpoints:
             own = {"steps": entry["steps"], "score": entry["score"], "run_steps": last["steps"]}
             save_weights(path, network, own | self._origin)
         folder.write_evaluations(self.history)
+        from .curve import draw_curve  # Matplotlib is slow to import
+
         draw_curve(folder.curve, latest.game, self.history)
 
 
