@@ -1,4 +1,10 @@
-"""Masked PPO on `batch_env`, whole in one file. One network plays every seat of Alfea."""
+"""Masked PPO on `batch_env`, whole in one file. One network plays every seat of Alfea.
+
+It writes a run, in the folder that you name or else a temporary one, for a benchmark to take.
+"""
+
+import sys
+import tempfile
 
 import numpy as np
 import torch
@@ -26,6 +32,10 @@ def policy(observations: torch.Tensor, masks: torch.Tensor) -> torch.distributio
 actor, critic = network(game.num_actions), network(1)
 parameters = [*actor.parameters(), *critic.parameters()]
 optimiser = torch.optim.Adam(parameters, RATE, eps=1e-5)
+out = sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp()
+decisions = GAMES * game.num_players * STEPS  # in one update
+run = training.RunWriter(out, game, steps=UPDATES * decisions, seed=0, evaluation_games=1000)
+run.checkpoint(actor, steps=0)
 step = batch.reset()
 for update in range(UPDATES):
     optimiser.param_groups[0]["lr"] = RATE * (1 - update / UPDATES)
@@ -70,10 +80,9 @@ for update in range(UPDATES):
             nn.utils.clip_grad_norm_(parameters, 0.5)
             optimiser.step()
     if update % 5 == 4:
+        run.checkpoint(actor, steps=(update + 1) * decisions)
         print(f"update {update + 1}: episode return {np.mean(returns):.3f}")
 
-trained, chance = (
-    evaluation.match(game, agent).wins[0] for agent in (training.torch_agent(actor, game), "random")
-)
-print(f"the team wins {trained.percent()}, and at random {chance.percent()}")
+trained, chance = (evaluation.match(game, agent).wins[0] for agent in (run, "random"))
+print(f"in {out}, the team wins {trained.percent()}, and at random {chance.percent()}")
 assert trained.low > chance.high

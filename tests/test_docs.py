@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 import shlex
@@ -8,7 +9,7 @@ from spellrace.cli.main import main
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WALKS = ("tutorial.md", "adding_a_game.md")  # their code is tested as a whole
+WALKS = ("tutorial.md", "own_method.md", "adding_a_game.md")  # their code is tested as a whole
 
 
 def blocks(language):
@@ -26,10 +27,10 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
     exec(code, {"__name__": "example"})
 
 
-def test_the_tutorial_can_be_followed(tmp_path, monkeypatch, capsys):
+def follow(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    text = (ROOT / "docs/tutorial.md").read_text()
+    text = (ROOT / "docs" / page).read_text()
     for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if file := re.match(r"# (\w+\.py)\n", code):
             (tmp_path / file[1]).write_text(code)
@@ -44,8 +45,19 @@ def test_the_tutorial_can_be_followed(tmp_path, monkeypatch, capsys):
                     + quick
                     + ["--set=tiles=67", "--set=hand_limit=1"] * slow_to_solve
                 )
+
+
+def test_the_tutorial_can_be_followed(tmp_path, monkeypatch, capsys):
+    follow("tutorial.md", tmp_path, monkeypatch)
     assert (tmp_path / "results/report.html").exists()
     assert "The best response to hoarder:Hoarder wins" in capsys.readouterr().out
+
+
+def test_the_page_on_your_own_method_ends_in_a_table_beside_the_baselines(tmp_path, monkeypatch):
+    follow("own_method.md", tmp_path, monkeypatch)
+    methods = json.loads((tmp_path / "results/summary.json").read_text())["methods"]
+    curves = {one["method"]: len(one["curve"]) for one in methods}
+    assert curves == {"guesser": 2, "ppo": 2, "polite": 0, "champion": 0}
 
 
 def test_the_page_on_adding_a_game_quotes_pig_as_it_is():
