@@ -1,4 +1,4 @@
-"""The units of a benchmark's work, and how each is measured."""
+"""The units of a benchmark's work."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

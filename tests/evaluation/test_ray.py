@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import own_agents
+import own_models
 import pytest
 import ray
 from spellrace import agents, envs, evaluation, training
@@ -79,13 +80,16 @@ def assert_files_and_code_travel(folder, monkeypatch):
         "import local_taste\nclass Bot:\n    def __init__(self, game): pass\n"
         "    def act(self, observations, masks, rng): return local_taste.choose(masks)"
     )
+    (folder / "local_model.py").write_text("from own_models import Plain\nclass Model(Plain): pass")
     agents.save_weights("net.safetensors", random_network(envs.load("alfea")))
     settings = {"steps": 512, "streams": 32, "evaluation_games": 8, "start_from": "net.safetensors"}
     others = ["net.safetensors", "local_bot:Bot"]
     (run,) = training.train_seeds("alfea", "study", [0], others=others, ray=True, **settings)
     assert (folder / "study/seed-0/others/0.safetensors").exists()
+    own = {"model": "local_model:Model", "loss": own_models.next_seats_action, "start_from": ""}
+    training.train_seeds("alfea", "own", [0], ray=True, **settings | own)
     there, here = (
-        evaluation.benchmark("alfea_team-v1", ["study", *others], games=64, ray=ray).summary
+        evaluation.benchmark("alfea_team-v1", ["study", "own", *others], games=64, ray=ray).summary
         for ray in (True, False)
     )
     assert (there, run.settings.hidden) == (here, (16,))
