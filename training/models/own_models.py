@@ -47,7 +47,7 @@ class ModulePolicy(FastPolicy):
         if self._central_widths is not None:
             self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
         self.tracer = Tracer(self.game, self.module, self._played, self.memory, skips_forced=True)
-        self.tracer.try_out()  # which gives lazy layers their sizes
+        self.tracer.module_outputs()  # which gives lazy layers their sizes
         options: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 

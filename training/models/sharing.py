@@ -54,14 +54,14 @@ def export(
     loaded = load(named, game)
     if len(members := members_of(loaded)) > 1:
         raise InputError(f"{named.label} is {len(members)} agents: export one, as in RUN/seed-0")
-    network = Storable(game, skips_forced=False)(loaded)
+    network = NetworkMaker(game, skips_forced=False)(loaded)
     # The file may travel without its run, so it says itself all that lies behind it.
     behind = provenance_of(game, named.source, loaded).to_dict()
     save_weights(target, network, stated_origin(loaded) | {"behind": behind})
     return network
 
 
-class Storable:
+class NetworkMaker:
     """Turns agents into networks that a file can hold. A torch module is traced only once."""
 
     def __init__(self, game: Game, skips_forced: bool) -> None:

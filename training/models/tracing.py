@@ -24,7 +24,7 @@ from .torch_calls import evaluating, first_weight
 # From observations, masks and a flat memory to the graph's outputs, by their names.
 Play = Callable[[Tensor, Tensor, Tensor | None], dict[str, Tensor]]
 
-_TRACED_ROWS, _TRIED_ROWS, _TRIED_STEPS = 5, 16, 6
+_TRACED_ROWS, _CHECKED_ROWS, _RANDOM_MOVES = 5, 16, 6
 _TOLERANCE = 2e-3  # of the largest output; a GPU's products are about this coarse
 
 
@@ -42,15 +42,15 @@ class Tracer:
         self._name, self._graph = type(module).__name__, None
         self._inputs = _some_positions(game, memory_size)
 
-    def try_out(self) -> dict[str, Array]:
+    def module_outputs(self) -> dict[str, Array]:
         """The module's outputs on those positions."""
         with torch.no_grad(), evaluating(self._playing), quick_products(False):
-            outputs = self._playing(*self._tensors(_TRIED_ROWS))
+            outputs = self._playing(*self._tensors(_CHECKED_ROWS))
         return {name: one.cpu().numpy() for name, one in outputs.items()}
 
     def network(self, sample: bool = False) -> BaseNetwork:
         """A copy of the module as it is now."""
-        wanted = self.try_out()
+        wanted = self.module_outputs()
         if any(np.isnan(one).any() for one in wanted.values()):
             raise InputError(f"the outputs of {self._name} are not finite")
         if self._graph is not None and self.plays_alike(network := self._filled(sample), wanted):
@@ -68,7 +68,7 @@ class Tracer:
         """Whether its outputs on those positions are the module's."""
         found = network.forward(*self._inputs)
         outputs = {"logits": found.logits, "values": found.values, "next_memory": found.memory}
-        for name, ours in (wanted or self.try_out()).items():
+        for name, ours in (wanted or self.module_outputs()).items():
             if (theirs := outputs[name]) is None or theirs.shape != ours.shape:
                 return False
             slack = _TOLERANCE * np.abs(ours, where=np.abs(ours) < 1e4, out=0 * theirs).max()
@@ -159,12 +159,12 @@ class _Playing(nn.Module):
 
 def _some_positions(game: Game, memory_size: int) -> tuple[Array, ...]:
     """Observations from random play, masks that allow all, and if there is a memory, a used one."""
-    batch = BatchEnv(game, _TRIED_ROWS, observe_all=True)
+    batch = BatchEnv(game, _CHECKED_ROWS, observe_all=True)
     step = batch.reset()
-    for _ in range(_TRIED_STEPS):
+    for _ in range(_RANDOM_MOVES):
         step = batch.step(batch.random_actions())
-    masks = np.ones((_TRIED_ROWS, game.num_actions), np.bool_)
-    memory = np.random.default_rng(0).random((_TRIED_ROWS, memory_size), np.float32) / 2
+    masks = np.ones((_CHECKED_ROWS, game.num_actions), np.bool_)
+    memory = np.random.default_rng(0).random((_CHECKED_ROWS, memory_size), np.float32) / 2
     return step.observations[:, 0].copy(), masks, *[memory] * bool(memory_size)
 
 

@@ -139,7 +139,7 @@ class Learner:
         self.pool = [network for network in stored if network is not None]
         self.model.num_timesteps = steps
 
-    def plays_as(self, arrays: Mapping[str, Array]) -> bool:
+    def has_model_of(self, arrays: Mapping[str, Array]) -> bool:
         """Whether a user's module, just restored from these, gives the outputs that it gave."""
         policy, then = self.model.policy, network_in(self.game, arrays, "traced", "")
         return (

@@ -159,7 +159,7 @@ class _Session:
                 f"{folder.how_to_start_from()}"
             ) from None
         folder.check_nothing_is_lost(self.learner.steps)
-        if self.settings.model and not self.learner.plays_as(tensors):
+        if self.settings.model and not self.learner.has_model_of(tensors):
             raise InputError(
                 f"{folder.path} cannot resume, as its model has been edited, and gives other "
                 "outputs with the same weights. Put its code back, or choose another --out"

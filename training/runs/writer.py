@@ -12,7 +12,7 @@ from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
 from ...envs.engine import registry
 from ...evaluation.provenance import Provenance, provenance_of
-from ..models.sharing import Storable
+from ..models.sharing import NetworkMaker
 from .checkpoints import Checkpoints, best_checkpoint
 from .folder import RUN, RunFolder
 from .settings import TrainSettings
@@ -94,7 +94,10 @@ class RunWriter:
         self._checkpoints = Checkpoints(
             self._folder, Validation(self.game, scoring, partners), self._facts, keep=True
         )
-        self._storable, self._began = Storable(self.game, bool(skips_forced)), time.perf_counter()
+        self._network_of, self._began = (
+            NetworkMaker(self.game, bool(skips_forced)),
+            time.perf_counter(),
+        )
         if resume and self._folder.evaluations.exists():
             self._restore()
         elif not (resume and self._folder.description.exists() and self._is_own_run()):
@@ -116,7 +119,7 @@ class RunWriter:
         """
         history, folder = self._checkpoints.history, self._folder
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
-        network = self._storable(load(module, self.game))
+        network = self._network_of(load(module, self.game))
         with RUN.claimed(folder.path):
             if not self._is_described:
                 folder.check_free()
