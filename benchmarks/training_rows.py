@@ -5,7 +5,8 @@ import itertools
 import math
 import sys
 from collections.abc import Iterator
-from statistics import mean, median
+from concurrent.futures import ThreadPoolExecutor
+from statistics import mean
 
 import baseline
 from probes import probe, without_avx512
@@ -36,18 +37,23 @@ def training(peer: Probe) -> Iterator[Row]:
 
 
 def models(peer: Probe) -> Iterator[Row]:
-    """Runs of the default length, so the one tracing of a user's module counts as it would."""
+    """Runs of the default length, so the one tracing of a user's module counts as it would.
+
+    The three kinds share one core at the same time, so their processor times meet the same noise.
+    """
     released = baseline.environment(baseline.LAST_RELEASE)
+    kinds = ({}, released), ({}, {}), ({"model": "learning:Mlp"}, {})
     for game in STEPS:
-        runs = [
-            [
-                learning("default_run", game, {"seed": seed, **given}, **env)
-                for given, env in (({}, released), ({}, {}), ({"model": "learning:Mlp"}, {}))
-            ]
-            for seed in range(3)
-        ]
+        runs = []
+        for seed in range(3):
+            with ThreadPoolExecutor(len(kinds)) as threads:
+                started = [
+                    threads.submit(learning, "default_run", game, {"seed": seed, **given}, **env)
+                    for given, env in kinds
+                ]
+            runs.append([one.result() for one in started])
         sides = list(zip(*runs, strict=True))
-        then, ours, own = (median(one["rate"] for one in side) for side in sides)
+        then, ours, own = (mean(one["rate"] for one in side) for side in sides)
         beside = f"{baseline.LAST_RELEASE} {per_second(then)}"
         yield Row(f"default train, {game}", per_second(ours), beside, ours / then, 0.95)
         yield Row("the same MLP as model=", per_second(own), beside, own / then, 0.75)
