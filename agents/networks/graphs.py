@@ -42,8 +42,10 @@ class _Graph(BaseNetwork):
     def check(self) -> None:
         game = self.game
         for rows in (1, 3):
-            blank = np.zeros((rows, game.observation_size)), np.ones((rows, game.num_actions))
-            self.forward(*blank)
+            ones = np.ones((rows, game.observation_size)), np.ones((rows, game.num_actions))
+            once, again = self.forward(*ones).logits, self.forward(*ones).logits
+            if not np.array_equal(once, again, equal_nan=True):
+                raise InputError("its graph draws numbers that no seed would fix")
 
     def tensors(self) -> dict[str, Array]:
         return {"graph": np.frombuffer(self.graph, np.uint8)}

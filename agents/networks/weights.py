@@ -137,6 +137,7 @@ def weights_digest(agent: Any) -> str | None:
         [
             member.options().get("activation", "relu"),
             [part for name, part in member.tensors().items() if not name.startswith("critic.")],
+            *["skips_forced"] * member.options().get("skips_forced", False),
         ]
         for member in members
     ]

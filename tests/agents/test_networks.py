@@ -131,6 +131,12 @@ def elsewhere(name):
     return tensor
 
 
+def dropping_out(graph):
+    graph.initializer.append(helper.make_tensor("training", TensorProto.BOOL, [], [True]))
+    graph.node[0].input[0] = "some"
+    graph.node.insert(0, helper.make_node("Dropout", ["observations", "", "training"], ["some"]))
+
+
 def nested(node):
     inner = helper.make_graph([node], "inner", [], [])
     return helper.make_node("If", ["x"], ["y"], then_branch=inner, else_branch=inner)
@@ -152,6 +158,7 @@ def nested(node):
         ),
         (lambda graph: graph.node.append(nested(helper.make_node("Loop", [], ["l"]))), "never end"),
         (lambda graph: graph.node.append(helper.make_node("RandomUniform", [], ["r"])), "no seed"),
+        (dropping_out, "no seed"),
         (lambda graph: graph.node.pop(0), "cannot load"),
         (lambda graph: graph.output[0].CopyFrom(graph.input[0]), "cannot play"),
     ],
