@@ -275,7 +275,8 @@ def import_factory(module: str, attribute: str, role: str = "agent") -> Callable
         for name in attribute.split("."):
             factory = getattr(factory, name)
     except Exception as error:
-        raise InputError(f"{role} '{module}:{attribute}' cannot be imported: {error!r}") from error
+        cause = repr(error) + ". Leave out the .py" * module.endswith(".py")
+        raise InputError(f"{role} '{module}:{attribute}' cannot be imported: {cause}") from error
     if not callable(factory):
         raise InputError(f"{role} '{module}:{attribute}' is no factory: it cannot be called")
     return factory  # type: ignore[no-any-return]

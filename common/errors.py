@@ -2,9 +2,10 @@
 
 import difflib
 import importlib.util
+import inspect
 import operator
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 _BRIEF_WIDTH = 60
@@ -78,3 +79,14 @@ def whole_number(name: str, value: Any, lowest: int, highest: int | None = None)
         span = f"of at least {lowest}" if highest is None else f"from {lowest} to {highest:,}"
         raise InputError(f"{name} must be a whole number {span}, not {brief(value)}")
     return number
+
+
+def check_takes(name: str, function: Callable[..., Any], *arguments: str, hint: str = "") -> None:
+    """Refuse a user's function that cannot be called with that many arguments."""
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError as error:
+        called = f"{name} is called as {name}({', '.join(arguments)})"
+        raise InputError(f"{called}, but cannot be: {error}{hint}") from None
+    except ValueError:  # it does not say what it takes
+        pass

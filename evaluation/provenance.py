@@ -76,10 +76,15 @@ def class_mark(kind: type) -> str:
 def steps_of_run(file: Path, origin: Mapping[str, Any]) -> int:
     """The best weights were chosen from a whole run, so all its steps lie behind them."""
     if file.name != run_files.BEST_WEIGHTS:
-        return _count(origin, "steps")
+        return max(_count(origin, "steps"), _count(origin, "run_steps"))
     if (last := file.with_name(run_files.LAST_WEIGHTS)).exists():
-        return _count(weights.read_weights(last)[0].get("origin"), "steps")
+        return _count(run_files.origin_of(last), "steps")
     return _count(origin, "run_steps") or _count(origin.get("training"), "steps")
+
+
+def is_named_by_step(file: Path, origin: Mapping[str, Any]) -> bool:
+    """Whether it is a `RUN@STEPS`, or was exported from one, and so is meant to be early."""
+    return file.parent.name == run_files.KEPT or origin.get("named_by_step") is True
 
 
 def from_settings(game: Game, training: Any) -> Provenance:

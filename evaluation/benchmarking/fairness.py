@@ -8,7 +8,7 @@ from ...agents.networks.weights import stated_origin, weights_digest
 from ...agents.specs import file_behind
 from ...common.errors import InputError
 from ..fingerprint import Fingerprint
-from ..provenance import Provenance, steps_of_run
+from ..provenance import Provenance, is_named_by_step, steps_of_run
 from ..roster import Roster
 from .measures import Measure
 from .methods import TrainedAgent
@@ -88,7 +88,7 @@ def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
 def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
     for seed, origin in runs:
         file = (path := file_behind(seed.source)) and run_files.weight_files(path)[-1]
-        if file and file.parent.name != run_files.KEPT:  # else it was asked for by its step
+        if file and not is_named_by_step(file, origin):
             reached, planned = steps_of_run(file, origin), origin["training"].get("steps")
             if isinstance(planned, int) and reached < planned:
                 yield f"{seed.name} is unfinished, at {reached:,} of {planned:,} steps"

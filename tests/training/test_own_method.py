@@ -89,8 +89,13 @@ def test_an_edited_model_does_not_resume(study, tmp_path, monkeypatch):
     monkeypatch.setattr(own_models.Plain, "forward", lambda self, seen: forward(self, 2 * seen))
     with pytest.raises(envs.InputError, match="its model has been edited"):
         training.train("alfea", folder, resume=True, steps=1152)
+    build = own_models.Plain.__init__
+    monkeypatch.setattr(own_models.Plain, "__init__", lambda self, game, width: build(self, game))
+    with pytest.raises(envs.InputError, match=r"has been edited.*trunk\.0\.weight"):
+        training.train("alfea", folder, resume=True, steps=1152)
 
 
+@pytest.mark.filterwarnings("ignore:Remembering has dropout")
 @pytest.mark.parametrize(
     ("game", "settings"),
     [
@@ -226,6 +231,8 @@ def faulty(change):
         ({"model": faulty(lambda logits, values: (values, logits))}, r"logits of shape \(16, 7\)"),
         ({"model": faulty(lambda x, v: (x if x.sum() > 0 else -x, v))}, "cannot be stored as ONNX"),
         ({"model": faulty(lambda x, v: (x + torch.randn_like(x), v))}, "cannot be stored as ONNX"),
+        ({"model": faulty(lambda x, v: (x.cumsum(0), v))}, "depend on the other rows"),
+        ({"loss": nn.Linear(7, 1)}, "loss has parameters"),
         ({"model": nn.Linear(97, 7)}, "give the class Linear"),
         ({"model": lambda game: "net"}, "must make a torch.nn.Module"),
         ({"model": "own_models:Plane"}, "model 'own_models:Plane' cannot be imported"),
@@ -235,6 +242,12 @@ def faulty(change):
         ({"loss": lambda model, batch: batch.values}, "one number"),
         ({"loss": lambda model, batch: batch.values.sum() / 0}, "loss returned"),
         ({"loss": own_models.next_seats_action, "learner": "stock"}, "learner=fast"),
+        ({"model": faulty(lambda x, v: (x, v.squeeze()))}, "give squeeze its axis"),
+        ({"model": nn.Linear}, r"called as model\(game\)"),
+        ({"model": lambda game: nn.Bilinear(97, 6, 7)}, "only if it has a `memory_size`"),
+        ({"model": "own_models.py:Plain"}, r"Leave out the \.py"),
+        ({"loss": lambda batch: 0}, r"called as loss\(model, batch\)"),
+        ({"callback": lambda: None}, r"called as callback\(entry\)"),
         ({"callback": 3}, "must be a function"),
     ],
 )
@@ -242,3 +255,30 @@ def test_a_slip_is_named_and_leaves_the_folder_free(settings, words, tmp_path):
     with pytest.raises(envs.InputError, match=words):
         tiny("alfea", tmp_path, **settings)
     assert not [*tmp_path.rglob("*.json"), *tmp_path.rglob("*.safetensors")]
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        (OwnCode(faulty(lambda x, v: (x.softmax(1), v))), "seems to return probabilities"),
+        (OwnCode(own_models.Remembering), "has dropout"),
+        (OwnCode(loss=lambda model, batch: batch.values.mean().detach()), "no gradient"),
+    ],
+)
+def test_what_would_quietly_learn_less_gets_a_warning(code, words):
+    game = envs.load("alfea")
+    with pytest.warns(UserWarning, match=words), training_conditions():
+        Learner(game, tuned_settings(game, TINY | code.names()), [], code).learn(
+            1, lambda steps: None
+        )
+
+
+def test_a_partials_options_are_among_the_settings_that_a_resumed_run_must_keep(tmp_path):
+    def small_values(model, batch, weight):
+        return weight * batch.values.square().mean()
+
+    tiny("alfea", tmp_path, 384, loss=functools.partial(small_values, weight=0.5))
+    with pytest.raises(envs.InputError, match=r"weight=0\.5"):
+        training.train(
+            "alfea", tmp_path, resume=True, loss=functools.partial(small_values, weight=50)
+        )

@@ -1,9 +1,12 @@
 """A run folder from a trainer that is not ours."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents.networks.weights import weights_digest
 from support import decisions, random_network
 from torch import nn
 
@@ -48,7 +51,8 @@ def test_a_change_that_is_no_weight_is_stored_too(tmp_path):
         temperature = 1.0
 
         def forward(self, observations):
-            return super().forward(observations) / self.temperature
+            logits = super().forward(observations) / self.temperature
+            return logits.masked_fill(torch.arange(7) == 6, -torch.inf)
 
     module, run, seen = Cooling(97, 7), writer(tmp_path), decisions(GAME, steps=1)
     run.checkpoint(module, 1)
@@ -99,3 +103,41 @@ def test_it_resumes_with_its_best_and_overwrites_nothing(tmp_path):
         first.checkpoint(random_network(GAME), 30)
     with pytest.raises(envs.InputError, match="only a network can be stored"):
         second.checkpoint("greedy", 30)
+
+
+def test_the_best_weights_stay_as_they_were_scored_while_their_trainer_goes_on(tmp_path):
+    run, network = writer(tmp_path), copy.deepcopy(agents.load("champion", GAME))
+    run.checkpoint(network, 10)
+    network.layers[-1].weight[:] *= -1
+    assert run.checkpoint(network, 20)["score"] < run.history[0]["score"]
+    assert weights_digest(agents.load(run, GAME)) == weights_digest(agents.load("champion", GAME))
+    assert row_of(run)["steps"] == 48_005_120 + 20  # though no start_from was given
+
+    for source, file in ((run, "best.onnx"), (f"{tmp_path}@10", "early.onnx")):
+        training.export(source, tmp_path / file)
+    assert [row_of(tmp_path / file)["steps"] for file in ("best.onnx", "early.onnx")] == [
+        48_005_140,
+        48_005_130,
+    ]
+
+
+def test_an_export_is_unfinished_only_if_its_run_is(tmp_path):
+    run, file = writer(tmp_path / "run", steps=20), tmp_path / "shared.onnx"
+
+    def cautions(source):
+        training.export(source, file, overwrite=True)
+        return row_of(file)["cautions"]
+
+    run.checkpoint(agents.load("champion", GAME), 10)
+    assert "unfinished, at 10 of 20" in cautions(run)[0]
+    run.checkpoint(random_network(GAME), 20)
+    assert cautions(run) == cautions(f"{tmp_path}/run@10") == []
+
+
+def test_a_resumed_run_declares_its_new_partners_and_keeps_its_start(tmp_path):
+    writer(tmp_path, others={"p": "polite"}).checkpoint(random_network(GAME), 10)
+    with pytest.raises(envs.InputError, match="another start_from"):
+        writer(tmp_path, others={"p": "polite"}, start_from="champion", resume=True)
+    run = writer(tmp_path, others={"p": "stranger:name=echo"}, resume=True)
+    run.checkpoint(random_network(GAME), 20)
+    assert row_of(run, "alfea_strangers-v1")["held_out"] == ["echo"]

@@ -197,6 +197,10 @@ def test_values_are_expected_and_other_outputs_can_be_declared_to_be_no_state():
         (OddNames, "plays with no memory.*`state_argument`"),
         (SplitState, "Only its last output is given back"),
         (KeepsItsState, "keeps a state in itself"),
+        (
+            lambda: nn.Sequential(nn.TransformerEncoderLayer(97, 1, 8), nn.Linear(97, 7)),
+            "depend on the other rows",
+        ),
         (lambda: nn.Sequential(nn.Linear(97, 7), nn.Softmax(1)), "seems to return probabilities"),
     ],
 )

@@ -1,5 +1,6 @@
 """A user's torch module as the policy that PPO trains."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,9 +11,10 @@ from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
 from ...common import limits
-from ...common.errors import InputError
+from ...common.errors import InputError, check_takes
 from ...envs.engine.game import Game
 from .policies import FastPolicy, Steps, Unrolled
+from .torch_calls import GIVES_PROBABILITIES, are_probabilities
 from .tracing import Tracer
 
 
@@ -43,11 +45,23 @@ class ModulePolicy(FastPolicy):
         self.memory = limits.MEMORY_SIZE.check(
             "memory_size", getattr(self.module, "memory_size", 0), 0
         )
+        inputs = ["observations", "memory"][: 1 + bool(self.memory)]
+        hint = ". It gets no masks, and a memory only if it has a `memory_size`"
+        check_takes(f"{self.name}.forward", self.module.forward, *inputs, hint=hint)
         self.central = None
         if self._central_widths is not None:
             self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
         self.tracer = Tracer(self.game, self.module, self._played, self.memory, skips_forced=True)
-        self.tracer.module_outputs()  # which gives lazy layers their sizes
+        logits = self.tracer.module_outputs()["logits"]  # which gives lazy layers their sizes
+        if are_probabilities(logits):
+            warnings.warn(f"{self.name} {GIVES_PROBABILITIES}", stacklevel=1)
+        if any(map(_differs_in_training, self.module.modules())):
+            warnings.warn(
+                f"{self.name} has dropout or batch normalisation, so it is updated with other "
+                "probabilities than it played with, and PPO clips much of what it could learn. "
+                "Prefer dropout=0 and LayerNorm",
+                stacklevel=1,
+            )
         options: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -81,7 +95,9 @@ class ModulePolicy(FastPolicy):
         parts = list(answer) if isinstance(answer, tuple | list) else [answer]
         if len(parts) < 2 + recurrent:
             wanted = "(logits, values, memory)" if recurrent else "(logits, values)"
-            raise InputError(f"{self.name}.forward must return {wanted}, and returns {len(parts)}")
+            raise InputError(
+                f"{self.name}.forward must return {wanted}, and returns only {len(parts)} of those"
+            )
         new_memory = parts.pop() if recurrent else observations[:, :0]
         logits, values, *extras = parts
         for what, tensor, shapes in (
@@ -95,6 +111,11 @@ class ModulePolicy(FastPolicy):
                     f"{self.name} must return {what} of shape {shapes[0]}, not {found}"
                 )
         return Unrolled(logits, (values.flatten(),), new_memory, tuple(extras))
+
+
+def _differs_in_training(layer: nn.Module) -> bool:
+    kind = type(layer).__name__
+    return "BatchNorm" in kind or ("Dropout" in kind and getattr(layer, "p", 0) > 0)
 
 
 def _joined(steps: Sequence[Any]) -> Any:

@@ -1,5 +1,6 @@
 """Any trained agent, or a torch module, as one file to share."""
 
+import copy
 from typing import Any
 
 from ...agents.networks import run_files
@@ -11,7 +12,7 @@ from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...evaluation.provenance import provenance_of
+from ...evaluation.provenance import is_named_by_step, provenance_of, steps_of_run
 
 _SUFFIXES = (".onnx", ".safetensors")
 
@@ -56,8 +57,12 @@ def export(
         raise InputError(f"{named.label} is {len(members)} agents: export one, as in RUN/seed-0")
     network = NetworkMaker(game, skips_forced=False)(loaded)
     # The file may travel without its run, so it says itself all that lies behind it.
-    behind = provenance_of(game, named.source, loaded).to_dict()
-    save_weights(target, network, stated_origin(loaded) | {"behind": behind})
+    origin = stated_origin(loaded) | {"behind": provenance_of(game, named.source, loaded).to_dict()}
+    if path := file_behind(named.source):
+        (file,) = run_files.weight_files(path)
+        origin["run_steps"] = steps_of_run(file, origin)
+        origin["named_by_step"] = is_named_by_step(file, origin)
+    save_weights(target, network, origin)
     return network
 
 
@@ -70,7 +75,7 @@ class NetworkMaker:
 
     def __call__(self, agent: Any) -> BaseNetwork:
         if isinstance(agent, BaseNetwork):
-            return agent
+            return copy.deepcopy(agent)  # its trainer may go on changing it
         if not (hasattr(agent, "module") and hasattr(agent, "play")):
             raise InputError(
                 f"{type(agent).__name__} is code, and only a network can be stored: a torch module "

@@ -16,7 +16,14 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.adapters.spaces import observation_box
 from ...envs.engine.game import Game
-from .torch_calls import Argument, Forward, first_weight
+from .torch_calls import (
+    GIVES_PROBABILITIES,
+    MIXES_ROWS,
+    Argument,
+    Forward,
+    are_probabilities,
+    first_weight,
+)
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's
 
@@ -176,12 +183,12 @@ def _named(logits: Tensor, second: Any = None, *rest: Any) -> dict[str, Tensor]:
 
 
 def _doubts(caller: _Caller, state: list[Tensor | None], stateless: bool) -> Iterator[str]:
-    """Signs that the module would not play as its author means, from two calls that are alike."""
+    """Signs that the module would not play as its author means, from a few trial calls."""
     box, (_, masks) = observation_box(caller.game), _blank(caller.game, _PROBES[0])
     seen = np.linspace(0, 1, len(masks))[:, None].clip(box.low, box.high)
-    (logits, rest), (again, _) = (
-        caller.outputs(seen, masks, *pytree.tree_map_only(Tensor, torch.clone, state))
-        for _ in range(2)
+    (logits, rest), (again, _), (among_copies, _) = (
+        caller.outputs(rows, masks, *pytree.tree_map_only(Tensor, torch.clone, state))
+        for rows in (seen, seen, seen[[1] * len(seen)])
     )
     if not np.allclose(logits, again, rtol=1e-6, atol=1e-7, equal_nan=True):
         yield (
@@ -189,11 +196,10 @@ def _doubts(caller: _Caller, state: list[Tensor | None], stateless: bool) -> Ite
             "that is mixed up between games and seats: take the state as an argument and return "
             "it. If it draws random numbers, results cannot be repeated"
         )
-    if caller.sample and (logits >= 0).all() and np.allclose(logits.sum(axis=1), 1, atol=0.01):
-        yield (
-            "seems to return probabilities. They are read as logits, so it will play almost at "
-            "random: leave out its last Softmax, or use LogSoftmax"
-        )
+    elif not np.allclose(logits[1], among_copies[1], 1e-4, 1e-5, equal_nan=True):
+        yield MIXES_ROWS
+    if caller.sample and are_probabilities(logits):
+        yield GIVES_PROBABILITIES
     if state and state[0] is None and rest and rest[-1] is not None:
         zeros = pytree.tree_map_only(Tensor, torch.zeros_like, rest[-1])
         if not np.allclose(logits, caller.outputs(seen, masks, zeros)[0], atol=1e-5):

@@ -6,13 +6,25 @@ from contextlib import contextmanager
 from inspect import Parameter
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
+from ...common.arrays import Array
 from ...common.errors import InputError, brief, suggest
 
 Argument = str | Literal[False] | None  # a name, no argument at all, or one to be guessed
+
+MIXES_ROWS = (
+    "lets a row's outputs depend on the other rows, which are other games and other seats. "
+    "Attention and nn.GRU take (n, width) for one sequence: give them a sequence axis, and see to "
+    "batch_first"
+)
+GIVES_PROBABILITIES = (
+    "seems to return probabilities. They are read as logits, so it will play almost at random: "
+    "leave out its last Softmax, or use LogSoftmax"
+)
 
 _STATE_WORDS = ("state", "memory", "hidden", "h", "hx", "hc", "carry")
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -82,6 +94,10 @@ class Forward:
             f"{option} must name an argument of {type(self.inner).__name__}.forward after the "
             f"observations, not {brief(given)}; {suggest(given, [*names, 'False'])}"
         )
+
+
+def are_probabilities(logits: Array) -> bool:
+    return bool((logits >= 0).all() and np.allclose(logits.sum(axis=1), 1, atol=0.01))
 
 
 def first_weight(module: nn.Module) -> Tensor:

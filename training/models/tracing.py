@@ -4,7 +4,7 @@ import contextlib
 import io
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,13 +19,15 @@ from ...common.errors import InputError
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from .precision import quick_products
-from .torch_calls import evaluating, first_weight
+from .torch_calls import MIXES_ROWS, evaluating, first_weight
 
 # From observations, masks and a flat memory to the graph's outputs, by their names.
 Play = Callable[[Tensor, Tensor, Tensor | None], dict[str, Tensor]]
 
-_TRACED_ROWS, _CHECKED_ROWS, _RANDOM_MOVES = 5, 16, 6
+_CHECKED_ROWS, _RANDOM_MOVES = 16, 6
+_FEW = slice(6, 11)  # from the middle, as a module may read the rows before or after
 _TOLERANCE = 2e-3  # of the largest output; a GPU's products are about this coarse
+_MASKED = 1e4  # a logit beyond this stands for an illegal action
 
 
 class Tracer:
@@ -42,10 +44,10 @@ class Tracer:
         self._name, self._graph = type(module).__name__, None
         self._inputs = _some_positions(game, memory_size)
 
-    def module_outputs(self) -> dict[str, Array]:
+    def module_outputs(self, rows: slice = slice(None)) -> dict[str, Array]:
         """The module's outputs on those positions."""
         with torch.no_grad(), evaluating(self._playing), quick_products(False):
-            outputs = self._playing(*self._tensors(_CHECKED_ROWS))
+            outputs = self._playing(*self._tensors(rows))
         return {name: one.cpu().numpy() for name, one in outputs.items()}
 
     def network(self, sample: bool = False) -> BaseNetwork:
@@ -53,28 +55,24 @@ class Tracer:
         wanted = self.module_outputs()
         if any(np.isnan(one).any() for one in wanted.values()):
             raise InputError(f"the outputs of {self._name} are not finite")
+        few = self.module_outputs(_FEW), {name: one[_FEW] for name, one in wanted.items()}
+        if not _agree(*few) and _agree(self.module_outputs(), wanted):
+            raise InputError(f"{self._name} {MIXES_ROWS}")
         if self._graph is not None and self.plays_alike(network := self._filled(sample), wanted):
             return network
         self._graph = self._traced([*wanted])
         if self.plays_alike(network := self._filled(sample), wanted):
             return network
         raise InputError(
-            f"{self._name} plays differently once it is stored as ONNX. In evaluation mode each "
-            "row's outputs must depend on that row alone, with no random numbers and no state "
-            "that the module keeps in itself"
+            f"{self._name} plays differently once it is stored as ONNX. In evaluation mode it must "
+            "draw no random numbers, and keep no state in itself"
         )
 
     def plays_alike(self, network: BaseNetwork, wanted: dict[str, Array] | None = None) -> bool:
         """Whether its outputs on those positions are the module's."""
         found = network.forward(*self._inputs)
         outputs = {"logits": found.logits, "values": found.values, "next_memory": found.memory}
-        for name, ours in (wanted or self.module_outputs()).items():
-            if (theirs := outputs[name]) is None or theirs.shape != ours.shape:
-                return False
-            slack = _TOLERANCE * np.abs(ours, where=np.abs(ours) < 1e4, out=0 * theirs).max()
-            if not np.allclose(theirs, ours, rtol=_TOLERANCE, atol=slack + 1e-6):
-                return False
-        return True
+        return _agree(outputs, wanted or self.module_outputs())
 
     @torch.no_grad()
     def take_weights(self, network: Any) -> None:
@@ -96,7 +94,13 @@ class Tracer:
                 values = weights[stored.name].detach().cpu().contiguous().flatten()
                 stored.raw_data = values.view(torch.uint8).numpy().tobytes()
         graph = self._graph.SerializeToString()
-        return graphs.graph_network(self._game, graph, sample, self._skips_forced)
+        try:
+            return graphs.graph_network(self._game, graph, sample, self._skips_forced)
+        except InputError as error:
+            raise InputError(
+                f"{self._name} cannot be stored as ONNX: {error}. It must take any number of rows, "
+                "even one, so give squeeze its axis"
+            ) from None
 
     def _weights(self) -> dict[str, Tensor]:
         playing = self._playing
@@ -105,12 +109,12 @@ class Tracer:
             **dict(playing.named_buffers(remove_duplicate=False)),
         }
 
-    def _tensors(self, rows: int) -> tuple[Tensor, ...]:
+    def _tensors(self, rows: slice) -> tuple[Tensor, ...]:
         device = first_weight(self._playing).device
-        return tuple(torch.tensor(part[:rows], device=device) for part in self._inputs)
+        return tuple(torch.tensor(part[rows], device=device) for part in self._inputs)
 
     def _traced(self, outputs: list[str]) -> Any:
-        inputs = self._tensors(_TRACED_ROWS)
+        inputs = self._tensors(_FEW)
         try:
             with _hushed(), evaluating(self._playing):
                 program: Any = torch.onnx.export(
@@ -155,6 +159,16 @@ class _Playing(nn.Module):
             observations.to(kind), masks, None if memory is None else memory.to(kind)
         )
         return {name: one.float() for name, one in outputs.items()}
+
+
+def _agree(found: Mapping[str, Array | None], wanted: Mapping[str, Array]) -> bool:
+    for name, ours in wanted.items():
+        if (theirs := found[name]) is None or theirs.shape != ours.shape:
+            return False
+        slack = _TOLERANCE * np.abs(ours).max(where=np.abs(ours) < _MASKED, initial=0)
+        if not np.allclose(theirs, ours, rtol=_TOLERANCE, atol=slack + 1e-6):
+            return False
+    return True
 
 
 def _some_positions(game: Game, memory_size: int) -> tuple[Array, ...]:

@@ -153,21 +153,24 @@ class _Session:
             if (best := network_in(game, tensors, "best", self.settings.activation)) is None:
                 raise KeyError("best")
         except (LookupError, RuntimeError, TypeError) as error:
-            what = "model" if self.settings.model else "settings"
+            if self.settings.model and isinstance(error, RuntimeError):  # torch names the layers
+                raise self._edited(" ".join(str(error).split())[:300]) from None
             raise InputError(
-                f"{folder.checkpoint} does not fit this run's {what} ({type(error).__name__}). "
+                f"{folder.checkpoint} does not fit this run's settings ({type(error).__name__}). "
                 f"{folder.how_to_start_from()}"
             ) from None
         folder.check_nothing_is_lost(self.learner.steps)
         if self.settings.model and not self.learner.has_model_of(tensors):
-            raise InputError(
-                f"{folder.path} cannot resume, as its model has been edited, and gives other "
-                "outputs with the same weights. Put its code back, or choose another --out"
-            )
+            raise self._edited("it gives other outputs with the same weights")
         checkpoints.best = best
-        checkpoints.publish(
-            self.learner.network()
-        )  # a kill may have come before these were written
+        # A kill may have come before these were written.
+        checkpoints.publish(self.learner.network())
+
+    def _edited(self, sign: str) -> InputError:
+        return InputError(
+            f"{self.folder.path} cannot resume, as its model has been edited ({sign}). Put its "
+            "code back, or choose another --out"
+        )
 
 
 class _TensorBoard(TensorBoardOutputFormat):

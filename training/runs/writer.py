@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ...agents.networks.weights import load_weights
+from ...agents.networks.weights import load_weights, stated_origin
 from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, load
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
@@ -83,13 +83,14 @@ class RunWriter:
             "others": labels,
             "hyperparameters": _as_json(hyperparameters or {}),
         }
-        before = self._inherited(start_from).among(
+        self._has_start = start_from is not None
+        self._before = self._inherited(start_from).among(
             provenance_of(self.game, None, agent) for _, agent in partners
         )
         self._facts: dict[str, Any] = {
             "own_trainer": True,
             "training": training,
-            "before": before.to_dict(),
+            "before": self._before.to_dict(),
         }
         self._checkpoints = Checkpoints(
             self._folder, Validation(self.game, scoring, partners), self._facts, keep=True
@@ -119,7 +120,11 @@ class RunWriter:
         """
         history, folder = self._checkpoints.history, self._folder
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
-        network = self._network_of(load(module, self.game))
+        if isinstance(module, Mapping):
+            raise InputError("checkpoint takes the module itself, and not its state_dict")
+        network = self._network_of(agent := load(module, self.game))
+        if not (history or self._has_start) and stated_origin(agent):  # it has learned elsewhere
+            self._facts["before"] = self._inherited(module).among([self._before]).to_dict()
         with RUN.claimed(folder.path):
             if not self._is_described:
                 folder.check_free()
@@ -151,7 +156,10 @@ class RunWriter:
         stored, free = folder.stored(self.game), {"steps": None, "hyperparameters": None}
         if changed := differences(stored["training"] | free, self._facts["training"] | free):
             raise InputError(f"{folder.path} cannot resume with other settings: {changed[0]}")
-        self._facts["before"] = stored.get("before")
+        before = Provenance.from_dict(stored.get("before"))
+        if self._has_start and before.steps != self._before.steps:
+            raise InputError(f"{folder.path} cannot resume with another start_from")
+        self._facts["before"] = before.among([self._before]).to_dict()
         checkpoints.history = folder.read_evaluations()
         best = best_checkpoint(checkpoints.history)["steps"]
         checkpoints.best = load_weights(folder.kept_checkpoint(best), self.game)

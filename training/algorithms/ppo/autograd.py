@@ -1,5 +1,6 @@
 """PPO by autograd, for all but plain networks: memory, and users' models and losses."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -146,6 +147,10 @@ class AutogradPPO(FastPPO):
             raise InputError(f"loss must return a tensor of one number, such as a mean, not {got}")
         if not term.isfinite():
             raise InputError(f"loss returned {term.item()} by step {self.num_timesteps:,}")
+        if not term.requires_grad:
+            warnings.warn(
+                "loss returned a term with no gradient, which teaches nothing", stacklevel=1
+            )
         self.logger.record_mean("train/added_loss", term.item())
         return term
 
