@@ -78,7 +78,8 @@ def steps_of_run(file: Path, origin: Mapping[str, Any]) -> int:
     if file.name != run_files.BEST_WEIGHTS:
         return max(_count(origin, "steps"), _count(origin, "run_steps"))
     if (last := file.with_name(run_files.LAST_WEIGHTS)).exists():
-        return _count(run_files.origin_of(last), "steps")
+        header, _ = weights.read_weights(last)  # read whole, so that its checksum is checked
+        return _count(header.get("origin"), "steps")
     return _count(origin, "run_steps") or _count(origin.get("training"), "steps")
 
 

@@ -58,7 +58,7 @@ def test_the_page_on_your_own_method_ends_in_a_table_beside_the_baselines(tmp_pa
     follow("own_method.md", tmp_path, monkeypatch)
     methods = json.loads((tmp_path / "results/summary.json").read_text())["methods"]
     curves = {one["method"]: len(one["curve"]) for one in methods}
-    assert curves == {"guesser": 2, "ppo": 2, "polite": 0, "champion": 0}
+    assert curves == {"runs/guesser": 2, "runs/ppo": 2, "polite": 0, "champion": 0}
 
 
 def test_the_page_on_adding_a_game_quotes_pig_as_it_is():

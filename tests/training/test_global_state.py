@@ -7,9 +7,9 @@ import torch
 from gymnasium import spaces
 from spellrace import envs, training
 from spellrace.agents.specs import Entrant
-from spellrace.training import models
 from spellrace.training.algorithms.imitation import imitate
 from spellrace.training.algorithms.ppo.overlap import OverlappedPPO
+from spellrace.training.runs import building
 from spellrace.training.runs.learner import Learner, training_conditions
 from spellrace.training.runs.settings import tuned_settings
 
@@ -68,6 +68,6 @@ def test_products_use_bfloat16_only_for_small_observations(high, wanted):
 def test_mps_is_used_from_one_thread_only(device, overlaps):
     game = envs.load("spellbook")
     settings = tuned_settings(game, TINY | {"device": device, "threads": 2})
-    on_the_cpu = mock.patch.object(models, "_usable_device", return_value=torch.device("cpu"))
+    on_the_cpu = mock.patch.object(building, "_usable_device", return_value=torch.device("cpu"))
     with training_conditions(), on_the_cpu:
         assert isinstance(Learner(game, settings, []).model, OverlappedPPO) == overlaps
