@@ -90,7 +90,7 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
     loaded = registry.load(game)
     maker = maker_of(what, loaded) or _maker(what, loaded)
     if options:
-        _check_options(what, maker, options)
+        check_options(f"agent {what!r}", maker, options)
     try:
         return _checked(maker(loaded, **options), what, loaded)
     except InputError:
@@ -282,7 +282,8 @@ def import_factory(module: str, attribute: str, role: str = "agent") -> Callable
     return factory  # type: ignore[no-any-return]
 
 
-def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]) -> None:
+def check_options(subject: str, maker: Callable[..., Any], options: dict[str, Any]) -> None:
+    """Refuse options that `maker` does not take after its first argument."""
     try:
         parameters = dict(list(inspect.signature(maker).parameters.items())[1:])
     except (TypeError, ValueError):  # it does not say what it takes
@@ -292,9 +293,9 @@ def _check_options(what: str, maker: Callable[..., Any], options: dict[str, Any]
     for name, value in options.items():
         if name not in parameters:
             allowed = suggest(name, parameters) if parameters else "it takes none"
-            raise InputError(f"agent {what!r} has no option {name!r}; {allowed}")
+            raise InputError(f"{subject} has no option {name!r}; {allowed}")
         if isinstance(parameters[name].default, bool) and not isinstance(value, bool):
-            raise InputError(f"agent {what!r}: {name} must be true or false, not {brief(value)}")
+            raise InputError(f"{subject}: {name} must be true or false, not {brief(value)}")
 
 
 def _plays(agent: Any) -> bool:

@@ -101,7 +101,6 @@ def graph_network(game: Game, graph: bytes, sample: bool, skips_forced: bool) ->
         network = RecurrentGraphNetwork(game, graph, session, sample, skips_forced)
         width = shapes["memory"][-1] if shapes["memory"] else None
         network.memory_size = limits.MEMORY_SIZE.check("the width of its memory", width)
-    network.check()
     return network
 
 

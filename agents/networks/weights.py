@@ -177,7 +177,9 @@ def _network(
     architecture = header.get("architecture") or _RELEASED_FORMATS.get(header["format"], "mlp")
     if architecture == "onnx":
         graphs.check_self_contained(graph := tensors["graph"].tobytes())
-        return graphs.graph_network(game, graph, sample, header["skips_forced"] is True)
+        network = graphs.graph_network(game, graph, sample, header["skips_forced"] is True)
+        network.check()
+        return network
     layers, critic = layers_in(tensors, "layers"), layers_in(tensors, "critic")
     if architecture == "gru":
         cell = layers_in(tensors, "cell")

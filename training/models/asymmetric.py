@@ -23,12 +23,8 @@ class AsymmetricPolicy(FastPolicy):
         if not self.memory:
             return super().unroll(steps)
         own, rest = steps.inputs.tensor_split([self.own], dim=2)
-        memories, memory = [], steps.memory
-        for seen, began, choosing in zip(own, steps.began, steps.choosing, strict=True):
-            memory = memory.masked_fill(began, 0)
-            memory = torch.where(choosing, self.cell(seen, memory), memory)
-            memories.append(memory)
-        memory = torch.stack(memories)
+        each_step = steps._replace(inputs=own).through(lambda *both: (None, self.cell(*both)))
+        memory = torch.stack([memory for _, memory in each_step])
         return self._heads(torch.cat([own, memory, rest], 2).flatten(0, 1), memory.flatten(0, 1))
 
     def _build_mlp_extractor(self) -> None:

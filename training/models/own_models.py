@@ -70,12 +70,11 @@ class ModulePolicy(FastPolicy):
         if not self.memory:
             found = self._called(own.flatten(0, 1), None)
         else:
-            each_step, memory = [], steps.memory
-            for seen, began, choosing in zip(own, steps.began, steps.choosing, strict=True):
-                found = self._called(seen, memory := memory.masked_fill(began, 0))
-                memory = torch.where(choosing, found.memory, memory)
-                each_step.append(found._replace(memory=memory))
-            found = pytree.tree_map(lambda *parts: _joined(parts), *each_step)
+            each_step = steps._replace(inputs=own).through(
+                lambda *both: (found := self._called(*both), found.memory)
+            )
+            held = (found._replace(memory=memory) for found, memory in each_step)
+            found = pytree.tree_map(lambda *parts: _joined(parts), *held)
         if self.central is None:
             return found
         central = self.central(steps.inputs.flatten(0, 1))[:, 0]

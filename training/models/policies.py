@@ -1,5 +1,6 @@
 """Stable-Baselines3's masked policies, with a quick way through them where they are plain."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import torch
@@ -36,6 +37,16 @@ class Steps(NamedTuple):
     memory: Tensor  # (streams, size), before the first
     began: Tensor  # (steps, streams, 1) bool: a new game, so the memory is wiped
     choosing: Tensor  # (steps, streams, 1) bool. A forced move leaves the memory as it is.
+
+    def through(
+        self, cell: Callable[[Tensor, Tensor], tuple[Any, Tensor]]
+    ) -> list[tuple[Any, Tensor]]:
+        """Each step's output and the memory after it, by `cell(inputs, memory)`."""
+        each_step, memory = [], self.memory
+        for inputs, began, choosing in zip(self.inputs, self.began, self.choosing, strict=True):
+            output, new = cell(inputs, memory := memory.masked_fill(began, 0))
+            each_step.append((output, memory := torch.where(choosing, new, memory)))
+        return each_step
 
 
 class Unrolled(NamedTuple):

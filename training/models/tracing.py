@@ -61,7 +61,14 @@ class Tracer:
         if self._graph is not None and self.plays_alike(network := self._filled(sample), wanted):
             return network
         self._graph = self._traced([*wanted])
-        if self.plays_alike(network := self._filled(sample), wanted):
+        try:
+            (network := self._filled(sample)).check()
+        except InputError as error:
+            raise InputError(
+                f"{self._name} cannot be stored as ONNX: {error}. It must take any number of rows, "
+                "even one, so give squeeze its axis"
+            ) from None
+        if self.plays_alike(network, wanted):
             return network
         raise InputError(
             f"{self._name} plays differently once it is stored as ONNX. In evaluation mode it must "
@@ -94,13 +101,7 @@ class Tracer:
                 values = weights[stored.name].detach().cpu().contiguous().flatten()
                 stored.raw_data = values.view(torch.uint8).numpy().tobytes()
         graph = self._graph.SerializeToString()
-        try:
-            return graphs.graph_network(self._game, graph, sample, self._skips_forced)
-        except InputError as error:
-            raise InputError(
-                f"{self._name} cannot be stored as ONNX: {error}. It must take any number of rows, "
-                "even one, so give squeeze its axis"
-            ) from None
+        return graphs.graph_network(self._game, graph, sample, self._skips_forced)
 
     def _weights(self) -> dict[str, Tensor]:
         playing = self._playing

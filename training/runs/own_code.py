@@ -1,12 +1,11 @@
 """The user's own model, loss and callback, and how a run's files name the first two."""
 
 import functools
-import inspect
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...agents.specs import import_factory, names_factory, split_options
+from ...agents.specs import check_options, import_factory, names_factory, split_options
 from ...common.errors import InputError, brief, check_takes
 from ...envs.engine.game import Game
 from ..minibatch import Loss
@@ -87,8 +86,5 @@ def _imported(role: str, name: str) -> Any:
         raise InputError(f"{role} is written module:name[:option=value,...], not {brief(name)}")
     module, attribute = what.split(":")
     function = import_factory(module, attribute, role)
-    try:
-        inspect.signature(function).bind_partial(**options)
-    except TypeError as error:
-        raise InputError(f"{role} {what!r} {error}") from None
+    check_options(f"{role} {what!r}", function, options)
     return functools.partial(function, **options)

@@ -124,7 +124,8 @@ class RunWriter:
             raise InputError("checkpoint takes the module itself, and not its state_dict")
         network = self._network_of(agent := load(module, self.game))
         if not (history or self._has_start) and stated_origin(agent):  # it has learned elsewhere
-            self._facts["before"] = self._inherited(module).among([self._before]).to_dict()
+            inherited = provenance_of(self.game, entrant(module).source, agent)
+            self._facts["before"] = inherited.among([self._before]).to_dict()
         with RUN.claimed(folder.path):
             if not self._is_described:
                 folder.check_free()
