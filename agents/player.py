@@ -1,5 +1,6 @@
 """Agents at work on a batch: their memory is kept, and whatever they return is checked."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -59,6 +60,12 @@ class Player:
     def forget(self, slots: Array) -> None:
         if self._memory is not None:
             self._memory[slots] = 0
+
+    def branch(self, slots: Array) -> "Player":
+        """For a branch of these slots, with a copy of what it remembers of them."""
+        twin = copy.copy(self)
+        twin._memory = None if self._memory is None else self._memory[slots]
+        return twin
 
     def choose(
         self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator

@@ -17,6 +17,10 @@ def train(
     seeds: Annotated[
         str | None, typer.Option(metavar="0,1,2", help="Train a run a seed, in DIR/seed-N.")
     ] = None,
+    algorithm: Annotated[
+        str | None,
+        typer.Option(metavar="ppo|lookahead", help="lookahead tries every action. Default: ppo."),
+    ] = None,
     others: Annotated[
         list[str] | None,
         typer.Option(
@@ -66,12 +70,12 @@ def train(
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Train a network with masked PPO."""
+    """Train a network with masked PPO, or by looking ahead."""
     from .. import training
     from ..common.errors import InputError
 
     flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
-    flags |= {"population": population, "draw": draw, "memory": memory}
+    flags |= {"population": population, "draw": draw, "memory": memory, "algorithm": algorithm}
     flags |= {"central_critic": central_critic, "model": model, "loss": loss}
     settings = options.assignments(option, "--option")
     training.TrainSettings.check_names(settings)

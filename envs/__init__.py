@@ -16,12 +16,14 @@ from .adapters.registration import register
 from .checking import check_game
 from .display.replay import Replay
 from .engine.batch import BatchEnv, Step
+from .engine.branching import imagine
 from .engine.game import Game
 from .engine.layout import Field, Layout
 from .engine.playouts import Playouts, random_playouts
 from .engine.registry import CATALOGUE, GameLike, import_installed_games, load, unloaded_games
 from .engine.state import State
 from .plain_game import Node, PlainGame
+from .traits.encoding import Encoder
 from .traits.registration import Bot, Piece, Preset, Task
 from .traits.scoring import Competitive, Cooperative
 
@@ -66,6 +68,7 @@ __all__ = [
     "Bot",
     "Competitive",
     "Cooperative",
+    "Encoder",
     "Field",
     "Game",
     "InputError",
@@ -84,6 +87,7 @@ __all__ = [
     "aec_env",
     "batch_env",
     "check_game",
+    "imagine",
     "load",
     "names",
     "openspiel_game",

@@ -19,6 +19,7 @@ class Provenance(NamedTuple):
     complete: bool = True  # whether they are all known
     population_steps: int = 0
     met: frozenset[str] = frozenset()  # the `marks` of those it learned from or among, however far
+    branched_steps: int = 0  # only tried, by looking ahead
 
     def among(self, others: Iterable["Provenance"]) -> "Provenance":
         return self._replace(met=self.met.union(*(other.met for other in others)))
@@ -36,7 +37,8 @@ class Provenance(NamedTuple):
                 "population_steps": int(population_steps),
                 "met": list(met),
             } if min(steps, population_steps) >= 0:
-                return cls(steps, complete, population_steps, frozenset(map(str, met)))
+                branched = _count(stored, "branched_steps")
+                return cls(steps, complete, population_steps, frozenset(map(str, met)), branched)
         return UNKNOWN
 
 
@@ -59,6 +61,7 @@ def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
         max(one.steps for one in found),
         all(one.complete for one in found),
         max(one.population_steps for one in found),
+        branched_steps=max(one.branched_steps for one in found),
     ).among(found)
 
 
@@ -117,6 +120,7 @@ def _of_origin(game: Game, origin: Mapping[str, Any], run_steps: int) -> Provena
         before.complete and isinstance(origin.get("steps"), int) and not origin.get("altered"),
         before.population_steps + population,
         before.met,
+        before.branched_steps + _count(origin, "branched_steps"),
     )
 
 

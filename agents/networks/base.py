@@ -10,6 +10,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...envs.jit.compiler import kernel
+from ...envs.traits.encoding import Encoded, Encoder
 from ..interface import Policy, checked_rows, only_actions, sample_actions
 
 
@@ -37,12 +38,19 @@ class NoCriticError(InputError, AttributeError):
     """Being an `AttributeError`, it lets `hasattr(agent, "values")` say whether there are any."""
 
 
+def encoder_for(game: Game, encoded: bool) -> Encoder:
+    if encoded:
+        game.registration.needed_part("encoder", "a network that reads features")
+    return game.encoder if encoded else Encoder(game)
+
+
 class BaseNetwork(ABC):
     """A subclass gives `_actor` and `_critic`, and is either `FeedForward` or `Recurrent` too."""
 
     architecture: ClassVar[str]  # as its files name it
     game: Game
     sample: bool
+    encoder: Encoder  # the base class, unless it reads the features of the game's own
     critic_seats: int = 0  # how many seats' observations its critic reads
     _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
 
@@ -52,9 +60,17 @@ class BaseNetwork(ABC):
         A `memory` of None stands for that at the start of a game.
         """
         observations, masks = checked_rows(self.game, observations, masks)
+        encoded, masks = self._encoded(observations, masks)
+        found = self.forward_features(encoded.features, masks, memory)
+        return found._replace(logits=encoded.for_game(found.logits))
+
+    def forward_features(
+        self, features: Array, masks: Array, memory: Array | None = None
+    ) -> Outputs:
+        """`forward` from its encoder's features on. Masks and logits are by output, unchecked."""
         memory = self._checked_memory(memory, len(masks))
-        values = self._critic(observations, masks, memory) if self.critic_seats == 1 else None
-        logits, memory = self._actor(observations, masks, memory)
+        values = self._critic(features, masks, memory) if self.critic_seats == 1 else None
+        logits, memory = self._actor(features, masks, memory)
         return Outputs(logits, values, memory)
 
     @property
@@ -63,7 +79,7 @@ class BaseNetwork(ABC):
 
         That is the reward that it was trained on, with any shaping and discount. A central critic
         takes each observation followed by those of the seats after it. A network with no critic,
-        as the champions are, does not have this attribute.
+        as `champion` is, does not have this attribute.
         """
         if not self.critic_seats:
             raise NoCriticError("this network has no `values`, as it was saved with no critic")
@@ -79,11 +95,11 @@ class BaseNetwork(ABC):
 
     def options(self) -> dict[str, Any]:
         """What its file must say beside those."""
-        return {}
+        return {"encoder": self.encoder.name} if self.encoder.name else {}
 
     @abstractmethod
     def _actor(self, observations: Array, masks: Array, memory: Any) -> tuple[Array, Any]:
-        """The logits and the new memory, for rows that have been checked."""
+        """The logits and the new memory, for features and masks by output."""
 
     @abstractmethod
     def _critic(self, observations: Array, masks: Array, memory: Any) -> Array:
@@ -100,14 +116,24 @@ class BaseNetwork(ABC):
         all_legal = np.ones((len(seen) * seats, self.game.num_actions))
         rows, masks = checked_rows(self.game, seen.reshape(-1, size), all_legal)
         memory = self._checked_memory(memory, len(seen))
-        return self._critic(rows.reshape(seen.shape), masks[: len(seen)], memory)
+        encoded, masks = self._encoded(rows.reshape(seen.shape), masks[: len(seen)])
+        return self._critic(encoded.features, masks, memory)
+
+    def _encoded(self, observations: Array, masks: Array) -> tuple[Encoded, Array]:
+        encoded = self.encoder.encoded(observations)
+        return encoded, encoded.for_network(masks, self.encoder.num_actions)
+
+    def _logits(self, observations: Array, masks: Array, memory: Any) -> tuple[Array, Any]:
+        encoded, masks = self._encoded(observations, masks)
+        logits, memory = self._actor(encoded.features, masks, memory)
+        return encoded.for_game(logits), memory
 
     def _checked_memory(self, memory: Array | None, rows: int) -> Array | None:
         return None
 
     def _distribution(self, observations: Array, masks: Array, memory: Any) -> tuple[Array, Any]:
         with np.errstate(over="ignore", invalid="ignore"):
-            logits, memory = self._actor(observations, masks, memory)
+            logits, memory = self._logits(observations, masks, memory)
         # A graph may give an illegal action minus infinity.
         if not (np.isfinite(logits).all() or np.isfinite(logits[masks]).all()):
             raise InputError("the network's output is not finite: its weights or inputs are huge")
@@ -119,7 +145,7 @@ class BaseNetwork(ABC):
 class FeedForward(BaseNetwork, Policy):
     def logits(self, observations: Array, masks: Array) -> Array:
         """(n, actions) float32 outputs, with those of illegal actions left in."""
-        return self._actor(*checked_rows(self.game, observations, masks), None)[0]
+        return self._logits(*checked_rows(self.game, observations, masks), None)[0]
 
     def distribution(self, observations: Array, masks: Array) -> Array:
         """All on the likeliest legal action, or with `sample` the softmax of the legal ones."""

@@ -10,7 +10,7 @@ import numpy as np
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, brief
-from ...envs.engine.game import Game
+from ...envs.traits.encoding import Encoder
 from .base import BaseNetwork, FeedForward, Recurrent
 
 INPUTS = ("observations", "masks", "memory")
@@ -25,9 +25,11 @@ class _Graph(BaseNetwork):
 
     architecture = "onnx"
 
-    def __init__(self, game: Game, graph: bytes, session: Any, sample: bool, skips_forced: bool):
-        self.game, self.graph, self.sample, self.skips_forced = game, graph, sample, skips_forced
-        self._session = session
+    def __init__(
+        self, encoder: Encoder, graph: bytes, session: Any, sample: bool, skips_forced: bool
+    ) -> None:
+        self.game, self.encoder, self.graph, self._session = encoder.game, encoder, graph, session
+        self.sample, self.skips_forced = sample, skips_forced
         self._inputs = [one.name for one in session.get_inputs()]
         self.critic_seats = int("values" in [one.name for one in session.get_outputs()])
 
@@ -40,10 +42,10 @@ class _Graph(BaseNetwork):
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
     def check(self) -> None:
-        game = self.game
         for rows in (1, 3):
-            ones = np.ones((rows, game.observation_size)), np.ones((rows, game.num_actions))
-            once, again = self.forward(*ones).logits, self.forward(*ones).logits
+            features = np.ones((rows, self.encoder.size), np.float32)
+            masks = np.ones((rows, self.encoder.num_actions), np.bool_)
+            once, again = (self.forward_features(features, masks).logits for _ in range(2))
             if not np.array_equal(once, again, equal_nan=True):
                 raise InputError("its graph draws numbers that no seed would fix")
 
@@ -51,7 +53,7 @@ class _Graph(BaseNetwork):
         return {"graph": np.frombuffer(self.graph, np.uint8)}
 
     def options(self) -> dict[str, Any]:
-        return {"skips_forced": self.skips_forced}
+        return {"skips_forced": self.skips_forced, **super().options()}
 
     def _critic(self, observations: Array, masks: Array, memory: Array | None) -> Array:
         return self._run({"values": masks.shape[:1]}, observations, masks, memory)[0]
@@ -89,16 +91,16 @@ class RecurrentGraphNetwork(_Graph, Recurrent):
         return logits, np.where(forced, memory, new) if self.skips_forced else new
 
 
-def graph_network(game: Game, graph: bytes, sample: bool, skips_forced: bool) -> BaseNetwork:
+def graph_network(encoder: Encoder, graph: bytes, sample: bool, skips_forced: bool) -> BaseNetwork:
     """Of a graph that has been through `check_self_contained`, with these weights or others."""
     session = _start_session(graph)
     shapes = {one.name: one.shape for one in session.get_inputs()}
     if unknown := shapes.keys() - INPUTS:
         raise InputError(f"its graph wants {brief(min(unknown))}, which is none of {INPUTS}")
     if "memory" not in shapes:
-        network: _Graph = GraphNetwork(game, graph, session, sample, skips_forced)
+        network: _Graph = GraphNetwork(encoder, graph, session, sample, skips_forced)
     else:
-        network = RecurrentGraphNetwork(game, graph, session, sample, skips_forced)
+        network = RecurrentGraphNetwork(encoder, graph, session, sample, skips_forced)
         width = shapes["memory"][-1] if shapes["memory"] else None
         network.memory_size = limits.MEMORY_SIZE.check("the width of its memory", width)
     return network

@@ -9,6 +9,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...envs.jit.compiler import kernel
+from ...envs.traits.encoding import Encoder
 
 # Each works in place. ReLU, which we train with, has a kernel of its own.
 _OTHER_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -73,14 +74,15 @@ def check_finite(layers: Sequence[Layer]) -> None:
             raise InputError(f"layer {index} holds values that are not finite")
 
 
-def seats_read_by(game: Game, critic: Sequence[Layer], memory_size: int = 0) -> int:
+def seats_read_by(encoder: Encoder, critic: Sequence[Layer], memory_size: int = 0) -> int:
     """Check a critic, and say how many seats' observations it reads: none, its own or all."""
     if not critic:
         return 0
-    widest = game.num_players * game.observation_size + memory_size
+    game = encoder.game
+    widest = game.num_players * encoder.size + memory_size
     seats = game.num_players if critic[0].weight.shape[:1] == (widest,) else 1
     try:
-        check_shapes(game, critic, seats * game.observation_size + memory_size, 1)
+        check_shapes(game, critic, seats * encoder.size + memory_size, 1)
         check_finite(critic)
     except InputError as error:
         raise InputError(f"its critic, which must give one value: {error}") from None

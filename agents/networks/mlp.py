@@ -9,7 +9,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...envs.engine.game import Game
 from . import layers as dense
-from .base import FeedForward
+from .base import FeedForward, encoder_for
 from .layers import Layer as Layer
 
 
@@ -42,6 +42,7 @@ class Network(FeedForward):
         sample: Whether it draws its action. By default it plays the likeliest legal one.
         normaliser: What is done to the input first.
         critic: Layers with the same activation, from the observation as it is to one value.
+        encoded: Whether the layers read the features of `game.encoder`, and give its outputs.
 
     Raises:
         InputError: If the layers do not fit each other or the game, or are not finite.
@@ -65,8 +66,10 @@ class Network(FeedForward):
         sample: bool = False,
         normaliser: Normaliser | None = None,
         critic: Sequence[Layer] = (),
+        encoded: bool = False,
     ) -> None:
         super().__init__(game)
+        self.encoder = encoder_for(self.game, encoded)
         self.layers, self.critic = dense.as_layers(layers), dense.as_layers(critic)
         self.activation, self.reads_mask, self.sample = activation, bool(reads_mask), sample
         self.normaliser = normaliser and Normaliser(*map(dense.as_floats, normaliser))
@@ -77,7 +80,7 @@ class Network(FeedForward):
         """Raise unless the parts fit each other and the game, and all their values are finite."""
         self._check_shapes()
         dense.check_finite(self.layers)
-        self.critic_seats = dense.seats_read_by(self.game, self.critic)
+        self.critic_seats = dense.seats_read_by(self.encoder, self.critic)
         if self.normaliser is not None:
             mean, deviation, clip = self.normaliser
             if not (
@@ -96,7 +99,7 @@ class Network(FeedForward):
 
     def options(self) -> dict[str, Any]:
         """What its file must say beside those."""
-        return {"activation": self.activation, "reads_mask": self.reads_mask}
+        return {"activation": self.activation, "reads_mask": self.reads_mask, **super().options()}
 
     def _actor(self, observations: Array, masks: Array, memory: None) -> tuple[Array, None]:
         self._check_shapes()  # `layers` is a plain list, which may have been changed
@@ -110,10 +113,10 @@ class Network(FeedForward):
         return dense.run_layers(self.critic, self.activation, observations)[:, 0]
 
     def _check_shapes(self) -> None:
-        game = self.game
+        encoder = self.encoder
         if self.activation not in dense.ACTIVATIONS:
             raise InputError(f"unknown activation {brief(self.activation)}")
-        width = game.observation_size + game.num_actions * self.reads_mask
+        width = encoder.size + encoder.num_actions * self.reads_mask
         if any(part.shape != (width,) for part in self.normaliser or ()):
             raise InputError(f"its normaliser must have {width} values of each kind")
-        dense.check_shapes(game, self.layers, width, game.num_actions)
+        dense.check_shapes(self.game, self.layers, width, encoder.num_actions)

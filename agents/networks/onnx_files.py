@@ -27,7 +27,8 @@ _HEADER_KEY = "spellrace"
 
 def write_onnx(path: Path, header: dict[str, Any], network: BaseNetwork) -> None:
     if isinstance(network, Network | RecurrentNetwork):
-        graph, options = graph_of(network), {"skips_forced": False}  # the graph sees to that
+        graph = graph_of(network)  # which itself leaves its memory alone at a forced move
+        options = {"skips_forced": False, **BaseNetwork.options(network)}
     else:
         graph, options = network.tensors()["graph"].tobytes(), network.options()
     header = header | {"architecture": "onnx", **options, "graph_bytes": len(graph)}

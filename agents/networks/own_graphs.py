@@ -17,11 +17,11 @@ _OPERATORS = {"relu": "Relu", "tanh": "Tanh", "leaky_relu": "LeakyRelu", "elu": 
 
 
 def graph_of(network: Network | RecurrentNetwork) -> bytes:
-    """A central critic is left out."""
-    game, node = network.game, _Nodes()
-    inputs = [_port("observations", game.observation_size)]
-    outputs = [_port("logits", game.num_actions)]
-    masks = _port("masks", game.num_actions, TensorProto.BOOL)
+    """A central critic is left out, and so is an encoder: the graph begins with its features."""
+    encoder, node = network.encoder, _Nodes()
+    inputs = [_port("observations", encoder.size)]
+    outputs = [_port("logits", encoder.num_actions)]
+    masks = _port("masks", encoder.num_actions, TensorProto.BOOL)
     if isinstance(network, RecurrentNetwork):
         inputs += [masks, _port("memory", network.memory_size)]
         outputs.append(_port("next_memory", network.memory_size))

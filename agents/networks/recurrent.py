@@ -10,7 +10,7 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..interface import only_actions
 from . import layers as dense
-from .base import Recurrent
+from .base import Recurrent, encoder_for
 from .layers import ROWS_AT_ONCE, Layer
 
 _GATES = 3  # reset, update and new, in torch's order
@@ -28,6 +28,7 @@ class RecurrentNetwork(Recurrent):
         layers: From the observation, with the new memory after it, to one logit an action.
         sample: Whether it draws its action. By default it plays the likeliest legal one.
         critic: From the same inputs as `layers` to one value.
+        encoded: Whether the layers read the features of `game.encoder`, and give its outputs.
 
     Raises:
         InputError: If the layers do not fit each other or the game, or are not finite.
@@ -49,8 +50,10 @@ class RecurrentNetwork(Recurrent):
         *,
         sample: bool = False,
         critic: Sequence[Layer] = (),
+        encoded: bool = False,
     ) -> None:
         self.game, self.sample = registry.load(game), sample
+        self.encoder = encoder_for(self.game, encoded)
         self.cell, self._layers, self.critic = map(dense.as_layers, (cell, layers, critic))
         self.memory_size = self.cell[-1].bias.size // _GATES if self.cell else 0
         self.check()
@@ -65,7 +68,7 @@ class RecurrentNetwork(Recurrent):
         self._check_cell()
         self._check_shapes()
         dense.check_finite(self.layers)
-        self.critic_seats = dense.seats_read_by(self.game, self.critic, self.memory_size)
+        self.critic_seats = dense.seats_read_by(self.encoder, self.critic, self.memory_size)
 
     def tensors(self) -> dict[str, Array]:
         """All its numbers, by the names that its file gives them."""
@@ -81,7 +84,7 @@ class RecurrentNetwork(Recurrent):
         return dense.run_layers(self.layers, "relu", np.hstack([observations, memory])), memory
 
     def _critic(self, observations: Array, masks: Array, memory: Array) -> Array:
-        own, others = np.hsplit(observations, [self.game.observation_size])
+        own, others = np.hsplit(observations, [self.encoder.size])
         inputs = np.hstack([own, self._remember(own, masks, memory), others])
         return dense.run_layers(self.critic, "relu", inputs)[:, 0]
 
@@ -105,7 +108,7 @@ class RecurrentNetwork(Recurrent):
     def _check_cell(self) -> None:
         gates = _GATES * self.memory_size
         wanted = [
-            [(inputs, gates), (gates,)] for inputs in (self.game.observation_size, self.memory_size)
+            [(inputs, gates), (gates,)] for inputs in (self.encoder.size, self.memory_size)
         ]
         if (found := [[part.shape for part in layer] for layer in self.cell]) != wanted:
             raise InputError(f"its GRU has the shapes {found}, but here it needs {wanted}")
@@ -113,6 +116,5 @@ class RecurrentNetwork(Recurrent):
             raise InputError("its GRU holds values that are not finite")
 
     def _check_shapes(self) -> None:
-        game = self.game
-        inputs = game.observation_size + self.memory_size
-        dense.check_shapes(game, self.layers, inputs, game.num_actions)
+        inputs = self.encoder.size + self.memory_size
+        dense.check_shapes(self.game, self.layers, inputs, self.encoder.num_actions)

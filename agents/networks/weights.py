@@ -14,7 +14,7 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..population import members_of
 from . import graphs
-from .base import BaseNetwork
+from .base import BaseNetwork, encoder_for
 from .layers import layers_in
 from .mlp import Network, Normaliser
 from .recurrent import RecurrentNetwork
@@ -62,7 +62,7 @@ def save_weights(
         return
     header |= {"architecture": network.architecture, **network.options()}
     # Releases that know only version 1 play such a network rightly, and refuse the rest.
-    plain = isinstance(network, Network) and network.normaliser is None
+    plain = isinstance(network, Network) and not (network.normaliser or network.encoder.name)
     write_tensors(path, FORMAT, 1 if plain else VERSIONS[-1], header, network.tensors())
 
 
@@ -138,6 +138,7 @@ def weights_digest(agent: Any) -> str | None:
             member.options().get("activation", "relu"),
             [part for name, part in member.tensors().items() if not name.startswith("critic.")],
             *["skips_forced"] * member.options().get("skips_forced", False),
+            *filter(None, [member.encoder.name]),
         ]
         for member in members
     ]
@@ -153,18 +154,17 @@ def prefixed_tensors(network: BaseNetwork, prefix: str) -> dict[str, Array]:
 
 
 def network_in(
-    game: Game, tensors: Mapping[str, Array], prefix: str, activation: str, sample: bool = False
+    like: BaseNetwork, tensors: Mapping[str, Array], prefix: str, sample: bool = False
 ) -> BaseNetwork | None:
-    """The reverse of `prefixed_tensors`. None if there is none under this prefix."""
+    """The reverse of `prefixed_tensors`, for one `like` another. None if the prefix has none."""
     own = {
         group + name.removeprefix(start): tensor
         for start, group in ((f"{prefix}.", "layers."), (f"{prefix}_", ""))
         for name, tensor in tensors.items()
         if name.startswith(start)
     }
-    architecture = "onnx" if "graph" in own else "gru" if "cell.0.bias" in own else "mlp"
-    options = {"activation": activation, "reads_mask": False, "skips_forced": True}
-    return _network({"architecture": architecture, **options}, own, game, sample) if own else None
+    header = {"architecture": like.architecture, **like.options()}
+    return _network(header, own, like.game, sample) if own else None
 
 
 def _is_onnx(file: Path) -> bool:
@@ -175,15 +175,23 @@ def _network(
     header: dict[str, Any], tensors: dict[str, Array], game: Game, sample: bool
 ) -> BaseNetwork:
     architecture = header.get("architecture") or _RELEASED_FORMATS.get(header["format"], "mlp")
+    encoded = "encoder" in header
+    if encoded and header["encoder"] != (ours := game.encoder.name):
+        raise InputError(
+            f"these weights read the features of the encoder {brief(header['encoder'])}, but "
+            f"{game.name} registers {repr(ours) if ours else 'none'}"
+        )
     if architecture == "onnx":
         graphs.check_self_contained(graph := tensors["graph"].tobytes())
-        network = graphs.graph_network(game, graph, sample, header["skips_forced"] is True)
+        network = graphs.graph_network(
+            encoder_for(game, encoded), graph, sample, header["skips_forced"] is True
+        )
         network.check()
         return network
     layers, critic = layers_in(tensors, "layers"), layers_in(tensors, "critic")
     if architecture == "gru":
         cell = layers_in(tensors, "cell")
-        return RecurrentNetwork(game, cell, layers, sample=sample, critic=critic)
+        return RecurrentNetwork(game, cell, layers, sample=sample, critic=critic, encoded=encoded)
     if architecture != "mlp":
         raise InputError(f"its architecture {brief(architecture)} is unknown to this release")
     if not layers or not isinstance(header["reads_mask"], bool):
@@ -195,6 +203,7 @@ def _network(
         "reads_mask": header["reads_mask"],
         "sample": sample,
         "critic": critic,
+        "encoded": encoded,
     }
     return Network(game, layers, header["activation"], normaliser=normaliser, **options)
 

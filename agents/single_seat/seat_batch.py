@@ -1,5 +1,6 @@
 """A batch of games seen from one seat each, with the other seats played inside."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -107,11 +108,32 @@ class SeatBatch:
         self._play_others()
 
     def step(self, actions: Array, where: Array | None = None) -> None:
+        self.move(actions, self.ask_others(where))
+
+    def ask_others(self, where: Array | None = None) -> Array:
+        """The first half of a step: those who act with the own seat choose. Returns `moving`."""
         moving = ~self.over if where is None else where & ~self.over
+        self._other_seats.choose(self.shown, moving, self._actions, self._rng)
+        return moving
+
+    def move(self, actions: Array, moving: Array | None = None) -> None:
+        """The second half: play the own seat's actions with theirs, and on to its next choice."""
         self._actions.put(self.own_rows, actions)
         self.first_choices.fill(-1)
         self._play(moving)
         self._play_others()
+
+    def branch(self, slots: Array, deals: Array, seed: int) -> "SeatBatch":
+        """Between the halves of a step: copies, as from `BatchEnv.branch`, that are to `move`."""
+        twin = copy.copy(self)
+        twin.batch, twin.notes_choices = self.batch.branch(slots, deals, seed), False
+        twin._other_seats = self._other_seats.branch(slots)
+        twin.seed_others(seed)
+        for name in ("seats", "returns", "_actions", "first_choices"):
+            setattr(twin, name, getattr(self, name)[slots])
+        twin.slots = np.arange(len(slots))
+        twin.own_rows = twin.slots * self.game.num_players + twin.seats
+        return twin
 
     def _own(self, by_seat: Array) -> Array:
         return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self.own_rows, axis=0))
@@ -126,13 +148,13 @@ class SeatBatch:
         moving, shown = np.empty(len(self.slots), np.bool_), self.shown
         own = self.seats, self._skip_forced
         while find_moving(shown.acting, shown.masks, *own, moving, self._actions):
+            self._other_seats.choose(shown, moving, self._actions, self._rng)
             self._play(moving)
             shown = self.shown
 
-    def _play(self, moving: Array) -> None:
-        """One node of these games. The own seat's actions are already filled in."""
-        self._other_seats.choose(self.shown, moving, self._actions, self._rng)
-        if self.notes_choices:
+    def _play(self, moving: Array | None) -> None:
+        """One node of these games, whose actions are filled in."""
+        if self.notes_choices and moving is not None:
             real = self.game.simultaneous | (self.shown.masks.sum(axis=2) > 1)
             first = real & self.shown.acting & moving[:, None] & (self.first_choices < 0)
             self.first_choices[first] = self._actions[first]

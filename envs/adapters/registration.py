@@ -43,6 +43,8 @@ def register(
     terminal: Part = None,
     design: Part = None,
     strongest: str | None = None,
+    encoder: Part = None,
+    lookahead_training: Mapping[str, Any] | None = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
@@ -79,6 +81,8 @@ def register(
         design: For `balance` and reports, a module with any of `pieces`, `meetings` and
             `draw_board`, likewise.
         strongest: The bot that `balance` and hints fall back on. By default the last yardstick.
+        encoder: A subclass of `Encoder`, whose features networks may read.
+        lookahead_training: The defaults that differ from `training` for `algorithm="lookahead"`.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -131,6 +135,8 @@ def register(
         terminal=terminal,
         design=design,
         strongest=strongest,
+        encoder=encoder,
+        lookahead_training=dict(lookahead_training or {}),
     )
     registry.add(registration)
 

@@ -56,6 +56,8 @@ register(
         "gae_lambda": 0.6,
         "entropy": 0.01,
     },
+    encoder=f"{_HERE}.frame:Frame",
+    lookahead_training={"shaping": 0.1, "gamma": 1.0, "entropy": 0.003},
     tasks={
         "alfea_team-v1": Task(
             "team", 4_000_000, 49_152, summary="Self-play, and cross-play between seeds"

@@ -16,7 +16,7 @@ from ..jit.intrinsics import bit_indices
 from . import batch_loops as loops
 from . import rulebook
 from .game import Game
-from .randomness import derive_seed, seed_key, stream_of
+from .randomness import branch_key, derive_seed, seed_key, stream_of
 from .registry import GameLike, load
 from .retrace import Trace
 from .state import State
@@ -59,7 +59,7 @@ class BatchEnv:
     Slot j's k-th game is number `j + k * num_games` of the seed.
 
     A copy is exact: it has the real game's secrets and future dice, so trying actions on one is
-    cheating. To look ahead, branch from `state(slot).resample_from_infostate(seat, rng)`.
+    cheating. To look ahead, use `branch` or `envs.imagine`.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -73,6 +73,9 @@ class BatchEnv:
             then be over as soon as it is reset, so this excludes `autoreset` and `record`.
         threads: How many share each step. It changes the speed and nothing else.
         **settings: Game settings to change.
+
+    Attributes:
+        records: The engine's own state of each slot, secrets and dice too. Do not write to it.
 
     Raises:
         InputError: If an argument is wrong, or the batch is too large.
@@ -98,31 +101,24 @@ class BatchEnv:
         **settings: Any,
     ) -> None:
         self.game = game = load(game, **settings)
-        self.num_games = count = checked_batch_size("num_games", num_games, game)
+        count = checked_batch_size("num_games", num_games, game)
         self._flags = loops.AUTORESET * bool(autoreset) | loops.OBSERVE_ALL * bool(observe_all)
         self._record, self.skip_forced = bool(record), skip_forced
-        self._crew = Crew(count, limits.THREADS.check("threads", threads))
-        self._shape = shape = (count, game.num_players)
-        self._keys = np.zeros(count, np.int64)
+        self._make_slots(count, limits.THREADS.check("threads", threads))
         self._reseeding = ReseedOnCopy(seeded=seed is not None)
-        self._seeded = np.zeros(count, np.bool_)  # the slots that `reset` has given a seed
         self._take_dice(seed_key(seed))
-        self._next_ids = np.arange(count)
-        self._states = records(game.state_type, count)
-        self._legal = np.zeros(shape, np.int32)
-        self._everywhere = np.ones(count, np.bool_)
-        self._traces: dict[int, Trace] = {}  # by slot, with `record`
         self._started = False
-        self._step = Step(
-            aligned_zeros((*shape, game.observation_size), np.float32),
-            np.zeros((*shape, game.num_actions), np.bool_),
-            np.zeros(shape, np.bool_),
-            np.zeros(shape, np.float32),
-            np.zeros(count, np.bool_),
-            np.zeros(count, np.bool_),
-            np.arange(count),
-        )
         self._bind_kernels()
+
+    @property
+    def shown(self) -> Step:
+        """What the games show now: the last `Step`, or for a new branch its first."""
+        self._require_start()
+        if self._unshown:
+            self._unshown, idle = False, np.empty(self._shape, np.int64)
+            self._crew.run(self._advance, self._flags, idle, ~self._everywhere, *self._arrays)
+            _observe_all(self.records, self.game.board, self._step.observations)
+        return self._step
 
     @property
     def autoreset(self) -> bool:
@@ -168,6 +164,7 @@ class BatchEnv:
             if self._seeded.all():
                 self._reseeding = ReseedOnCopy(seeded=True)
         unused = np.empty(self._shape, np.int64)
+        self._show_any_that_stay(chosen)
         self._crew.run(self._advance, self._flags | loops.RESETTING, unused, chosen, *self._arrays)
         self._started = True
         self._open_traces(chosen)
@@ -198,10 +195,58 @@ class BatchEnv:
         if self._record:
             for slot in np.flatnonzero(chosen & self._legal.any(axis=1)).tolist():
                 self._traces[slot].decisions.append(moves[slot].tolist())
+        if self._unshown:
+            self._show_any_that_stay(chosen & ~(self._step.terminated | self._step.truncated))
         self._crew.run(self._advance, self._flags, moves, chosen, *self._arrays)
         if self._record and self.autoreset:
             self._open_traces(self._step.terminated | self._step.truncated)
         return self._step
+
+    def branch(
+        self, slots: ArrayLike, deals: ArrayLike | None = None, seed: int | None = None
+    ) -> "BatchEnv":
+        """A new batch with copies of these slots' games, which go on with new dice.
+
+        The copies are the true states, hidden hands and all, so they are for a trainer or a
+        referee. An agent looks ahead with `envs.imagine`. No seed gives the real games' dice.
+        The new batch does not reset itself or keep its moves, and its `shown` is its first step.
+
+        Args:
+            slots: (n,) integers. A slot may come any number of times.
+            deals: (n,) integers. Copies with equal deals share their dice, so that their actions
+                can be compared with little luck. By default each has its own.
+            seed: Fixes each deal's dice. With None they are drawn afresh.
+
+        Raises:
+            InputError: If an array is misshapen or out of range, or the branch is too large.
+
+        Examples:
+            >>> batch = envs.batch_env("wizard_race", 8)
+            >>> _ = batch.reset()
+            >>> twins = batch.branch([5, 5], deals=[0, 0])
+            >>> first, second = twins.step(twins.random_actions()).observations
+            >>> bool((first == second).all())
+            True
+        """
+        self._require_start()
+        shape = (checked_batch_size("the number of slots", np.size(slots), self.game),)
+        slots = _checked_array("slots", slots, "iu", "integers", shape, np.int64)
+        if slots.min() < 0 or slots.max() >= self.num_games:
+            raise InputError(f"slots must lie from 0 to {self.num_games - 1}")
+        if deals is not None:
+            deals = _checked_array("deals", deals, "iu", "integers", shape, np.int64)
+        made = object.__new__(BatchEnv)  # with this one's kernels, which are slow to look up
+        vars(made).update(vars(self))
+        made._flags, made._record = self._flags & ~loops.AUTORESET, False
+        made._make_slots(len(slots), self._crew.threads)
+        made._reseeding = ReseedOnCopy(seeded=seed is not None)
+        made._take_dice(key := branch_key(seed))
+        step, made._unshown = made._step, True
+        if deals is not None:
+            step.game_ids[:] = deals
+        copies = made.records, made._legal, step.terminated, step.truncated
+        loops.copy_games(self.records, self._legal, slots, key, step.game_ids, *copies)
+        return made
 
     def random_actions(self) -> Array:
         """(games, seats) uniform legal actions, from a stream apart from the games' dice."""
@@ -216,7 +261,7 @@ class BatchEnv:
         """(games, seats, size), in a fresh array: what every seat sees now, acting or not."""
         self._require_start()
         rows = np.empty_like(self._step.observations)
-        _observe_all(self._states, self.game.board, rows)
+        _observe_all(self.records, self.game.board, rows)
         return rows
 
     def draw_lots(self, purpose: str, count: int) -> Array:
@@ -234,17 +279,45 @@ class BatchEnv:
         slot = whole_number("index", index, 0, self.num_games - 1)
         if self._record:
             return self._traces[slot].state()
-        return State(self.game, self._states[slot : slot + 1])
+        return State(self.game, self.records[slot : slot + 1])
 
     def replay(self, index: int) -> Any:
         """The moves of the game in one slot, as a `Replay`. Needs `record`."""
         return self.state(index).replay()
 
+    def _make_slots(self, count: int, threads: int) -> None:
+        game, self.num_games, self._crew = self.game, count, Crew(count, threads)
+        self._shape = shape = (count, game.num_players)
+        self._keys = np.zeros(count, np.int64)
+        self._seeded = np.zeros(count, np.bool_)  # the slots that `reset` has given a seed
+        self._next_ids = np.arange(count)
+        self.records = records(game.state_type, count)
+        self._legal = np.zeros(shape, np.int32)
+        self._everywhere = np.ones(count, np.bool_)
+        self._traces: dict[int, Trace] = {}  # by slot, with `record`
+        self._unshown = False  # a branch is mostly stepped at once, so it is shown only on demand
+        self._step = Step(
+            aligned_zeros((*shape, game.observation_size), np.float32),
+            np.zeros((*shape, game.num_actions), np.bool_),
+            np.zeros(shape, np.bool_),
+            np.zeros(shape, np.float32),
+            np.zeros(count, np.bool_),
+            np.zeros(count, np.bool_),
+            np.arange(count),
+        )
+        self._gather_arrays()
+
+    def _gather_arrays(self) -> None:
+        hidden = self.records, self._keys, self._next_ids, self._legal
+        self._arrays = self.game.board, self.game.idle_action, *hidden, *self._step
+
+    def _show_any_that_stay(self, moving: Array) -> None:
+        if self._unshown and not moving.all():
+            _ = self.shown
+        self._unshown = False
+
     def _bind_kernels(self) -> None:
         actions, where, legal = np.empty(self._shape, np.int64), self._everywhere, self._legal
-        game = self.game
-        hidden = self._states, self._keys, self._next_ids, legal
-        self._arrays = game.board, game.idle_action, *hidden, *self._step
         self._advance: Callable[..., None] = bind(
             loops.advance, 0, 0, 0, actions, where, *self._arrays
         )
@@ -257,10 +330,11 @@ class BatchEnv:
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(copy.deepcopy(saved))  # the arrays may be shared or read-only
+        self._gather_arrays()
         self._bind_kernels()
 
     def _take_dice(self, key: int) -> None:
-        self._keys[~self._seeded] = key
+        np.copyto(self._keys, key, where=~self._seeded)
         self._choice_key, self._choices_made = derive_seed(key, "random actions"), 0
 
     def _open_traces(self, slots: Array) -> None:

@@ -212,6 +212,29 @@ def _observe(games: Array, board: Record, chosen: int, everyone: int, observatio
 
 
 @kernel
+def copy_games(
+    states: Array,
+    legal: Array,
+    slots: Array,
+    key: int,
+    deals: Array,
+    copies: Array,
+    copies_legal: Array,
+    terminated: Array,
+    truncated: Array,
+) -> None:
+    """Copy the games in `slots`, and give each the dice of its deal."""
+    for at in range(len(slots)):
+        copies[at] = states[slots[at]]
+        game = copies[at]
+        game.stream = stream_of(key, deals[at])
+        for seat in few(legal.shape[1]):
+            copies_legal[at, seat] = legal[slots[at], seat]
+        if rulebook.kind(game) == TERMINAL:
+            terminated[at], truncated[at] = not game.truncated, game.truncated
+
+
+@kernel
 def first_illegal(first: int, last: int, actions: Array, where: Array, legal: Array) -> int:
     """The flat index of the first illegal action of a game in `where`, or ALL_LEGAL."""
     seats = legal.shape[1]

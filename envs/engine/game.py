@@ -15,6 +15,7 @@ from ...common.reading import as_text
 from ...common.settings import Settings
 from ..jit.compiler import Record, records
 from ..traits.counts import Counts
+from ..traits.encoding import Encoder
 from ..traits.registration import REGISTERED, Registration
 from ..traits.scoring import Cooperative, Scoring
 from .layout import Layout
@@ -117,6 +118,17 @@ class Game(ABC):
         """What a tournament counts in each game."""
         counted: Counts = self.registration.part("counts", lambda game: Counts())(self)
         return counted
+
+    @property
+    def is_duel(self) -> bool:
+        """Whether two seats take turns, and one wins what the other loses."""
+        return self.num_players == 2 and self.scoring.zero_sum and not self.simultaneous
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The `Encoder` that it registers. With none, one that leaves observations as they are."""
+        made: Encoder = self.registration.part("encoder", Encoder)(self)
+        return made
 
     @cached_property
     def secrets(self) -> Any:

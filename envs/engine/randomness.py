@@ -35,6 +35,11 @@ def seed_key(seed: int | None) -> int:
     return secrets.randbits(63) if seed is None else derive_seed(checked_seed(seed))
 
 
+def branch_key(seed: int | None) -> int:
+    """The same for games that are only tried out. It is no seed's `seed_key`."""
+    return derive_seed(seed_key(seed), "branch")
+
+
 @rule
 def mix(value: np.uint64) -> np.uint64:
     # Ufuncs wrap around silently when compilation is off; operators warn.

@@ -52,14 +52,19 @@ def _key(state_type: np.dtype[Any]) -> Any:
     return fields.get("stream", ())[2:] or state_type.names
 
 
+def own_implementation(declared: Callable[..., Any], state_type: np.dtype[Any]) -> Any:
+    """What the game with this type of state supplies for a `per_game` function, or None."""
+    key = _key(state_type)
+    while (declared, key) not in _IMPLEMENTATIONS and key in _PARENTS:
+        key = _PARENTS[key]
+    return _IMPLEMENTATIONS.get((declared, key))
+
+
 def per_game(declaration: Function) -> Function:
     """Declare a function that each game supplies with `implements`."""
 
     def implementation(state_type: np.dtype[Any]) -> Callable[..., Any]:
-        key = _key(state_type)
-        while (interpreted, key) not in _IMPLEMENTATIONS and key in _PARENTS:
-            key = _PARENTS[key]
-        return _IMPLEMENTATIONS.get((interpreted, key), declaration)
+        return own_implementation(interpreted, state_type) or declaration
 
     @functools.wraps(declaration)
     def interpreted(state: Record, *rest: Any) -> Any:

@@ -13,17 +13,17 @@ class Crew:
     """Runs `kernel(first, last, ...)` over a range, one part a thread."""
 
     def __init__(self, count: int, threads: int) -> None:
-        self._count, self._threads = count, min(threads, count)
-        ends = [count * part // self._threads for part in range(self._threads + 1)]
+        self._count, self.threads = count, min(threads, count)
+        ends = [count * part // self.threads for part in range(self.threads + 1)]
         self._parts = list(itertools.pairwise(ends))
         self._pool: ThreadPoolExecutor | None = None
         self._owner = 0
 
     def run(self, kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
-        if self._threads == 1:
+        if self.threads == 1:
             return [kernel(0, self._count, *arguments)]
         if self._pool is None or self._owner != os.getpid():  # threads do not survive a fork
-            self._pool, self._owner = ThreadPoolExecutor(self._threads - 1), os.getpid()
+            self._pool, self._owner = ThreadPoolExecutor(self.threads - 1), os.getpid()
         others = [self._pool.submit(kernel, *part, *arguments) for part in self._parts[1:]]
         return [kernel(*self._parts[0], *arguments), *(other.result() for other in others)]
 
@@ -34,4 +34,4 @@ class Crew:
         return self.run(kernel, *arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crew, (self._count, self._threads)
+        return Crew, (self._count, self.threads)

@@ -114,6 +114,8 @@ class Registration:
     terminal: Part = None
     design: Part = None
     strongest: str | None = None
+    encoder: Part = None
+    lookahead_training: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def strongest_bot(self) -> str:

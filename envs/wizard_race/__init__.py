@@ -30,6 +30,8 @@ _BOTH: dict[str, Any] = {
     "search": f"{_AGENTS}.search_hooks:make_guide",
     "solver": f"{_AGENTS}.solver.answers",
     "champions": _CHAMPIONS,
+    "encoder": f"{_HERE}.positions:Positions",
+    "lookahead_training": {"dice": 2},
 }
 
 # The race's noise is the dice, which training's short look ahead leaves to the critic.

@@ -8,12 +8,13 @@ from ...agents.solving import Solution
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...envs.display.narrator import Words
-from ...envs.engine.batch import Step
+from ...envs.engine.batch import BatchEnv, Step
+from ...envs.engine.branching import Continuations
 from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
-from ...envs.engine.randomness import derive_seed
+from ...envs.engine.randomness import derive_seed, seed_key
 from ...envs.traits.registration import Piece
-from ..continuations import Continuations
+from ..continuations import play_on
 from ..playing import UNIT_GAMES
 from ..results import payoff_of
 
@@ -52,14 +53,15 @@ def gains_by_piece(
 
 def _states_in_play(game: Game, agent: Entrant, deals: Array, seed: int) -> tuple[Array, Array]:
     """The record and the deal of every node at which a seat chooses."""
-    batch, records, owners = Continuations(game, deals, seed), [], []
+    batch, records, owners = BatchEnv(game, len(deals), seed, autoreset=False), [], []
+    batch.reset(game_ids=deals)
 
     def keep(step: Step, actions: Array) -> None:
         going = step.acting.any(axis=1)
         records.append(batch.records[going])
         owners.append(deals[going])
 
-    batch.play_out(agent, keep)
+    play_on(batch, agent, seed, keep)
     return np.concatenate(records, dtype=game.state_type), np.concatenate(owners)
 
 
@@ -67,13 +69,13 @@ def _chances(
     game: Game, records: Array, deals: Array, agent: Entrant, seed: int, solution: Solution | None
 ) -> Array:
     """Each record's seat's wins and payoff: by playing on, or else by the solution."""
-    batch = Continuations(game, deals, derive_seed(seed, "meetings"))
+    seed = derive_seed(seed, "meetings")
+    batch = Continuations(game, records, seed_key(seed), deals)
     own = np.arange(len(deals)), records["seat"].astype(int)
-    batch.put(records)
     if solution is None:
-        returns = batch.play_out(agent)
+        returns = play_on(batch, agent, seed)
         return np.stack([game.scoring.wins(returns)[own], payoff_of(game).of(returns)[own]])
-    step = batch.go_on()
+    step = batch.shown
     chances, (slots, seats) = game.scoring.win_shares(step.rewards), step.acting.nonzero()
     values = solution.action_values(step.observations[slots, seats], step.masks[slots, seats])
     chances[slots, seats] = np.fmax.reduce(values, axis=1)

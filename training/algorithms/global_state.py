@@ -56,6 +56,17 @@ def seeded_accelerator(device: torch.device, seed: int) -> Iterator[None]:
         backend.set_rng_state(before, device)
 
 
+@contextlib.contextmanager
+def flushed_denormals() -> Iterator[None]:
+    """A sure policy's tiny probabilities would slow its gradients to a third."""
+    before = torch.tensor(1e-40, dtype=torch.float64).float().item() == 0  # torch has no getter
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(before)
+
+
 def _free_turn() -> None:
     """A forked child lacks the thread that held the turn, and would wait for it for ever."""
     global _turn

@@ -11,7 +11,7 @@ from ...agents.networks.recurrent import RecurrentNetwork
 from ...envs.engine.game import Game
 
 
-def network_of(game: Game, policy: Any, sample: bool = False) -> BaseNetwork:
+def network_of(game: Game, policy: Any, sample: bool = False, encoded: bool = False) -> BaseNetwork:
     """A copy of its actor and its critic."""
     if hasattr(policy, "tracer"):  # a user's module
         traced: BaseNetwork = policy.tracer.network(sample)
@@ -25,9 +25,9 @@ def network_of(game: Game, policy: Any, sample: bool = False) -> BaseNetwork:
     )
     if not hasattr(policy, "cell"):
         activation = policy.activation_fn.__name__.lower()
-        return Network(game, actor, activation, sample=sample, critic=critic)
+        return Network(game, actor, activation, sample=sample, critic=critic, encoded=encoded)
     cell = [_as_layer(*pair) for pair in _cell_parameters(policy)]
-    return RecurrentNetwork(game, cell, actor, sample=sample, critic=critic)
+    return RecurrentNetwork(game, cell, actor, sample=sample, critic=critic, encoded=encoded)
 
 
 @torch.no_grad()

@@ -13,13 +13,22 @@ from torch.utils import _pytree as pytree
 from ...common import limits
 from ...common.errors import InputError, check_takes
 from ...envs.engine.game import Game
+from ...envs.traits.encoding import Encoder
 from .policies import FastPolicy, Steps, Unrolled
 from .torch_calls import GIVES_PROBABILITIES, are_probabilities
 from .tracing import Tracer
 
 
+def checked_module(made: Any) -> nn.Module:
+    if not isinstance(made, nn.Module):
+        raise InputError(f"model must make a torch.nn.Module, not {type(made).__name__}")
+    if not any(one.requires_grad for one in made.parameters()):
+        raise InputError(f"{type(made).__name__} has no parameters to train")
+    return made
+
+
 class ModulePolicy(FastPolicy):
-    """`model(game)` makes the module, which sees the first of the env's values: the seat's own.
+    """The module sees the first of the env's values: the seat's own.
 
     A `central` critic, of these widths, sees them all. The module's values are still trained.
     """
@@ -27,21 +36,18 @@ class ModulePolicy(FastPolicy):
     def __init__(
         self,
         *args: Any,
-        game: Game,
-        model: Callable[[Game], Any],
+        encoder: Encoder,
+        module: nn.Module,
         central: Sequence[int] | None,
         **kwargs: Any,
     ) -> None:
-        self.game, self._make, self._central_widths = game, model, central
+        self.encoder, self._central_widths = encoder, central
+        self._given = [module]  # a module can be an attribute only after the base's __init__
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.module = self._make(self.game)
-        if not isinstance(self.module, nn.Module):
-            raise InputError(f"model must make a torch.nn.Module, not {type(self.module).__name__}")
+        self.module = self._given.pop()
         self.name = type(self.module).__name__
-        if not any(one.requires_grad for one in self.module.parameters()):
-            raise InputError(f"{self.name} has no parameters to train")
         self.memory = limits.MEMORY_SIZE.check(
             "memory_size", getattr(self.module, "memory_size", 0), 0
         )
@@ -51,7 +57,7 @@ class ModulePolicy(FastPolicy):
         self.central = None
         if self._central_widths is not None:
             self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
-        self.tracer = Tracer(self.game, self.module, self._played, self.memory, skips_forced=True)
+        self.tracer = Tracer(self.encoder, self.module, self._played, self.memory, skips_forced=True)
         logits = self.tracer.module_outputs()["logits"]  # which gives lazy layers their sizes
         if are_probabilities(logits):
             warnings.warn(f"{self.name} {GIVES_PROBABILITIES}", stacklevel=1)
@@ -66,7 +72,7 @@ class ModulePolicy(FastPolicy):
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def unroll(self, steps: Steps) -> Unrolled:
-        own = steps.inputs[..., : self.game.observation_size]
+        own = steps.inputs[..., : self.encoder.size]
         if not self.memory:
             found = self._called(own.flatten(0, 1), None)
         else:
@@ -79,6 +85,12 @@ class ModulePolicy(FastPolicy):
             return found
         central = self.central(steps.inputs.flatten(0, 1))[:, 0]
         return found._replace(values=(central, *found.values))
+
+    def critic(self, steps: Steps) -> Tensor:
+        if self.central is None:
+            return self.unroll(steps).values[0]
+        central: Tensor = self.central(steps.inputs.flatten(0, 1))[:, 0]
+        return central
 
     def _played(
         self, observations: Tensor, masks: Tensor, memory: Tensor | None
@@ -100,7 +112,7 @@ class ModulePolicy(FastPolicy):
         new_memory = parts.pop() if recurrent else observations[:, :0]
         logits, values, *extras = parts
         for what, tensor, shapes in (
-            ("logits", logits, [(rows, self.game.num_actions)]),
+            ("logits", logits, [(rows, self.encoder.num_actions)]),
             ("values", values, [(rows,), (rows, 1)]),
             ("memory", new_memory, [(rows, self.memory)]),
         ):

@@ -94,6 +94,13 @@ class FastPolicy(MaskableActorCriticPolicy):
         inputs = steps.inputs.flatten(0, 1)
         return self._heads(inputs, inputs[:, :0])
 
+    def critic(self, steps: Steps) -> Tensor:
+        """The first of `unroll`'s values, with no gradient, and without the actor if it can."""
+        if self.memory:
+            return self.unroll(steps).values[0]
+        stack = self.stacks(self.features_dim, torch.float32).critic
+        return stack.forward(steps.inputs.flatten(0, 1))[0][0]
+
     def _heads(self, inputs: Tensor, memory: Tensor) -> Unrolled:
         actor, critic = self.mlp_extractor(inputs)
         return Unrolled(self.action_net(actor), (self.value_net(critic)[:, 0],), memory)

@@ -12,6 +12,7 @@ from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...envs.engine import registry
 from ...envs.engine.game import Game
+from ...envs.traits.encoding import Encoder
 from ...evaluation.provenance import is_named_by_step, provenance_of, steps_of_run
 
 _SUFFIXES = (".onnx", ".safetensors")
@@ -70,7 +71,7 @@ class NetworkMaker:
     """Turns agents into networks that a file can hold. A torch module is traced only once."""
 
     def __init__(self, game: Game, skips_forced: bool) -> None:
-        self._game, self._skips_forced = game, skips_forced
+        self._unchanged, self._skips_forced = Encoder(game), skips_forced
         self._module: Any = None
 
     def __call__(self, agent: Any) -> BaseNetwork:
@@ -86,7 +87,7 @@ class NetworkMaker:
 
         if agent.module is not self._module:
             size, self._module = getattr(agent, "memory_size", 0), agent.module
-            self._tracer = Tracer(self._game, agent.module, agent.play, size, self._skips_forced)
+            self._tracer = Tracer(self._unchanged, agent.module, agent.play, size, self._skips_forced)
         return self._tracer.network()
 
 

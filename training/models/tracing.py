@@ -17,7 +17,7 @@ from ...agents.networks.base import BaseNetwork
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import BatchEnv
-from ...envs.engine.game import Game
+from ...envs.traits.encoding import Encoder
 from .precision import quick_products
 from .torch_calls import MIXES_ROWS, evaluating, first_weight
 
@@ -38,11 +38,12 @@ class Tracer:
     """
 
     def __init__(
-        self, game: Game, module: nn.Module, play: Play, memory_size: int, skips_forced: bool
+        self, encoder: Encoder, module: nn.Module, play: Play, memory_size: int, skips_forced: bool
     ) -> None:
-        self._game, self._playing, self._skips_forced = game, _Playing(module, play), skips_forced
+        self._encoder, self._playing = encoder, _Playing(module, play)
+        self._skips_forced = skips_forced
         self._name, self._graph = type(module).__name__, None
-        self._inputs = _some_positions(game, memory_size)
+        self._inputs = _some_positions(encoder, memory_size)
 
     def module_outputs(self, rows: slice = slice(None)) -> dict[str, Array]:
         """The module's outputs on those positions."""
@@ -77,7 +78,7 @@ class Tracer:
 
     def plays_alike(self, network: BaseNetwork, wanted: dict[str, Array] | None = None) -> bool:
         """Whether its outputs on those positions are the module's."""
-        found = network.forward(*self._inputs)
+        found = network.forward_features(*self._inputs)
         outputs = {"logits": found.logits, "values": found.values, "next_memory": found.memory}
         return _agree(outputs, wanted or self.module_outputs())
 
@@ -90,7 +91,7 @@ class Tracer:
         for name, values in named.items():
             if values.shape == weights[name].shape:
                 weights[name].copy_(torch.tensor(values))
-        if not named or not self.plays_alike(network):
+        if not named or network.encoder.name != self._encoder.name or not self.plays_alike(network):
             raise InputError(f"does not hold the weights of a {self._name} such as this one")
 
     def _filled(self, sample: bool) -> BaseNetwork:
@@ -101,7 +102,7 @@ class Tracer:
                 values = weights[stored.name].detach().cpu().contiguous().flatten()
                 stored.raw_data = values.view(torch.uint8).numpy().tobytes()
         graph = self._graph.SerializeToString()
-        return graphs.graph_network(self._game, graph, sample, self._skips_forced)
+        return graphs.graph_network(self._encoder, graph, sample, self._skips_forced)
 
     def _weights(self) -> dict[str, Tensor]:
         playing = self._playing
@@ -172,15 +173,15 @@ def _agree(found: Mapping[str, Array | None], wanted: Mapping[str, Array]) -> bo
     return True
 
 
-def _some_positions(game: Game, memory_size: int) -> tuple[Array, ...]:
-    """Observations from random play, masks that allow all, and if there is a memory, a used one."""
-    batch = BatchEnv(game, _CHECKED_ROWS, observe_all=True)
+def _some_positions(encoder: Encoder, memory_size: int) -> tuple[Array, ...]:
+    """Features from random play, masks that allow all, and if there is a memory, a used one."""
+    batch = BatchEnv(encoder.game, _CHECKED_ROWS, observe_all=True)
     step = batch.reset()
     for _ in range(_RANDOM_MOVES):
         step = batch.step(batch.random_actions())
-    masks = np.ones((_CHECKED_ROWS, game.num_actions), np.bool_)
+    masks = np.ones((_CHECKED_ROWS, encoder.num_actions), np.bool_)
     memory = np.random.default_rng(0).random((_CHECKED_ROWS, memory_size), np.float32) / 2
-    return step.observations[:, 0].copy(), masks, *[memory] * bool(memory_size)
+    return encoder.encoded(step.observations[:, 0]).features, masks, *[memory] * bool(memory_size)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""The PPO model that a run's settings ask for."""
+"""The Stable-Baselines3 model that a run's settings ask for."""
 
 import warnings
 from collections.abc import Callable
@@ -8,34 +8,37 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import get_device
 
+from ...agents.networks.base import encoder_for
 from ...common.errors import InputError
+from ...envs.traits.encoding import Encoder
+from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.autograd import AutogradPPO, OverlappedAutogradPPO
 from ..algorithms.ppo.fast import FastPPO
 from ..algorithms.ppo.muon import Muon
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.asymmetric import AsymmetricPolicy
 from ..models.own_models import ModulePolicy
-from ..vec_envs import AccompaniedVecEnv
-from .own_code import OwnCode
+from ..vec_envs import AccompaniedVecEnv, EncodedVecEnv
 from .settings import TrainSettings
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
 
 def build_model(
-    env: Any, settings: TrainSettings, code: OwnCode, rate: Callable[[float], float]
+    env: Any, settings: TrainSettings, module: Any, loss: Any, rate: Callable[[float], float]
 ) -> MaskablePPO:
     # Whole minibatches only: a last one of a single row would have no spread to normalise by.
     decisions = env.num_envs * settings.rollout
     batches = max(round(decisions / settings.batch_size), 1)
     while decisions % batches:
         batches -= 1
-    policy, options = _policy(env, settings, code)
+    encoder = encoder_for(env.game, settings.encoder)
+    policy, options = _policy(encoder, settings, module)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        model: MaskablePPO = _algorithm(env, settings, code)(
+        model: MaskablePPO = _algorithm(env, settings)(
             policy,
-            env,
+            EncodedVecEnv(env, encoder) if settings.encoder else env,
             learning_rate=rate,
             n_steps=settings.rollout,
             batch_size=decisions // batches,
@@ -50,29 +53,31 @@ def build_model(
                 **options,
             },
             device=_usable_device(settings.device),
-            **({"loss": code.loss} if code.loss else {}),
+            **({"loss": loss} if loss else {}),
         )
     return model
 
 
-def _policy(env: Any, settings: TrainSettings, code: OwnCode) -> tuple[Any, dict[str, Any]]:
+def _policy(encoder: Encoder, settings: TrainSettings, module: Any) -> tuple[Any, dict[str, Any]]:
     critic = [*(settings.critic or settings.hidden)]
-    if code.model:
+    if module is not None:
         central = critic if settings.central_critic else None
-        return ModulePolicy, {"game": env.game, "model": code.model, "central": central}
+        return ModulePolicy, {"encoder": encoder, "module": module, "central": central}
     layers = {
         "net_arch": {"pi": [*settings.hidden], "vf": critic},
         "activation_fn": _ACTIVATIONS[settings.activation],
     }
     if not (settings.memory or settings.central_critic):
         return "MlpPolicy", layers
-    return AsymmetricPolicy, layers | {"own": env.game.observation_size, "memory": settings.memory}
+    return AsymmetricPolicy, layers | {"own": encoder.size, "memory": settings.memory}
 
 
-def _algorithm(env: Any, settings: TrainSettings, code: OwnCode) -> Any:
+def _algorithm(env: Any, settings: TrainSettings) -> Any:
     if settings.learner == "stock":
         return MaskablePPO
-    if code.model or code.loss:  # they may draw random numbers, so stay on one thread
+    if settings.looks_ahead:
+        return Lookahead
+    if settings.model or settings.loss:  # they may draw random numbers, so stay on one thread
         return AutogradPPO
     thread_safe = not settings.device.startswith("mps")  # torch aborts if two threads use MPS
     if settings.threads > 1 and thread_safe and isinstance(env, AccompaniedVecEnv):

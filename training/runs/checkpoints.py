@@ -22,9 +22,9 @@ class Checkpoints:
         if self._keep:
             save_weights(self._folder.kept_checkpoint(0), network, {"steps": 0, **self._origin})
 
-    def add(self, network: BaseNetwork, steps: int) -> dict[str, Any]:
+    def add(self, network: BaseNetwork, steps: int, **counts: int) -> dict[str, Any]:
         """Score it, and return its entry in the history. Nothing is written yet."""
-        self.history.append(entry := {"steps": steps, **self.validation(network)})
+        self.history.append(entry := {"steps": steps, **counts, **self.validation(network)})
         if best_checkpoint(self.history) is entry:
             self.best = network
         return entry
@@ -38,6 +38,8 @@ class Checkpoints:
         files += [(folder.kept_checkpoint(last["steps"]), latest, last)] * self._keep
         for path, network, entry in files:
             own = {"steps": entry["steps"], "score": entry["score"], "run_steps": last["steps"]}
+            if "branched_steps" in last:
+                own["branched_steps"] = last["branched_steps"]
             save_weights(path, network, own | self._origin)
         folder.write_evaluations(self.history)
         from .curve import draw_curve  # Matplotlib is slow to import

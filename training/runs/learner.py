@@ -1,4 +1,4 @@
-"""A PPO model with its opponents, in stretches that can each be repeated from a checkpoint."""
+"""A model with its opponents, in stretches that can each be repeated from a checkpoint."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,15 +16,16 @@ from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..algorithms.global_state import seed_cpu, seeded_accelerator
 from ..algorithms.global_state import training_conditions as training_conditions
+from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.conversion import copy_actor, network_of
-from ..models.own_models import ModulePolicy
+from ..models.own_models import ModulePolicy, checked_module
 from ..models.precision import fits_bfloat16, quick_products
 from ..rewards import Reward
-from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, fitting_env
+from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, TurnsVecEnv, fitting_env
 from .building import build_model
 from .own_code import OwnCode
-from .settings import TrainSettings, check_shape
+from .settings import TrainSettings, check_shape, plays_both_sides
 
 _ROLLOUTS_A_LOG = 8
 
@@ -42,12 +43,14 @@ class Learner:
         self.game, self.settings = game, settings
         self.pool: list[BaseNetwork] = []
         self.others = list(others)  # already loaded
-        self.env = self._make_env()
-        self.env.watches_others = code.loss is not None
         torch.set_num_threads(1)  # so that the first weights do not depend on the caller's
         seed_cpu(derive_seed(settings.seed, "weights") % 2**32)
+        module = checked_module(code.model(game)) if callable(code.model) else None
+        self.env = self._make_env(remembers=bool(getattr(module, "memory_size", 0)))
+        self.env.watches_others = code.loss is not None
+        self.env.dice_sets = settings.dice * settings.looks_ahead
         self.model = build_model(
-            self.env, settings, code, lambda _: settings.learning_rate * self._left()
+            self.env, settings, module, code.loss, lambda _: settings.learning_rate * self._left()
         )
         self.model.set_logger(Logger(None, []))
         self._mirror = self.network(sample=True)  # the learner's copy in the other seats
@@ -72,11 +75,18 @@ class Learner:
         return self.model.num_timesteps
 
     @property
+    def counts(self) -> dict[str, int]:
+        """The steps that it has played, and those that it has tried in branches."""
+        if isinstance(self.model, Lookahead):
+            return {"steps": self.steps, "branched_steps": self.model.branched_steps}
+        return {"steps": self.steps}
+
+    @property
     def rollout_steps(self) -> int:
         return self.env.num_envs * self.settings.rollout
 
     def network(self, sample: bool = False) -> BaseNetwork:
-        return network_of(self.game, self.model.policy, sample)
+        return network_of(self.game, self.model.policy, sample, self.settings.encoder)
 
     def learn(self, steps: int, report: Callable[[float], None]) -> None:
         """Train for at least `steps`. All randomness starts afresh from the seed and the step."""
@@ -86,7 +96,7 @@ class Learner:
         if isinstance(self.env, AccompaniedVecEnv):
             self.env.others = self._co_players()
         self.env.seed(seed)
-        self.model.set_env(self.env, force_reset=True)
+        self.model._last_obs = None  # so that it resets the env
 
         def before_rollout() -> None:
             self._refresh_mirror()
@@ -95,10 +105,12 @@ class Learner:
 
         callback = _EachRollout(before_rollout)
         torch.set_num_threads(self.settings.threads - isinstance(self.model, OverlappedPPO))
+        # Looking ahead goes by small differences between values.
+        coarse = fits_bfloat16(self.model.observation_space) and not self.settings.looks_ahead
         try:
             with (
                 seeded_accelerator(self.model.device, seed % 2**32),
-                quick_products(fits_bfloat16(self.env.observation_space)),
+                quick_products(coarse),
             ):
                 self.model.learn(steps, callback, _ROLLOUTS_A_LOG, reset_num_timesteps=False)
         except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN
@@ -119,7 +131,8 @@ class Learner:
             arrays |= prefixed_tensors(network, f"pool.{index}")
         return arrays | (prefixed_tensors(self.network(), "traced") if self.settings.model else {})
 
-    def restore(self, arrays: Mapping[str, Array], steps: int) -> None:
+    def restore(self, arrays: Mapping[str, Array], entry: Mapping[str, Any]) -> None:
+        """From a `snapshot`, and the entry of the history that has its `counts`."""
         policy = self.model.policy
         weights: dict[str, torch.Tensor] = {}
         moments: dict[int, dict[str, torch.Tensor]] = {}
@@ -133,15 +146,15 @@ class Learner:
         policy.load_state_dict(weights)
         policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": moments})
         past = (f"pool.{index}" for index in range(self.settings.pool_size))
-        stored = (
-            network_in(self.game, arrays, one, self.settings.activation, True) for one in past
-        )
+        stored = (network_in(self._mirror, arrays, one, sample=True) for one in past)
         self.pool = [network for network in stored if network is not None]
-        self.model.num_timesteps = steps
+        self.model.num_timesteps = entry["steps"]
+        if isinstance(self.model, Lookahead):
+            self.model.branched_steps = entry["branched_steps"]
 
     def has_model_of(self, arrays: Mapping[str, Array]) -> bool:
         """Whether a user's module, just restored from these, gives the outputs that it gave."""
-        policy, then = self.model.policy, network_in(self.game, arrays, "traced", "")
+        policy, then = self.model.policy, network_in(self._mirror, arrays, "traced")
         return (
             isinstance(policy, ModulePolicy)
             and then is not None
@@ -176,8 +189,11 @@ class Learner:
         rollout_began = self.steps - self.env.num_envs * self.model.rollout_buffer.pos
         return max(1 - rollout_began / self.settings.steps, 0.0)
 
-    def _make_env(self) -> BatchVecEnv:
+    def _make_env(self, remembers: bool) -> BatchVecEnv:
         game, settings = self.game, self.settings
+        sees_all = game.open_hands or settings.central_critic
+        if plays_both_sides(game, settings) and sees_all and not remembers:
+            return TurnsVecEnv(game, settings.streams, settings.central_critic)
         alone = settings.mode == "self" and game.simultaneous
         seats = (game.num_players,) if alone else settings.own_seats
         return fitting_env(

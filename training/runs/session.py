@@ -118,7 +118,7 @@ class _Session:
         while learner.steps < settings.steps:
             to_next = settings.checkpoint_steps - learner.steps % settings.checkpoint_steps
             learner.learn(min(to_next, settings.steps - learner.steps), report)
-            entry = checkpoints.add(network := learner.network(), learner.steps)
+            entry = checkpoints.add(network := learner.network(), **learner.counts)
             if len(history) == 1:
                 entry["before"] = checkpoints.validation(start)
             entry["seconds"] = time.perf_counter() - began
@@ -146,11 +146,11 @@ class _Session:
         return from_settings(self.plan.game, self._stored.get("training"))
 
     def _restore(self) -> None:
-        game, folder, checkpoints = self.plan.game, self.folder, self.checkpoints
+        folder, checkpoints = self.folder, self.checkpoints
         try:
             checkpoints.history, tensors = folder.read_checkpoint(self.settings.seed)
-            self.learner.restore(tensors, checkpoints.history[-1]["steps"])
-            if (best := network_in(game, tensors, "best", self.settings.activation)) is None:
+            self.learner.restore(tensors, checkpoints.history[-1])
+            if (best := network_in(self.learner.network(), tensors, "best")) is None:
                 raise KeyError("best")
         except (LookupError, RuntimeError, TypeError) as error:
             if self.settings.model and isinstance(error, RuntimeError):  # torch names the layers

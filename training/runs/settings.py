@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ...agents.networks.base import encoder_for
 from ...agents.networks.mlp import Network
 from ...agents.networks.recurrent import RecurrentNetwork
 from ...agents.single_seat.cast import DRAWS
@@ -21,7 +22,7 @@ from ...envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-training", 1
 MODES, LEARNERS, OPTIMISERS = ("self", "fixed", "pool"), ("fast", "stock"), ("muon", "adam")
-ACTIVATIONS = ("relu", "tanh")
+ALGORITHMS, ACTIVATIONS = ("ppo", "lookahead"), ("relu", "tanh")
 # The defaults of the stock learner, and of runs that are short or start from trained weights.
 SMALL_UPDATES = {
     "optimiser": "adam",
@@ -29,6 +30,14 @@ SMALL_UPDATES = {
     "streams": 1024,
     "batch_size": 2048,
     "epochs": 2,
+}
+LOOKAHEAD_DEFAULTS = {
+    "critic": (),
+    "streams": 1024,
+    "rollout": 8,
+    "batch_size": 2048,
+    "entropy": 0.01,
+    "gae_lambda": 0.5,
 }
 SHORTEST_LONG_RUN = 2_000_000
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
@@ -72,6 +81,16 @@ class TrainSettings(Settings):
 
     steps: int = ranged(4_000_000, 1, 10**12, "decisions to learn from, rounded up to a rollout")
     seed: int = ranged(0, 0, 2**63 - 1, "fixes the games, the first weights and the evaluation")
+    algorithm: Annotated[str, BeforeValidator(one_of(ALGORITHMS, "algorithm"))] = setting(
+        "ppo", ", ".join(ALGORITHMS), "masked PPO, or [trying every action](lookahead.md)"
+    )
+    dice: int = ranged(1, 1, 216, "with `lookahead`, the sets of dice that each action is tried on")
+    encoder: bool = setting(
+        False,
+        "true or false",
+        "the network reads [the game's features](lookahead.md#encoders); with `lookahead` and no "
+        "`model`, true if the game has any",
+    )
     mode: Annotated[str, BeforeValidator(one_of(MODES, "mode"))] = setting(
         "self",
         ", ".join(MODES),
@@ -102,7 +121,7 @@ class TrainSettings(Settings):
     start_from: Annotated[str, BeforeValidator(_path_as_text)] = setting(
         "",
         "a weights file, run folder or champion",
-        "the first weights; `hidden`, `activation` and `memory` then default to theirs",
+        "the first weights; `hidden`, `activation`, `memory` and `encoder` then default to theirs",
     )
     model: str = setting(
         "", "module:name[:option=value,...]", "[your own network](own_method.md), in place of ours"
@@ -156,14 +175,27 @@ class TrainSettings(Settings):
     device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
     threads: int = ranged(1, 1, 64, "the cores that one run may use")
 
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether the algorithm is `lookahead`."""
+        return self.algorithm == "lookahead"
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         def resolve(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
-        if self.learner == "stock" or self.steps < SHORTEST_LONG_RUN or self.start_from:
-            for name in SMALL_UPDATES.keys() - self.model_fields_set:
-                resolve(name, SMALL_UPDATES[name])
+        defaults: dict[str, Any] = {}
+        if self.looks_ahead:
+            defaults = LOOKAHEAD_DEFAULTS
+        elif self.learner == "stock" or self.steps < SHORTEST_LONG_RUN or self.start_from:
+            defaults = SMALL_UPDATES
+        for name in defaults.keys() - self.model_fields_set:
+            resolve(name, defaults[name])
+        if self.looks_ahead and self.learner == "stock":
+            raise InputError("algorithm=lookahead needs learner=fast")
+        if self.dice > 1 and not self.looks_ahead:
+            raise InputError("dice needs algorithm=lookahead: PPO tries no other actions")
         if self.memory and self.learner == "stock":
             raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
         if (self.model or self.loss) and self.learner == "stock":
@@ -212,6 +244,7 @@ def shape_of(agent: Any) -> dict[str, Any] | None:
         "hidden": tuple(len(layer.bias) for layer in agent.layers[:-1]),
         "activation": getattr(agent, "activation", "relu"),
         "memory": getattr(agent, "memory_size", 0),
+        "encoder": bool(agent.encoder.name),
     }
 
 
@@ -230,23 +263,37 @@ def check_shape(start: Any, settings: TrainSettings) -> None:
 def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
     """`given`, over the defaults that the game registers."""
     chosen = {**game.registration.training, **given}
-    if (settings := TrainSettings.checked(chosen)).mode == "pool" and not chosen.get("others"):
-        weakest = next(iter(game.registration.yardsticks), "random")
-        return TrainSettings.checked(chosen | {"others": [weakest]})
-    return settings
+    if (settings := TrainSettings.checked(chosen)).looks_ahead:
+        encoded = game.registration.encoder is not None and not settings.model
+        tuned = {"encoder": encoded, **game.registration.lookahead_training}
+        settings = TrainSettings.checked(chosen := chosen | tuned | dict(given))
+    if plays_both_sides(game, settings) and not game.open_hands:
+        chosen = {"central_critic": True} | chosen
+    if settings.mode == "pool" and not chosen.get("others"):
+        chosen["others"] = [next(iter(game.registration.yardsticks), "random")]
+    return TrainSettings.checked(chosen)
+
+
+def plays_both_sides(game: Game, settings: TrainSettings) -> bool:
+    """Whether a position is worth to one seat what it costs the other, so one critic serves both.
+
+    It must then see both hands.
+    """
+    own_view = settings.memory or settings.shaping or settings.likes or settings.loss
+    return settings.looks_ahead and settings.mode == "self" and game.is_duel and not own_view
 
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
     """Refuse settings that are each within their limit, but together need too much memory."""
     decisions = settings.streams * settings.rollout
     widths = (*max(settings.hidden, settings.critic, key=sum), 3 * settings.memory)
-    inputs = game.observation_size * (
-        game.num_players if settings.central_critic or settings.loss else 1
-    )
-    inputs += settings.memory
+    seats = game.num_players if settings.central_critic or settings.loss else 1
+    inputs = encoder_for(game, settings.encoder).size * seats + settings.memory
+    branches = settings.looks_ahead * settings.dice * settings.streams * game.num_actions
     weights = sum(a * b for a, b in itertools.pairwise((inputs, *widths)))
     floats = (
         2 * decisions * (inputs + game.num_actions + 8)  # the buffer, reshuffled
+        + branches * (2 * inputs + game.num_players * game.observation_size)
         + 6 * max(min(settings.batch_size, decisions), settings.streams) * sum(widths)
         + 3 * weights * (8 + settings.pool_size * (settings.mode == "pool"))
     )

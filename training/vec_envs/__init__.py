@@ -6,15 +6,19 @@ A stream follows one seat from each of its decisions to the next, and carries th
 from .accompanied import AccompaniedVecEnv
 from .base import BatchVecEnv
 from .choice import fitting_env
+from .encoded import EncodedVecEnv
 from .partners import PartnersVecEnv
 from .seat import SeatVecEnv
 from .team import TeamVecEnv
+from .turns import TurnsVecEnv
 
 __all__ = [
     "AccompaniedVecEnv",
     "BatchVecEnv",
+    "EncodedVecEnv",
     "PartnersVecEnv",
     "SeatVecEnv",
     "TeamVecEnv",
+    "TurnsVecEnv",
     "fitting_env",
 ]

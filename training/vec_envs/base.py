@@ -14,10 +14,12 @@ from ...common.reseeding import ReseedOnCopy
 from ...envs.adapters.actions import ActionChecker, checked_limit
 from ...envs.adapters.spaces import observation_box
 from ...envs.display.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from ...envs.engine.batch import BatchEnv
+from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed, seed_key
 from ..rewards import Reward
 from .episodes import Episodes
+from .trials import Trials, Tried
 
 _FIXED = (
     *("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode"),
@@ -36,6 +38,9 @@ class BatchVecEnv(VecEnv):
     metadata: dict[str, Any]
     watches_others = False  # set it before the first reset, for the next two
     others_actions: Array  # (streams, seats - 1) at the last step; see `Minibatch`
+    dice_sets = 0  # with any, each step first tries every legal action, and fills in `tried`
+    tried: Tried
+    signs: Array | float = 1.0  # as in `Tried`, for the last step of games that go on
 
     def others_observations(self) -> Array:
         """(streams, seats - 1, size): what the seats after each stream's see now."""
@@ -117,9 +122,37 @@ class BatchVecEnv(VecEnv):
 
     def _observed(self, by_seat: Array, rows: Array) -> Array:
         """The streams' observations. `rows` are their places among all seats of all games."""
-        self._shown, places = (by_seat, rows), self._around(rows) if self.all_seats else rows
+        self._shown = by_seat, rows
+        return self._taken(by_seat, rows)
+
+    def _taken(self, by_seat: Array, rows: Array) -> Array:
+        places = self._around(rows) if self.all_seats else rows
         seen = by_seat.reshape(-1, by_seat.shape[2]).take(places, axis=0)
         return np.asarray(seen.reshape(len(rows), -1))
+
+    def _trials(self) -> Trials:
+        return Trials.of(self.action_masks(), self.dice_sets, int(self._dice.integers(2**63)))
+
+    def _note_tried(
+        self, trials: Trials, step: Step, returns: Array, rows: Array, then: Array | None = None
+    ) -> None:
+        """The branch shows `step`. Its `rows` have moved, and they, or `then`, are to choose."""
+        then = rows if then is None else then
+        seen = self._taken(step.observations, then)
+        rewards = self.reward.outcome(returns).take(rows)
+        rewards += self.reward.progress(seen) - self._progress[trials.streams]
+        if self.reward.likes:
+            rewards += self.reward.liking(trials.actions, seen)
+        choices = step.masks.reshape(-1, self.game.num_actions).take(then, axis=0)
+        signs = np.where(then == rows, *np.float32([1, -1])) * ~(step.terminated | step.truncated)
+        choosing = choices @ np.ones(choices.shape[1], np.uint8) > 1
+        self.tried = Tried(trials.streams, trials.actions, rewards, seen, choosing, signs)
+
+    def _try_together(self, batch: BatchEnv, joint: Array, rows: Array) -> None:
+        """For a game in which all act at once."""
+        if self.dice_sets:
+            step, own = (trials := self._trials()).played(batch, joint, rows)
+            self._note_tried(trials, step, step.rewards, own)
 
     def _note_actions(self, joint: Array, rows: Array) -> None:
         """`joint` is (games, seats)."""
@@ -142,6 +175,7 @@ class BatchVecEnv(VecEnv):
         self._resets += 1
         if self._restart:
             self._begin(self._next_seed)
+            self._dice = np.random.default_rng(derive_seed(seed_key(self._next_seed), "trials"))
             self._restart = False
         observations = self._start_games(everywhere := np.ones(self.num_envs, np.bool_))
         self._episodes.close(everywhere)

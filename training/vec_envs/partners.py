@@ -68,6 +68,7 @@ class PartnersVecEnv(AccompaniedVecEnv):
         joint.put(self._rows, actions)
         self._other_seats.choose(self._step, np.ones(len(joint), np.bool_), joint, self._rng)
         self._note_actions(joint, self._rows)
+        self._try_together(self._batch, joint, self._rows)
         step = self._batch.step(joint)
         return (
             self._observed(step.observations, self._rows),

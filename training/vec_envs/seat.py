@@ -1,6 +1,6 @@
 """One seat of each game, among other agents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...agents.single_seat.seat_batch import SeatBatch
 from ...agents.specs import Entrant
@@ -12,6 +12,12 @@ from ..rewards import Reward
 from .accompanied import AccompaniedVecEnv
 
 _MOST_IDLE_GAMES = 10_000
+
+
+def tries_for_a_choice(game: Game) -> Iterator[int]:
+    """Loop over it while new games end before the learner has chosen anything."""
+    yield from range(_MOST_IDLE_GAMES)
+    raise InputError(f"in {game.in_words()} a seat almost never has a choice: nothing to learn")
 
 
 class SeatVecEnv(AccompaniedVecEnv):
@@ -55,18 +61,21 @@ class SeatVecEnv(AccompaniedVecEnv):
         self._games.notes_choices = self.watches_others
 
     def _start_games(self, streams: Array) -> Array:
-        for _ in range(_MOST_IDLE_GAMES):
+        for _ in tries_for_a_choice(self.game):
             self._games.reset(streams)
-            streams = self._games.over
-            if not streams.any():
-                return self._observed(self._games.shown.observations, self._games.own_rows)
-        raise InputError(
-            f"in {self.game.in_words()} a seat almost never has a choice: nothing to learn"
-        )
+            if not (streams := self._games.over).any():
+                break
+        return self._observed(self._games.shown.observations, self._games.own_rows)
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         games = self._games
-        games.step(actions)
+        moving = games.ask_others()
+        if self.dice_sets:
+            trials = self._trials()
+            branch = games.branch(trials.streams, trials.deals, trials.seed)
+            branch.move(trials.actions)
+            self._note_tried(trials, branch.shown, branch.returns, branch.own_rows)
+        games.move(actions, moving)
         self._note_actions(games.first_choices, games.own_rows)
         outcome = self.reward.outcome(games.returns)[games.slots, games.seats]
         observations = self._observed(games.shown.observations, games.own_rows)

@@ -54,7 +54,8 @@ class TeamVecEnv(BatchVecEnv):
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         seats = self.game.num_players
         self._note_actions(actions, self._rows)
-        step = self._batch.step(actions.reshape(-1, seats))
+        self._try_together(self._batch, joint := actions.reshape(-1, seats), self._rows)
+        step = self._batch.step(joint)
         return (
             self._observed(step.observations, self._rows),
             self.reward.outcome(step.rewards).ravel(),

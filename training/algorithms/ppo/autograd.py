@@ -33,9 +33,10 @@ class AutogradPPO(FastPPO):
         super()._setup_model()
         self._memory = torch.zeros(self.n_envs, self.policy.memory, device=self.device)
         if self._loss is not None:
-            game = self.env.game
-            shape = self.n_steps, self.n_envs, game.num_players - 1
-            self._others_saw = torch.zeros(*shape, game.observation_size, device=self.device)
+            seats = self.env.game.num_players
+            own = self.policy.features_dim // (seats if self.env.all_seats else 1)
+            shape = self.n_steps, self.n_envs, seats - 1
+            self._others_saw = torch.zeros(*shape, own, device=self.device)
             self._others_chose = torch.zeros(shape, dtype=torch.int64, device=self.device)
 
     def _can_be_quick(self) -> bool:
@@ -51,7 +52,8 @@ class AutogradPPO(FastPPO):
             buffer.values[buffer.pos], self._memory = found.values[0].cpu().numpy(), found.memory
             if self._loss is not None:
                 self._others_saw[buffer.pos] = torch.as_tensor(self.env.others_observations())
-            return sampled(_log_probabilities(found.logits, penalties))
+            self._last_log_probabilities = _log_probabilities(found.logits, penalties)
+            return sampled(self._last_log_probabilities)
 
         return choose
 
@@ -88,7 +90,7 @@ class AutogradPPO(FastPPO):
             samples = buffer.minibatch(rows, self._numbers(columns, rows))
             found = self.policy.unroll(self._steps(buffer, rows, samples))
             log_probabilities = _log_probabilities(found.logits, samples.penalties)
-            loss, own_figures = objective.loss(log_probabilities, found.values, samples, weights)
+            loss, own_figures = self._objective(rows, log_probabilities, found, samples, weights)
             figures.append(own_figures)
             if self._has_drifted(own_figures):
                 break
@@ -101,6 +103,16 @@ class AutogradPPO(FastPPO):
             )
             optimiser.step()
         return figures
+
+    def _objective(
+        self,
+        rows: Tensor,
+        log_probabilities: Tensor,
+        found: Unrolled,
+        samples: Samples,
+        weights: objective.Weights,
+    ) -> tuple[Tensor, Tensor]:
+        return objective.loss(log_probabilities, found.values, samples, weights)
 
     def _minibatches(self, buffer: TensorBuffer) -> Iterator[Tensor]:
         """With memory, rows are by step, and within a step by stream."""
@@ -125,7 +137,7 @@ class AutogradPPO(FastPPO):
     def _added_loss(self, rows: Tensor, samples: Samples, found: Unrolled) -> Tensor:
         assert self._loss is not None
         batch = Minibatch(
-            samples.inputs[:, : self.env.game.observation_size],
+            samples.inputs[:, : self._others_saw.shape[-1]],
             samples.penalties.T == 0,
             samples.actions[0],
             samples.advantages,

@@ -237,9 +237,12 @@ class FastPPO(MaskablePPO):
                 stacked = np.stack(last)
             rewards[cut_off] += self.gamma * self._values(player, stacked, cut_off).cpu().numpy()
 
-    def _estimate_advantages(self, buffer: TensorBuffer) -> None:
+    def _check_finite(self, buffer: TensorBuffer) -> None:
         if not buffer.chosen_log_probabilities.isfinite().all():
             raise InputError("the policy's probabilities are no longer finite")
+
+    def _estimate_advantages(self, buffer: TensorBuffer) -> None:
+        self._check_finite(buffer)
         self._run_critic(buffer)
         if buffer.products != torch.float32 and np.abs(buffer.values).max() > LARGEST_IN_BFLOAT16:
             buffer.products = torch.float32

@@ -1,0 +1,74 @@
+"""What a network reads and writes in place of a game's own observations and actions."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...common.arrays import Array
+
+
+class Encoded(NamedTuple):
+    features: Array  # (n, size) float32
+    outputs: Array | None  # (n, the game's actions): the output that stands for each
+
+    def for_game(self, by_output: Array) -> Array:
+        """(n, outputs) values, such as logits, in the order of the game's actions."""
+        if self.outputs is None:
+            return by_output
+        return np.take_along_axis(by_output, self.outputs, axis=1)
+
+    def for_network(self, by_action: Array, width: int) -> Array:
+        """The reverse, as for masks. An output that stands for no action gets zero."""
+        if self.outputs is None:
+            return by_action
+        by_output = np.zeros((len(by_action), width), by_action.dtype)
+        np.put_along_axis(by_output, self.outputs, by_action, axis=1)
+        return by_output
+
+
+class Encoder:
+    """Turns observations into features that are easier to learn from. This base changes nothing.
+
+    A game registers a subclass as its `encoder`, and `game.encoder` is one for its settings. A
+    network that was trained on features carries its encoder, so it takes and gives what any agent
+    does.
+
+    Args:
+        game: The game, with its settings.
+
+    Attributes:
+        name: What weight files call it. Any change to the features needs a new name.
+        size: How many features there are.
+        num_actions: How many outputs a network has.
+
+    Examples:
+        >>> encoder = envs.load("alfea").encoder
+        >>> seen = envs.batch_env("alfea", 3).reset().observations[:, 0]
+        >>> features, outputs = encoder.encode(seen)
+        >>> features.shape, outputs.shape, encoder.num_actions
+        ((3, 172), (3, 7), 9)
+    """
+
+    name = ""
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+        self.size: int = game.observation_size
+        self.num_actions: int = game.num_actions
+
+    def encode(self, observations: Array) -> tuple[Array, Array | None]:
+        """Override this. It is given any finite (n, observation size) float32 numbers.
+
+        Returns:
+            The (n, size) float32 features; and (n, game's actions) integers, the network's output
+            that stands for each action, or None if they are the game's own.
+        """
+        return observations, None
+
+    def encoded(self, observations: Array) -> Encoded:
+        """`encode`, for rows that may hold several seats' observations. The first seat acts."""
+        seats = observations.shape[1] // self.game.observation_size
+        rows = np.require(observations, np.float32, ("C", "A", "W"))
+        features, outputs = self.encode(rows.reshape(-1, self.game.observation_size))
+        features = features.reshape(len(observations), seats * self.size)
+        return Encoded(features, None if outputs is None else outputs[::seats])
