@@ -100,6 +100,7 @@ MOVED = {
     "training.importing": "training.models.importing",
     "training.learner": "training.runs.learner",
     "training.normalisation": "training.models.normalisation",
+    "training.rewards": "agents.rewards",
     "training.run_folder": "training.runs.folder",
     "training.session": "training.runs.session",
     "training.settings": "training.runs.settings",

@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from ..agents.rewards import Reward
 from ..agents.specs import AgentsLike, entrants
 from ..common.errors import InputError, require_extra
 from ..common.moved import moved_attributes
@@ -13,7 +14,6 @@ from .minibatch import Minibatch
 from .models.importing import import_sb3
 from .models.sharing import export
 from .responses.learned import LearnedResponse, learn_best_response
-from .rewards import Reward
 from .runs.settings import TrainSettings
 from .runs.starting import Run, require_training, train, train_seeds
 from .runs.writer import RunWriter

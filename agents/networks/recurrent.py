@@ -107,9 +107,7 @@ class RecurrentNetwork(Recurrent):
 
     def _check_cell(self) -> None:
         gates = _GATES * self.memory_size
-        wanted = [
-            [(inputs, gates), (gates,)] for inputs in (self.encoder.size, self.memory_size)
-        ]
+        wanted = [[(inputs, gates), (gates,)] for inputs in (self.encoder.size, self.memory_size)]
         if (found := [[part.shape for part in layer] for layer in self.cell]) != wanted:
             raise InputError(f"its GRU has the shapes {found}, but here it needs {wanted}")
         if not all(np.isfinite(part).all() for layer in self.cell for part in layer):

@@ -52,7 +52,9 @@ class Lookahead(AutogradPPO):
     def _values_after(self, tried: Any) -> Tensor:
         parts = tried.observations, self._memory[tried.streams], tried.choosing[:, None]
         values = []
-        for seen, memory, choosing in zip(*(one.split(_ROWS_AT_ONCE) for one in parts), strict=True):
+        for seen, memory, choosing in zip(
+            *(one.split(_ROWS_AT_ONCE) for one in parts), strict=True
+        ):
             going_on = Steps(seen[None], memory, torch.zeros_like(choosing)[None], choosing[None])
             values.append(self.policy.critic(going_on))
         return torch.cat(values)

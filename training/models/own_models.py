@@ -1,7 +1,7 @@
 """A user's torch module as the policy that PPO trains."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,7 +12,6 @@ from torch.utils import _pytree as pytree
 
 from ...common import limits
 from ...common.errors import InputError, check_takes
-from ...envs.engine.game import Game
 from ...envs.traits.encoding import Encoder
 from .policies import FastPolicy, Steps, Unrolled
 from .torch_calls import GIVES_PROBABILITIES, are_probabilities
@@ -57,7 +56,9 @@ class ModulePolicy(FastPolicy):
         self.central = None
         if self._central_widths is not None:
             self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
-        self.tracer = Tracer(self.encoder, self.module, self._played, self.memory, skips_forced=True)
+        self.tracer = Tracer(
+            self.encoder, self.module, self._played, self.memory, skips_forced=True
+        )
         logits = self.tracer.module_outputs()["logits"]  # which gives lazy layers their sizes
         if are_probabilities(logits):
             warnings.warn(f"{self.name} {GIVES_PROBABILITIES}", stacklevel=1)

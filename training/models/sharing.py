@@ -87,7 +87,9 @@ class NetworkMaker:
 
         if agent.module is not self._module:
             size, self._module = getattr(agent, "memory_size", 0), agent.module
-            self._tracer = Tracer(self._unchanged, agent.module, agent.play, size, self._skips_forced)
+            self._tracer = Tracer(
+                self._unchanged, agent.module, agent.play, size, self._skips_forced
+            )
         return self._tracer.network()
 
 

@@ -9,6 +9,7 @@ from stable_baselines3.common.logger import Logger
 
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import network_in, prefixed_tensors
+from ...agents.rewards import Reward
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -21,7 +22,6 @@ from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.conversion import copy_actor, network_of
 from ..models.own_models import ModulePolicy, checked_module
 from ..models.precision import fits_bfloat16, quick_products
-from ..rewards import Reward
 from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, TurnsVecEnv, fitting_env
 from .building import build_model
 from .own_code import OwnCode

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ...agents.rewards import Reward
 from ...agents.single_seat.cast import check_own_seats
 from ...agents.specs import AgentsLike, Entrant, carried, entrant, entrants, load
 from ...common.errors import InputError
@@ -10,7 +11,6 @@ from ...common.files import PathLike
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...evaluation.provenance import Provenance, provenance_of
-from ..rewards import Reward
 from .folder import RunFolder
 from .own_code import OwnCode
 from .settings import (

@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
+from ...agents.rewards import Reward
 from ...agents.single_seat.cast import DRAWS
 from ...agents.specs import AgentsLike, Entrant, entrants, load
 from ...common.errors import InputError
 from ...common.settings import one_of
 from ...envs.engine.game import Game
-from ..rewards import Reward
 from .base import BatchVecEnv
 
 

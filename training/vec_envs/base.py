@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from ...agents.rewards import Reward
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.reseeding import ReseedOnCopy
@@ -17,7 +18,6 @@ from ...envs.display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
-from ..rewards import Reward
 from .episodes import Episodes
 from .trials import Trials, Tried
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...agents.rewards import Reward
 from ...agents.specs import Entrant
 from ...envs.engine.game import Game
-from ..rewards import Reward
 from .base import BatchVecEnv
 from .partners import PartnersVecEnv
 from .seat import SeatVecEnv

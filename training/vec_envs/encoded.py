@@ -34,7 +34,9 @@ class EncodedVecEnv(VecEnvWrapper):
 
     def step_async(self, actions: Array) -> None:
         outputs = self._now.outputs
-        self.venv.step_async(actions if outputs is None else (outputs == actions[:, None]).argmax(1))
+        self.venv.step_async(
+            actions if outputs is None else (outputs == actions[:, None]).argmax(1)
+        )
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, over, infos = self.venv.step_wait()

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...agents.rewards import Reward
 from ...agents.single_seat.cast import OtherSeats, check_own_seats
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
-from ..rewards import Reward
 from .accompanied import AccompaniedVecEnv
 
 

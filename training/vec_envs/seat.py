@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...agents.rewards import Reward
 from ...agents.single_seat.seat_batch import SeatBatch
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
-from ..rewards import Reward
 from .accompanied import AccompaniedVecEnv
 
 _MOST_IDLE_GAMES = 10_000

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ...agents.rewards import Reward
 from ...agents.specs import AgentsLike
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
-from ..rewards import Reward
 from .base import BatchVecEnv
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...agents.rewards import Reward
 from ...common.arrays import Array
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
-from ..rewards import Reward
 from .base import BatchVecEnv
 from .seat import tries_for_a_choice
 
