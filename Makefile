@@ -113,5 +113,5 @@ clean:
 
 .venv-peers/.ready: constraints.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python $(PIP) pgx open-spiel cvxpy pettingzoo pygame-ce
+	.venv-peers/bin/python $(PIP) pgx envpool open-spiel cvxpy pettingzoo pygame-ce
 	touch $@

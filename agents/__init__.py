@@ -11,12 +11,14 @@ from .networks.recurrent import RecurrentNetwork
 from .networks.weights import load_weights, save_weights
 from .player import AgentError
 from .population import Population
+from .search import GuidedSearch
 from .solving import Solution, solve
 from .specs import load
 
 __all__ = [
     "Agent",
     "AgentError",
+    "GuidedSearch",
     "Layer",
     "Network",
     "NoExactAnswerError",

@@ -11,7 +11,7 @@ from ..envs.engine.game import Game
 from ..envs.traits.registration import REGISTERED
 from .interface import Agent, Random
 from .networks.weights import load_weights
-from .search import Search
+from .search import GuidedSearch, Search
 from .solving import Optimal, solve
 
 
@@ -41,36 +41,65 @@ def _optimal(game: Game) -> Agent:
     return Optimal(solve(game))
 
 
-def _champion(game: Game, sample: bool = False, strict: bool = True) -> Any:
+def _search(
+    game: Game,
+    simulations: int | None = None,
+    guide: Any = None,
+    deals: int | None = None,
+    depth: int | None = None,
+) -> Agent:
+    if guide is None and (deals, depth) != (None, None):
+        raise InputError("agent 'search': deals and depth need a guide, as in guide=champion-v2")
+    if guide is None:
+        return Search(game) if simulations is None else Search(game, simulations)
+    if simulations is not None:
+        raise InputError("agent 'search': with a guide it takes deals and depth, not simulations")
+    return GuidedSearch(game, guide, deals, depth)
+
+
+def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -> Any:
     """The weights named after the preset that the game fits, or else after the game."""
     registration, settings = game.registration, game.settings.plain()
-    if registration.champions is None:
-        raise InputError(f"{game.name} has no champion. `spellrace train` makes an agent for it")
-    package, _, folder = registration.champions.partition(":")
+    package, _, folder = (registration.champions or "").partition(":")
     presets = registration.presets.items()
-    names = [name for name, preset in presets if preset.settings.items() <= settings.items()]
+    boards = [board for board, preset in presets if preset.settings.items() <= settings.items()]
+    ending = f"{name.removeprefix('champion')}.safetensors".replace("-", ".champion-")
     files = [
-        Path(str(resources.files(package)), folder, f"{registration.versioned(name)}.safetensors")
-        for name in (*names, game.name)
+        Path(str(resources.files(package)), folder, registration.versioned(board) + ending)
+        for board in (*boards, game.name)
+        if package
     ]
-    file = next((file for file in files if file.exists()), files[-1])
+    if (file := next(filter(Path.exists, files), None)) is None:
+        raise InputError(f"{game.name} has no {name}. `spellrace train` makes an agent for it")
     try:
         return load_weights(file, game, sample, strict)
     except InputError as error:
         cause = str(error).removeprefix(f"{file}: ")
         raise InputError(
-            f"'champion' plays {file.stem} at its default settings; {cause}. `spellrace train` "
-            "makes an agent for any others"
+            f"{name!r} plays {file.name.removesuffix(ending)} at its default settings; {cause}. "
+            "`spellrace train` makes an agent for any others"
         ) from None
 
 
+CHAMPIONS = ("champion-v2", "champion")  # the strongest first
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(
-        Search, "games with search hooks", "information-set Monte Carlo search; simulations=1000"
+        _search,
+        "games with search hooks",
+        "Monte Carlo search; simulations=1000. With guide=AGENT, search by that agent's critic",
     ),
     "optimal": BuiltIn(_optimal, "games that `solve` takes", "perfect play"),
-    "champion": BuiltIn(_champion, "default settings", "the shipped network; sample=false"),
+    "champion": BuiltIn(
+        functools.partial(_shipped, "champion"),
+        "default settings",
+        "a network trained by PPO; sample=false",
+    ),
+    "champion-v2": BuiltIn(
+        functools.partial(_shipped, "champion-v2"),
+        "alfea and spellbook, default settings",
+        "the strongest shipped network, trained by looking ahead; sample=false",
+    ),
 }
 
 

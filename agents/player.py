@@ -44,7 +44,7 @@ class AgentError(InputError):
 class Player:
     def __init__(self, label: str, agent: Any, game: Game, num_games: int) -> None:
         self.label, self.agent = label, agent
-        self._memory = None
+        self.memory: Array | None = None  # (games, seats, size)
         made_for = getattr(agent, "game", None)
         if isinstance(made_for, Game) and _shapes(made_for) != _shapes(game):
             raise InputError(
@@ -55,16 +55,16 @@ class Player:
             size = limits.MEMORY_SIZE.check(name, stated, lowest=0)
             needed = 4 * size * num_games * (game.num_players + 2)  # and a call's two copies
             limits.check_memory(f"{name}, in {num_games:,} games,", needed, "Make it smaller")
-            self._memory = np.zeros((num_games, game.num_players, size), np.float32)
+            self.memory = np.zeros((num_games, game.num_players, size), np.float32)
 
     def forget(self, slots: Array) -> None:
-        if self._memory is not None:
-            self._memory[slots] = 0
+        if self.memory is not None:
+            self.memory[slots] = 0
 
     def branch(self, slots: Array) -> "Player":
         """For a branch of these slots, with a copy of what it remembers of them."""
         twin = copy.copy(self)
-        twin._memory = None if self._memory is None else self._memory[slots]
+        twin.memory = None if self.memory is None else self.memory[slots]
         return twin
 
     def choose(
@@ -79,19 +79,19 @@ class Player:
                 step, self._first_to_raise(step, rows), f"raised {error!r}"
             ) from error
         actions = self._checked(step, rows, answer)
-        if self._memory is not None:
-            if _shape_of(memory) != (len(rows), self._memory.shape[2]):
-                wanted = (len(rows), self._memory.shape[2])
+        if self.memory is not None:
+            if _shape_of(memory) != (len(rows), self.memory.shape[2]):
+                wanted = (len(rows), self.memory.shape[2])
                 problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
                 raise self._fault(step, rows[0], problem)
-            self._memory[slots, seats] = memory
+            self.memory[slots, seats] = memory
         return actions
 
     def _ask(self, step: Step, rows: Array, rng: np.random.Generator) -> tuple[Any, Any]:
         observations, masks = _take(step.observations, rows), _take(step.masks, rows)
-        if self._memory is None:
+        if self.memory is None:
             return self.agent.act(observations, masks, rng), None
-        memory = _take(self._memory, rows)
+        memory = _take(self.memory, rows)
         actions, memory = self.agent.act_with_memory(observations, masks, rng, memory)
         return actions, memory
 

@@ -1,7 +1,7 @@
 """The reward that a learner is trained on. Games and reported scores never use it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,11 @@ class Reward(NamedTuple):
     shaping: float = 0.0
     team_reward: bool = False
     likes: Mapping[str, float] = {}  # by the name of an action, or of a field of the observation
+
+    @classmethod
+    def of(cls, game: Game, training: Mapping[str, Any]) -> "Reward":
+        """That of a run with these settings."""
+        return cls(game, **{name: training[name] for name in cls._fields[1:] if name in training})
 
     def check(self) -> None:
         if self.shaping:
@@ -30,6 +35,11 @@ class Reward(NamedTuple):
         for name in filter(lambda name: name not in names, self.likes):
             paid += self.likes[name] * observations[:, layout[name]].sum(axis=1)
         return paid
+
+    def gained(self, actions: Array, observations: Array, before: Array) -> Array:
+        """Beside the outcome, for steps to these observations from a `progress` of `before`."""
+        gained = self.progress(observations) - before
+        return np.asarray(gained + self.liking(actions, observations) if self.likes else gained)
 
     def outcome(self, returns: Array) -> Array:
         """What (games, seats) returns are worth to each seat."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -19,7 +19,26 @@ from .interface import Scorer
 MEMORY_LIMIT_GB = 2.0
 
 
-class Solution(Shown):
+class Judge:
+    """What has values that show an agent's mistakes. A game may group and tell them better."""
+
+    game: Game
+    error_bound: float
+
+    def places(self, observations: Array) -> Array:
+        """For each observation a whole number, by which mistakes are grouped."""
+        return np.zeros(len(observations), np.int64)
+
+    def mistake_in_words(self, place: int, action: int, better: int) -> str:
+        """What was done and what was better, to be followed by `wins 2 points more`."""
+        return f"chose {self.game.action_names[action]}; {self.game.action_names[better]}"
+
+    def cut_off_error(self, evidence: str) -> NoExactAnswerError:
+        """What to raise if games reach the turn limit, which the values ignore."""
+        return NoExactAnswerError(f"exact answers ignore the turn limit, but {evidence}")
+
+
+class Solution(Judge, Shown):
     """Every position's value under optimal play, with no turn limit: what `solve` returns.
 
     Args:
@@ -130,30 +149,23 @@ class Deviations(NamedTuple):
     responses: list[Outcome]
 
 
-class Response(Protocol):
+class Response(Judge, ABC):
     """The best response, the hero, to one agent, the villain, in a game of two. It is an agent."""
 
-    error_bound: float
-
+    @abstractmethod
     def hero_wins(self, seat: int) -> float: ...
 
+    @abstractmethod
     def villains_values(self, observations: Array, masks: Array) -> Array: ...
 
-    def places(self, observations: Array) -> Array:
-        """For each observation a whole number, by which mistakes are grouped."""
 
-    def mistake_in_words(self, place: int, action: int, better: int) -> str:
-        """What was done and what was better, to be followed by `wins 2 points more`."""
-
-    def cut_off_error(self, evidence: str) -> NoExactAnswerError: ...
-
-
-class ToldResponse(Response, Protocol):
+class ToldResponse(Response):
     """The best response of a hero who is told some of the villain's secrets."""
 
     told: str  # what, in words
     legal: Any  # an agent that plays by the same values, and is told nothing
 
+    @abstractmethod
     def meter(self, seat: int, games: int) -> "RegretMeter":
         """For a unit of games with `legal` in this seat. It must be shown every seat's view."""
 
@@ -192,6 +204,9 @@ class SecretsSolver(Solver, Protocol):
     ) -> ToldResponse: ...
 
     def without_secrets(self, game: Game) -> Game: ...
+
+    def expert(self, game: Game) -> Scorer:
+        """An agent that averages that game's values over what it cannot see."""
 
     def revealed(self, game: Game, by_seat: Array, seats: Array) -> Array:
         """What these seats would see in that game, from (n, seats, size) observations."""

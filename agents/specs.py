@@ -22,6 +22,7 @@ from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights, weights_digest
 from .population import as_one
+from .search.guided import guide_of
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
 AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
@@ -51,13 +52,14 @@ class Carried(str):
 
 def carried(named: Entrant, game: Game) -> Entrant:
     """Ready to be sent to a worker, which may lack the files that it names."""
-    return with_weights(named, game) if file_behind(named.source) else named
+    needs_files = file_behind(guide_behind(named.source) or named.source)
+    return with_weights(named, game) if needs_files else named
 
 
 def with_weights(named: Entrant, game: Game) -> Entrant:
     """A network's spec takes the network along. Any other agent is still made anew from its own."""
     agent, file = load(named, game), file_behind(named.source)
-    if not (isinstance(named.source, str) and (file or weights_digest(agent))):
+    if not (isinstance(named.source, str) and (file or weights_digest(guide_of(agent)))):
         return named
     spec = Carried(named.source)
     spec.agent, spec.file = agent, file
@@ -91,6 +93,8 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
     maker = maker_of(what, loaded) or _maker(what, loaded)
     if options:
         check_options(f"agent {what!r}", maker, options)
+    if guide := guide_behind(source):
+        options["guide"] = load(guide, loaded)
     try:
         return _checked(maker(loaded, **options), what, loaded)
     except InputError:
@@ -200,6 +204,12 @@ def file_behind(source: AgentLike) -> Path | None:
         return source.file
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
     return Path(what).expanduser() if what not in BUILT_IN and names_weights(what) else None
+
+
+def guide_behind(source: AgentLike) -> str | None:
+    """The spec of the agent that guides a `search`, if this spec names one."""
+    what, options = split_options(source) if isinstance(source, str) else ("", {})
+    return str(options["guide"]) if what == "search" and "guide" in options else None
 
 
 def options_of(source: str) -> str:

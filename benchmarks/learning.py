@@ -61,7 +61,7 @@ def whole_run(name: str, steps: int) -> list[dict[str, float]]:
 def default_run(name: str, given: dict[str, Any]) -> dict[str, float]:
     """The steps a second of processor time, and the last weights' strength."""
     with tempfile.TemporaryDirectory() as folder:
-        training.train(name, f"{folder}/warm", steps=1, progress=False)  # compiles
+        training.train(name, f"{folder}/warm", progress=False, **given | {"steps": 1})  # compiles
         began = time.process_time()
         run = training.train(name, f"{folder}/timed", progress=False, **given)
         speed = run.history[-1]["steps"] / (time.process_time() - began)

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -38,6 +39,32 @@ def batch(name: str, size: int, threads: int = 1) -> dict[str, float]:
     length = envs.random_playouts(game, 20_000).decisions.mean()
     written = 4 * game.observation_size + game.num_actions
     return {"decisions": a_second, "games": a_second / length, "bytes": a_second * written}
+
+
+def branched_steps(name: str, size: int) -> Callable[[], int]:
+    """As `batch_steps`, but each step is that of a new branch of every game."""
+    import numpy as np
+    from spellrace import envs
+
+    env, slots = envs.batch_env(name, size), np.arange(size)
+    steps = max(2**16 // size, 1)
+    decisions = int(env.reset().acting.sum())
+    for _ in range(_MIXING_STEPS):
+        env.step(env.random_actions())
+
+    def work() -> int:
+        for seed in range(steps):
+            env.branch(slots, seed=seed).step(env.random_actions())
+        return steps * decisions
+
+    return work
+
+
+def branching(name: str, size: int) -> dict[str, float]:
+    """Both rates, in short bursts by turns."""
+    works = {"branched": branched_steps(name, size), "plain": batch_steps(name, size)}
+    taken = [{kind: rate(work, 0.02) for kind, work in works.items()} for _ in range(40)]
+    return {kind: statistics.median(one[kind] for one in taken) for kind in works}
 
 
 def write_limit(name: str, size: int) -> float:

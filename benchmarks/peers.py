@@ -39,6 +39,22 @@ def pgx(name: str, size: int) -> float:
     return rate(work)
 
 
+def envpool(size: int) -> float:
+    """Its C++ Kuhn poker on one thread. Both actions are always legal."""
+    import envpool
+    import numpy as np
+
+    env = envpool.make_gymnasium("KuhnPoker-v1", num_envs=size, num_threads=1)
+    rng = np.random.default_rng(0)
+    env.reset()
+
+    def work() -> int:
+        env.step(rng.integers(2, size=size, dtype=np.int32))
+        return size
+
+    return rate(work)
+
+
 def pgx_start() -> float:
     """Seconds from the first import to the first step."""
     began = time.perf_counter()

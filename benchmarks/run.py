@@ -14,10 +14,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rows import Probe, Row, by_turns, per_second
-from training_rows import learners, models, training
+from training_rows import good_team_by_looking_ahead, learners, models, training
 
 GAMES = ("alfea", "wizard_race", "spellbook")
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
+ENVPOOL_SIZES = (256, 1024, 4096)
 OUR_SIZES = (1024, 2048, 4096)
 THREADED_SIZES = (8192, 65_536)
 
@@ -43,13 +44,24 @@ def each_game(measure: Callable[..., float], *leading: str) -> dict[str, Callabl
 def batch(peer: Probe) -> Iterator[Row]:
     size = max(PGX_SIZES, key=lambda size: peer("pgx", "kuhn_poker", size))
     sizes = {game: max(OUR_SIZES, key=functools.partial(batch_rate, game)) for game in GAMES}
+    pooled = max(ENVPOOL_SIZES, key=lambda size: peer("envpool", size))
     rates = by_turns(
         peer=lambda: peer("pgx", "kuhn_poker", size),
+        envpool=lambda: peer("envpool", pooled),
         pig=lambda: peer("pig_with_observations"),
         **each_game(lambda game: batch_rate(game, sizes[game])),
     )
     yield from against("batch", rates, f"Pgx kuhn_poker x{size}", 3)
+    yield from against("batch", rates | {"peer": rates["envpool"]}, f"EnvPool Kuhn x{pooled}", 3)
     yield from against("batch", rates | {"peer": rates["pig"]}, "OpenSpiel pig, NumPy", 15)
+
+
+def lookahead(peer: Probe) -> Iterator[Row]:
+    for game in GAMES:
+        branched, plain = ours("branching", game, 4096).values()
+        rates = per_second(branched), f"a plain step {per_second(plain)}"
+        yield Row(f"branch and step, {game}", *rates, branched / plain, 0.33)
+    yield from good_team_by_looking_ahead()
 
 
 def pettingzoo(peer: Probe) -> Iterator[Row]:
@@ -187,7 +199,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [recording, strangers, learners, training, models]
+    parts += [recording, strangers, learners, training, models, lookahead]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

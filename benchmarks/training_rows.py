@@ -14,6 +14,7 @@ from rows import Probe, Row, by_turns, per_second
 from spellrace.training.settings import SMALL_UPDATES
 
 STEPS = {"alfea": 16_000_000, "spellbook": 8_000_000}
+LOOKAHEAD_STEPS = 2_000_000
 GOOD_TEAM = 0.7
 STOCK = {"learner": "stock"}
 
@@ -59,6 +60,20 @@ def models(peer: Probe) -> Iterator[Row]:
         yield Row("the same MLP as model=", per_second(own), beside, own / then, 0.75)
         _, ours, own = (mean(one["wins"] for one in side) for side in sides)
         yield Row("its wins, in points", f"{own:.2%}", f"ours {ours:.2%}", 100 * (own - ours), -1)
+
+
+def good_team_by_looking_ahead() -> Iterator[Row]:
+    """Whole runs with their checkpoints: three seeds, beside one long run of the last release."""
+    given = {"algorithm": "lookahead", "steps": LOOKAHEAD_STEPS}
+    runs = [learning("default_run", "alfea", given | {"seed": seed}) for seed in range(3)]
+    released = baseline.environment(baseline.LAST_RELEASE)
+    old = learning("default_run", "alfea", {"steps": STEPS["alfea"]}, **released)
+    now, then = mean(LOOKAHEAD_STEPS / one["rate"] for one in runs), STEPS["alfea"] / old["rate"]
+    times = f"{now:.0f} s", f"{baseline.LAST_RELEASE}, {STEPS['alfea']:,} steps, {then:.0f} s"
+    yield Row(f"processor time of {LOOKAHEAD_STEPS:,} steps", *times, then / now, 4)
+    wins = [one["wins"] for one in runs]
+    teams = ", ".join(f"{one:.1%}" for one in wins), f"that run's {old['wins']:.1%}"
+    yield Row("its team's wins, in percent", *teams, 100 * mean(wins), 73)
 
 
 def _seconds_to_a_good_team(run: list[dict[str, float]]) -> float:

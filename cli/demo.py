@@ -37,10 +37,12 @@ def demo(
         say(
             "In Alfea, four fairies race the Trix witches and win or lose together.",
             f"A network now learns it by playing with copies of itself, for {steps:,} decisions.",
+            "At each one it looks ahead: it tries every legal chip, and sees where that leads.",
         )
         run = training.train(
             "alfea",
             folder,
+            algorithm="lookahead",
             steps=steps,
             seed=seed,
             checkpoint_steps=-(-steps // 4),

@@ -17,6 +17,7 @@ from .files.export import export
 from .files.import_zip import import_command
 from .files.record import record
 from .files.replay import replay
+from .grade import grade
 from .listing import list_command
 from .match import match
 from .options import ANY_RAY
@@ -50,6 +51,7 @@ _COMMANDS = (
     benchmark,
     solve,
     exploit,
+    grade,
     record,
     balance,
     play,

@@ -20,7 +20,7 @@ from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
 from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.evaluation.reports import balance_page
-from spellrace.training.runs.settings import SMALL_UPDATES, TrainSettings, tuned_settings
+from spellrace.training.runs.settings import ALGORITHMS, SMALL_UPDATES, TrainSettings, tuned_settings
 
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
@@ -73,6 +73,19 @@ def training(_: str) -> str:
     return table(
         ["setting", "default", "allowed", "meaning"], _setting_rows(TrainSettings, defaults)
     )
+
+
+def lookahead(_: str) -> str:
+    ppo, ours = (
+        [tuned_settings(envs.load(name), {"algorithm": algorithm}).plain() for name in GAMES]
+        for algorithm in ALGORITHMS
+    )
+    rows = [
+        [f"`{key}`", *(_shown(one[key]) for one in ours)]
+        for key in TrainSettings.model_fields
+        if key != "algorithm" and [one[key] for one in ours] != [one[key] for one in ppo]
+    ]
+    return table(["setting", *(f"`{name}`" for name in GAMES)], rows)
 
 
 def actions(name: str) -> str:
@@ -146,9 +159,10 @@ def limits(_: str) -> str:
     return table(["what", "at most"], [[one.what, f"{one.most:,}"] for one in stated])
 
 
+_OF_GAMES = settings, actions, observation, events
 _TABLES = {
     make.__name__: make
-    for make in (settings, training, actions, observation, events, agents, tasks, strangers, limits)
+    for make in (*_OF_GAMES, training, lookahead, agents, tasks, strangers, limits)
 }
 
 

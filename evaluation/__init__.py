@@ -7,6 +7,7 @@ from .balancing.running import Balance, balance
 from .benchmarking.study import Benchmark, benchmark
 from .exact.bounds import ExploitBounds
 from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
+from .exact.grading import Grade, grade
 from .exact.mistakes import Mistake
 from .matches import Match, match
 from .recording.running import Recording, record
@@ -19,6 +20,7 @@ __all__ = [
     "Benchmark",
     "Estimate",
     "ExploitBounds",
+    "Grade",
     "Match",
     "Mistake",
     "RaceExploit",
@@ -29,6 +31,7 @@ __all__ = [
     "benchmark",
     "exact_match",
     "exploit",
+    "grade",
     "match",
     "record",
     "stored_replay",

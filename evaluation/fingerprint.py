@@ -16,6 +16,7 @@ from ..agents.networks.run_files import names_weights, weight_files
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
 from ..agents.population import members_of
+from ..agents.search.guided import GuidedSearch, guide_of
 from ..agents.specs import AgentLike, Entrant, factory_behind, names_factory, split_options
 from ..common.errors import InputError
 from ..common.fingerprints import code_digest, is_users, source_digest
@@ -64,6 +65,10 @@ class Fingerprint:
     @functools.cached_property
     def plays(self) -> str | None:
         """Of its weights, or else its choices in trial games. None if those are never alike."""
+        if isinstance(search := self.agent, GuidedSearch) and weights_digest(search.guide):
+            guide, reward = search.guide, [*search.reward[1:], search.gamma]
+            parts = guide.tensors(), guide.options(), guide.sample, search.deals, search.depth
+            return code_digest([*parts, *reward])[:16]  # trial games would take minutes
         return weights_digest(self.agent) or answers_digest(self._game, self._label, self.agent)
 
     @functools.cached_property
@@ -87,7 +92,7 @@ class Fingerprint:
     @property
     def may_round_differently(self) -> bool:
         """Whether it is a network, a few of whose choices another processor's sums may tip."""
-        members = members_of(self.agent)
+        members = members_of(guide_of(self.agent))
         return any(isinstance(one, BaseNetwork) or hasattr(one, "module") for one in members)
 
     @functools.cached_property

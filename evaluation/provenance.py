@@ -9,7 +9,8 @@ from ..agents.built_in import BUILT_IN
 from ..agents.networks import run_files, weights
 from ..agents.networks.base import BaseNetwork
 from ..agents.population import members_of
-from ..agents.specs import AgentLike, file_behind, load, split_options
+from ..agents.search import GuidedSearch
+from ..agents.specs import AgentLike, file_behind, guide_behind, load, split_options
 from ..common.errors import InputError
 from ..envs.engine.game import Game
 
@@ -47,6 +48,8 @@ UNKNOWN = Provenance(complete=False)
 
 def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
     """Of the agent that was loaded from `source`. A population has that of its costliest member."""
+    if isinstance(agent, GuidedSearch):
+        return provenance_of(game, guide_behind(source), agent.guide)
     members, path = members_of(agent), file_behind(source)
     files = run_files.weight_files(path) if path and run_files.names_weights(str(path)) else []
     found = []

@@ -85,6 +85,12 @@ class BaseNetwork(ABC):
             raise NoCriticError("this network has no `values`, as it was saved with no critic")
         return self._values
 
+    @property
+    def training_settings(self) -> dict[str, Any]:
+        """Those that its file states, which say what reward its `values` are of."""
+        stated = self._as_loaded and self._as_loaded[1].get("training")
+        return stated if isinstance(stated, dict) else {}
+
     @abstractmethod
     def check(self) -> None:
         """Raise unless the parts fit each other and the game, and all their values are finite."""

@@ -15,7 +15,7 @@ from ..traits.registration import REGISTERED, Bot, Part, Preset, Registration, T
 from ..traits.scoring import Competitive, Scoring
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(_(?!v\d+$)[a-z0-9]+)*")
-_RESERVED_AGENTS = ("random", "search", "optimal", "champion", "human")
+_RESERVED_AGENTS = ("random", "search", "optimal", "champion", "champion-v2", "human")
 
 
 def register(
@@ -68,7 +68,8 @@ def register(
         counts: `counts_of(game)`, in a module that implements `count_move`.
         search: `make_guide(game)`, in a module that implements the hooks of the `search` agent.
         solver: A module with the functions of `spellrace.agents.solving.Solver`.
-        champions: `"package:folder"`, with a `NAME.safetensors` for the game or for a preset.
+        champions: `"package:folder"`, with a `NAME.safetensors` for the game or for a preset,
+            and likewise a `NAME.champion-v2.safetensors`.
         progress: `progress(game, observations)`, the (n,) amounts that `shaping` pays for.
         training: Defaults for `TrainSettings` that suit this game.
         response_training: Those that differ for `exploit --learn`.

@@ -31,7 +31,7 @@ class Continuations(BatchEnv):
     observers: Array  # from `imagine`
 
     def __init__(self, game: Game, states: Array, key: int, deals: Array) -> None:
-        super().__init__(game, len(states), autoreset=False)
+        super().__init__(game, len(states), autoreset=False, observe_all=True)
         self._take_dice(key)
         self.records[:], self._step.game_ids[:] = states, deals
         self.records["stream"] = _streams(key, deals)

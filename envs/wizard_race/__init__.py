@@ -9,6 +9,14 @@ from ..traits.scoring import Competitive
 
 _HERE, _AGENTS = __name__, "spellrace.agents.wizard_race"
 _CHAMPIONS = "spellrace.agents.networks:champions"
+_BOTS = {
+    "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
+    "tactician": Bot(f"{_AGENTS}.bots:Tactician", "looks ahead over the board"),
+    "responder": Bot(
+        f"{_AGENTS}.solver.bounds:responder", "the legal response of `--bounds`; to=champion"
+    ),
+}
+_EXPERT = Bot(f"{_AGENTS}.solver.expert:Expert", "the open game's values, over likely hands")
 _BOTH: dict[str, Any] = {
     "scoring": Competitive(stakes=False),
     "narration": f"{_HERE}.display.narration",
@@ -19,13 +27,6 @@ _BOTH: dict[str, Any] = {
     "counts": f"{_HERE}.counts:counts_of",
     "secrets": f"{_HERE}.secrets",
     "progress": f"{_HERE}.observation:lead_in_laps",
-    "bots": {
-        "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
-        "tactician": Bot(f"{_AGENTS}.bots:Tactician", "looks ahead over the board"),
-        "responder": Bot(
-            f"{_AGENTS}.solver.bounds:responder", "the legal response of `--bounds`; to=champion"
-        ),
-    },
     "yardsticks": ("greedy", "tactician"),
     "search": f"{_AGENTS}.search_hooks:make_guide",
     "solver": f"{_AGENTS}.solver.answers",
@@ -39,6 +40,7 @@ register(
     "wizard_race",
     f"{_HERE}.game:WizardRace",
     summary="Wizards race for the Golden Hat with dice, events and duels",
+    bots=_BOTS,
     training={"hidden": (64, 64)},
     tasks={
         "wizard_race-v1": Task(
@@ -51,6 +53,7 @@ register(
     "spellbook",
     f"{_HERE}.game:Spellbook",
     summary="The Wizard Race with spell cards and omens",
+    bots=_BOTS | {"expert": _EXPERT},
     presets={"spellbook_open": Preset({"open_hands": True}, "Spellbook with all cards face up")},
     tasks={
         "spellbook_open-v1": Task(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...agents.built_in import CHAMPIONS
 from ...agents.player import Player
-from ...agents.solving import Optimal, Solution, quick_solution
+from ...agents.solving import Optimal, Solution, quick_solution, secrets_solver_of
 from ...agents.specs import load
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -56,7 +57,7 @@ class Adviser:
 
     def candidates(self, state: State, seat: int) -> list[int]:
         """Which actions may be the best. A bot's own choice need not be."""
-        trusted = self.exact or self.name == "champion"
+        trusted = self.exact or self.name in (*CHAMPIONS, "expert")
         return [self.choice(state, seat)] if trusted else state.legal_actions(seat)
 
     def choice(self, state: State, seat: int) -> int:
@@ -92,6 +93,10 @@ def step_of(state: State) -> Step:
 def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     if solution is not None:
         return "optimal", Optimal(solution)
-    with contextlib.suppress(InputError):  # there is none for these settings
-        return "champion", load("champion", game)
+    secrets = None if game.open_hands else secrets_solver_of(game)
+    if secrets and quick_solution(secrets.without_secrets(game)) and not payoff_of(game).by_return:
+        return "expert", secrets.expert(game)
+    for name in CHAMPIONS:
+        with contextlib.suppress(InputError):  # there is none for these settings
+            return name, load(name, game)
     return game.registration.strongest_bot, load(game.registration.strongest_bot, game)

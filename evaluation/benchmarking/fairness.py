@@ -35,6 +35,7 @@ def judged(
         "steps_known": complete,
         "steps_at_least": steps,
         "population_steps": max(one.population_steps for one in behind),
+        "branched_steps": max(one.branched_steps for one in behind),
         "over_budget": over_budget,
         "held_out": held_out,
         "cautions": cautions,

@@ -127,7 +127,8 @@ def bounds_on(
     agent = Entrant(named[0].label, load(named[0], game))
     contest = solver.told_response(game, ExactPolicy(*agent), memory_limit_gb, progress)
     wins = [contest.hero_wins(seat) for seat in range(2)]
-    most, log, found = float(np.mean(wins)), MistakeLog(contest), Moments((0, 1), adjusted=True)
+    most, found = float(np.mean(wins)), Moments((0, 1), adjusted=True)
+    log = MistakeLog(contest, contest.villains_values)
     with progress_bar("playing the legal response", deals, progress) as report:
         for numbers in unit_ranges(deals):
             lost = [

@@ -1,13 +1,14 @@
-"""An agent's costliest mistakes against its best response, in words."""
+"""An agent's costliest mistakes, in words."""
 
 import functools
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...agents.interface import only_actions
-from ...agents.solving import Response
+from ...agents.solving import Judge, Response
 from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.showing import Part, TextTable
@@ -21,7 +22,7 @@ _SHOWN = 8
 
 
 class Mistake(NamedTuple):
-    """One kind of mistake that an agent makes against its best response.
+    """One kind of mistake that an agent makes.
 
     Attributes:
         words: The mistake as a sentence.
@@ -47,43 +48,45 @@ class Mistake(NamedTuple):
         return self.words
 
 
-def mistakes_part(mistakes: list[Mistake]) -> Part:
+def mistakes_part(mistakes: list[Mistake], against: str = "that response") -> Part:
     if not mistakes:
         return "It made no mistake in the games that were played to look for some."
     rows = [[mistake.words, f"{mistake.times_a_game:.3f}"] for mistake in mistakes]
     return TextTable(
-        "Its costliest mistakes against that response:", ["mistake", "times a game"], rows
+        f"Its costliest mistakes against {against}:", ["mistake", "times a game"], rows
     )
 
 
 class MistakeLog:
-    """Watches the villain. Each cost comes from the values; how often it arises is counted."""
+    """Watches one agent. Costs come from the action `values`; how often each arises is counted."""
 
-    def __init__(self, contest: Response) -> None:
-        self._contest, self._games = contest, 0
+    def __init__(self, judge: Judge, values: Callable[[Array, Array], Array]) -> None:
+        self._judge, self._values = judge, values
+        self.games = self.choices = self.mistakes = 0
         self._losses: dict[tuple[int, int, int], list[float]] = defaultdict(list)
-        self._choices: list[tuple[Array, Array, Array]] = []
+        self._watched: list[tuple[Array, Array, Array, Array]] = []
 
     def watch(self, seat: int, step: Step, actions: Array) -> None:
         slots = step.acting[:, seat].nonzero()[0]
         slots = slots[only_actions(step.masks[slots, seat])[1]]
         at = slots, seat
-        self._choices.append((step.observations[at], step.masks[at], actions[at]))
+        self._watched.append((slots, step.observations[at], step.masks[at], actions[at]))
 
-    def close_unit(self, played: Played) -> None:
-        contest = self._contest
+    def close_unit(self, played: Played) -> Array:
+        """Returns what the agent gave away in each of these games."""
+        judge, given_away = self._judge, np.zeros(len(played.returns))
         if cut_off := played.truncated.sum():
-            raise contest.cut_off_error(f"{cut_off} games with this agent were cut off")
-        for observations, masks, chosen in self._choices:
-            values, places = (
-                contest.villains_values(observations, masks),
-                contest.places(observations),
-            )
+            raise judge.cut_off_error(f"{cut_off} games with this agent were cut off")
+        for slots, observations, masks, chosen in self._watched:
+            values, places = self._values(observations, masks), judge.places(observations)
             lost = regrets(values, chosen)
-            for row in np.flatnonzero(lost > 100 * contest.error_bound + 1e-9):
+            given_away[slots] += lost
+            for row in (wrong := np.flatnonzero(lost > 100 * judge.error_bound + 1e-9)):
                 key = int(places[row]), int(chosen[row]), int(np.nanargmax(values[row]))
                 self._losses[key].append(lost[row])
-        self._games, self._choices = self._games + len(played.returns), []
+            self.choices, self.mistakes = self.choices + len(slots), self.mistakes + len(wrong)
+        self.games, self._watched = self.games + len(played.returns), []
+        return given_away
 
     def costliest(self) -> list[Mistake]:
         """Ranked by cost a game."""
@@ -93,13 +96,13 @@ class MistakeLog:
     def _mistake(self, position: int, action: int, better: int, lost: list[float]) -> Mistake:
         points = 100 * float(np.mean(lost))
         amount = f"{points:.1f}" if points >= 0.1 else f"{points:.1g}"
-        deed = self._contest.mistake_in_words(position, action, better)
+        deed = self._judge.mistake_in_words(position, action, better)
         words = f"{deed} wins {amount} points more"
-        return Mistake(words, position, action, better, points, len(lost) / self._games)
+        return Mistake(words, position, action, better, points, len(lost) / self.games)
 
 
 def costliest_mistakes(game: Game, agent: Entrant, contest: Response) -> list[Mistake]:
-    log = MistakeLog(contest)
+    log = MistakeLog(contest, contest.villains_values)
     for seat in range(2):
         line_up: list[tuple[str, Any]] = [("the best response", contest)] * 2
         line_up[seat], watch = agent, functools.partial(log.watch, seat)

@@ -76,6 +76,8 @@ def cautions(summary: Summary) -> list[str]:
         )
     if any(row["population_steps"] for row in rows):
         said.append("Steps after a plus sign trained its population.")
+    if any(row.get("branched_steps") for row in rows):
+        said.append("Steps in brackets were only tried, in branches, and the budget omits them.")
     if any(row["over_budget"] for row in rows):
         said.append(f"A star marks {_over_budget(summary)}, so no standard score.")
     if not all(row.get("steps_known", True) for row in rows):
@@ -143,6 +145,7 @@ def as_csv(summary: Summary) -> str:
             "steps_at_least": row.get("steps_at_least"),
             "held_out": " ".join(row.get("held_out", ())),
             "cautions": "; ".join([*_of_all_methods(summary), *doubts, *_of_one_method(row)]),
+            "branched_steps": row.get("branched_steps", 0),
         }
 
     return text_tables.csv_text([line(row) for row in summary["methods"]])
@@ -171,7 +174,9 @@ def _steps_text(row: dict[str, Any]) -> str:
     text = _millions(steps) + "*" * bool(row["over_budget"])
     if not known:
         text = f"unknown, over {text}" if steps else "unknown"
-    return text + f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
+    text += f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
+    branched = row.get("branched_steps", 0)
+    return text + f" ({_millions(branched)})" * bool(branched)
 
 
 def _millions(steps: int) -> str:

@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from ..models.policies import Steps, Unrolled
-from ..vec_envs.trials import Tried
 from .global_state import flushed_denormals
 from .ppo import objective
 from .ppo.autograd import AutogradPPO
@@ -40,7 +39,8 @@ class Lookahead(AutogradPPO):
     @torch.no_grad()
     def _after_step(self, buffer: TensorBuffer) -> None:
         super()._after_step(buffer)
-        tried = Tried(*(torch.as_tensor(part, device=self.device) for part in self.env.tried))
+        tried = self.env.tried
+        tried = tried._make(torch.as_tensor(part, device=self.device) for part in tried)
         self.branched_steps += len(tried.streams)
         worth = tried.rewards + self.gamma * tried.signs * self._values_after(tried)
         means = worth.view(self.env.dice_sets, -1).mean(0)

@@ -201,7 +201,7 @@ class Learner:
             max(settings.streams * len(seats) // sum(seats), len(seats)),
             None if alone else [],  # they are seated when learning begins
             0,
-            Reward(game, settings.shaping, settings.team_reward, settings.likes),
+            Reward.of(game, settings.plain()),
             own_seats=settings.own_seats,
             draw=settings.draw,
             all_seats=settings.central_critic,

@@ -140,9 +140,7 @@ class BatchVecEnv(VecEnv):
         then = rows if then is None else then
         seen = self._taken(step.observations, then)
         rewards = self.reward.outcome(returns).take(rows)
-        rewards += self.reward.progress(seen) - self._progress[trials.streams]
-        if self.reward.likes:
-            rewards += self.reward.liking(trials.actions, seen)
+        rewards += self.reward.gained(trials.actions, seen, self._progress[trials.streams])
         choices = step.masks.reshape(-1, self.game.num_actions).take(then, axis=0)
         signs = np.where(then == rows, *np.float32([1, -1])) * ~(step.terminated | step.truncated)
         choosing = choices @ np.ones(choices.shape[1], np.uint8) > 1

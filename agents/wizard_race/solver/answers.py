@@ -9,6 +9,7 @@ from ....envs.wizard_race.game import WizardRace
 from ...exact import ExactPolicy
 from ...solving import Outcome
 from .bounds import ToldContest
+from .expert import Expert
 from .hands import revealed as revealed
 from .response import Contest
 from .solution import is_solved as is_solved
@@ -16,6 +17,8 @@ from .solution import solve as solve
 from .tables import count_positions, solvable
 
 _FEW_POSITIONS = 50_000
+
+expert = Expert
 
 
 def is_small(game: WizardRace) -> bool:

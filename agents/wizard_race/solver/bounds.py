@@ -11,6 +11,7 @@ from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
 from ...exact import ExactPolicy
 from ...interface import only_actions
+from ...solving import ToldResponse
 from ...specs import load
 from . import belief, hands, iteration
 from .response import Contest
@@ -22,9 +23,7 @@ _LATE = (
 )
 
 
-class ToldContest(Contest):
-    """The race's `ToldResponse`."""
-
+class ToldContest(Contest, ToldResponse):
     def __init__(self, game: WizardRace, villain: ExactPolicy, progress: bool) -> None:
         super().__init__(game, None, villain, progress, late=not game.open_hands)
         self.told = "nothing, as nothing is hidden" if game.open_hands else _LATE

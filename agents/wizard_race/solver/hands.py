@@ -31,6 +31,12 @@ def own_hands(game: WizardRace, tables: Tables, observations: Array) -> Array:
     return np.asarray(tables.hand_numbers[counts @ HAND_BASE ** np.arange(effects.CARDS)])
 
 
+def positions(game: WizardRace, observations: Array, wizard: int = 0) -> Array:
+    """Of the wizard who sits this far after the observer."""
+    shares = observations[:, game.layout[f"position[{wizard}]"].start]
+    return np.asarray(np.rint(shares * game.settings.hat), np.int64)
+
+
 def opponents_sizes(game: WizardRace, observations: Array) -> Array:
     sizes = observations[:, game.layout["cards[1]"].start] / CARDS_SCALE
     return np.asarray(np.rint(sizes), np.int64)

@@ -4,27 +4,17 @@ import numpy as np
 
 from ....common.arrays import Array
 from ....common.progress import progress_bar
-from ....envs.wizard_race import records as r
-from ....envs.wizard_race.display.narration import place
 from ....envs.wizard_race.game import WizardRace
-from ...exact import ExactPolicy, NoExactAnswerError
+from ...exact import ExactPolicy
 from ...interface import Scorer
+from ...solving import Response
 from . import iteration
+from .judging import RaceJudge
 from .tables import HERO, TURN, VILLAIN, check_room, empty_tables, solvable
 from .tabulation import tabulate
 
-_PLAIN_WORDS = {  # what an agent did, and what would have been better
-    r.ROLL: ("just rolled", "just rolling"),
-    r.STRIKE_FIRST: ("struck first", "striking first"),
-    r.STRIKE_SECOND: ("struck second", "striking second"),
-    r.ADVANCE: ("advanced", "advancing"),
-    r.STAY: ("stayed", "staying"),
-    r.TAKE_LOWER: ("took the lower die", "taking the lower"),
-    r.TAKE_HIGHER: ("took the higher die", "taking the higher"),
-}
 
-
-class Contest(Scorer):
+class Contest(RaceJudge, Response, Scorer):
     """A villain with a fixed policy, against a hero with another or with the best response.
 
     As an agent it plays the hero's best actions. Where hands are hidden, the hero is told the
@@ -66,20 +56,3 @@ class Contest(Scorer):
     def villains_values(self, observations: Array, masks: Array) -> Array:
         """The villain's chance of winning after each action, if it then plays on as ever."""
         return iteration.action_values(self.game, self._tables, VILLAIN, observations, masks)
-
-    def places(self, observations: Array) -> Array:
-        shares = observations[:, self.game.layout["position[0]"].start]
-        return np.asarray(np.rint(shares * self.game.settings.hat), np.int64)
-
-    def mistake_in_words(self, position: int, action: int, better: int) -> str:
-        return (
-            f"on {place(self.game, position)}, {self._words(action)[0]}; {self._words(better)[1]}"
-        )
-
-    def cut_off_error(self, evidence: str) -> NoExactAnswerError:
-        return iteration.limit_matters(self.game, evidence)
-
-    def _words(self, action: int) -> tuple[str, str]:
-        name = self.game.action_names[action]
-        name = name.replace("seat +1", "the opponent").replace("self", "itself")
-        return _PLAIN_WORDS.get(action, (name, name.replace("cast", "casting", 1)))

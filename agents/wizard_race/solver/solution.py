@@ -25,6 +25,7 @@ from ....envs.wizard_race.game import WizardRace
 from ...solving import Optimal, Solution
 from . import iteration
 from .bellman import THE_MOVER
+from .judging import RaceJudge
 from .tables import (
     DIE,
     HERO,
@@ -42,7 +43,7 @@ from .tables import (
 FORMAT, VERSION = "spellrace-solution", 1
 
 
-class RaceSolution(Solution):
+class RaceSolution(RaceJudge, Solution):
     game: WizardRace
 
     def __init__(self, game: Game, values: Array, facts: dict[str, Any], cached: bool) -> None:
@@ -51,10 +52,10 @@ class RaceSolution(Solution):
         self.positions = count_positions(self.game)
 
     def action_values(self, observations: Array, masks: Array) -> Array:
-        return iteration.action_values(self.game, self._tables, THE_MOVER, observations, masks)
+        return iteration.action_values(self.game, self.tables, THE_MOVER, observations, masks)
 
     @cached_property
-    def _tables(self) -> Tables:
+    def tables(self) -> Tables:
         """The later stages of a turn, which follow from its start."""
         check_room(self.game)
         tables = empty_tables(self.game)

@@ -1,0 +1,124 @@
+"""`train` by looking ahead."""
+
+import json
+
+import numpy as np
+import own_models
+import pytest
+import small_games  # noqa: F401  (it registers them)
+from spellrace import agents, envs, evaluation, training
+from spellrace.agents.rewards import Reward
+from spellrace.agents.specs import Entrant
+from spellrace.training.vec_envs import fitting_env
+from support import SMALL_BOARD, decisions
+
+TINY = {"streams": 48, "evaluation_games": 8, "checkpoint_steps": 384, "hidden": [32]}
+
+
+def tiny(game, out, steps=768, **settings):
+    return training.train(game, out, algorithm="lookahead", steps=steps, **TINY | settings)
+
+
+def last_bytes(run):
+    return (run.folder / "last.safetensors").read_bytes()
+
+
+class Encoded(own_models.nn.Linear):
+    def __init__(self, game):
+        super().__init__(game.encoder.size, game.encoder.num_actions + 1)
+
+    def forward(self, features):
+        outputs = super().forward(features)
+        return outputs[:, 1:], outputs[:, 0]
+
+
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        ("alfea", {}),
+        ("alfea", {"memory": 8, "others": ["greedy", "teammate"], "own_seats": [1, 2]}),
+        ("alfea", {"mode": "pool", "central_critic": True, "players": 3}),
+        ("alfea", {"model": Encoded, "encoder": True}),
+        ("spellbook", {}),
+        ("spellbook", {"memory": 8, "players": 3}),
+        ("spellbook", {"model": own_models.Remembering, "loss": own_models.next_seats_action}),
+        ("spellbook", {"model": own_models.Plain}),
+        ("wizard_race", {"others": "greedy", "shaping": 0.5}),
+        ("pig", {}),
+    ],
+)
+def test_a_stopped_run_resumes_to_the_same_weights_in_every_mode(game, settings, tmp_path):
+    whole = tiny(game, tmp_path / "whole", **settings)
+    tiny(game, tmp_path / "parts", callback=lambda *_: False, **settings)
+    resumed = tiny(game, tmp_path / "parts", resume=True, **settings)
+    assert last_bytes(resumed) == last_bytes(whole)
+    assert resumed.history[-1]["branched_steps"] == whole.history[-1]["branched_steps"] > 768
+
+
+@pytest.mark.parametrize("others", [None, "greedy"])
+def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choices(others):
+    game = envs.load("alfea")
+    partners = others and [Entrant(others, agents.load(others, game))]
+    env = fitting_env(game, 16, partners, 0, Reward(game), own_seats=(1,) if others else (4,))
+    env.dice_sets = 1
+    env.reset()
+    masks = env.action_masks()
+    seen, *_ = env.step(actions := masks.argmax(axis=1))
+    tried = env.tried
+    assert [tried.streams.tolist(), tried.actions.tolist()] == np.stack(masks.nonzero()).tolist()
+    played, hand = tried.observations[tried.actions == actions[tried.streams]], game.layout["hand"]
+    places = [game.layout.by_seat(one, "position") for one in (played, seen)]
+    assert (places[0] == places[1]).all()
+    assert (played[:, hand] != seen[:, hand]).any()  # but it draws its own chips
+
+
+def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
+    game = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
+    options = {"streams": 256, "batch_size": 512, "hidden": [64], "checkpoint_steps": 120_000}
+    run = tiny(game, tmp_path, steps=120_000, **options)
+    ours, greedy = (evaluation.exploit(game, one).exploitability for one in (run, "greedy"))
+    assert ours < greedy / 3
+    seen, masks = (part[:4000] for part in decisions(game))
+    seen, masks = seen[masks.sum(axis=1) > 1], masks[masks.sum(axis=1) > 1]
+    exact = 2 * np.nanmax(agents.solve(game).action_values(seen, masks), axis=1) - 1
+    assert np.abs(agents.load(run, game).values(seen) - exact).mean() < 0.1
+
+
+def test_it_learns_a_team_game_with_a_secret(tmp_path):
+    run = tiny("whisper", tmp_path, steps=40_000, checkpoint_steps=40_000, batch_size=128)
+    assert evaluation.match("whisper", run, 2000).win_rates[0] == 1
+
+
+def test_the_benchmark_lists_branched_steps_beside_its_own(tmp_path):
+    run = tiny("alfea", tmp_path / "run")
+    methods = {"ahead": run, "search": f"search:guide={run.folder},deals=2"}
+    result = evaluation.benchmark("alfea_team-v1", methods, games=8, out=tmp_path / "out")
+    branched = run.history[-1]["branched_steps"]
+    assert {(row["steps"], row["branched_steps"]) for row in result.methods} == {(768, branched)}
+    assert f"768 ({branched:,})" in str(result)
+    training.export(run, tmp_path / "shared.onnx")
+    shared = evaluation.benchmark("alfea_team-v1", tmp_path / "shared.onnx", games=8)
+    assert json.loads(json.dumps(shared.to_dict()))["methods"][0]["branched_steps"] == branched
+
+
+def test_ppo_can_use_the_encoder_too(tmp_path):
+    run = training.train("alfea", tmp_path, steps=768, encoder=True, **TINY)
+    assert agents.load(run, "alfea").encoder.name == "alfea-frame-v1"
+    assert "branched_steps" not in run.history[-1]
+
+
+@pytest.mark.parametrize(
+    ("game", "settings", "cause"),
+    [
+        ("alfea", {"learner": "stock"}, "needs learner=fast"),
+        ("alfea", {"algorithm": "ppo", "dice": 2}, "dice needs algorithm=lookahead"),
+        ("alfea", {"algorithm": "look"}, "unknown algorithm"),
+        ("pig", {"encoder": True}, "encoder"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused_before_a_folder_is_made(
+    game, settings, cause, tmp_path
+):
+    with pytest.raises(envs.InputError, match=cause):
+        training.train(game, tmp_path / "run", **{"algorithm": "lookahead"} | settings)
+    assert not (tmp_path / "run").exists()
