@@ -20,7 +20,12 @@ from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
 from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.evaluation.reports import balance_page
-from spellrace.training.runs.settings import ALGORITHMS, SMALL_UPDATES, TrainSettings, tuned_settings
+from spellrace.training.runs.settings import (
+    ALGORITHMS,
+    SMALL_UPDATES,
+    TrainSettings,
+    tuned_settings,
+)
 
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")

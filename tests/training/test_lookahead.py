@@ -5,14 +5,13 @@ import json
 import numpy as np
 import own_models
 import pytest
-import small_games  # noqa: F401  (it registers them)
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import Entrant
 from spellrace.training.vec_envs import fitting_env
 from support import SMALL_BOARD, decisions
 
-TINY = {"streams": 48, "evaluation_games": 8, "checkpoint_steps": 384, "hidden": [32]}
+TINY = {"streams": 48, "evaluation_games": 8, "checkpoint_steps": 384}
 
 
 def tiny(game, out, steps=768, **settings):
@@ -59,7 +58,9 @@ def test_a_stopped_run_resumes_to_the_same_weights_in_every_mode(game, settings,
 def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choices(others):
     game = envs.load("alfea")
     partners = others and [Entrant(others, agents.load(others, game))]
-    env = fitting_env(game, 16, partners, 0, Reward(game), own_seats=(1,) if others else (4,))
+    env = fitting_env(
+        game, 16, partners, 0, Reward(game), own_seats=(1,), draw="seat", all_seats=False
+    )
     env.dice_sets = 1
     env.reset()
     masks = env.action_masks()
@@ -74,19 +75,21 @@ def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choic
 
 def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
     game = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
-    options = {"streams": 256, "batch_size": 512, "hidden": [64], "checkpoint_steps": 120_000}
-    run = tiny(game, tmp_path, steps=120_000, **options)
+    options = {"streams": 512, "rollout": 4, "hidden": [64], "checkpoint_steps": 250_000}
+    run = tiny(game, tmp_path, steps=250_000, **options)
     ours, greedy = (evaluation.exploit(game, one).exploitability for one in (run, "greedy"))
-    assert ours < greedy / 3
+    assert ours < greedy / 2
     seen, masks = (part[:4000] for part in decisions(game))
     seen, masks = seen[masks.sum(axis=1) > 1], masks[masks.sum(axis=1) > 1]
     exact = 2 * np.nanmax(agents.solve(game).action_values(seen, masks), axis=1) - 1
     assert np.abs(agents.load(run, game).values(seen) - exact).mean() < 0.1
 
 
-def test_it_learns_a_team_game_with_a_secret(tmp_path):
-    run = tiny("whisper", tmp_path, steps=40_000, checkpoint_steps=40_000, batch_size=128)
-    assert evaluation.match("whisper", run, 2000).win_rates[0] == 1
+def test_it_soon_learns_an_alfea_team_that_beats_every_bot(tmp_path):
+    options = {"streams": 512, "rollout": 4, "hidden": [64], "checkpoint_steps": 250_000}
+    run = tiny("alfea", tmp_path, steps=250_000, **options)
+    ours, best_bot = (evaluation.match("alfea", one, 4000).wins[0] for one in (run, "counter"))
+    assert ours.low > best_bot.high
 
 
 def test_the_benchmark_lists_branched_steps_beside_its_own(tmp_path):

@@ -106,7 +106,7 @@ def train(
     progress: bool = True,
     **settings: Any,
 ) -> Run:
-    """Train a network with masked PPO, and keep the run in a folder.
+    """Train a network with masked PPO or by looking ahead, and keep the run in a folder.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
