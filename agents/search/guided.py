@@ -4,7 +4,7 @@ Every legal action is tried in the same imagined games, on the same stratified d
 in one position are merged, so each position is judged, or searched deeper, only once.
 """
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -48,8 +48,8 @@ class GuidedSearch:
         (2, 7)
     """
 
-    def __new__(cls, game: Any = None, guide: Any = None, *more: Any, **options: Any) -> Self:
-        return super().__new__(_WithMemory if has_memory(guide) else cls)  # type: ignore[arg-type]
+    def __new__(cls, game: Any = None, guide: Any = None, *more: Any, **options: Any) -> Any:
+        return super().__new__(_WithMemory if has_memory(guide) else cls)
 
     def __init__(
         self,

@@ -87,6 +87,10 @@ class BatchEnv:
         (64, 2, 15)
     """
 
+    _step: Step
+    _arrays: tuple[Any, ...]
+    _unshown: bool
+
     def __init__(
         self,
         game: GameLike,

@@ -142,7 +142,8 @@ class BatchVecEnv(VecEnv):
         rewards = self.reward.outcome(returns).take(rows)
         rewards += self.reward.gained(trials.actions, seen, self._progress[trials.streams])
         choices = step.masks.reshape(-1, self.game.num_actions).take(then, axis=0)
-        signs = np.where(then == rows, *np.float32([1, -1])) * ~(step.terminated | step.truncated)
+        goes_on = (~(step.terminated | step.truncated)).astype(np.float32)
+        signs = np.where(then == rows, goes_on, -goes_on)
         choosing = choices @ np.ones(choices.shape[1], np.uint8) > 1
         self.tried = Tried(trials.streams, trials.actions, rewards, seen, choosing, signs)
 
