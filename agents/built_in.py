@@ -63,7 +63,7 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
     package, _, folder = (registration.champions or "").partition(":")
     presets = registration.presets.items()
     boards = [board for board, preset in presets if preset.settings.items() <= settings.items()]
-    ending = f"{name.removeprefix('champion')}.safetensors".replace("-", ".champion-")
+    ending = ".safetensors" if name == "champion" else f".{name}.safetensors"
     files = [
         Path(str(resources.files(package)), folder, registration.versioned(board) + ending)
         for board in (*boards, game.name)
@@ -82,6 +82,8 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
+# Early releases took these for run folders, so a run of such a name still comes first.
+NEWER_NAMES = ("champion-v2", "expert")
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(

@@ -37,7 +37,7 @@ class Reward(NamedTuple):
         return paid
 
     def gained(self, actions: Array, observations: Array, before: Array) -> Array:
-        """Beside the outcome, for steps to these observations from a `progress` of `before`."""
+        """The shaping and likes that a step pays. `before` is the `progress` that it began with."""
         gained = self.progress(observations) - before
         return np.asarray(gained + self.liking(actions, observations) if self.likes else gained)
 
@@ -52,3 +52,12 @@ class Reward(NamedTuple):
         own = observations[:, : self.game.observation_size]
         earned = self.game.registration.needed_part("progress", "shaping")(self.game, own)
         return np.asarray(self.shaping * earned, np.float32)
+
+
+def is_zero_sum_self_play(reward: Reward, mode: str, has_memory: bool) -> bool:
+    """Whether a position is worth to one seat what it costs the other, so one critic serves both.
+
+    That critic must also see both hands.
+    """
+    seats_differ = has_memory or reward.shaping or reward.likes
+    return reward.game.is_duel and mode == "self" and not seats_differ

@@ -17,7 +17,7 @@ from ..common.files import PathLike
 from ..common.reading import as_text, parse_value
 from ..envs.engine import registry
 from ..envs.engine.game import Game
-from .built_in import BUILT_IN, maker_of, names_for
+from .built_in import BUILT_IN, NEWER_NAMES, maker_of, names_for
 from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights, weights_digest
@@ -110,7 +110,10 @@ def entrant(agent: AgentLike) -> Entrant:
         return _labelled(os.fspath(agent), spec_of(agent))
     if not isinstance(agent, str):
         return _labelled(getattr(agent, "name", type(agent).__name__), agent)
-    return _labelled(*_split_label(_checked_length(agent)))
+    label, source = _split_label(_checked_length(agent))
+    what, _ = _split_at_options(source)
+    is_a_run = what in NEWER_NAMES and names_weights(what)
+    return _labelled(label, f".{os.sep}{source}" if is_a_run else source)
 
 
 def spec_of(path: PathLike) -> str:

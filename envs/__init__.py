@@ -20,6 +20,7 @@ from .engine.branching import imagine
 from .engine.game import Game
 from .engine.layout import Field, Layout
 from .engine.playouts import Playouts, random_playouts
+from .engine.randomness import draw_below
 from .engine.registry import CATALOGUE, GameLike, import_installed_games, load, unloaded_games
 from .engine.state import State
 from .plain_game import Node, PlainGame
@@ -87,6 +88,7 @@ __all__ = [
     "aec_env",
     "batch_env",
     "check_game",
+    "draw_below",
     "imagine",
     "load",
     "names",

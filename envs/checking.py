@@ -21,6 +21,7 @@ from .adapters.registration import gymnasium_id
 from .display.replay import Replay
 from .engine import registry
 from .engine.batch import BatchEnv
+from .engine.branching import can_imagine, imagine
 from .engine.game import Game
 from .engine.state import State
 
@@ -40,6 +41,7 @@ def check_game(
     Nodes must be well formed, observations within their bounds and returns within their range.
     No seat may learn an outcome that another alone witnesses. Batches, copies and replays must
     agree with single states, and PettingZoo's, Gymnasium's and OpenSpiel's own checkers must pass.
+    An encoder must keep to its shapes, and `imagine` must give back what was observed.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -59,6 +61,7 @@ def check_game(
     """
     game, games = registry.load(game, **settings), whole_number("games", games, 1, 10**6)
     checks: list[Callable[[Game, int, int], None]] = [_nodes, _secrets, _batches, _pettingzoo]
+    checks += [_encoder] * bool(game.registration.encoder) + [_imagining] * can_imagine(game)
     if registry.find(game.identity()["game"]) is not None:  # the rest go by its name
         checks += [_replays, _gymnasium, *[_openspiel] * bool(importlib.util.find_spec("pyspiel"))]
     for check in checks:
@@ -96,6 +99,19 @@ def random_move(state: State, rng: np.random.Generator) -> int | list[int]:
     if state.kind == "turn":
         return int(rng.choice(state.legal_actions()))
     return [int(rng.choice(state.legal_actions(seat))) for seat in range(state.game.num_players)]
+
+
+def _choosers_views(game: Game, games: int, seed: int) -> list[Any]:
+    every, states = range(game.num_players), _walk(game, games, seed)
+    return [one.observation(seat) for one in states for seat in every if one.legal_actions(seat)]
+
+
+def _encoder(game: Game, games: int, seed: int) -> None:
+    game.encoder.check(np.array(_choosers_views(game, games, seed)))
+
+
+def _imagining(game: Game, games: int, seed: int) -> None:
+    imagine(game, _choosers_views(game, games, seed), seed=seed)
 
 
 def _nodes(game: Game, games: int, seed: int) -> None:

@@ -109,6 +109,8 @@ class PlainGame(Game):
         self.layout = Layout(self.observation_fields(), [], self.num_players)
         self.check_limits()
         rules = Rules(*(getattr(type(self), name) for name in Rules._fields))
+        if rules.imagine is PlainGame.imagine:
+            rules = rules._replace(imagine=None)
         self.state_type = compiled_state_type(type(self).__name__, self.state_fields, rules)
         numbers = {
             name: array
@@ -163,6 +165,15 @@ class PlainGame(Game):
     @staticmethod
     def final_return(state: Record, board: Record, seat: int) -> float:
         """What a finished game pays the seat, within `return_range`."""
+        raise NotImplementedError
+
+    @staticmethod
+    def imagine(state: Record, board: Record, row: Array) -> int:
+        """Optional: make a game in which a choosing seat observes `row`, and return that seat.
+
+        `state` is as `start` left it. Draw what is hidden with `envs.draw_below`. With this, the
+        game has `envs.imagine` and guided search.
+        """
         raise NotImplementedError
 
     def view(self, state: Record) -> dict[str, Any]:

@@ -37,20 +37,23 @@ class Rules(NamedTuple):
     witness: Callable[..., int]
     observe: Callable[..., None]
     final_return: Callable[..., float]
+    imagine: Callable[..., int] | None
 
 
 def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> np.dtype[Any]:
     """The type of a state that runs these rules. Edited rules get a new one, even in a notebook."""
     for field in fields.keys() & _OWN_FIELDS.keys():
         raise InputError(f"{name} cannot have a state field {field!r}: every state has that one")
-    key = code_digest([name, repr(dict(fields)), *rules])
+    key = code_digest([name, repr(dict(fields)), *filter(None, rules)])
     if key not in _state_types:
         state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
         copies: dict[Any, Any] = {}
-        frozen = Rules(*(_frozen(function, copies) for function in rules))
+        frozen = Rules(*(function and _frozen(function, copies) for function in rules))
         _implement_moves(state_type, frozen)
         _implement_chance(state_type, frozen)
         _implement_views(state_type, frozen)
+        if frozen.imagine:
+            _implement_imagining(state_type, frozen.imagine)
         _state_types[key] = state_type
     return _state_types[key]
 
@@ -171,3 +174,14 @@ def _implement_views(state_type: np.dtype[Any], rules: Rules) -> None:
     @rulebook.implements(rulebook.final_return, state_type)
     def final_return(state: Record, board: Record, seat: int) -> float:
         return 0.0 if state.truncated else float(np.float64(pay(state, board, np.int64(seat))))
+
+
+def _implement_imagining(state_type: np.dtype[Any], read_row: Callable[..., int]) -> None:
+    @rulebook.implements(rulebook.imagine, state_type)
+    def imagine(state: Record, board: Record, observation: Array) -> int:
+        rulebook.start(state, board)
+        seat = np.int64(read_row(state, board, observation))
+        if not 0 <= seat < board.players:
+            raise InputError("`imagine` must return the seat that observes")
+        _arrive(state, board)
+        return int(seat)

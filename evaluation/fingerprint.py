@@ -67,8 +67,9 @@ class Fingerprint:
         """Of its weights, or else its choices in trial games. None if those are never alike."""
         if isinstance(search := self.agent, GuidedSearch) and weights_digest(search.guide):
             guide, reward = search.guide, [*search.reward[1:], search.gamma]
-            parts = guide.tensors(), guide.options(), guide.sample, search.deals, search.depth
-            return code_digest([*parts, *reward])[:16]  # trial games would take minutes
+            settings = repr([guide.options(), guide.sample, search.deals, search.depth, reward])
+            # Trial games would take minutes.
+            return code_digest([*guide.tensors().values(), settings])[:16]
         return weights_digest(self.agent) or answers_digest(self._game, self._label, self.agent)
 
     @functools.cached_property

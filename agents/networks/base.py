@@ -114,7 +114,7 @@ class BaseNetwork(ABC):
     def _values(self, observations: Array, memory: Array | None = None) -> Array:
         seen, seats, size = np.asarray(observations), self.critic_seats, self.game.observation_size
         if seen.shape[1:] != (seats * size,):
-            central = f", as its central critic reads all {seats} seats from its own on"
+            central = f". Its critic is central: put all {seats} seats' in a row, its own first"
             raise InputError(
                 f"observations must have the shape (n, {seats * size}), not {seen.shape}"
                 + central * (seats > 1)

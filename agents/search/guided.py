@@ -4,25 +4,34 @@ Every legal action is tried in the same imagined games, on the same stratified d
 in one position are merged, so each position is judged, or searched deeper, only once.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
+from ...common.settings import Settings
 from ...envs.engine import registry
 from ...envs.engine.branching import can_imagine, imagine, spread_deals
-from ..interface import checked_rows, has_memory, only_actions
-from ..player import Player
-from ..rewards import Reward
+from ..interface import can_act, checked_rows, has_memory, only_actions
+from ..player import AgentError, Player
+from ..rewards import Reward, is_zero_sum_self_play
 from .lines import Lines, distinct_rows
 from .observation_check import check_imaginable
 
 _LINES_AT_ONCE = 2**15
 _DEEPER_DEALS = 36  # every pair of faces, for each position below the first choice
 # It leaves the guide's own action only for one that is better by this many standard errors.
-_DOUBT = 1.0
+_STANDARD_ERRORS = 1.0
+
+
+class _CriticsTraining(Settings):
+    shaping: float = 0.0
+    team_reward: bool = False
+    likes: dict[str, float] = {}  # noqa: RUF012  (pydantic copies it)
+    gamma: float = 1.0
+    mode: Literal["self", "fixed", "pool"] = "self"
 
 
 class GuidedSearch:
@@ -35,8 +44,8 @@ class GuidedSearch:
             hidden, and else 216.
         depth: How many choices are played before the critic is asked. By default 2 in a duel with
             nothing hidden, and else 1.
-        training: The `shaping`, `team_reward`, `likes` and `gamma` that the critic learned with.
-            By default they are those that its file states, or else the game's own returns.
+        training: The `shaping`, `team_reward`, `likes`, `gamma` and `mode` that the critic learned
+            with. By default those that its file states, or else self-play for the game's returns.
 
     Raises:
         InputError: If the guide has no `values`, or the game cannot be imagined.
@@ -48,7 +57,14 @@ class GuidedSearch:
         (2, 7)
     """
 
-    def __new__(cls, game: Any = None, guide: Any = None, *more: Any, **options: Any) -> Any:
+    def __new__(
+        cls,
+        game: Any = None,
+        guide: Any = None,
+        deals: Any = None,
+        depth: Any = None,
+        training: Any = None,
+    ) -> Any:
         return super().__new__(_WithMemory if has_memory(guide) else cls)
 
     def __init__(
@@ -60,21 +76,26 @@ class GuidedSearch:
         training: dict[str, Any] | None = None,
     ) -> None:
         self.game = game = registry.load(game)
-        if not hasattr(guide, "values"):
+        if not (hasattr(guide, "values") and can_act(guide)):
             raise InputError(
                 "the guide of `search` must be one agent with `values`, such as champion-v2 or a "
                 "run that `spellrace train` made. Bots, populations and `champion` have no critic"
+                + ". Here, give the agent that `agents.load` makes"
+                * isinstance(guide, str)
             )
         if not can_imagine(game):
             raise InputError(f"a guided `search` needs `imagine`, which {game.name} lacks")
         self.guide, self._critic_seats = guide, getattr(guide, "critic_seats", 1)
         if training is None:
             training = getattr(guide, "training_settings", {})
+        else:
+            training = _CriticsTraining.checked(training).plain()
         self.reward, self.gamma = Reward.of(game, training), training.get("gamma", 1.0)
         self.reward.check()
         sees_all = game.open_hands or self._critic_seats == game.num_players
-        own_view = has_memory(guide) or self.reward.shaping or self.reward.likes
-        self._judges_both_sides = game.is_duel and sees_all and not own_view
+        self._judges_both_sides = sees_all and is_zero_sum_self_play(
+            self.reward, training.get("mode", "self"), has_memory(guide)
+        )
         if deals is None:
             deals = 864 if game.open_hands else 216
         if depth is None:
@@ -102,9 +123,13 @@ class GuidedSearch:
         """
         observations, masks = check_imaginable(self.game, observations, masks)
         only_actions(masks)  # refuses an empty mask
+        if memory is not None:
+            wanted = len(masks), getattr(self.guide, "memory_size", 0)
+            if np.shape(memory) != wanted:
+                raise InputError(f"memory must have the shape {wanted}, not {np.shape(memory)}")
         values, rng = np.empty(masks.shape), np.random.default_rng(rng)
         for rows in self._in_parts(np.arange(len(masks))):
-            values[rows] = self._tried(observations, masks, memory, rows, rng).mean(axis=2)
+            values[rows] = self._values_by_deal(observations, masks, memory, rows, rng).mean(axis=2)
         return values
 
     def act(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
@@ -124,17 +149,19 @@ class GuidedSearch:
         actions, open_rows = only_actions(masks)
         check_imaginable(self.game, observations[open_rows], masks[open_rows])
         for rows in self._in_parts(open_rows):
-            worth = self._tried(observations, masks, memory, rows, rng)
+            worth = self._values_by_deal(observations, masks, memory, rows, rng)
             gains = worth - worth[np.arange(len(rows)), own[rows], None]
-            sure = gains.mean(axis=2) - _DOUBT * gains.std(axis=2) / np.sqrt(self.deals)
-            actions[rows] = np.where(np.nanmax(sure, axis=1) > 0, np.nanargmax(sure, 1), own[rows])
+            error = gains.std(axis=2) / np.sqrt(self.deals)
+            lower_bounds = gains.mean(axis=2) - _STANDARD_ERRORS * error
+            is_better = np.nanmax(lower_bounds, axis=1) > 0
+            actions[rows] = np.where(is_better, np.nanargmax(lower_bounds, axis=1), own[rows])
         return actions
 
     def _in_parts(self, rows: Array) -> list[Array]:
         size = max(_LINES_AT_ONCE // (self.deals * self.game.num_actions // 3 + 1), 1)
         return [rows[first : first + size] for first in range(0, len(rows), size)]
 
-    def _tried(
+    def _values_by_deal(
         self,
         observations: Array,
         masks: Array,
@@ -160,13 +187,17 @@ class GuidedSearch:
         moves[np.arange(len(moves)), tried.seats] = actions.repeat(self.deals)
         before = self.reward.progress(observations[rows])[at].repeat(self.deals)
         worth = np.full((len(rows), game.num_actions, self.deals), np.nan)
-        worth[at, actions] = self._worth(tried, moves, before, self.depth, rng).reshape(deals.shape)
+        found = self._move_values(tried, moves, before, self.depth, rng)
+        worth[at, actions] = found.reshape(deals.shape)
         return worth
 
-    def _worth(
+    def _move_values(
         self, lines: Lines, moves: Array, before: Array, depth: int, rng: np.random.Generator
     ) -> Array:
-        """Of these (slots, seats) moves to the lines' seats, whose progress is `before`."""
+        """Play these (slots, seats) moves, and return their value to each line's seat.
+
+        `before` is the shaping that each of those seats has been paid so far.
+        """
         own = np.arange(len(moves)), lines.seats
         step = lines.batch.step(moves)
         returns = step.rewards.copy()
@@ -181,15 +212,18 @@ class GuidedSearch:
         if len(slots := np.flatnonzero(~(step.terminated | step.truncated))):
             signs = np.where(step.acting[own], 1, -1)
             lines = lines._replace(seats=np.where(signs > 0, lines.seats, 1 - lines.seats))
-            worth[slots] += self.gamma * signs[slots] * self._values(lines, slots, depth - 1, rng)
+            after = self._state_values(lines, slots, depth - 1, rng)
+            worth[slots] += self.gamma * signs[slots] * after
         return np.asarray(worth)
 
-    def _values(self, lines: Lines, slots: Array, depth: int, rng: np.random.Generator) -> Array:
-        """Of these slots to their seats, which are to choose."""
+    def _state_values(
+        self, lines: Lines, slots: Array, depth: int, rng: np.random.Generator
+    ) -> Array:
+        """The value of each of these slots to its seat, which is to choose."""
         seen = lines.view(slots, self.game.num_players if depth else self._critic_seats)
         first, kinds = distinct_rows(np.hstack([seen, *lines.memory(slots)]))
         if not depth:
-            return np.asarray(self.guide.values(seen[first], *lines.memory(slots[first])))[kinds]
+            return np.asarray(self._ask_critic(seen[first], lines.memory(slots[first]))[kinds])
         chosen = np.zeros(len(lines.seats), np.bool_)
         chosen[slots[first]] = True
         moves, values = lines.choices(chosen, rng), []
@@ -199,9 +233,19 @@ class GuidedSearch:
                 copies, spread_deals(len(part), _DEEPER_DEALS, seed).ravel(), seed
             )
             before = self.reward.progress(lines.view(part)).repeat(_DEEPER_DEALS)
-            worth = self._worth(deeper, moves[copies], before, depth, rng)
+            worth = self._move_values(deeper, moves[copies], before, depth, rng)
             values.append(worth.reshape(len(part), -1).mean(axis=1))
         return np.asarray(np.concatenate(values)[kinds])
+
+    def _ask_critic(self, observations: Array, memory: list[Array]) -> Array:
+        values, wanted = np.asarray(self.guide.values(observations, *memory)), len(observations)
+        if values.shape != (wanted,):
+            raise AgentError(
+                f"the guide's `values` must have the shape ({wanted},), not {values.shape}"
+            )
+        if not np.isfinite(values).all():
+            raise AgentError("the guide's `values` are not all finite")
+        return values
 
 
 class _WithMemory(GuidedSearch):

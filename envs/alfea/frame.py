@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ...common.arrays import Array
-from ...common.errors import InputError
 from ..jit.compiler import Record, kernel, rule
 from ..traits.encoding import Encoder
 from .observation import MAGIC_SCALE, PLAYED_SCALE
@@ -47,9 +46,7 @@ class Frame(Encoder):
         self.size, self.num_actions = _SIZE, _PASS + 1
 
     def encode(self, observations: Array) -> tuple[Array, Array]:
-        seen, game = np.require(observations, np.float32, ("C", "A", "W")), self.game
-        if seen.shape[1:] != (game.observation_size,):
-            raise InputError(f"observations must be (n, {game.observation_size}), not {seen.shape}")
+        seen, game = self.checked(observations), self.game
         features = np.zeros((len(seen), _SIZE), np.float32)
         outputs = np.empty((len(seen), game.num_actions), np.int64)
         _encode(game.board, seen, np.empty(MAX_COLOURS), features, outputs)

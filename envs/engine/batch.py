@@ -76,6 +76,7 @@ class BatchEnv:
 
     Attributes:
         records: The engine's own state of each slot, secrets and dice too. Do not write to it.
+        observers: In imagined games and their branches, the seat whose observation made each slot.
 
     Raises:
         InputError: If an argument is wrong, or the batch is too large.
@@ -87,6 +88,7 @@ class BatchEnv:
         (64, 2, 15)
     """
 
+    observers: Array | None = None
     _step: Step
     _arrays: tuple[Any, ...]
     _unshown: bool
@@ -122,6 +124,8 @@ class BatchEnv:
             self._unshown, idle = False, np.empty(self._shape, np.int64)
             self._crew.run(self._advance, self._flags, idle, ~self._everywhere, *self._arrays)
             _observe_all(self.records, self.game.board, self._step.observations)
+            if not self._flags & loops.OBSERVE_ALL and not self.game.simultaneous:
+                self._step.observations[~self._step.acting] = 0
         return self._step
 
     @property
@@ -219,7 +223,8 @@ class BatchEnv:
             slots: (n,) integers. A slot may come any number of times.
             deals: (n,) integers. Copies with equal deals share their dice, so that their actions
                 can be compared with little luck. By default each has its own.
-            seed: Fixes each deal's dice. With None they are drawn afresh.
+            seed: Fixes each deal's dice. With None they are drawn afresh. A branch of a branch
+                needs another seed, or it has the first one's dice again.
 
         Raises:
             InputError: If an array is misshapen or out of range, or the branch is too large.
@@ -233,7 +238,7 @@ class BatchEnv:
             True
         """
         self._require_start()
-        shape = (checked_batch_size("the number of slots", np.size(slots), self.game),)
+        shape = (checked_batch_size("the number of slots", _count(slots), self.game),)
         slots = _checked_array("slots", slots, "iu", "integers", shape, np.int64)
         if slots.min() < 0 or slots.max() >= self.num_games:
             raise InputError(f"slots must lie from 0 to {self.num_games - 1}")
@@ -246,6 +251,8 @@ class BatchEnv:
         made._reseeding = ReseedOnCopy(seeded=seed is not None)
         made._take_dice(key := branch_key(seed))
         step, made._unshown = made._step, True
+        if self.observers is not None:
+            made.observers = self.observers[slots]
         if deals is not None:
             step.game_ids[:] = deals
         copies = made.records, made._legal, step.terminated, step.truncated
@@ -385,6 +392,10 @@ def checked_batch_size(name: str, num_games: object, game: Game, copies: int = 1
     needed = count * (copies * shown + game.state_type.itemsize)
     limits.check_memory(f"{count:,} games of {game.label} side by side", needed, f"Lower {name}")
     return count
+
+
+def _count(values: Any) -> int:
+    return len(values) if np.iterable(values) else 1
 
 
 def _checked_array(

@@ -12,7 +12,7 @@ from ..jit.compiler import kernel, record_type, records
 from . import batch_loops, rulebook
 from .batch import BatchEnv, checked_batch_size
 from .game import Game
-from .randomness import branch_key, draw_below, stream_of
+from .randomness import branch_key, derive_seed, draw_below, stream_of
 from .registry import GameLike, load
 
 _FACES, _SPREAD_DRAWS = 6, 3
@@ -28,14 +28,13 @@ class Continuations(BatchEnv):
     They are played up to their next decisions at once, and `shown` has those.
     """
 
-    observers: Array  # from `imagine`
-
     def __init__(self, game: Game, states: Array, key: int, deals: Array) -> None:
         super().__init__(game, len(states), autoreset=False, observe_all=True)
         self._take_dice(key)
         self.records[:], self._step.game_ids[:] = states, deals
         self.records["stream"] = _streams(key, deals)
-        flags, idle = batch_loops.RESETTING | batch_loops.GOING_ON, np.empty(self._shape, np.int64)
+        flags = self._flags | batch_loops.RESETTING | batch_loops.GOING_ON
+        idle = np.empty(self._shape, np.int64)
         self._crew.run(self._advance, flags, idle, self._everywhere, *self._arrays)
         self._started = True
 
@@ -74,7 +73,8 @@ def imagine(
     seen = checked_observations(game, observations)
     count, key = checked_batch_size("rows times each", len(seen) * each, game), branch_key(seed)
     states, observers = records(game.state_type, count), np.empty(count, np.int64)
-    states["stream"] = _streams(key, np.arange(count, 2 * count))  # apart from the dice to come
+    # Apart from the dice of any deal, also in a branch with the same seed.
+    states["stream"] = _streams(derive_seed(key, "hidden"), np.arange(count))
     _imagine(states, game.board, seen, observers)
     worlds = Continuations(game, states, key, np.arange(count))
     worlds.observers = observers
@@ -96,7 +96,10 @@ def checked_observations(game: Game, observations: ArrayLike, masks: Array | Non
     except (TypeError, ValueError):
         raise InputError("observations must be an array of numbers") from None
     if seen.shape[1:] != (size := game.observation_size,):
-        raise InputError(f"{game.label} needs observations of shape (n, {size}), not {seen.shape}")
+        raise InputError(
+            f"{game.in_words()} needs observations of shape (n, {size}), not {seen.shape}. Those "
+            "of a batch with other settings need its `game`"
+        )
     fits = np.asarray(((seen >= game.layout.low) & (seen <= game.layout.high)).all(axis=1))
     if fits.all():
         masks = np.zeros((len(seen), 0), np.bool_) if masks is None else masks
@@ -105,6 +108,7 @@ def checked_observations(game: Game, observations: ArrayLike, masks: Array | Non
     if not fits.all():
         raise InputError(
             f"row {fits.argmin()} is not what an acting seat sees in {game.in_words()}"
+            + ", or its mask allows too much" * bool(masks is not None and masks.size)
         )
     return seen
 

@@ -128,6 +128,8 @@ class Game(ABC):
     def encoder(self) -> Encoder:
         """The `Encoder` that it registers. With none, one that leaves observations as they are."""
         made: Encoder = self.registration.part("encoder", Encoder)(self)
+        if self.registration.encoder and not made.name:
+            raise InputError(f"{type(made).__name__} needs a `name`, by which weights find it")
         return made
 
     @cached_property

@@ -60,6 +60,16 @@ def scaled_below(random: np.uint64, count: int) -> int:
 
 @rule
 def draw_below(source: Record, count: int) -> int:
-    """A uniform integer below `count`, from a record's `stream` field."""
+    """A uniform integer below `count`, for a rule that must draw by itself, as `imagine` does.
+
+    Args:
+        source: The rule's `state`, whose `stream` field moves on.
+        count: How many outcomes there are.
+
+    Examples:
+        >>> state = envs.batch_env("alfea", 1).records.view(np.recarray)[0]
+        >>> envs.draw_below(state, 1)
+        0
+    """
     source.stream = counter = np.add(source.stream, _DRAW_STEP)
     return scaled_below(folded_product(counter, counter ^ _DRAW_TWIST), count)

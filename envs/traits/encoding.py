@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...common.arrays import Array
+from ...common.errors import InputError
 
 
 class Encoded(NamedTuple):
@@ -37,9 +38,10 @@ class Encoder:
         game: The game, with its settings.
 
     Attributes:
-        name: What weight files call it. Any change to the features needs a new name.
-        size: How many features there are.
-        num_actions: How many outputs a network has.
+        name: What weight files call it, so a subclass must set it. Any change to the features
+            needs a new name.
+        size: How many features there are. Set it in `__init__` if it is not the observation's.
+        num_actions: How many outputs a network has, likewise.
 
     Examples:
         >>> encoder = envs.load("alfea").encoder
@@ -65,6 +67,13 @@ class Encoder:
         """
         return observations, None
 
+    def checked(self, observations: Array) -> Array:
+        """The observations as kernels take them, or an `InputError` if they are misshapen."""
+        seen = np.require(observations, np.float32, ("C", "A", "W"))
+        if seen.shape[1:] != (size := self.game.observation_size,):
+            raise InputError(f"observations must have the shape (n, {size}), not {seen.shape}")
+        return seen
+
     def encoded(self, observations: Array) -> Encoded:
         """`encode`, for rows that may hold several seats' observations. The first seat acts."""
         seats = observations.shape[1] // self.game.observation_size
@@ -72,3 +81,29 @@ class Encoder:
         features, outputs = self.encode(rows.reshape(-1, self.game.observation_size))
         features = features.reshape(len(observations), seats * self.size)
         return Encoded(features, None if outputs is None else outputs[::seats])
+
+    def check(self, observations: Array) -> None:
+        """Raise an `InputError` unless `encode` keeps to its terms for these observations."""
+        who, rows = type(self).__name__, len(observations)
+        found: Any = self.encode(self.checked(observations))
+        if not (isinstance(found, tuple) and len(found) == 2):
+            raise InputError(f"{who}.encode must return (features, outputs or None)")
+        features, outputs = np.asarray(found[0]), found[1]
+        if (features.shape, features.dtype) != ((rows, self.size), np.float32):
+            raise InputError(
+                f"{who}.encode must give float32 features of shape {(rows, self.size)}, as its "
+                f"`size` says, not {features.dtype} ones of shape {features.shape}"
+            )
+        if not np.isfinite(features).all():
+            raise InputError(f"{who}.encode gives features that are not finite")
+        wanted = rows, self.game.num_actions
+        if outputs is None and self.num_actions == self.game.num_actions:
+            return
+        if np.shape(outputs) != wanted or np.asarray(outputs).dtype.kind not in "iu":
+            raise InputError(f"{who}.encode must give integer outputs of shape {wanted}")
+        ordered = np.sort(outputs)
+        if ordered.min() < 0 or ordered.max() >= self.num_actions or not np.diff(ordered).all():
+            raise InputError(
+                f"{who}.encode must give each action an output of its own, below its "
+                f"`num_actions` of {self.num_actions}"
+            )

@@ -29,6 +29,7 @@ class Positions(Encoder):
         self.size = int(self._leads_at[-1] + self._leads)
 
     def encode(self, observations: Array) -> tuple[Array, None]:
+        observations = self.checked(observations)
         game, rows = self.game, np.arange(len(observations))[:, None]
         features = np.zeros((len(observations), self.size), np.float32)
         features[:, : game.observation_size] = observations

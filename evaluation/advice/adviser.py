@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...agents.built_in import CHAMPIONS
+from ...agents.built_in import BUILT_IN, CHAMPIONS
 from ...agents.player import Player
 from ...agents.solving import Optimal, Solution, quick_solution, secrets_solver_of
 from ...agents.specs import load
@@ -93,10 +93,10 @@ def step_of(state: State) -> Step:
 def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     if solution is not None:
         return "optimal", Optimal(solution)
-    secrets = None if game.open_hands else secrets_solver_of(game)
-    if secrets and quick_solution(secrets.without_secrets(game)) and not payoff_of(game).by_return:
+    secrets: Any = None if game.open_hands or payoff_of(game).by_return else secrets_solver_of(game)
+    if hasattr(secrets, "expert") and quick_solution(secrets.without_secrets(game)):
         return "expert", secrets.expert(game)
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
-            return name, load(name, game)
+            return name, BUILT_IN[name].make(game)
     return game.registration.strongest_bot, load(game.registration.strongest_bot, game)

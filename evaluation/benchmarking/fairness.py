@@ -5,7 +5,8 @@ from typing import Any
 
 from ...agents.networks import run_files
 from ...agents.networks.weights import stated_origin, weights_digest
-from ...agents.specs import file_behind
+from ...agents.search.guided import guide_of
+from ...agents.specs import file_behind, guide_behind
 from ...common.errors import InputError
 from ..fingerprint import Fingerprint
 from ..provenance import Provenance, is_named_by_step, steps_of_run
@@ -88,7 +89,8 @@ def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
 
 def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
     for seed, origin in runs:
-        file = (path := file_behind(seed.source)) and run_files.weight_files(path)[-1]
+        path = file_behind(guide_behind(seed.source) or seed.source)
+        file = path and run_files.weight_files(path)[-1]
         if file and not is_named_by_step(file, origin):
             reached, planned = steps_of_run(file, origin), origin["training"].get("steps")
             if isinstance(planned, int) and reached < planned:
@@ -127,4 +129,4 @@ def _same_seeds(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
 
 
 def _origin(seed: TrainedAgent, roster: Roster) -> dict[str, Any]:
-    return stated_origin(roster.agent(seed.source))
+    return stated_origin(guide_of(roster.agent(seed.source)))

@@ -106,7 +106,7 @@ def grade(
 
     Examples:
         >>> evaluation.grade("wizard_race", "random").loss.percent()
-        '1.1% (1.0 to 1.2)'
+        '1.2% (1.1 to 1.4)'
     """
     game, seed = registry.load(game, **settings), checked_seed(seed)
     deals = -(-limits.GAMES.check("games", games) // 2)

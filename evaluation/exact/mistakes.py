@@ -50,7 +50,7 @@ class Mistake(NamedTuple):
 
 def mistakes_part(mistakes: list[Mistake], against: str = "that response") -> Part:
     if not mistakes:
-        return "It made no mistake in the games that were played to look for some."
+        return "It made no mistake in these games."
     rows = [[mistake.words, f"{mistake.times_a_game:.3f}"] for mistake in mistakes]
     return TextTable(
         f"Its costliest mistakes against {against}:", ["mistake", "times a game"], rows

@@ -135,3 +135,47 @@ def test_expert_is_optimal_with_open_hands_and_far_above_tactician_with_hidden_o
         evaluation.exploit(HIDDEN, one, bounds=True, games=2000) for one in ("expert", "tactician")
     )
     assert ours.best_response_wins_at_most < theirs.best_response_wins_at_least
+
+
+def test_a_critic_that_learned_against_others_is_never_negated():
+    class Hopeful(Indifferent):
+        def values(self, observations):
+            return np.full(len(observations), 0.5)
+
+    seen = envs.batch_env(OPEN, 1).reset()
+    search = agents.GuidedSearch(OPEN, Hopeful(), 36, training={"mode": "fixed"})
+    found = search.action_values(seen.observations[seen.acting], seen.masks[seen.acting], 0)
+    assert np.nanmin(found) > 0.3  # a few of these short games are lost at once
+
+
+@pytest.mark.parametrize(
+    ("values", "training", "cause"),
+    [
+        (lambda seen: np.zeros((len(seen), 1)), {}, "must have the shape"),
+        (lambda seen: np.full(len(seen), np.nan), {}, "not all finite"),
+        (len, {"shapng": 1}, "did you mean 'shaping'"),
+    ],
+)
+def test_a_guide_of_your_own_is_checked(values, training, cause):
+    guide = Indifferent()
+    guide.values = values
+    with pytest.raises(envs.InputError, match=cause):
+        agents.GuidedSearch(OPEN, guide, 6, training=training).action_values(*choices(OPEN, 4))
+
+
+def test_the_benchmark_cautions_of_a_guide_as_of_the_network_itself(tmp_path):
+    guide, files = agents.load("champion-v2", "alfea"), [tmp_path / "a.onnx", tmp_path / "b.onnx"]
+    for file, entropy in zip(files, (0.1, 0.2), strict=True):
+        guide.layers[0].bias[:] += entropy
+        agents.save_weights(file, guide, {"steps": 5, "training": {"entropy": entropy}})
+    specs = [f"search:guide={file},deals=1" for file in files]
+    (row,) = evaluation.benchmark("alfea_team-v1", {"search": specs}, games=4).methods
+    assert "has other settings" in " ".join(row["cautions"])
+
+
+@pytest.mark.parametrize("name", ["expert", "champion-v2"])
+def test_a_run_keeps_a_name_that_has_since_been_built_in(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).mkdir()
+    agents.save_weights(tmp_path / name / "best.safetensors", agents.load("champion", "alfea"))
+    assert not hasattr(agents.load(name, "alfea"), "values")

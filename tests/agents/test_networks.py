@@ -82,7 +82,7 @@ def test_a_central_critic_wants_every_seat_and_a_champion_has_none(tmp_path):
     run = training.train(GAME, tmp_path, steps=1, central_critic=True, memory=4, **TINY)
     agent, step = agents.load(run, GAME), envs.batch_env(GAME, 3).reset()
     assert agent.values(step.observations.reshape(3, -1)).shape == (3,)
-    with pytest.raises(envs.InputError, match="central critic reads all 4 seats"):
+    with pytest.raises(envs.InputError, match="central: put all 4 seats"):
         agent.values(step.observations[:, 0])
     with pytest.raises(envs.InputError, match="no critic"):
         agents.load("champion", GAME).values(step.observations[:, 0])

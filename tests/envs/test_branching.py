@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import small_games  # noqa: F401  (it registers them)
 from hypothesis import given
 from spellrace import envs
 from spellrace.envs.engine.branching import spread_deals
@@ -128,7 +129,7 @@ def test_what_no_seat_could_see_is_refused():
     with pytest.raises(envs.InputError, match=r"shape \(n, 97\)"):
         envs.imagine("alfea", seen[0])
     with pytest.raises(envs.InputError, match="does not implement `imagine`"):
-        envs.imagine("pig", decisions("pig")[0])
+        envs.imagine("whisper", decisions("whisper")[0])
 
 
 def test_spread_deals_roll_each_face_equally_often():
@@ -138,3 +139,57 @@ def test_spread_deals_roll_each_face_equally_often():
         branch = batch.branch([0] * 12, deals, seed=5)
         branch.step(branch.random_actions())
         assert np.bincount(branch.records["positions"][:, 0]).tolist() == [0, *[2] * 6]
+
+
+def test_a_branch_with_the_same_seed_does_not_roll_what_was_imagined():
+    batch = under_way("spellbook", 256, steps=30)
+    seen = batch.shown.observations[batch.shown.acting]
+    holds_one = batch.game.layout.by_seat(seen, "cards")[:, 1, 0] > 0
+    row = seen[holds_one & batch.shown.masks[batch.shown.acting][:, 0]][:1]
+    worlds, layout = envs.imagine("spellbook", row, each=3000, seed=0), batch.game.layout
+    hidden = worlds.shown.observations[:, 1, layout["hand[0]"]].argmax(axis=1)
+    branch = worlds.branch(np.tile(np.arange(3000), 2), seed=0)
+    rolled = branch.step(np.zeros((6000, 2), int)).observations[:, 0, layout["position[0]"]]
+    assert hidden.std() > 0  # so the seat that waits is shown its hand
+    for copy in rolled.reshape(2, -1):
+        assert abs(np.corrcoef(hidden, copy)[0, 1]) < 0.08
+
+
+def test_a_branch_keeps_its_slots_observers_and_shows_as_much_as_its_batch():
+    seen = envs.batch_env("alfea", 1).reset().observations[0, [1, 3]]
+    assert envs.imagine("alfea", seen, each=2).branch([3, 0, 3]).observers.tolist() == [3, 1, 3]
+    shown = under_way("spellbook").branch(np.arange(64)).shown
+    assert not shown.observations[~shown.acting].any()
+    with pytest.raises(envs.InputError, match="slots"):
+        under_way("alfea").branch([[1], [1, 2]])
+
+
+class Guess(envs.PlainGame):
+    """Seat 0 must name the secret."""
+
+    action_names, state_fields = ("0", "1", "2"), {"secret": np.int8, "right": np.bool_}
+
+    def observation_fields(self):
+        return [envs.Field("acting", 1, "1 for the one who guesses")]
+
+    @staticmethod
+    def play(state, board, actions):
+        state.right, state.node = actions[0] == state.secret, envs.Node.TERMINAL
+
+    @staticmethod
+    def observe(state, board, seat, row):
+        row[0] = seat == 0
+
+    @staticmethod
+    def imagine(state, board, row):
+        state.secret = envs.draw_below(state, 3)
+        return 0
+
+    @staticmethod
+    def final_return(state, board, seat):
+        return 1.0 if state.right == (seat == 0) else -1.0
+
+
+def test_a_plain_game_draws_its_own_secrets_when_it_is_imagined():
+    worlds = envs.imagine(Guess({}), [[1]], each=3000, seed=0)
+    assert 0.3 < (worlds.step(np.ones((3000, 2), int)).rewards[:, 0] > 0).mean() < 0.37

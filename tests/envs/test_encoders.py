@@ -1,9 +1,12 @@
 """The features that games register."""
 
+import dataclasses
+
 import numpy as np
+import own_models
 import pytest
 from hypothesis import given
-from spellrace import agents, envs
+from spellrace import agents, envs, training
 from support import alfea_games, decisions, race_games
 
 
@@ -53,3 +56,29 @@ def test_a_network_carries_its_encoder_through_its_file(tmp_path, file):
     wanted = np.take_along_axis(features @ layer.weight, outputs, axis=1)
     found = agents.load(tmp_path / file, game).forward(seen, masks).logits
     np.testing.assert_allclose(found, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "encode", "cause"),
+    [
+        ("", lambda seen: (seen, None), "needs a `name`"),
+        ("x", lambda seen: seen, r"must return \(features, outputs"),
+        ("x", lambda seen: (seen[:, 1:], None), "as its `size` says"),
+        ("x", lambda seen: (seen.astype(float), None), "not float64"),
+        ("x", lambda seen: (seen * np.nan, None), "not finite"),
+        ("x", lambda seen: (seen, np.arange(5)), "integer outputs of shape"),
+        ("x", lambda seen: (seen, np.ones((len(seen), 5), int)), "an output of its own"),
+    ],
+)
+def test_a_slip_in_an_encoder_is_named_by_the_check_and_by_training(name, encode, cause, tmp_path):
+    kind = type("Mine", (envs.Encoder,), {"name": name, "encode": staticmethod(encode)})
+    registration = dataclasses.replace(envs.load("wizard_race").registration, encoder=kind)
+    with pytest.raises(envs.InputError, match=cause):
+        envs.check_game(registration.make({}), games=1)
+    with pytest.raises(envs.InputError, match=cause):
+        training.train(registration.make({}), tmp_path, steps=1, algorithm="lookahead")
+
+
+def test_a_model_of_the_wrong_width_is_told_of_the_encoder(tmp_path):
+    with pytest.raises(envs.InputError, match=r"With encoder=true, .* gets 172 inputs"):
+        training.train("alfea", tmp_path, steps=1, model=own_models.Plain, encoder=True)

@@ -59,7 +59,15 @@ class ModulePolicy(FastPolicy):
         self.tracer = Tracer(
             self.encoder, self.module, self._played, self.memory, skips_forced=True
         )
-        logits = self.tracer.module_outputs()["logits"]  # which gives lazy layers their sizes
+        try:
+            logits = self.tracer.module_outputs()["logits"]  # which gives lazy layers their sizes
+        except (InputError, RuntimeError) as error:
+            if self.encoder.game.registration.encoder is None or "shape" not in str(error):
+                raise
+            raise InputError(
+                f"{error}. With encoder={str(bool(self.encoder.name)).lower()}, {self.name} gets "
+                f"{self.encoder.size} inputs and must give {self.encoder.num_actions} logits"
+            ) from error
         if are_probabilities(logits):
             warnings.warn(f"{self.name} {GIVES_PROBABILITIES}", stacklevel=1)
         if any(map(_differs_in_training, self.module.modules())):

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ...agents.networks.base import encoder_for
 from ...agents.networks.mlp import Network
 from ...agents.networks.recurrent import RecurrentNetwork
+from ...agents.rewards import Reward, is_zero_sum_self_play
 from ...agents.single_seat.cast import DRAWS
 from ...agents.specs import spec_of
 from ...common import limits
@@ -196,6 +197,8 @@ class TrainSettings(Settings):
             raise InputError("algorithm=lookahead needs learner=fast")
         if self.dice > 1 and not self.looks_ahead:
             raise InputError("dice needs algorithm=lookahead: PPO tries no other actions")
+        if self.looks_ahead and self.clip_range != type(self).model_fields["clip_range"].default:
+            raise InputError("clip_range needs algorithm=ppo: looking ahead clips nothing")
         if self.memory and self.learner == "stock":
             raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
         if (self.model or self.loss) and self.learner == "stock":
@@ -275,12 +278,10 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
 
 
 def plays_both_sides(game: Game, settings: TrainSettings) -> bool:
-    """Whether a position is worth to one seat what it costs the other, so one critic serves both.
-
-    It must then see both hands.
-    """
-    own_view = settings.memory or settings.shaping or settings.likes or settings.loss
-    return settings.looks_ahead and settings.mode == "self" and game.is_duel and not own_view
+    """Whether one stream follows both seats of a duel. A user's loss expects one seat's steps."""
+    reward = Reward.of(game, settings.plain())
+    zero_sum = is_zero_sum_self_play(reward, settings.mode, bool(settings.memory))
+    return zero_sum and settings.looks_ahead and not settings.loss
 
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:

@@ -136,7 +136,10 @@ class BatchVecEnv(VecEnv):
     def _note_tried(
         self, trials: Trials, step: Step, returns: Array, rows: Array, then: Array | None = None
     ) -> None:
-        """The branch shows `step`. Its `rows` have moved, and they, or `then`, are to choose."""
+        """Keep what came of the trials, whose branch now shows `step`.
+
+        `rows` are the seats that tried the actions. `then` are those that choose next, if others.
+        """
         then = rows if then is None else then
         seen = self._taken(step.observations, then)
         rewards = self.reward.outcome(returns).take(rows)

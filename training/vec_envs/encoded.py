@@ -23,7 +23,9 @@ class EncodedVecEnv(VecEnvWrapper):
         super().__init__(venv, features, spaces.Discrete(encoder.num_actions))
 
     def reset(self) -> Array:
-        self._now = self._encoder.encoded(self.venv.reset())
+        observations = self.venv.reset()
+        self._encoder.check(observations[:, : self.venv.game.observation_size])
+        self._now = self._encoder.encoded(observations)
         return self._now.features
 
     def action_masks(self) -> Array:
