@@ -107,7 +107,8 @@ def _choosers_views(game: Game, games: int, seed: int) -> list[Any]:
 
 
 def _encoder(game: Game, games: int, seed: int) -> None:
-    game.encoder.check(np.array(_choosers_views(game, games, seed)))
+    for encoder in game.encoders.values():
+        encoder.check(np.array(_choosers_views(game, games, seed)))
 
 
 def _imagining(game: Game, games: int, seed: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ...common.arrays import Array
-from ...common.errors import InputError
+from ...common.errors import InputError, brief, suggest
 from ...envs.engine.game import Game
 from ...envs.jit.compiler import kernel
 from ...envs.traits.encoding import Encoded, Encoder
@@ -38,10 +38,17 @@ class NoCriticError(InputError, AttributeError):
     """Being an `AttributeError`, it lets `hasattr(agent, "values")` say whether there are any."""
 
 
-def encoder_for(game: Game, encoded: bool) -> Encoder:
-    if encoded:
+def encoder_for(game: Game, encoded: bool | str) -> Encoder:
+    """The game's encoder of this name, its usual one for True, or none for False."""
+    if not encoded:
+        return Encoder(game)
+    if not game.encoders:
         game.registration.needed_part("encoder", "a network that reads features")
-    return game.encoder if encoded else Encoder(game)
+    if encoded is not True and encoded not in game.encoders:
+        raise InputError(
+            f"{game.name} has no encoder {brief(encoded)}; {suggest(encoded, game.encoders)}"
+        )
+    return game.encoder if encoded is True else game.encoders[encoded]
 
 
 class BaseNetwork(ABC):

@@ -42,7 +42,8 @@ class Network(FeedForward):
         sample: Whether it draws its action. By default it plays the likeliest legal one.
         normaliser: What is done to the input first.
         critic: Layers with the same activation, from the observation as it is to one value.
-        encoded: Whether the layers read the features of `game.encoder`, and give its outputs.
+        encoded: Whether the layers read the features of `game.encoder`, and give its outputs; or
+            the name of another of `game.encoders`.
 
     Raises:
         InputError: If the layers do not fit each other or the game, or are not finite.
@@ -66,7 +67,7 @@ class Network(FeedForward):
         sample: bool = False,
         normaliser: Normaliser | None = None,
         critic: Sequence[Layer] = (),
-        encoded: bool = False,
+        encoded: bool | str = False,
     ) -> None:
         super().__init__(game)
         self.encoder = encoder_for(self.game, encoded)

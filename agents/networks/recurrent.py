@@ -28,7 +28,8 @@ class RecurrentNetwork(Recurrent):
         layers: From the observation, with the new memory after it, to one logit an action.
         sample: Whether it draws its action. By default it plays the likeliest legal one.
         critic: From the same inputs as `layers` to one value.
-        encoded: Whether the layers read the features of `game.encoder`, and give its outputs.
+        encoded: Whether the layers read the features of `game.encoder`, and give its outputs; or
+            the name of another of `game.encoders`.
 
     Raises:
         InputError: If the layers do not fit each other or the game, or are not finite.
@@ -50,7 +51,7 @@ class RecurrentNetwork(Recurrent):
         *,
         sample: bool = False,
         critic: Sequence[Layer] = (),
-        encoded: bool = False,
+        encoded: bool | str = False,
     ) -> None:
         self.game, self.sample = registry.load(game), sample
         self.encoder = encoder_for(self.game, encoded)

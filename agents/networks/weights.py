@@ -175,11 +175,10 @@ def _network(
     header: dict[str, Any], tensors: dict[str, Array], game: Game, sample: bool
 ) -> BaseNetwork:
     architecture = header.get("architecture") or _RELEASED_FORMATS.get(header["format"], "mlp")
-    encoded = "encoder" in header
-    if encoded and header["encoder"] != (ours := game.encoder.name):
+    if (encoded := str(header.get("encoder", ""))) and encoded not in game.encoders:
         raise InputError(
-            f"these weights read the features of the encoder {brief(header['encoder'])}, but "
-            f"{game.name} registers {repr(ours) if ours else 'none'}"
+            f"these weights read the features of the encoder {brief(encoded)}, but "
+            f"{game.name} registers {', '.join(map(repr, game.encoders)) or 'none'}"
         )
     if architecture == "onnx":
         graphs.check_self_contained(graph := tensors["graph"].tobytes())

@@ -82,7 +82,8 @@ def register(
         design: For `balance` and reports, a module with any of `pieces`, `meetings` and
             `draw_board`, likewise.
         strongest: The bot that `balance` and hints fall back on. By default the last yardstick.
-        encoder: A subclass of `Encoder`, whose features networks may read.
+        encoder: A subclass of `Encoder`, whose features networks may read; or a list of them, with
+            the usual one first.
         lookahead_training: The defaults that differ from `training` for `algorithm="lookahead"`.
 
     Raises:

@@ -56,7 +56,7 @@ register(
         "gae_lambda": 0.6,
         "entropy": 0.01,
     },
-    encoder=f"{_HERE}.frame:Frame",
+    encoder=(f"{_HERE}.frame:Frame", f"{_HERE}.partners:Partners"),
     lookahead_training={"shaping": 0.1, "gamma": 1.0, "entropy": 0.003, "critic": (64, 64)},
     tasks={
         "alfea_team-v1": Task(

@@ -45,6 +45,13 @@ class Frame(Encoder):
         super().__init__(game)
         self.size, self.num_actions = _SIZE, _PASS + 1
 
+    def columns_in_use(self) -> Array:
+        """Those of the features that are not always zero with these players and colours."""
+        players, colours = self.game.num_players, self.game.settings.colours
+        by_colour = _A_COLOUR * np.arange(colours)[:, None] + np.arange(_FLIGHTS + 2 * players)
+        by_place = _PLACES + np.arange(players * _A_PLACE)
+        return np.concatenate([by_colour.ravel(), by_place, np.arange(_CLOCK, _SIZE)])
+
     def encode(self, observations: Array) -> tuple[Array, Array]:
         seen, game = self.checked(observations), self.game
         features = np.zeros((len(seen), _SIZE), np.float32)

@@ -126,10 +126,17 @@ class Game(ABC):
 
     @cached_property
     def encoder(self) -> Encoder:
-        """The `Encoder` that it registers. With none, one that leaves observations as they are."""
-        made: Encoder = self.registration.part("encoder", Encoder)(self)
-        if self.registration.encoder and not made.name:
-            raise InputError(f"{type(made).__name__} needs a `name`, by which weights find it")
+        """The first of its `encoders`. With none, one that leaves observations as they are."""
+        return next(iter(self.encoders.values()), Encoder(self))
+
+    @cached_property
+    def encoders(self) -> dict[str, Encoder]:
+        """Each `Encoder` that it registers, by name."""
+        given = self.registration.encoder
+        kinds = given if isinstance(given, list | tuple) else filter(None, [given])
+        made = {one.name: one for one in (self.registration.imported(kind)(self) for kind in kinds)}
+        if "" in made:
+            raise InputError(f"{type(made['']).__name__} needs a `name`, by which weights find it")
         return made
 
     @cached_property

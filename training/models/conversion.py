@@ -1,5 +1,6 @@
 """A policy as a network that plays without torch, and a network's weights into a policy."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from ...agents.networks.recurrent import RecurrentNetwork
 from ...envs.engine.game import Game
 
 
-def network_of(game: Game, policy: Any, sample: bool = False, encoded: bool = False) -> BaseNetwork:
+def network_of(
+    game: Game, policy: Any, sample: bool = False, encoded: bool | str = False
+) -> BaseNetwork:
     """A copy of its actor and its critic."""
     if hasattr(policy, "tracer"):  # a user's module
         traced: BaseNetwork = policy.tracer.network(sample)
@@ -30,14 +33,26 @@ def network_of(game: Game, policy: Any, sample: bool = False, encoded: bool = Fa
     return RecurrentNetwork(game, cell, actor, sample=sample, critic=critic, encoded=encoded)
 
 
-@torch.no_grad()
 def copy_actor(source: Any, policy: Any) -> None:
     """A network with no memory can start one that has some, which at first goes unread."""
-    targets = _parameters(policy.mlp_extractor.policy_net, policy.action_net)
-    pairs = list(zip(targets, source.layers, strict=True))
+    _copy(source.layers, _parameters(policy.mlp_extractor.policy_net, policy.action_net))
     if hasattr(source, "cell"):
-        pairs += zip(_cell_parameters(policy), source.cell, strict=True)
-    for (weight, bias), layer in pairs:
+        _copy(source.cell, _cell_parameters(policy))
+
+
+def copy_critic(source: Any, policy: Any) -> None:
+    """If it has the widths of the policy's, and reads the same inputs or all of them but memory."""
+    targets = _parameters(policy.mlp_extractor.value_net, policy.value_net)
+    shapes = [weight.shape[::-1] for weight, _ in targets]
+    if source.critic_seats == 1 and policy.features_dim == source.encoder.size:
+        shapes[0] = len(source.critic[0].weight), shapes[0][1]
+    if shapes == [layer.weight.shape for layer in source.critic]:
+        _copy(source.critic, targets)
+
+
+@torch.no_grad()
+def _copy(layers: Sequence[Layer], targets: list[tuple[torch.Tensor, torch.Tensor]]) -> None:
+    for layer, (weight, bias) in zip(layers, targets, strict=True):
         unread = (0, weight.shape[1] - len(layer.weight))
         weight.copy_(torch.tensor(np.pad(layer.weight.T, [(0, 0), unread])))
         bias.copy_(torch.tensor(layer.bias))

@@ -19,7 +19,7 @@ from ..algorithms.global_state import seed_cpu, seeded_accelerator
 from ..algorithms.global_state import training_conditions as training_conditions
 from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.overlap import OverlappedPPO
-from ..models.conversion import copy_actor, network_of
+from ..models.conversion import copy_actor, copy_critic, network_of
 from ..models.own_models import ModulePolicy, checked_module
 from ..models.precision import fits_bfloat16, quick_products
 from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, TurnsVecEnv, fitting_env
@@ -67,6 +67,8 @@ class Learner:
             else:
                 check_shape(source, settings)
                 copy_actor(source, policy)
+                if settings.looks_ahead:  # an untrained critic would misguide the actor at once
+                    copy_critic(source, policy)
         except InputError as error:
             raise InputError(f"start_from {settings.start_from!r} {error}") from None
 

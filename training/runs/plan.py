@@ -66,7 +66,10 @@ def make_plan(
         start = carried(entrant(settings.start_from), game)
         inherited = provenance_of(game, start.source, network := load(start, game))
         if not (resume or settings.model):
-            settings = tuned_settings(game, (shape_of(network) or {}) | given)
+            shape = shape_of(network) or {}
+            if shape and settings.looks_ahead and (critic := getattr(network, "critic", [])[:-1]):
+                shape["critic"] = tuple(len(layer.bias) for layer in critic)
+            settings = tuned_settings(game, shape | given)
     check_room(game, settings)
     check_own_seats(game, settings.own_seats)
     if settings.mode == "self" and settings.own_seats != (1,):

@@ -86,9 +86,9 @@ class TrainSettings(Settings):
         "ppo", ", ".join(ALGORITHMS), "masked PPO, or [trying every action](lookahead.md)"
     )
     dice: int = ranged(1, 1, 216, "with `lookahead`, the sets of dice that each action is tried on")
-    encoder: bool = setting(
+    encoder: Annotated[bool | str, Field(union_mode="left_to_right")] = setting(
         False,
-        "true or false",
+        "true, false or an encoder's name",
         "the network reads [the game's features](lookahead.md#encoders); with `lookahead` and no "
         "`model`, true if the game has any",
     )
@@ -247,7 +247,7 @@ def shape_of(agent: Any) -> dict[str, Any] | None:
         "hidden": tuple(len(layer.bias) for layer in agent.layers[:-1]),
         "activation": getattr(agent, "activation", "relu"),
         "memory": getattr(agent, "memory_size", 0),
-        "encoder": bool(agent.encoder.name),
+        "encoder": agent.encoder.name or False,
     }
 
 
@@ -259,6 +259,7 @@ def check_shape(start: Any, settings: TrainSettings) -> None:
             "alone. A model of your own goes on only with that `model`"
         )
     wanted = {name: getattr(settings, name) for name in shape}
+    wanted["encoder"] = encoder_for(start.game, settings.encoder).name or False
     if changed := differences(shape | {"memory": shape["memory"] or settings.memory}, wanted):
         raise InputError(f"does not fit: {'; '.join(changed)}")
 
