@@ -83,7 +83,7 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
 # Early releases took these for run folders, so a run of such a name still comes first.
-NEWER_NAMES = ("champion-v2", "expert")
+NEWER_NAMES = ("champion-v2", "expert", "eccentric")
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(

@@ -1,8 +1,10 @@
 """Turning `[label=]what[:option=value,...]` into an agent."""
 
+import copy
 import importlib
 import inspect
 import itertools
+import operator
 import os
 import pkgutil
 import re
@@ -21,7 +23,7 @@ from .built_in import BUILT_IN, NEWER_NAMES, maker_of, names_for
 from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights, weights_digest
-from .population import as_one
+from .population import Population, as_one, members_of
 from .search.guided import guide_of
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
@@ -85,9 +87,9 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
     """
     source, game = entrant(agent).source, registry.load(game, **settings) if settings else game
     if isinstance(source, Carried):
-        return _checked(source.agent, source, game)
+        return _checked(_moved(source.agent, game), source, game)
     if not isinstance(source, str):
-        return _checked(source, brief(source), game)
+        return _checked(_moved(source, game), brief(source), game)
     what, options = split_options(source)
     loaded = registry.load(game)
     maker = maker_of(what, loaded) or _maker(what, loaded)
@@ -101,6 +103,36 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
         raise
     except Exception as error:
         raise InputError(f"agent {what!r} could not be made: {error!r}") from error
+
+
+def on_board(named: Entrant, board: Game) -> Entrant:
+    """Loaded for one of many boards. An object that would misread it is refused."""
+    try:
+        agent = load(named, board)
+    except InputError as error:
+        raise InputError(f"{named.label} cannot play all the boards: {error}") from None
+    for member in members_of(agent):
+        made_for = getattr(member, "game", None)
+        if isinstance(made_for, Game) and made_for != board and not hasattr(member, "for_board"):
+            raise InputError(
+                f"{named.label} was made for one board. For many, name it by its spec, such as "
+                "module:factory, or give it a method `for_board(game)`"
+            )
+    return Entrant(named.label, agent)
+
+
+def _moved(agent: Any, game: registry.GameLike) -> Any:
+    """An object that has `for_board` is asked for its like on these settings."""
+    if isinstance(agent, Population):
+        members = [_moved(member, game) for member in agent.members]
+        if any(map(operator.is_not, members, agent.members)):
+            agent = copy.copy(agent)
+            agent.members = members
+    elif callable(getattr(agent, "for_board", None)) and not isinstance(agent, type):
+        board, own = registry.load(game), getattr(agent, "game", None)
+        if own is not board and own != board and getattr(own, "name", board.name) == board.name:
+            return agent.for_board(board)
+    return agent
 
 
 def entrant(agent: AgentLike) -> Entrant:

@@ -37,6 +37,12 @@ def train(
         int | None,
         typer.Option(metavar="N", help="Train N self-play runs first, and then learn among them."),
     ] = None,
+    boards: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="varied|FILE", help="Train on a generator's boards, or repeat it for a list."
+        ),
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option(metavar="MODULE:NAME", help="Train a torch module of your own."),
@@ -76,7 +82,7 @@ def train(
 
     flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
     flags |= {"population": population, "draw": draw, "memory": memory, "algorithm": algorithm}
-    flags |= {"central_critic": central_critic, "model": model, "loss": loss}
+    flags |= {"central_critic": central_critic, "model": model, "loss": loss, "boards": boards}
     settings = options.assignments(option, "--option")
     training.TrainSettings.check_names(settings)
     settings |= {name: value for name, value in flags.items() if value is not None}

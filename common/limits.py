@@ -18,8 +18,8 @@ class Limit(NamedTuple):
 
 GAMES = Limit(10**10, "games in a match or a tournament")
 KEPT_GAMES = Limit(10**9, "games in `random_playouts`, or to measure a learned response on")
-BOARDS = Limit(400, "boards in one sweep of `balance`")
-BOARD_GAMES = Limit(5 * 10**6, "games on each of them")
+BOARDS = Limit(400, "boards in one sweep of `balance`, in a list of `boards`, or in `draw_boards`")
+BOARD_GAMES = Limit(5 * 10**6, "games on each board of a sweep")
 BATCH = Limit(2**24, "games side by side in a batch or a vector env")
 THREADS = Limit(256, "threads of a batch")
 UNIT_ACTIONS = Limit(2**26, "actions in one unit of a tournament, which has up to 4,096 games")

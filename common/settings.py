@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from pydantic import (
@@ -188,7 +188,8 @@ class Settings(BaseModel):
         values = {}
         for name, value in cls.respelled(given).items():
             values[name] = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-            if isinstance(values[name], bool) and cls.model_fields[name].annotation is not bool:
+            kind = cls.model_fields[name].annotation
+            if isinstance(values[name], bool) and bool not in (kind, *get_args(kind)):
                 raise InputError(f"{name} cannot be {value!r}. Allowed: {cls.allowed(name)}")
         return values
 

@@ -16,6 +16,7 @@ from .adapters.registration import register
 from .checking import check_game
 from .display.replay import Replay
 from .engine.batch import BatchEnv, Step
+from .engine.boards import draw_boards
 from .engine.branching import imagine
 from .engine.game import Game
 from .engine.layout import Field, Layout
@@ -89,6 +90,7 @@ __all__ = [
     "batch_env",
     "check_game",
     "draw_below",
+    "draw_boards",
     "imagine",
     "load",
     "names",

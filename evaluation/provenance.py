@@ -1,4 +1,4 @@
-"""The learning behind an agent: how many steps, and whom it met."""
+"""The learning behind an agent: how many steps, whom it met and where."""
 
 import contextlib
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,7 @@ from ..agents.population import members_of
 from ..agents.search import GuidedSearch
 from ..agents.specs import AgentLike, file_behind, guide_behind, load, split_options
 from ..common.errors import InputError
+from ..envs.engine.boards import Boards, BoardsLike, held_out_as
 from ..envs.engine.game import Game
 
 
@@ -24,6 +25,11 @@ class Provenance(NamedTuple):
 
     def among(self, others: Iterable["Provenance"]) -> "Provenance":
         return self._replace(met=self.met.union(*(other.met for other in others)))
+
+    def on(self, game: Game, boards: BoardsLike = ()) -> "Provenance":
+        """With the marks of any held-out boards that it learns on. No generator draws one."""
+        played = Boards(game, boards).listed if boards else [game]
+        return self._replace(met=self.met.union(*map(held_out_as, played)))
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {"met": sorted(self.met)}

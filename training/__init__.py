@@ -10,18 +10,20 @@ from ..common.errors import InputError, require_extra
 from ..common.moved import moved_attributes
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
+from ..envs.engine.boards import Boards, BoardsLike
 from .minibatch import Minibatch
 from .models.importing import import_sb3
 from .models.sharing import export
 from .responses.learned import LearnedResponse, learn_best_response
-from .runs.settings import TrainSettings
+from .runs.settings import TrainSettings, portable_encoder
 from .runs.starting import Run, require_training, train, train_seeds
 from .runs.writer import RunWriter
 
 if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
     from .algorithms.ppo.fast import FastPPO
     from .algorithms.ppo.muon import Muon
-    from .vec_envs import BatchVecEnv
 
 _NEEDING_TORCH = {"FastPPO": ".algorithms.ppo.fast", "Muon": ".algorithms.ppo.muon"}
 
@@ -36,11 +38,13 @@ def vec_env(
     team_reward: bool = False,
     draw: str = "seat",
     own_seats: int | Sequence[int] = 1,
+    boards: BoardsLike | None = None,
+    encoder: bool | str | None = None,
     illegal_action: str = "replace",
     max_episode_steps: int | None = None,
     render_mode: str | None = None,
     **settings: Any,
-) -> "BatchVecEnv":
+) -> "VecEnv":
     """A native Stable-Baselines3 `VecEnv`, for a trainer of your own.
 
     Observations are (streams, size) float32, and masks come from `action_masks()`. A stream follows
@@ -58,6 +62,10 @@ def vec_env(
         draw: Whether one of `others` is drawn for each `"seat"`, or one for the whole `"game"`.
         own_seats: Where all act at once, how many seats among `others` are streams. With
             `[1, 2]` half of the games have one, and the rest two.
+        boards: A generator's name or a list, to play on [many boards](../boards.md). The number of
+            streams is then rounded, so that every board can fill its share.
+        encoder: True or a name, for the features and outputs of one of the game's encoders. With
+            `boards` it is the portable one by default, if the game has one.
         illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
         max_episode_steps: Cut an episode off after this many steps.
         render_mode: `"rgb_array"`, `"ansi"`, `"human"` or None. It shows the first stream's game.
@@ -72,25 +80,26 @@ def vec_env(
         (32, 97)
     """
     require_training()
-    from .vec_envs import fitting_env
+    from .vec_envs import EnvMaker
 
     game = registry.load(game, **settings)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
     co_players = None if others is None and game.simultaneous else entrants(others or "random")
-    chosen = TrainSettings.checked({"draw": draw, "own_seats": own_seats, "others": "random"})
+    given = {"draw": draw, "own_seats": own_seats, "others": "random"}
+    if encoder is None:
+        encoder = (boards is not None and portable_encoder(game)) or False
+    chosen = TrainSettings.checked(given | {"encoder": encoder})
     if co_players is None and chosen.own_seats != (1,):
         raise InputError("own_seats needs `others` for the rest of the seats")
-    env = fitting_env(
-        game,
-        num_games,
-        co_players,
-        seed,
+    maker = EnvMaker(
         Reward(game, shaping, team_reward),
-        own_seats=chosen.own_seats,
-        draw=chosen.draw,
-        all_seats=False,
+        co_players,
+        chosen.own_seats,
+        chosen.draw,
+        chosen.encoder,
+        options=(illegal_action, max_episode_steps, render_mode),
     )
-    env.set_env_options(illegal_action, max_episode_steps, render_mode)
+    env: VecEnv = maker.env(num_games, seed, None if boards is None else Boards(game, boards))
     return env
 
 

@@ -1,8 +1,9 @@
 """What every trained network offers, whatever its architecture."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -97,6 +98,21 @@ class BaseNetwork(ABC):
         """Those that its file states, which say what reward its `values` are of."""
         stated = self._as_loaded and self._as_loaded[1].get("training")
         return stated if isinstance(stated, dict) else {}
+
+    def for_board(self, board: Game) -> Self:
+        """The same weights on other settings of its game. Raises if their sizes do not fit."""
+        encoder = encoder_for(board, self.encoder.name)
+        if (encoder.size, encoder.num_actions) != (self.encoder.size, self.encoder.num_actions):
+            raise InputError(
+                f"a network for {self.game.in_words()} cannot play {board.in_words()}: it has "
+                f"{self.encoder.size} inputs and {self.encoder.num_actions} outputs, not "
+                f"{encoder.size} and {encoder.num_actions}. One that is trained with `boards` can"
+            )
+        if not encoder.name:  # nothing in it goes by the settings
+            return self
+        moved = copy.copy(self)
+        moved.game, moved.encoder = board, encoder
+        return moved
 
     @abstractmethod
     def check(self) -> None:

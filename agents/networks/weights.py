@@ -80,7 +80,8 @@ def load_weights(
             `RUN@last` or `RUN@STEPS`, for another of its checkpoints.
         game: The game that it is to play: a name, a preset, a board file or a `Game`.
         sample: Whether it draws its actions. By default it plays the likeliest.
-        strict: If false, weights for other settings of the same sizes are taken too.
+        strict: If false, weights for other settings of the same sizes are taken too, as those
+            that were trained on many boards always are.
         **settings: Game settings to change.
 
     Raises:
@@ -215,6 +216,9 @@ def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
             f"these weights read observation version {brief(header['observation_version'])}, "
             f"but {game.name} is at version {game.version}"
         )
+    match header.get("origin"):
+        case {"training": {"boards": boards}} if boards:
+            return
     if strict and (changed := game.settings.changes_from(header["settings"], game.settings.unseen)):
         raise InputError(
             f"these weights are for other settings: {'; '.join(changed)}. To play them anyway, "

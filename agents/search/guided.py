@@ -14,6 +14,7 @@ from ...common.errors import InputError
 from ...common.settings import Settings
 from ...envs.engine import registry
 from ...envs.engine.branching import can_imagine, imagine, spread_deals
+from ...envs.engine.game import Game
 from ..interface import can_act, checked_rows, has_memory, only_actions
 from ..player import AgentError, Player
 from ..rewards import Reward, is_zero_sum_self_play
@@ -86,6 +87,7 @@ class GuidedSearch:
         if not can_imagine(game):
             raise InputError(f"a guided `search` needs `imagine`, which {game.name} lacks")
         self.guide, self._critic_seats = guide, getattr(guide, "critic_seats", 1)
+        self._training = training
         if training is None:
             training = getattr(guide, "training_settings", {})
         else:
@@ -102,6 +104,11 @@ class GuidedSearch:
             depth = 2 if game.open_hands and self._judges_both_sides else 1
         self.deals = limits.SEARCH_DEALS.check("deals", deals)
         self.depth = limits.SEARCH_DEPTH.check("depth", depth)
+
+    def for_board(self, board: Game) -> "GuidedSearch":
+        """The same search on other settings, if its guide can play those."""
+        guide = self.guide.for_board(board) if hasattr(self.guide, "for_board") else self.guide
+        return GuidedSearch(board, guide, self.deals, self.depth, self._training)
 
     def action_values(
         self,

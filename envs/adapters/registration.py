@@ -45,6 +45,7 @@ def register(
     strongest: str | None = None,
     encoder: Part = None,
     lookahead_training: Mapping[str, Any] | None = None,
+    generators: Mapping[str, Part] | None = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
@@ -85,6 +86,8 @@ def register(
         encoder: A subclass of `Encoder`, whose features networks may read; or a list of them, with
             the usual one first.
         lookahead_training: The defaults that differ from `training` for `algorithm="lookahead"`.
+        generators: Makers of [boards to train on](../boards.md#generators), by name. Each is
+            called with the game and a NumPy generator, and returns settings, or None to try again.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -96,7 +99,7 @@ def register(
         5
     """
     presets, bots = dict(presets or {}), dict(bots or {})
-    for one in (name, *presets, *bots):
+    for one in (name, *presets, *bots, *(generators or ())):
         if not (isinstance(one, str) and _NAME.fullmatch(one)):
             raise InputError(f"{brief(one)} is no name: use lower-case words joined by underscores")
     if not (isinstance(game, str) or (isinstance(game, type) and issubclass(game, Game))):
@@ -139,6 +142,7 @@ def register(
         strongest=strongest,
         encoder=encoder,
         lookahead_training=dict(lookahead_training or {}),
+        generators=dict(generators or {}),
     )
     registry.add(registration)
 
@@ -151,7 +155,7 @@ def _check_task(game: str, name: str, task: Task) -> None:
         raise InputError(f"task {name} must be a Task whose measure is one of {measures}")
     if task.measure != "exploitability":
         whole_number(f"the games of task {name}", task.games, 1)
-    if task.measure in ("field", "strangers") and not task.company:
+    if task.measure not in ("team", "exploitability") and not task.company:
         raise InputError(f"task {name} needs `company`")
     for other in REGISTERED.values():
         if other.name != game and name in other.tasks:

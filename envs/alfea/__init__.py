@@ -39,6 +39,9 @@ register(
         "quirky": Bot(
             f"{_AGENTS}.bots:Quirky", "tastes drawn from a number, to train among; seed=0"
         ),
+        "eccentric": Bot(
+            f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
+        ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
         "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),
@@ -58,6 +61,7 @@ register(
     },
     encoder=(f"{_HERE}.frame:Frame", f"{_HERE}.partners:Partners"),
     lookahead_training={"shaping": 0.1, "gamma": 1.0, "entropy": 0.003, "critic": (64, 64)},
+    generators={"varied": f"{_HERE}.boards:varied"},
     tasks={
         "alfea_team-v1": Task(
             "team", 4_000_000, 49_152, summary="Self-play, and cross-play between seeds"

@@ -40,6 +40,7 @@ class Frame(Encoder):
     """Its sizes are the same for any players, colours and course. What is missing is zeros."""
 
     name = "alfea-frame-v1"
+    portable = True
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)

@@ -18,6 +18,7 @@ class Partners(Frame):
     """Its size goes by the numbers of players and colours."""
 
     name = "alfea-partners-v1"
+    portable = False
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)

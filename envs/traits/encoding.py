@@ -42,6 +42,8 @@ class Encoder:
             needs a new name.
         size: How many features there are. Set it in `__init__` if it is not the observation's.
         num_actions: How many outputs a network has, likewise.
+        portable: Set it if a network that reads these features can play other boards. Training on
+            many boards then uses them by default.
 
     Examples:
         >>> encoder = envs.load("alfea").encoder
@@ -52,6 +54,7 @@ class Encoder:
     """
 
     name = ""
+    portable = False
 
     def __init__(self, game: Any) -> None:
         self.game = game

@@ -49,10 +49,12 @@ class Task(NamedTuple):
 
     Attributes:
         measure: `"team"`, for self-play and cross-play; `"field"`, for wins against the agents in
-            `company`; `"exploitability"`, which needs a solver; or `"strangers"`.
+            `company`; `"exploitability"`, which needs a solver; `"strangers"`; or on held-out
+            boards, `"team_on_boards"` or `"grade_on_boards"`.
         steps: The budget for training.
         games: How many are played with each kind of co-player; 0 for `"exploitability"`.
-        company: Specs of agents. For `"strangers"`, a module with `names_in` and `anchors`.
+        company: Specs of agents. For `"strangers"`, a module with `names_in` and `anchors`. On
+            held-out boards, their [file](../file_formats.md#held-out-boards), as `"package:name"`.
         preset: What it is played on, if not the game's defaults.
         summary: One line, for `spellrace list`.
 
@@ -61,12 +63,19 @@ class Task(NamedTuple):
         10000
     """
 
-    measure: Literal["team", "field", "exploitability", "strangers"]
+    measure: Literal[
+        "team", "field", "exploitability", "strangers", "team_on_boards", "grade_on_boards"
+    ]
     steps: int
     games: int = 0
     company: Part = ()
     preset: str = ""
     summary: str = ""
+
+    @property
+    def is_on_boards(self) -> bool:
+        """Whether it is played on held-out boards."""
+        return self.measure.endswith("_on_boards")
 
 
 class Piece(NamedTuple):
@@ -116,6 +125,7 @@ class Registration:
     strongest: str | None = None
     encoder: Part = None
     lookahead_training: Mapping[str, Any] = field(default_factory=dict)
+    generators: Mapping[str, Part] = field(default_factory=dict)
 
     @property
     def strongest_bot(self) -> str:

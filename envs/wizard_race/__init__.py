@@ -31,7 +31,8 @@ _BOTH: dict[str, Any] = {
     "search": f"{_AGENTS}.search_hooks:make_guide",
     "solver": f"{_AGENTS}.solver.answers",
     "champions": _CHAMPIONS,
-    "encoder": f"{_HERE}.positions:Positions",
+    "encoder": (f"{_HERE}.positions:Positions", f"{_AGENTS}.course:Course"),
+    "generators": {"varied": f"{_HERE}.boards:varied"},
     "lookahead_training": {"dice": 2},
 }
 

@@ -22,6 +22,8 @@ def judged(
     measure: Measure, label: str, seeds: Sequence[TrainedAgent], roster: Roster
 ) -> dict[str, Any]:
     """The keys of a method's row that say so. Copies among its seeds are refused."""
+    for seed in seeds:
+        measure.check(seed)
     behind = [roster.fingerprint(*seed).provenance for seed in seeds]
     steps, complete = max(one.steps for one in behind), all(one.complete for one in behind)
     trained = steps > 0 or any(_origin(seed, roster) for seed in seeds)
@@ -29,7 +31,7 @@ def judged(
     held_out = measure.held_out(Provenance().among(behind))
     cautions = [*_look_alikes(label, seeds, roster), *_odd_seeds(seeds, roster)]
     if held_out:
-        cautions.insert(0, f"it is or has learned from held-out partners ({', '.join(held_out)})")
+        cautions.insert(0, f"{measure.held_out_words} ({', '.join(held_out)})")
     return {
         "standard": complete and not (measure.setup.changes or over_budget or held_out),
         "steps": steps if complete and trained else None,

@@ -1,8 +1,10 @@
 """The units of a benchmark's work."""
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...envs.engine.game import Game
 from ..results import SHARE, Payoff
 from ..statistics import Reading
 from .methods import TrainedAgent
@@ -29,7 +31,19 @@ class Bounds(NamedTuple):
     seed: int
 
 
-Cell = Among | Exact | Bounds
+class OnBoard(NamedTuple):
+    """On a held-out board: the wins of a team of copies, or else the loss that `grade` finds."""
+
+    board: Game
+    graded: bool
+    games: int
+    seed: int
+
+    def __repr__(self) -> str:
+        return f"OnBoard({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
+
+
+Cell = Among | Exact | Bounds | OnBoard
 
 
 class Job(NamedTuple):
@@ -45,5 +59,10 @@ class Found(NamedTuple):
 
 def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]]:
     """That of each reading that these cells give."""
-    by_kind = {Among: [payoff.bounds], Exact: [_BEST_RESPONSE], Bounds: [SHARE, _BEST_RESPONSE]}
+    by_kind = {
+        Among: [payoff.bounds],
+        Exact: [_BEST_RESPONSE],
+        Bounds: [SHARE, _BEST_RESPONSE],
+        OnBoard: [SHARE],
+    }
     return [bounds for cell in cells for bounds in by_kind[type(cell)]]

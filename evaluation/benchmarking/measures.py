@@ -3,15 +3,16 @@
 import functools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ...agents.networks.weights import weights_digest
-from ...agents.specs import load
+from ...agents.specs import Entrant, load, on_board
+from ...envs.engine.boards import held_out_boards
 from ..provenance import Provenance, class_mark
 from ..statistics import Reading
 from . import over_seeds
-from .jobs import Among, Bounds, Cell, Exact, Job
+from .jobs import Among, Bounds, Cell, Exact, Job, OnBoard
 from .methods import TrainedAgent
 from .tasks import Setup
 
@@ -33,6 +34,7 @@ class Scored(NamedTuple):
 class Measure(ABC):
     score_words: ClassVar[str]
     return_words: ClassVar[str] = ""  # the same, where there are stakes
+    held_out_words: ClassVar[str] = "it is or has learned from held-out partners"
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -55,8 +57,11 @@ class Measure(ABC):
         return {}
 
     def held_out(self, provenance: Provenance) -> list[str]:
-        """Those of the task's held-out partners that an agent has learned from."""
+        """Those of the task's held-out partners or boards that an agent has learned from."""
         return []
+
+    def check(self, agent: TrainedAgent) -> None:  # noqa: B027
+        """Refuse an agent that could not play the whole task, before any of it is played."""
 
     def cautions(self) -> list[str]:
         """What a reader must know of how all were measured."""
@@ -115,8 +120,7 @@ class Strangers(Measure):
     def scored(self, readings: Sequence[Reading]) -> Scored:
         parts: dict[str, dict[str, Reading]] = {}
         for ((name, seats), anchor), wins in zip(self._anchors.items(), readings, strict=True):
-            span = anchor["best"] - anchor["random"]
-            score = Reading((wins.value - anchor["random"]) / span, wins.variance / span**2)
+            score = _anchored(wins, anchor)
             parts.setdefault(name, {}).update({_SEATS[seats]: score, f"{_SEATS[seats]}_wins": wins})
         for name, part in parts.items():
             both = over_seeds.average([part[word] for word in _SEATS.values()])
@@ -198,9 +202,76 @@ class Exploitability(Measure):
         return over_seeds.average(readings) if played else self.scored(readings).score
 
 
+class OnBoards(Measure):
+    """The mean over held-out boards. The task's `company` names their file."""
+
+    graded: ClassVar[bool]
+    held_out_words = "it has learned on held-out boards"
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        every = held_out_boards(setup.game, setup.task)
+        self._boards = {name: one for name, one in every.items() if one.split == setup.split}
+
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+        return [
+            OnBoard(one.board, self.graded, games, self.setup.seed(name))
+            for name, one in self._boards.items()
+        ]
+
+    def scored(self, readings: Sequence[Reading]) -> Scored:
+        parts = {
+            name: self._figures(one.anchors, reading)
+            for (name, one), reading in zip(self._boards.items(), readings, strict=True)
+        }
+        means = {
+            figure: over_seeds.average([part[figure] for part in parts.values()])
+            for figure in next(iter(parts.values()))
+        }
+        return Scored(means.pop("score"), means, parts)
+
+    def check(self, agent: TrainedAgent) -> None:
+        for one in self._boards.values():
+            if weights_digest(getattr(agent.source, "agent", agent.source)):
+                on_board(Entrant(*agent), one.board)
+
+    def held_out(self, provenance: Provenance) -> list[str]:
+        start = f"{self.setup.name}/"
+        return sorted(one.removeprefix(start) for one in provenance.met if one.startswith(start))
+
+    @abstractmethod
+    def _figures(self, anchors: Mapping[str, Any], reading: Reading) -> dict[str, Reading]: ...
+
+
+class TeamOnBoards(OnBoards):
+    score_words = (
+        "a team's wins on held-out boards, from 0 for random play to 1 for each board's best known "
+        "specialist"
+    )
+    graded = False
+
+    def _figures(self, anchors: Mapping[str, Any], reading: Reading) -> dict[str, Reading]:
+        return {"score": _anchored(reading, anchors), "wins": reading}
+
+
+class GradeOnBoards(OnBoards):
+    score_words = "how often it wins against perfect play on held-out boards; perfect play gets 0.5"
+    graded = True
+
+    def _figures(self, anchors: Mapping[str, Any], reading: Reading) -> dict[str, Reading]:
+        return {"score": reading._replace(value=0.5 - reading.value), "loss": reading}
+
+
+def _anchored(wins: Reading, anchors: Mapping[str, Any]) -> Reading:
+    span = anchors["best"] - anchors["random"]
+    return Reading((wins.value - anchors["random"]) / span, wins.variance / span**2)
+
+
 MEASURES: dict[str, type[Measure]] = {
     "team": Team,
     "strangers": Strangers,
     "field": AgainstField,
     "exploitability": Exploitability,
+    "team_on_boards": TeamOnBoards,
+    "grade_on_boards": GradeOnBoards,
 }

@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...agents.networks import run_files
-from ...agents.specs import AgentsLike, Entrant, carried, entrants, file_behind, options_of, spec_of
+from ...agents.specs import (
+    AgentsLike,
+    Entrant,
+    carried,
+    entrants,
+    file_behind,
+    options_of,
+    spec_of,
+    split_options,
+    with_weights,
+)
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
@@ -35,27 +45,36 @@ class TrainedAgent(NamedTuple):
         return found
 
 
-def methods_of(agents: AgentsLike, game: Game) -> dict[str, list[TrainedAgent]]:
-    """A folder of seeds is one method, and so are all the agents that share a label."""
+def methods_of(
+    agents: AgentsLike, game: Game, any_board: bool = False
+) -> dict[str, list[TrainedAgent]]:
+    """A folder of seeds is one method, and so are all the agents that share a label.
+
+    With `any_board`, weights are taken whichever settings they were trained on.
+    """
     methods: dict[str, list[TrainedAgent]] = {}
     for label, source in entrants(agents):
         for one in [Entrant(label, source)] if isinstance(source, str) else entrants(source):
-            methods.setdefault(label, []).extend(_seeds_in(one, game))
+            methods.setdefault(label, []).extend(_seeds_in(one, game, any_board))
     most = limits.TOURNAMENT_AGENTS.most
     if not 1 <= len(methods) <= most:
         raise InputError(f"a benchmark takes 1 to {most} methods, not {len(methods)}")
     return methods
 
 
-def _seeds_in(named: Entrant, game: Game) -> Iterator[TrainedAgent]:
+def _seeds_in(named: Entrant, game: Game, any_board: bool) -> Iterator[TrainedAgent]:
     label, source = named
     if (path := file_behind(source)) is None:
-        yield TrainedAgent(source if isinstance(source, str) else label, source)
+        source = with_weights(named, game).source if any_board else source
+        yield TrainedAgent(str(source) if isinstance(source, str) else label, source)
         return
+    options = options_of(source)
+    if any_board and "strict" not in split_options(source)[1]:
+        options += ",strict=false" if options else ":strict=false"
     runs, root = run_files.runs_in(path), run_files.run_behind(path)
     others = {file.parent for file in root.glob(f"*/{run_files.BEST_WEIGHTS}")}
     for other in sorted(others - {*map(run_files.run_behind, runs)}) if runs != [path] else ():
         warnings.warn(f"{other} is left out of {label}, as it is not named seed-N", stacklevel=4)
     for run in runs:
-        spec = spec_of(run) + options_of(source)
+        spec = spec_of(run) + options
         yield TrainedAgent(*carried(Entrant(os.fspath(run), spec), game))

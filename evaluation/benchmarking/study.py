@@ -100,7 +100,7 @@ def benchmark(
             so is a list of agents under one label.
         out: A folder for the tables, and a report with learning curves. Whatever it already holds
             of the same agents is not measured again.
-        validation: Whether to use the strangers that are for tuning, in place of the test set.
+        validation: Whether to use the strangers or boards that are for tuning, in place of the test set.
         bounds: In `spellbook-v1`, whether to add both bounds on each agent's best response. That
             takes a few minutes for each.
         games: How many to play with each kind of co-player, if not the task's own number.
@@ -123,7 +123,7 @@ def benchmark(
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
-    methods = methods_of(agents, setup.game)
+    methods = methods_of(agents, setup.game, setup.task.is_on_boards)
     judgements = {label: judged(measure, label, seeds, roster) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)
     jobs = summaries.jobs_of(measure, methods, roster, curves=folder is not None)

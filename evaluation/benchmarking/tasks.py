@@ -49,10 +49,13 @@ def set_up(
     played_on, task = _find(name)
     game = registry.load(played_on, **settings)
     changed = game.settings.changes_from(registry.load(played_on).settings.plain())
-    if changed and task.measure == "strangers":
+    holds_out = task.measure == "strangers" or task.is_on_boards
+    if changed and holds_out:
         raise InputError(f"the scores of {name} are anchored to its own settings, but {changed[0]}")
-    if validation and task.measure != "strangers":
-        raise InputError(f"{name} has no validation set: only a task with strangers has one")
+    if validation and not holds_out:
+        raise InputError(
+            f"{name} has no validation set: only a task with strangers or held-out boards has one"
+        )
     if bounds and not (task.measure == "field" and secrets_solver_of(game)):
         raise InputError(f"{name} offers no bounds: they are for a game of two with hidden hands")
     if games is not None and not task.games:
@@ -64,7 +67,7 @@ def set_up(
     split = "validation" if validation else "test"
     # Anchors and exact answers are chances of winning, whatever the stakes.
     payoff = payoff_of(game) if task.measure in ("team", "field") else Payoff(game)
-    opponents = [] if task.measure == "strangers" else list(task.company)
+    opponents = [] if holds_out else list(task.company)
     if changed and opponents:
         able = [one for one in opponents if _can_play(one, game)]
         opponents = able or [game.registration.strongest_bot]

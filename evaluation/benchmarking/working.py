@@ -6,13 +6,16 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from ...agents.specs import Entrant, on_board
 from ..exact.exploitability import exploit
+from ..exact.grading import grade
 from ..results import Payoff
 from ..roster import Roster
-from ..statistics import Z95, Reading
+from ..statistics import Z95, Estimate, Reading
 from ..workforce import Workforce
 from .among import results_among
-from .jobs import Bounds, Exact, Found, Job
+from .jobs import Bounds, Exact, Found, Job, OnBoard
+from .methods import TrainedAgent
 from .store import Store
 
 
@@ -46,12 +49,26 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
                 readings += [Reading(exploit(game, agent, progress=False).best_response_wins)]
             elif isinstance(cell, Bounds):
                 bounds = exploit(game, agent, bounds=True, seed=cell.seed, progress=False)
-                value, low, _ = bounds.legal_wins
-                readings += [Reading(value, ((value - low) / Z95) ** 2)]
-                readings += [Reading(bounds.best_response_wins_at_most)]
+                readings += [
+                    _reading(bounds.legal_wins),
+                    Reading(bounds.best_response_wins_at_most),
+                ]
+            elif isinstance(cell, OnBoard):
+                readings += [_on_board(job.agent, cell)]
             else:
                 results = results_among(game, agent, roster.entrant(*cell.co_players), *cell[1:])
                 readings += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)
     return Found(readings, drawn, cut_off)
+
+
+def _on_board(named: TrainedAgent, cell: OnBoard) -> Reading:
+    board, agent = cell.board, on_board(Entrant(*named), cell.board)
+    if cell.graded:
+        return _reading(grade(board, agent, cell.games, cell.seed, progress=False).loss)
+    return results_among(board, agent, agent, board.num_players, cell.games, cell.seed)["wins"]
+
+
+def _reading(estimate: Estimate) -> Reading:
+    return Reading(estimate.value, ((estimate.value - estimate.low) / Z95) ** 2)

@@ -37,11 +37,13 @@ def co_players_table(summary: Summary) -> TextTable | None:
     rows = summary["methods"]
     if not rows[0]["by_company"]:
         return None
+    digits = _digits(summary) - 1
+    where = "on each board" if summary.get("on_boards") else "with each kind of co-player"
     return TextTable(
-        "The score with each kind of co-player",
+        f"The score {where}",
         ["", *map(_name, rows)],
         [
-            [name, *(figure_text(row["by_company"][name]["score"], 2) for row in rows)]
+            [name, *(figure_text(row["by_company"][name]["score"], digits) for row in rows)]
             for name in rows[0]["by_company"]
         ],
     )
@@ -83,8 +85,9 @@ def cautions(summary: Summary) -> list[str]:
     if not all(row.get("steps_known", True) for row in rows):
         said.append("Unknown steps cannot be held to the budget, so give no standard score.")
     if any(row.get("held_out") for row in rows):
+        what = "boards" if summary.get("on_boards") else "partners"
         said.append(
-            f"A dagger ({_DAGGER}) marks held-out partners in training, so no standard score."
+            f"A dagger ({_DAGGER}) marks held-out {what} in training, so no standard score."
         )
     return said + [f"{row['method']}: {one}." for row in rows for one in _of_one_method(row)]
 
@@ -163,7 +166,7 @@ def _column_names(summary: Summary) -> list[str]:
 
 
 def _digits(summary: Summary) -> int:
-    return 3 if summary["games"] else 5
+    return 5 if not summary["games"] else 4 if "loss" in _column_names(summary) else 3
 
 
 def _steps_text(row: dict[str, Any]) -> str:

@@ -22,10 +22,20 @@ class AsymmetricPolicy(FastPolicy):
     def unroll(self, steps: Steps) -> Unrolled:
         if not self.memory:
             return super().unroll(steps)
+        return self._heads(*self._with_memory(steps))
+
+    def critic(self, steps: Steps) -> Tensor:
+        if not self.memory:
+            return super().critic(steps)
+        inputs, _ = self._with_memory(steps)
+        return self.stacks(inputs.shape[1], torch.float32).critic.forward(inputs)[0][0]
+
+    def _with_memory(self, steps: Steps) -> tuple[Tensor, Tensor]:
+        """The inputs of actor and critic, and the memory among them."""
         own, rest = steps.inputs.tensor_split([self.own], dim=2)
         each_step = steps._replace(inputs=own).through(lambda *both: (None, self.cell(*both)))
         memory = torch.stack([memory for _, memory in each_step])
-        return self._heads(torch.cat([own, memory, rest], 2).flatten(0, 1), memory.flatten(0, 1))
+        return torch.cat([own, memory, rest], 2).flatten(0, 1), memory.flatten(0, 1)
 
     def _build_mlp_extractor(self) -> None:
         acted_on, sides = self.own + self.memory, self.net_arch

@@ -1,4 +1,4 @@
-"""The Stable-Baselines3 model that a run's settings ask for."""
+"""The Stable-Baselines3 env and model that a run's settings ask for."""
 
 import warnings
 from collections.abc import Callable
@@ -9,7 +9,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import get_device
 
 from ...agents.networks.base import encoder_for
+from ...agents.rewards import Reward
 from ...common.errors import InputError
+from ...envs.engine.boards import Boards
+from ...envs.engine.game import Game
 from ...envs.traits.encoding import Encoder
 from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.autograd import AutogradPPO, OverlappedAutogradPPO
@@ -18,27 +21,49 @@ from ..algorithms.ppo.muon import Muon
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.asymmetric import AsymmetricPolicy
 from ..models.own_models import ModulePolicy
-from ..vec_envs import AccompaniedVecEnv, EncodedVecEnv
-from .settings import TrainSettings
+from ..vec_envs import AccompaniedVecEnv, EnvMaker
+from .settings import TrainSettings, plays_both_sides
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
 
+def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
+    """Its co-players are seated when learning begins."""
+    sees_all = game.open_hands or settings.central_critic
+    both_sides = plays_both_sides(game, settings) and sees_all and not remembers
+    alone = both_sides or (settings.mode == "self" and game.simultaneous)
+    maker = EnvMaker(
+        Reward.of(game, settings.plain()),
+        None if alone else [],
+        settings.own_seats,
+        settings.draw,
+        settings.encoder,
+        all_seats=settings.central_critic,
+    )
+    boards = Boards(game, settings.boards) if settings.boards else None
+    return maker.env(maker.games_for(settings.streams, game), 0, boards)
+
+
 def build_model(
-    env: Any, settings: TrainSettings, module: Any, loss: Any, rate: Callable[[float], float]
+    game: Game,
+    env: Any,
+    settings: TrainSettings,
+    module: Any,
+    loss: Any,
+    rate: Callable[[float], float],
 ) -> MaskablePPO:
     # Whole minibatches only: a last one of a single row would have no spread to normalise by.
     decisions = env.num_envs * settings.rollout
     batches = max(round(decisions / settings.batch_size), 1)
     while decisions % batches:
         batches -= 1
-    encoder = encoder_for(env.game, settings.encoder)
+    encoder = encoder_for(game, settings.encoder)
     policy, options = _policy(encoder, settings, module)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
         model: MaskablePPO = _algorithm(env, settings)(
             policy,
-            EncodedVecEnv(env, encoder) if settings.encoder else env,
+            env,
             learning_rate=rate,
             n_steps=settings.rollout,
             batch_size=decisions // batches,
@@ -80,7 +105,7 @@ def _algorithm(env: Any, settings: TrainSettings) -> Any:
     if settings.model or settings.loss:  # they may draw random numbers, so stay on one thread
         return AutogradPPO
     thread_safe = not settings.device.startswith("mps")  # torch aborts if two threads use MPS
-    if settings.threads > 1 and thread_safe and isinstance(env, AccompaniedVecEnv):
+    if settings.threads > 1 and thread_safe and isinstance(env.unwrapped, AccompaniedVecEnv):
         return OverlappedAutogradPPO if settings.memory else OverlappedPPO
     return AutogradPPO if settings.memory else FastPPO
 

@@ -25,7 +25,7 @@ class CoPlayers:
         self, game: Game, named: Sequence[Entrant], folder: RunFolder, stored: Any = None
     ) -> None:
         """`stored` is the `record` of the run that is resumed, if it has one."""
-        self._game, self._folder = game, folder
+        self._game, self._folder, self._named = game, folder, named
         self.record: dict[str, Any] = {"rules": rules_digest(game), "others": []}
         if stored is None:
             stored = {"rules": self.record["rules"], "others": [{}] * len(named)}
@@ -36,6 +36,13 @@ class CoPlayers:
         self.others: list[Entrant] = []
         for other, before in zip(named, stored["others"], strict=True):
             self._add(other, before)
+
+    def for_any_board(self) -> list[Entrant]:
+        """Networks as they are loaded, and the rest as they were named, to be made for each."""
+        return [
+            Entrant(loaded.label, loaded.source if weights_digest(loaded.source) else named.source)
+            for loaded, named in zip(self.others, self._named, strict=True)
+        ]
 
     def keep_networks(self) -> None:
         for index, (other, note) in enumerate(zip(self.others, self.record["others"], strict=True)):

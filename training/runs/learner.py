@@ -9,7 +9,6 @@ from stable_baselines3.common.logger import Logger
 
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import network_in, prefixed_tensors
-from ...agents.rewards import Reward
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -22,10 +21,10 @@ from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.conversion import copy_actor, copy_critic, network_of
 from ..models.own_models import ModulePolicy, checked_module
 from ..models.precision import fits_bfloat16, quick_products
-from ..vec_envs import AccompaniedVecEnv, BatchVecEnv, TurnsVecEnv, fitting_env
-from .building import build_model
+from ..vec_envs import AccompaniedVecEnv, parts_of
+from .building import build_model, training_env
 from .own_code import OwnCode
-from .settings import TrainSettings, check_shape, plays_both_sides
+from .settings import TrainSettings, check_shape
 
 _ROLLOUTS_A_LOG = 8
 
@@ -42,16 +41,14 @@ class Learner:
     ) -> None:
         self.game, self.settings = game, settings
         self.pool: list[BaseNetwork] = []
-        self.others = list(others)  # already loaded
+        self.others = list(others)  # loaded; on many boards, those that are code are specs
         torch.set_num_threads(1)  # so that the first weights do not depend on the caller's
         seed_cpu(derive_seed(settings.seed, "weights") % 2**32)
         module = checked_module(code.model(game)) if callable(code.model) else None
-        self.env = self._make_env(remembers=bool(getattr(module, "memory_size", 0)))
-        self.env.watches_others = code.loss is not None
-        self.env.dice_sets = settings.dice * settings.looks_ahead
-        self.model = build_model(
-            self.env, settings, module, code.loss, lambda _: settings.learning_rate * self._left()
-        )
+        self.env = training_env(game, settings, bool(getattr(module, "memory_size", 0)))
+        self.env.set_attr("watches_others", code.loss is not None)
+        self.env.set_attr("dice_sets", settings.dice * settings.looks_ahead)
+        self.model = build_model(game, self.env, settings, module, code.loss, self._learning_rate)
         self.model.set_logger(Logger(None, []))
         self._mirror = self.network(sample=True)  # the learner's copy in the other seats
 
@@ -95,8 +92,8 @@ class Learner:
         seed = derive_seed(self.settings.seed, "training", self.steps)
         seed_cpu(seed % 2**32)
         self._refresh_mirror()
-        if isinstance(self.env, AccompaniedVecEnv):
-            self.env.others = self._co_players()
+        if isinstance(parts_of(self.env)[0], AccompaniedVecEnv):
+            self.env.set_attr("others", self._co_players())
         self.env.seed(seed)
         self.model._last_obs = None  # so that it resets the env
 
@@ -181,8 +178,16 @@ class Learner:
             ) from None
 
     def _refresh_mirror(self) -> None:
-        if isinstance(self.env, AccompaniedVecEnv) and self.settings.mode != "fixed":
-            vars(self._mirror).update(vars(self.network(sample=True)))  # the env holds this object
+        """In place, as the env holds these objects: one for each board."""
+        parts = [part for part in parts_of(self.env) if isinstance(part, AccompaniedVecEnv)]
+        if not parts or self.settings.mode == "fixed":
+            return
+        network = self.network(sample=True)
+        for mirror in {self._mirror, *(part.others[0].source for part in parts if part.others)}:
+            vars(mirror).update(vars(network.for_board(mirror.game)))
+
+    def _learning_rate(self, progress: float) -> float:
+        return self.settings.learning_rate * self._left()
 
     def _left(self) -> float:
         """The share of the learning rate and the entropy bonus that is left."""
@@ -190,24 +195,6 @@ class Learner:
             return 1.0
         rollout_began = self.steps - self.env.num_envs * self.model.rollout_buffer.pos
         return max(1 - rollout_began / self.settings.steps, 0.0)
-
-    def _make_env(self, remembers: bool) -> BatchVecEnv:
-        game, settings = self.game, self.settings
-        sees_all = game.open_hands or settings.central_critic
-        if plays_both_sides(game, settings) and sees_all and not remembers:
-            return TurnsVecEnv(game, settings.streams, settings.central_critic)
-        alone = settings.mode == "self" and game.simultaneous
-        seats = (game.num_players,) if alone else settings.own_seats
-        return fitting_env(
-            game,
-            max(settings.streams * len(seats) // sum(seats), len(seats)),
-            None if alone else [],  # they are seated when learning begins
-            0,
-            Reward.of(game, settings.plain()),
-            own_seats=settings.own_seats,
-            draw=settings.draw,
-            all_seats=settings.central_critic,
-        )
 
     def _co_players(self) -> list[Entrant]:
         itself = [] if self.settings.mode == "fixed" else [self._mirror, *self.pool]

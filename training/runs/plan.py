@@ -9,6 +9,7 @@ from ...agents.specs import AgentsLike, Entrant, carried, entrant, entrants, loa
 from ...common.errors import InputError
 from ...common.files import PathLike
 from ...envs.engine import registry
+from ...envs.engine.boards import Boards
 from ...envs.engine.game import Game
 from ...evaluation.provenance import Provenance, provenance_of
 from .folder import RunFolder
@@ -47,6 +48,10 @@ def make_plan(
 ) -> Plan:
     (game, changes), folder = split_settings(game, changes), RunFolder(out)
     given = {**(read_config(config) if config is not None else {}), **changes, **code.names()}
+    if given.get("boards") is None:
+        given.pop("boards", None)
+    elif given["boards"] != ():
+        given["boards"] = Boards(game, given["boards"]).plain()
     named = None if others is None else entrants(others)
     if named:
         given["others"] = [_as_text(other) for other in named]

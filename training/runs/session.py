@@ -67,6 +67,9 @@ class _Session:
         others = self._co_players.others
         partners = (provenance_of(game, None, agent) for _, agent in others)
         self._before = (plan.inherited or self._recorded_provenance()).among(partners)
+        self._before = self._before.on(game, plan.settings.boards)
+        if plan.settings.boards:
+            others = self._co_players.for_any_board()
         self.learner = Learner(game, plan.settings, others, plan.code)
         origin = {"rollout_steps": self.learner.rollout_steps, "training": plan.settings.plain()}
         self.checkpoints = Checkpoints(

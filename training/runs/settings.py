@@ -92,6 +92,11 @@ class TrainSettings(Settings):
         "the network reads [the game's features](lookahead.md#encoders); with `lookahead` and no "
         "`model`, true if the game has any",
     )
+    boards: str | tuple[str | dict[str, Any], ...] = setting(
+        (),
+        "a generator's name, or a list of board files and tables of settings",
+        "train on [many boards](boards.md); with no `model`, `encoder` is then a portable one",
+    )
     mode: Annotated[str, BeforeValidator(one_of(MODES, "mode"))] = setting(
         "self",
         ", ".join(MODES),
@@ -271,11 +276,17 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
         encoded = game.registration.encoder is not None and not settings.model
         tuned = {"encoder": encoded, **game.registration.lookahead_training}
         settings = TrainSettings.checked(chosen := chosen | tuned | dict(given))
+    if settings.boards and not settings.model and "encoder" not in given:
+        chosen["encoder"] = portable_encoder(game) or settings.encoder
     if plays_both_sides(game, settings) and not game.open_hands:
         chosen = {"central_critic": True} | chosen
     if settings.mode == "pool" and not chosen.get("others"):
         chosen["others"] = [next(iter(game.registration.yardsticks), "random")]
     return TrainSettings.checked(chosen)
+
+
+def portable_encoder(game: Game) -> str | None:
+    return next((name for name, encoder in game.encoders.items() if encoder.portable), None)
 
 
 def plays_both_sides(game: Game, settings: TrainSettings) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...agents.population import members_of
-from ...agents.specs import Entrant, distinctly_labelled, load
+from ...agents.specs import Entrant, distinctly_labelled, load, on_board
+from ...envs.engine.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.matches import match
@@ -16,6 +17,8 @@ from ...evaluation.statistics import Estimate
 from .settings import TrainSettings
 
 ITSELF = "itself"
+
+_MOST_BOARDS = 12
 
 
 class Validation:
@@ -29,36 +32,46 @@ class Validation:
         # One of `others` that is the bot of that name stands in for it. No other takes its label.
         loaded = {name: load(name, game) for name in bots}
         namesakes = [
-            name for name, one in others if name in loaded and type(one) is type(loaded[name])
+            one.label
+            for one in others
+            if one.label in loaded and type(load(one, game)) is type(loaded[one.label])
         ]
         reserved = [name for name in (ITSELF, *bots) if name not in namesakes]
         others = distinctly_labelled(others, reserved)
-        self._co_players = loaded | dict(others)
+        self._boards = Boards(game, settings.boards).sample if settings.boards else []
+        self._boards = self._boards[:: -(-len(self._boards) // _MOST_BOARDS) or 1]
+        self._co_players = {
+            label: [on_board(Entrant(label, source), board).source for board in self._boards]
+            or [load(Entrant(label, source), game)]
+            for label, source in ({name: name for name in bots} | dict(others)).items()
+        }
         self._scored = [label for label, _ in others]
         if settings.mode != "fixed":
             self._scored += [ITSELF] if self._alone else yardsticks or ["random"]
 
     def __call__(self, network: Any) -> dict[str, Any]:
         game, figures = self._game, {}
-        if self._alone:  # rotating a team of copies would only repeat its games
+        if self._alone and self._boards:
+            copies = [load(network, board) for board in self._boards]
+            figures[ITSELF] = _stored(estimates_of(game, self._among(network, ITSELF, copies)))
+        elif self._alone:  # rotating a team of copies would only repeat its games
             team = match(game, {ITSELF: network}, self._games, self._seed, progress=False)
             assert team.seats_return is not None
             figures[ITSELF] = _stored(team.results[0] | {"mean_return": team.seats_return})
-        for label, agent in self._co_players.items():
-            figures[label] = _stored(estimates_of(game, self._among(network, label, agent)))
+        for label, by_board in self._co_players.items():
+            figures[label] = _stored(estimates_of(game, self._among(network, label, by_board)))
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
         return {"score": float(np.mean(scores)), "with": figures}
 
-    def _among(self, network: Any, label: str, agent: Any) -> Results:
-        """Where one kind is drawn for a whole game, a population's members share the games."""
-        kinds = members_of(agent) if self._draw == "game" else [agent]
-        games = -(-self._games // len(kinds))
-        learner = Entrant("the learner", network)
-        parts = [
-            one_among(self._game, learner, Entrant(label, kind), games, self._seed + number)
-            for number, kind in enumerate(kinds)
+    def _among(self, network: Any, label: str, by_board: Sequence[Any]) -> Results:
+        """Boards share the games, and so do a population's members where one is drawn a game."""
+        tables = [
+            (board, Entrant("the learner", load(network, board)), Entrant(label, kind))
+            for board, agent in zip(self._boards or [self._game], by_board, strict=True)
+            for kind in (members_of(agent) if self._draw == "game" else [agent])
         ]
-        return joined(parts)
+        games = -(-self._games // len(tables))
+        return joined([one_among(*one, games, self._seed + at) for at, one in enumerate(tables)])
 
 
 def results_in(stored: dict[str, dict[str, float]]) -> dict[str, Estimate]:

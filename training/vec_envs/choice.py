@@ -1,15 +1,21 @@
-"""Which vector env serves a game and its co-players."""
+"""Which vector env serves a game, its co-players, its encoder and its boards."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from ...agents.networks.base import encoder_for
 from ...agents.rewards import Reward
-from ...agents.specs import Entrant
+from ...agents.specs import Entrant, on_board
+from ...envs.engine.boards import Boards
 from ...envs.engine.game import Game
 from .base import BatchVecEnv
+from .boards import BoardsVecEnv
+from .encoded import EncodedVecEnv
 from .partners import PartnersVecEnv
 from .seat import SeatVecEnv
 from .team import TeamVecEnv
+from .turns import TurnsVecEnv
 
 
 def fitting_env(
@@ -24,9 +30,58 @@ def fitting_env(
     all_seats: bool,
 ) -> BatchVecEnv:
     """With `others` of None, the learner has every seat."""
+    if others is None and not game.simultaneous:
+        return TurnsVecEnv(game, num_games, all_seats)
     if others is None:
         return TeamVecEnv(game, num_games, seed, reward, all_seats=all_seats)
     options: dict[str, Any] = {"draw": draw, "all_seats": all_seats}
     if tuple(own_seats) == (1,):
         return SeatVecEnv(game, num_games, others, seed, reward, **options)
     return PartnersVecEnv(game, num_games, others, seed, reward, own_seats=own_seats, **options)
+
+
+@dataclass(frozen=True)
+class EnvMaker:
+    """`fitting_env` with an encoder around it, on one board or on many."""
+
+    reward: Reward  # which names the game
+    others: Sequence[Entrant] | None
+    own_seats: Sequence[int]
+    draw: str
+    encoder: bool | str
+    all_seats: bool = False
+    options: tuple[str, int | None, str | None] | None = None  # for `set_env_options`
+
+    def env(self, num_games: int, seed: int | None, boards: Boards | None) -> Any:
+        """On many boards, it has about the streams that so many games of the game's own have."""
+        if boards is None:
+            return self._on(self.reward.game, num_games, seed, self.others)
+        seats = self._seats(self.reward.game)
+        streams = num_games * sum(seats) // len(seats)
+        return BoardsVecEnv(boards, streams, seed, self._part, lambda one: sum(self._seats(one)))
+
+    def games_for(self, streams: int, board: Game) -> int:
+        seats = self._seats(board)
+        return max(streams * len(seats) // sum(seats), len(seats))
+
+    def _seats(self, board: Game) -> Sequence[int]:
+        """How many streams a game has, or several games in turn."""
+        return (
+            (board.num_players,) if self.others is None and board.simultaneous else self.own_seats
+        )
+
+    def _part(self, board: Game, streams: int) -> Any:
+        others = self.others and [on_board(other, board) for other in self.others]
+        return self._on(board, self.games_for(streams, board), 0, others)
+
+    def _on(
+        self, board: Game, num_games: int, seed: int | None, others: Sequence[Entrant] | None
+    ) -> Any:
+        seating: dict[str, Any] = {"own_seats": self.own_seats, "draw": self.draw}
+        reward = self.reward._replace(game=board)
+        env = fitting_env(
+            board, num_games, others, seed, reward, all_seats=self.all_seats, **seating
+        )
+        if self.options:
+            env.set_env_options(*self.options)
+        return EncodedVecEnv(env, encoder_for(board, self.encoder)) if self.encoder else env

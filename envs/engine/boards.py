@@ -1,0 +1,176 @@
+"""Many boards of one game: those that training draws from, and those that tasks hold out."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...common import limits
+from ...common.errors import InputError, brief, suggest
+from ...common.files import check_format
+from ...common.reading import read_json
+from ..traits.registration import Task
+from . import registry
+from .game import Game
+from .randomness import derive_seed, seed_key
+
+FORMAT, VERSION = "spellrace-held-out-boards", 1
+
+BoardLike = registry.GameLike | Mapping[str, Any]
+BoardsLike = str | Iterable[BoardLike]
+
+_SAMPLE, _MOST_TRIES = 48, 500
+
+
+class HeldOut(NamedTuple):
+    split: str  # "validation" or "test"
+    board: Game
+    anchors: Mapping[str, Any]  # whatever else its task stores
+
+
+class Boards:
+    """A list of boards, or a generator's. Settings that the game was given are never varied."""
+
+    def __init__(self, game: Game, given: BoardsLike) -> None:
+        self.game, self.generator, self.listed = game, "", list[Game]()
+        entries = [given] if isinstance(given, str | Path | Game | Mapping) else given
+        if not isinstance(entries, Iterable):
+            raise InputError(f"boards must be a list or a generator's name, not {brief(given)}")
+        entries = list(itertools.islice(entries, limits.BOARDS.most + 1))
+        limits.BOARDS.check("the number of boards", len(entries))
+        if len(entries) == 1 and _is_a_word(entries[0]):
+            self.generator = _checked_generator(game, str(entries[0]))
+        else:
+            self.listed = [_listed_board(game, entry, at) for at, entry in enumerate(entries, 1)]
+
+    def plain(self) -> str | list[dict[str, Any]]:
+        """As a run stores them, so that it needs no board's file again."""
+        usual, following = self.game.settings.plain(), self.game.settings.following
+        return self.generator or [
+            {name: one for name, one in plain.items() if one != usual[name] or name in following}
+            for plain in (board.settings.plain() for board in self.listed)
+        ]
+
+    @functools.cached_property
+    def sample(self) -> list[Game]:
+        """All that are listed, or enough of a generator's to show how they differ."""
+        if self.listed:
+            return self.listed
+        rng = np.random.default_rng(derive_seed(self.generator, "sample"))
+        drawn = [self.draw(rng) for _ in range(_SAMPLE)]
+        if all(board == drawn[0] for board in drawn):
+            raise InputError(
+                f"{self.game.label} fixes every setting that {self.generator!r} would vary"
+            )
+        return drawn
+
+    def draw(self, rng: np.random.Generator) -> Game:
+        if self.listed:
+            return self.listed[rng.integers(len(self.listed))]
+        game, cause = self.game, "none was fit to play"
+        generate = game.registration.imported(game.registration.generators[self.generator])
+        for _ in range(_MOST_TRIES):
+            try:
+                settings = generate(game, rng)
+                board = None if settings is None else registry.load(game, **settings | game.given)
+            except InputError as error:
+                board, cause = None, str(error)
+            if board is not None and not held_out_as(board):
+                return board
+        raise InputError(
+            f"{self.generator!r} found no board for {game.in_words()} in {_MOST_TRIES} tries: "
+            f"{cause}"
+        )
+
+
+def draw_boards(
+    game: registry.GameLike,
+    generator: str,
+    count: int = 1,
+    seed: int | None = 0,
+    **settings: Any,
+) -> list[Game]:
+    """Boards from one of a game's generators, as `train(boards=...)` draws them.
+
+    A board that a benchmark task holds out is never among them.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`. The settings that it gives stay fixed.
+        generator: Its name. That of the built-in games is `"varied"`.
+        count: How many to draw.
+        seed: Fixes the boards. With None they are drawn afresh.
+        **settings: More settings to keep fixed.
+
+    Raises:
+        InputError: If the game has no such generator, or no board fits the fixed settings.
+
+    Examples:
+        >>> [board.num_players for board in envs.draw_boards("alfea", "varied", 3, players=5)]
+        [5, 5, 5]
+    """
+    game = registry.load(game, **settings)
+    boards = Boards(game, _checked_generator(game, generator))
+    rng = np.random.default_rng(derive_seed(seed_key(seed), "boards"))
+    return [boards.draw(rng) for _ in range(limits.BOARDS.check("count", count))]
+
+
+def held_out_boards(game: Game, task: Task) -> dict[str, HeldOut]:
+    """Those of one of the game's tasks, by name."""
+    played_on = game.registration.versioned(task.preset or game.name)
+    return _read_held_out(task.company, played_on)
+
+
+def held_out_as(board: Game) -> frozenset[str]:
+    """`TASK/NAME` for each task that holds this board out."""
+    ours = _as_played(board)
+    return frozenset(
+        f"{task_name}/{name}"
+        for task_name, task in board.registration.tasks.items()
+        if task.is_on_boards
+        for name, one in held_out_boards(board, task).items()
+        if one.board.num_players == board.num_players and _as_played(one.board) == ours
+    )
+
+
+def _as_played(board: Game) -> dict[str, Any]:
+    return board.settings.plain() | dict.fromkeys(board.settings.unseen)
+
+
+@functools.cache
+def _read_held_out(where: str, game: str) -> dict[str, HeldOut]:
+    package, _, name = where.partition(":")
+    stored = read_json(file := Path(str(resources.files(package)), name))
+    check_format(stored, FORMAT, VERSION, file)
+    return {
+        name: HeldOut(one["split"], registry.named(game, one["settings"], name), one)
+        for name, one in stored["boards"].items()
+    }
+
+
+def _is_a_word(entry: BoardLike) -> bool:
+    """One that names no preset and no file, and so may name a generator."""
+    return isinstance(entry, str) and entry.isidentifier() and registry.find(entry) is None
+
+
+def _checked_generator(game: Game, name: str) -> str:
+    generators = game.registration.generators
+    if not generators:
+        raise InputError(f"{game.name} registers no `generators` of boards, so list the boards")
+    if not isinstance(name, str) or name not in generators:
+        raise InputError(f"unknown generator of boards {brief(name)}; {suggest(name, generators)}")
+    return name
+
+
+def _listed_board(game: Game, entry: BoardLike, number: int) -> Game:
+    try:
+        if isinstance(entry, Mapping):
+            return registry.load(game, **{str(name): value for name, value in entry.items()})
+        if (board := registry.load(entry)).identity()["game"] != game.identity()["game"]:
+            raise InputError(f"it is one of {board.name}, not of {game.name}")
+    except InputError as error:
+        raise InputError(f"board {number} of `boards`: {error}") from None
+    return board
