@@ -75,15 +75,17 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
         return load_weights(file, game, sample, strict)
     except InputError as error:
         cause = str(error).removeprefix(f"{file}: ")
+        where = "for two players" if name == GENERALIST else "at its default settings"
         raise InputError(
-            f"{name!r} plays {file.name.removesuffix(ending)} at its default settings; {cause}. "
+            f"{name!r} plays {file.name.removesuffix(ending)} {where}; {cause}. "
             "`spellrace train` makes an agent for any others"
         ) from None
 
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
+GENERALIST = "generalist"
 # Early releases took these for run folders, so a run of such a name still comes first.
-NEWER_NAMES = ("champion-v2", "expert", "eccentric")
+NEWER_NAMES = ("champion-v2", "expert", "eccentric", GENERALIST, "teammate-v2", "response-v2")
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(
@@ -101,6 +103,11 @@ _FOR_ANY_GAME = {
         functools.partial(_shipped, "champion-v2"),
         "alfea and spellbook, default settings",
         "the strongest shipped network, trained by looking ahead; sample=false",
+    ),
+    GENERALIST: BuiltIn(
+        functools.partial(_shipped, GENERALIST),
+        "alfea and two-player spellbook, any board",
+        "a network trained on many boards; sample=false",
     ),
 }
 

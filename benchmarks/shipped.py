@@ -1,23 +1,21 @@
-"""Train Alfea's shipped networks again: the strangers, the responses to them, and `teammate`.
+"""Train Alfea's shipped networks again: the strangers, version 1's responses, the teammates.
 
 The strangers and their anchors are frozen in `alfea_strangers-v1`, so this writes to a folder of
 its own. `--install` then copies the results into the package, for a new version of the task.
 """
 
 import argparse
-import contextlib
 import itertools
-import json
 import shutil
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+import recipes
 from spellrace import agents, envs
 from spellrace.agents.alfea import strangers
+from spellrace.agents.alfea.strangers import v2
 from spellrace.agents.specs import Entrant
-from spellrace.common.workers.jobs import usable_cores
+from spellrace.common.workers.jobs import run_jobs
 from spellrace.evaluation.benchmarking.among import wins_among
 
 ANCHOR_GAMES, ANCHOR_SEED, CROSS_GAMES = 48_000, 20_000, 6_000
@@ -45,6 +43,19 @@ TEAMMATE = (
 CELLS = list(itertools.product(strangers.STRANGERS, (1, 2)))
 # What `teammate` practises with, beside the bots. None of these is a stranger.
 PRACTICE = ("", "", "green=0.05", "violet=-0.07", "yellow=0.04,blue=-0.04", "orange=-0.05,red=0.03")
+YOUNG_PRACTICE = ("practice@300000:sample=true", "practice@900000")
+AMONG_PARTNERS = (
+    "--algorithm lookahead --draw game -o own_seats=[1,2] -o streams=4096 -o batch_size=4096 "
+    "-o checkpoint_steps=8000000 -o evaluation_games=100"
+)
+APPRENTICESHIP = (
+    "--steps 16000000 -o encoder=alfea-partners-v1 -o hidden=[160,160] -o critic=[96,96] "
+    "-o learning_rate=0.002"
+)
+TEAMMATE_V2 = (
+    "--steps 32000000 -o start_from=apprenticeship@last --memory 48 -o rollout=12 "
+    "-o learning_rate=0.001"
+)
 
 
 def response_options(name: str, seats: int) -> str:
@@ -53,30 +64,28 @@ def response_options(name: str, seats: int) -> str:
     return f"{co_players} -o start_from={start} {STARTS[start]} {FINE_TUNING}"
 
 
-def train(folder: Path, options: str, target: Path | None) -> None:
-    command = [sys.executable, "-m", "spellrace", "train", "alfea", "--out", folder, "--resume"]
-    subprocess.run([*command, *options.split()], check=True)
+def train(job: tuple[str, str, Path | None]) -> None:
+    run, options, target = job
+    recipes.train("alfea", run, options)
     if target:
-        shutil.copy(folder / "last.safetensors", target)
+        shutil.copy(Path(run, "last.safetensors"), target)
 
 
-def train_all(jobs: list[tuple[Path, str, Path]], arguments: argparse.Namespace) -> None:
-    with ThreadPoolExecutor(arguments.workers) as pool:
-        list(pool.map(lambda job: train(*job[:2], arguments.install and job[2]), jobs))
+def train_all(jobs: list[tuple[str, str, Any]], arguments: argparse.Namespace) -> None:
+    jobs = [(run, options, target if arguments.install else None) for run, options, target in jobs]
+    list(run_jobs(train, jobs, arguments.workers))
 
 
 def networks(arguments: argparse.Namespace) -> None:
     trained = {name: one.training for name, one in strangers.STRANGERS.items() if one.training}
-    jobs = [
-        (arguments.out / n, options, strangers.network_file(n)) for n, options in trained.items()
-    ]
+    jobs = [(n, options, strangers.network_file(n)) for n, options in trained.items()]
     train_all(jobs, arguments)
 
 
 def responses(arguments: argparse.Namespace) -> None:
     jobs = [
         (
-            arguments.out / f"{name}-{seats}",
+            f"{name}-{seats}",
             response_options(name, seats),
             strangers.response_file(name, seats),
         )
@@ -89,7 +98,7 @@ def practice(arguments: argparse.Namespace) -> None:
     options = "--steps 3000000 -o hidden=[64,64] -o evaluation_games=512"
     jobs = [
         (
-            arguments.out / f"practice/seed-{seed}",
+            f"practice/seed-{seed}",
             f"{options} --seed {seed} -o likes={{{likes}}}",
             None,
         )
@@ -98,15 +107,38 @@ def practice(arguments: argparse.Namespace) -> None:
     train_all(jobs, arguments)
 
 
-def teammate(arguments: argparse.Namespace) -> None:
-    """After `practice`. Its paths are relative, so that the weights name no machine's folders."""
+def usual_partners() -> list[str]:
+    """After `practice`."""
     networks = [f"practice/seed-{seed}@last" for seed in range(1, len(PRACTICE) + 1)]
-    partners = ["random", "greedy", "polite", "counter", *["champion"] * 3, *networks * 2]
-    partners += ["practice@300000:sample=true", "practice@900000"]
+    return ["random", "greedy", "polite", "counter", *["champion"] * 3, *networks]
+
+
+def among(partners: list[str]) -> str:
+    return " ".join(f"--partners {partner}" for partner in partners)
+
+
+def teammate(arguments: argparse.Namespace) -> None:
+    partners = [*usual_partners(), *usual_partners()[-len(PRACTICE) :], *YOUNG_PRACTICE]
     partners += [f"quirky:seed={seed}" for seed in range(20)]
-    options = " ".join([TEAMMATE, *(f"--partners {partner}" for partner in partners)])
-    with contextlib.chdir(arguments.out):
-        train(Path("teammate"), options, arguments.install and strangers.TEAMMATE)
+    train_all([("teammate", f"{TEAMMATE} {among(partners)}", strangers.TEAMMATE)], arguments)
+
+
+def varied_partners(first: int) -> list[str]:
+    """Each stage meets other eccentrics, so that it cannot learn them by heart."""
+    eccentrics = [f"eccentric:seed={first + 8 * group},kinds=8" for group in range(16)]
+    quirky = [f"quirky:seed={first + seed}" for seed in range(4)]
+    return [*usual_partners(), *YOUNG_PRACTICE, *quirky, *eccentrics]
+
+
+def apprenticeship(arguments: argparse.Namespace) -> None:
+    """What `teammate-v2` and the responses of version 2 start from. It has no memory."""
+    options = f"{AMONG_PARTNERS} {APPRENTICESHIP} {among(varied_partners(0))}"
+    recipes.train("alfea", "apprenticeship", options)
+
+
+def teammate_v2(arguments: argparse.Namespace) -> None:
+    options = f"{AMONG_PARTNERS} {TEAMMATE_V2} {among(varied_partners(1000))}"
+    train_all([("teammate-v2", options, v2.TEAMMATE)], arguments)
 
 
 def team_wins(agent: str, name: str, seats: int, games: int) -> float:
@@ -132,23 +164,11 @@ def anchors(arguments: argparse.Namespace) -> None:
         }
     header = {"format": "spellrace-anchors", "version": 1, "games": ANCHOR_GAMES}
     header |= {"other_games": CROSS_GAMES, "seed": ANCHOR_SEED}
-    file = strangers.ANCHORS if arguments.install else arguments.out / "anchors.json"
-    file.write_text(json.dumps(header | {"strangers": found}, indent=1) + "\n")
-
-
-def main() -> None:
-    every = networks, practice, teammate, responses, anchors
-    stages = {stage.__name__: stage for stage in every}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stages", nargs="+", choices=stages)
-    parser.add_argument("--out", type=Path, default=Path("runs/shipped"))
-    parser.add_argument("--workers", type=int, default=usable_cores())
-    parser.add_argument("--install", action="store_true")
-    arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    for stage in arguments.stages:
-        stages[stage](arguments)
+    file = strangers.ANCHORS if arguments.install else Path("anchors.json")
+    recipes.write_json(file, header | {"strangers": found})
 
 
 if __name__ == "__main__":
-    main()
+    recipes.main(
+        __doc__, networks, practice, teammate, responses, anchors, apprenticeship, teammate_v2
+    )

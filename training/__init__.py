@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from ..agents.networks.base import chosen_encoder
 from ..agents.rewards import Reward
 from ..agents.specs import AgentsLike, entrants
 from ..common.errors import InputError, require_extra
@@ -15,7 +16,7 @@ from .minibatch import Minibatch
 from .models.importing import import_sb3
 from .models.sharing import export
 from .responses.learned import LearnedResponse, learn_best_response
-from .runs.settings import TrainSettings, portable_encoder
+from .runs.settings import TrainSettings
 from .runs.starting import Run, require_training, train, train_seeds
 from .runs.writer import RunWriter
 
@@ -86,9 +87,7 @@ def vec_env(
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
     co_players = None if others is None and game.simultaneous else entrants(others or "random")
     given = {"draw": draw, "own_seats": own_seats, "others": "random"}
-    if encoder is None:
-        encoder = (boards is not None and portable_encoder(game)) or False
-    chosen = TrainSettings.checked(given | {"encoder": encoder})
+    chosen = TrainSettings.checked(given | {"encoder": chosen_encoder(game, encoder, boards)})
     if co_players is None and chosen.own_seats != (1,):
         raise InputError("own_seats needs `others` for the rest of the seats")
     maker = EnvMaker(
@@ -111,6 +110,7 @@ def torch_agent(
     memory_size: int | None = None,
     state_argument: str | Literal[False] | None = None,
     mask_argument: str | Literal[False] | None = None,
+    encoder: bool | str = False,
     **settings: Any,
 ) -> Any:
     """Make an agent of a torch module, for matches, tournaments, `exploit` and the benchmark.
@@ -132,6 +132,7 @@ def torch_agent(
             default it is one that has no default, or a name such as `state`, `memory` or `hx`.
         mask_argument: The argument that takes the (n, actions) masks, or False if none does. By
             default it is one with `mask` in its name.
+        encoder: True or a name, if it reads that encoder's features and gives its outputs.
         **settings: Game settings to change.
 
     Raises:
@@ -148,7 +149,7 @@ def torch_agent(
     from .models.torch_agents import as_agent
 
     game = registry.load(game, **settings)
-    return as_agent(module, game, sample, memory_size, mask_argument, state_argument)
+    return as_agent(module, game, sample, memory_size, mask_argument, state_argument, encoder)
 
 
 __all__ = [

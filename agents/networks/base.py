@@ -52,6 +52,13 @@ def encoder_for(game: Game, encoded: bool | str) -> Encoder:
     return game.encoder if encoded is True else game.encoders[encoded]
 
 
+def chosen_encoder(game: Game, given: bool | str | None, boards: object) -> bool | str:
+    """With none given, the game's first portable one if there are `boards`."""
+    if given is not None or boards is None:
+        return given or False
+    return next((name for name, encoder in game.encoders.items() if encoder.portable), False)
+
+
 class BaseNetwork(ABC):
     """A subclass gives `_actor` and `_critic`, and is either `FeedForward` or `Recurrent` too."""
 
@@ -101,13 +108,7 @@ class BaseNetwork(ABC):
 
     def for_board(self, board: Game) -> Self:
         """The same weights on other settings of its game. Raises if their sizes do not fit."""
-        encoder = encoder_for(board, self.encoder.name)
-        if (encoder.size, encoder.num_actions) != (self.encoder.size, self.encoder.num_actions):
-            raise InputError(
-                f"a network for {self.game.in_words()} cannot play {board.in_words()}: it has "
-                f"{self.encoder.size} inputs and {self.encoder.num_actions} outputs, not "
-                f"{encoder.size} and {encoder.num_actions}. One that is trained with `boards` can"
-            )
+        encoder = self.encoder.for_board(board)
         if not encoder.name:  # nothing in it goes by the settings
             return self
         moved = copy.copy(self)

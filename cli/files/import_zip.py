@@ -30,6 +30,12 @@ def import_command(
             help="The `mean` and `variance` that its observations were normalised by.",
         ),
     ] = None,
+    boards: Annotated[
+        list[str] | None, typer.Option(metavar="varied|FILE", help="Those of its `vec_env`.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="That of its `vec_env`.")
+    ] = None,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -39,6 +45,7 @@ def import_command(
 
     target = out or archive.parent / f"{archive.stem}.safetensors"
     given: dict[str, Any] = {} if normalisation is None else read_statistics(normalisation)
+    given |= {"boards": boards, "encoder": encoder}
     with quiet_output(as_json):
         name = game or importing.only_fitting_game(archive, options.assignments(changes, "--set"))
         loaded = options.load_game(name, changes)

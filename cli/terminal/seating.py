@@ -17,6 +17,7 @@ from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import Cast
 from ...envs.engine.game import Game
+from ...evaluation.strongest import strongest_on
 from . import asking
 from .output import say
 from .screen import Screen
@@ -34,7 +35,9 @@ def seats_named(game: Game, words: Sequence[str]) -> list[Seat]:
             f"{game.label} has {game.num_players} seats, but {len(seated)} are named: "
             f"add --set players={len(seated)}"
         )
-    filler = ["random", *game.registration.yardsticks][-1]
+    if len(seated) == game.num_players:
+        return seated
+    filler = strongest_on([game])
     return seated + [Seat(filler, filler)] * (game.num_players - len(seated))
 
 

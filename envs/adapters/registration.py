@@ -99,7 +99,7 @@ def register(
         5
     """
     presets, bots = dict(presets or {}), dict(bots or {})
-    for one in (name, *presets, *bots, *(generators or ())):
+    for one in (name, *presets, *(generators or ()), *map(_unversioned, bots)):
         if not (isinstance(one, str) and _NAME.fullmatch(one)):
             raise InputError(f"{brief(one)} is no name: use lower-case words joined by underscores")
     if not (isinstance(game, str) or (isinstance(game, type) and issubclass(game, Game))):
@@ -145,6 +145,11 @@ def register(
         generators=dict(generators or {}),
     )
     registry.add(registration)
+
+
+def _unversioned(bot: Any) -> Any:
+    """A bot's name may end in a version, as `teammate-v2` does."""
+    return re.sub(r"-v\d+$", "", bot) if isinstance(bot, str) else bot
 
 
 def _check_task(game: str, name: str, task: Task) -> None:

@@ -73,6 +73,13 @@ register(
             f"{_AGENTS}.strangers",
             summary="Alone and as a pair, among held-out partners",
         ),
+        "alfea_boards-v1": Task(
+            "team_on_boards",
+            4_000_000,
+            8_192,
+            f"{_HERE}:boards.json",
+            summary="A team of copies, on held-out boards",
+        ),
     },
 )
 

@@ -70,6 +70,17 @@ class Encoder:
         """
         return observations, None
 
+    def for_board(self, board: Any) -> "Encoder":
+        """Its like for other settings of its game, or an `InputError` if that has other sizes."""
+        other: Encoder = board.encoders[self.name] if self.name else Encoder(board)
+        if (other.size, other.num_actions) != (self.size, self.num_actions):
+            raise InputError(
+                f"a network for {self.game.in_words()} cannot play {board.in_words()}: it has "
+                f"{self.size} inputs and {self.num_actions} outputs, not {other.size} and "
+                f"{other.num_actions}. One that reads the features of a portable encoder may"
+            )
+        return other
+
     def checked(self, observations: Array) -> Array:
         """The observations as kernels take them, or an `InputError` if they are misshapen."""
         seen = np.require(observations, np.float32, ("C", "A", "W"))

@@ -71,6 +71,14 @@ register(
             ("greedy", "tactician", "champion"),
             summary="Wins against greedy, tactician and champion",
         ),
+        "spellbook_boards-v1": Task(
+            "grade_on_boards",
+            4_000_000,
+            4_096,
+            f"{_HERE}:boards.json",
+            preset="spellbook_open",
+            summary="Against the exact solutions of held-out boards",
+        ),
     },
     **_BOTH,
 )

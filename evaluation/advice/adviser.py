@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...agents.built_in import BUILT_IN, CHAMPIONS
+from ...agents.built_in import BUILT_IN, CHAMPIONS, GENERALIST
 from ...agents.player import Player
 from ...agents.solving import Optimal, Solution, quick_solution, secrets_solver_of
-from ...agents.specs import load
+from ...agents.specs import Entrant, load
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import Step
@@ -19,6 +19,7 @@ from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
 from ..results import payoff_of
 from ..statistics import Estimate, Moments, change_within
+from ..strongest import strongest_on
 
 # Games played on after each choice: fewer where they are long, so that nobody waits.
 _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
@@ -57,7 +58,7 @@ class Adviser:
 
     def candidates(self, state: State, seat: int) -> list[int]:
         """Which actions may be the best. A bot's own choice need not be."""
-        trusted = self.exact or self.name in (*CHAMPIONS, "expert")
+        trusted = self.exact or self.name in (*CHAMPIONS, GENERALIST, "expert")
         return [self.choice(state, seat)] if trusted else state.legal_actions(seat)
 
     def choice(self, state: State, seat: int) -> int:
@@ -99,4 +100,5 @@ def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
             return name, BUILT_IN[name].make(game)
-    return game.registration.strongest_bot, load(game.registration.strongest_bot, game)
+    name = strongest_on([game])
+    return name, load(Entrant(name, name), game)

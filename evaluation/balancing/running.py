@@ -21,6 +21,7 @@ from ...envs.traits.registration import Piece
 from ..reports import balance_page, balance_tables
 from ..reports.balance_page import FOLDER
 from ..statistics import Estimate
+from ..strongest import strongest_on
 from ..workforce import Workforce
 from .figures import board_figures, worth_figures
 from .measuring import Deals, Trial, measure
@@ -90,7 +91,8 @@ def balance(
     Args:
         game: A name, a preset, a board file or a `Game`.
         agent: Who plays in every seat. By default `optimal` if every board is solved in a moment,
-            and else the game's strongest bot. With `optimal`, worths come from the solution.
+            else `generalist` if it beats the bots, and else the strongest bot. With `optimal`,
+            worths come from the solution.
         games: How many to play for each figure. All boards get the same deals.
         seed: The same seed gives the same result.
         vary: One or two settings, each with its values, or with text such as `"17..20"`.
@@ -156,11 +158,12 @@ def _rows(
     return rows
 
 
-def _usual_agent(boards: list[Board]) -> str:
+def _usual_agent(boards: list[Board]) -> Entrant:
     """One for all boards, as another agent would move the figures more than most settings do."""
     games = [board.game for board in boards]
     solved = all(map(is_small, games)) and all(map(quick_solution, games))
-    return "optimal" if solved else games[0].registration.strongest_bot
+    name = "optimal" if solved else strongest_on(games)
+    return Entrant(name, name)
 
 
 def _trials(
@@ -169,7 +172,7 @@ def _trials(
     """The whole board's, and one without each piece; None if the rules allow no such board."""
     game = board.game
     try:
-        # A network plays on without a piece, as it was trained. A bot is made anew, and so knows.
+        # A network is carried to the boards without a piece. A bot is made anew for each.
         agent, strong = (with_weights(one, game) for one in players)
     except InputError as error:
         where = f"the board with {in_words(board.labels)}: " * bool(board.labels)

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ...agents.networks.weights import weights_digest
-from ...agents.specs import Entrant, load, on_board
-from ...envs.engine.boards import held_out_boards
+from ...agents.specs import Carried, Entrant, load, on_board
 from ..provenance import Provenance, class_mark
 from ..statistics import Reading
 from . import over_seeds
@@ -208,21 +207,16 @@ class OnBoards(Measure):
     graded: ClassVar[bool]
     held_out_words = "it has learned on held-out boards"
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        every = held_out_boards(setup.game, setup.task)
-        self._boards = {name: one for name, one in every.items() if one.split == setup.split}
-
     def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [
             OnBoard(one.board, self.graded, games, self.setup.seed(name))
-            for name, one in self._boards.items()
+            for name, one in self.setup.boards.items()
         ]
 
     def scored(self, readings: Sequence[Reading]) -> Scored:
         parts = {
             name: self._figures(one.anchors, reading)
-            for (name, one), reading in zip(self._boards.items(), readings, strict=True)
+            for (name, one), reading in zip(self.setup.boards.items(), readings, strict=True)
         }
         means = {
             figure: over_seeds.average([part[figure] for part in parts.values()])
@@ -231,9 +225,9 @@ class OnBoards(Measure):
         return Scored(means.pop("score"), means, parts)
 
     def check(self, agent: TrainedAgent) -> None:
-        for one in self._boards.values():
-            if weights_digest(getattr(agent.source, "agent", agent.source)):
-                on_board(Entrant(*agent), one.board)
+        is_loaded = isinstance(agent.source, Carried) or not isinstance(agent.source, str)
+        for one in self.setup.boards.values() if is_loaded else ():
+            on_board(Entrant(*agent), one.board)
 
     def held_out(self, provenance: Provenance) -> list[str]:
         start = f"{self.setup.name}/"

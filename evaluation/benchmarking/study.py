@@ -100,7 +100,7 @@ def benchmark(
             so is a list of agents under one label.
         out: A folder for the tables, and a report with learning curves. Whatever it already holds
             of the same agents is not measured again.
-        validation: Whether to use the strangers or boards that are for tuning, in place of the test set.
+        validation: Whether to use the strangers or boards that are for tuning, not the test set.
         bounds: In `spellbook-v1`, whether to add both bounds on each agent's best response. That
             takes a few minutes for each.
         games: How many to play with each kind of co-player, if not the task's own number.

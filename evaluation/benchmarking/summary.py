@@ -79,7 +79,7 @@ def summarise(
         "task": setup.name,
         **setup.game.identity(),
         "score_is": measure.return_words if setup.payoff.by_return else measure.score_words,
-        "on_boards": setup.task.is_on_boards,
+        "boards": {name: one.board.settings.plain() for name, one in setup.boards.items()},
         "curve_is": measure.curve_words,
         "games": setup.games,
         "budget": setup.task.steps,

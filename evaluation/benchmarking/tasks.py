@@ -8,6 +8,7 @@ from ...agents.specs import load
 from ...common import limits
 from ...common.errors import InputError, brief, suggest
 from ...envs.engine import registry
+from ...envs.engine.boards import HeldOut, held_out_boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...envs.traits.registration import Task
@@ -27,6 +28,12 @@ class Setup:
     bounds: bool
     payoff: Payoff
     opponents: list[str]  # the task's own, less any that cannot play these settings
+
+    @property
+    def boards(self) -> dict[str, HeldOut]:
+        """Those that it is played on, if it holds any out."""
+        every = held_out_boards(self.game, self.task) if self.task.is_on_boards else {}
+        return {name: one for name, one in every.items() if one.split == self.split}
 
     def seed(self, *purpose: object) -> int:
         return derive_seed(self.name, *purpose)

@@ -16,7 +16,7 @@ def write_report(path: PathLike, summary: Summary) -> None:
     write_page(
         path,
         "benchmark.html",
-        summary=summary,
+        summary={"boards": {}} | summary,
         methods=methods_table(summary),
         whiskers=whiskers([row["score"] for row in rows]),
         cautions=cautions(summary),

@@ -38,7 +38,7 @@ def co_players_table(summary: Summary) -> TextTable | None:
     if not rows[0]["by_company"]:
         return None
     digits = _digits(summary) - 1
-    where = "on each board" if summary.get("on_boards") else "with each kind of co-player"
+    where = "on each board" if summary.get("boards") else "with each kind of co-player"
     return TextTable(
         f"The score {where}",
         ["", *map(_name, rows)],
@@ -85,7 +85,7 @@ def cautions(summary: Summary) -> list[str]:
     if not all(row.get("steps_known", True) for row in rows):
         said.append("Unknown steps cannot be held to the budget, so give no standard score.")
     if any(row.get("held_out") for row in rows):
-        what = "boards" if summary.get("on_boards") else "partners"
+        what = "boards" if summary.get("boards") else "partners"
         said.append(
             f"A dagger ({_DAGGER}) marks held-out {what} in training, so no standard score."
         )

@@ -16,13 +16,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...agents.networks.base import chosen_encoder
 from ...agents.networks.mlp import Layer, Network
 from ...agents.networks.weights import save_weights
 from ...common import limits
 from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, user_path
 from ...envs.engine import registry
+from ...envs.engine.boards import Boards, BoardsLike
 from ...envs.engine.game import Game
+from ...evaluation.provenance import Provenance
 from . import normalisation
 
 _ACTIVATIONS = {
@@ -66,6 +69,8 @@ def import_sb3(
     variance: ArrayLike | None = None,
     clip: float = normalisation.CLIP,
     epsilon: float = normalisation.EPSILON,
+    boards: BoardsLike | None = None,
+    encoder: bool | str | None = None,
     **settings: Any,
 ) -> Network:
     """Turn a Stable-Baselines3 zip into a weights file. Nothing in the zip is unpickled.
@@ -80,6 +85,8 @@ def import_sb3(
         variance: Its `obs_rms.var`.
         clip: Its `clip_obs`.
         epsilon: Its `epsilon`.
+        boards: As its `vec_env` was given them.
+        encoder: Likewise.
         **settings: Game settings to change.
 
     Raises:
@@ -95,7 +102,9 @@ def import_sb3(
     policy = _read_policy(archive)
     if out.exists() and (not overwrite or out.samefile(archive)):
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
-    network = _network(policy, game, archive)
+    network = _network(policy, game, archive, chosen_encoder(game, encoder, boards))
+    if network.encoder.name and (mean is not None or variance is not None):
+        raise InputError("mean and variance are for observations, not for an encoder's features")
     if mean is not None and variance is not None:
         scaling = normalisation.normaliser(game, network.reads_mask, mean, variance, clip, epsilon)
         if policy.keys[:1] == ["observation"] and np.shape(mean) != (game.observation_size,):
@@ -104,7 +113,9 @@ def import_sb3(
         network = Network(game, network.layers, network.activation, **options)
     elif mean is not None or variance is not None:
         raise InputError("give both mean and variance, or neither")
-    elif sign := normalisation.sign_of_changed_observations(policy.data, game):
+    elif not network.encoder.name and (
+        sign := normalisation.sign_of_changed_observations(policy.data, game)
+    ):
         warnings.warn(
             f"{archive}: {sign}. A policy that learned from normalised or otherwise changed "
             "observations plays badly on plain ones: give their `mean` and `variance` to "
@@ -112,7 +123,13 @@ def import_sb3(
             stacklevel=2,
         )
     steps = policy.data.get("num_timesteps")
-    origin = {"imported_from": archive.name, "steps": steps if isinstance(steps, int) else None}
+    origin: dict[str, Any] = {"imported_from": archive.name}
+    origin["steps"] = steps if isinstance(steps, int) else None
+    if boards is not None:
+        boards = Boards(game, boards).plain()
+        origin["training"] = {"boards": boards}
+    if (before := Provenance().on(game, boards or ())).met:
+        origin["before"] = before.to_dict()
     save_weights(out, network, origin)
     return network
 
@@ -147,7 +164,7 @@ def _read_policy(archive: Path) -> _Policy:
         raise InputError(f"{archive}: {error}") from None
 
 
-def _network(policy: _Policy, game: Game, source: PathLike) -> Network:
+def _network(policy: _Policy, game: Game, source: PathLike, encoded: bool | str = False) -> Network:
     layers, activation, keys, _ = policy
     if keys == ["observation", "action_mask"]:
         first = layers[0]
@@ -158,7 +175,8 @@ def _network(policy: _Policy, game: Game, source: PathLike) -> Network:
     # Gymnasium's FlattenObservation makes a Box with the mask before the observation, too.
     flattened = not keys and len(layers[0].weight) == game.num_actions + game.observation_size
     try:
-        return Network(game, layers, activation, reads_mask=flattened or len(keys) == 2)
+        reads_mask = not encoded and (flattened or len(keys) == 2)
+        return Network(game, layers, activation, reads_mask=reads_mask, encoded=encoded)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 

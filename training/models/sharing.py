@@ -12,7 +12,6 @@ from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...envs.traits.encoding import Encoder
 from ...evaluation.provenance import is_named_by_step, provenance_of, steps_of_run
 
 _SUFFIXES = (".onnx", ".safetensors")
@@ -56,7 +55,7 @@ def export(
     loaded = load(named, game)
     if len(members := members_of(loaded)) > 1:
         raise InputError(f"{named.label} is {len(members)} agents: export one, as in RUN/seed-0")
-    network = NetworkMaker(game, skips_forced=False)(loaded)
+    network = NetworkMaker(skips_forced=False)(loaded)
     # The file may travel without its run, so it says itself all that lies behind it.
     origin = stated_origin(loaded) | {"behind": provenance_of(game, named.source, loaded).to_dict()}
     if path := file_behind(named.source):
@@ -70,8 +69,8 @@ def export(
 class NetworkMaker:
     """Turns agents into networks that a file can hold. A torch module is traced only once."""
 
-    def __init__(self, game: Game, skips_forced: bool) -> None:
-        self._unchanged, self._skips_forced = Encoder(game), skips_forced
+    def __init__(self, skips_forced: bool) -> None:
+        self._skips_forced = skips_forced
         self._module: Any = None
 
     def __call__(self, agent: Any) -> BaseNetwork:
@@ -87,9 +86,7 @@ class NetworkMaker:
 
         if agent.module is not self._module:
             size, self._module = getattr(agent, "memory_size", 0), agent.module
-            self._tracer = Tracer(
-                self._unchanged, agent.module, agent.play, size, self._skips_forced
-            )
+            self._tracer = Tracer(agent.encoder, agent.module, agent.play, size, self._skips_forced)
         return self._tracer.network()
 
 

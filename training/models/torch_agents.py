@@ -1,9 +1,10 @@
 """Any torch module as an agent."""
 
+import copy
 import math
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,11 +12,13 @@ from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from ...agents.interface import Policy, checked_rows
+from ...agents.networks.base import encoder_for
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.adapters.spaces import observation_box
 from ...envs.engine.game import Game
+from ...envs.traits.encoding import Encoder
 from .torch_calls import (
     GIVES_PROBABILITIES,
     MIXES_ROWS,
@@ -35,13 +38,14 @@ def as_agent(
     memory_size: int | None,
     mask_argument: Argument = None,
     state_argument: Argument = None,
+    encoded: bool | str = False,
 ) -> Any:
     if isinstance(module, torch.export.ExportedProgram):
         module = module.module()
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"torch_agent takes a torch.nn.Module, not a {type(module).__name__}")
-    forward = Forward(module, mask_argument, state_argument)
-    caller, stateless = _Caller(module, forward, game, bool(sample)), state_argument is False
+    forward, encoder = Forward(module, mask_argument, state_argument), encoder_for(game, encoded)
+    caller, stateless = _Caller(module, forward, encoder, bool(sample)), state_argument is False
     if stateless and memory_size is not None:
         raise InputError("memory_size is the width of a state, but state_argument is False")
     if memory_size is None and not stateless:
@@ -58,7 +62,7 @@ def as_agent(
         raise
     except Exception as error:
         raise InputError(
-            f"{caller.name} raised {error!r} on observations of shape (n, {game.observation_size})"
+            f"{caller.name} raised {error!r} on observations of shape (n, {encoder.size})"
             + f". If `{forward.state}` is a state that is not None at first, give `memory_size`"
             * (forward.state is not None and memory_size is None)
             + ". A state is one argument, a tuple if it has parts, and is returned last" * recurrent
@@ -71,8 +75,11 @@ def as_agent(
 class _Caller:
     """Runs the module as it is now, so an agent goes on learning with it."""
 
-    def __init__(self, module: torch.nn.Module, forward: Forward, game: Game, sample: bool) -> None:
-        self.module, self.forward, self.game, self.sample = module, forward, game, sample
+    def __init__(
+        self, module: torch.nn.Module, forward: Forward, encoder: Encoder, sample: bool
+    ) -> None:
+        self.module, self.forward, self.sample = module, forward, sample
+        self.game, self.encoder = encoder.game, encoder
         self.name = type(module).__name__
 
     def __call__(self, observations: Array, masks: Array, *state: Any) -> tuple[Array, Any]:
@@ -82,12 +89,14 @@ class _Caller:
 
     def outputs(self, observations: Array, masks: Array, *state: Any) -> tuple[Array, list[Any]]:
         """The logits, and whatever the module returns after them."""
+        encoded = self.encoder.encoded(observations)
+        masks = encoded.for_network(masks, self.encoder.num_actions)
         legal = torch.as_tensor(masks, device=self.device)
-        logits, *rest = self.forward(self.tensor(observations), legal, *state)
+        logits, *rest = self.forward(self.tensor(encoded.features), legal, *state)
         if not isinstance(logits, Tensor) or logits.shape != masks.shape:
             found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
             raise InputError(f"{self.name} must return logits of shape {masks.shape}, not {found}")
-        return logits.detach().cpu().double().numpy(), rest
+        return encoded.for_game(logits.detach().cpu().double().numpy()), rest
 
     def first_state(self, rows: int, size: int | None) -> Tensor | None:
         return self.tensor(np.zeros((rows, size))) if size else None
@@ -110,11 +119,20 @@ class _Caller:
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
-class TorchAgent(Policy):
+class _OfAModule:
     def __init__(self, caller: _Caller) -> None:
-        super().__init__(caller.game)
-        self.name, self.module, self._caller = caller.name, caller.module, caller
+        self.game, self.name, self.module = caller.game, caller.name, caller.module
+        self.encoder, self._caller = caller.encoder, caller
 
+    def for_board(self, board: Game) -> Self:
+        """The same module on other settings of its game. Raises if their sizes do not fit."""
+        moved, caller = copy.copy(self), self._caller
+        encoder = self.encoder.for_board(board)
+        _OfAModule.__init__(moved, _Caller(self.module, caller.forward, encoder, caller.sample))
+        return moved
+
+
+class TorchAgent(_OfAModule, Policy):
     def distribution(self, observations: Array, masks: Array) -> Array:
         return self._caller(observations, masks)[0]
 
@@ -123,12 +141,11 @@ class TorchAgent(Policy):
         return _named(*self._caller.forward.outputs(observations, masks))
 
 
-class RecurrentTorchAgent:
+class RecurrentTorchAgent(_OfAModule):
     """Its memory is the module's state, flat. That may be a tensor, or several as an LSTM has."""
 
     def __init__(self, caller: _Caller, size: int | None) -> None:
-        self.game, self.name, self.module = caller.game, caller.name, caller.module
-        self._caller = caller
+        super().__init__(caller)
         states = [
             caller(*_blank(self.game, rows), caller.first_state(rows, size))[1] for rows in _PROBES
         ]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ...agents.networks.base import encoder_for
+from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.mlp import Network
 from ...agents.networks.recurrent import RecurrentNetwork
 from ...agents.rewards import Reward, is_zero_sum_self_play
@@ -277,16 +277,12 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
         tuned = {"encoder": encoded, **game.registration.lookahead_training}
         settings = TrainSettings.checked(chosen := chosen | tuned | dict(given))
     if settings.boards and not settings.model and "encoder" not in given:
-        chosen["encoder"] = portable_encoder(game) or settings.encoder
+        chosen["encoder"] = chosen_encoder(game, None, settings.boards) or settings.encoder
     if plays_both_sides(game, settings) and not game.open_hands:
         chosen = {"central_critic": True} | chosen
     if settings.mode == "pool" and not chosen.get("others"):
         chosen["others"] = [next(iter(game.registration.yardsticks), "random")]
     return TrainSettings.checked(chosen)
-
-
-def portable_encoder(game: Game) -> str | None:
-    return next((name for name, encoder in game.encoders.items() if encoder.portable), None)
 
 
 def plays_both_sides(game: Game, settings: TrainSettings) -> bool:

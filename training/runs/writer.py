@@ -6,11 +6,13 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.weights import load_weights, stated_origin
 from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, load
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
 from ...envs.engine import registry
+from ...envs.engine.boards import Boards, BoardsLike
 from ...evaluation.provenance import Provenance, provenance_of
 from ..models.sharing import NetworkMaker
 from .checkpoints import Checkpoints, best_checkpoint
@@ -31,6 +33,8 @@ class RunWriter:
         steps: How many the run is to take, so that a benchmark can tell if it is unfinished.
         seed: Your trainer's seed, which also fixes the evaluation. By default the N of `seed-N`.
         others: The agents that it trains among. Checkpoints are scored among them too.
+        boards: Those that it trains on, as `vec_env` takes them. Checkpoints are scored on them.
+        encoder: That whose features a module reads, as `vec_env` takes it.
         start_from: The agent whose weights or choices it began with, and whose steps it inherits.
         hyperparameters: Any JSON. A benchmark points out seeds in which it differs.
         evaluation_games: How many are played with each bot at a checkpoint.
@@ -62,6 +66,8 @@ class RunWriter:
         steps: int | None = None,
         seed: int | None = None,
         others: AgentsLike | None = None,
+        boards: BoardsLike | None = None,
+        encoder: bool | str | None = None,
         start_from: AgentLike = None,
         hyperparameters: Mapping[str, Any] | None = None,
         evaluation_games: int = 4096,
@@ -72,33 +78,34 @@ class RunWriter:
         self.game, self._folder = registry.load(game, **settings), RunFolder(out)
         if seed is None and (named := re.fullmatch(r"seed-(\d+)", self._folder.path.name)):
             seed = int(named[1])
-        partners = [Entrant(one.label, load(one, self.game)) for one in entrants(others or [])]
+        named = entrants(others or [])
+        partners = [Entrant(one.label, load(one, self.game)) for one in named]
         labels = [label for label, _ in partners]
+        where = {} if boards is None else {"boards": Boards(self.game, boards).plain()}
         scoring = TrainSettings.checked(
-            {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games}
+            {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games, **where}
         )
+        self._encoder = encoder_for(self.game, chosen_encoder(self.game, encoder, boards)).name
         training = {
             "steps": None if steps is None else whole_number("steps", steps, 1),
             "seed": None if seed is None else scoring.seed,
             "others": labels,
             "hyperparameters": _as_json(hyperparameters or {}),
+            **where,
         }
         self._has_start = start_from is not None
         self._before = self._inherited(start_from).among(
             provenance_of(self.game, None, agent) for _, agent in partners
         )
+        self._before = self._before.on(self.game, scoring.boards)
         self._facts: dict[str, Any] = {
             "own_trainer": True,
             "training": training,
             "before": self._before.to_dict(),
         }
-        self._checkpoints = Checkpoints(
-            self._folder, Validation(self.game, scoring, partners), self._facts, keep=True
-        )
-        self._network_of, self._began = (
-            NetworkMaker(self.game, bool(skips_forced)),
-            time.perf_counter(),
-        )
+        validation = Validation(self.game, scoring, named if where else partners)
+        self._checkpoints = Checkpoints(self._folder, validation, self._facts, keep=True)
+        self._network_of, self._began = NetworkMaker(bool(skips_forced)), time.perf_counter()
         if resume and self._folder.evaluations.exists():
             self._restore()
         elif not (resume and self._folder.description.exists() and self._is_own_run()):
@@ -122,6 +129,10 @@ class RunWriter:
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
         if isinstance(module, Mapping):
             raise InputError("checkpoint takes the module itself, and not its state_dict")
+        if self._encoder and hasattr(module, "state_dict"):
+            from ..models.torch_agents import as_agent
+
+            module = as_agent(module, self.game, False, None, encoded=self._encoder)
         network = self._network_of(agent := load(module, self.game))
         if not (history or self._has_start) and stated_origin(agent):  # it has learned elsewhere
             inherited = provenance_of(self.game, entrant(module).source, agent)

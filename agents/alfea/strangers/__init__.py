@@ -73,17 +73,17 @@ def stranger(game: Game, name: str = "validation") -> Any:
     """One of them, or a whole set as a population."""
     if name in SPLITS:
         return Population([stranger(game, one) for one in names_in(name)])
-    one = STRANGERS[_checked(name, *SPLITS)]
-    return one.habit(game) if one.habit else _shipped(network_file(name), game, one.sample)
+    one = STRANGERS[checked_name(name, *SPLITS)]
+    return one.habit(game) if one.habit else shipped(network_file(name), game, one.sample)
 
 
 def response(game: Game, to: str = "", seats: int = 1) -> Any:
     """The best known response to a stranger, for one seat or for a pair."""
-    return _shipped(response_file(_checked(to), whole_number("seats", seats, 1, 2)), game)
+    return shipped(response_file(checked_name(to), whole_number("seats", seats, 1, 2)), game)
 
 
 def teammate(game: Game, sample: bool = False) -> Any:
-    return _shipped(TEAMMATE, game, sample)
+    return shipped(TEAMMATE, game, sample)
 
 
 def network_file(name: str) -> Path:
@@ -101,13 +101,13 @@ def anchors() -> dict[str, Any]:
     return stored
 
 
-def _checked(name: Any, *more: str) -> str:
+def checked_name(name: Any, *more: str) -> str:
     if not isinstance(name, str) or name not in STRANGERS:
         raise InputError(f"unknown stranger {brief(name)}; {suggest(name, [*STRANGERS, *more])}")
     return name
 
 
-def _shipped(file: Path, game: Game, sample: bool = False) -> Any:
+def shipped(file: Path, game: Game, sample: bool = False) -> Any:
     try:
         return load_weights(file, game, sample)
     except InputError as error:

@@ -1,0 +1,102 @@
+"""Make what the tasks on held-out boards need: the boards, the generalists and the specialists.
+
+The boards and their anchors are frozen in their tasks, so without `--install` this writes only to
+a folder of its own.
+"""
+
+import argparse
+import json
+import shutil
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import recipes
+from spellrace import envs, evaluation
+from spellrace.common.workers.jobs import run_jobs
+from spellrace.envs.engine.boards import FORMAT, VERSION
+
+PACKAGE = Path(str(resources.files("spellrace")))
+FILES = {
+    "alfea": PACKAGE / "envs/alfea/boards.json",
+    "spellbook_open": PACKAGE / "envs/wizard_race/boards.json",
+}
+SPLITS = ("test", "test", "validation")  # five boards at a time
+BOARD_SEED, ANCHOR_SEED, ANCHOR_GAMES, SMALL_HAT = 24_000, 24_001, 100_000, 26
+GENERALISTS = {
+    "alfea": "--steps 32000000 -o start_from=champion-v2 -o learning_rate=0.001",
+    "spellbook_open": "--steps 16000000 -o hidden=[160,160] -o learning_rate=0.002",
+    "spellbook": "--steps 6000000 -o start_from=generalist-spellbook_open@last "
+    "-o learning_rate=0.0007",
+}
+SPECIALIST = "--steps 6000000 -o checkpoint_steps=6000000 -o start_from=generalist"
+SPECIALIST += f" -o learning_rate=0.0006 {recipes.LOOKAHEAD}"
+
+
+def draw(arguments: argparse.Namespace) -> None:
+    """In Alfea each number of players is as common. In the race only small boards are kept."""
+    teams = [envs.draw_boards("alfea", "varied", 3, BOARD_SEED + n, players=n) for n in range(2, 7)]
+    races = [
+        board
+        for board in envs.draw_boards("spellbook_open", "varied", 100, BOARD_SEED)
+        if board.settings.hat <= SMALL_HAT and board.settings.hand_limit <= 2
+    ]
+    by_game = {"alfea": [board for five in zip(*teams, strict=True) for board in five]}
+    for game, boards in (by_game | {"spellbook_open": races[:15]}).items():
+        stored = {}
+        for at, board in enumerate(boards):
+            split = SPLITS[at // 5]
+            stored[f"{split}-{at % 10 + 1}"] = {"split": split, "settings": board.settings.plain()}
+        content = {"format": FORMAT, "version": VERSION, "boards": stored}
+        recipes.write_json(_file(game, arguments), content)
+
+
+def generalist(game: str, arguments: argparse.Namespace) -> None:
+    options = f"--boards varied {GENERALISTS[game]} {recipes.LOOKAHEAD}"
+    recipes.train(game, run := f"generalist-{game}", options)
+    if arguments.install:
+        target = PACKAGE / f"agents/networks/champions/{game}.generalist.safetensors"
+        shutil.copy(Path(run, "last.safetensors"), target)
+
+
+def alfea_generalist(arguments: argparse.Namespace) -> None:
+    generalist("alfea", arguments)
+
+
+def spellbook_generalists(arguments: argparse.Namespace) -> None:
+    generalist("spellbook_open", arguments)
+    generalist("spellbook", arguments)
+
+
+def specialists(arguments: argparse.Namespace) -> None:
+    """Each board's anchors are written as they come, and boards that have them are skipped."""
+    content = json.loads((file := _file("alfea", arguments)).read_text())
+    left = [(name, one["settings"]) for name, one in content["boards"].items() if "best" not in one]
+    for (name, _), anchors in run_jobs(_specialise, left, arguments.workers):
+        content["boards"][name] |= anchors
+        recipes.write_json(file, content)
+
+
+def _specialise(job: tuple[str, dict[str, Any]]) -> dict[str, Any]:
+    name, settings = job
+    changes = (f"--set {key}={value}".replace(", ", ",") for key, value in settings.items())
+    options, board = f"{' '.join(changes)} {SPECIALIST}", envs.load("alfea", **settings)
+    agents = {"random": "random", "generalist": "generalist"}
+    agents["best"] = recipes.train("alfea", f"specialists/{name}", options)
+    wins = {
+        label: evaluation.match(board, agent, ANCHOR_GAMES, ANCHOR_SEED, progress=False).wins[0]
+        for label, agent in agents.items()
+    }
+    anchors = {label: round(estimate.value, 4) for label, estimate in wins.items()}
+    return anchors | {
+        "games": ANCHOR_GAMES,
+        "command": f"spellrace train alfea --out RUN {options}",
+    }
+
+
+def _file(game: str, arguments: argparse.Namespace) -> Path:
+    return FILES[game] if arguments.install else Path(f"{game}-boards.json")
+
+
+if __name__ == "__main__":
+    recipes.main(__doc__, draw, alfea_generalist, spellbook_generalists, specialists)

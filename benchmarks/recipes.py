@@ -1,0 +1,40 @@
+"""What the scripts that train shipped networks share."""
+
+import argparse
+import contextlib
+import json
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from spellrace.cli.main import app
+from spellrace.common.workers.jobs import usable_cores
+
+LOOKAHEAD = "--algorithm lookahead -o streams=2048 -o batch_size=4096 -o evaluation_games=200"
+
+
+def train(game: str, run: str, options: str) -> str:
+    """Start or resume a run, and return the spec of its last weights."""
+    arguments = ["train", game, "--out", run, "--resume", *shlex.split(options)]
+    app(arguments, standalone_mode=False)
+    return f"{run}@last"
+
+
+def write_json(file: Path, content: dict[str, Any]) -> None:
+    file.write_text(json.dumps(content, indent=1) + "\n")
+
+
+def main(summary: str | None, *stages: Callable[[argparse.Namespace], None]) -> None:
+    """Stages work inside `--out`, so that the weights name no machine's folders."""
+    by_name = {stage.__name__: stage for stage in stages}
+    parser = argparse.ArgumentParser(description=summary)
+    parser.add_argument("stages", nargs="+", choices=by_name)
+    parser.add_argument("--out", type=Path, default=Path("runs/shipped"))
+    parser.add_argument("--workers", type=int, default=usable_cores())
+    parser.add_argument("--install", action="store_true", help="write into the package")
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(arguments.out):
+        for stage in arguments.stages:
+            by_name[stage](arguments)

@@ -1,0 +1,86 @@
+"""Train the responses of `alfea_strangers-v2`, each until twice the steps gain next to nothing.
+
+It needs `shipped.py practice apprenticeship` first, in the same folder. With `--install` it writes
+each response and its anchors into the package as it finishes, and skips those that are there.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import recipes
+from shipped import AMONG_PARTNERS, CELLS, among
+from spellrace import agents, envs
+from spellrace.agents.alfea import strangers
+from spellrace.agents.alfea.strangers import v2
+from spellrace.agents.networks.weights import stated_origin
+from spellrace.agents.specs import Entrant
+from spellrace.common.workers.jobs import run_jobs
+from spellrace.envs.engine.randomness import derive_seed
+from spellrace.evaluation.benchmarking.among import wins_among
+
+FIRST_STEPS, LEAST_GAIN, GAMES = 2_000_000, 0.02, 96_000
+BASE = "--steps 16000000 -o start_from=apprenticeship@last -o learning_rate=0.001"
+STAGE = f"{recipes.LOOKAHEAD} -o learning_rate=0.0006"
+HEADER = {"format": "spellrace-anchors", "version": 2, "games": GAMES}
+
+
+def base(arguments: argparse.Namespace) -> None:
+    """One network learns among all the strangers, so that each response has less left to learn."""
+    every = among([f"stranger:name={name}" for name in strangers.STRANGERS])
+    recipes.train("alfea", "among-strangers", f"{AMONG_PARTNERS} {BASE} {every}")
+
+
+def responses(arguments: argparse.Namespace) -> None:
+    file = v2.ANCHORS if arguments.install else Path(v2.ANCHORS.name)
+    found = json.loads(file.read_text())["strangers"] if file.exists() else {}
+    cells = [(name, seats) for name, seats in CELLS if str(seats) not in found.get(name, {})]
+    for (name, seats), (network, origin, anchor) in run_jobs(_respond, cells, arguments.workers):
+        target = v2.response_file(name, seats)
+        agents.save_weights(target if arguments.install else target.name, network, origin)
+        found.setdefault(name, {})[str(seats)] = anchor
+        recipes.write_json(file, HEADER | {"strangers": found})
+
+
+def _respond(cell: tuple[str, int]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """Each stage starts from the last, and doubles the steps that were taken with this stranger."""
+    (name, seats), start, steps, stages = cell, "among-strangers@last", 0, list[dict[str, Any]]()
+    chance, best = _team_wins("random", cell, "anchors"), None
+    while not stages or stages[-1].get("gain", 1) >= LEAST_GAIN:
+        more = steps or FIRST_STEPS
+        options = f"--steps {more} -o checkpoint_steps={more} --seed {len(stages)} {STAGE}"
+        options += f" --partners stranger:name={name} -o own_seats={seats} -o start_from={start}"
+        steps += more
+        start = recipes.train("alfea", run := f"responses/{name}-{seats}/{steps}", options)
+        trained = agents.load(start, "alfea")
+        wins = _team_wins(best := _compact(trained), cell, "stages")
+        stage = {"steps": steps, "wins": wins}
+        if stages:
+            stage["gain"] = round((wins - stages[-1]["wins"]) / (wins - chance), 4)
+        stages.append(stage | {"command": f"spellrace train alfea --out {run} {options}"})
+    anchor = {"random": chance, "best": _team_wins(best, cell, "anchors"), "stages": stages}
+    return best, stated_origin(trained), anchor
+
+
+def _compact(network: Any) -> Any:
+    """With no critic and eight binary digits a weight, it takes under half the room in a wheel."""
+
+    def rounded(values: np.ndarray) -> np.ndarray:
+        fraction, exponent = np.frexp(values)
+        return np.ldexp(np.rint(fraction * 256) / 256, exponent)
+
+    layers = [agents.Layer(*map(rounded, layer)) for layer in network.layers]
+    return agents.Network(network.game, layers, encoded=network.encoder.name)
+
+
+def _team_wins(agent: Any, cell: tuple[str, int], purpose: str) -> float:
+    """The stages are compared on one set of games, and the anchors are measured on another."""
+    game, (name, seats) = envs.load("alfea"), cell
+    pair = (Entrant("", agents.load(one, game)) for one in (agent, f"stranger:name={name}"))
+    return round(wins_among(game, *pair, seats, GAMES, derive_seed("responses", purpose)).value, 4)
+
+
+if __name__ == "__main__":
+    recipes.main(__doc__, base, responses)
