@@ -15,6 +15,7 @@ from spellrace.agents.built_in import BUILT_IN, names_for
 from spellrace.common import limits as size_limits
 from spellrace.common.settings import Settings
 from spellrace.envs.checking import random_move
+from spellrace.envs.engine.boards import held_out_boards
 from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES
@@ -30,7 +31,8 @@ from spellrace.training.runs.settings import (
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
 _LONGEST_DEFAULT = 30
-_BLOCK = re.compile(r"(<!-- (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
+_COUNTED, _ANCHORS = {"course": "tiles", "events": "events"}, ("random", "generalist", "best")
+_BLOCK = re.compile(r"(<!-- (\w+) ?([\w-]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -159,6 +161,21 @@ def strangers(_: str) -> str:
     return table(header, rows)
 
 
+def boards(task_name: str) -> str:
+    name, task = all_tasks()[task_name]
+    game, rows = envs.load(name), []
+    usual = game.settings.plain()
+    for label, (_, board, stored) in held_out_boards(game, task).items():
+        changes = {key: one for key, one in board.settings.plain().items() if one != usual[key]}
+        told = [
+            f"{len(one)} {_COUNTED[key]}" if key in _COUNTED else f"`{key}` {_shown(one)}"
+            for key, one in changes.items()
+        ]
+        wins = [f"{stored[key]:.1%}" for key in _ANCHORS if key in stored]
+        rows.append([f"`{label}`", ", ".join(told), *wins])
+    return table(["board", "how it differs from the default", *_ANCHORS][: len(rows[0])], rows)
+
+
 def limits(_: str) -> str:
     stated = [one for one in vars(size_limits).values() if isinstance(one, size_limits.Limit)]
     return table(["what", "at most"], [[one.what, f"{one.most:,}"] for one in stated])
@@ -167,7 +184,7 @@ def limits(_: str) -> str:
 _OF_GAMES = settings, actions, observation, events
 _TABLES = {
     make.__name__: make
-    for make in (*_OF_GAMES, training, lookahead, agents, tasks, strangers, limits)
+    for make in (*_OF_GAMES, training, lookahead, agents, tasks, strangers, boards, limits)
 }
 
 

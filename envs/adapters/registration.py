@@ -70,7 +70,7 @@ def register(
         search: `make_guide(game)`, in a module that implements the hooks of the `search` agent.
         solver: A module with the functions of `spellrace.agents.solving.Solver`.
         champions: `"package:folder"`, with a `NAME.safetensors` for the game or for a preset,
-            and likewise a `NAME.champion-v2.safetensors`.
+            and likewise a `NAME.champion-v2.safetensors` and a `NAME.generalist.safetensors`.
         progress: `progress(game, observations)`, the (n,) amounts that `shaping` pays for.
         training: Defaults for `TrainSettings` that suit this game.
         response_training: Those that differ for `exploit --learn`.

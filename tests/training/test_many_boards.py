@@ -1,0 +1,142 @@
+"""`boards=` in `train`, `vec_env` and users' own trainers."""
+
+import numpy as np
+import own_models
+import pytest
+import torch
+from spellrace import agents, envs, evaluation, training
+from support import decisions
+
+TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 500}
+TEAMS = [{"players": 2}, {"players": 5, "colours": 7}]
+RACES = [{"tiles": 20, "events": "scaled"}, {"hand_limit": 1}]
+
+
+def tiny(game, out, boards, steps=1000, **settings):
+    return training.train(game, out, boards=boards, steps=steps, **TINY | settings)
+
+
+def played(env, steps):
+    for _ in range(steps):
+        yield env.step(env.action_masks().argmax(axis=1))
+
+
+class OnFeatures(torch.nn.Linear):
+    def __init__(self, game):
+        super().__init__(game.encoder.size, game.encoder.num_actions + 1)
+
+    def forward(self, features):
+        outputs = super().forward(features)
+        return outputs[:, 1:], outputs[:, 0]
+
+
+def seats_that_exist(model, batch):
+    present = batch.others_observations.any(dim=2)
+    assert set(present.sum(dim=1).tolist()) == {1, 4}
+    assert (batch.others_actions[~present] == -1).all()
+    return batch.logits.square().mean()
+
+
+@pytest.mark.parametrize(
+    ("game", "boards", "settings"),
+    [
+        ("alfea", "varied", {"algorithm": "lookahead"}),
+        ("alfea", TEAMS, {"others": ["polite", "generalist"], "own_seats": [1, 2], "memory": 8}),
+        ("alfea", TEAMS, {"model": OnFeatures, "encoder": True, "loss": seats_that_exist}),
+        ("spellbook", "varied", {"algorithm": "lookahead"}),
+        ("spellbook", RACES, {"mode": "pool"}),
+        ("spellbook", RACES, {"model": own_models.Plain}),
+    ],
+)
+def test_a_stopped_run_resumes_to_the_same_weights(game, boards, settings, tmp_path):
+    whole = tiny(game, tmp_path / "whole", boards, **settings)
+    tiny(game, tmp_path / "parts", boards, callback=lambda *_: False, **settings)
+    resumed = tiny(game, tmp_path / "parts", boards, resume=True, **settings)
+    last = [(run.folder / "last.safetensors").read_bytes() for run in (whole, resumed)]
+    assert last[0] == last[1]
+    assert len(resumed.history) > 1
+
+
+def test_one_run_learns_for_two_to_six_players_and_plays_boards_that_it_never_saw(tmp_path):
+    options = {"streams": 480, "rollout": 4, "hidden": [64], "checkpoint_steps": 150_000}
+    run = tiny("alfea", tmp_path, "varied", 150_000, algorithm="lookahead", **options)
+    for players in (2, 4, 6):
+        ours, chance = (
+            evaluation.match("alfea", agent, 1000, players=players).wins[0]
+            for agent in (run, "random")
+        )
+        assert ours.low > 2 * chance.high
+
+
+def test_a_run_needs_no_boards_file_again_and_takes_no_other_boards(tmp_path):
+    (file := tmp_path / "pair.toml").write_text('game = "alfea"\nplayers = 2\n')
+    tiny("alfea", tmp_path / "run", [file, {"players": 3}], steps=500)
+    file.unlink()
+    run = training.train("alfea", tmp_path / "run", resume=True, steps=1000)
+    assert [board["players"] for board in run.settings.boards] == [2, 3]
+    with pytest.raises(envs.InputError, match="boards"):
+        training.train("alfea", tmp_path / "run", resume=True, boards="varied")
+
+
+def test_a_generators_boards_give_way_to_new_ones_by_cutting_games_off():
+    env = training.vec_env("alfea", 60, boards="varied", seed=3)
+    first, seen, cut_off = env.reset(), set(), 0
+    for observations, _, over, infos in played(env, 150):
+        assert observations.shape == first.shape == (env.num_envs, 172)
+        seen |= {str(board.identity()) for board in env.get_attr("game", [0, env.num_envs - 1])}
+        assert [("terminal_observation" in info) for info in infos] == over.tolist()
+        cut_off += sum(info.get("TimeLimit.truncated", False) for info in infos)
+    assert len(seen) > 4
+    assert cut_off > 0
+    env.seed(3)
+    assert (env.reset() == first).all()
+
+
+def test_a_short_list_is_played_side_by_side_and_nothing_is_cut_off():
+    env = training.vec_env("spellbook", 10, boards=RACES, others="greedy", encoder=False)
+    assert env.reset().shape == (10, 60)
+    env.set_attr("others", "tactician")
+    infos = [info for *_, some in played(env, 200) for info in some if info]
+    assert len(infos) > 50
+    assert not any(info["TimeLimit.truncated"] for info in infos)
+    assert [board.settings.tiles for board in env.get_attr("game")] == [20] * 5 + [70] * 5
+    assert {others[0].source.game.settings.tiles for others in env.get_attr("others")} == {20, 70}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"encoder": False}, "Set encoder=alfea-frame-v1"),
+        ({"central_critic": True}, "A central critic reads every seat"),
+        ({"others": "champion"}, "champion cannot play all the boards"),
+        ({"others": agents.load("polite", "alfea")}, "was made for one board"),
+        ({"others": "polite", "own_seats": 3}, "own_seats has 3, but there are 2 seats"),
+    ],
+)
+def test_what_cannot_fit_every_board_is_refused_before_anything_is_written(
+    settings, message, tmp_path
+):
+    with pytest.raises(envs.InputError, match=message):
+        tiny("alfea", tmp_path / "run", TEAMS, **settings)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_zip_that_was_trained_on_many_boards_plays_as_its_model_does(tmp_path):
+    model = training.FastPPO("MlpPolicy", training.vec_env("alfea", 5, boards=TEAMS), n_steps=8)
+    model.save(tmp_path / "mine.zip")
+    training.import_sb3(tmp_path / "mine.zip", "alfea", tmp_path / "mine.safetensors", boards=TEAMS)
+    board = envs.load("alfea", players=6)
+    seen, masks = decisions(board)
+    features, outputs = board.encoder.encode(seen)
+    theirs = model.policy.action_net(model.policy.mlp_extractor(torch.tensor(features))[0])
+    ours = agents.load(tmp_path / "mine.safetensors", board).logits(seen, masks)
+    assert np.allclose(ours, np.take_along_axis(theirs.detach().numpy(), outputs, 1), atol=1e-5)
+
+
+def test_a_module_of_ones_own_on_features_is_stored_and_plays_other_boards(tmp_path):
+    module, board = OnFeatures(envs.load("alfea")), envs.load("alfea", players=3)
+    writer = training.RunWriter(tmp_path, "alfea", boards=TEAMS, evaluation_games=8)
+    writer.checkpoint(module, 100)
+    live = agents.load(training.torch_agent(module, "alfea", encoder=True), board)
+    stored = agents.load(writer, board)
+    assert (live.probabilities(*decisions(board)) == stored.probabilities(*decisions(board))).all()
