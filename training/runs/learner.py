@@ -131,8 +131,8 @@ class Learner:
             arrays |= prefixed_tensors(network, f"pool.{index}")
         return arrays | (prefixed_tensors(self.network(), "traced") if self.settings.model else {})
 
-    def restore(self, arrays: Mapping[str, Array], entry: Mapping[str, Any]) -> None:
-        """From a `snapshot`, and the entry of the history that has its `counts`."""
+    def restore(self, arrays: Mapping[str, Array], steps: int, branched_steps: int = 0) -> None:
+        """From a `snapshot`, and the `counts` at that time."""
         policy = self.model.policy
         weights: dict[str, torch.Tensor] = {}
         moments: dict[int, dict[str, torch.Tensor]] = {}
@@ -148,9 +148,9 @@ class Learner:
         past = (f"pool.{index}" for index in range(self.settings.pool_size))
         stored = (network_in(self._mirror, arrays, one, sample=True) for one in past)
         self.pool = [network for network in stored if network is not None]
-        self.model.num_timesteps = entry["steps"]
+        self.model.num_timesteps = steps
         if isinstance(self.model, Lookahead):
-            self.model.branched_steps = entry["branched_steps"]
+            self.model.branched_steps = branched_steps
 
     def has_model_of(self, arrays: Mapping[str, Array]) -> bool:
         """Whether a user's module, just restored from these, gives the outputs that it gave."""

@@ -149,7 +149,8 @@ class _Session:
         folder, checkpoints = self.folder, self.checkpoints
         try:
             checkpoints.history, tensors = folder.read_checkpoint(self.settings.seed)
-            self.learner.restore(tensors, checkpoints.history[-1])
+            counts = {name: checkpoints.history[-1][name] for name in self.learner.counts}
+            self.learner.restore(tensors, **counts)
             if (best := network_in(self.learner.network(), tensors, "best")) is None:
                 raise KeyError("best")
         except (LookupError, RuntimeError, TypeError) as error:
