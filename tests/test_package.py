@@ -59,7 +59,7 @@ def test_each_champion_is_under_two_megabytes():
     sizes = [
         file.stat().st_size for file in (ROOT / "agents/networks/champions").glob("*.safetensors")
     ]
-    assert len(sizes) == 4
+    assert len(sizes) == 7
     assert max(sizes) < 2e6
 
 
@@ -79,6 +79,7 @@ def test_playing_a_network_needs_neither_torch_nor_drawing():
         ("own_agent", "mine: a team of four wins"),
         ("maskable_ppo", "trained with greedy"),
         ("expectimax", "stay: expected on 10.17"),
+        ("one_step_lookahead", "OneStepAhead"),
         ("cfr", "iteration 10: NashConv 0.01"),
     ],
 )

@@ -78,7 +78,7 @@ def test_a_hint_gives_every_choice_its_chance_and_destination():
     sitting = Sitting(typing("hint")).emulated("play", "alfea", "--seed=1")
     asked, hinted = (moment.text for moment in sitting.moments[-2:])
     assert len(re.findall(r"\(to tile \d+\) = \d+%", hinted)) == asked.count("(to tile") > 1
-    assert "Hint from champion:" in hinted
+    assert "Hint from champion-v2:" in hinted
 
 
 def test_a_person_throws_each_die_of_a_fight_and_the_review_is_exact_where_it_can_be():
