@@ -48,7 +48,7 @@ def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> n
     if key not in _state_types:
         state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
         copies: dict[Any, Any] = {}
-        frozen = Rules(*(function and _frozen(function, copies) for function in rules))
+        frozen = Rules._make(function and _frozen(function, copies) for function in rules)
         _implement_moves(state_type, frozen)
         _implement_chance(state_type, frozen)
         _implement_views(state_type, frozen)

@@ -33,6 +33,7 @@ def wins_after(
     game, deals = state.game, np.tile(np.arange(games), len(actions))
     if can_imagine(game):
         worlds = imagine(game, state.observation(seat)[None], games, seed)
+        assert worlds.observers is not None
         seat = int(worlds.observers[0])
     else:
         rng = np.random.default_rng(seed)

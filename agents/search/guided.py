@@ -173,6 +173,7 @@ class GuidedSearch:
         game, seed = self.game, int(rng.integers(2**63))
         each = 1 if game.open_hands and not game.simultaneous else self.deals
         worlds = imagine(game, observations[rows], each, seed)
+        assert worlds.observers is not None
         worlds.skip_forced = True  # a critic learns only where there is a choice
         lines = Lines(worlds, Player("guide", self.guide, game, worlds.num_games), worlds.observers)
         if memory is not None and lines.player.memory is not None:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -238,7 +239,7 @@ class BatchEnv:
             True
         """
         self._require_start()
-        shape = (checked_batch_size("the number of slots", _count(slots), self.game),)
+        shape = (checked_batch_size("the number of slots", length_hint(slots, 1), self.game),)
         slots = _checked_array("slots", slots, "iu", "integers", shape, np.int64)
         if slots.min() < 0 or slots.max() >= self.num_games:
             raise InputError(f"slots must lie from 0 to {self.num_games - 1}")
@@ -392,10 +393,6 @@ def checked_batch_size(name: str, num_games: object, game: Game, copies: int = 1
     needed = count * (copies * shown + game.state_type.itemsize)
     limits.check_memory(f"{count:,} games of {game.label} side by side", needed, f"Lower {name}")
     return count
-
-
-def _count(values: Any) -> int:
-    return len(values) if np.iterable(values) else 1
 
 
 def _checked_array(

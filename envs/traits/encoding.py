@@ -89,7 +89,7 @@ class Encoder:
         if not (isinstance(found, tuple) and len(found) == 2):
             raise InputError(f"{who}.encode must return (features, outputs or None)")
         features, outputs = np.asarray(found[0]), found[1]
-        if (features.shape, features.dtype) != ((rows, self.size), np.float32):
+        if features.shape != (rows, self.size) or features.dtype != np.float32:
             raise InputError(
                 f"{who}.encode must give float32 features of shape {(rows, self.size)}, as its "
                 f"`size` says, not {features.dtype} ones of shape {features.shape}"

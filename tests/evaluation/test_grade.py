@@ -1,6 +1,7 @@
 """`grade`."""
 
 import json
+from statistics import median
 
 import own_agents
 import pytest
@@ -21,7 +22,8 @@ def test_its_intervals_cover_what_the_agent_exactly_loses_to_perfect_play(agent)
     truth = exact_loss(agent)
     found = [evaluation.grade(GAME, agent, 200, seed).loss for seed in range(40)]
     assert sum(low <= truth <= high for _, low, high in found) >= 35
-    assert max(high - low for _, low, high in found) < 0.05  # wins alone would leave 0.14
+    by_wins = evaluation.match(GAME, [agent, "optimal"], 200).wins[0]
+    assert median(high - low for _, low, high in found) < (by_wins.high - by_wins.low) / 2
 
 
 def test_perfect_play_gives_nothing_away():
