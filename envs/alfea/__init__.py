@@ -57,7 +57,14 @@ register(
         "entropy": 0.01,
     },
     encoder=f"{_HERE}.frame:Frame",
-    lookahead_training={"shaping": 0.1, "gamma": 1.0, "entropy": 0.003, "critic": (64, 64)},
+    # A team's conventions pay only among partners who keep to them, so its moves are not drawn.
+    lookahead_training={
+        "explore": False,
+        "shaping": 0.1,
+        "gamma": 1.0,
+        "entropy": 0.04,
+        "critic": (64, 64),
+    },
     tasks={
         "alfea_team-v1": Task(
             "team", 4_000_000, 49_152, summary="Self-play, and cross-play between seeds"

@@ -26,6 +26,10 @@ class Lookahead(AutogradPPO):
 
     branched_steps = 0
 
+    def __init__(self, *args: Any, explore: bool = True, **kwargs: Any) -> None:
+        self._explore = explore
+        super().__init__(*args, **kwargs)
+
     def _setup_model(self) -> None:
         super()._setup_model()
         shape, actions = (self.n_steps, self.n_envs), self.env.action_space.n
@@ -35,6 +39,14 @@ class Lookahead(AutogradPPO):
     def learn(self, *args: Any, **kwargs: Any) -> Self:
         with flushed_denormals():
             return super().learn(*args, **kwargs)
+
+    def _pick(self, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
+        if self._explore:
+            self._chances_played = log_probabilities.softmax(0)
+            return super()._pick(log_probabilities)
+        highest, likeliest = log_probabilities.max(0)
+        self._chances_played = torch.zeros_like(log_probabilities).scatter_(0, likeliest[None], 1)
+        return likeliest, highest
 
     @torch.no_grad()
     def _after_step(self, buffer: TensorBuffer) -> None:
@@ -46,7 +58,7 @@ class Lookahead(AutogradPPO):
         means = worth.view(self.env.dice_sets, -1).mean(0)
         action_values = self._action_values[buffer.pos].zero_()
         action_values[tried.streams[: len(means)], tried.actions[: len(means)]] = means
-        expected = (self._last_log_probabilities.softmax(0) * action_values.T).sum(0)
+        expected = (self._chances_played * action_values.T).sum(0)
         self._expected[buffer.pos], self._signs[buffer.pos] = expected.cpu(), self.env.signs
 
     def _values_after(self, tried: Any) -> Tensor:

@@ -52,10 +52,12 @@ class AutogradPPO(FastPPO):
             buffer.values[buffer.pos], self._memory = found.values[0].cpu().numpy(), found.memory
             if self._loss is not None:
                 self._others_saw[buffer.pos] = torch.as_tensor(self.env.others_observations())
-            self._last_log_probabilities = _log_probabilities(found.logits, penalties)
-            return sampled(self._last_log_probabilities)
+            return self._pick(_log_probabilities(found.logits, penalties))
 
         return choose
+
+    def _pick(self, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
+        return sampled(log_probabilities)
 
     def _after_step(self, buffer: TensorBuffer) -> None:
         if self._loss is not None:
