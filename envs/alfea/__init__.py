@@ -60,7 +60,14 @@ register(
         "entropy": 0.01,
     },
     encoder=(f"{_HERE}.frame:Frame", f"{_HERE}.partners:Partners"),
-    lookahead_training={"shaping": 0.1, "gamma": 1.0, "entropy": 0.003, "critic": (64, 64)},
+    # A team's conventions pay only among partners who keep to them, so its moves are not drawn.
+    lookahead_training={
+        "explore": False,
+        "shaping": 0.1,
+        "gamma": 1.0,
+        "entropy": 0.04,
+        "critic": (64, 64),
+    },
     generators={"varied": f"{_HERE}.boards:varied"},
     tasks={
         "alfea_team-v1": Task(
