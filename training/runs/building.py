@@ -14,6 +14,7 @@ from ...envs.traits.encoding import Encoder
 from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.autograd import AutogradPPO, OverlappedAutogradPPO
 from ..algorithms.ppo.fast import FastPPO
+from ..algorithms.ppo.magnet import MirrorDescent
 from ..algorithms.ppo.muon import Muon
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.asymmetric import AsymmetricPolicy
@@ -54,6 +55,10 @@ def build_model(
             },
             device=_usable_device(settings.device),
             **({"loss": loss} if loss else {}),
+        )
+    if isinstance(model, FastPPO) and (settings.magnet or settings.proximal):
+        model.mirror_descent = MirrorDescent(
+            settings.magnet, settings.magnet_rate, settings.proximal
         )
     return model
 

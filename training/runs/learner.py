@@ -121,11 +121,12 @@ class Learner:
             self.pool = [*self.pool, self.network(sample=True)][-self.settings.pool_size :]
 
     def snapshot(self) -> dict[str, Array]:
-        """All that a resumed run needs: actor, critic, optimiser and pool."""
+        """All that a resumed run needs: actor, critic, optimiser, magnet and pool."""
         policy = self.model.policy
         tensors = {f"policy.{name}": value for name, value in policy.state_dict().items()}
         for index, moments in policy.optimizer.state_dict()["state"].items():
             tensors |= {f"optimiser.{index}.{name}": value for name, value in moments.items()}
+        tensors |= {f"magnet.{name}": value for name, value in self._magnet_weights().items()}
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         for index, network in enumerate(self.pool):
             arrays |= prefixed_tensors(network, f"pool.{index}")
@@ -140,6 +141,8 @@ class Learner:
             group, _, name = full_name.partition(".")
             if group == "policy":
                 weights[name] = torch.tensor(array)
+            elif group == "magnet":
+                self._magnet_weights()[name] = torch.tensor(array)
             elif group == "optimiser":
                 index, name = name.split(".")
                 moments.setdefault(int(index), {})[name] = torch.tensor(array)
@@ -160,6 +163,10 @@ class Learner:
             and then is not None
             and policy.tracer.plays_alike(then)
         )
+
+    def _magnet_weights(self) -> dict[str, torch.Tensor]:
+        descent = getattr(self.model, "mirror_descent", None)
+        return {} if descent is None else descent.weights
 
     def _check_not_diverged(self) -> None:
         policy: Any = self.model.policy

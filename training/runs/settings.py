@@ -40,6 +40,7 @@ LOOKAHEAD_DEFAULTS = {
     "entropy": 0.01,
     "gae_lambda": 0.5,
 }
+_NEEDED_BESIDE: dict[str, Any] = {"magnet_rate": {"magnet": 1}, "dice": {"algorithm": "lookahead"}}
 SHORTEST_LONG_RUN = 2_000_000
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
@@ -166,6 +167,16 @@ class TrainSettings(Settings):
     gamma: float = ranged(1.0, 0, 1, "the discount")
     gae_lambda: float = ranged(0.3, 0, 1, "how far advantages look ahead")
     clip_range: float = ranged(0.2, 0, 10, "PPO's clipping")
+    magnet: float = ranged(
+        0.0,
+        0,
+        10,
+        "in [mirror descent](#magnetic-mirror-descent), the weight of the KL to the magnet",
+    )
+    magnet_rate: float = ranged(
+        0.0, 0, 1, "how far the magnet moves to the policy at each update; 0 for a uniform magnet"
+    )
+    proximal: float = ranged(0.0, 0, 100, "the weight of the KL to the policy before each update")
     checkpoint_steps: int = ranged(
         0, 0, 10**12, "steps between checkpoints; 0 for a tenth of the run, at most 2,000,000"
     )
@@ -199,6 +210,10 @@ class TrainSettings(Settings):
             raise InputError("dice needs algorithm=lookahead: PPO tries no other actions")
         if self.looks_ahead and self.clip_range != type(self).model_fields["clip_range"].default:
             raise InputError("clip_range needs algorithm=ppo: looking ahead clips nothing")
+        if (self.magnet or self.proximal) and (self.looks_ahead or self.learner == "stock"):
+            raise InputError("magnet and proximal need algorithm=ppo and learner=fast")
+        if self.magnet_rate and not self.magnet:
+            raise InputError("magnet_rate needs a magnet above 0, or nothing pulls towards it")
         if self.memory and self.learner == "stock":
             raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
         if (self.model or self.loss) and self.learner == "stock":
@@ -311,9 +326,10 @@ def read_config(path: PathLike) -> dict[str, Any]:
     del given["format"], given["version"]
     try:
         for name, value in given.items():
-            # Whether `mode` and `others` fit is known only once the flags are added.
+            # Whether settings fit together is known only once the flags are added.
             needs_others = name == "mode" and isinstance(value, str) and plain_name(value) != "self"
-            TrainSettings.checked({name: value, **({"others": "random"} if needs_others else {})})
+            beside = {"others": "random"} if needs_others else _NEEDED_BESIDE.get(name, {})
+            TrainSettings.checked({name: value, **beside})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return given

@@ -82,6 +82,16 @@ class AutogradPPO(FastPPO):
         flags = began[None, :, None], choosing[None, :, None]
         return player.unroll(Steps(inputs[None], self._memory, *flags))
 
+    def _logits(self, buffer: TensorBuffer, memory: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        began = torch.as_tensor(buffer.episode_starts != 0, device=self.device)[:, None, :, None]
+        logits, memory = [], buffer.first_memory if memory is None else memory
+        for inputs, penalties, fresh in zip(buffer.inputs, buffer.penalties, began, strict=True):
+            choosing = _has_choice(penalties.T)[None, :, None]
+            found = self.policy.unroll(Steps(inputs[None], memory, fresh, choosing))
+            logits.append(found.logits)
+            memory = found.memory
+        return torch.cat(logits), memory
+
     def _run_epoch(
         self, buffer: TensorBuffer, columns: Tensor, weights: objective.Weights
     ) -> list[Tensor]:

@@ -33,6 +33,7 @@ class Samples(NamedTuple):
     old_values: Tensor
     advantages: Tensor
     returns: Tensor
+    anchors: Tensor | None = None  # (actions, rows), of magnetic mirror descent
 
 
 class TensorBuffer(MaskableRolloutBuffer):
@@ -43,6 +44,7 @@ class TensorBuffer(MaskableRolloutBuffer):
     """
 
     first_memory: Tensor  # (envs, size): what a recurrent policy knew before the first step
+    anchors: Tensor | None = None  # (steps * envs, actions), of magnetic mirror descent
     products: torch.dtype  # what this rollout is learned from in; at first that of `inputs`
 
     def __init__(
@@ -156,12 +158,15 @@ class TensorBuffer(MaskableRolloutBuffer):
 
     def minibatch(self, rows: Tensor, numbers: Tensor) -> Samples:
         """`numbers` is the `columns` of these rows."""
-        return Samples(
+        samples = Samples(
             self.inputs.flatten(0, 1).index_select(0, rows).to(self.products),
             self.penalties.flatten(0, 1).index_select(0, rows).T,
             self.chosen.flatten().index_select(0, rows)[None],
             *numbers,
         )
+        if self.anchors is None:
+            return samples
+        return samples._replace(anchors=self.anchors.index_select(0, rows).T)
 
     def _observations_by_row(self) -> Tensor | dict[str, Tensor]:
         """In the form that the policy's own `forward` takes."""

@@ -1,6 +1,7 @@
 """The fast learner's rollout and update."""
 
 import contextlib
+import functools
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from ...models.policies import FastMultiInputPolicy, FastPolicy, Stacks
 from ...models.precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 from . import objective
 from .buffer import ADVANTAGES, TensorBuffer
+from .magnet import MirrorDescent
 from .obstacles import obstacle_in
 
 PRECISIONS = ("auto", "float32", "bfloat16")
@@ -61,6 +63,7 @@ class FastPPO(MaskablePPO):
         "MultiInputPolicy": FastMultiInputPolicy,
     }
     policy: FastPolicy
+    mirror_descent: MirrorDescent | None = None  # a run sets it
 
     def __init__(self, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
         if precision not in PRECISIONS:
@@ -166,6 +169,8 @@ class FastPPO(MaskablePPO):
         """Update the policy from the buffer."""
         buffer = self.rollout_buffer
         if not isinstance(buffer, TensorBuffer) or not self._can_be_quick():
+            if self.mirror_descent is not None:
+                raise InputError(f"magnet and proximal cannot apply, as {obstacle_in(self.policy)}")
             return super().train()
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
@@ -213,6 +218,12 @@ class FastPPO(MaskablePPO):
 
     def _update(self, buffer: TensorBuffer, weights: objective.Weights) -> None:
         self.policy.optimizer.zero_grad()  # it may hold parameters that PPO's loss does not reach
+        if (descent := self.mirror_descent) is not None:
+            self.policy.set_training_mode(False)  # no dropout, and no new batch statistics
+            forward = functools.partial(self._logits, buffer)
+            buffer.anchors = descent.anchors(self.policy, buffer, forward)
+            self.policy.set_training_mode(True)
+            weights = weights._replace(kl_coef=descent.kl_coef)
         columns, figures = buffer.columns(), []
         for _ in range(self.n_epochs):
             figures.append(self._run_epoch(buffer, columns, weights))
@@ -220,6 +231,15 @@ class FastPPO(MaskablePPO):
             if self._has_drifted(figures[-1][-1]):
                 break
         self._log_update(buffer, figures, weights)
+
+    def _logits(self, buffer: TensorBuffer, memory: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """(rows, actions) for the whole rollout, and the memory after it.
+
+        The memory before it is `memory`, or else the one that it was played with.
+        """
+        parts = torch.split(buffer.inputs.flatten(0, 1), _ROWS_AT_ONCE)
+        actor = self._stacks(self.policy, buffer).actor
+        return torch.cat([actor.forward(part.to(buffer.products))[0].T for part in parts]), None
 
     def _close_episodes(
         self, player: FastPolicy, rewards: Array, ended: list[int], infos: list[dict[str, Any]]

@@ -19,6 +19,7 @@ class Weights(NamedTuple):
     clip_range_vf: float | None
     ent_coef: float
     vf_coef: float
+    kl_coef: float = 0.0  # of magnetic mirror descent, for a batch that has anchors
 
 
 def loss(
@@ -34,7 +35,11 @@ def loss(
     with torch.no_grad():
         drift = (ratio - 1 - log_ratio).mean(), (clipped != ratio).float().mean()
         figures = torch.stack([policy_loss, entropy_loss, value_loss, *drift])
-    return policy_loss + weights.ent_coef * entropy_loss + weights.vf_coef * value_loss, figures
+    total = policy_loss + weights.ent_coef * entropy_loss + weights.vf_coef * value_loss
+    if batch.anchors is not None:
+        gaps = weights.kl_coef * log_probabilities - batch.anchors
+        total = total + (log_probabilities.softmax(0) * gaps).sum() / len(ratio)
+    return total, figures
 
 
 def gradients(stacks: Stacks, batch: Samples, weights: Weights) -> Tensor:
@@ -47,10 +52,13 @@ def gradients(stacks: Stacks, batch: Samples, weights: Weights) -> Tensor:
     clipped = ratio.clamp(1 - weights.clip_range, 1 + weights.clip_range)
     gain, clipped_gain = ratio * batch.advantages, clipped * batch.advantages
     pull = gain * (gain <= clipped_gain)  # the gain's slope in the chosen log-probability
+    gaps = None if batch.anchors is None else weights.kl_coef * log_probabilities - batch.anchors
     # With p the probabilities: d(gain) = pull * (chosen - p), d(-entropy) = p * (log p + entropy).
     slope = (
         log_probabilities.sub_(entropy_loss).mul_(weights.ent_coef).add_(pull).mul_(probabilities)
     )
+    if gaps is not None:  # d(sum(p * gaps)) = p * (gaps - sum(p * gaps))
+        slope.addcmul_(probabilities, gaps - (probabilities * gaps).sum(0))
     slope.scatter_add_(0, batch.actions, -pull[None])
     actor = stacks.actor.backward(slope, layers)
 
