@@ -12,7 +12,8 @@ from .text_tables import csv_text, figure_columns
 
 Summary = dict[str, Any]
 
-_LATER_FIGURES = ("wins", "drawn", "cut_off")  # at the end of the CSV file, so no column has moved
+# At the end of the CSV file, so that no column has moved.
+_LATER_FIGURES = ("wins", "drawn", "cut_off", "nash_average")
 
 
 def ranked_by(summary: Summary, scoring: Scoring) -> str:
@@ -28,6 +29,7 @@ def columns_of(summary: Summary, game: Game) -> dict[str, str]:
     )
     rate = shown.pop("win_share", None) or shown.pop("wins")
     columns = {"win_rate": rate, "team_win_rate": rate, "elo": "Elo"}
+    columns |= {"nash_average": "Nash average", "nash_weight": "Nash weight"}
     columns |= {counts.prize_rate: counts.prize_column} | shown
     if summary.get("stakes"):
         del columns["elo"]  # it goes by wins alone
@@ -36,7 +38,11 @@ def columns_of(summary: Summary, game: Game) -> dict[str, str]:
 
 
 def standings_table(summary: Summary, game: Game) -> TextTable:
-    def cell(name: str, figure: dict[str, float]) -> str:
+    def cell(name: str, figure: Any) -> str:
+        if name == "nash_weight":
+            return f"{figure:.2f}"
+        if name == "nash_average":
+            return pair_text(summary, figure)
         return (
             Estimate(**figure).plain(0) if name == "elo" else figure_text(name, Estimate(**figure))
         )
@@ -121,6 +127,7 @@ def standings_csv(summary: Summary, game: Game) -> str:
             | figures(row, first)
             | {"tied_with_next": int(row["tied_with_next"]), "format_version": summary["version"]}
             | figures(row, _LATER_FIGURES)
+            | ({"nash_weight": row["nash_weight"]} if "nash_weight" in row else {})
             for row in summary["standings"]
         ]
     )

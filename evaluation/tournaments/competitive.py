@@ -1,12 +1,14 @@
 """The figures of a tournament in which seats play against each other."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ...common.arrays import Array
 from ...envs.traits.scoring import Seating
+from ..nash_averaging import nash_averages
 from ..ratings import ratings
 from ..results import Results
 from ..statistics import Estimate, Moments, Shares
@@ -47,6 +49,14 @@ class CompetitiveTally(Tally):
 
     def figures(self) -> dict[str, list[Estimate]]:
         return {"win_rate": self.wins.estimates(), "elo": ratings(self.plan.seatings, self.wins)}
+
+    def comparisons(self) -> dict[str, list[Any]]:
+        cells, even = self.pair_tables()["head_to_head"], 0.5
+        if self.payoff.by_return:
+            cells = self.pair_tables()["head_to_head_returns"]
+            even = float(np.mean([cell.value for cell in cells if cell]))
+        weights, averages = nash_averages(cells, even, self.payoff.bounds)
+        return {"nash_average": [one.to_dict() for one in averages], "nash_weight": weights}
 
     def pair_tables(self) -> dict[str, Sequence[Estimate | None]]:
         tables: dict[str, Sequence[Estimate | None]] = {"head_to_head": self._duels.estimates()}

@@ -54,7 +54,10 @@ class Tournament(Shown):
 
     @property
     def standings(self) -> list[dict[str, Any]]:
-        """A row for each agent, the best first. Each figure has `value`, `low` and `high`."""
+        """A row for each agent, the best first. Each figure has `value`, `low` and `high`.
+
+        In a competitive game, `nash_weight` is the agent's plain share of the equilibrium.
+        """
         return list(self.summary["standings"])
 
     def to_dict(self) -> dict[str, Any]:

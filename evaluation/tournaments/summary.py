@@ -71,6 +71,10 @@ class Tally(ABC):
     def pair_tables(self) -> dict[str, Sequence[Estimate | None]]:
         """Tables with a cell for each agent and each other, row by row."""
 
+    def comparisons(self) -> dict[str, list[Any]]:
+        """Further columns of the standings, as JSON, that come from the table of pairs."""
+        return {}
+
     def add(self, units: Iterable[tuple[Unit, pa.Table]]) -> None:
         """Take in every seating's rows for one range of deals."""
         plan, sums, kinds = self.plan, Sums(), self.plan.game.counts
@@ -110,12 +114,14 @@ class Tally(ABC):
         figures |= {name: moments.estimates() for name, moments in self._outcomes.items()}
         figures |= {"win_share": self.wins.estimates()}
         leads = [ranked_by.difference(*pair) for pair in itertools.pairwise(order)]
+        comparisons = self.comparisons()
         standings = [
             {
                 "rank": rank,
                 "agent": plan.labels[agent],
                 "seats": int(self._seats_taken[agent]) * plan.deals,
                 **{name: estimates[agent].to_dict() for name, estimates in figures.items()},
+                **{name: column[agent] for name, column in comparisons.items()},
                 "lead_over_next": lead and lead.to_dict(),
                 "tied_with_next": lead is not None and lead.low <= 0,
             }
