@@ -1,13 +1,17 @@
 """Several agents that stand as one."""
 
-from collections.abc import Sequence
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..common.arrays import Array
-from ..common.errors import InputError
+from ..common.errors import InputError, brief
 from .interface import can_act, has_memory
+
+_HEAVIEST = 1e30  # so that the sum of many is finite
 
 
 class Population:
@@ -18,20 +22,28 @@ class Population:
 
     Args:
         members: The agents.
+        weights: How often each is drawn, in any unit. By default all are drawn alike.
+
+    Attributes:
+        weights: Those that were given, scaled to sum to 1, or None.
 
     Raises:
-        InputError: If there are none, or one is no agent.
+        InputError: If there are no members, or one is no agent. If the weights are not one for
+            each member, or one is negative or not finite, or all are zero.
 
     Examples:
         >>> bots = [agents.load(name, "alfea") for name in ("greedy", "polite")]
         >>> evaluation.match("alfea", agents.Population(bots), games=100).labels[0]
         'Population'
+        >>> agents.Population(bots, weights=[3, 1]).weights
+        [0.75, 0.25]
     """
 
-    def __init__(self, members: Sequence[Any]) -> None:
+    def __init__(self, members: Sequence[Any], weights: Iterable[float] | None = None) -> None:
         self.members = list(members)
         if not self.members or not all(map(can_act, self.members)):
             raise InputError("a population needs at least one member, and each must be an agent")
+        self.weights = None if weights is None else checked_weights(weights, len(self.members))
         sizes = [one.memory_size for one in self.members if has_memory(one)]
         self.memory_size = 1 + max(sizes, default=0)
 
@@ -41,7 +53,7 @@ class Population:
         """The memory holds the member's number, counted from 1, and then that member's own."""
         memory, actions = memory.copy(), np.zeros(len(masks), np.int64)
         fresh = memory[:, 0] == 0
-        memory[fresh, 0] = 1 + rng.integers(len(self.members), size=fresh.sum())
+        memory[fresh, 0] = 1 + rng.choice(len(self.members), fresh.sum(), p=self.weights)
         for number, member in enumerate(self.members, start=1):
             if not len(rows := np.flatnonzero(memory[:, 0] == number)):
                 continue
@@ -55,6 +67,28 @@ class Population:
         return actions, memory
 
 
+def checked_weights(weights: Any, members: int) -> list[float]:
+    """Scaled to sum to 1."""
+    try:
+        listed = None if isinstance(weights, str | Mapping) else list(weights)
+    except TypeError:
+        listed = None
+    if listed is None or len(listed) != members:
+        raise InputError(
+            f"weights must list one number for each of the {members} members, not {brief(weights)}"
+        )
+    for weight in listed:
+        if not (is_weight(weight) and 0 <= weight <= _HEAVIEST):
+            raise InputError(f"each weight must be a number from 0 to 1e30, not {brief(weight)}")
+    if not (total := math.fsum(listed)):
+        raise InputError("at least one weight must be above 0")
+    return [float(weight) / total for weight in listed]
+
+
+def is_weight(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
 def as_one(members: Sequence[Any]) -> Any:
     """The reverse of `members_of`."""
     return members[0] if len(members) == 1 else Population(members)
@@ -63,3 +97,27 @@ def as_one(members: Sequence[Any]) -> Any:
 def members_of(agent: Any) -> list[Any]:
     """Those of a population, or else the agent itself."""
     return agent.members if isinstance(agent, Population) else [agent]
+
+
+def weights_of(agent: Any) -> list[float] | None:
+    """Of `members_of(agent)`, if it has any."""
+    return agent.weights if isinstance(agent, Population) else None
+
+
+def has_weights(agent: Any) -> bool:
+    """Whether it is a population with weights, or holds one."""
+    return isinstance(agent, Population) and bool(
+        agent.weights or any(map(has_weights, agent.members))
+    )
+
+
+def chances_of(agent: Any) -> list[tuple[Any, float]]:
+    """Each single agent that it may turn out to be, through populations within, and how often."""
+    if not isinstance(agent, Population):
+        return [(agent, 1.0)]
+    weights = agent.weights or [1 / len(agent.members)] * len(agent.members)
+    return [
+        (single, weight * chance)
+        for member, weight in zip(agent.members, weights, strict=True)
+        for single, chance in (chances_of(member) if weight else ())
+    ]

@@ -3,11 +3,13 @@
 import importlib
 import inspect
 import itertools
+import json
 import os
 import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,12 +23,13 @@ from .built_in import BUILT_IN, NEWER_NAMES, maker_of, names_for
 from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights, weights_digest
-from .population import as_one
+from .population import Population, as_one, checked_weights, is_weight
 from .search.guided import guide_of
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
-AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
+AgentsLike = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike] | Mapping[Any, float]
 
+_POPULATION = "population"
 _FIRST_OPTION, _LATER_OPTION = re.compile(r":\w+="), re.compile(r"\s*\w+=")
 # Quoted text where a value may begin, an opening bracket with any "=" before it, and other marks.
 _MARK = re.compile(
@@ -43,6 +46,14 @@ class Entrant(NamedTuple):
     source: AgentLike  # a spec with no label, or the object itself
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """A population whose members are not yet loaded."""
+
+    members: list[AgentLike]
+    weights: list[float]
+
+
 class Carried(str):
     """A spec with the agent that it named, which `load` gives back on any machine and any board."""
 
@@ -52,17 +63,34 @@ class Carried(str):
 
 def carried(named: Entrant, game: Game) -> Entrant:
     """Ready to be sent to a worker, which may lack the files that it names."""
+    if recipe_behind(named.source):
+        return _with_each_member(carried, named, game)
     needs_files = file_behind(guide_behind(named.source) or named.source)
     return with_weights(named, game) if needs_files else named
 
 
 def with_weights(named: Entrant, game: Game) -> Entrant:
     """A network's spec takes the network along. Any other agent is still made anew from its own."""
+    if recipe_behind(named.source):
+        return _with_each_member(with_weights, named, game)
     agent, file = load(named, game), file_behind(named.source)
     if not (isinstance(named.source, str) and (file or weights_digest(guide_of(agent)))):
         return named
     spec = Carried(named.source)
     spec.agent, spec.file = agent, file
+    return Entrant(named.label, spec)
+
+
+def _with_each_member(
+    prepare: Callable[[Entrant, Game], Entrant], named: Entrant, game: Game
+) -> Entrant:
+    recipe = recipe_behind(named.source)
+    assert recipe is not None
+    members = [prepare(Entrant(named.label, one), game).source for one in recipe.members]
+    if not isinstance(named.source, str):
+        return Entrant(named.label, Recipe(members, recipe.weights))
+    spec = Carried(named.source)
+    spec.agent, spec.file = Recipe(members, recipe.weights), None
     return Entrant(named.label, spec)
 
 
@@ -72,7 +100,8 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
     Args:
         agent: `[label=]what[:option=value,...]`, where `what` is a built-in name, else a weights
             file, a run folder, `RUN@STEPS` or a folder of seeds, else `module:factory`. A path or
-            an agent itself will do too.
+            an agent itself will do too. `population:of=[A,B],weights=[3,1]` and `{A: 3, B: 1}`
+            make a `Population`.
         game: The game that it is to play: a name, a preset, a board file or a `Game`.
         **settings: Game settings to change.
 
@@ -84,6 +113,9 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
         50
     """
     source, game = entrant(agent).source, registry.load(game, **settings) if settings else game
+    if recipe := recipe_behind(source):
+        members = [load(Entrant("", member), game) for member in recipe.members]
+        return _checked(Population(members, recipe.weights), _POPULATION, game)
     if isinstance(source, Carried):
         return _checked(source.agent, source, game)
     if not isinstance(source, str):
@@ -108,12 +140,31 @@ def entrant(agent: AgentLike) -> Entrant:
         return agent
     if isinstance(agent, os.PathLike):
         return _labelled(os.fspath(agent), spec_of(agent))
+    if _gives_weights(agent):
+        return _weighted(agent)
     if not isinstance(agent, str):
         return _labelled(getattr(agent, "name", type(agent).__name__), agent)
     label, source = _split_label(_checked_length(agent))
     what, _ = _split_at_options(source)
     is_a_run = what in NEWER_NAMES and names_weights(what)
     return _labelled(label, f".{os.sep}{source}" if is_a_run else source)
+
+
+def _gives_weights(agents: Any) -> bool:
+    """Whether it is `{agent: weight}`, and not `{label: agent}`."""
+    is_table = isinstance(agents, Mapping) and not _plays(agents)
+    return is_table and any(map(is_weight, agents.values()))
+
+
+def _weighted(weights: Mapping[AgentLike, float]) -> Entrant:
+    """As a spec if it can be, so that a run's files name it in full."""
+    members = [entrant(member).source for member in weights]
+    checked_weights(weights.values(), len(members))
+    numbers = [float(weight) for weight in weights.values()]
+    if not all(isinstance(member, str) for member in members):
+        return Entrant(_POPULATION, Recipe(members, numbers))
+    quoted = json.dumps(members, ensure_ascii=False)
+    return Entrant(_POPULATION, _checked_length(f"{_POPULATION}:of={quoted},weights={numbers}"))
 
 
 def spec_of(path: PathLike) -> str:
@@ -147,7 +198,8 @@ def _split_label(agent: str) -> Entrant:
 
 
 def _is_known(what: str) -> bool:
-    return what in BUILT_IN or names_weights(what) or bool(_FACTORY.fullmatch(what))
+    named = what in BUILT_IN or what == _POPULATION
+    return named or names_weights(what) or bool(_FACTORY.fullmatch(what))
 
 
 def _has_broken_options(spec: str) -> bool:
@@ -165,7 +217,9 @@ def entrants(agents: AgentsLike) -> list[Entrant]:
 
 
 def _each_entrant(agents: AgentsLike, depth: int) -> Iterator[Entrant]:
-    if isinstance(agents, Mapping) and not _plays(agents):
+    if _gives_weights(agents):
+        yield entrant(agents)
+    elif isinstance(agents, Mapping) and not _plays(agents):
         yield from (_labelled(label, entrant(agent).source) for label, agent in agents.items())
     elif isinstance(agents, str | Entrant) or not isinstance(agents, Iterable) or _plays(agents):
         yield entrant(agents)
@@ -206,7 +260,25 @@ def file_behind(source: AgentLike) -> Path | None:
     if isinstance(source, Carried):
         return source.file
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    return Path(what).expanduser() if what not in BUILT_IN and names_weights(what) else None
+    is_a_file = what not in BUILT_IN and names_weights(what) and not recipe_behind(source)
+    return Path(what).expanduser() if is_a_file else None
+
+
+def recipe_behind(source: AgentLike) -> Recipe | None:
+    """The members and weights, if it is `population:of=[...]` or came from `{agent: weight}`."""
+    if isinstance(source, Carried):
+        source = source.agent
+    if not isinstance(source, str) or _split_at_options(source)[0] != _POPULATION:
+        return source if isinstance(source, Recipe) else None
+    if "of" not in (options := split_options(source)[1]) and names_weights(_POPULATION):
+        return None  # a run of that name
+    check_options(f"agent {_POPULATION!r}", lambda game, of, weights: None, options)
+    if not (isinstance(names := options.get("of"), list) and names):
+        raise InputError(
+            f"agent {_POPULATION!r} needs a list of members, as in {_POPULATION}:of=[greedy,random]"
+        )
+    checked_weights(weights := options.get("weights", [1] * len(names)), len(names))
+    return Recipe([member.source for member in entrants(map(str, names))], weights)
 
 
 def guide_behind(source: AgentLike) -> str | None:

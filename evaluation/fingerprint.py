@@ -15,9 +15,16 @@ from ..agents.networks.mlp import Network
 from ..agents.networks.run_files import names_weights, weight_files
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
-from ..agents.population import members_of
+from ..agents.population import chances_of, has_weights, members_of, weights_of
 from ..agents.search.guided import GuidedSearch, guide_of
-from ..agents.specs import AgentLike, Entrant, factory_behind, names_factory, split_options
+from ..agents.specs import (
+    AgentLike,
+    Entrant,
+    factory_behind,
+    names_factory,
+    recipe_behind,
+    split_options,
+)
 from ..common.errors import InputError
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.batch import BatchEnv, Step
@@ -42,9 +49,23 @@ class Fingerprint:
             return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
         if digest := weights_digest(agent):
             return f"networks {digest}, sample={[member.sample for member in members_of(agent)]}"
+        if members := self._members:
+            described = "; ".join(member.description for member in members)
+            return f"population of [{described}], weights={weights_of(agent)}"
         if isinstance(self._source, str):
             return self._source
         return f"object of {type(agent).__module__}.{type(agent).__qualname__}"
+
+    @functools.cached_property
+    def _members(self) -> list["Fingerprint"]:
+        """Of a population that has weights, or has one within. Any other is known as a whole."""
+        if not has_weights(self.agent):
+            return []
+        members, recipe = members_of(self.agent), recipe_behind(self._source)
+        return [
+            Fingerprint(self._game, Entrant(self._label, source), member)
+            for source, member in zip(recipe.members if recipe else members, members, strict=True)
+        ]
 
     @functools.cached_property
     def code(self) -> str:
@@ -52,6 +73,8 @@ class Fingerprint:
 
         A change may or may not alter its play.
         """
+        if self._members:
+            return code_digest([member.code for member in self._members])[:16]
         agent = self.agent
         parts = [factory_behind(self._source), *type(agent).__mro__, getattr(agent, "act", None)]
         shape = isinstance(agent, Network) and (
@@ -70,6 +93,9 @@ class Fingerprint:
             settings = repr([guide.options(), guide.sample, search.deals, search.depth, reward])
             # Trial games would take minutes.
             return code_digest([*guide.tensors().values(), settings])[:16]
+        if self._members and not weights_digest(self.agent):  # trial games would miss a rare one
+            plays = [member.plays for member in self._members]
+            return code_digest([plays, repr(weights_of(self.agent))])[:16] if all(plays) else None
         return weights_digest(self.agent) or answers_digest(self._game, self._label, self.agent)
 
     @functools.cached_property
@@ -87,13 +113,15 @@ class Fingerprint:
 
     @property
     def is_built_in(self) -> bool:
+        if self._members:
+            return all(member.is_built_in for member in self._members)
         users = is_users(type(self.agent)) or names_factory(self._source)
         return isinstance(self._source, str) and not users
 
     @property
     def may_round_differently(self) -> bool:
         """Whether it is a network, a few of whose choices another processor's sums may tip."""
-        members = members_of(guide_of(self.agent))
+        members = (guide_of(one) for one, _ in chances_of(guide_of(self.agent)))
         return any(isinstance(one, BaseNetwork) or hasattr(one, "module") for one in members)
 
     @functools.cached_property
@@ -117,7 +145,8 @@ def answers_digest(game: Game, label: str, agent: Any) -> str | None:
 
 def _named_in_options(source: AgentLike) -> Iterator[str]:
     """A digest of each file or factory in a spec's options, as in `responder:to=runs/mine`."""
-    for value in split_options(source)[1].values() if isinstance(source, str) else ():
+    values = split_options(source)[1].values() if isinstance(source, str) else ()
+    for value in recipe.members if (recipe := recipe_behind(source)) else values:
         what = split_options(value)[0] if isinstance(value, str) else ""
         if names_weights(what):
             with contextlib.suppress(InputError, OSError):  # a folder that is no run
@@ -126,7 +155,8 @@ def _named_in_options(source: AgentLike) -> Iterator[str]:
                         yield hashlib.file_digest(opened, "sha256").hexdigest()
         elif names_factory(what) and (module := sys.modules.get(what.partition(":")[0])):
             yield source_digest([module])
-        yield from _named_in_options(value)
+        with contextlib.suppress(InputError):  # a factory's option that only looks like a spec
+            yield from _named_in_options(value)
 
 
 def _trial_steps(game: Game) -> Iterator[Step]:

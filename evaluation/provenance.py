@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from ..agents.built_in import BUILT_IN
 from ..agents.networks import run_files, weights
 from ..agents.networks.base import BaseNetwork
-from ..agents.population import members_of
+from ..agents.population import Population, members_of, weights_of
 from ..agents.search import GuidedSearch
-from ..agents.specs import AgentLike, file_behind, guide_behind, load, split_options
+from ..agents.specs import AgentLike, file_behind, guide_behind, load, recipe_behind, split_options
 from ..common.errors import InputError
 from ..envs.engine.game import Game
 
@@ -47,13 +47,21 @@ UNKNOWN = Provenance(complete=False)
 
 
 def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
-    """Of the agent that was loaded from `source`. A population has that of its costliest member."""
+    """Of the agent that was loaded from `source`.
+
+    A population has that of its costliest member, among those that can be drawn.
+    """
     if isinstance(agent, GuidedSearch):
         return provenance_of(game, guide_behind(source), agent.guide)
     members, path = members_of(agent), file_behind(source)
     files = run_files.weight_files(path) if path and run_files.names_weights(str(path)) else []
-    found = []
+    recipe, chances, found = recipe_behind(source), weights_of(agent), []
     for at, member in enumerate(members):
+        if chances and not chances[at]:
+            continue
+        if recipe or isinstance(member, Population):
+            found.append(provenance_of(game, recipe.members[at] if recipe else source, member))
+            continue
         if isinstance(member, BaseNetwork):
             origin = weights.stated_origin(member)
             own = _of_origin(game, origin, steps_of_run(files[at], origin) if files else 0)

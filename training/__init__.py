@@ -51,7 +51,7 @@ def vec_env(
         num_games: How many are played side by side.
         others: Agents for the other seats, drawn for each game; each game is then one stream. By
             default a game in which all act at once has a stream for every seat, and any other is
-            played against `random`.
+            played against `random`. `{agent: weight}` draws some more often than others.
         seed: Fixes the games. With None they are drawn afresh.
         shaping: Extra reward for progress, in a game that registers some.
         team_reward: In a cooperative game, pay 1 for the team's win and nothing else.

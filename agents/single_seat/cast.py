@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ..interface import has_memory
 from ..player import Player
-from ..population import members_of
+from ..population import chances_of, has_weights, members_of
 from ..specs import Entrant, load
 from .waiting import list_seats
 
@@ -30,7 +31,7 @@ def check_own_seats(game: Game, own_seats: Sequence[int]) -> None:
 class OtherSeats:
     """`draw` is "seat" or "game", for one agent drawn for each; with None they sit in order.
 
-    A population counts as one agent, and its member is drawn next, in the same way.
+    A population counts as one agent, and its member is drawn next in the same way, by its weights.
     """
 
     def __init__(self, game: Game, num_games: int, draw: str | None) -> None:
@@ -46,10 +47,13 @@ class OtherSeats:
     def set_others(self, others: Sequence[Entrant]) -> None:
         """These play from each slot's next game on."""
         game, count, first = self._game, len(self._casting), max(self._players, default=-1) + 1
-        kinds = [
-            [Player(one.label, member, game, count) for member in members_of(load(one, game))]
-            for one in others
-        ]
+        kinds: list[list[Player]] = []
+        self._chances: dict[int, Sequence[float]] = {}  # of the members of each kind with weights
+        for one in others:
+            members: Sequence[Any] = members_of(agent := load(one, game))
+            if has_weights(agent):
+                members, self._chances[len(kinds)] = zip(*chances_of(agent), strict=True)
+            kinds.append([Player(one.label, member, game, count) for member in members])
         playing = {number: one for number, one in self._players.items() if number in self._casting}
         fresh = (player for kind in kinds for player in kind)
         self._players = playing | dict(enumerate(fresh, start=first))
@@ -67,7 +71,10 @@ class OtherSeats:
             kinds = (np.cumsum(~own, axis=1) - 1) % count
         numbers = self._firsts[kinds]
         if self._sizes.max() > 1:
-            numbers = numbers + rng.integers(self._sizes[kinds])
+            members = rng.integers(self._sizes[kinds])
+            for kind, chances in self._chances.items():
+                members[kinds == kind] = rng.choice(len(chances), (kinds == kind).sum(), p=chances)
+            numbers = numbers + members
         self._casting[fresh] = np.where(own, _OWN, numbers)
         for player in self._players.values():
             player.forget(fresh)

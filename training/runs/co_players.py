@@ -4,18 +4,22 @@ Networks from files are copied into the run's folder, so it resumes whatever bec
 Code cannot be kept, so its answers in fixed trial games are.
 """
 
+import itertools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from ...agents.networks.weights import load_weights, save_weights, weights_digest
-from ...agents.population import as_one, members_of
-from ...agents.specs import Entrant, file_behind, load
+from ...agents.population import Population, as_one, members_of, weights_of
+from ...agents.specs import Entrant, Recipe, entrant, file_behind, load, recipe_behind
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...evaluation.fingerprint import Fingerprint, rules_digest
 from .folder import RunFolder
+
+Note = dict[str, Any]  # what `run.json` says of one agent
 
 
 class CoPlayers:
@@ -34,38 +38,68 @@ class CoPlayers:
         if stored["rules"] != self.record["rules"]:
             raise self._cannot_resume(f"the rules of {game.label} have")
         self.others: list[Entrant] = []
-        for other, before in zip(named, stored["others"], strict=True):
-            self._add(other, before)
+        self._networks: dict[Path, Any] = {}  # by the file that keeps each
+        for index, (other, before) in enumerate(zip(named, stored["others"], strict=True)):
+            files = (folder.kept_network(index, member) for member in itertools.count())
+            agent, note = self._loaded(other, before, files)
+            self.others.append(Entrant(str(note.get("label")), agent))
+            self.record["others"].append(note)
 
     def keep_networks(self) -> None:
-        for index, (other, note) in enumerate(zip(self.others, self.record["others"], strict=True)):
-            for member, network in enumerate(members_of(other.source) if "sample" in note else ()):
-                save_weights(self._folder.kept_network(index, member), network)
+        for file, network in self._networks.items():
+            save_weights(file, network)
 
-    def _add(self, other: Entrant, before: dict[str, Any]) -> None:
-        count = limits.AGENTS.check("members in 'company'", before.get("members", 1))
-        files = [self._folder.kept_network(len(self.others), member) for member in range(count)]
-        agent: Any
-        if "sample" in before and (kept := files[0]).exists():
-            networks = [load_weights(file, self._game, before["sample"] is True) for file in files]
-            agent = as_one(networks)
-            now = file_behind(other.source) and weights_digest(load(other, self._game))
-            if now and now != weights_digest(agent):
-                warnings.warn(
-                    f"{other.label} has changed since the run began, so its copy {kept} plays on",
-                    stacklevel=2,
-                )
-            other, note = other._replace(label=str(before.get("label"))), before
-        else:
-            agent = load(other, self._game)
-            note = {"label": other.label, "plays": Fingerprint(self._game, other, agent).plays}
-            if file_behind(other.source):
-                members = members_of(agent)
-                note |= {"sample": members[0].sample, "members": len(members)}
-            if before.get("plays") not in (None, note["plays"]):
-                raise self._cannot_resume(f"agent {other.label!r} has")
-        self.others.append(Entrant(other.label, agent))
-        self.record["others"].append(note)
+    def _loaded(self, other: Entrant, before: Note, files: Iterator[Path]) -> tuple[Any, Note]:
+        """The agent and its note. Each network that is to be kept takes the next of `files`."""
+        if recipe := recipe_behind(other.source):
+            return self._population(other.label, recipe, before, files)
+        if "sample" in before:
+            count = limits.AGENTS.check("members in 'company'", before.get("members", 1))
+            kept = list(itertools.islice(files, count))
+            if kept[0].exists():
+                return self._from_copies(other, kept, before["sample"] is True), before
+            files = iter(kept)
+        agent = load(other, self._game)
+        note = {"label": other.label, "plays": Fingerprint(self._game, other, agent).plays}
+        note |= self._weights_noted(other.label, agent, before)
+        if file_behind(other.source):
+            members = members_of(agent)
+            note |= {"sample": members[0].sample, "members": len(members)}
+            self._networks |= {file: one for one, file in zip(members, files, strict=False)}
+        if before.get("plays") not in (None, note["plays"]):
+            raise self._cannot_resume(f"agent {other.label!r} has")
+        return agent, note
+
+    def _population(
+        self, label: str, recipe: Recipe, before: Note, files: Iterator[Path]
+    ) -> tuple[Any, Note]:
+        """Each member is kept or checked as it would be alone."""
+        notes = before.get("of", [{}] * len(recipe.members))
+        if not _are_notes(notes, len(recipe.members)):
+            raise self._cannot_resume(f"the members of {label!r} have")
+        loaded = [
+            self._loaded(entrant(member)._replace(source=member), note, files)
+            for member, note in zip(recipe.members, notes, strict=True)
+        ]
+        agent = Population([member for member, _ in loaded], recipe.weights)
+        note = {"label": label, "of": [note for _, note in loaded]}
+        return agent, note | self._weights_noted(label, agent, before)
+
+    def _from_copies(self, other: Entrant, files: list[Path], sample: bool) -> Any:
+        agent = as_one([load_weights(file, self._game, sample) for file in files])
+        now = file_behind(other.source) and weights_digest(load(other, self._game))
+        if now and now != weights_digest(agent):
+            warnings.warn(
+                f"{other.label} has changed since the run began, so its copy {files[0]} plays on",
+                stacklevel=2,
+            )
+        return agent
+
+    def _weights_noted(self, label: str, agent: Any, before: Note) -> Note:
+        weights = weights_of(agent)
+        if before and before.get("weights") != weights:
+            raise self._cannot_resume(f"the weights of the members of {label!r} have")
+        return {"weights": weights} if weights else {}
 
     def _cannot_resume(self, subject: str) -> InputError:
         return InputError(
@@ -75,7 +109,10 @@ class CoPlayers:
 
 
 def _is_record(stored: Any, count: int) -> bool:
-    if not (isinstance(stored, dict) and "rules" in stored):
-        return False
-    notes = stored.get("others")
+    return (
+        isinstance(stored, dict) and "rules" in stored and _are_notes(stored.get("others"), count)
+    )
+
+
+def _are_notes(notes: Any, count: int) -> bool:
     return isinstance(notes, list) and [type(note) for note in notes] == [dict] * count

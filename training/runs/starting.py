@@ -8,10 +8,12 @@ from typing import Any
 
 from ...agents.networks.run_files import seeds_in
 from ...agents.specs import (
+    AgentLike,
     AgentsLike,
     carried,
     factory_behind,
     load,
+    recipe_behind,
     spec_of,
 )
 from ...common import limits
@@ -111,7 +113,7 @@ def train(
     Args:
         game: A name, a preset, a board file or a `Game`.
         out: The run's folder.
-        others: Opponents or partners. By default it learns by self-play.
+        others: Opponents or partners, or `{agent: weight}`. By default it learns by self-play.
         model: In place of our network, a class or function, or its `"module:name"`. It is called
             with the game, and makes a torch module from observations to `(logits, values)`. One
             with a `memory_size` takes `(observations, memory)`, and returns the new memory last.
@@ -205,7 +207,7 @@ def train_seeds(
     for other in [] if resume else travelling:
         load(other, game)  # so that a wrong one is refused before any worker starts
     for other in travelling if resume else []:
-        factory_behind(other.source)  # only an imported module is sent to a cluster
+        _import_factories(other.source)
     gpu = None if shared.device == "auto" else shared.device.startswith("cuda")
     runs: dict[int, Run] = {}
     failures = []
@@ -229,6 +231,13 @@ def train_seeds(
         error.args = (f"seed {seed}: {error}. {len(runs)} of {len(seeds)} seeds finished",)
         raise error
     return [runs[seed] for seed in seeds]
+
+
+def _import_factories(source: AgentLike) -> None:
+    """Only an imported module is sent to a cluster."""
+    factory_behind(source)
+    for member in recipe.members if (recipe := recipe_behind(source)) else ():
+        _import_factories(member)
 
 
 def _checked_seeds(given: Iterable[int]) -> list[int]:

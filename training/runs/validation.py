@@ -1,11 +1,12 @@
 """The evaluation at each checkpoint, on games that training never plays."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...agents.population import members_of
+from ...agents.population import chances_of, has_weights, members_of
 from ...agents.specs import Entrant, distinctly_labelled, load
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
@@ -52,10 +53,13 @@ class Validation:
     def _among(self, network: Any, label: str, agent: Any) -> Results:
         """Where one kind is drawn for a whole game, a population's members share the games."""
         kinds = members_of(agent) if self._draw == "game" else [agent]
-        games = -(-self._games // len(kinds))
+        games = [-(-self._games // len(kinds))] * len(kinds)
+        if self._draw == "game" and has_weights(agent):
+            kinds = [kind for kind, _ in chances_of(agent)]
+            games = [math.ceil(self._games * chance) for _, chance in chances_of(agent)]
         learner = Entrant("the learner", network)
         parts = [
-            one_among(self._game, learner, Entrant(label, kind), games, self._seed + number)
+            one_among(self._game, learner, Entrant(label, kind), games[number], self._seed + number)
             for number, kind in enumerate(kinds)
         ]
         return joined(parts)
