@@ -9,6 +9,7 @@ from ..common.errors import InputError
 from ..envs.jit.compiler import kernel
 from .interface import has_memory
 from .player import AgentError
+from .population import Population, chances_of
 
 _PROBE_ROWS, _MEMORY_PROBES = 64, 4
 _SUM_SLACK = 1e-4  # room for float32 arithmetic
@@ -32,6 +33,11 @@ class ExactPolicy:
         self._rng = np.random.default_rng(0)
 
     def refuse_memory(self) -> None:
+        if isinstance(self.agent, Population):
+            raise NoExactAnswerError(
+                f"agent {self.label!r} is a population, so it has memory of a member that its "
+                "opponent cannot see. `spellrace exploit --bounds` gives both bounds"
+            )
         if has_memory(self.agent):
             raise NoExactAnswerError(
                 f"agent {self.label!r} has memory, so it has no fixed policy to evaluate exactly. "
@@ -117,6 +123,15 @@ class ExactPolicy:
                 f"not {'numbers' if 'f' in kinds else 'integers'} of shape {shape}"
             )
         return answer
+
+
+def mixture_of(label: str, agent: Any) -> tuple[list[ExactPolicy], list[float]]:
+    """The policy of each agent that it may turn out to be, and the chance of each."""
+    members, chances = zip(*chances_of(agent), strict=True)
+    if len(members) == 1:
+        return [ExactPolicy(label, members[0])], [1.0]
+    labels = (f"{label}, member {number + 1} of {len(members)}" for number in range(len(members)))
+    return list(map(ExactPolicy, labels, members)), list(chances)
 
 
 @kernel

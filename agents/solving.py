@@ -147,6 +147,7 @@ class Deviations(NamedTuple):
 
     played: Outcome
     responses: list[Outcome]
+    agent: Any = None  # that plays the best response of whichever seat it takes
 
 
 class Response(Judge, ABC):
@@ -162,12 +163,11 @@ class Response(Judge, ABC):
 class ToldResponse(Response):
     """The best response of a hero who is told some of the villain's secrets."""
 
-    told: str  # what, in words
-    legal: Any  # an agent that plays by the same values, and is told nothing
+    told: str  # what of the villain's hand, in words; empty if that is open
 
     @abstractmethod
     def meter(self, seat: int, games: int) -> "RegretMeter":
-        """For a unit of games with `legal` in this seat. It must be shown every seat's view."""
+        """For games with a legal response in this seat. It must be shown every seat's view."""
 
 
 class RegretMeter(Protocol):
@@ -199,9 +199,13 @@ class Solver(Protocol):
 class SecretsSolver(Solver, Protocol):
     """What a solver adds for a game of two that it could solve if nothing were hidden."""
 
-    def told_response(
-        self, game: Game, policy: ExactPolicy, memory_limit_gb: float, progress: bool
-    ) -> ToldResponse: ...
+    def told_responses(
+        self, game: Game, members: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
+    ) -> Sequence[ToldResponse]:
+        """One to each member of a mixture."""
+
+    def legal_response(self, told: Sequence[ToldResponse], chances: Sequence[float]) -> Any:
+        """An agent that plays by their values, and is told neither a secret nor the member."""
 
     def without_secrets(self, game: Game) -> Game: ...
 
@@ -214,7 +218,7 @@ class SecretsSolver(Solver, Protocol):
 
 def secrets_solver_of(game: Game) -> SecretsSolver | None:
     solver: Any = game.registration.part("solver")
-    return solver if hasattr(solver, "told_response") else None
+    return solver if hasattr(solver, "told_responses") else None
 
 
 def solution_for_luck(game: Game, progress: bool) -> Solution:

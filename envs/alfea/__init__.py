@@ -39,6 +39,9 @@ register(
         "quirky": Bot(
             f"{_AGENTS}.bots:Quirky", "tastes drawn from a number, to train among; seed=0"
         ),
+        "responder": Bot(
+            f"{_AGENTS}.solver.answers:responder", "the response that `exploit` finds; to=champion"
+        ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
         "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),

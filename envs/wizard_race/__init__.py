@@ -13,7 +13,7 @@ _BOTS = {
     "greedy": Bot(f"{_AGENTS}.bots:Greedy", "whatever gains the most at once"),
     "tactician": Bot(f"{_AGENTS}.bots:Tactician", "looks ahead over the board"),
     "responder": Bot(
-        f"{_AGENTS}.solver.bounds:responder", "the legal response of `--bounds`; to=champion"
+        f"{_AGENTS}.solver.bounds:responder", "the response that `exploit` finds; to=champion"
     ),
 }
 _EXPERT = Bot(f"{_AGENTS}.solver.expert:Expert", "the open game's values, over likely hands")

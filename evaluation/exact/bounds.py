@@ -1,16 +1,17 @@
-"""How far an agent is from perfect where hands are hidden: between two bounds.
+"""Two bounds on how far an agent is from perfect, where its hand or its member is hidden.
 
 A responder who is told more than the rules allow wins at least as often as the best legal one, and
 its value is exact. Any legal response wins that value less what its own choices give away, by the
 same tables. Counting only that leaves out the luck of the dice, so few games measure it well.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ...agents.exact import ExactPolicy, NoExactAnswerError
+from ...agents.exact import NoExactAnswerError, mixture_of
 from ...agents.solving import ToldResponse, secrets_solver_of
 from ...agents.specs import AgentsLike, Entrant, entrants, load
 from ...common import limits
@@ -20,7 +21,7 @@ from ...common.progress import progress_bar
 from ...common.showing import Part, Shown
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-from ...envs.engine.randomness import checked_seed
+from ...envs.engine.randomness import checked_seed, derive_seed
 from ..playing import play_unit, unit_ranges
 from ..statistics import Estimate, Moments
 from .mistakes import Mistake, MistakeLog, mistakes_part
@@ -42,6 +43,7 @@ class ExploitBounds(Shown):
         error_bound: How far the exact values may be from the truth.
         mistakes: The agent's costliest mistakes.
         response: The legal response, as an agent for any function.
+        members: How many agents a population may turn out to be; 1 for any other agent.
 
     Examples:
         >>> small = {"tiles": 12, "events": [], "hand_limit": 1, "games": 200}
@@ -59,6 +61,12 @@ class ExploitBounds(Shown):
     error_bound: float
     mistakes: list[Mistake]
     response: Any = field(repr=False, compare=False)
+    members: int = 1
+
+    @property
+    def exact(self) -> bool:
+        """Whether nothing is hidden, so that both bounds are the exact value."""
+        return bool(self.game.open_hands) and self.members == 1
 
     @property
     def best_response_wins_at_most(self) -> float:
@@ -74,11 +82,12 @@ class ExploitBounds(Shown):
     def methods(self) -> dict[str, str]:
         """How the `upper` and the `lower` bound were got, in words."""
         upper = f"the exact best response of a player who is told {self.told}"
-        if self.game.open_hands:
+        if self.exact:
             return {"upper": upper, "lower": "the same response, which is legal"}
+        hidden = ["member"] * (self.members > 1) + ["hand"] * (not self.game.open_hands)
         lower = (
-            "a legal response that keeps a belief over the agent's hand, measured on "
-            f"{self.games:,} games with the luck taken out"
+            f"a legal response that keeps a belief over the agent's {' and '.join(hidden)}, "
+            f"measured on {self.games:,} games with the luck taken out"
         )
         return {"upper": upper, "lower": lower}
 
@@ -87,7 +96,8 @@ class ExploitBounds(Shown):
         return {
             **self.game.identity(),
             "agent": self.agent,
-            "exact": self.game.open_hands,
+            "members": self.members,
+            "exact": self.exact,
             "best_response_wins_at_least": self.best_response_wins_at_least,
             "best_response_wins_at_most": self.best_response_wins_at_most,
             "legal_response_wins": self.legal_wins.to_dict(),
@@ -124,28 +134,43 @@ def bounds_on(
         )
     if len(named := entrants(agents)) != 1:
         raise InputError(f"bounds are worked out for one agent, not {len(named)}")
-    agent = Entrant(named[0].label, load(named[0], game))
-    contest = solver.told_response(game, ExactPolicy(*agent), memory_limit_gb, progress)
-    wins = [contest.hero_wins(seat) for seat in range(2)]
-    most, found = float(np.mean(wins)), Moments((0, 1), adjusted=True)
-    log = MistakeLog(contest, contest.villains_values)
+    members, chances = mixture_of(label := named[0].label, load(named[0], game))
+    contests = solver.told_responses(game, members, memory_limit_gb, progress)
+    response = solver.legal_response(contests, chances)
+    wins = np.dot(chances, [[one.hero_wins(seat) for seat in range(2)] for one in contests])
+    most, found, log = float(wins.mean()), Moments((0, 1), adjusted=True), MistakeLog(contests[0])
     with progress_bar("playing the legal response", deals, progress) as report:
-        for numbers in unit_ranges(deals):
+        for at, numbers in _units_by_member(chances, deals, seed):
+            member = Entrant(members[at].label, members[at].agent)
             lost = [
-                _given_away(game, agent, contest, log, seat, seed, numbers) for seat in range(2)
+                _given_away(member, response, contests[at], log, seat, seed, numbers)
+                for seat in range(2)
             ]
             found.add(most - np.mean(lost, axis=0)[None])
             report(numbers.stop)
     legal = Estimate(*(min(end, most) for end in found.estimates()[0]))
-    if game.open_hands:
+    secrets = ["which member it plays against"] * (len(members) > 1) + [contests[0].told]
+    if not (told := ", and ".join(filter(None, secrets))):
+        told = "nothing, as nothing is hidden"
         legal = Estimate(legal.value, legal.value, legal.value)  # it gives nothing away
-    exact = contest.error_bound, log.costliest(), contest.legal
-    return ExploitBounds(game, agent.label, contest.told, wins, legal, 2 * deals, *exact)
+    exact = contests[0].error_bound, log.costliest(), response, len(members)
+    return ExploitBounds(game, label, told, wins.tolist(), legal, 2 * deals, *exact)
+
+
+def _units_by_member(
+    chances: Sequence[float], deals: int, seed: int
+) -> Iterator[tuple[int, range]]:
+    """A member is drawn for each deal. Deals are alike, so each member's can come in a row."""
+    rng, first = np.random.default_rng(derive_seed(seed, "members")), 0
+    for member, count in enumerate(rng.multinomial(deals, chances).tolist()):
+        for numbers in unit_ranges(count):
+            yield member, range(first + numbers.start, first + numbers.stop)
+        first += count
 
 
 def _given_away(
-    game: Game,
     agent: Entrant,
+    response: Any,
     contest: ToldResponse,
     log: MistakeLog,
     seat: int,
@@ -154,11 +179,12 @@ def _given_away(
 ) -> Array:
     """By the legal response in this seat, in each of these games."""
     meter, line_up = contest.meter(seat, len(numbers)), [agent, agent]
-    line_up[seat] = Entrant("the legal response", contest.legal)
+    line_up[seat] = Entrant("the legal response", response)
 
     def watch(step: Step, actions: Array) -> None:
         meter(step, actions)
         log.watch(1 - seat, step, actions)
 
-    log.close_unit(play_unit(game, line_up, seed, numbers, watcher=watch, observe_all=True))
+    played = play_unit(contest.game, line_up, seed, numbers, watcher=watch, observe_all=True)
+    log.close_unit(played, contest.villains_values)
     return meter.given_away

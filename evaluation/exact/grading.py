@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.solving import MEMORY_LIMIT_GB, Optimal, solve
+from ...agents.solving import MEMORY_LIMIT_GB, Optimal, Solution, solve
 from ...agents.specs import AgentLike, Entrant, entrants, load
 from ...common import limits
 from ...common.arrays import Array
@@ -114,18 +114,20 @@ def grade(
         raise InputError(f"grade takes one agent, not {len(named)}")
     graded = Entrant(named[0].label, load(named[0], game))
     solution = solve(game, memory_limit_gb=memory_limit_gb, progress=progress)
-    log, loss = MistakeLog(solution, solution.action_values), Moments((0, 1))
+    log, loss = MistakeLog(solution), Moments((0, 1))
     pair = [graded, Entrant("optimal", Optimal(solution))]
     with progress_bar(f"grading {graded.label}", 2 * deals, progress) as report:
         for numbers in unit_ranges(deals):
-            lost = [_given_away(game, pair, log, seat, seed, numbers, report) for seat in range(2)]
+            lost = [
+                _given_away(solution, pair, log, seat, seed, numbers, report) for seat in range(2)
+            ]
             loss.add(np.mean(lost, axis=0)[None])
     a_game = log.choices / log.games, log.mistakes / log.games
     return Grade(game, graded.label, log.games, seed, loss.estimates()[0], *a_game, log.costliest())
 
 
 def _given_away(
-    game: Game,
+    solution: Solution,
     pair: list[Entrant],
     log: MistakeLog,
     seat: int,
@@ -140,4 +142,5 @@ def _given_away(
         report(log.games + len(numbers) - int(step.acting.any(axis=1).sum()))
 
     line_up = pair[::-1] if seat else pair
-    return log.close_unit(play_unit(game, line_up, seed, numbers, seat, watch))
+    played = play_unit(solution.game, line_up, seed, numbers, seat, watch)
+    return log.close_unit(played, solution.action_values)

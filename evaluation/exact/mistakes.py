@@ -17,6 +17,8 @@ from ...envs.engine.game import Game
 from ..playing import Played, play_unit, unit_ranges
 from .luck import regrets
 
+Values = Callable[[Array, Array], Array]  # of each action, from observations and masks
+
 _GAMES_A_SEAT = 8192
 _SHOWN = 8
 
@@ -58,10 +60,10 @@ def mistakes_part(mistakes: list[Mistake], against: str = "that response") -> Pa
 
 
 class MistakeLog:
-    """Watches one agent. Costs come from the action `values`; how often each arises is counted."""
+    """Watches one agent. Costs come from action values; how often each arises is counted."""
 
-    def __init__(self, judge: Judge, values: Callable[[Array, Array], Array]) -> None:
-        self._judge, self._values = judge, values
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
         self.games = self.choices = self.mistakes = 0
         self._losses: dict[tuple[int, int, int], list[float]] = defaultdict(list)
         self._watched: list[tuple[Array, Array, Array, Array]] = []
@@ -72,17 +74,17 @@ class MistakeLog:
         at = slots, seat
         self._watched.append((slots, step.observations[at], step.masks[at], actions[at]))
 
-    def close_unit(self, played: Played) -> Array:
-        """Returns what the agent gave away in each of these games."""
+    def close_unit(self, played: Played, values: Values) -> Array:
+        """Returns what the agent gave away in each of these games, by these action values."""
         judge, given_away = self._judge, np.zeros(len(played.returns))
         if cut_off := played.truncated.sum():
             raise judge.cut_off_error(f"{cut_off} games with this agent were cut off")
         for slots, observations, masks, chosen in self._watched:
-            values, places = self._values(observations, masks), judge.places(observations)
-            lost = regrets(values, chosen)
+            worth, places = values(observations, masks), judge.places(observations)
+            lost = regrets(worth, chosen)
             given_away[slots] += lost
             for row in (wrong := np.flatnonzero(lost > 100 * judge.error_bound + 1e-9)):
-                key = int(places[row]), int(chosen[row]), int(np.nanargmax(values[row]))
+                key = int(places[row]), int(chosen[row]), int(np.nanargmax(worth[row]))
                 self._losses[key].append(lost[row])
             self.choices, self.mistakes = self.choices + len(slots), self.mistakes + len(wrong)
         self.games, self._watched = self.games + len(played.returns), []
@@ -102,10 +104,11 @@ class MistakeLog:
 
 
 def costliest_mistakes(game: Game, agent: Entrant, contest: Response) -> list[Mistake]:
-    log = MistakeLog(contest, contest.villains_values)
+    log = MistakeLog(contest)
     for seat in range(2):
         line_up: list[tuple[str, Any]] = [("the best response", contest)] * 2
         line_up[seat], watch = agent, functools.partial(log.watch, seat)
         for numbers in unit_ranges(_GAMES_A_SEAT):
-            log.close_unit(play_unit(game, line_up, 0, numbers, watcher=watch))
+            played = play_unit(game, line_up, 0, numbers, watcher=watch)
+            log.close_unit(played, contest.villains_values)
     return log.costliest()

@@ -40,6 +40,15 @@ def test_partners_are_drawn_for_each_seat_or_for_the_game(kind, others, draw, al
     assert chips.mean() == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.parametrize("kind", ["vec_env", "gymnasium"])
+@pytest.mark.parametrize(("draw", "alike"), [("seat", 0.52), ("game", 0.93)])
+def test_partners_are_drawn_by_their_weights_through_a_population_within(kind, draw, alike):
+    others = {Fond(0): 3, agents.Population([Fond(0), Fond(1)]): 2}
+    chips = first_chips_of_the_others(kind, others, draw)
+    assert (chips == chips[:, :1]).all(axis=1).mean() == pytest.approx(alike, abs=0.08)
+    assert chips.mean() == pytest.approx(0.2, abs=0.06)
+
+
 def test_the_single_env_takes_a_draw_too_and_says_so_when_one_is_needed():
     with pytest.raises(envs.InputError, match="draw='game'"):
         gymnasium.make("spellrace/Alfea-v0", others=["greedy", "polite"])

@@ -147,6 +147,79 @@ def test_the_command_the_task_and_the_named_response(capsys):
     assert played.standings[0]["win_rate"]["high"] > printed["best_response_wins_at_least"]
 
 
+class Contrary(agents.Policy):
+    """Mostly does what `greedy` would not."""
+
+    def distribution(self, observations, masks):
+        shares = masks * (1.1 - agents.load("greedy", self.game).probabilities(observations, masks))
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("name", ["spellbook", "spellbook_open", "wizard_race"])
+def test_a_mixture_is_bounded_by_a_told_response_and_one_that_infers_the_member(name):
+    cards = {"hand_limit": 1} if "spellbook" in name else {}
+    game = envs.load(name, **SMALL_BOARD, **cards)
+    members, rows = [agents.load("greedy", game), Contrary(game)], []
+    mixture = agents.Population([*members, own_agents.Alternating()], [1, 3, 0])
+    both = evaluation.exploit(game, mixture, bounds=True, games=1500)
+    alone = [evaluation.exploit(game, one, bounds=True, games=2) for one in members]
+    told = np.dot([0.25, 0.75], [one.told_wins_by_seat for one in alone])
+    assert both.told_wins_by_seat == pytest.approx(told)
+    assert both.legal_wins.low < both.legal_wins.value <= both.best_response_wins_at_most
+    assert (both.to_dict()["exact"], both.members) == (False, 2)
+    assert "which member" in str(both)
+
+    class Noting:
+        memory_size = both.response.memory_size
+
+        def act_with_memory(self, *arguments):
+            actions, memory = both.response.act_with_memory(*arguments)
+            beliefs = memory[:, : -game.observation_size - 1].reshape(len(memory), 2, -1)
+            rows[-1].append(beliefs[:, 0].sum(axis=1))
+            return actions, memory
+
+    wins = 0
+    for member, games in zip(members, (400, 1200), strict=True):
+        rows.append([])
+        for seat in range(2):
+            line_up = [("ours", Noting()), ("it", member)][:: 1 - 2 * seat]
+            wins += (play_unit(game, line_up, 2, range(games)).returns[:, seat] > 0).sum()
+    assert wins / 3200 == pytest.approx(both.legal_wins.value, abs=0.025)
+    if_greedy, if_not = map(np.concatenate, rows)
+    assert if_greedy.mean() > if_not.mean() + 0.05
+    for low, high in ((0, 0.15), (0.15, 0.35), (0.35, 0.8), (0.8, 1.1)):  # they are calibrated
+        right, wrong = (one[(low <= one) & (one < high)] for one in (if_greedy, if_not))
+        stated = right.sum() + wrong.sum()
+        assert abs(stated - len(right)) < 0.1 * (len(right) + len(wrong)) + 10
+
+
+def test_a_mixture_is_named_on_the_command_line_and_as_what_a_responder_answers(capsys):
+    board, spec = {"tiles": 12, "events": [], "hand_limit": 1}, "population:of=[greedy,random]"
+    flags = [f"--set={name}={value}" for name, value in board.items()]
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(
+            [
+                "exploit",
+                "spellbook",
+                f"{spec},weights=[1,3]",
+                "--bounds",
+                "--games=200",
+                "--json",
+                *flags,
+            ]
+        )
+    game, weights = envs.load("spellbook", **board), {"greedy": 1, "random": 3}
+    found = evaluation.exploit(game, weights, bounds=True, games=200)
+    assert json.loads(capsys.readouterr().out)["legal_response_wins"] == found.legal_wins.to_dict()
+    named, own = (
+        evaluation.match(game, [response, weights], 200).wins
+        for response in (f'responder:to="{spec},weights=[1,3]"', found.response)
+    )
+    assert named == own
+    with pytest.raises(agents.NoExactAnswerError, match=r"is a population.*--bounds"):
+        evaluation.exploit("wizard_race", spec)
+
+
 def test_the_task_offers_bounds(monkeypatch, tmp_path):
     tasks = envs.load("spellbook").registration.tasks
     monkeypatch.setitem(tasks, "spellbook-v1", tasks["spellbook-v1"]._replace(company=["random"]))
@@ -170,6 +243,8 @@ def test_the_task_offers_bounds(monkeypatch, tmp_path):
         (envs.load("spellbook", players=3), "greedy", "only two-player"),
         (envs.load("spellbook", hand_limit=4), "greedy", "too large"),
         (SMALL, own_agents.Alternating(), "has memory"),
+        (SMALL, {"greedy": 1, own_agents.Alternating(): 1}, "member 2 of 2' has memory"),
+        ("spellbook", "population:of=[greedy,random,tactician,champion]", "each of 4 members"),
         (SMALL, ["greedy", "random"], "one agent, not 2"),
     ],
 )

@@ -1,11 +1,14 @@
 """Alfea's `Solver`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ....common.progress import progress_bar
 from ....envs.engine.game import Game
 from ...exact import ExactPolicy, NoExactAnswerError
-from ...solving import Deviations, Outcome, Solution
+from ...solving import MEMORY_LIMIT_GB, Deviations, Outcome, Solution
+from ...specs import load
+from .response import Responder
 from .tree import Tree, estimate_nodes
 
 _FEW_NODES = 20_000
@@ -31,8 +34,14 @@ def outcome(game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Outc
 def best_responses(
     game: Game, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
 ) -> Deviations:
-    tree = _tree(game, policies, progress)
-    return Deviations(tree.outcome(), [tree.outcome(seat) for seat in range(game.num_players)])
+    tree, agent = _tree(game, policies, progress), Responder(game)
+    responses = [tree.outcome(seat, agent) for seat in range(game.num_players)]
+    return Deviations(tree.outcome(), responses, agent)
+
+
+def responder(game: Game, to: str = "champion") -> Any:
+    policies = [ExactPolicy(str(to), load(str(to), game))] * game.num_players
+    return best_responses(game, policies, MEMORY_LIMIT_GB, progress=True).agent
 
 
 def _tree(game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Tree:

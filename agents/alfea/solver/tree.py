@@ -17,6 +17,7 @@ from ...exact import ExactPolicy, NoExactAnswerError
 from ...interface import has_memory
 from ...player import Player
 from ...solving import Outcome
+from .response import START, Responder
 
 MAX_NODES = limits.TREE_NODES.most
 _PROBES = 32
@@ -36,6 +37,13 @@ class _View(NamedTuple):
     observation: bytes
     mask: bytes
     earlier: int  # for an agent with memory, the number of its last view; else _NONE
+
+
+class _Decision(NamedTuple):
+    """One information set of the responder."""
+
+    view: int
+    stretches: dict[int, int]  # by action, the number of the one that follows
 
 
 _NONE = -1
@@ -91,22 +99,36 @@ class Tree:
                 rows, memory = following, memory[np.searchsorted(rows, earlier[following])]
         return shares
 
-    def outcome(self, responder: int | None = None) -> Outcome:
-        """What the policies get, with one seat playing its best response if it is named."""
+    def outcome(self, responder: int | None = None, agent: Responder | None = None) -> Outcome:
+        """What the policies get, with one seat playing its best response if it is named.
+
+        That response is added to the plan of `agent`.
+        """
         # A game can be too deep to recurse over, so stretches are listed and then summed backwards.
         stretches: list[_Reached] = [[(self._root, 1.0)]]
         totals: list[Array] = []
-        decisions: list[list[slice]] = []  # for each stretch, where those of each choice lie
+        decisions: list[list[_Decision]] = []  # for each stretch, the choices that it leads to
         for reached in stretches:
             total, choices = self._follow(reached, responder)
             totals.append(total)
             decisions.append([])
-            for options in choices:
-                decisions[-1].append(slice(len(stretches), len(stretches) + len(options)))
-                stretches += options
+            for view, options in choices:
+                places = range(len(stretches), len(stretches) + len(options))
+                decisions[-1].append(_Decision(view, dict(zip(options, places, strict=True))))
+                stretches += options.values()
+
+        def best(options: dict[int, int]) -> int:
+            return max(options, key=lambda action: totals[options[action]][responder])
+
         for at in reversed(range(len(totals))):
-            for options_at in decisions[at]:
-                totals[at] += max(totals[options_at], key=lambda payoffs: payoffs[responder])
+            for _, places_by_action in decisions[at]:
+                totals[at] += totals[places_by_action[best(places_by_action)]]
+        views, waiting = list(self._views), [(0, START)]
+        while agent is not None and waiting:
+            at, course = waiting.pop()
+            for view, following in decisions[at]:
+                action, after = agent.plan(course, views[view].observation, best(following))
+                waiting.append((following[action], after))
         *returns, team_wins = totals[0].tolist()
         return Outcome(returns, [team_wins] * len(returns))
 
@@ -162,14 +184,14 @@ class Tree:
 
     def _follow(
         self, reached: _Reached, responder: int | None
-    ) -> tuple[Array, list[list[_Reached]]]:
+    ) -> tuple[Array, list[tuple[int, dict[int, _Reached]]]]:
         """Play on from whole information sets until the responder must choose.
 
-        Returns the weighted payoffs met on the way, and for each of those choices what each of
-        its actions reaches.
+        Returns the weighted payoffs met on the way, and for each of those choices its view and
+        what each of its actions reaches.
         """
         total = np.zeros(self._game.num_players + 1)
-        choices: dict[int, dict[int, _Reached]] = defaultdict(dict)
+        choices: dict[tuple[int, int], dict[int, _Reached]] = defaultdict(dict)
         while reached:
             node, reach = reached.pop()
             if node.payoffs is not None:
@@ -186,9 +208,9 @@ class Tree:
                 if share and responder is None:
                     reached.append((child, reach * share))
                 elif share and responder is not None:
-                    by_action = choices[node.memories[responder]]
+                    by_action = choices[node.memories[responder], node.views[responder]]
                     by_action.setdefault(edge[responder], []).append((child, reach * share))
-        return total, [list(by_action.values()) for by_action in choices.values()]
+        return total, [(view, by_action) for (_, view), by_action in choices.items()]
 
     def _too_large(self) -> NoExactAnswerError:
         return NoExactAnswerError(

@@ -8,7 +8,8 @@ from ....envs.engine.game import Game
 from ....envs.wizard_race.game import WizardRace
 from ...exact import ExactPolicy
 from ...solving import Outcome
-from .bounds import ToldContest
+from .bounds import legal_response as legal_response
+from .bounds import told_responses as told_responses
 from .expert import Expert
 from .hands import revealed as revealed
 from .response import Contest
@@ -37,12 +38,6 @@ def best_responses(
     if policies[0].agent is not policies[1].agent:
         raise InputError("in the race, exploit takes one agent")
     return Contest(game, None, policies[0], progress)
-
-
-def told_response(
-    game: Game, policy: ExactPolicy, memory_limit_gb: float, progress: bool
-) -> ToldContest:
-    return ToldContest(solvable(game, memory_limit_gb, with_secrets=True), policy, progress)
 
 
 def without_secrets(game: WizardRace) -> Game:

@@ -38,6 +38,7 @@ class Ways(NamedTuple):
     ends: Array
     moves: Array
     negligible: float
+    alone: bool  # the villain is no mixture, so only its hand is in doubt
 
 
 def updated(
@@ -47,20 +48,24 @@ def updated(
     actions: Array,
     beliefs: Array,
     observations: Array,
+    alone: bool,
 ) -> Array:
     """(n, hands): the chance of each hand together with `observations`.
 
     `beliefs` held at the `earlier` observations, where the hero chose `actions`. A row with no
-    belief is the hero's first choice in its game.
+    belief is the hero's first choice in its game. If the villain is `alone`, and no member of a
+    mixture, an empty hand is simply given the chance 1.
     """
     seen = earlier, actions, beliefs, observations
-    found = _followed(game, tables, seen, _NEGLIGIBLE)
+    found = _followed(game, tables, seen, _NEGLIGIBLE, alone)
     rows = found.sum(axis=1) < _SURPRISING
-    found[rows] = _followed(game, tables, [part[rows] for part in seen], _SURELY_NEGLIGIBLE)
+    found[rows] = _followed(game, tables, [part[rows] for part in seen], _SURELY_NEGLIGIBLE, alone)
     return found
 
 
-def _followed(game: WizardRace, tables: Tables, seen: Sequence[Array], negligible: float) -> Array:
+def _followed(
+    game: WizardRace, tables: Tables, seen: Sequence[Array], negligible: float, alone: bool
+) -> Array:
     earlier, actions, beliefs, observations = seen
     places = _STACK + _DEEPEST
     ways = Ways(
@@ -70,6 +75,7 @@ def _followed(game: WizardRace, tables: Tables, seen: Sequence[Array], negligibl
         np.zeros(3, np.int64),
         np.zeros(2, np.int64),
         negligible,
+        alone,
     )
     found = np.zeros(beliefs.shape)
     _follow(tables, ways, game.board, earlier, actions, beliefs, observations, found)
@@ -90,7 +96,7 @@ def _follow(
     board, now, ends = boards[0], ways.states[_NOW], ways.ends
     for row in range(len(observations)):
         rulebook.imagine(ways.states[_SEEN], board, observations[row])
-        if not ways.states[_SEEN].held[1]:
+        if ways.alone and not ways.states[_SEEN].held[1]:
             found[row, 0] = 1
             continue
         ends[_TOP], ends[_TURNS_DONE], ends[_TURNS_END] = _STACK, _FIRST_TURN, _FIRST_TURN

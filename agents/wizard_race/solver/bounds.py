@@ -1,21 +1,28 @@
-"""Two responses to an agent whose hand is hidden: one that is told it late, and a legal one."""
+"""Two responses to an agent with secrets: one that is told them, and a legal one.
 
+The secrets are its hand, which is told late, and in a mixture, which member is playing.
+"""
+
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ....common.arrays import Array
+from ....common.errors import InputError, brief
 from ....envs.engine.batch import Step
+from ....envs.engine.game import Game
 from ....envs.wizard_race import effects
 from ....envs.wizard_race import records as r
 from ....envs.wizard_race.game import WizardRace
-from ...exact import ExactPolicy
+from ...exact import ExactPolicy, mixture_of
 from ...interface import only_actions
-from ...solving import ToldResponse
+from ...solving import MEMORY_LIMIT_GB, ToldResponse
 from ...specs import load
 from . import belief, hands, iteration
 from .response import Contest
-from .tables import HERO, VILLAIN, Tables, possible_hands, solvable
+from .tables import HERO, VILLAIN, Tables, check_room, possible_hands, solvable
 
 _LATE = (
     "the agent's hand one turn late: a freshly drawn card stays unknown until the agent next has a "
@@ -26,8 +33,7 @@ _LATE = (
 class ToldContest(Contest, ToldResponse):
     def __init__(self, game: WizardRace, villain: ExactPolicy, progress: bool) -> None:
         super().__init__(game, None, villain, progress, late=not game.open_hands)
-        self.told = "nothing, as nothing is hidden" if game.open_hands else _LATE
-        self.legal: Any = self if game.open_hands else Believer(game, self._tables)
+        self.told = "" if game.open_hands else _LATE
         self._heros_hands = hands.dealt_chances(game)  # how often the meters have seen each
 
     def meter(self, seat: int, games: int) -> "_Meter":
@@ -44,30 +50,41 @@ class ToldContest(Contest, ToldResponse):
 
 
 class Believer:
-    """Keeps the chance of each hand that the opponent may hold, and averages the values over those.
+    """Keeps the chance of each member of a mixture with each hand, and averages values over those.
 
     Its memory is that belief, and its last observation and action.
     """
 
     name = "responder"
 
-    def __init__(self, game: WizardRace, tables: Tables) -> None:
-        self.game, self._tables, self._hands = game, tables, len(possible_hands(game))
-        self.memory_size = self._hands + game.observation_size + 1
+    def __init__(self, game: WizardRace, members: list[Tables], chances: Sequence[float]) -> None:
+        self.game, self._members, self._chances = game, members, np.array(chances)
+        self._shape = len(members), len(possible_hands(game))
+        self.memory_size = math.prod(self._shape) + game.observation_size + 1
 
     def beliefs(self, observations: Array, memory: Array) -> Array:
-        """(n, hands), for observations that have been checked."""
-        before, earlier = np.split(memory[:, :-1], [self._hands], axis=1)
-        known, actions = before.any(axis=1), memory[:, -1].astype(np.int64)
+        """(n, members, hands), for observations that have been checked."""
+        flat, earlier = np.split(memory[:, :-1], [math.prod(self._shape)], axis=1)
+        before = flat.astype(float).reshape(-1, *self._shape)
+        known, actions = flat.any(axis=1), memory[:, -1].astype(np.int64)
         played = actions[known, None] == np.arange(self.game.num_actions)
         hands.check_tabulated(self.game, earlier[known], played)
-        past = np.ascontiguousarray(earlier), actions * known, np.ascontiguousarray(before, float)
-        found = belief.updated(self.game, self._tables, *past, observations)
-        # No way leads here if the opponent is not the agent that the tables were made for.
-        lost = ~(found.sum(axis=1) > 0)
-        prior = hands.dealt_chances(self.game)
-        found[lost] = hands.beliefs_by_size(self.game, observations[lost], prior)
-        return np.asarray(found / found.sum(axis=1, keepdims=True))
+        chances = np.where(known[:, None], before.sum(axis=2), self._chances)
+        found, alone = np.zeros(before.shape), len(self._members) == 1
+        # Nothing is learned before the first move.
+        moved = known | np.any([hands.positions(self.game, observations, at) for at in (0, 1)], 0)
+        for member, tables in enumerate(self._members):
+            rows = np.flatnonzero((chances[:, member] > 0) & (moved | alone))
+            chance = chances[rows, member, None]
+            past = earlier[rows], (actions * known)[rows], before[rows, member] / chance
+            following = belief.updated(self.game, tables, *past, observations[rows], alone)
+            found[rows, member] = chance * following
+        fitting = self._by_sight(observations)[:, None]
+        found *= fitting > 0
+        # No way leads here if the opponent is not an agent that the tables were made for.
+        lost = ~(found.sum(axis=(1, 2)) > 0)
+        found[lost] = chances[lost, :, None] * fitting[lost]
+        return np.asarray(found / found.sum(axis=(1, 2), keepdims=True))
 
     def act_with_memory(
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
@@ -75,15 +92,45 @@ class Believer:
         observations, masks = hands.check_tabulated(self.game, observations, masks)
         beliefs = self.beliefs(observations, np.asarray(memory, np.float32))
         actions, rows = only_actions(masks)
-        seen = observations[rows], masks[rows], beliefs[rows]
-        values = iteration.action_values(self.game, self._tables, HERO, *seen)
+        seen = observations[rows], masks[rows]
+        values = sum(
+            iteration.action_values(self.game, tables, HERO, *seen, beliefs[rows, member])
+            for member, tables in enumerate(self._members)
+        )
         actions[rows] = np.nan_to_num(values, nan=-1).argmax(axis=1)
-        return actions, np.column_stack([beliefs, observations, actions]).astype(np.float32)
+        kept = beliefs.reshape(-1, math.prod(self._shape)), observations, actions
+        return actions, np.column_stack(kept).astype(np.float32)
+
+    def _by_sight(self, observations: Array) -> Array:
+        """(n, hands): the chance of each by this observation alone."""
+        if not self.game.open_hands:
+            return hands.beliefs_by_size(self.game, observations, hands.dealt_chances(self.game))
+        shown = hands.own_hands(self.game, self._members[0], observations, wizard=1)
+        return np.asarray(np.eye(self._shape[1])[shown])
 
 
-def responder(game: WizardRace, to: str = "champion") -> Any:
-    villain = ExactPolicy(str(to), load(str(to), game))
-    return ToldContest(solvable(game, with_secrets=True), villain, progress=True).legal
+def told_responses(
+    game: Game, members: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
+) -> list[ToldContest]:
+    race = solvable(game, memory_limit_gb, with_secrets=True, members=len(members))
+    check_room(race, fixed_sides=1, members=len(members))
+    for member in members:  # before any is worked on
+        member.refuse_memory()
+    return [ToldContest(race, member, progress) for member in members]
+
+
+def legal_response(told: Sequence[ToldContest], chances: Sequence[float]) -> Any:
+    """Where nothing is hidden, that is the exact best response."""
+    if (game := told[0].game).open_hands and len(told) == 1:
+        return told[0]
+    return Believer(game, [contest._tables for contest in told], chances)
+
+
+def responder(game: WizardRace, to: str = "champion", memory_limit: float = MEMORY_LIMIT_GB) -> Any:
+    if not isinstance(memory_limit, int | float):
+        raise InputError(f"agent 'responder': memory_limit is in GB, not {brief(memory_limit)}")
+    members, chances = mixture_of(str(to), load(str(to), game))
+    return legal_response(told_responses(game, members, memory_limit, progress=True), chances)
 
 
 class _Meter:

@@ -25,9 +25,11 @@ def check_tabulated(game: WizardRace, observations: Array, masks: Array) -> tupl
     return observations, masks
 
 
-def own_hands(game: WizardRace, tables: Tables, observations: Array) -> Array:
-    """The number of each observer's hand."""
-    counts = np.rint(observations[:, game.layout["hand[0]"]]).astype(np.int64)
+def own_hands(game: WizardRace, tables: Tables, observations: Array, wizard: int = 0) -> Array:
+    """The number of each observer's hand, or with open hands, of the wizard's who sits after it."""
+    if not game.hand_limit:
+        return np.zeros(len(observations), np.int64)
+    counts = np.rint(observations[:, game.layout[f"hand[{wizard}]"]]).astype(np.int64)
     return np.asarray(tables.hand_numbers[counts @ HAND_BASE ** np.arange(effects.CARDS)])
 
 

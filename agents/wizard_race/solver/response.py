@@ -22,6 +22,7 @@ class Contest(RaceJudge, Response, Scorer):
     """
 
     game: WizardRace
+    name = "responder"
 
     def __init__(
         self,

@@ -88,9 +88,12 @@ def count_positions(game: WizardRace) -> int:
 
 
 def solvable(
-    game: Game, memory_limit_gb: float = MEMORY_LIMIT_GB, with_secrets: bool = False
+    game: Game,
+    memory_limit_gb: float = MEMORY_LIMIT_GB,
+    with_secrets: bool = False,
+    members: int = 1,
 ) -> WizardRace:
-    """`game`, if it is a race that fits the tables."""
+    """`game`, if it is a race that fits the tables. Each of a mixture's `members` has its own."""
     learn = "`spellrace exploit --learn` gives a lower bound on an agent's exploitability"
     if not isinstance(game, WizardRace):
         raise NoExactAnswerError(f"{game.label} is no wizard race")
@@ -105,7 +108,8 @@ def solvable(
             f"{size} and hidden hands, and only open ones can be solved. Use spellbook_open, or "
             "`spellrace exploit --bounds` for both bounds on an agent's exploitability"
         )
-    needed = _value_bytes(game) / 1e9
+    needed = members * _value_bytes(game) / 1e9
+    size += f" for each of {members} members" * (members > 1)
     if not needed <= memory_limit_gb:
         raise NoExactAnswerError(
             f"{size}, which is too large: solving needs {needed:,.1f} GB and the limit is "
@@ -115,9 +119,9 @@ def solvable(
     return game
 
 
-def check_room(game: WizardRace, fixed_sides: int = 0) -> None:
+def check_room(game: WizardRace, fixed_sides: int = 0, members: int = 1) -> None:
     """Refuse what a raised memory limit allows but the machine cannot hold."""
-    needed = _value_bytes(game) * (1.25 + fixed_sides + 0.75 * (not game.open_hands))
+    needed = members * _value_bytes(game) * (1.25 + fixed_sides + 0.75 * (not game.open_hands))
     check_memory(f"the tables of {game.label}", needed, "Lower tiles, laps or hand_limit")
 
 

@@ -1,0 +1,138 @@
+"""Populations with weights: as agents, as `others`, and in what a run or a tournament keeps."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from spellrace import agents, envs, evaluation, training
+from spellrace.agents.networks.weights import weights_digest
+from spellrace.agents.specs import Entrant, carried, entrant
+from spellrace.cli.main import main
+from spellrace.evaluation.fingerprint import Fingerprint
+from support import random_network
+
+GAME = envs.load("spellbook", tiles=12, events=[], hand_limit=1)
+QUICK = {"streams": 8, "rollout": 8, "checkpoint_steps": 64, "evaluation_games": 8}
+
+
+class Saying:
+    def __init__(self, action):
+        self.action = action
+
+    def act(self, observations, masks, rng):
+        return np.full(len(masks), self.action)
+
+
+def drawn(population, count=4000):
+    memory, rng = np.zeros((count, population.memory_size), np.float32), np.random.default_rng(0)
+    return population.act_with_memory(np.zeros((count, 1)), np.ones((count, 3)), rng, memory)[0]
+
+
+def test_members_are_drawn_by_their_weights_and_with_none_as_they_always_were():
+    members = [Saying(0), Saying(1), Saying(2)]
+    shares = np.bincount(drawn(agents.Population(members, np.array([1, 0, 4])))) / 4000
+    assert shares == pytest.approx([0.2, 0, 0.8], abs=0.02)
+    assert shares[1] == 0
+    assert (
+        drawn(agents.Population(members)) == np.random.default_rng(0).integers(3, size=4000)
+    ).all()
+
+
+@pytest.mark.parametrize(
+    ("agent", "words"),
+    [
+        ("population:of=[greedy,random],weights=[1,-1]", "from 0 to 1e30, not -1"),
+        ("population:of=[greedy,random],weights=[1,nan]", "not nan"),
+        ("population:of=[greedy,random],weights=[1,inf]", "not inf"),
+        ("population:of=[greedy,random],weights=[1,true]", "not True"),
+        ("population:of=[greedy,random],weights=[0,0]", "at least one weight"),
+        ("population:of=[greedy,random],weights=[1]", "each of the 2 members"),
+        ("population:of=[greedy,random],weights=3", "each of the 2 members"),
+        ("population:of=[greedy],wieghts=[1]", "did you mean 'weights'"),
+        ("population:of=[gredy]", "did you mean 'greedy'"),
+        ("population:of=[]", "needs a list of members"),
+        ("population", "needs a list of members"),
+        ({"greedy": 1, "random": "often"}, "not 'often'"),
+    ],
+)
+def test_bad_weights_and_members_are_refused(agent, words):
+    with pytest.raises(envs.InputError, match=words):
+        agents.load(agent, GAME)
+
+
+def test_a_run_that_is_called_population_is_still_that_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    agents.save_weights("population/best.safetensors", random_network(GAME))
+    assert isinstance(agents.load("population", GAME), agents.Network)
+    assert agents.load("population:of=[population,greedy]", GAME).weights == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("member", ["greedy", random_network(GAME, sample=True)])
+def test_weights_count_in_a_fingerprint_however_slightly_they_differ(member):
+    network = agents.Network(GAME, [agents.Layer(-w, b) for w, b in random_network(GAME).layers])
+
+    def fingerprint(*weights):
+        named = entrant(dict(zip((network, member), weights, strict=True)))
+        return Fingerprint(GAME, named, agents.load(named, GAME))
+
+    first, scaled, other = fingerprint(1, 3), fingerprint(2, 6), fingerprint(1, 3.000001)
+    assert first.key == scaled.key
+    assert first.plays != other.plays
+    assert first.description != other.description
+    assert weights_digest(network) in first.provenance.met
+    assert weights_digest(network) not in fingerprint(0, 1).provenance.met
+
+
+def test_a_tournament_refuses_the_games_of_other_weights(tmp_path):
+    def play(weights):
+        players = {"mixed": {"greedy": weights[0], "random": weights[1]}, "bot": "tactician"}
+        return evaluation.tournament(GAME, players, 20, out=tmp_path)
+
+    assert [play([1, 3]).reused, play([1, 3]).reused] == [0, 20]
+    with pytest.raises(envs.InputError, match="agent 'mixed' is"):
+        play([1, 4])
+
+
+def test_a_population_travels_with_its_members_files(tmp_path):
+    agents.save_weights(file := tmp_path / "rival.safetensors", network := random_network(GAME))
+    sent = pickle.dumps(carried(Entrant("it", f"population:of=[greedy,{file}]"), GAME))
+    file.unlink()
+    assert weights_digest(agents.load(pickle.loads(sent), GAME).members[1]) == weights_digest(
+        network
+    )
+
+
+def test_a_run_keeps_its_weighted_others_and_resumes_without_their_files(tmp_path):
+    agents.save_weights(file := tmp_path / "Rival.safetensors", random_network(GAME))
+    (config := tmp_path / "run.toml").write_text(
+        f'others = "population:of=[greedy,{file}],weights=[1,3]"\ndraw = "game"'
+    )
+    options = {"steps": 128, "anneal": False, **QUICK}
+    whole = training.train(GAME, tmp_path / "whole", config=config, **options)
+    options |= {"steps": 64, "draw": "game"}
+    cut = training.train(GAME, tmp_path / "cut", others={"greedy": 1, file: 3}, **options)
+    (note,) = json.loads((cut.folder / "run.json").read_text())["company"]["others"]
+    assert (note["weights"], note["of"][0]["label"]) == ([0.25, 0.75], "greedy")
+    with pytest.raises(envs.InputError, match="others is"):
+        training.train(GAME, cut.folder, others={"greedy": 1, file: 2}, resume=True)
+    file.unlink()
+    board = ["--set=tiles=12", "--set=events=[]", "--set=hand_limit=1"]
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["train", "spellbook", f"--out={cut.folder}", "--resume", "--steps=128", *board])
+    last = [weights_digest(agents.load(f"{run.folder}@last", GAME)) for run in (whole, cut)]
+    assert last[0] == last[1]
+
+
+@pytest.mark.parametrize("draw", ["seat", "game"])
+def test_checkpoints_are_scored_by_the_weights_which_an_object_must_keep(tmp_path, draw):
+    game, options = envs.load("spellbook"), QUICK | {"steps": 64, "evaluation_games": 600}
+    bots = [agents.load(name, game) for name in ("tactician", "random")]
+    run = training.train(
+        game, tmp_path, others=agents.Population(bots, [1, 19]), draw=draw, **options
+    )
+    scores = {name: one["mean_return"]["value"] for name, one in run.best["with"].items()}
+    gap = scores["random"] - scores["tactician"]
+    assert abs(run.best["score"] - scores["random"]) < gap / 4
+    with pytest.raises(envs.InputError, match="the weights of the members of 'Population' have"):
+        training.train(game, tmp_path, others=agents.Population(bots, [1, 20]), resume=True)
