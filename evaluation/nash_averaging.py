@@ -63,7 +63,7 @@ def _widest_equilibrium(payoffs: Array) -> Array:
         A_eq=[[1] * agents + [0]],
         b_eq=[1],
     )
-    return np.asarray(found.x[:agents])
+    return np.array(found.x)[:agents]
 
 
 def _most_even(start: Array, directions: Array, outsiders: Array) -> Array:

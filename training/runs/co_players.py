@@ -60,7 +60,7 @@ class CoPlayers:
                 return self._from_copies(other, kept, before["sample"] is True), before
             files = iter(kept)
         agent = load(other, self._game)
-        note = {"label": other.label, "plays": Fingerprint(self._game, other, agent).plays}
+        note: Note = {"label": other.label, "plays": Fingerprint(self._game, other, agent).plays}
         note |= self._weights_noted(other.label, agent, before)
         if file_behind(other.source):
             members = members_of(agent)

@@ -66,7 +66,7 @@ class Believer:
         """(n, members, hands), for observations that have been checked."""
         flat, earlier = np.split(memory[:, :-1], [math.prod(self._shape)], axis=1)
         before = flat.astype(float).reshape(-1, *self._shape)
-        known, actions = flat.any(axis=1), memory[:, -1].astype(np.int64)
+        known, actions = flat.sum(axis=1) > 0, memory[:, -1].astype(np.int64)
         played = actions[known, None] == np.arange(self.game.num_actions)
         hands.check_tabulated(self.game, earlier[known], played)
         chances = np.where(known[:, None], before.sum(axis=2), self._chances)
