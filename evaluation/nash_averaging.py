@@ -28,11 +28,8 @@ def nash_averages(
     """
     agents = round(len(cells) ** 0.5)
     table = np.reshape([cell or [even] * 3 for cell in cells], (agents, agents, 3))
-    measured = table[..., 0]
-    payoffs = (measured - measured.T) / 2
-    weights = max_entropy_equilibrium(payoffs)
-    ends = np.einsum("abe,b->ae", table - measured[..., None], weights)
-    averages = even + (payoffs @ weights)[:, None] + ends
+    weights = max_entropy_equilibrium(table[..., 0] - table[..., 0].T)
+    averages = np.einsum("abe,b->ae", table, weights)
     return weights.tolist(), [within(bounds, *average) for average in averages]
 
 

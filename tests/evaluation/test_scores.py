@@ -49,6 +49,7 @@ def assert_in_range(game, found):
         **dict.fromkeys(("gain", "lead_over_next"), (-reach, reach)),
         **dict.fromkeys(("per_game", "landings"), (0, np.inf)),
         "head_to_head_returns": (lowest, highest),
+        "nash_average": (min(lowest, 0), max(highest, 1)),  # a return where there are stakes
         "elo": (-np.inf, np.inf),
     }
     figures = list(intervals(found))
