@@ -15,7 +15,8 @@ from scipy.special import entr
 from ..common.arrays import Array
 from .statistics import Bounds, Estimate, within
 
-_TIED = 1e-9  # of the largest payoff: a difference this small is rounding
+# As shares of the largest payoff. The solver sometimes fails with the least slack.
+_TIED, _GAIN_ALLOWED, _SLACKS = 1e-9, 1e-6, (1e-10, 1e-8, 1e-6)
 
 
 def nash_averages(
@@ -38,11 +39,13 @@ def max_entropy_equilibrium(payoffs: Array) -> Array:
     payoffs = payoffs / (np.abs(payoffs).max() or 1)
     weights = _widest_equilibrium(payoffs)
     used = weights > -payoffs @ weights
-    weights[~used] = 0
     # Every equilibrium is level with each agent that any of them uses, and uses no other.
     level = np.vstack([payoffs[used][:, used], np.ones(used.sum())])
+    evenest = weights * used
     if (directions := null_space(level, _TIED)).size:
-        weights[used] = _most_even(weights[used], directions, payoffs[~used][:, used])
+        evenest[used] = _most_even(weights[used], directions, payoffs[~used][:, used])
+    if (payoffs @ evenest).max() < _GAIN_ALLOWED:  # near ties can mislead the search
+        weights = evenest
     return np.asarray(weights.clip(0) / weights.clip(0).sum())
 
 
@@ -53,14 +56,18 @@ def _widest_equilibrium(payoffs: Array) -> Array:
     """
     agents = len(payoffs)
     ones = np.ones((agents, 1))
-    found = linprog(
-        c=[0] * agents + [-1],  # the weights, and then the margin
-        A_ub=np.block([[payoffs, 0 * ones], [payoffs - np.eye(agents), ones]]),
-        b_ub=np.zeros(2 * agents),
-        A_eq=[[1] * agents + [0]],
-        b_eq=[1],
-    )
-    return np.array(found.x)[:agents]
+    for slack in _SLACKS:
+        found = linprog(
+            c=[0] * agents + [-1],  # the weights, and then the margin
+            A_ub=np.block([[payoffs, 0 * ones], [payoffs - np.eye(agents), ones]]),
+            b_ub=[slack] * agents + [0] * agents,
+            A_eq=[[1] * agents + [0]],
+            b_eq=[1],
+            options={"primal_feasibility_tolerance": slack, "dual_feasibility_tolerance": slack},
+        )
+        if found.success:
+            return np.array(found.x)[:agents]
+    raise ArithmeticError(f"no equilibrium of the head-to-head table was found: {found.message}")
 
 
 def _most_even(start: Array, directions: Array, outsiders: Array) -> Array:

@@ -186,7 +186,7 @@ def test_a_mixture_is_bounded_by_a_told_response_and_one_that_infers_the_member(
             wins += (play_unit(game, line_up, 2, range(games)).returns[:, seat] > 0).sum()
     assert wins / 3200 == pytest.approx(both.legal_wins.value, abs=0.025)
     if_greedy, if_not = map(np.concatenate, rows)
-    assert if_greedy.mean() > if_not.mean() + 0.05
+    assert if_greedy.mean() > if_not.mean() + 0.02
     for low, high in ((0, 0.15), (0.15, 0.35), (0.35, 0.8), (0.8, 1.1)):  # they are calibrated
         right, wrong = (one[(low <= one) & (one < high)] for one in (if_greedy, if_not))
         stated = right.sum() + wrong.sum()

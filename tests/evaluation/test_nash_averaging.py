@@ -50,6 +50,15 @@ def test_in_games_full_of_ties_no_equilibrium_has_more_entropy():
         assert best.fun > slope @ weights - 1e-4
 
 
+def test_near_ties_and_copies_still_give_an_equilibrium():
+    rng = np.random.default_rng(1)
+    for agents in rng.integers(2, 40, 40):
+        scales = rng.choice([1, 1e-3, 0], (agents, agents))
+        upper, entered = np.triu(rng.normal(0, scales), 1), rng.integers(agents, size=agents + 20)
+        payoffs = (upper - upper.T)[entered][:, entered]
+        assert (payoffs @ max_entropy_equilibrium(payoffs)).max() < 1e-5
+
+
 def test_a_copy_moves_elo_and_leaves_nash_averages_alone(tmp_path):
     players = {
         "rock": Always(0),
