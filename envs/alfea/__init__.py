@@ -42,6 +42,9 @@ register(
         "eccentric": Bot(
             f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
         ),
+        "responder": Bot(
+            f"{_AGENTS}.solver.answers:responder", "the response that `exploit` finds; to=champion"
+        ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
         "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),

@@ -1,11 +1,12 @@
 """The evaluation at each checkpoint, on games that training never plays."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...agents.population import members_of
+from ...agents.population import chances_of
 from ...agents.specs import Entrant, distinctly_labelled, load, on_board
 from ...envs.engine.boards import Boards
 from ...envs.engine.game import Game
@@ -65,13 +66,16 @@ class Validation:
 
     def _among(self, network: Any, label: str, by_board: Sequence[Any]) -> Results:
         """Boards share the games, and so do a population's members where one is drawn a game."""
-        tables = [
-            (board, Entrant("the learner", load(network, board)), Entrant(label, kind))
-            for board, agent in zip(self._boards or [self._game], by_board, strict=True)
-            for kind in (members_of(agent) if self._draw == "game" else [agent])
-        ]
-        games = -(-self._games // len(tables))
-        return joined([one_among(*one, games, self._seed + at) for at, one in enumerate(tables)])
+        parts: list[Results] = []
+        for board, agent in zip(self._boards or [self._game], by_board, strict=True):
+            learner = Entrant("the learner", load(network, board))
+            for kind, chance in chances_of(agent) if self._draw == "game" else [(agent, 1.0)]:
+                games, seed = (
+                    math.ceil(self._games * chance / len(by_board)),
+                    self._seed + len(parts),
+                )
+                parts.append(one_among(board, learner, Entrant(label, kind), games, seed))
+        return joined(parts)
 
 
 def results_in(stored: dict[str, dict[str, float]]) -> dict[str, Estimate]:
