@@ -80,7 +80,7 @@ def train(
     from .. import training
     from ..common.errors import InputError
 
-    flags = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
+    flags: dict[str, Any] = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
     flags |= {"population": population, "draw": draw, "memory": memory, "algorithm": algorithm}
     flags |= {"central_critic": central_critic, "model": model, "loss": loss, "boards": boards}
     settings = options.assignments(option, "--option")

@@ -137,7 +137,7 @@ def held_out_as(board: Game) -> frozenset[str]:
 
 
 def _as_played(board: Game) -> dict[str, Any]:
-    return board.settings.plain() | dict.fromkeys(board.settings.unseen)
+    return {**board.settings.plain(), **dict.fromkeys(board.settings.unseen)}
 
 
 @functools.cache

@@ -43,7 +43,7 @@ def copy_actor(source: Any, policy: Any) -> None:
 def copy_critic(source: Any, policy: Any) -> None:
     """If it has the widths of the policy's, and reads the same inputs or all of them but memory."""
     targets = _parameters(policy.mlp_extractor.value_net, policy.value_net)
-    shapes = [weight.shape[::-1] for weight, _ in targets]
+    shapes = [(weight.shape[1], weight.shape[0]) for weight, _ in targets]
     if source.critic_seats == 1 and policy.features_dim == source.encoder.size:
         shapes[0] = len(source.critic[0].weight), shapes[0][1]
     if shapes == [layer.weight.shape for layer in source.critic]:

@@ -82,7 +82,7 @@ class Learner:
 
     @property
     def rollout_steps(self) -> int:
-        return self.env.num_envs * self.settings.rollout
+        return int(self.env.num_envs) * self.settings.rollout
 
     def network(self, sample: bool = False) -> BaseNetwork:
         return network_of(self.game, self.model.policy, sample, self.settings.encoder)

@@ -76,8 +76,8 @@ class RunWriter:
         **settings: Any,
     ) -> None:
         self.game, self._folder = registry.load(game, **settings), RunFolder(out)
-        if seed is None and (named := re.fullmatch(r"seed-(\d+)", self._folder.path.name)):
-            seed = int(named[1])
+        if seed is None and (numbered := re.fullmatch(r"seed-(\d+)", self._folder.path.name)):
+            seed = int(numbered[1])
         named = entrants(others or [])
         partners = [Entrant(one.label, load(one, self.game)) for one in named]
         labels = [label for label, _ in partners]
