@@ -57,9 +57,9 @@ register(
         "entropy": 0.01,
     },
     encoder=f"{_HERE}.frame:Frame",
-    # A team's conventions pay only among partners who keep to them, so its moves are not drawn.
+    # A team's conventions pay only among partners who keep to them, so it explores little.
     lookahead_training={
-        "explore": False,
+        "temperature": 0.1,
         "shaping": 0.1,
         "gamma": 1.0,
         "entropy": 0.04,

@@ -86,10 +86,23 @@ def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
 
 
 def test_it_soon_learns_an_alfea_team_that_beats_every_bot(tmp_path):
-    options = {"streams": 512, "rollout": 4, "hidden": [64], "checkpoint_steps": 250_000}
-    run = tiny("alfea", tmp_path, steps=250_000, **options)
+    run = tiny("alfea", tmp_path, steps=400_000, streams=1024, checkpoint_steps=400_000)
     ours, best_bot = (evaluation.match("alfea", one, 4000).wins[0] for one in (run, "counter"))
     assert ours.low > best_bot.high
+
+
+@pytest.mark.parametrize("temperature", [0.001, 1])
+def test_at_a_low_temperature_it_plays_its_likeliest_moves(temperature, tmp_path):
+    likeliest = []
+
+    def watch(model, batch):
+        legal_logits = batch.logits.masked_fill(~batch.masks, -np.inf)
+        likeliest.extend((legal_logits.argmax(1) == batch.actions).tolist())
+        return 0 * batch.logits.sum()
+
+    tiny("alfea", tmp_path, steps=384, temperature=temperature, loss=watch)  # one minibatch
+    assert len(likeliest) == 384
+    assert (np.mean(likeliest) > 0.7) == (temperature < 1)
 
 
 def test_the_benchmark_lists_branched_steps_beside_its_own(tmp_path):
@@ -115,6 +128,7 @@ def test_ppo_can_use_the_encoder_too(tmp_path):
     [
         ("alfea", {"learner": "stock"}, "needs learner=fast"),
         ("alfea", {"algorithm": "ppo", "dice": 2}, "dice needs algorithm=lookahead"),
+        ("alfea", {"algorithm": "ppo", "temperature": 0.5}, "needs algorithm=lookahead"),
         ("alfea", {"algorithm": "look"}, "unknown algorithm"),
         ("pig", {"encoder": True}, "encoder"),
     ],

@@ -26,8 +26,8 @@ class Lookahead(AutogradPPO):
 
     branched_steps = 0
 
-    def __init__(self, *args: Any, explore: bool = True, **kwargs: Any) -> None:
-        self._explore = explore
+    def __init__(self, *args: Any, temperature: float = 1.0, **kwargs: Any) -> None:
+        self._temperature = temperature
         super().__init__(*args, **kwargs)
 
     def _setup_model(self) -> None:
@@ -41,12 +41,9 @@ class Lookahead(AutogradPPO):
             return super().learn(*args, **kwargs)
 
     def _pick(self, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
-        if self._explore:
-            self._chances_played = log_probabilities.softmax(0)
-            return super()._pick(log_probabilities)
-        highest, likeliest = log_probabilities.max(0)
-        self._chances_played = torch.zeros_like(log_probabilities).scatter_(0, likeliest[None], 1)
-        return likeliest, highest
+        self._logits_played = log_probabilities / self._temperature
+        chosen, _ = super()._pick(self._logits_played)
+        return chosen, log_probabilities.gather(0, chosen[None])[0]
 
     @torch.no_grad()
     def _after_step(self, buffer: TensorBuffer) -> None:
@@ -58,7 +55,7 @@ class Lookahead(AutogradPPO):
         means = worth.view(self.env.dice_sets, -1).mean(0)
         action_values = self._action_values[buffer.pos].zero_()
         action_values[tried.streams[: len(means)], tried.actions[: len(means)]] = means
-        expected = (self._chances_played * action_values.T).sum(0)
+        expected = (self._logits_played.softmax(0) * action_values.T).sum(0)
         self._expected[buffer.pos], self._signs[buffer.pos] = expected.cpu(), self.env.signs
 
     def _values_after(self, tried: Any) -> Tensor:

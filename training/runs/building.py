@@ -54,7 +54,7 @@ def build_model(
             },
             device=_usable_device(settings.device),
             **({"loss": loss} if loss else {}),
-            **({"explore": settings.explore} if settings.looks_ahead else {}),
+            **({"temperature": settings.temperature} if settings.looks_ahead else {}),
         )
     return model
 

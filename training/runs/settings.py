@@ -86,10 +86,8 @@ class TrainSettings(Settings):
         "ppo", ", ".join(ALGORITHMS), "masked PPO, or [trying every action](lookahead.md)"
     )
     dice: int = ranged(1, 1, 216, "with `lookahead`, the sets of dice that each action is tried on")
-    explore: bool = setting(
-        True,
-        "true or false",
-        "with `lookahead`, the moves that are played are drawn, and not the actor's likeliest",
+    temperature: float = ranged(
+        1.0, 0.001, 10, "with `lookahead`, divides the logits of the moves played while learning"
     )
     encoder: bool = setting(
         False,
@@ -202,8 +200,8 @@ class TrainSettings(Settings):
             raise InputError("algorithm=lookahead needs learner=fast")
         if self.dice > 1 and not self.looks_ahead:
             raise InputError("dice needs algorithm=lookahead: PPO tries no other actions")
-        if not self.explore and not self.looks_ahead:
-            raise InputError("explore=false needs algorithm=lookahead: PPO learns only by drawing")
+        if self.temperature != 1 and not self.looks_ahead:
+            raise InputError("temperature needs algorithm=lookahead: PPO learns from its own draws")
         if self.looks_ahead and self.clip_range != type(self).model_fields["clip_range"].default:
             raise InputError("clip_range needs algorithm=ppo: looking ahead clips nothing")
         if self.memory and self.learner == "stock":
