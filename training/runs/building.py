@@ -80,7 +80,7 @@ def build_model(
             },
             device=_usable_device(settings.device),
             **({"loss": loss} if loss else {}),
-            **({"explore": settings.explore} if settings.looks_ahead else {}),
+            **({"temperature": settings.temperature} if settings.looks_ahead else {}),
         )
     if isinstance(model, FastPPO) and (settings.magnet or settings.proximal):
         model.mirror_descent = MirrorDescent(
