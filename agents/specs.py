@@ -25,7 +25,7 @@ from .built_in import BUILT_IN, NEWER_NAMES, maker_of, names_for
 from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights, weights_digest
-from .population import Population, as_one, checked_weights, is_weight, members_of
+from .population import Population, as_one, chances_of, checked_weights, is_weight
 from .search.guided import guide_of
 
 AgentLike = Any  # a spec, a path, or an object with `act` or `act_with_memory`
@@ -137,13 +137,22 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
         raise InputError(f"agent {what!r} could not be made: {error!r}") from error
 
 
+def for_any_board(named: Entrant, loaded: Any) -> Entrant:
+    """For `on_board`: networks as they were loaded, and the rest as they were named."""
+    if recipe := recipe_behind(named.source):
+        pairs = zip(recipe.members, loaded.members, strict=True)
+        members = [for_any_board(Entrant("", source), one).source for source, one in pairs]
+        return Entrant(named.label, Recipe(members, recipe.weights))
+    return Entrant(named.label, loaded) if weights_digest(guide_of(loaded)) else named
+
+
 def on_board(named: Entrant, board: Game) -> Entrant:
     """Loaded for one of many boards. An object that would misread it is refused."""
     try:
         agent = load(named, board)
     except InputError as error:
         raise InputError(f"{named.label} cannot play all the boards: {error}") from None
-    for member in members_of(agent):
+    for member, _ in chances_of(agent):
         made_for = getattr(member, "game", None)
         if isinstance(made_for, Game) and made_for != board and not hasattr(member, "for_board"):
             raise InputError(

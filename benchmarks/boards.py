@@ -17,10 +17,8 @@ from spellrace.common.workers.jobs import run_jobs
 from spellrace.envs.engine.boards import FORMAT, VERSION
 
 PACKAGE = Path(str(resources.files("spellrace")))
-FILES = {
-    "alfea": PACKAGE / "envs/alfea/boards.json",
-    "spellbook_open": PACKAGE / "envs/wizard_race/boards.json",
-}
+ALFEA_BOARDS = PACKAGE / "envs/alfea/boards.json"
+DISREGARDED = {"alfea": ["glory"], "spellbook_open": ["open_hands"]}
 SPLITS = ("test", "test", "validation")  # five boards at a time
 BOARD_SEED, ANCHOR_SEED, ANCHOR_GAMES, SMALL_HAT = 24_000, 24_001, 100_000, 26
 GENERALISTS = {
@@ -34,7 +32,10 @@ SPECIALIST += f" -o learning_rate=0.0006 {recipes.LOOKAHEAD}"
 
 
 def draw(arguments: argparse.Namespace) -> None:
-    """In Alfea each number of players is as common. In the race only small boards are kept."""
+    """New sets, for a new version of the tasks: the generator never draws the frozen ones again.
+
+    In Alfea each number of players is as common. In the race only small boards are kept.
+    """
     teams = [envs.draw_boards("alfea", "varied", 3, BOARD_SEED + n, players=n) for n in range(2, 7)]
     races = [
         board
@@ -46,9 +47,9 @@ def draw(arguments: argparse.Namespace) -> None:
         stored = {}
         for at, board in enumerate(boards):
             split = SPLITS[at // 5]
-            stored[f"{split}-{at % 10 + 1}"] = {"split": split, "settings": board.settings.plain()}
-        content = {"format": FORMAT, "version": VERSION, "boards": stored}
-        recipes.write_json(_file(game, arguments), content)
+            stored[f"{split}_{at % 10 + 1}"] = {"split": split, "settings": board.settings.plain()}
+        header = {"format": FORMAT, "version": VERSION, "disregarded": DISREGARDED[game]}
+        recipes.write_json(Path(f"{game}-boards.json"), header | {"boards": stored})
 
 
 def generalist(game: str, arguments: argparse.Namespace) -> None:
@@ -70,7 +71,8 @@ def spellbook_generalists(arguments: argparse.Namespace) -> None:
 
 def specialists(arguments: argparse.Namespace) -> None:
     """Each board's anchors are written as they come, and boards that have them are skipped."""
-    content = json.loads((file := _file("alfea", arguments)).read_text())
+    file = ALFEA_BOARDS if arguments.install else Path("alfea-boards.json")
+    content = json.loads(file.read_text())
     left = [(name, one["settings"]) for name, one in content["boards"].items() if "best" not in one]
     for (name, _), anchors in run_jobs(_specialise, left, arguments.workers):
         content["boards"][name] |= anchors
@@ -92,10 +94,6 @@ def _specialise(job: tuple[str, dict[str, Any]]) -> dict[str, Any]:
         "games": ANCHOR_GAMES,
         "command": f"spellrace train alfea --out RUN {options}",
     }
-
-
-def _file(game: str, arguments: argparse.Namespace) -> Path:
-    return FILES[game] if arguments.install else Path(f"{game}-boards.json")
 
 
 if __name__ == "__main__":

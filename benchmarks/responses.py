@@ -11,15 +11,13 @@ from typing import Any
 
 import numpy as np
 import recipes
-from shipped import AMONG_PARTNERS, CELLS, among
-from spellrace import agents, envs
+from shipped import AMONG_PARTNERS, CELLS, among, team_wins
+from spellrace import agents
 from spellrace.agents.alfea import strangers
 from spellrace.agents.alfea.strangers import v2
 from spellrace.agents.networks.weights import stated_origin
-from spellrace.agents.specs import Entrant
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.envs.engine.randomness import derive_seed
-from spellrace.evaluation.benchmarking.among import wins_among
 
 FIRST_STEPS, LEAST_GAIN, GAMES = 2_000_000, 0.02, 96_000
 BASE = "--steps 16000000 -o start_from=apprenticeship@last -o learning_rate=0.001"
@@ -47,7 +45,7 @@ def responses(arguments: argparse.Namespace) -> None:
 def _respond(cell: tuple[str, int]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
     """Each stage starts from the last, and doubles the steps that were taken with this stranger."""
     (name, seats), start, steps, stages = cell, "among-strangers@last", 0, list[dict[str, Any]]()
-    chance, best = _team_wins("random", cell, "anchors"), None
+    chance = _team_wins("random", cell, "anchors")
     while not stages or stages[-1].get("gain", 1) >= LEAST_GAIN:
         more = steps or FIRST_STEPS
         options = f"--steps {more} -o checkpoint_steps={more} --seed {len(stages)} {STAGE}"
@@ -55,13 +53,15 @@ def _respond(cell: tuple[str, int]) -> tuple[Any, dict[str, Any], dict[str, Any]
         steps += more
         start = recipes.train("alfea", run := f"responses/{name}-{seats}/{steps}", options)
         trained = agents.load(start, "alfea")
-        wins = _team_wins(best := _compact(trained), cell, "stages")
+        wins = _team_wins(compact := _compact(trained), cell, "stages")
+        if all(wins > earlier["wins"] for earlier in stages):
+            best, origin = compact, stated_origin(trained)
         stage = {"steps": steps, "wins": wins}
         if stages:
             stage["gain"] = round((wins - stages[-1]["wins"]) / (wins - chance), 4)
         stages.append(stage | {"command": f"spellrace train alfea --out {run} {options}"})
     anchor = {"random": chance, "best": _team_wins(best, cell, "anchors"), "stages": stages}
-    return best, stated_origin(trained), anchor
+    return best, origin, anchor
 
 
 def _compact(network: Any) -> Any:
@@ -77,9 +77,7 @@ def _compact(network: Any) -> Any:
 
 def _team_wins(agent: Any, cell: tuple[str, int], purpose: str) -> float:
     """The stages are compared on one set of games, and the anchors are measured on another."""
-    game, (name, seats) = envs.load("alfea"), cell
-    pair = (Entrant("", agents.load(one, game)) for one in (agent, f"stranger:name={name}"))
-    return round(wins_among(game, *pair, seats, GAMES, derive_seed("responses", purpose)).value, 4)
+    return team_wins(agent, *cell, GAMES, derive_seed("responses", purpose))
 
 
 if __name__ == "__main__":

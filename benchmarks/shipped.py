@@ -141,10 +141,10 @@ def teammate_v2(arguments: argparse.Namespace) -> None:
     train_all([("teammate-v2", options, v2.TEAMMATE)], arguments)
 
 
-def team_wins(agent: str, name: str, seats: int, games: int) -> float:
+def team_wins(agent: Any, name: str, seats: int, games: int, seed: int = ANCHOR_SEED) -> float:
     game = envs.load("alfea")
-    pair = (Entrant(spec, agents.load(spec, game)) for spec in (agent, f"stranger:name={name}"))
-    return round(wins_among(game, *pair, seats, games, ANCHOR_SEED).value, 4)
+    pair = (Entrant("", agents.load(one, game)) for one in (agent, f"stranger:name={name}"))
+    return round(wins_among(game, *pair, seats, games, seed).value, 4)
 
 
 def anchors(arguments: argparse.Namespace) -> None:

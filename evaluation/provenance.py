@@ -65,7 +65,7 @@ def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
     for at, member in enumerate(members):
         if chances and not chances[at]:
             continue
-        if recipe or isinstance(member, Population):
+        if recipe or isinstance(member, Population | GuidedSearch):
             found.append(provenance_of(game, recipe.members[at] if recipe else source, member))
             continue
         if isinstance(member, BaseNetwork):

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,10 +30,15 @@ class HeldOut(NamedTuple):
     split: str  # "validation" or "test"
     board: Game
     anchors: Mapping[str, Any]  # whatever else its task stores
+    disregarded: Sequence[str]  # settings that may differ, and it is still the same board
+
+    def is_like(self, other: Game) -> bool:
+        skipped = dict.fromkeys((*self.disregarded, *other.settings.unseen))
+        return bool(self.board.settings.plain() | skipped == other.settings.plain() | skipped)
 
 
 class Boards:
-    """A list of boards, or a generator's. Settings that the game was given are never varied."""
+    """A list of boards, or a generator's. That varies no setting that the game was given."""
 
     def __init__(self, game: Game, given: BoardsLike) -> None:
         self.game, self.generator, self.listed = game, "", list[Game]()
@@ -126,18 +131,13 @@ def held_out_boards(game: Game, task: Task) -> dict[str, HeldOut]:
 
 def held_out_as(board: Game) -> frozenset[str]:
     """`TASK/NAME` for each task that holds this board out."""
-    ours = _as_played(board)
     return frozenset(
         f"{task_name}/{name}"
         for task_name, task in board.registration.tasks.items()
         if task.is_on_boards
         for name, one in held_out_boards(board, task).items()
-        if one.board.num_players == board.num_players and _as_played(one.board) == ours
+        if one.board.num_players == board.num_players and one.is_like(board)
     )
-
-
-def _as_played(board: Game) -> dict[str, Any]:
-    return {**board.settings.plain(), **dict.fromkeys(board.settings.unseen)}
 
 
 @functools.cache
@@ -145,8 +145,9 @@ def _read_held_out(where: str, game: str) -> dict[str, HeldOut]:
     package, _, name = where.partition(":")
     stored = read_json(file := Path(str(resources.files(package)), name))
     check_format(stored, FORMAT, VERSION, file)
+    disregarded = stored.get("disregarded", ())
     return {
-        name: HeldOut(one["split"], registry.named(game, one["settings"], name), one)
+        name: HeldOut(one["split"], registry.named(game, one["settings"], name), one, disregarded)
         for name, one in stored["boards"].items()
     }
 

@@ -29,7 +29,7 @@ def test_alfeas_scale_runs_from_random_play_past_the_bots_to_near_the_generalist
     assert chance["low"] < 0 < chance["high"] < bot["low"] < bot["high"] < generalist["low"]
     assert 0.85 < generalist["value"] < 1.03
     split = "validation" if validation else "test"
-    assert {name.partition("-")[0] for name in result.methods[0]["by_company"]} == {split}
+    assert {name.partition("_")[0] for name in result.methods[0]["by_company"]} == {split}
 
 
 def test_every_specialist_is_at_least_as_good_as_the_generalist_that_it_began_as():
@@ -38,7 +38,7 @@ def test_every_specialist_is_at_least_as_good_as_the_generalist_that_it_began_as
 
 
 def test_the_races_score_is_a_half_less_the_grade(monkeypatch, tmp_path):
-    name, board = "validation-3", held_out("spellbook_boards-v1")["validation-3"]
+    name, board = "validation_3", held_out("spellbook_boards-v1")["validation_3"]
     monkeypatch.setattr(boards, "_read_held_out", lambda *where: {name: board})
     options = {"games": 2000, "validation": True, "out": tmp_path}
     result = evaluation.benchmark("spellbook_boards-v1", ["generalist", "greedy"], **options)
@@ -51,17 +51,28 @@ def test_the_races_score_is_a_half_less_the_grade(monkeypatch, tmp_path):
 
 
 def test_a_run_is_marked_if_it_or_its_start_learned_on_a_held_out_board(tmp_path):
-    board = held_out("alfea_boards-v1")["test-3"].board
+    board = held_out("alfea_boards-v1")["test_3"].board
     runs = {
         "on it": training.train(board, tmp_path / "a", encoder=True, **TINY),
         "listed": training.train("alfea", tmp_path / "b", boards=[{}, board], **TINY),
         "clean": training.train("alfea", tmp_path / "c", boards="varied", **TINY),
     }
     runs["heir"] = training.train("alfea", tmp_path / "d", start_from=runs["listed"], **TINY)
+    searching = {f"search:guide={runs['on it'].folder},deals=1": 1, "greedy": 1}
+    runs["pupil"] = training.train("alfea", tmp_path / "e", others=searching, encoder=True, **TINY)
     result = evaluation.benchmark("alfea_boards-v1", runs, games=8)
     marks = {row["method"]: row["held_out"] for row in result.methods}
-    assert marks == {"on it": ["test-3"], "listed": ["test-3"], "clean": [], "heir": ["test-3"]}
+    assert marks == {name: ["test_3"] for name in runs} | {"clean": []}
     assert "marks held-out boards in training" in result.table()
+
+
+@pytest.mark.parametrize(
+    ("task", "change"),
+    [("alfea_boards-v1", {"glory": 0}), ("spellbook_boards-v1", {"open_hands": False})],
+)
+def test_a_board_is_still_held_out_with_another_reward_or_with_hidden_hands(task, change):
+    changed = envs.load(held_out(task)["test_3"].board, **change)
+    assert boards.held_out_as(changed) == {f"{task}/test_3"}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from support import decisions
 
 TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 500}
 TEAMS = [{"players": 2}, {"players": 5, "colours": 7}]
+POLITE = agents.load("polite", "alfea")
 RACES = [{"tiles": 20, "events": "scaled"}, {"hand_limit": 1}]
 
 
@@ -109,7 +110,8 @@ def test_a_short_list_is_played_side_by_side_and_nothing_is_cut_off():
         ({"encoder": False}, "Set encoder=alfea-frame-v1"),
         ({"central_critic": True}, "A central critic reads every seat"),
         ({"others": "champion"}, "champion cannot play all the boards"),
-        ({"others": agents.load("polite", "alfea")}, "was made for one board"),
+        ({"others": POLITE}, "was made for one board"),
+        ({"others": agents.Population([agents.Population([POLITE])])}, "was made for one board"),
         ({"others": "polite", "own_seats": 3}, "own_seats has 3, but there are 2 seats"),
     ],
 )
@@ -140,3 +142,50 @@ def test_a_module_of_ones_own_on_features_is_stored_and_plays_other_boards(tmp_p
     live = agents.load(training.torch_agent(module, "alfea", encoder=True), board)
     stored = agents.load(writer, board)
     assert (live.probabilities(*decisions(board)) == stored.probabilities(*decisions(board))).all()
+
+
+def test_a_network_in_a_population_plays_on_from_the_runs_copy(tmp_path):
+    file = tmp_path / "partner.safetensors"
+    agents.save_weights(file, agents.load("champion-v2", "alfea"))
+    others = {file: 9, "greedy": 1}
+    whole = tiny("alfea", tmp_path / "whole", TEAMS, others=others)
+    tiny("alfea", tmp_path / "parts", TEAMS, others=others, callback=lambda *_: False)
+    file.unlink()
+    resumed = training.train("alfea", tmp_path / "parts", resume=True)
+    last = [(run.folder / "last.safetensors").read_bytes() for run in (whole, resumed)]
+    assert last[0] == last[1]
+
+
+def test_a_users_trainer_takes_the_partners_that_train_takes(tmp_path):
+    options = {"boards": TEAMS, "others": {"champion-v2": 1, "greedy": 1}}
+    env = training.vec_env("alfea", 4, **options)
+    env.reset()
+    assert {others[0].source.members[0].game.num_players for others in env.get_attr("others")} == {
+        2,
+        5,
+    }
+    writer = training.RunWriter(tmp_path, "alfea", evaluation_games=8, **options)
+    assert len(writer.checkpoint(OnFeatures(envs.load("alfea")), 100)["with"]) == 5
+
+
+def test_a_generators_run_resumes_only_with_the_same_settings_fixed(tmp_path):
+    tiny("alfea", tmp_path, "varied", steps=1, players=4)
+    with pytest.raises(envs.InputError, match=r"began with \['players'\] given"):
+        training.train("alfea", tmp_path, resume=True)
+    assert training.train("alfea", tmp_path, resume=True, players=4).history
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [(7, "is illegal"), (99, "must lie"), (-1, "must lie"), (0.5, "integers")],
+)
+def test_an_output_that_stands_for_no_action_is_refused(action, message):
+    env = training.vec_env("alfea", 1, encoder=True, illegal_action="raise")
+    env.reset()
+    with pytest.raises(envs.InputError, match=message):
+        env.step(np.full(4, action))
+
+
+def test_a_liking_for_a_colour_that_one_board_lacks_is_refused(tmp_path):
+    with pytest.raises(envs.InputError, match=r"colours.*likes: 'violet'"):
+        tiny("alfea", tmp_path, [{"colours": 4}, {}], likes={"violet": 0.1})

@@ -29,7 +29,7 @@ class CoPlayers:
         self, game: Game, named: Sequence[Entrant], folder: RunFolder, stored: Any = None
     ) -> None:
         """`stored` is the `record` of the run that is resumed, if it has one."""
-        self._game, self._folder, self._named = game, folder, named
+        self._game, self._folder = game, folder
         self.record: dict[str, Any] = {"rules": rules_digest(game), "others": []}
         if stored is None:
             stored = {"rules": self.record["rules"], "others": [{}] * len(named)}
@@ -44,13 +44,6 @@ class CoPlayers:
             agent, note = self._loaded(other, before, files)
             self.others.append(Entrant(str(note.get("label")), agent))
             self.record["others"].append(note)
-
-    def for_any_board(self) -> list[Entrant]:
-        """Networks as they are loaded, and the rest as they were named, to be made for each."""
-        return [
-            Entrant(loaded.label, loaded.source if weights_digest(loaded.source) else named.source)
-            for loaded, named in zip(self.others, self._named, strict=True)
-        ]
 
     def keep_networks(self) -> None:
         for file, network in self._networks.items():

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...agents.networks import run_files, weights
 from ...common.arrays import Array
-from ...common.errors import InputError
+from ...common.errors import InputError, brief
 from ...common.files import PathLike, check_format, user_path, write_json
 from ...common.folders import FolderKind
 from ...common.settings import Settings
@@ -107,6 +107,11 @@ class RunFolder:
         if stored.get("observation_version") != game.version:
             raise InputError(f"{self.path} is a run on another version of {game.name}")
         self.refuse_changes(stored["settings"], game.settings)
+        if (fixed := stored.get("fixed", sorted(game.given))) != sorted(game.given):
+            raise InputError(
+                f"{self.path} cannot resume, as its generator of boards varies every setting that "
+                f"is not given. It began with {brief(fixed)} given, not {sorted(game.given)}"
+            )
         if "learner" not in stored["training"] and not stored.get("own_trainer"):
             # It is from a release that had only the stock one.
             stock = TrainSettings(learner="stock").plain()
@@ -134,6 +139,8 @@ class RunFolder:
             with contextlib.suppress(metadata.PackageNotFoundError):  # another trainer needs none
                 versions[name] = metadata.version(name)
         described = {**game.identity(), "observation_version": game.version, **facts}
+        if isinstance(facts["training"].get("boards"), str):
+            described["fixed"] = sorted(game.given)
         RUN.describe(self.path, described | {"versions": versions})
 
     def forget_untrained_run(self) -> None:

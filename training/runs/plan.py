@@ -72,6 +72,8 @@ def make_plan(
         inherited = provenance_of(game, start.source, network := load(start, game))
         if not (resume or settings.model):
             shape = shape_of(network) or {}
+            if shape.get("encoder") and shape["encoder"] == game.encoder.name:
+                shape["encoder"] = True
             if shape and settings.looks_ahead and (critic := getattr(network, "critic", [])[:-1]):
                 shape["critic"] = tuple(len(layer.bias) for layer in critic)
             settings = tuned_settings(game, shape | given)

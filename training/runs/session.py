@@ -7,7 +7,7 @@ from typing import Any
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from ...agents.networks.weights import network_in, prefixed_tensors
-from ...agents.specs import Entrant, load
+from ...agents.specs import Entrant, for_any_board, load
 from ...common.errors import InputError
 from ...common.files import writing_to
 from ...common.progress import Report
@@ -69,7 +69,10 @@ class _Session:
         self._before = (plan.inherited or self._recorded_provenance()).among(partners)
         self._before = self._before.on(game, plan.settings.boards)
         if plan.settings.boards:
-            others = self._co_players.for_any_board()
+            others = [
+                for_any_board(Entrant(label, named.source), loaded)
+                for named, (label, loaded) in zip(plan.others, others, strict=True)
+            ]
         self.learner = Learner(game, plan.settings, others, plan.code)
         origin = {"rollout_steps": self.learner.rollout_steps, "training": plan.settings.plain()}
         self.checkpoints = Checkpoints(

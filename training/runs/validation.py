@@ -67,14 +67,14 @@ class Validation:
     def _among(self, network: Any, label: str, by_board: Sequence[Any]) -> Results:
         """Boards share the games, and so do a population's members where one is drawn a game."""
         parts: list[Results] = []
-        for board, agent in zip(self._boards or [self._game], by_board, strict=True):
+        for at, (board, agent) in enumerate(
+            zip(self._boards or [self._game], by_board, strict=True)
+        ):
             learner = Entrant("the learner", load(network, board))
             for kind, chance in chances_of(agent) if self._draw == "game" else [(agent, 1.0)]:
-                games, seed = (
-                    math.ceil(self._games * chance / len(by_board)),
-                    self._seed + len(parts),
-                )
-                parts.append(one_among(board, learner, Entrant(label, kind), games, seed))
+                if games := len(range(at, math.ceil(self._games * chance), len(by_board))):
+                    seed = self._seed + len(parts)
+                    parts.append(one_among(board, learner, Entrant(label, kind), games, seed))
         return joined(parts)
 
 

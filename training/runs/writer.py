@@ -8,7 +8,7 @@ from typing import Any
 
 from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.weights import load_weights, stated_origin
-from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, load
+from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, for_any_board, load
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
 from ...envs.engine import registry
@@ -103,7 +103,9 @@ class RunWriter:
             "training": training,
             "before": self._before.to_dict(),
         }
-        validation = Validation(self.game, scoring, named if where else partners)
+        if where:
+            partners = list(map(for_any_board, named, (agent for _, agent in partners)))
+        validation = Validation(self.game, scoring, partners)
         self._checkpoints = Checkpoints(self._folder, validation, self._facts, keep=True)
         self._network_of, self._began = NetworkMaker(bool(skips_forced)), time.perf_counter()
         if resume and self._folder.evaluations.exists():

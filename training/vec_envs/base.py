@@ -1,7 +1,7 @@
 """What the vector envs share: seeds, rewards, ends of episodes and attributes."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
@@ -185,14 +185,22 @@ class BatchVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: Array) -> None:
+        self.take(actions, self.action_masks)
+
+    def take(
+        self, actions: Array, masks: Callable[[], Array], outputs: Array | None = None
+    ) -> None:
+        """With an encoder's `outputs`, the actions and masks go by those."""
         if np.shape(actions) != (self.num_envs,) or np.asarray(actions).dtype.kind not in "iu":
             raise InputError(f"actions must be {self.num_envs} integers, one a stream")
         self._require_start()
         self._actions, self._replaced = np.asarray(actions), np.zeros(self.num_envs, np.bool_)
         if self._checker is not None:
             self._actions, self._replaced = self._checker.check_all(
-                lambda stream: f"stream {stream}", self._actions, self.action_masks()
+                lambda stream: f"stream {stream}", self._actions, masks()
             )
+        if outputs is not None:
+            self._actions = (outputs == self._actions[:, None]).argmax(1)
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, over, truncated = self._advance(self._actions)

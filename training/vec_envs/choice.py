@@ -7,6 +7,7 @@ from typing import Any
 from ...agents.networks.base import encoder_for
 from ...agents.rewards import Reward
 from ...agents.specs import Entrant, on_board
+from ...common.errors import InputError
 from ...envs.engine.boards import Boards
 from ...envs.engine.game import Game
 from .base import BatchVecEnv
@@ -71,6 +72,10 @@ class EnvMaker:
         )
 
     def _part(self, board: Game, streams: int) -> Any:
+        try:
+            self.reward._replace(game=board).check()
+        except InputError as error:
+            raise InputError(f"on {board.in_words()}, {error}") from None
         others = self.others and [on_board(other, board) for other in self.others]
         return self._on(board, self.games_for(streams, board), 0, others)
 

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecEnvWrapper
 
 from ...common.arrays import Array
-from ...envs.traits.encoding import Encoder
+from ...envs.traits.encoding import Encoded, Encoder
 from .base import BatchVecEnv
 from .trials import Tried
 
@@ -16,6 +16,7 @@ class EncodedVecEnv(VecEnvWrapper):
     """All observations are the encoder's features, and all masks and actions go by its outputs."""
 
     venv: BatchVecEnv
+    _now = Encoded(np.empty(0), None)
 
     def __init__(self, venv: BatchVecEnv, encoder: Encoder) -> None:
         self._encoder, seats = encoder, venv.game.num_players if venv.all_seats else 1
@@ -35,10 +36,7 @@ class EncodedVecEnv(VecEnvWrapper):
         return BatchVecEnv.env_method(self, method_name, *args, **kwargs)  # type: ignore[arg-type]
 
     def step_async(self, actions: Array) -> None:
-        outputs = self._now.outputs
-        self.venv.step_async(
-            actions if outputs is None else (outputs == actions[:, None]).argmax(1)
-        )
+        self.venv.take(actions, self.action_masks, self._now.outputs)
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, over, infos = self.venv.step_wait()

@@ -33,7 +33,7 @@ class Samples(NamedTuple):
     old_values: Tensor
     advantages: Tensor
     returns: Tensor
-    anchors: Tensor | None = None  # (actions, rows), of magnetic mirror descent
+    log_priors: Tensor | None = None  # (actions, rows), of magnetic mirror descent
 
 
 class TensorBuffer(MaskableRolloutBuffer):
@@ -44,7 +44,7 @@ class TensorBuffer(MaskableRolloutBuffer):
     """
 
     first_memory: Tensor  # (envs, size): what a recurrent policy knew before the first step
-    anchors: Tensor | None = None  # (steps * envs, actions), of magnetic mirror descent
+    log_priors: Tensor | None = None  # (steps * envs, actions), of magnetic mirror descent
     products: torch.dtype  # what this rollout is learned from in; at first that of `inputs`
 
     def __init__(
@@ -164,9 +164,9 @@ class TensorBuffer(MaskableRolloutBuffer):
             self.chosen.flatten().index_select(0, rows)[None],
             *numbers,
         )
-        if self.anchors is None:
+        if self.log_priors is None:
             return samples
-        return samples._replace(anchors=self.anchors.index_select(0, rows).T)
+        return samples._replace(log_priors=self.log_priors.index_select(0, rows).T)
 
     def _observations_by_row(self) -> Tensor | dict[str, Tensor]:
         """In the form that the policy's own `forward` takes."""

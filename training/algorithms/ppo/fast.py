@@ -221,7 +221,7 @@ class FastPPO(MaskablePPO):
         if (descent := self.mirror_descent) is not None:
             self.policy.set_training_mode(False)  # no dropout, and no new batch statistics
             forward = functools.partial(self._logits, buffer)
-            buffer.anchors = descent.anchors(self.policy, buffer, forward)
+            buffer.log_priors = descent.log_priors(self.policy, buffer, forward)
             self.policy.set_training_mode(True)
             weights = weights._replace(kl_coef=descent.kl_coef)
         columns, figures = buffer.columns(), []

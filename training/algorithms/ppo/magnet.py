@@ -2,7 +2,8 @@
 
 With p the policy, they are `magnet * KL(p, the magnet) + proximal * KL(p, p before this update)`.
 Both of those policies are fixed during an update, so the sum is one term:
-`sum(p * ((magnet + proximal) * log p - anchors))`, with the anchors worked out once a rollout.
+`sum(p * ((magnet + proximal) * log p - log_priors))`, where `log_priors` is the weighted sum of
+their logarithms, worked out once a rollout.
 """
 
 import contextlib
@@ -27,7 +28,7 @@ class MirrorDescent:
         self._memory: Tensor | None = None  # the magnet's own, for each stream
 
     @torch.no_grad()
-    def anchors(self, policy: nn.Module, buffer: TensorBuffer, forward: Forward) -> Tensor:
+    def log_priors(self, policy: nn.Module, buffer: TensorBuffer, forward: Forward) -> Tensor:
         """(rows, actions), for the update that is about to be made. It moves the magnet first."""
         penalties = buffer.penalties.flatten(0, 1)
         logits = torch.zeros_like(penalties)
@@ -35,10 +36,10 @@ class MirrorDescent:
             self._trail(dict(policy.named_parameters()))
             with self._in_place_of(policy):
                 logits, self._memory = forward(self._memory)
-        anchors = self._magnet * (logits + penalties).log_softmax(1)
+        log_priors = self._magnet * (logits + penalties).log_softmax(1)
         if self._proximal:
-            anchors += self._proximal * (forward(None)[0] + penalties).log_softmax(1)
-        return anchors
+            log_priors += self._proximal * (forward(None)[0] + penalties).log_softmax(1)
+        return log_priors
 
     def _trail(self, parameters: Mapping[str, Tensor]) -> None:
         for name, parameter in parameters.items():

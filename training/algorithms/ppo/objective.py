@@ -19,7 +19,7 @@ class Weights(NamedTuple):
     clip_range_vf: float | None
     ent_coef: float
     vf_coef: float
-    kl_coef: float = 0.0  # of magnetic mirror descent, for a batch that has anchors
+    kl_coef: float = 0.0  # of magnetic mirror descent, for a batch that has log_priors
 
 
 def loss(
@@ -36,8 +36,8 @@ def loss(
         drift = (ratio - 1 - log_ratio).mean(), (clipped != ratio).float().mean()
         figures = torch.stack([policy_loss, entropy_loss, value_loss, *drift])
     total = policy_loss + weights.ent_coef * entropy_loss + weights.vf_coef * value_loss
-    if batch.anchors is not None:
-        gaps = weights.kl_coef * log_probabilities - batch.anchors
+    if batch.log_priors is not None:
+        gaps = weights.kl_coef * log_probabilities - batch.log_priors
         total = total + (log_probabilities.softmax(0) * gaps).sum() / len(ratio)
     return total, figures
 
@@ -52,7 +52,9 @@ def gradients(stacks: Stacks, batch: Samples, weights: Weights) -> Tensor:
     clipped = ratio.clamp(1 - weights.clip_range, 1 + weights.clip_range)
     gain, clipped_gain = ratio * batch.advantages, clipped * batch.advantages
     pull = gain * (gain <= clipped_gain)  # the gain's slope in the chosen log-probability
-    gaps = None if batch.anchors is None else weights.kl_coef * log_probabilities - batch.anchors
+    gaps = (
+        None if batch.log_priors is None else weights.kl_coef * log_probabilities - batch.log_priors
+    )
     # With p the probabilities: d(gain) = pull * (chosen - p), d(-entropy) = p * (log p + entropy).
     slope = (
         log_probabilities.sub_(entropy_loss).mul_(weights.ent_coef).add_(pull).mul_(probabilities)
