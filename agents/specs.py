@@ -49,7 +49,7 @@ class Entrant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PopulationSpec:
     """A population whose members are not yet loaded."""
 
     members: list[AgentLike]
@@ -65,7 +65,7 @@ class Carried(str):
 
 def carried(named: Entrant, game: Game) -> Entrant:
     """Ready to be sent to a worker, which may lack the files that it names."""
-    if recipe_behind(named.source):
+    if population_behind(named.source):
         return _with_each_member(carried, named, game)
     needs_files = file_behind(guide_behind(named.source) or named.source)
     return with_weights(named, game) if needs_files else named
@@ -73,7 +73,7 @@ def carried(named: Entrant, game: Game) -> Entrant:
 
 def with_weights(named: Entrant, game: Game) -> Entrant:
     """A network's spec takes the network along. Any other agent is still made anew from its own."""
-    if recipe_behind(named.source):
+    if population_behind(named.source):
         return _with_each_member(with_weights, named, game)
     agent, file = load(named, game), file_behind(named.source)
     if not (isinstance(named.source, str) and (file or weights_digest(guide_of(agent)))):
@@ -86,13 +86,13 @@ def with_weights(named: Entrant, game: Game) -> Entrant:
 def _with_each_member(
     prepare: Callable[[Entrant, Game], Entrant], named: Entrant, game: Game
 ) -> Entrant:
-    recipe = recipe_behind(named.source)
-    assert recipe is not None
-    members = [prepare(Entrant(named.label, one), game).source for one in recipe.members]
+    population = population_behind(named.source)
+    assert population is not None
+    members = [prepare(Entrant(named.label, one), game).source for one in population.members]
     if not isinstance(named.source, str):
-        return Entrant(named.label, Recipe(members, recipe.weights))
+        return Entrant(named.label, PopulationSpec(members, population.weights))
     spec = Carried(named.source)
-    spec.agent, spec.file = Recipe(members, recipe.weights), None
+    spec.agent, spec.file = PopulationSpec(members, population.weights), None
     return Entrant(named.label, spec)
 
 
@@ -115,9 +115,9 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
         50
     """
     source, game = entrant(agent).source, registry.load(game, **settings) if settings else game
-    if recipe := recipe_behind(source):
-        members = [load(Entrant("", member), game) for member in recipe.members]
-        return _checked(Population(members, recipe.weights), _POPULATION, game)
+    if population := population_behind(source):
+        members = [load(Entrant("", member), game) for member in population.members]
+        return _checked(Population(members, population.weights), _POPULATION, game)
     if isinstance(source, Carried):
         return _checked(_moved(source.agent, game), source, game)
     if not isinstance(source, str):
@@ -139,10 +139,10 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
 
 def for_any_board(named: Entrant, loaded: Any) -> Entrant:
     """For `on_board`: networks as they were loaded, and the rest as they were named."""
-    if recipe := recipe_behind(named.source):
-        pairs = zip(recipe.members, loaded.members, strict=True)
+    if population := population_behind(named.source):
+        pairs = zip(population.members, loaded.members, strict=True)
         members = [for_any_board(Entrant("", source), one).source for source, one in pairs]
-        return Entrant(named.label, Recipe(members, recipe.weights))
+        return Entrant(named.label, PopulationSpec(members, population.weights))
     return Entrant(named.label, loaded) if weights_digest(guide_of(loaded)) else named
 
 
@@ -203,7 +203,7 @@ def _weighted(weights: Mapping[AgentLike, float]) -> Entrant:
     checked_weights(weights.values(), len(members))
     numbers = [float(weight) for weight in weights.values()]
     if not all(isinstance(member, str) for member in members):
-        return Entrant(_POPULATION, Recipe(members, numbers))
+        return Entrant(_POPULATION, PopulationSpec(members, numbers))
     quoted = json.dumps(members, ensure_ascii=False)
     return Entrant(_POPULATION, _checked_length(f"{_POPULATION}:of={quoted},weights={numbers}"))
 
@@ -301,16 +301,16 @@ def file_behind(source: AgentLike) -> Path | None:
     if isinstance(source, Carried):
         return source.file
     what = _split_at_options(source)[0] if isinstance(source, str) else ""
-    is_a_file = what not in BUILT_IN and names_weights(what) and not recipe_behind(source)
+    is_a_file = what not in BUILT_IN and names_weights(what) and not population_behind(source)
     return Path(what).expanduser() if is_a_file else None
 
 
-def recipe_behind(source: AgentLike) -> Recipe | None:
+def population_behind(source: AgentLike) -> PopulationSpec | None:
     """The members and weights, if it is `population:of=[...]` or came from `{agent: weight}`."""
     if isinstance(source, Carried):
         source = source.agent
     if not isinstance(source, str) or _split_at_options(source)[0] != _POPULATION:
-        return source if isinstance(source, Recipe) else None
+        return source if isinstance(source, PopulationSpec) else None
     if "of" not in (options := split_options(source)[1]) and names_weights(_POPULATION):
         return None  # a run of that name
     check_options(f"agent {_POPULATION!r}", lambda game, of, weights: None, options)
@@ -319,7 +319,7 @@ def recipe_behind(source: AgentLike) -> Recipe | None:
             f"agent {_POPULATION!r} needs a list of members, as in {_POPULATION}:of=[greedy,random]"
         )
     checked_weights(weights := options.get("weights", [1] * len(names)), len(names))
-    return Recipe([member.source for member in entrants(map(str, names))], weights)
+    return PopulationSpec([member.source for member in entrants(map(str, names))], weights)
 
 
 def guide_behind(source: AgentLike) -> str | None:

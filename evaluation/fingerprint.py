@@ -22,7 +22,7 @@ from ..agents.specs import (
     Entrant,
     factory_behind,
     names_factory,
-    recipe_behind,
+    population_behind,
     split_options,
 )
 from ..common.errors import InputError
@@ -61,10 +61,12 @@ class Fingerprint:
         """Of a population that has weights, or has one within. Any other is known as a whole."""
         if not has_weights(self.agent):
             return []
-        members, recipe = members_of(self.agent), recipe_behind(self._source)
+        members, population = members_of(self.agent), population_behind(self._source)
         return [
             Fingerprint(self._game, Entrant(self._label, source), member)
-            for source, member in zip(recipe.members if recipe else members, members, strict=True)
+            for source, member in zip(
+                population.members if population else members, members, strict=True
+            )
         ]
 
     @functools.cached_property
@@ -146,7 +148,7 @@ def answers_digest(game: Game, label: str, agent: Any) -> str | None:
 def _named_in_options(source: AgentLike) -> Iterator[str]:
     """A digest of each file or factory in a spec's options, as in `responder:to=runs/mine`."""
     values = split_options(source)[1].values() if isinstance(source, str) else ()
-    for value in recipe.members if (recipe := recipe_behind(source)) else values:
+    for value in population.members if (population := population_behind(source)) else values:
         what = split_options(value)[0] if isinstance(value, str) else ""
         if names_weights(what):
             with contextlib.suppress(InputError, OSError):  # a folder that is no run

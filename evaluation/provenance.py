@@ -10,7 +10,14 @@ from ..agents.networks import run_files, weights
 from ..agents.networks.base import BaseNetwork
 from ..agents.population import Population, members_of, weights_of
 from ..agents.search import GuidedSearch
-from ..agents.specs import AgentLike, file_behind, guide_behind, load, recipe_behind, split_options
+from ..agents.specs import (
+    AgentLike,
+    file_behind,
+    guide_behind,
+    load,
+    population_behind,
+    split_options,
+)
 from ..common.errors import InputError
 from ..envs.engine.boards import Boards, BoardsLike, held_out_as
 from ..envs.engine.game import Game
@@ -61,12 +68,14 @@ def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
         return provenance_of(game, guide_behind(source), agent.guide)
     members, path = members_of(agent), file_behind(source)
     files = run_files.weight_files(path) if path and run_files.names_weights(str(path)) else []
-    recipe, chances, found = recipe_behind(source), weights_of(agent), []
+    population, chances, found = population_behind(source), weights_of(agent), []
     for at, member in enumerate(members):
         if chances and not chances[at]:
             continue
-        if recipe or isinstance(member, Population | GuidedSearch):
-            found.append(provenance_of(game, recipe.members[at] if recipe else source, member))
+        if population or isinstance(member, Population | GuidedSearch):
+            found.append(
+                provenance_of(game, population.members[at] if population else source, member)
+            )
             continue
         if isinstance(member, BaseNetwork):
             origin = weights.stated_origin(member)

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ...agents.built_in import BUILT_IN
 from ...agents.networks.run_files import names_weights, weight_files
-from ...agents.specs import entrant, names_factory, recipe_behind, split_options
+from ...agents.specs import entrant, names_factory, population_behind, split_options
 from ...common.errors import InputError, brief, suggest
 from ...common.tensor_files import read_header
 from ...envs.display import ink, plain
@@ -152,8 +152,8 @@ def _imports_code(spec: str) -> bool:
         if names_factory(spec := specs.pop()):
             return True
         what, options = split_options(spec)
-        if recipe := recipe_behind(spec):
-            specs += recipe.members
+        if population := population_behind(spec):
+            specs += population.members
         elif what in BUILT_IN:
             specs += [entrant(str(value)).source for value in options.values()]
     return False

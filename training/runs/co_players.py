@@ -12,7 +12,7 @@ from typing import Any
 
 from ...agents.networks.weights import load_weights, save_weights, weights_digest
 from ...agents.population import Population, as_one, members_of, weights_of
-from ...agents.specs import Entrant, Recipe, entrant, file_behind, load, recipe_behind
+from ...agents.specs import Entrant, PopulationSpec, entrant, file_behind, load, population_behind
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
@@ -51,8 +51,8 @@ class CoPlayers:
 
     def _loaded(self, other: Entrant, before: Note, files: Iterator[Path]) -> tuple[Any, Note]:
         """The agent and its note. Each network that is to be kept takes the next of `files`."""
-        if recipe := recipe_behind(other.source):
-            return self._population(other.label, recipe, before, files)
+        if population := population_behind(other.source):
+            return self._population(other.label, population, before, files)
         if "sample" in before:
             count = limits.AGENTS.check("members in 'company'", before.get("members", 1))
             kept = list(itertools.islice(files, count))
@@ -71,17 +71,17 @@ class CoPlayers:
         return agent, note
 
     def _population(
-        self, label: str, recipe: Recipe, before: Note, files: Iterator[Path]
+        self, label: str, population: PopulationSpec, before: Note, files: Iterator[Path]
     ) -> tuple[Any, Note]:
         """Each member is kept or checked as it would be alone."""
-        notes = before.get("of", [{}] * len(recipe.members))
-        if not _are_notes(notes, len(recipe.members)):
+        notes = before.get("of", [{}] * len(population.members))
+        if not _are_notes(notes, len(population.members)):
             raise self._cannot_resume(f"the members of {label!r} have")
         loaded = [
             self._loaded(entrant(member)._replace(source=member), note, files)
-            for member, note in zip(recipe.members, notes, strict=True)
+            for member, note in zip(population.members, notes, strict=True)
         ]
-        agent = Population([member for member, _ in loaded], recipe.weights)
+        agent = Population([member for member, _ in loaded], population.weights)
         note = {"label": label, "of": [note for _, note in loaded]}
         return agent, note | self._weights_noted(label, agent, before)
 

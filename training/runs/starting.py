@@ -13,7 +13,7 @@ from ...agents.specs import (
     carried,
     factory_behind,
     load,
-    recipe_behind,
+    population_behind,
     spec_of,
 )
 from ...common import limits
@@ -236,7 +236,7 @@ def train_seeds(
 def _import_factories(source: AgentLike) -> None:
     """Only an imported module is sent to a cluster."""
     factory_behind(source)
-    for member in recipe.members if (recipe := recipe_behind(source)) else ():
+    for member in population.members if (population := population_behind(source)) else ():
         _import_factories(member)
 
 
