@@ -65,15 +65,15 @@ class Pig(envs.PlainGame):
             row[board.at_scores + after] = state.scores[(seat + after) % board.players] / board.goal
 
     @staticmethod
+    def final_return(state, board, seat):
+        return 1.0 if seat == state.seat else -1.0 / (board.players - 1)
+
+    @staticmethod
     def imagine(state, board, row):
         state.pot = round(row[board.at_pot] * 20)
         for seat in range(board.players):
             state.scores[seat] = round(row[board.at_scores + seat] * board.goal)
         return 0
-
-    @staticmethod
-    def final_return(state, board, seat):
-        return 1.0 if seat == state.seat else -1.0 / (board.players - 1)
 
 
 class Steady:

@@ -8,6 +8,7 @@ import small_games  # noqa: F401  (it registers its games)
 from spellrace import envs, evaluation, training
 from spellrace.cli.main import main
 from spellrace.envs.engine.board_files import board_file
+from support import BUILT_IN_GAMES
 
 NAMES = envs.names()
 OUTSIDE = ["pig_short", "whisper", "hands"]
@@ -16,7 +17,9 @@ TINY = {"streams": 16, "rollout": 4, "hidden": [8], "evaluation_games": 8, "step
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_checks_pass(name):
-    assert len(envs.check_game(name, games=2)) == 7
+    ran = set(envs.check_game(name, games=2))
+    assert len(ran - {"encoder", "imagining"}) == 7
+    assert {"encoder", "imagining"} <= ran or envs.load(name).name not in BUILT_IN_GAMES
 
 
 @pytest.mark.parametrize("name", NAMES)
