@@ -14,7 +14,7 @@ from typing import Any
 import recipes
 from spellrace import envs, evaluation
 from spellrace.common.workers.jobs import run_jobs
-from spellrace.envs.engine.boards import FORMAT, VERSION
+from spellrace.envs.boards import FORMAT, VERSION
 
 PACKAGE = Path(str(resources.files("spellrace")))
 ALFEA_BOARDS = PACKAGE / "envs/alfea/boards.json"

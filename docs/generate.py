@@ -14,8 +14,8 @@ from spellrace.agents.alfea.strangers import STRANGERS, anchors
 from spellrace.agents.built_in import BUILT_IN, names_for
 from spellrace.common import limits as size_limits
 from spellrace.common.settings import Settings
+from spellrace.envs.boards import held_out_boards
 from spellrace.envs.checking import random_move
-from spellrace.envs.engine.boards import held_out_boards
 from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
 from spellrace.envs.wizard_race.records import EVENT_NAMES

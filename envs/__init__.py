@@ -13,10 +13,10 @@ from ..common.settings import Settings, ranged, setting
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
 from .adapters.registration import register
+from .boards import draw_boards
 from .checking import check_game
 from .display.replay import Replay
 from .engine.batch import BatchEnv, Step
-from .engine.boards import draw_boards
 from .engine.branching import imagine
 from .engine.game import Game
 from .engine.layout import Field, Layout

@@ -19,7 +19,7 @@ from ..agents.specs import (
     split_options,
 )
 from ..common.errors import InputError
-from ..envs.engine.boards import Boards, BoardsLike, held_out_as
+from ..envs.boards import Boards, BoardsLike, held_out_as
 from ..envs.engine.game import Game
 
 

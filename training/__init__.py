@@ -9,9 +9,9 @@ from ..agents.rewards import Reward
 from ..agents.specs import AgentsLike, entrants, for_any_board, load
 from ..common.errors import InputError, require_extra
 from ..common.moved import moved_attributes
+from ..envs.boards import Boards, BoardsLike
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
-from ..envs.engine.boards import Boards, BoardsLike
 from .minibatch import Minibatch
 from .models.importing import import_sb3
 from .models.sharing import export

@@ -7,8 +7,8 @@ from ...agents.solving import secrets_solver_of
 from ...agents.specs import load
 from ...common import limits
 from ...common.errors import InputError, brief, suggest
+from ...envs.boards import HeldOut, held_out_boards
 from ...envs.engine import registry
-from ...envs.engine.boards import HeldOut, held_out_boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...envs.traits.registration import Task

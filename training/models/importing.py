@@ -22,8 +22,8 @@ from ...agents.networks.weights import save_weights
 from ...common import limits
 from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, user_path
+from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
-from ...envs.engine.boards import Boards, BoardsLike
 from ...envs.engine.game import Game
 from ...evaluation.provenance import Provenance
 from . import normalisation

@@ -11,7 +11,7 @@ from stable_baselines3.common.utils import get_device
 from ...agents.networks.base import encoder_for
 from ...agents.rewards import Reward
 from ...common.errors import InputError
-from ...envs.engine.boards import Boards
+from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.traits.encoding import Encoder
 from ..algorithms.lookahead import Lookahead

@@ -8,8 +8,8 @@ from ...agents.single_seat.cast import check_own_seats
 from ...agents.specs import AgentsLike, Entrant, carried, entrant, entrants, load
 from ...common.errors import InputError
 from ...common.files import PathLike
+from ...envs.boards import Boards
 from ...envs.engine import registry
-from ...envs.engine.boards import Boards
 from ...envs.engine.game import Game
 from ...evaluation.provenance import Provenance, provenance_of
 from .folder import RunFolder

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...agents.population import chances_of
 from ...agents.specs import Entrant, distinctly_labelled, load, on_board
-from ...envs.engine.boards import Boards
+from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.matches import match

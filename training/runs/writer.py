@@ -11,8 +11,8 @@ from ...agents.networks.weights import load_weights, stated_origin
 from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, for_any_board, load
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
+from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
-from ...envs.engine.boards import Boards, BoardsLike
 from ...evaluation.provenance import Provenance, provenance_of
 from ..models.sharing import NetworkMaker
 from .checkpoints import Checkpoints, best_checkpoint

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from ...common.arrays import Array
 from ...common.errors import InputError
-from ...envs.engine.boards import Boards
+from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from .base import BatchVecEnv

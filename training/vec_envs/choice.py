@@ -8,7 +8,7 @@ from ...agents.networks.base import encoder_for
 from ...agents.rewards import Reward
 from ...agents.specs import Entrant, on_board
 from ...common.errors import InputError
-from ...envs.engine.boards import Boards
+from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from .base import BatchVecEnv
 from .boards import BoardsVecEnv

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common import limits
-from ...common.errors import InputError, brief, suggest
-from ...common.files import check_format
-from ...common.reading import read_json
-from ..traits.registration import Task
-from . import registry
-from .game import Game
-from .randomness import derive_seed, seed_key
+from ..common import limits
+from ..common.errors import InputError, brief, suggest
+from ..common.files import check_format
+from ..common.reading import read_json
+from .engine import registry
+from .engine.game import Game
+from .engine.randomness import derive_seed, seed_key
+from .traits.registration import Task
 
 FORMAT, VERSION = "spellrace-held-out-boards", 1
 
