@@ -75,8 +75,8 @@ def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choic
 
 def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
     game = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
-    options = {"streams": 512, "rollout": 4, "hidden": [64], "checkpoint_steps": 250_000}
-    run = tiny(game, tmp_path, steps=250_000, **options)
+    options = {"streams": 512, "rollout": 4, "hidden": [64], "batch_size": 512}
+    run = tiny(game, tmp_path, steps=250_000, checkpoint_steps=250_000, **options)
     ours, greedy = (evaluation.exploit(game, one).exploitability for one in (run, "greedy"))
     assert ours < greedy / 2
     seen, masks = (part[:4000] for part in decisions(game))

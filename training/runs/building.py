@@ -36,7 +36,7 @@ def build_model(
     policy, options = _policy(encoder, settings, module)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        model: MaskablePPO = _algorithm(env, settings)(
+        model: MaskablePPO = _algorithm(env, settings, module is not None or loss is not None)(
             policy,
             EncodedVecEnv(env, encoder) if settings.encoder else env,
             learning_rate=rate,
@@ -73,12 +73,12 @@ def _policy(encoder: Encoder, settings: TrainSettings, module: Any) -> tuple[Any
     return AsymmetricPolicy, layers | {"own": encoder.size, "memory": settings.memory}
 
 
-def _algorithm(env: Any, settings: TrainSettings) -> Any:
+def _algorithm(env: Any, settings: TrainSettings, runs_own_code: bool) -> Any:
     if settings.learner == "stock":
         return MaskablePPO
     if settings.looks_ahead:
         return Lookahead
-    if settings.model or settings.loss:  # they may draw random numbers, so stay on one thread
+    if runs_own_code:  # it may draw random numbers, so it stays on one thread
         return AutogradPPO
     thread_safe = not settings.device.startswith("mps")  # torch aborts if two threads use MPS
     if settings.threads > 1 and thread_safe and isinstance(env, AccompaniedVecEnv):
