@@ -103,14 +103,16 @@ def test_a_game_goes_on_in_its_own_file_or_a_new_one_and_its_copy_is_renewed(spe
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs signals")
 def test_a_closed_terminal_loses_no_move():
-    code = "from spellrace.cli.main import main; main()"
+    # Under nohup the child would inherit an ignored SIGHUP.
+    code = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
+    code += "from spellrace.cli.main import main; main()"
     command = [sys.executable, "-uc", code, *PLAY, "--save=game.json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(b"1\n1\nhelp\n")
         process.stdin.flush()
         assert any(line.startswith(b"quit") for line in process.stdout)
         process.send_signal(signal.SIGHUP)
-        assert process.wait() == -signal.SIGHUP
+        assert process.wait(timeout=60) == -signal.SIGHUP
     assert choices_in("game.json") == 2
 
 

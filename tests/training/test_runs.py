@@ -109,15 +109,10 @@ def test_a_stopped_run_resumes_with_its_optimiser_and_pool_to_the_same_weights(t
     settings = TINY | {"steps": 384 * 8, "mode": "pool", "pool_size": 2}
     settings |= {"optimiser": "muon", "hidden": [32]}  # so both its kinds of state are kept
     flags = [f"--option={name}={value}" for name, value in settings.items()]
-    command = [
-        sys.executable,
-        "-m",
-        "spellrace",
-        "train",
-        "spellbook",
-        f"--out={tmp_path / 'cut'}",
-        *flags,
-    ]
+    # In a background job the child would inherit an ignored SIGINT.
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    code += "from spellrace.cli.main import main; main()"
+    command = [sys.executable, "-c", code, "train", "spellbook", f"--out={tmp_path}/cut", *flags]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     while process.poll() is None and not (tmp_path / "cut/learning_curve.png").exists():
         time.sleep(0.01)
