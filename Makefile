@@ -6,7 +6,7 @@ PIP := -m pip install --quiet --constraint constraints.txt
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 cpu_torch = $(if $(filter cpu,$(TORCH)),$(1)/bin/python $(PIP) --no-deps --index-url $(TORCH_CPU_INDEX) torch)
 
-.PHONY: demo test setup lint types unit lowest wheel install-check examples bench baselines docs clean
+.PHONY: demo test setup lint types unit slow lowest wheel install-check examples bench baselines docs clean
 
 demo: .venv/.train
 	$(BIN)/spellrace demo
@@ -27,7 +27,10 @@ types: .venv/.dev
 	cd .venv/named && ../bin/mypy --config-file spellrace/pyproject.toml -p spellrace
 
 unit: .venv/.dev .venv/.chromium
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
+
+slow: .venv/.dev
+	$(BIN)/pytest -q -n 2 -m slow
 
 lowest: .venv/.dev
 	$(BIN)/python tests/installation/check_lowest.py .venv/lowest

@@ -23,6 +23,7 @@ def test_the_race_has_its_known_value():
     assert solution.error_bound < 1e-12
 
 
+@pytest.mark.slow
 def test_spellbook_open_has_its_known_value():
     solution = agents.solve("spellbook_open", cache=False)
     assert solution.first_player_wins == pytest.approx(0.53528, abs=2e-5)
