@@ -5,11 +5,13 @@ import functools
 import io
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
 
 COMMIT, LAST_RELEASE = "c1fdbc9", "5866481"
+DROPPED_DEPENDENCIES = ["zlib-ng==1.1.0"]  # a release imports these, and today's code does not
 
 
 @functools.cache
@@ -28,4 +30,6 @@ def environment(commit: str = COMMIT) -> dict[str, str]:
     atexit.register(shutil.rmtree, folder)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder]
+    subprocess.run([*install, *DROPPED_DEPENDENCIES], check=True)
     return {"PYTHONPATH": folder, "SPELLRACE_CACHE": f"{folder}/cache"}
