@@ -1,7 +1,7 @@
-"""Train the responses of `alfea_strangers-v2`, each until twice the steps gain next to nothing.
+"""Train a response to each stranger by looking ahead, until twice the steps gain next to nothing.
 
-It needs `shipped.py practice apprenticeship` first, in the same folder. With `--install` it writes
-each response and its anchors into the package as it finishes, and skips those that are there.
+It needs `shipped.py practice apprenticeship` first, in the same folder. It writes each response
+and its anchors as it finishes, and skips those that are there.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import recipes
 from shipped import AMONG_PARTNERS, CELLS, among, team_wins
 from spellrace import agents
 from spellrace.agents.alfea import strangers
-from spellrace.agents.alfea.strangers import v2
 from spellrace.agents.networks.weights import stated_origin
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.envs.engine.randomness import derive_seed
@@ -32,12 +31,12 @@ def base(arguments: argparse.Namespace) -> None:
 
 
 def responses(arguments: argparse.Namespace) -> None:
-    file = v2.ANCHORS if arguments.install else Path(v2.ANCHORS.name)
+    file = (strangers.FOLDER if arguments.install else Path()) / "anchors-v2.json"
+    (folder := file.with_name("responses-v2")).mkdir(exist_ok=True)
     found = json.loads(file.read_text())["strangers"] if file.exists() else {}
     cells = [(name, seats) for name, seats in CELLS if str(seats) not in found.get(name, {})]
     for (name, seats), (network, origin, anchor) in run_jobs(_respond, cells, arguments.workers):
-        target = v2.response_file(name, seats)
-        agents.save_weights(target if arguments.install else target.name, network, origin)
+        agents.save_weights(folder / strangers.response_file(name, seats).name, network, origin)
         found.setdefault(name, {})[str(seats)] = anchor
         recipes.write_json(file, HEADER | {"strangers": found})
 

@@ -13,7 +13,6 @@ from typing import Any
 import recipes
 from spellrace import agents, envs
 from spellrace.agents.alfea import strangers
-from spellrace.agents.alfea.strangers import v2
 from spellrace.agents.specs import Entrant
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.evaluation.benchmarking.among import wins_among
@@ -131,14 +130,14 @@ def varied_partners(first: int) -> list[str]:
 
 
 def apprenticeship(arguments: argparse.Namespace) -> None:
-    """What `teammate-v2` and the responses of version 2 start from. It has no memory."""
+    """What `teammate-v2` and the networks of responses.py start from. It has no memory."""
     options = f"{AMONG_PARTNERS} {APPRENTICESHIP} {among(varied_partners(0))}"
     recipes.train("alfea", "apprenticeship", options)
 
 
 def teammate_v2(arguments: argparse.Namespace) -> None:
     options = f"{AMONG_PARTNERS} {TEAMMATE_V2} {among(varied_partners(1000))}"
-    train_all([("teammate-v2", options, v2.TEAMMATE)], arguments)
+    train_all([("teammate-v2", options, strangers.TEAMMATE_V2)], arguments)
 
 
 def team_wins(agent: Any, name: str, seats: int, games: int, seed: int = ANCHOR_SEED) -> float:

@@ -46,6 +46,9 @@ register(
             f"{_AGENTS}.solver.answers:responder", "the response that `exploit` finds; to=champion"
         ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
+        "teammate-v2": Bot(
+            f"{_AGENTS}.strangers:teammate_v2", "a stronger one, trained by looking ahead"
+        ),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
         "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),
     },

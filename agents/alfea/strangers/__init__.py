@@ -16,6 +16,7 @@ from . import habits
 SPLITS = ("validation", "test")
 FOLDER = Path(str(resources.files(__name__)))
 ANCHORS, TEAMMATE = FOLDER / "anchors.json", FOLDER.parent / "teammate.safetensors"
+TEAMMATE_V2 = TEAMMATE.with_stem("teammate-v2")
 
 
 class Stranger(NamedTuple):
@@ -84,6 +85,10 @@ def response(game: Game, to: str = "", seats: int = 1) -> Any:
 
 def teammate(game: Game, sample: bool = False) -> Any:
     return shipped(TEAMMATE, game, sample)
+
+
+def teammate_v2(game: Game, sample: bool = False) -> Any:
+    return shipped(TEAMMATE_V2, game, sample)
 
 
 def network_file(name: str) -> Path:
