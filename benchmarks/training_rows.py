@@ -63,11 +63,17 @@ def models(peer: Probe) -> Iterator[Row]:
 
 
 def good_team_by_looking_ahead() -> Iterator[Row]:
-    """Whole runs with their checkpoints: three seeds, beside one long run of the last release."""
+    """Whole runs with their checkpoints: three seeds, beside one long run of the last release.
+
+    The two sides share one core at the same time, so that they meet the same noise.
+    """
+    whole_run = functools.partial(learning, "default_run", "alfea")
     given = {"algorithm": "lookahead", "steps": LOOKAHEAD_STEPS}
-    runs = [learning("default_run", "alfea", given | {"seed": seed}) for seed in range(3)]
     released = baseline.environment(baseline.LAST_RELEASE)
-    old = learning("default_run", "alfea", {"steps": STEPS["alfea"]}, **released)
+    with ThreadPoolExecutor(1) as thread:
+        started = thread.submit(whole_run, {"steps": STEPS["alfea"]}, **released)
+        runs = [whole_run(given | {"seed": seed}) for seed in range(3)]
+    old = started.result()
     now, then = mean(LOOKAHEAD_STEPS / one["rate"] for one in runs), STEPS["alfea"] / old["rate"]
     times = f"{now:.0f} s", f"{baseline.LAST_RELEASE}, {STEPS['alfea']:,} steps, {then:.0f} s"
     yield Row(f"processor time of {LOOKAHEAD_STEPS:,} steps", *times, then / now, 4)
