@@ -73,6 +73,14 @@ def test_teammate_never_met_a_stranger_and_suits_them_and_the_champion():
     assert wins_among(GAME, loaded("teammate"), loaded("champion"), 1, 12_000, 0).value > 0.7
 
 
+def test_teammate_v2_never_met_a_stranger_and_suits_them_better_than_teammate():
+    result = evaluation.benchmark("alfea_strangers-v1", ["teammate-v2", "teammate"], games=1200)
+    new, old = result.methods
+    assert new["held_out"] == []
+    assert new["score"]["low"] > old["score"]["value"]
+    assert wins_among(GAME, loaded("teammate-v2"), loaded("champion"), 1, 12_000, 0).value > 0.7
+
+
 @pytest.mark.parametrize(
     ("spec", "game", "words"),
     [

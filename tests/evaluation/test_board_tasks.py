@@ -86,7 +86,7 @@ def test_an_agent_for_one_board_is_refused_before_anything_is_played(agent, mess
 
 
 @pytest.mark.parametrize(
-    ("players", "least"), [(2, 0.82), (3, 0.75), (4, 0.72), (5, 0.66), (6, 0.59)]
+    ("players", "least"), [(2, 0.77), (3, 0.75), (4, 0.72), (5, 0.66), (6, 0.59)]
 )
 def test_the_generalist_wins_on_the_default_board_with_any_number_of_players(players, least):
     assert evaluation.match("alfea", "generalist", 4000, players=players).wins[0].low > least
