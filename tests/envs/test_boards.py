@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from spellrace import envs, evaluation
-from spellrace.envs.engine import boards, registry
+from spellrace.envs import boards
+from spellrace.envs.engine import registry
 from support import decisions
 
 TASKS = [(game, task) for game, task in registry.all_tasks().values() if task.is_on_boards]

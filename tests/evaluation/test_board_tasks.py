@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
-from spellrace.envs.engine import boards, registry
+from spellrace.envs import boards
+from spellrace.envs.engine import registry
 from spellrace.evaluation.advice.adviser import Adviser
 from spellrace.evaluation.strongest import strongest_on
 from support import decisions
