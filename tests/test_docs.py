@@ -39,6 +39,7 @@ def follow(page, tmp_path, monkeypatch):
         for command in re.findall(r"^spellrace ((?!play)[^#\n]*)", code, re.MULTILINE):
             quick = ["--steps=1", "-o", "evaluation_games=9"] * command.startswith("train")
             quick += ["--games=64"] * command.startswith("benchmark")
+            quick += ["--workers=1"] * ("--seeds" in command)  # each worker would import torch
             slow_to_solve = command.startswith("exploit")
             with pytest.raises(SystemExit, match=r"^0$"):
                 main(

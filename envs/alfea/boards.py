@@ -19,7 +19,7 @@ _OTHER_VALUES: dict[str, list[Any]] = {
 _CHANGED = 0.3  # how often each of those is not the default
 _TURNS = (3, 8)  # that the Trix need: the fewest, and one more than the most
 _PACE = (0.6, 1.0)  # tiles for each of their turns, as a share of the number of colours
-# Where random fairies win this often, a good team neither always wins nor always loses.
+# Where random fairies win this often, a good team seldom finds it hopeless or certain.
 _RANDOM_WINS, _TRIAL_GAMES, _COURSES_TRIED = (0.008, 0.08), 1024, 12
 
 

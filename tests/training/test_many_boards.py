@@ -60,6 +60,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(game, boards, settings, tmp_p
 
 def test_one_run_learns_for_two_to_six_players_and_plays_boards_that_it_never_saw(tmp_path):
     options = {"streams": 480, "rollout": 4, "hidden": [64], "checkpoint_steps": 150_000}
+    options |= {"batch_size": 480}  # so short a run needs many updates
     run = tiny("alfea", tmp_path, "varied", 150_000, algorithm="lookahead", **options)
     for players in (2, 4, 6):
         ours, chance = (
