@@ -165,7 +165,8 @@ def boards(task_name: str) -> str:
     name, task = all_tasks()[task_name]
     game, rows = envs.load(name), []
     usual = game.settings.plain()
-    for label, (_, board, stored) in held_out_boards(game, task).items():
+    for label, held in held_out_boards(game, task).items():
+        board, stored = held.board, held.anchors
         changes = {key: one for key, one in board.settings.plain().items() if one != usual[key]}
         told = [
             f"{len(one)} {_COUNTED[key]}" if key in _COUNTED else f"`{key}` {_shown(one)}"

@@ -28,7 +28,7 @@ def test_alfeas_scale_runs_from_random_play_past_the_bots_to_near_the_generalist
     result = evaluation.benchmark("alfea_boards-v1", entered, games=512, validation=validation)
     chance, bot, generalist = (row["score"] for row in result.methods)
     assert chance["low"] < 0 < chance["high"] < bot["low"] < bot["high"] < generalist["low"]
-    assert 0.85 < generalist["value"] < 1.03
+    assert 0.8 < generalist["value"] < 1
     split = "validation" if validation else "test"
     assert {name.partition("_")[0] for name in result.methods[0]["by_company"]} == {split}
 
