@@ -84,5 +84,5 @@ def test_tables_match_the_code_and_links_lead_somewhere(page):
         linked = page.parent / target if target else page
         assert linked.exists()
         if anchor:
-            heading = rf"^#+ `?{anchor.replace('-', ' ')}`?$"
+            heading = rf"^#+ `?{anchor.replace('-', '[ -]')}`?$"
             assert re.search(heading, linked.read_text(), re.I | re.M)

@@ -103,3 +103,8 @@ def test_bad_seats_are_refused_by_name(seats, message):
     write(version=2, seats=seats)
     with pytest.raises(envs.InputError, match=rf"game\.json: .*{message}"):
         envs.Replay.load("game.json")
+
+
+@pytest.mark.parametrize(("flags", "bot"), [([], "generalist"), (["--seed=1"], "polite")])
+def test_empty_seats_go_to_the_generalist_unless_a_seed_must_keep_its_game(spellrace, flags, bot):
+    assert f"({bot})" in spellrace("play", "alfea", "Ann", *flags)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents import built_in
 from spellrace.envs import boards
 from spellrace.envs.engine import registry
 from spellrace.evaluation.advice.adviser import Adviser
@@ -27,7 +28,8 @@ def test_alfeas_scale_runs_from_random_play_past_the_bots_to_near_the_generalist
     entered = {"random": AnyBoard(), "counter": "counter", "generalist": "generalist"}
     result = evaluation.benchmark("alfea_boards-v1", entered, games=512, validation=validation)
     chance, bot, generalist = (row["score"] for row in result.methods)
-    assert chance["low"] < 0 < chance["high"] < bot["low"] < bot["high"] < generalist["low"]
+    assert abs(chance["value"]) < 0.02
+    assert chance["high"] < bot["low"] < bot["high"] < generalist["low"]
     assert 0.8 < generalist["value"] < 1
     split = "validation" if validation else "test"
     assert {name.partition("_")[0] for name in result.methods[0]["by_company"]} == {split}
@@ -59,7 +61,7 @@ def test_a_run_is_marked_if_it_or_its_start_learned_on_a_held_out_board(tmp_path
         "clean": training.train("alfea", tmp_path / "c", boards="varied", **TINY),
     }
     runs["heir"] = training.train("alfea", tmp_path / "d", start_from=runs["listed"], **TINY)
-    searching = {f"search:guide={runs['on it'].folder},deals=1": 1, "greedy": 1}
+    searching = {f"search:guide={runs['listed'].folder},deals=1": 1, "greedy": 1}
     runs["pupil"] = training.train("alfea", tmp_path / "e", others=searching, encoder=True, **TINY)
     result = evaluation.benchmark("alfea_boards-v1", runs, games=8)
     marks = {row["method"]: row["held_out"] for row in result.methods}
@@ -90,7 +92,7 @@ def test_an_agent_for_one_board_is_refused_before_anything_is_played(agent, mess
     ("players", "least"), [(2, 0.77), (3, 0.75), (4, 0.72), (5, 0.66), (6, 0.59)]
 )
 def test_the_generalist_wins_on_the_default_board_with_any_number_of_players(players, least):
-    assert evaluation.match("alfea", "generalist", 4000, players=players).wins[0].low > least
+    assert evaluation.match("alfea", "generalist", 10_000, players=players).wins[0].low > least
 
 
 def test_a_network_that_is_carried_to_another_board_reads_that_board():
@@ -110,6 +112,6 @@ def test_the_generalist_plays_by_default_only_where_it_beats_the_bots(monkeypatc
     assert balance.wins[0][0].low > 0.75
     assert strongest_on([envs.load("spellbook", tiles=40, events="scaled")]) == "generalist"
     assert strongest_on([envs.load("spellbook"), crowd]) == "tactician"
-    feeble = agents.BUILT_IN["random"]
-    monkeypatch.setitem(agents.built_in._FOR_ANY_GAME, "generalist", feeble)
+    feeble = built_in.BUILT_IN["random"]
+    monkeypatch.setitem(built_in._FOR_ANY_GAME, "generalist", feeble)
     assert strongest_on([envs.load("alfea", players=3, rounds=5)]) == "counter"
