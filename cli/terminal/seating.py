@@ -27,7 +27,7 @@ _LIKE_AN_AGENT = 0.8  # a name this near to an agent's is taken for a slip
 _AFTER_THE_PAWN = re.compile(r"\s\((.+?)\)?\Z", re.DOTALL)  # as in "Fire (Ann)"
 
 
-def seats_named(game: Game, words: Sequence[str], seeded: bool) -> list[Seat]:
+def seats_named(game: Game, words: Sequence[str], seeded: bool) -> Sequence[Seat]:
     """A seat for each word, or one person for none, and bots in the rest."""
     seated = [_seat(word) for word in words] or [Seat("you")]
     if len(seated) > game.num_players:
