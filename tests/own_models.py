@@ -33,6 +33,15 @@ class Remembering(nn.Module):
         return logits, values, guesses, memory
 
 
+class Encoded(nn.Linear):
+    def __init__(self, game):
+        super().__init__(game.encoder.size, game.encoder.num_actions + 1)
+
+    def forward(self, features):
+        outputs = super().forward(features)
+        return outputs[:, 1:], outputs[:, 0]
+
+
 def next_seats_action(model, batch, weight=1.0):
     guesses, truth = batch.extras[0], batch.others_actions[:, 0]
     errors = torch.nn.functional.cross_entropy(guesses, truth, ignore_index=-1, reduction="sum")

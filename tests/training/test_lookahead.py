@@ -22,22 +22,13 @@ def last_bytes(run):
     return (run.folder / "last.safetensors").read_bytes()
 
 
-class Encoded(own_models.nn.Linear):
-    def __init__(self, game):
-        super().__init__(game.encoder.size, game.encoder.num_actions + 1)
-
-    def forward(self, features):
-        outputs = super().forward(features)
-        return outputs[:, 1:], outputs[:, 0]
-
-
 @pytest.mark.parametrize(
     ("game", "settings"),
     [
         ("alfea", {}),
         ("alfea", {"memory": 8, "others": ["greedy", "teammate"], "own_seats": [1, 2]}),
         ("alfea", {"mode": "pool", "central_critic": True, "players": 3}),
-        ("alfea", {"model": Encoded, "encoder": True}),
+        ("alfea", {"model": own_models.Encoded, "encoder": True}),
         ("spellbook", {}),
         ("spellbook", {"memory": 8, "players": 3}),
         ("spellbook", {"model": own_models.Remembering, "loss": own_models.next_seats_action}),

@@ -22,15 +22,6 @@ def played(env, steps):
         yield env.step(env.action_masks().argmax(axis=1))
 
 
-class OnFeatures(torch.nn.Linear):
-    def __init__(self, game):
-        super().__init__(game.encoder.size, game.encoder.num_actions + 1)
-
-    def forward(self, features):
-        outputs = super().forward(features)
-        return outputs[:, 1:], outputs[:, 0]
-
-
 def seats_that_exist(model, batch):
     present = batch.others_observations.any(dim=2)
     assert set(present.sum(dim=1).tolist()) == {1, 4}
@@ -43,7 +34,7 @@ def seats_that_exist(model, batch):
     [
         ("alfea", "varied", {"algorithm": "lookahead"}),
         ("alfea", TEAMS, {"others": ["polite", "generalist"], "own_seats": [1, 2], "memory": 8}),
-        ("alfea", TEAMS, {"model": OnFeatures, "encoder": True, "loss": seats_that_exist}),
+        ("alfea", TEAMS, {"model": own_models.Encoded, "encoder": True, "loss": seats_that_exist}),
         ("spellbook", "varied", {"algorithm": "lookahead"}),
         ("spellbook", RACES, {"mode": "pool"}),
         ("spellbook", RACES, {"model": own_models.Plain}),
@@ -137,7 +128,7 @@ def test_a_zip_that_was_trained_on_many_boards_plays_as_its_model_does(tmp_path)
 
 
 def test_a_module_of_ones_own_on_features_is_stored_and_plays_other_boards(tmp_path):
-    module, board = OnFeatures(envs.load("alfea")), envs.load("alfea", players=3)
+    module, board = own_models.Encoded(envs.load("alfea")), envs.load("alfea", players=3)
     writer = training.RunWriter(tmp_path, "alfea", boards=TEAMS, evaluation_games=8)
     writer.checkpoint(module, 100)
     live = agents.load(training.torch_agent(module, "alfea", encoder=True), board)
@@ -166,7 +157,7 @@ def test_a_users_trainer_takes_the_partners_that_train_takes(tmp_path):
         5,
     }
     writer = training.RunWriter(tmp_path, "alfea", evaluation_games=8, **options)
-    assert len(writer.checkpoint(OnFeatures(envs.load("alfea")), 100)["with"]) == 5
+    assert len(writer.checkpoint(own_models.Encoded(envs.load("alfea")), 100)["with"]) == 5
 
 
 def test_a_generators_run_resumes_only_with_the_same_settings_fixed(tmp_path):
