@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 
-import baseline
+import releases
 from probes import bursts, probe, without_avx512
 from rich import box
 from rich.console import Console
@@ -180,7 +180,7 @@ def tournaments(peer: Probe) -> Iterator[Row]:
 
 def engine(peer: Probe) -> Iterator[Row]:
     """Beside the baseline, and with no AVX-512."""
-    old = baseline.environment()
+    old = releases.environment()
     works = [("batch_steps", game, 2048) for game in GAMES] + [("batch_steps", "alfea", 65_536)]
     for work in works + [("playout_games", game) for game in GAMES]:
         rates = bursts("ours.py", *work, envs=[{}, old, without_avx512()])
@@ -188,12 +188,12 @@ def engine(peer: Probe) -> Iterator[Row]:
         gain = statistics.median(now / then for now, then, _ in rates)
         kept = statistics.median(capped / now for now, _, capped in rates)
         goal = 1.25 if work[:2] == ("batch_steps", "spellbook") else 0.95
-        yield Row(", ".join(map(str, work)), now, f"{baseline.COMMIT} {then}", gain, goal)
+        yield Row(", ".join(map(str, work)), now, f"{releases.COMMIT} {then}", gain, goal)
         yield Row("with no AVX-512", capped, "as the processor is", kept)
     for game in GAMES:
         measure = functools.partial(ours, "start", game)
         now, then = by_turns(now=measure, then=functools.partial(measure, **old)).values()
-        times = f"{now:.2f} s", f"{baseline.COMMIT} {then:.2f} s"
+        times = f"{now:.2f} s", f"{releases.COMMIT} {then:.2f} s"
         yield Row(f"warm start, {game}", *times, now / then, at_most=1.1)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 
-import baseline
+import releases
 from probes import probe, without_avx512
 from rows import Probe, Row, by_turns, per_second
 from spellrace.training.settings import SMALL_UPDATES
@@ -23,17 +23,17 @@ learning = functools.partial(probe, sys.executable, "learning.py")
 
 def training(peer: Probe) -> Iterator[Row]:
     for (game, steps), goal in zip(STEPS.items(), (2.5, 2), strict=True):
-        runs = [learning("whole_run", game, steps, **env) for env in ({}, baseline.environment())]
+        runs = [learning("whole_run", game, steps, **env) for env in ({}, releases.environment())]
         now, then = (run[-1]["steps"] / run[-1]["seconds"] for run in runs)
-        beside = f"{baseline.COMMIT} {per_second(then)}"
+        beside = f"{releases.COMMIT} {per_second(then)}"
         yield Row(f"self-play steps, {game}", per_second(now), beside, now / then, goal)
         now, then = (run[-1]["wins"] for run in runs)
-        wins = f"{now:.2%}", f"{baseline.COMMIT} {then:.2%}"
+        wins = f"{now:.2%}", f"{releases.COMMIT} {then:.2%}"
         slack = 0.01 if game == "alfea" else 0.005  # twice the noise of the race's difference
         yield Row(f"wins after {steps:,}, in points", *wins, 100 * (now - then), -100 * slack)
         if game == "alfea":
             now, then = map(_seconds_to_a_good_team, runs)
-            times = f"{now:.0f} s", f"{baseline.COMMIT} {then:.0f} s"
+            times = f"{now:.0f} s", f"{releases.COMMIT} {then:.0f} s"
             yield Row(f"processor time to {GOOD_TEAM:.0%}", *times, then / now, 2.5)
 
 
@@ -42,7 +42,7 @@ def models(peer: Probe) -> Iterator[Row]:
 
     The three kinds share one core at the same time, so their processor times meet the same noise.
     """
-    released = baseline.environment(baseline.LAST_RELEASE)
+    released = releases.environment(releases.LAST_RELEASE)
     kinds = ({}, released), ({}, {}), ({"model": "learning:Mlp"}, {})
     for game in STEPS:
         runs = []
@@ -55,7 +55,7 @@ def models(peer: Probe) -> Iterator[Row]:
             runs.append([one.result() for one in started])
         sides = list(zip(*runs, strict=True))
         then, ours, own = (mean(one["rate"] for one in side) for side in sides)
-        beside = f"{baseline.LAST_RELEASE} {per_second(then)}"
+        beside = f"{releases.LAST_RELEASE} {per_second(then)}"
         yield Row(f"default train, {game}", per_second(ours), beside, ours / then, 0.95)
         yield Row("the same MLP as model=", per_second(own), beside, own / then, 0.75)
         _, ours, own = (mean(one["wins"] for one in side) for side in sides)
@@ -69,13 +69,13 @@ def good_team_by_looking_ahead() -> Iterator[Row]:
     """
     whole_run = functools.partial(learning, "default_run", "alfea")
     given = {"algorithm": "lookahead", "steps": LOOKAHEAD_STEPS}
-    released = baseline.environment(baseline.LAST_RELEASE)
+    released = releases.environment(releases.LAST_RELEASE)
     with ThreadPoolExecutor(1) as thread:
         started = thread.submit(whole_run, {"steps": STEPS["alfea"]}, **released)
         runs = [whole_run(given | {"seed": seed}) for seed in range(3)]
     old = started.result()
     now, then = mean(LOOKAHEAD_STEPS / one["rate"] for one in runs), STEPS["alfea"] / old["rate"]
-    times = f"{now:.0f} s", f"{baseline.LAST_RELEASE}, {STEPS['alfea']:,} steps, {then:.0f} s"
+    times = f"{now:.0f} s", f"{releases.LAST_RELEASE}, {STEPS['alfea']:,} steps, {then:.0f} s"
     yield Row(f"processor time of {LOOKAHEAD_STEPS:,} steps", *times, then / now, 4)
     wins = [one["wins"] for one in runs]
     teams = ", ".join(f"{one:.1%}" for one in wins), f"that run's {old['wins']:.1%}"
