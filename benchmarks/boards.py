@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import recipes
-from spellrace import envs, evaluation
+from spellrace import envs, evaluation, training
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.envs.boards import FORMAT, VERSION
 
@@ -27,7 +27,15 @@ GENERALISTS = {
     "spellbook": "--steps 6000000 -o start_from=generalist-spellbook_open@last "
     "-o learning_rate=0.0007",
 }
-SPECIALIST = "--steps 6000000 -o checkpoint_steps=6000000 -o start_from=generalist"
+# Alfea's then leans to the usual rules, and to pairs, which gain most from more practice. The
+# numbers are of boards: of any kind, with the usual rules, and with those for two players.
+LATER_STAGES = (
+    ("generalist-usual", 24_000_000, (160, 120, 120)),
+    ("generalist-pairs", 20_000_000, (100, 60, 240)),
+)
+USUAL_RULES = ("colours", "chips_per_colour", "hand_size", "rounds", "prizes")
+BROAD = "generalist-alfea/last.safetensors"
+SPECIALIST = f"--steps 6000000 -o checkpoint_steps=6000000 -o start_from={BROAD}"
 SPECIALIST += f" -o learning_rate=0.0006 {recipes.LOOKAHEAD}"
 
 
@@ -52,21 +60,42 @@ def draw(arguments: argparse.Namespace) -> None:
         recipes.write_json(Path(f"{game}-boards.json"), header | {"boards": stored})
 
 
-def generalist(game: str, arguments: argparse.Namespace) -> None:
+def on_varied_boards(game: str) -> str:
     options = f"--boards varied {GENERALISTS[game]} {recipes.LOOKAHEAD}"
     recipes.train(game, run := f"generalist-{game}", options)
+    return run
+
+
+def install(run: str, game: str, arguments: argparse.Namespace) -> None:
     if arguments.install:
         target = PACKAGE / f"agents/networks/champions/{game}.generalist.safetensors"
         shutil.copy(Path(run, "last.safetensors"), target)
 
 
+def alfea_on_varied_boards(arguments: argparse.Namespace) -> None:
+    """What the specialists and the generalist both start from."""
+    on_varied_boards("alfea")
+
+
 def alfea_generalist(arguments: argparse.Namespace) -> None:
-    generalist("alfea", arguments)
+    usual = {name: envs.load("alfea").settings.plain()[name] for name in USUAL_RULES}
+    kinds, start = ({}, usual, usual | {"players": 2}), BROAD
+    for stage, (run, steps, counts) in enumerate(LATER_STAGES):
+        boards = [
+            board
+            for at, (count, fixed) in enumerate(zip(counts, kinds, strict=True), start=1)
+            for board in envs.draw_boards("alfea", "varied", count, 3 * stage + at, **fixed)
+        ]
+        settings = {"steps": steps, "learning_rate": 0.001, "streams": 2048, "batch_size": 4096}
+        settings |= {"algorithm": "lookahead", "start_from": start, "evaluation_games": 200}
+        training.train("alfea", run, boards=boards, resume=True, **settings)
+        start = f"{run}@last"
+    install(run, "alfea", arguments)
 
 
 def spellbook_generalists(arguments: argparse.Namespace) -> None:
-    generalist("spellbook_open", arguments)
-    generalist("spellbook", arguments)
+    for game in ("spellbook_open", "spellbook"):
+        install(on_varied_boards(game), game, arguments)
 
 
 def specialists(arguments: argparse.Namespace) -> None:
@@ -77,24 +106,26 @@ def specialists(arguments: argparse.Namespace) -> None:
     for (name, _), anchors in run_jobs(_specialise, left, arguments.workers):
         content["boards"][name] |= anchors
         recipes.write_json(file, content)
+    for one in content["boards"].values():
+        one["generalist"] = _wins(envs.load("alfea", **one["settings"]), "generalist")
+    recipes.write_json(file, content)
 
 
 def _specialise(job: tuple[str, dict[str, Any]]) -> dict[str, Any]:
     name, settings = job
     changes = (f"--set {key}={value}".replace(", ", ",") for key, value in settings.items())
     options, board = f"{' '.join(changes)} {SPECIALIST}", envs.load("alfea", **settings)
-    agents = {"random": "random", "generalist": "generalist"}
-    agents["best"] = recipes.train("alfea", f"specialists/{name}", options)
-    wins = {
-        label: evaluation.match(board, agent, ANCHOR_GAMES, ANCHOR_SEED, progress=False).wins[0]
-        for label, agent in agents.items()
-    }
-    anchors = {label: round(estimate.value, 4) for label, estimate in wins.items()}
-    return anchors | {
-        "games": ANCHOR_GAMES,
-        "command": f"spellrace train alfea --out RUN {options}",
-    }
+    specialist = recipes.train("alfea", f"specialists/{name}", options)
+    anchors = {"random": _wins(board, "random"), "best": _wins(board, specialist)}
+    command = f"spellrace train alfea --out RUN {options}"
+    return anchors | {"games": ANCHOR_GAMES, "command": command}
+
+
+def _wins(board: envs.Game, agent: str) -> float:
+    played = evaluation.match(board, agent, ANCHOR_GAMES, ANCHOR_SEED, progress=False)
+    return round(played.wins[0].value, 4)
 
 
 if __name__ == "__main__":
-    recipes.main(__doc__, draw, alfea_generalist, spellbook_generalists, specialists)
+    stages = draw, alfea_on_varied_boards, alfea_generalist, spellbook_generalists, specialists
+    recipes.main(__doc__, *stages)

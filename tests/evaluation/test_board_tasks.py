@@ -35,7 +35,7 @@ def test_alfeas_scale_runs_from_random_play_past_the_bots_to_near_the_generalist
     assert {name.partition("_")[0] for name in result.methods[0]["by_company"]} == {split}
 
 
-def test_every_specialist_is_at_least_as_good_as_the_generalist_that_it_began_as():
+def test_every_specialist_is_at_least_as_good_as_the_generalist():
     for one in held_out("alfea_boards-v1").values():
         assert one.anchors["random"] < 0.1 < one.anchors["generalist"] <= one.anchors["best"] < 1
 
@@ -89,7 +89,7 @@ def test_an_agent_for_one_board_is_refused_before_anything_is_played(agent, mess
 
 
 @pytest.mark.parametrize(
-    ("players", "least"), [(2, 0.77), (3, 0.75), (4, 0.72), (5, 0.66), (6, 0.59)]
+    ("players", "least"), [(2, 0.82), (3, 0.75), (4, 0.72), (5, 0.66), (6, 0.59)]
 )
 def test_the_generalist_wins_on_the_default_board_with_any_number_of_players(players, least):
     assert evaluation.match("alfea", "generalist", 10_000, players=players).wins[0].low > least
