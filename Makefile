@@ -56,19 +56,8 @@ bench: .venv/.dev .venv-peers/.ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ONLY)
 
 # The table of baselines in docs/benchmark.md. It resumes if it is stopped.
-BASELINES ?= runs/baselines
-METHODS := self-play central-critic population population-memory
-BASELINE = $(BIN)/spellrace train alfea --seeds 0,1,2,3,4 --resume -o evaluation_games=1024
-POPULATION := --population 3 -o population_steps=2000000 -o 'own_seats=[1,2]'
 baselines: .venv/.train
-	$(BASELINE) --out $(BASELINES)/self-play
-	$(BASELINE) --out $(BASELINES)/central-critic --central-critic
-	$(BASELINE) --out $(BASELINES)/population $(POPULATION)
-	$(BASELINE) --out $(BASELINES)/population-memory $(POPULATION) --memory 32
-	for task in alfea_strangers-v1 alfea_team-v1; do \
-	  $(BIN)/spellrace benchmark $$task --workers 2 --out $(BASELINES)/$$task \
-	    $(foreach method,$(METHODS),$(method)=$(BASELINES)/$(method)) champion teammate || exit; \
-	done
+	$(BIN)/python benchmarks/baselines.py table --out runs/baselines
 
 # The tables, pictures and API reference in docs/ that come from the code.
 docs: .venv/.dev
