@@ -85,7 +85,7 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
 GENERALIST = "generalist"
 # Early releases took these for run folders, so a run of such a name still comes first.
-NEWER_NAMES = ("champion-v2", "expert", "eccentric", GENERALIST, "teammate-v2")
+NEWER_NAMES = ("champion-v2", "expert", "eccentric", GENERALIST, "teammate-v2", "response-v2")
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(

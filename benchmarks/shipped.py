@@ -47,9 +47,8 @@ AMONG_PARTNERS = (
     "--algorithm lookahead --draw game -o own_seats=[1,2] -o streams=4096 -o batch_size=4096 "
     "-o checkpoint_steps=8000000 -o evaluation_games=100"
 )
-APPRENTICESHIP = (
-    "--steps 16000000 -o encoder=alfea-partners-v1 -o hidden=[160,160] -o critic=[96,96] "
-    "-o learning_rate=0.002"
+FROM_SCRATCH = (
+    "-o encoder=alfea-partners-v1 -o hidden=[160,160] -o critic=[96,96] -o learning_rate=0.002"
 )
 TEAMMATE_V2 = (
     "--steps 32000000 -o start_from=apprenticeship@last --memory 48 -o rollout=12 "
@@ -130,8 +129,8 @@ def varied_partners(first: int) -> list[str]:
 
 
 def apprenticeship(arguments: argparse.Namespace) -> None:
-    """What `teammate-v2` and the networks of responses.py start from. It has no memory."""
-    options = f"{AMONG_PARTNERS} {APPRENTICESHIP} {among(varied_partners(0))}"
+    """What `teammate-v2` starts from. It has no memory."""
+    options = f"{AMONG_PARTNERS} --steps 16000000 {FROM_SCRATCH} {among(varied_partners(0))}"
     recipes.train("alfea", "apprenticeship", options)
 
 
@@ -163,7 +162,7 @@ def anchors(arguments: argparse.Namespace) -> None:
         }
     header = {"format": "spellrace-anchors", "version": 1, "games": ANCHOR_GAMES}
     header |= {"other_games": CROSS_GAMES, "seed": ANCHOR_SEED}
-    file = strangers.ANCHORS if arguments.install else Path("anchors.json")
+    file = strangers.anchors_file(1) if arguments.install else Path("anchors.json")
     recipes.write_json(file, header | {"strangers": found})
 
 

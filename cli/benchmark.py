@@ -10,7 +10,7 @@ from .terminal.output import quiet_output, say, show
 
 
 def benchmark(
-    task: Annotated[str, typer.Argument(help="A task, such as alfea_strangers-v1; see `list`.")],
+    task: Annotated[str, typer.Argument(help="A task, such as alfea_strangers-v2; see `list`.")],
     agents: Annotated[
         list[str],
         typer.Argument(

@@ -3,6 +3,7 @@
 A table lies between `<!-- name argument -->` and `<!-- end -->`. A test fails if one is stale.
 """
 
+import collections
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -151,14 +152,28 @@ def tasks(_: str) -> str:
 def strangers(_: str) -> str:
     rows = []
     for name, one in STRANGERS.items():
-        alone, pair = anchors()[name].values()
-        spans = [f"{cell['random']:.1%} to {cell['best']:.1%}" for cell in (alone, pair)]
-        others = list(alone["other_responses"].values())
+        spans = [
+            f"{old['random']:.1%}, {old['best']:.1%}, {anchors(2)[name][seats]['best']:.1%}"
+            for seats, old in anchors()[name].items()
+        ]
+        others = list(anchors()[name]["1"]["other_responses"].values())
         kind = "script" if one.habit else "network"
         crossed = f"{np.mean(others):.1%}, at best {max(others):.1%}"
         rows.append([f"`{name}`", one.split, f"{kind}: {one.summary}", *spans, crossed])
-    header = ["stranger", "set", "play", "alone: random to best", "pair", "other responses"]
+    header = ["stranger", "set", "play", "alone: random, v1, v2", "pair", "other responses of v1"]
     return table(header, rows)
+
+
+def stages(_: str) -> str:
+    """How far the responses of version 2 were trained."""
+    gains = collections.defaultdict(list)
+    for cell in (cell for cells in anchors(2).values() for cell in cells.values()):
+        gains[cell["stages"][-1]["steps"]].append(cell["stages"][-1].get("gain", np.nan))
+    rows = [
+        [f"{steps:,}", str(len(own)), f"{min(own):+.3f} to {max(own):+.3f}"]
+        for steps, own in sorted(gains.items())
+    ]
+    return table(["steps with the one stranger", "responses", "the last doubling gained"], rows)
 
 
 def boards(task_name: str) -> str:

@@ -50,7 +50,10 @@ register(
             f"{_AGENTS}.strangers:teammate_v2", "a stronger one, trained by looking ahead"
         ),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
-        "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),
+        "response": Bot(f"{_AGENTS}.strangers:response", "one trained with to=STRANGER; seats=1"),
+        "response-v2": Bot(
+            f"{_AGENTS}.strangers:response_v2", "the best known one to=STRANGER; seats=1"
+        ),
     },
     yardsticks=("greedy", "polite"),
     strongest="counter",
@@ -84,7 +87,14 @@ register(
             4_000_000,
             8_192,
             f"{_AGENTS}.strangers",
-            summary="Alone and as a pair, among held-out partners",
+            summary="Alone and as a pair, among held-out partners; its anchors are beaten",
+        ),
+        "alfea_strangers-v2": Task(
+            "strangers",
+            4_000_000,
+            8_192,
+            f"{_AGENTS}.strangers:VERSION_2",
+            summary="The same, anchored to responses that have stopped improving",
         ),
         "alfea_boards-v1": Task(
             "team_on_boards",

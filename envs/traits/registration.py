@@ -53,7 +53,7 @@ class Task(NamedTuple):
             boards, `"team_on_boards"` or `"grade_on_boards"`.
         steps: The budget for training.
         games: How many are played with each kind of co-player; 0 for `"exploitability"`.
-        company: Specs of agents. For `"strangers"`, a module with `names_in` and `anchors`. On
+        company: Specs of agents. For `"strangers"`, an object with `names_in` and `anchors`. On
             held-out boards, their [file](../file_formats.md#held-out-boards), as `"package:name"`.
         preset: What it is played on, if not the game's defaults.
         summary: One line, for `spellrace list`.

@@ -89,7 +89,7 @@ class Team(Measure):
 
 
 class Strangers(Measure):
-    """The task's `company` is a module with `names_in(split)` and `anchors()`."""
+    """The task's `company` is a module or an object with `names_in(split)` and `anchors()`."""
 
     score_words = (
         "team wins among strangers, from 0 for random play to 1 for the best known response"

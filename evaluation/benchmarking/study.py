@@ -95,7 +95,7 @@ def benchmark(
     The answer depends neither on `workers` and `ray` nor on which other methods are scored.
 
     Args:
-        task: Its name, such as `"alfea_strangers-v1"`.
+        task: Its name, such as `"alfea_strangers-v2"`.
         agents: Specs, objects or `{label: agent}`. A folder from `train --seeds` is one method, and
             so is a list of agents under one label.
         out: A folder for the tables, and a report with learning curves. Whatever it already holds

@@ -31,6 +31,30 @@ def test_the_strangers_and_their_anchors_are_frozen():
     assert digest.hexdigest()[:16] == "bfcdec910507efaf"
 
 
+def test_version_2s_anchors_are_frozen():
+    assert hashlib.sha256(repr(strangers.anchors(2)).encode()).hexdigest()[:16] == "DIGEST"
+
+
+def test_each_response_of_version_2_beats_the_old_and_was_trained_until_doubling_gained_little():
+    for name, seats in itertools.product(NAMES, ("1", "2")):
+        old, new = (strangers.anchors(version)[name][seats] for version in (1, 2))
+        assert new["best"] - new["random"] > 1.05 * (old["best"] - new["random"])
+        *_, before, last = new["stages"]
+        assert last["steps"] == 2 * before["steps"]
+        assert last["wins"] - before["wins"] < 0.02 * (last["wins"] - new["random"]), (name, seats)
+        assert f"--partners stranger:name={name} -o own_seats={seats} " in last["command"]
+
+
+def test_the_two_versions_differ_in_their_anchors():
+    for version, spec in ((1, "response"), (2, "response-v2")):
+        task = f"alfea_strangers-v{version}"
+        found = evaluation.benchmark(task, [f"{spec}:to=modest"], games=2000, validation=True)
+        assert found.methods[0]["by_company"]["modest"]["alone"]["value"] == pytest.approx(
+            1, abs=0.2
+        )
+        assert found.methods[0]["held_out"]
+
+
 def test_no_two_strangers_play_alike_and_none_plays_as_a_bot_does():
     seen = decisions(GAME)
     seen = [part[seen[1].sum(axis=1) > 1] for part in seen]
@@ -44,10 +68,11 @@ def test_no_two_strangers_play_alike_and_none_plays_as_a_bot_does():
     ] == [6, 10]
 
 
-@pytest.mark.parametrize(("name", "seats"), [("rainbow", 1), ("sapphire", 2), ("novice", 1)])
-def test_an_anchor_is_what_its_response_gets_on_fresh_games(name, seats):
-    anchor, company = strangers.anchors()[name][str(seats)], loaded(f"stranger:name={name}")
-    for spec, key in (("random", "random"), (f"response:to={name},seats={seats}", "best")):
+@pytest.mark.parametrize(("version", "response"), [(1, "response"), (2, "response-v2")])
+@pytest.mark.parametrize(("name", "seats"), [("rainbow", 1), ("sapphire", 2), ("deputy", 1)])
+def test_an_anchor_is_what_its_response_gets_on_fresh_games(name, seats, version, response):
+    anchor, company = strangers.anchors(version)[name][str(seats)], loaded(f"stranger:name={name}")
+    for spec, key in (("random", "random"), (f"{response}:to={name},seats={seats}", "best")):
         wins = wins_among(GAME, loaded(spec), company, seats, 6000, seed=1)
         assert wins.value == pytest.approx(anchor[key], abs=3.5 * wins.variance**0.5)
 

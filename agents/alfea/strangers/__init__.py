@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ....common.errors import InputError, brief, suggest, whole_number
@@ -15,7 +16,7 @@ from . import habits
 
 SPLITS = ("validation", "test")
 FOLDER = Path(str(resources.files(__name__)))
-ANCHORS, TEAMMATE = FOLDER / "anchors.json", FOLDER.parent / "teammate.safetensors"
+TEAMMATE = FOLDER.parent / "teammate.safetensors"
 TEAMMATE_V2 = TEAMMATE.with_stem("teammate-v2")
 
 
@@ -74,45 +75,66 @@ def stranger(game: Game, name: str = "validation") -> Any:
     """One of them, or a whole set as a population."""
     if name in SPLITS:
         return Population([stranger(game, one) for one in names_in(name)])
-    one = STRANGERS[checked_name(name, *SPLITS)]
-    return one.habit(game) if one.habit else shipped(network_file(name), game, one.sample)
+    one = STRANGERS[_checked_name(name, *SPLITS)]
+    return one.habit(game) if one.habit else _shipped(network_file(name), game, one.sample)
 
 
 def response(game: Game, to: str = "", seats: int = 1) -> Any:
-    """The best known response to a stranger, for one seat or for a pair."""
-    return shipped(response_file(checked_name(to), whole_number("seats", seats, 1, 2)), game)
+    """The response to a stranger that anchors version 1, for one seat or for a pair."""
+    return _response(game, to, seats, version=1)
+
+
+def response_v2(game: Game, to: str = "", seats: int = 1) -> Any:
+    """The best known response, which anchors version 2."""
+    return _response(game, to, seats, version=2)
 
 
 def teammate(game: Game, sample: bool = False) -> Any:
-    return shipped(TEAMMATE, game, sample)
+    return _shipped(TEAMMATE, game, sample)
 
 
 def teammate_v2(game: Game, sample: bool = False) -> Any:
-    return shipped(TEAMMATE_V2, game, sample)
+    return _shipped(TEAMMATE_V2, game, sample)
 
 
 def network_file(name: str) -> Path:
     return FOLDER / "networks" / f"{name}.safetensors"
 
 
-def response_file(name: str, seats: int) -> Path:
-    return FOLDER / "responses" / f"{name}-{seats}.safetensors"
+def response_file(name: str, seats: int, version: int = 1) -> Path:
+    return FOLDER / _versioned("responses", version) / f"{name}-{seats}.safetensors"
+
+
+def anchors_file(version: int) -> Path:
+    return FOLDER / f"{_versioned('anchors', version)}.json"
 
 
 @functools.cache
-def anchors() -> dict[str, Any]:
+def anchors(version: int = 1) -> dict[str, Any]:
     """By stranger and number of seats: the team wins of `random` and of the response."""
-    stored: dict[str, Any] = json.loads(ANCHORS.read_text(encoding="utf-8"))["strangers"]
-    return stored
+    return dict(json.loads(anchors_file(version).read_bytes())["strangers"])
 
 
-def checked_name(name: Any, *more: str) -> str:
+# This module itself serves version 1 of the task.
+VERSION_2 = SimpleNamespace(names_in=names_in, anchors=functools.partial(anchors, 2))
+
+
+def _versioned(name: str, version: int) -> str:
+    return name if version == 1 else f"{name}-v{version}"
+
+
+def _response(game: Game, to: str, seats: int, version: int) -> Any:
+    file = response_file(_checked_name(to), whole_number("seats", seats, 1, 2), version)
+    return _shipped(file, game)
+
+
+def _checked_name(name: Any, *more: str) -> str:
     if not isinstance(name, str) or name not in STRANGERS:
         raise InputError(f"unknown stranger {brief(name)}; {suggest(name, [*STRANGERS, *more])}")
     return name
 
 
-def shipped(file: Path, game: Game, sample: bool = False) -> Any:
+def _shipped(file: Path, game: Game, sample: bool = False) -> Any:
     try:
         return load_weights(file, game, sample)
     except InputError as error:
