@@ -9,7 +9,10 @@ from typing import Any
 
 MOVED = {
     "agents.alfea.guidance": "agents.alfea.search_hooks",
-    "agents.alfea.tree": "agents.alfea.solver.tree",
+    "agents.alfea.solver": "agents.trees",
+    "agents.alfea.solver.answers": "agents.trees.answers",
+    "agents.alfea.solver.tree": "agents.trees.tree",
+    "agents.alfea.tree": "agents.trees.tree",
     "agents.guidance": "agents.search.hooks",
     "agents.gymnasium_env": "agents.single_seat.gymnasium_env",
     "agents.gymnasium_vector": "agents.single_seat.gymnasium_vector",

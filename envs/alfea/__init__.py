@@ -43,7 +43,7 @@ register(
             f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
         ),
         "responder": Bot(
-            f"{_AGENTS}.solver.answers:responder", "the response that `exploit` finds; to=champion"
+            "spellrace.agents.trees.answers:responder", "the response that `exploit` finds; to=champion"
         ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
@@ -52,7 +52,7 @@ register(
     yardsticks=("greedy", "polite"),
     strongest="counter",
     search=f"{_AGENTS}.search_hooks:make_guide",
-    solver=f"{_AGENTS}.solver.answers",
+    solver="spellrace.agents.trees.answers",
     champions="spellrace.agents.networks:champions",
     # Rounds are short and nearly independent, so a team learns fastest from each round's chips.
     training={

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ....common.progress import progress_bar
-from ....envs.engine.game import Game
-from ...exact import ExactPolicy, NoExactAnswerError
-from ...solving import MEMORY_LIMIT_GB, Deviations, Outcome, Solution
-from ...specs import load
-from .response import Responder
+from ...common.progress import progress_bar
+from ...envs.engine.game import Game
+from ..exact import ExactPolicy, NoExactAnswerError
+from ..solving import MEMORY_LIMIT_GB, Deviations, Outcome, Solution
+from ..specs import load
+from .responder import Responder
 from .tree import Tree, estimate_nodes
 
 _FEW_NODES = 20_000

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....common import limits
-from ....common.arrays import Array
-from ....common.progress import Report
-from ....envs.engine.game import Game
-from ....envs.engine.state import State, observations_of
-from ...exact import ExactPolicy, NoExactAnswerError
-from ...interface import has_memory
-from ...player import Player
-from ...solving import Outcome
-from .response import START, Responder
+from ...common import limits
+from ...common.arrays import Array
+from ...common.progress import Report
+from ...envs.engine.game import Game
+from ...envs.engine.state import State, observations_of
+from ..exact import ExactPolicy, NoExactAnswerError
+from ..interface import has_memory
+from ..player import Player
+from ..solving import Outcome
+from .responder import START, Responder
 
 MAX_NODES = limits.TREE_NODES.most
 _PROBES = 32

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ....common.arrays import Array
-from ....envs.engine.game import Game
-from ...interface import checked_rows
+from ...common.arrays import Array
+from ...envs.engine.game import Game
+from ..interface import checked_rows
 
 START, _OFF_THE_PLAN = 0, -1
 
