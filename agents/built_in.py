@@ -1,6 +1,7 @@
 """The agents that have names: those for any game, and each registered game's own bots."""
 
 import functools
+import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 from ..common.errors import InputError
 from ..envs.engine.game import Game
 from ..envs.traits.registration import REGISTERED
+from .exact import ExactPolicy
 from .interface import Agent, Random
 from .networks.weights import load_weights
 from .search import GuidedSearch, Search
-from .solving import Optimal, solve
+from .solving import MEMORY_LIMIT_GB, Deviations, Optimal, solve, solver_of
 
 
 class BuiltIn(NamedTuple):
@@ -39,6 +41,13 @@ def names_for(game: Game) -> list[str]:
 
 def _optimal(game: Game) -> Agent:
     return Optimal(solve(game))
+
+
+def _responder(game: Game, to: str = "champion") -> Any:
+    load = pkgutil.resolve_name("spellrace.agents.specs:load")  # a layer up
+    policies = [ExactPolicy(str(to), load(str(to), game))] * game.num_players
+    found = solver_of(game).best_responses(game, policies, MEMORY_LIMIT_GB, progress=True)
+    return found.agent if isinstance(found, Deviations) else found
 
 
 def _search(
@@ -90,10 +99,13 @@ _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(
         _search,
-        "games with search hooks",
+        "games that can be imagined",
         "Monte Carlo search; simulations=1000. With guide=AGENT, search by that agent's critic",
     ),
     "optimal": BuiltIn(_optimal, "games that `solve` takes", "perfect play"),
+    "responder": BuiltIn(
+        _responder, "games that `exploit` takes", "the response that `exploit` finds; to=champion"
+    ),
     "champion": BuiltIn(
         functools.partial(_shipped, "champion"),
         "default settings",

@@ -2,7 +2,8 @@
 
 An agent is given an observation and no history. So they are shown a state that is imagined from the
 observation, with whatever is hidden drawn at random. An agent also plays any seat, so for a bot
-that was made for one player the seats are renumbered.
+that was made for one player the seats are renumbered. A policy that needs the history is instead
+listed beforehand, for the whole game.
 """
 
 from typing import Any
@@ -15,35 +16,55 @@ from ..common.errors import InputError, whole_number
 from ..envs.adapters.openspiel import SpielGame, SpielState, load_game
 from ..envs.engine import rulebook
 from ..envs.engine.batch import BatchEnv
+from ..envs.engine.branching import can_imagine
 from ..envs.engine.game import Game
 from ..envs.engine.state import State
 from ..envs.jit.compiler import kernel, records
 from .interface import Policy
 from .search.observation_check import check_imaginable
+from .trees.tabular import Table
 
 
 def as_agent(player: Any, game: Game) -> Any:
     """It is tried once here, so that one which cannot play is refused before any game."""
     name = type(player).__name__
-    if game.registration.search is None:
-        raise InputError(f"OpenSpiel's {name} needs states, and {game.name} registers no `search`")
     if isinstance(player, pyspiel.MCTSBot | pyspiel.ISMCTSBot):
         raise InputError(
             f"OpenSpiel's C++ {name} crashes on games that are written in Python, as ours are. "
             "Use the one in open_spiel.python.algorithms"
         )
-    errors = []
-    for agent in _forms(player, game):
+    is_a_policy, errors = hasattr(player, "action_probabilities"), []
+    for agent in _forms(player, game) if can_imagine(game) else ():
         try:
             _try_out(agent, game)
             return agent
         except Exception as error:
             errors.append(error)
+    if is_a_policy:
+        return _as_table(player, game)
+    if not errors:
+        raise InputError(f"OpenSpiel's {name} needs states, and {game.name} has no rule `imagine`")
     raise InputError(
         f"OpenSpiel's {name} cannot be an agent in {game.label}: it raised {errors[0]!r} on a "
-        "state with no history. Agents are given only their observation, so one that reads "
-        "information states cannot play. Rate it in OpenSpiel, or train it on observations"
+        "state with no history. Agents are given only their observation, so a bot that reads "
+        "information states cannot play. Rate it in OpenSpiel"
     ) from errors[0]
+
+
+def _as_table(policy: Any, game: Game) -> Table:
+    """A C++ policy does not say which game it is for, and its solvers take only turns."""
+    spiel = getattr(policy, "game", None)
+    if not isinstance(spiel, pyspiel.Game):
+        spiel = load_game(game)
+        spiel = pyspiel.convert_to_turn_based(spiel) if game.simultaneous else spiel
+    try:
+        return Table(game, policy, spiel)
+    except Exception as error:
+        cause = error if isinstance(error, InputError) else f"it raised {error!r}"
+        raise InputError(
+            f"OpenSpiel's {type(policy).__name__} cannot be an agent in {game.label}. With no "
+            f"history to show it, it must be listed for the whole game, but {cause}"
+        ) from error
 
 
 def _forms(player: Any, game: Game) -> list[Any]:

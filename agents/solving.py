@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
@@ -17,6 +18,7 @@ from .exact import ExactPolicy, NoExactAnswerError
 from .interface import Scorer
 
 MEMORY_LIMIT_GB = 2.0
+_ANY_SMALL_GAME = "spellrace.agents.trees.answers"  # by string, as it is built on this module
 
 
 class Judge:
@@ -140,6 +142,7 @@ class Outcome(NamedTuple):
 
     returns: list[float]
     win_rates: list[float]
+    win_shares: list[float] | None = None  # if they are not the `win_rates`
 
 
 class Deviations(NamedTuple):
@@ -233,24 +236,24 @@ def is_small(game: Game) -> bool:
 
 def quick_solution(game: Game) -> Solution | None:
     """The solution, if there is one that takes no waiting."""
-    if is_small(game) or _solver_says("is_solved", game):
+    if not walks_its_tree(game) and (is_small(game) or _solver_says("is_solved", game)):
         with contextlib.suppress(NoExactAnswerError):
             return solve(game, progress=False)
     return None
 
 
 def _solver_says(question: str, game: Game) -> bool:
-    answer = getattr(game.registration.part("solver"), question, None)
+    answer = getattr(solver_of(game), question, None)
     return answer is not None and bool(answer(game))
 
 
+def walks_its_tree(game: Game) -> bool:
+    """Whether that is how it gets exact answers, as it has no solver of its own."""
+    return game.registration.solver is None
+
+
 def solver_of(game: Game) -> Solver:
-    solver: Solver | None = game.registration.part("solver")
-    if solver is None:
-        raise NoExactAnswerError(
-            f"exact answers need a `solver`, and {game.name} registers none. "
-            "`spellrace exploit --learn` gives a lower bound on an agent's exploitability"
-        )
+    solver: Solver = game.registration.part("solver") or pkgutil.resolve_name(_ANY_SMALL_GAME)
     return solver
 
 

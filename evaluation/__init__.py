@@ -6,7 +6,7 @@ from ..common.moved import moved_attributes
 from .balancing.running import Balance, balance
 from .benchmarking.study import Benchmark, benchmark
 from .exact.bounds import ExploitBounds
-from .exact.exploitability import RaceExploit, TeamExploit, exact_match, exploit
+from .exact.exploitability import RaceExploit, TeamExploit, TreeExploit, exact_match, exploit
 from .exact.grading import Grade, grade
 from .exact.mistakes import Mistake
 from .matches import Match, match
@@ -27,6 +27,7 @@ __all__ = [
     "Recording",
     "TeamExploit",
     "Tournament",
+    "TreeExploit",
     "balance",
     "benchmark",
     "exact_match",

@@ -1,4 +1,4 @@
-"""Agents and exact answers for Alfea."""
+"""Agents for Alfea."""
 
 from typing import TYPE_CHECKING
 

@@ -1,1 +1,1 @@
-"""Exact answers for tiny Alfea games."""
+"""Exact answers for any small game, from its whole tree."""

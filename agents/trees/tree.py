@@ -1,220 +1,113 @@
-"""Exact returns and best responses in tiny Alfea games, by walking the engine's whole tree."""
+"""Exact returns and best responses in a small game."""
 
-import itertools
-import math
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...common import limits
 from ...common.arrays import Array
-from ...common.progress import Report
 from ...envs.engine.game import Game
-from ...envs.engine.state import State, observations_of
-from ..exact import ExactPolicy, NoExactAnswerError
+from ...envs.engine.rulebook import CHANCE, NOBODY, TERMINAL
+from ..exact import ExactPolicy, mixture_of
 from ..interface import has_memory
 from ..player import Player
 from ..solving import Outcome
-from .responder import START, Responder
+from .nodes import NONE, all_nodes, observations_at
+from .responder import Responder, view_key
+from .sequences import Sequences
 
-MAX_NODES = limits.TREE_NODES.most
-_PROBES = 32
-
-
-class _Node(NamedTuple):
-    children: list[tuple[float | tuple[int, ...], "_Node"]]  # by probability, or by actions
-    views: tuple[int, ...] = ()  # at a choice: each seat's `_View`, by number
-    memories: tuple[int, ...] = ()  # and its information state, by number
-    payoffs: Array | None = None  # at the end: each seat's return, and whether the team won
-
-
-class _View(NamedTuple):
-    """All that a policy's answer depends on."""
-
-    seat: int
-    observation: bytes
-    mask: bytes
-    earlier: int  # for an agent with memory, the number of its last view; else _NONE
-
-
-class _Decision(NamedTuple):
-    """One information set of the responder."""
-
-    view: int
-    stretches: dict[int, int]  # by action, the number of the one that follows
-
-
-_NONE = -1
-_Reached = list[tuple[_Node, float]]
-
-
-def estimate_nodes(game: Game) -> float:
-    """The size of the game tree, by Knuth's method: the mean over random paths."""
-    rng, total = np.random.default_rng(0), 0.0
-    for _ in range(_PROBES):
-        state, width = game.new_state(), 1.0
-        while state.kind != "terminal":
-            if state.kind == "chance":
-                options = [[outcome for outcome, _ in state.chance_outcomes()]]
-            else:
-                options = [state.legal_actions(seat) for seat in range(game.num_players)]
-            width = min(width * math.prod(map(len, options)), 1e300)
-            total += width
-            move = [choices[rng.integers(len(choices))] for choices in options]
-            state.apply(move[0] if state.kind == "chance" else move)
-    return total / _PROBES
+_ROWS_AT_ONCE = 4096
 
 
 class Tree:
-    """A whole game, with a policy in each seat."""
+    """A whole game, with a policy in each seat. A view is an observation with its mask."""
 
-    def __init__(self, game: Game, policies: Sequence[ExactPolicy], report: Report) -> None:
-        self._game, self._report, self._nodes = game, report, 0
-        self._seats, self._estimate = range(game.num_players), estimate_nodes(game)
-        if self._estimate > MAX_NODES:
-            raise self._too_large()
-        self._views: dict[_View, int] = {}
-        self._remembers = [has_memory(policy.agent) for policy in policies]
-        self._root = self._grow(game.new_state())
-        self._shares = self._ask(policies).tolist()
+    def __init__(self, game: Game, policies: Sequence[ExactPolicy]) -> None:
+        self._game, self._nodes = game, all_nodes(game)
+        self._ends = np.flatnonzero(self._nodes.kinds == TERMINAL)
+        self._views: dict[bytes, tuple[int, Array, Array]] = {}
+        self._seen = {seat: self._views_of(seat) for seat in range(game.num_players)}
+        views = self._views.values()
+        self._observations = np.array([observation for _, observation, _ in views])
+        self._masks = np.array([mask for _, _, mask in views], np.bool_)
+        self._masks = self._masks.reshape(len(views), game.num_actions)
+        self._reaches = np.array([self._reach(*seated) for seated in enumerate(policies)])
 
-    def _ask(self, policies: Sequence[ExactPolicy]) -> Array:
-        """The probabilities at every view. Those with memory are asked turn by turn."""
-        observations = np.array([np.frombuffer(one.observation, np.float32) for one in self._views])
-        masks = np.array([np.frombuffer(one.mask, np.bool_) for one in self._views])
-        seats, earlier = np.array([(one.seat, one.earlier) for one in self._views]).T
-        shares = np.zeros(masks.shape)
-        for seat, policy in enumerate(policies):
-            rows = np.flatnonzero((seats == seat) & (earlier == _NONE))
-            if not self._remembers[seat]:
-                shares[rows] = policy(observations[rows], masks[rows])
-                continue
-            Player(policy.label, policy.agent, self._game, len(masks))  # checks its memory's size
-            memory = np.zeros((len(rows), policy.agent.memory_size), np.float32)
-            while len(rows):
-                shares[rows], memory = policy.with_memory(observations[rows], masks[rows], memory)
-                following = np.flatnonzero(np.isin(earlier, rows))
-                rows, memory = following, memory[np.searchsorted(rows, earlier[following])]
-        return shares
-
-    def outcome(self, responder: int | None = None, agent: Responder | None = None) -> Outcome:
+    def outcome(self, responder: int | None = None) -> Outcome:
         """What the policies get, with one seat playing its best response if it is named.
 
-        That response is added to the plan of `agent`.
+        That seat knows its whole information state: every action, and each outcome that it saw.
         """
-        # A game can be too deep to recurse over, so stretches are listed and then summed backwards.
-        stretches: list[_Reached] = [[(self._root, 1.0)]]
-        totals: list[Array] = []
-        decisions: list[list[_Decision]] = []  # for each stretch, the choices that it leads to
-        for reached in stretches:
-            total, choices = self._follow(reached, responder)
-            totals.append(total)
-            decisions.append([])
-            for view, options in choices:
-                places = range(len(stretches), len(stretches) + len(options))
-                decisions[-1].append(_Decision(view, dict(zip(options, places, strict=True))))
-                stretches += options.values()
+        reaches, returns = self._reaches.copy(), self._nodes.returns[self._ends]
+        if responder is not None:
+            known = self._histories(responder)
+            keys = {node: (*view, known[node]) for node, view in self._seen[responder].items()}
+            own = self._sequences({responder: keys})
+            reaches[responder] = own.reach(own.best(self._worth(responder)))[0]
+        chances = self._nodes.chances[self._ends] * reaches.prod(axis=0)
+        wins, shares = self._game.scoring.wins(returns), self._game.scoring.win_shares(returns)
+        return Outcome(*((chances @ figure).tolist() for figure in (returns, wins, shares)))
 
-        def best(options: dict[int, int]) -> int:
-            return max(options, key=lambda action: totals[options[action]][responder])
+    def responder(self) -> Responder:
+        """The best of all agents in a seat that is drawn at random. It has only its views."""
+        every = self._sequences(self._seen)
+        shares = every.best(np.array([self._worth(seat) for seat in self._seen]))
+        agent, keys = Responder(self._game), list(self._views)
+        for decision in np.flatnonzero(every.plan(shares)[every.earlier]).tolist():
+            before, view = int(every.before[decision]), keys[every.views[decision]]
+            agent.plan(before, view, decision, int(shares[decision].argmax()))
+        return agent
 
-        for at in reversed(range(len(totals))):
-            for _, places_by_action in decisions[at]:
-                totals[at] += totals[places_by_action[best(places_by_action)]]
-        views, waiting = list(self._views), [(0, START)]
-        while agent is not None and waiting:
-            at, course = waiting.pop()
-            for view, following in decisions[at]:
-                action, after = agent.plan(course, views[view].observation, best(following))
-                waiting.append((following[action], after))
-        *returns, team_wins = totals[0].tolist()
-        return Outcome(returns, [team_wins] * len(returns))
+    def _worth(self, seat: int) -> Array:
+        """The seat's return at each end, times the chance that all else leads there."""
+        others = np.delete(self._reaches, seat, axis=0).prod(axis=0)
+        ends, nodes = self._ends, self._nodes
+        return np.asarray(others * nodes.chances[ends] * nodes.returns[ends, seat])
 
-    def _grow(self, start: State) -> _Node:
-        top = _Node([])
-        numbers: dict[tuple[int, Any], int] = {}  # by what a seat knew before, and what it saw
-        nothing = (_NONE,) * self._game.num_players
-        waiting: list[tuple[_Node, Any, State, tuple[int, ...], tuple[int, ...]]] = [
-            (top, 1.0, start, nothing, nothing)
-        ]
-        while waiting:
-            parent, edge, state, memories, views = waiting.pop()
-            node, moves = self._node(state, memories, views)
-            parent.children.append((edge, node))
-            for move, edge in reversed(moves):
-                child = state.clone() if len(moves) > 1 else state
-                seen = [move if state.witness in (None, seat) else None for seat in self._seats]
-                known = [
-                    numbers.setdefault(pair, len(numbers))
-                    for pair in zip(memories, seen, strict=True)
-                ]
-                child.apply(move)
-                waiting.append((node, edge, child, tuple(known), node.views or views))
-        return top
+    def _sequences(self, keys: dict[int, dict[int, tuple[int, ...]]]) -> Sequences:
+        return Sequences(self._nodes, keys, self._masks, self._ends)
 
-    def _node(
-        self, state: State, memories: tuple[int, ...], earlier: tuple[int, ...]
-    ) -> tuple[_Node, list[tuple[Any, Any]]]:
-        """A node with no children yet, and each move from it with its edge."""
-        self._nodes += 1
-        if self._nodes % 4096 == 0:
-            self._report(min(self._nodes / self._estimate, 1))
-            if self._nodes > 2 * MAX_NODES:
-                self._estimate = self._nodes
-                raise self._too_large()
-        if state.kind == "terminal":
-            return _Node([], payoffs=np.array([*state.returns(), max(state.returns()) > 0])), []
-        if state.kind == "chance":
-            return _Node([]), state.chance_outcomes()
-        rows = observations_of(self._game, state.record)
-        views = [
-            _View(
-                seat,
-                rows[seat].tobytes(),
-                state.action_mask(seat).tobytes(),
-                last if kept else _NONE,
-            )
-            for seat, (last, kept) in enumerate(zip(earlier, self._remembers, strict=True))
-        ]
-        numbered = tuple(self._views.setdefault(view, len(self._views)) for view in views)
-        moves = itertools.product(*map(state.legal_actions, self._seats))
-        return _Node([], numbered, memories), [(move, move) for move in moves]
+    def _views_of(self, seat: int) -> dict[int, tuple[int, ...]]:
+        """The number of its view at each node where it acts."""
+        acting, found = np.flatnonzero(self._nodes.legal[:, seat]), {}
+        for first in range(0, len(acting), _ROWS_AT_ONCE):
+            at = acting[first : first + _ROWS_AT_ONCE]
+            rows = zip(at.tolist(), *observations_at(self._game, self._nodes, at, seat), strict=True)
+            for node, observation, mask in rows:
+                if (key := view_key(observation, mask)) not in self._views:
+                    self._views[key] = len(self._views), observation.copy(), mask.copy()
+                found[node] = self._views[key][:1]
+        return found
 
-    def _follow(
-        self, reached: _Reached, responder: int | None
-    ) -> tuple[Array, list[tuple[int, dict[int, _Reached]]]]:
-        """Play on from whole information sets until the responder must choose.
+    def _histories(self, seat: int) -> list[int]:
+        """A number for each node, the same wherever the seat has seen the same moves."""
+        nodes, known = self._nodes, [NONE] * len(self._nodes.parents)
+        hidden = (nodes.kinds == CHANCE) & ~np.isin(nodes.witnesses, (NOBODY, seat))
+        moves = nodes.moves.astype(np.int64) @ (1 << 8 * np.arange(self._game.num_players))
+        seen = np.where(hidden[nodes.parents], NONE, moves).tolist()
+        parents, numbers = nodes.parents.tolist(), dict[tuple[int, int], int]()
+        for node in np.flatnonzero(nodes.kinds != TERMINAL)[1:].tolist():
+            known[node] = numbers.setdefault((known[parents[node]], seen[node]), len(numbers))
+        return known
 
-        Returns the weighted payoffs met on the way, and for each of those choices its view and
-        what each of its actions reaches.
-        """
-        total = np.zeros(self._game.num_players + 1)
-        choices: dict[tuple[int, int], dict[int, _Reached]] = defaultdict(dict)
-        while reached:
-            node, reach = reached.pop()
-            if node.payoffs is not None:
-                total += reach * node.payoffs
-            for edge, child in node.children:
-                if not isinstance(edge, tuple):
-                    reached.append((child, reach * edge))
-                    continue
-                share = math.prod(
-                    self._shares[view][action]
-                    for seat, (view, action) in enumerate(zip(node.views, edge, strict=True))
-                    if seat != responder
-                )
-                if share and responder is None:
-                    reached.append((child, reach * share))
-                elif share and responder is not None:
-                    by_action = choices[node.memories[responder], node.views[responder]]
-                    by_action.setdefault(edge[responder], []).append((child, reach * share))
-        return total, [(view, by_action) for (_, view), by_action in choices.items()]
+    def _reach(self, seat: int, policy: ExactPolicy) -> Array:
+        """The seat's own part of the chance of each end. A population's is its members' mean."""
+        if not self._seen[seat]:
+            return np.ones(len(self._ends))
+        own = self._sequences({seat: self._seen[seat]})
+        members, chances = mixture_of(policy.label, policy.agent)
+        reaches = [own.reach(self._shares(member, own))[0] for member in members]
+        return np.asarray(np.dot(chances, reaches))
 
-    def _too_large(self) -> NoExactAnswerError:
-        return NoExactAnswerError(
-            f"{self._game.label} has about {self._estimate:.1e} nodes, which is too large: exact "
-            f"answers take at most {MAX_NODES:,}. Use alfea_mini, or `spellrace exploit --learn` "
-            "for a lower bound"
-        )
+    def _shares(self, policy: ExactPolicy, own: Sequences) -> Array:
+        """Its probabilities at each decision. One with memory is asked turn by turn."""
+        Player(policy.label, policy.agent, self._game, len(own.views))  # checks its game and memory
+        if not has_memory(policy.agent):
+            views, places = np.unique(own.views, return_inverse=True)
+            return np.asarray(policy(self._observations[views], self._masks[views])[places])
+        shares = np.zeros((len(own.views), self._game.num_actions))
+        # The last row stays blank, and is where NONE leads.
+        memory = np.zeros((len(shares) + 1, policy.agent.memory_size), np.float32)
+        for rows in own.generations:
+            seen = self._observations[own.views[rows]], self._masks[own.views[rows]]
+            shares[rows], memory[rows] = policy.with_memory(*seen, memory[own.before[rows]])
+        return shares

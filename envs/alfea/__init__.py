@@ -42,9 +42,6 @@ register(
         "eccentric": Bot(
             f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
         ),
-        "responder": Bot(
-            "spellrace.agents.trees.answers:responder", "the response that `exploit` finds; to=champion"
-        ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
         "response": Bot(f"{_AGENTS}.strangers:response", "the best known one to=STRANGER; seats=1"),
@@ -52,7 +49,6 @@ register(
     yardsticks=("greedy", "polite"),
     strongest="counter",
     search=f"{_AGENTS}.search_hooks:make_guide",
-    solver="spellrace.agents.trees.answers",
     champions="spellrace.agents.networks:champions",
     # Rounds are short and nearly independent, so a team learns fastest from each round's chips.
     training={

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.arrays import Array
+from ...common.errors import InputError
 
 
 class Field(NamedTuple):
@@ -17,6 +18,8 @@ class Field(NamedTuple):
         meaning: A phrase for the docs.
         low: The lowest that any of its values can be.
         high: The highest.
+        names: What each of its values stands for, as the cards of a one-hot field do. People and
+            language models are then told these.
 
     Examples:
         >>> envs.Field("lead", 1, "points ahead, / 10", low=-5, high=5).size
@@ -28,6 +31,7 @@ class Field(NamedTuple):
     meaning: str
     low: float = 0.0
     high: float = 1.0
+    names: Sequence[str] = ()
 
 
 class Layout(Mapping[str, slice]):
@@ -42,6 +46,7 @@ class Layout(Mapping[str, slice]):
         seats: How many blocks there are.
 
     Attributes:
+        fields: Every `Field`, in order, under the name that the mapping knows it by.
         size: The length of an observation.
         low: (size,) float32, the lowest that each value can be.
         high: The highest, likewise.
@@ -59,7 +64,10 @@ class Layout(Mapping[str, slice]):
         fields = [*header]
         for seat in range(seats):
             fields += [field._replace(name=f"{field.name}[{seat}]") for field in block]
-        sizes = [field.size for field in fields]
+        for field in fields:
+            if field.names and len(field.names) != field.size:
+                raise InputError(f"the field {field.name} needs {field.size} names, or none")
+        self.fields, sizes = tuple(fields), [field.size for field in fields]
         ends = np.cumsum(sizes).tolist()
         self._slices = {
             field.name: slice(end - field.size, end)

@@ -49,7 +49,7 @@ class Task(NamedTuple):
 
     Attributes:
         measure: `"team"`, for self-play and cross-play; `"field"`, for wins against the agents in
-            `company`; `"exploitability"`, which needs a solver; `"strangers"`; or on held-out
+            `company`; `"exploitability"`, where `exploit` is exact; `"strangers"`; or on held-out
             boards, `"team_on_boards"` or `"grade_on_boards"`.
         steps: The budget for training.
         games: How many are played with each kind of co-player; 0 for `"exploitability"`.

@@ -83,7 +83,7 @@ def _among(trial: Trial, agent: Entrant, others: Entrant) -> tuple[Results, floa
 
 def _exact_payoffs(trial: Trial, line_up: list[Entrant]) -> list[float] | None:
     exact = _exact(trial, line_up)
-    key = "mean_returns" if payoff_of(trial.game).by_return else "win_rates"
+    key = "mean_returns" if payoff_of(trial.game).by_return else "win_shares"
     return exact[key] if exact else None
 
 

@@ -25,6 +25,10 @@ class Exact(NamedTuple):
     """How often the exact best response to an agent wins."""
 
 
+class Gain(NamedTuple):
+    """What a seat gains, on average, by alone changing from the agent to its best response."""
+
+
 class Bounds(NamedTuple):
     """Two readings: how often a legal response wins, and how often any can at most."""
 
@@ -43,7 +47,7 @@ class OnBoard(NamedTuple):
         return f"OnBoard({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
 
 
-Cell = Among | Exact | Bounds | OnBoard
+Cell = Among | Exact | Gain | Bounds | OnBoard
 
 
 class Job(NamedTuple):
@@ -59,9 +63,11 @@ class Found(NamedTuple):
 
 def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]]:
     """That of each reading that these cells give."""
+    lowest, highest = payoff.game.return_range
     by_kind = {
         Among: [payoff.bounds],
         Exact: [_BEST_RESPONSE],
+        Gain: [(0.0, highest - lowest)],
         Bounds: [SHARE, _BEST_RESPONSE],
         OnBoard: [SHARE],
     }

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ...agents.networks.weights import weights_digest
+from ...agents.solving import walks_its_tree
 from ...agents.specs import Carried, Entrant, load, on_board
 from ..provenance import Provenance, class_mark
 from ..statistics import Reading
 from . import over_seeds
-from .jobs import Among, Bounds, Cell, Exact, Job, OnBoard
+from .jobs import Among, Bounds, Cell, Exact, Gain, Job, OnBoard
 from .methods import TrainedAgent
 from .tasks import Setup
 
@@ -201,6 +202,20 @@ class Exploitability(Measure):
         return over_seeds.average(readings) if played else self.scored(readings).score
 
 
+class TreeExploitability(Exploitability):
+    """In a small game of any kind, where a best response may play for other things than wins."""
+
+    score_words = (
+        "minus what a seat's best response to it gains in return; an equilibrium gets 0"
+    )
+
+    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+        return [Gain()]
+
+    def scored(self, readings: Sequence[Reading]) -> Scored:
+        return Scored(Reading(0 - readings[0].value), {"exploitability": readings[0]}, {})
+
+
 class OnBoards(Measure):
     """The mean over held-out boards. The task's `company` names their file."""
 
@@ -269,3 +284,9 @@ MEASURES: dict[str, type[Measure]] = {
     "team_on_boards": TeamOnBoards,
     "grade_on_boards": GradeOnBoards,
 }
+
+
+def measure_of(setup: Setup) -> Measure:
+    kind = MEASURES[setup.task.measure]
+    by_tree = kind is Exploitability and walks_its_tree(setup.game)
+    return TreeExploitability(setup) if by_tree else kind(setup)

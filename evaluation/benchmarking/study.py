@@ -16,7 +16,7 @@ from ..roster import Roster
 from ..workforce import Workforce
 from . import summary as summaries
 from .fairness import judged
-from .measures import MEASURES
+from .measures import measure_of
 from .methods import methods_of
 from .store import Store
 from .tasks import set_up
@@ -122,7 +122,7 @@ def benchmark(
     """
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
-    measure, roster = MEASURES[setup.task.measure](setup), Roster(setup.game)
+    measure, roster = measure_of(setup), Roster(setup.game)
     methods = methods_of(agents, setup.game, setup.task.is_on_boards)
     judgements = {label: judged(measure, label, seeds, roster) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)

@@ -14,7 +14,7 @@ from ..roster import Roster
 from ..statistics import Z95, Estimate, Reading
 from ..workforce import Workforce
 from .among import results_among
-from .jobs import Bounds, Exact, Found, Job, OnBoard
+from .jobs import Bounds, Exact, Found, Gain, Job, OnBoard
 from .methods import TrainedAgent
 from .store import Store
 
@@ -47,6 +47,8 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
         for cell in job.cells:
             if isinstance(cell, Exact):
                 readings += [Reading(exploit(game, agent, progress=False).best_response_wins)]
+            elif isinstance(cell, Gain):
+                readings += [Reading(exploit(game, agent, progress=False).exploitability)]
             elif isinstance(cell, Bounds):
                 bounds = exploit(game, agent, bounds=True, seed=cell.seed, progress=False)
                 readings += [

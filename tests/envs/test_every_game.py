@@ -80,7 +80,7 @@ def test_weights_and_secrets_of_chance_hold():
         (lambda _: evaluation.match("pig", "search"), "needs `search`, and pig registers none"),
         (lambda _: evaluation.match("pig", "champion"), "pig has no champion"),
         (lambda _: evaluation.match("pig", "greedy"), "plays alfea, .* not pig"),
-        (lambda _: evaluation.exploit("pig", "random"), "need a `solver`.*--learn"),
+        (lambda _: evaluation.exploit("pig", "random"), "too large.*--learn"),
         (lambda out: training.train("pig", out, shaping=1), "shaping needs `progress`"),
     ],
 )

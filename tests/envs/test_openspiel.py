@@ -165,12 +165,6 @@ def test_bots_and_policies_of_the_turn_based_form_play_a_simultaneous_game():
     )
 
 
-def test_one_that_reads_histories_is_refused_with_the_reason():
-    game = pyspiel.convert_to_turn_based(envs.openspiel_game("alfea_mini"))
-    with pytest.raises(envs.InputError, match=r"TabularPolicy cannot be an agent.*no history"):
-        evaluation.tournament("alfea_mini", [policy.TabularPolicy(game), "greedy"])
-
-
 class AsPolicy(policy.Policy):
     def __init__(self, game, agent):
         super().__init__(game, [0, 1])
