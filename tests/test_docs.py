@@ -39,6 +39,7 @@ def follow(page, tmp_path, monkeypatch):
         for command in re.findall(r"^spellrace ((?!play)[^#\n]*)", code, re.MULTILINE):
             quick = ["--steps=1", "-o", "evaluation_games=9"] * command.startswith("train")
             quick += ["--games=64"] * command.startswith("benchmark")
+            quick += ["--workers=1"] * ("--seeds" in command)  # each worker would import torch
             slow_to_solve = command.startswith("exploit")
             with pytest.raises(SystemExit, match=r"^0$"):
                 main(
@@ -83,5 +84,5 @@ def test_tables_match_the_code_and_links_lead_somewhere(page):
         linked = page.parent / target if target else page
         assert linked.exists()
         if anchor:
-            heading = rf"^#+ `?{anchor.replace('-', ' ')}`?$"
+            heading = rf"^#+ `?{anchor.replace('-', '[ -]')}`?$"
             assert re.search(heading, linked.read_text(), re.I | re.M)

@@ -22,22 +22,13 @@ def last_bytes(run):
     return (run.folder / "last.safetensors").read_bytes()
 
 
-class Encoded(own_models.nn.Linear):
-    def __init__(self, game):
-        super().__init__(game.encoder.size, game.encoder.num_actions + 1)
-
-    def forward(self, features):
-        outputs = super().forward(features)
-        return outputs[:, 1:], outputs[:, 0]
-
-
 @pytest.mark.parametrize(
     ("game", "settings"),
     [
         ("alfea", {}),
         ("alfea", {"memory": 8, "others": ["greedy", "teammate"], "own_seats": [1, 2]}),
         ("alfea", {"mode": "pool", "central_critic": True, "players": 3}),
-        ("alfea", {"model": Encoded, "encoder": True}),
+        ("alfea", {"model": own_models.Encoded, "encoder": True}),
         ("spellbook", {}),
         ("spellbook", {"memory": 8, "players": 3}),
         ("spellbook", {"model": own_models.Remembering, "loss": own_models.next_seats_action}),
@@ -75,8 +66,8 @@ def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choic
 
 def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
     game = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
-    options = {"streams": 512, "rollout": 4, "hidden": [64], "checkpoint_steps": 250_000}
-    run = tiny(game, tmp_path, steps=250_000, **options)
+    options = {"streams": 512, "rollout": 4, "hidden": [64], "batch_size": 512}
+    run = tiny(game, tmp_path, steps=250_000, checkpoint_steps=250_000, **options)
     ours, greedy = (evaluation.exploit(game, one).exploitability for one in (run, "greedy"))
     assert ours < greedy / 2
     seen, masks = (part[:4000] for part in decisions(game))
