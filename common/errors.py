@@ -21,6 +21,10 @@ class InputError(ValueError):
     """
 
 
+class RuleError(InputError):
+    """A mistake in the rules of a user's game. Unlike other messages, its own has several lines."""
+
+
 class MissingExtraError(ImportError):
     """A feature needs an optional dependency. The message names the extra to install.
 

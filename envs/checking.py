@@ -14,19 +14,23 @@ import cloudpickle
 import gymnasium
 import numpy as np
 
-from ..common.errors import InputError, whole_number
+from ..common.errors import InputError, RuleError, whole_number
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
 from .adapters.registration import gymnasium_id
 from .display.replay import Replay
 from .engine import registry
 from .engine.batch import BatchEnv
-from .engine.branching import can_imagine, imagine
+from .engine.branching import can_imagine, imagined_records
 from .engine.game import Game
+from .engine.playouts import random_playouts
 from .engine.state import State
+from .plain_game import PlainGame, misnamed
 
 _MOST_NODES = 2000  # of one game that are looked at
-_SLACK = 1e-6
+_SLACK, _LONGEST_CAUSE = 1e-6, 400
+_PLAYOUTS = 1000  # for each of `games`, as they are compiled
+_GUESSES = 16  # at what is hidden, from one observation
 
 
 class _BrokenError(Exception):
@@ -41,7 +45,9 @@ def check_game(
     Nodes must be well formed, observations within their bounds and returns within their range.
     No seat may learn an outcome that another alone witnesses. Batches, copies and replays must
     agree with single states, and PettingZoo's, Gymnasium's and OpenSpiel's own checkers must pass.
-    An encoder must keep to its shapes, and `imagine` must give back what was observed.
+    An encoder must keep to its shapes. `imagine` must give back what was observed, and draw what
+    is hidden. A `PlainGame` may have no misnamed rule, roll no dice of its own, and store no number
+    that its field cannot hold.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -64,16 +70,18 @@ def check_game(
     checks += [_encoder] * bool(game.registration.encoder) + [_imagining] * can_imagine(game)
     if registry.find(game.identity()["game"]) is not None:  # the rest go by its name
         checks += [_replays, _gymnasium, *[_openspiel] * bool(importlib.util.find_spec("pyspiel"))]
+    checks = [_rules] * isinstance(game, PlainGame) + checks
     for check in checks:
         try:
             with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
                 warnings.simplefilter("ignore")  # the checkers' advice on style
                 check(game, games, seed)
         except Exception as error:
-            cause = str(error) if isinstance(error, _BrokenError | InputError) else repr(error)
-            raise InputError(
-                f"{game!r} fails the check of {check.__name__[1:]}: {cause}"
-            ) from error
+            told = isinstance(error, _BrokenError | InputError)
+            cause = str(error) if told else repr(error)[:_LONGEST_CAUSE]
+            raise RuleError(f"{game!r} fails the check of {check.__name__[1:]}: {cause}") from (
+                None if told else error
+            )
     return [check.__name__[1:] for check in checks]
 
 
@@ -111,12 +119,47 @@ def _encoder(game: Game, games: int, seed: int) -> None:
         encoder.check(np.array(_choosers_views(game, games, seed)))
 
 
+def _rules(game: Game, games: int, seed: int) -> None:
+    assert isinstance(game, PlainGame)
+    for problem in misnamed(type(game)):
+        raise _BrokenError(problem)
+    game.check_returns(random_playouts(game.strictly(), _PLAYOUTS * games, seed).returns)
+
+
 def _imagining(game: Game, games: int, seed: int) -> None:
-    imagine(game, _choosers_views(game, games, seed), seed=seed)
+    rng, hides, draws = np.random.default_rng(seed), False, False
+    for state in _walk(game, games, seed):
+        for seat in filter(state.legal_actions, range(game.num_players)):
+            guesses = _imagined(state, seat, int(rng.integers(2**32)))
+            draws = draws or _differ(guesses)
+            if not (draws or hides or game.open_hands):
+                hides = _differ([state.resample_from_infostate(seat, rng) for _ in guesses])
+    problem = "`imagine` always makes the same game. Draw what is hidden with `envs.draw_below`"
+    _require(draws or not hides, problem)
+
+
+def _imagined(state: State, seat: int, seed: int) -> list[State]:
+    """Games in which the observer sees what this seat does, and has its choices."""
+    game, seen = state.game, state.observation(seat)
+    records, observers = imagined_records(game, seen[None], _GUESSES, seed)
+    guesses = [State(game, records[at : at + 1]) for at in range(_GUESSES)]
+    for guess, observer in zip(guesses, observers.tolist(), strict=True):
+        again = guess.observation(observer)
+        for name, where in game.layout.items() if not np.allclose(again, seen, atol=1e-4) else ():
+            problem = f"`imagine` was shown {name} = {seen[where]}, and made it {again[where]}"
+            _require(np.allclose(again[where], seen[where], atol=1e-4), problem, state)
+        legal = guess.legal_actions(observer)
+        problem = f"`imagine` gives seat {observer} the actions {legal}, not those of seat {seat}"
+        _require(legal == state.legal_actions(seat), problem, state)
+    return guesses
+
+
+def _differ(states: list[State]) -> bool:
+    return any(one.view() != states[0].view() for one in states)
 
 
 def _nodes(game: Game, games: int, seed: int) -> None:
-    seats, (lowest, highest) = list(range(game.num_players)), game.return_range
+    seats = list(range(game.num_players))
     for state in _walk(game, games, seed):
         acting = [seat for seat in seats if state.legal_actions(seat)]
         wanted = {"turn": [state.seat], "simultaneous": seats}.get(state.kind, [])
@@ -129,9 +172,7 @@ def _nodes(game: Game, games: int, seed: int) -> None:
                 problem = f"seat {seat} sees {name} = {seen[where]}, outside its field's bounds"
                 _require(fits[where].all(), problem, state)
         if state.kind == "terminal":
-            returns = np.array(state.returns())
-            within = (lowest - _SLACK <= returns) & (returns <= highest + _SLACK)
-            _require(within.all(), f"the returns {returns} are outside `return_range`", state)
+            game.check_returns(returns := np.array(state.returns()))
             summed = not game.scoring.zero_sum or abs(returns.sum()) < _SLACK
             _require(summed, f"the returns {returns} of a zero_sum game do not sum to 0", state)
 

@@ -1,19 +1,25 @@
 """The short way to write a game: a few fields, and a few functions that Numba compiles."""
 
+import difflib
 import enum
-from collections.abc import Mapping, Sequence
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..common.arrays import Array
-from ..common.errors import InputError
+from ..common.errors import InputError, RuleError, suggest
+from ..common.fingerprints import names_in
 from ..common.settings import Settings, ranged
 from .engine import rulebook
 from .engine.game import Game
 from .engine.layout import Field, Layout
 from .jit.compiler import Record, record_type
-from .plain_rules import Rules, compiled_state_type
+from .jit.mistakes import Mistake
+from .plain_rules import Rules, check_arguments, compiled_state_type
+
+_NEAR = 0.88
 
 
 class Node(enum.IntEnum):
@@ -108,10 +114,7 @@ class PlainGame(Game):
         self.num_outcomes = len(self.outcome_names) or self.num_outcomes
         self.layout = Layout(self.observation_fields(), [], self.num_players)
         self.check_limits()
-        rules = Rules(*(getattr(type(self), name) for name in Rules._fields))
-        if rules.imagine is PlainGame.imagine:
-            rules = rules._replace(imagine=None)
-        self.state_type = compiled_state_type(type(self).__name__, self.state_fields, rules)
+        self.state_type = self._compiled_state_type()
         numbers = {
             name: array
             for name, value in self.settings.plain().items()
@@ -172,13 +175,32 @@ class PlainGame(Game):
         """Optional: make a game in which a choosing seat observes `row`, and return that seat.
 
         `state` is as `start` left it. Draw what is hidden with `envs.draw_below`. With this, the
-        game has `envs.imagine` and guided search.
+        game has `envs.imagine`, the agent `search` and hints from it.
         """
         raise NotImplementedError
+
+    @property
+    def has_hidden_draws(self) -> bool:
+        """Whether an outcome of chance may be seen by one seat alone."""
+        return not self.open_hands and type(self).witness is not PlainGame.witness
 
     def view(self, state: Record) -> dict[str, Any]:
         """`seat` and each of the `state_fields`. Plain pictures of a game show this."""
         return {name: np.asarray(state[name]).tolist() for name in ("seat", *self.state_fields)}
+
+    def strictly(self) -> "PlainGame":
+        """A copy for `check_game`, whose rules raise where a number would not fit its field."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), state_type=self._compiled_state_type(strict=True))
+        return twin
+
+    def _compiled_state_type(self, strict: bool = False) -> np.dtype[Any]:
+        rules = Rules(*(getattr(type(self), name) for name in Rules._fields))
+        for name, function in rules._asdict().items():
+            check_arguments(function, getattr(PlainGame, name))
+        if rules.imagine is PlainGame.imagine:
+            rules = rules._replace(imagine=None)
+        return compiled_state_type(type(self).__name__, self.state_fields, rules, strict)
 
     def _check_class(self) -> None:
         kind = type(self)
@@ -187,7 +209,34 @@ class PlainGame(Game):
         missing += ["action_names"] * (not hasattr(kind, "action_names"))
         missing += ["the setting `players`"] * ("players" not in self.settings_type.model_fields)
         if missing:
-            raise InputError(f"{kind.__name__} lacks {', '.join(missing)}")
+            lacks = f"{kind.__name__} lacks {', '.join(missing)}"
+            raise RuleError("\n".join([lacks, *misnamed(kind)]))
+
+
+def misnamed(kind: type[PlainGame]) -> Iterator[str]:
+    """A message for each member that nothing reads, and that seems meant as one of ours."""
+    bases = (base for base in reversed(kind.__mro__) if base not in PlainGame.__mro__)
+    own = {name: member for base in bases for name, member in vars(base).items()}
+    functions = {
+        name: getattr(one, "fget", getattr(one, "__func__", one)) for name, one in own.items()
+    }
+    codes = {name: one.__code__ for name, one in functions.items() if inspect.isfunction(one)}
+    known = {*dir(PlainGame), *Game.__annotations__}
+    unset = sorted(name for name in known - own.keys() if not name.startswith("_"))
+    read = {name for code in codes.values() for name in names_in(code)}
+    for name in sorted(own.keys() - known - read):
+        code = codes.get(name)
+        if code and code.co_varnames[:2] == ("state", "board"):
+            rules = [rule for rule in Rules._fields if rule in unset]
+            cure = (
+                f"Rename it, or move it out of the class if it is a helper; {suggest(name, rules)}"
+            )
+            cause = f"No rule is called {name!r}, so it is never used."
+            yield Mistake(code.co_firstlineno, cause, cure).told(functions[name])
+        elif not name.startswith("_") and (
+            near := difflib.get_close_matches(name, unset, 1, _NEAR)
+        ):
+            yield f"{kind.__name__}.{name} is never read. Did you mean {near[0]!r}?"
 
 
 def _as_numbers(value: Any) -> Array | None:

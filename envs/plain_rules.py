@@ -1,19 +1,22 @@
 """From a `PlainGame`'s few functions to the engine's whole rulebook."""
 
+import inspect
 import types
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from ..common import limits
 from ..common.arrays import Array
-from ..common.errors import InputError
+from ..common.errors import InputError, RuleError
 from ..common.fingerprints import code_digest, is_users, names_in
 from .engine import rulebook
 from .engine.rulebook import CHANCE, SIMULTANEOUS, TERMINAL, TURN
 from .jit.compiler import Record, checked_rule, rule
 from .jit.intrinsics import clear_record
+from .jit.mistakes import Mistake
 
 _OWN_FIELDS = {
     "stream": np.uint64,
@@ -24,6 +27,13 @@ _OWN_FIELDS = {
 }
 _MOST_TICKETS = limits.TICKETS.most
 _WRONG_WEIGHTS = f"the weights of a chance node must sum to a number from 1 to {_MOST_TICKETS:,}"
+_NOTHING, _SOMETIMES_NOTHING = numba.types.NoneType, numba.types.Optional
+_UNFIT_RESULTS: dict[str, tuple[type, ...]] = {
+    "is_legal": (_NOTHING,),  # there a None stands for False
+    **dict.fromkeys(
+        ("weight", "witness", "final_return", "imagine"), (_NOTHING, _SOMETIMES_NOTHING)
+    ),
+}
 
 _state_types: dict[str, np.dtype[Any]] = {}  # by a digest of the fields and the rules
 
@@ -40,15 +50,21 @@ class Rules(NamedTuple):
     imagine: Callable[..., int] | None
 
 
-def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> np.dtype[Any]:
+def compiled_state_type(
+    name: str, fields: Mapping[str, Any], rules: Rules, strict: bool = False
+) -> np.dtype[Any]:
     """The type of a state that runs these rules. Edited rules get a new one, even in a notebook."""
     for field in fields.keys() & _OWN_FIELDS.keys():
         raise InputError(f"{name} cannot have a state field {field!r}: every state has that one")
+    name += ", strictly" * strict
     key = code_digest([name, repr(dict(fields)), *filter(None, rules)])
     if key not in _state_types:
         state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
         copies: dict[Any, Any] = {}
-        frozen = Rules._make(function and _frozen(function, copies) for function in rules)
+        frozen = Rules._make(function and _frozen(function, copies, strict) for function in rules)
+        for role, kinds in _UNFIT_RESULTS.items():
+            if function := getattr(frozen, role):
+                function.unfit_results = kinds
         _implement_moves(state_type, frozen)
         _implement_chance(state_type, frozen)
         _implement_views(state_type, frozen)
@@ -58,7 +74,23 @@ def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> n
     return _state_types[key]
 
 
-def _frozen(function: Any, copies: dict[Any, Any]) -> Any:
+def check_arguments(function: Any, model: Callable[..., Any]) -> None:
+    """Refuse a rule that does not take what `model`, its namesake in `PlainGame`, does."""
+    wanted = list(inspect.signature(model).parameters)
+    function = getattr(function, "__func__", function)  # of a class method
+    if not isinstance(function, types.FunctionType):
+        return
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*wanted)
+    except TypeError:
+        cause = f"It takes ({', '.join(signature.parameters)}), and is given ({', '.join(wanted)})."
+        cure = "Make it a @staticmethod with those arguments. A rule has no `self`."
+        mistake = Mistake(function.__code__.co_firstlineno, cause, cure)
+        raise RuleError(mistake.told(function)) from None
+
+
+def _frozen(function: Any, copies: dict[Any, Any], strict: bool) -> Any:
     """A compiled copy that keeps the helpers and constants that the function has now."""
     if not isinstance(function, types.FunctionType):
         raise InputError(f"a game's rules are static methods, and {function!r} is not one")
@@ -66,11 +98,12 @@ def _frozen(function: Any, copies: dict[Any, Any]) -> Any:
         names = dict(function.__globals__)
         cells = tuple(types.CellType(cell.cell_contents) for cell in function.__closure__ or ())
         copy = types.FunctionType(function.__code__, names, None, function.__defaults__, cells)
-        copies[function] = checked_rule(copy)
+        copy.__module__ = None  # type: ignore[assignment]  # so that loading it imports nothing
+        copies[function] = checked_rule(copy, strict)
 
         def helper(value: Any) -> Any:
             own = isinstance(value, types.FunctionType) and is_users(value)
-            return _frozen(value, copies) if own else value
+            return _frozen(value, copies, strict) if own else value
 
         names |= {name: helper(names[name]) for name in names_in(copy.__code__) if name in names}
         for cell in cells:

@@ -22,6 +22,7 @@ _FEWEST_TRIAL_GAMES, _MOST_TRIAL_GAMES, _TRIAL_DECISIONS = 16, 8192, 2_000_000
 
 def results_of(game: Game, returns: Array, truncated: Array) -> Results:
     """(seats, games) for each figure, from (games, seats) returns."""
+    game.check_returns(returns)
     scoring, shape = game.scoring, returns.T.shape
     return {
         "wins": scoring.wins(returns).T,

@@ -175,7 +175,10 @@ def holds(cards, turns, card):
 
 
 def last_card(cards, count):
-    return count * (count - 1) // 2 - cards[: count - 1].sum()
+    for card in range(count):
+        if holds(cards, count - 1, card):
+            break
+    return card
 
 
 def settle_bids(state, board):
@@ -259,7 +262,9 @@ class Goofspiel(envs.PlainGame):
 
     @staticmethod
     def final_return(state, board, seat):
-        most, winners = state.points.max(), 0
+        most = winners = 0
+        for other in range(board.players):
+            most = max(most, state.points[other])
         for other in range(board.players):
             winners += state.points[other] == most
         if winners == board.players:

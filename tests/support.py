@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 from spellrace import envs
 from spellrace.agents.networks.mlp import Layer, Network
 from spellrace.envs.checking import random_move
+from spellrace.envs.engine.registry import CATALOGUE
+from spellrace.envs.traits.registration import REGISTERED
 
 ROOT = Path(__file__).parents[1]
 BUILT_IN_GAMES = ["alfea", "wizard_race", "spellbook"]
@@ -160,3 +162,15 @@ def race_games(draw):
 
 
 any_game = st.one_of(alfea_games(), race_games())
+
+
+@contextlib.contextmanager
+def forgetting_games():
+    """Whatever is registered within is gone afterwards, so that tests of every game miss it."""
+    before = [(table, dict(table)) for table in (CATALOGUE, REGISTERED)]
+    try:
+        yield
+    finally:
+        for table, kept in before:
+            table.clear()
+            table.update(kept)

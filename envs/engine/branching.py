@@ -72,13 +72,20 @@ def imagine(
     game, each = load(game, **settings), limits.BATCH.check("each", each)
     seen = checked_observations(game, observations)
     count, key = checked_batch_size("rows times each", len(seen) * each, game), branch_key(seed)
+    states, observers = imagined_records(game, seen, each, key)
+    worlds = Continuations(game, states, key, np.arange(count))
+    worlds.observers = observers
+    return worlds
+
+
+def imagined_records(game: Game, seen: Array, each: int, key: int) -> tuple[Array, Array]:
+    """`each` states for every row, and the seat that observes in each. Nothing is checked."""
+    count = len(seen) * each
     states, observers = records(game.state_type, count), np.empty(count, np.int64)
     # Apart from the dice of any deal, also in a branch with the same seed.
     states["stream"] = _streams(derive_seed(key, "hidden"), np.arange(count))
     _imagine(states, game.board, seen, observers)
-    worlds = Continuations(game, states, key, np.arange(count))
-    worlds.observers = observers
-    return worlds
+    return states, observers
 
 
 def can_imagine(game: Game) -> bool:

@@ -22,6 +22,7 @@ from .layout import Layout
 from .state import NOTEBOOK, State
 
 _LONGEST_IN_WORDS = 40  # a setting's value that is longer is not spelled out
+_ROUNDING = 1e-6  # of float32 returns
 
 
 class Game(ABC):
@@ -120,6 +121,11 @@ class Game(ABC):
         return counted
 
     @property
+    def has_hidden_draws(self) -> bool:
+        """Whether an outcome of chance may be seen by one seat alone."""
+        return not self.open_hands
+
+    @property
     def is_duel(self) -> bool:
         """Whether two seats take turns, and one wins what the other loses."""
         return self.num_players == 2 and self.scoring.zero_sum and not self.simultaneous
@@ -202,6 +208,16 @@ class Game(ABC):
                 )
         if not 0 <= self.idle_action < self.num_actions:
             raise InputError(f"the idle_action of {self.label} is none of its actions")
+
+    def check_returns(self, returns: Array) -> None:
+        """Raise an `InputError` unless they lie within `return_range`, as intervals rely on."""
+        lowest, highest = self.return_range
+        slack = _ROUNDING * max(abs(lowest), abs(highest), 1)
+        if len(outside := returns[~((returns >= lowest - slack) & (returns <= highest + slack))]):
+            raise InputError(
+                f"{self.label} paid {outside[0]:g}, which is outside `return_range`, {lowest:g} to "
+                f"{highest:g}. Set `return_range = (lowest, highest)` in the game's class"
+            )
 
     def _make_board(self, **fields: Any) -> Array:
         board = records(self.board_type)

@@ -8,6 +8,7 @@ A kernel is compiled anew when it, or any function or constant that it reaches, 
 """
 
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar, cast
@@ -15,10 +16,14 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.compiler import Compiler
+from numba.core.errors import NumbaError, TypingError
+from numba.core.typed_passes import NativeLowering
 from numba.extending import register_jitable
 
 from ...common.arrays import Array
+from ...common.errors import RuleError
 from ...common.fingerprints import code_digest, source_digest
+from . import checked_lowering, mistakes
 from .kernel_cache import KernelCache
 
 Record: TypeAlias = Any  # one element of a record array, with its fields as attributes
@@ -35,6 +40,57 @@ class _NoAliasCompiler(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+# Numba may try a rule again with other types, and it keeps only the text of an error. So a mistake
+# goes up through it as a mark, and is raised only if the whole kernel fails.
+_MARK, _marked = re.compile(r"<mistake (\d+)>"), list[str]()
+
+
+class _KernelCompiler(_NoAliasCompiler):
+    def compile_extra(self, func: Any) -> Any:
+        try:
+            return super().compile_extra(func)
+        except NumbaError as error:
+            if mark := _MARK.search(str(error)):
+                raise RuleError(_marked[int(mark[1])]) from None
+            raise
+
+
+class _CheckedCompiler(_NoAliasCompiler):
+    lowering = checked_lowering.IndexChecking
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        steps = pipeline.passes
+        steps[:] = [(self.lowering if one is NativeLowering else one, said) for one, said in steps]
+        pipeline.finalize()
+        return [pipeline]
+
+    def compile_extra(self, func: Any) -> Any:
+        try:
+            compiled = super().compile_extra(func)
+        except Exception as error:
+            if _MARK.search(str(error)):  # in a function that it calls
+                raise
+            mistake = mistakes.diagnosis(func, error, self.state.args)
+        else:
+            if (found := self._mistake_in(func, compiled.signature.return_type)) is None:
+                return compiled
+            mistake = found
+        _marked.append(mistake.told(func))
+        raise TypingError(f"<mistake {len(_marked) - 1}>")
+
+    def _mistake_in(self, function: Any, result: Any) -> mistakes.Mistake | None:
+        unfit = isinstance(result, getattr(function, "unfit_results", ()))
+        return mistakes.missing_return(function) if unfit else None
+
+
+class _StrictCompiler(_CheckedCompiler):
+    lowering = checked_lowering.StoreChecking
+
+    def _mistake_in(self, function: Any, result: Any) -> mistakes.Mistake | None:
+        return super()._mistake_in(function, result) or mistakes.own_dice(function)
+
+
 # With no reference counts, handing an array to another function costs nothing.
 _OPTIONS: dict[str, Any] = {
     "_nrt": False,
@@ -45,7 +101,7 @@ _OPTIONS: dict[str, Any] = {
 RULE_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
 _LINE_BYTES = 64
-_OWN_SOURCE = source_digest([sys.modules[__name__]])
+_OWN_SOURCE = source_digest([sys.modules[__name__], checked_lowering, mistakes])
 
 # What is compiled in the place of a function, given the types of the records in a kernel's call.
 STAND_INS: dict[Callable[..., Any], Callable[[list[np.dtype[Any]]], Iterable[Any]]] = {}
@@ -55,15 +111,19 @@ def rule(function: Function) -> Function:
     return cast(Function, register_jitable(**RULE_OPTIONS)(function))
 
 
-def checked_rule(function: Function) -> Function:
-    """A `rule` that raises `IndexError` where another would write out of bounds."""
-    return cast(Function, register_jitable(**RULE_OPTIONS, boundscheck=True)(function))
+def checked_rule(function: Function, strict: bool = False) -> Function:
+    """A user's `rule`, whose mistakes are told briefly, an index out of bounds among them.
+
+    A `strict` one also refuses dice of its own, and a number that its field cannot hold.
+    """
+    options = RULE_OPTIONS | {"pipeline_class": _StrictCompiler if strict else _CheckedCompiler}
+    return cast(Function, register_jitable(**options, boundscheck=True)(function))
 
 
 def kernel(function: Function) -> Function:
     if not COMPILED:
         return function
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS | {"pipeline_class": _KernelCompiler})(function)
 
     def digest_for(arguments: Iterable[Any]) -> str:
         elements = (getattr(argument, "dtype", None) for argument in arguments)

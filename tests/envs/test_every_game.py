@@ -77,7 +77,6 @@ def test_weights_and_secrets_of_chance_hold():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda _: evaluation.match("pig", "search"), "needs `search`, and pig registers none"),
         (lambda _: evaluation.match("pig", "champion"), "pig has no champion"),
         (lambda _: evaluation.match("pig", "greedy"), "plays alfea, .* not pig"),
         (lambda _: evaluation.exploit("pig", "random"), "too large.*--learn"),
