@@ -13,7 +13,8 @@ def play(
     game: Annotated[
         str,
         typer.Argument(
-            metavar="GAME", help="A game, a preset, a .toml board, or a saved .json to go on with."
+            metavar="GAME",
+            help="A name, a .toml board, a .py game, or a saved .json to go on with.",
         ),
     ],
     seats: Annotated[

@@ -8,6 +8,7 @@ import numpy as np
 from ..agents.built_in import BUILT_IN, GENERALIST
 from ..agents.specs import load
 from ..common.errors import InputError
+from ..envs.engine.branching import can_imagine
 from ..envs.engine.game import Game
 from .playing import one_among
 from .results import trial_games
@@ -25,6 +26,12 @@ def strongest_on(boards: Sequence[Game]) -> str:
             return bot
         leads.append(lead.value)
     return GENERALIST if sum(leads) > 0 else bot
+
+
+def for_people(game: Game) -> str:
+    """Who gives hints and fills seats. A few choices leave time to search, if there is no bot."""
+    name = strongest_on([game])
+    return "search" if name == "random" and can_imagine(game) else name
 
 
 @functools.lru_cache(maxsize=64)

@@ -4,16 +4,23 @@ Each simulation imagines a state that fits the observation. The tree holds the s
 told apart only by what it would have seen; the other seats play the game's quick policy. At the
 root, actions are compared on the same imagined states and dice, and the worse half is dropped
 each round (sequential halving). Below it the search uses UCB1.
+
+Where a game has no quick policy and hides nothing, the tree holds every seat's choices. With hidden
+draws it cannot: all imagined states share the searcher's secrets, which the others would learn.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ...common import limits
 from ...common.arrays import Array
+from ...common.errors import InputError
 from ...envs.engine import rulebook
+from ...envs.engine.branching import can_imagine
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import mix, stream_of
-from ...envs.engine.rulebook import CHANCE, NOBODY, TERMINAL
+from ...envs.engine.rulebook import CHANCE, MAX_ACTIONS, NOBODY, TERMINAL
 from ...envs.jit.compiler import Record, kernel, record_type, records, rule
 from ...envs.jit.intrinsics import count_bits, lowest_bit
 from ..interface import checked_rows, only_actions
@@ -21,10 +28,19 @@ from . import hooks
 from .observation_check import check_imaginable
 
 _EXPLORATION = 0.3
-_DEEPEST = 8  # the searcher's own choices in one simulation's path
+_BLIND_EXPLORATION = 0.6  # of the range of returns, where random play makes results noisy
+_DEEPEST = 8  # of each seat's choices in one simulation's path
 
 # An open-addressed hash table, keyed by what was seen so far and the action.
 _EDGE = record_type(key=np.uint64, visits=np.int64, total=np.float64)
+_STEP = record_type(edge=np.int64, seat=np.int64)
+
+
+class _Tree(NamedTuple):
+    edges: Array
+    path: Array  # of the simulation under way
+    for_all: bool  # whether the other seats choose in it too
+    exploration: float
 
 
 class Search:
@@ -33,7 +49,15 @@ class Search:
     def __init__(self, game: Game, simulations: int = 1000) -> None:
         self.game = game
         self.simulations = limits.SIMULATIONS.check("simulations", simulations)
-        self._guide = game.registration.needed_part("search", "the agent 'search'")(game)
+        if not can_imagine(game):
+            raise InputError(
+                f"the agent 'search' needs the rule `imagine`, and {game.label} has none"
+            )
+        make_guide = game.registration.part("search")
+        self._guide = make_guide(game) if make_guide else np.zeros(0)
+        self._for_all = not (make_guide or game.has_hidden_draws)
+        blind = _BLIND_EXPLORATION * float(np.ptp(game.return_range))
+        self._exploration = _EXPLORATION if make_guide else blind
 
     def __reduce__(self) -> tuple[type, tuple[Game, int]]:
         return Search, (self.game, self.simulations)
@@ -45,11 +69,13 @@ class Search:
         check_imaginable(game, observations[open_rows], masks[open_rows])
         # A simulation adds one edge at most, and each action gets at least one simulation.
         edges = records(_EDGE, 4 << (simulations + 2 * game.num_actions).bit_length() - 1)
-        scratch = np.zeros(game.num_players, np.int64), np.zeros(_DEEPEST, np.int64)
+        path = records(_STEP, _DEEPEST * (game.num_players if self._for_all else 1))
+        tree = _Tree(edges, path, self._for_all, self._exploration)
+        moves = np.zeros(game.num_players, np.int64)
         world = records(game.state_type), game.board, self._guide
         for row, key in zip(open_rows, rng.integers(2**62, size=len(open_rows)), strict=True):
             root = observations[row], masks[row].copy(), np.zeros(game.num_actions)
-            actions[row] = _search(*world, *root, simulations, key, edges, *scratch)
+            actions[row] = _search(*world, *root, simulations, key, tree, moves)
         return actions
 
 
@@ -63,13 +89,12 @@ def _search(
     totals: Array,
     simulations: int,
     key: int,
-    edges: Array,
+    tree: _Tree,
     actions: Array,
-    path: Array,
 ) -> int:
     state, board = states[0], boards[0]
-    for edge in range(len(edges)):
-        edges[edge].visits = 0
+    for edge in range(len(tree.edges)):
+        tree.edges[edge].visits = 0
     count = rounds = done = 0
     for action in range(len(alive)):
         count += alive[action]
@@ -82,9 +107,7 @@ def _search(
                 if alive[action]:
                     state.stream = stream_of(key, trial)
                     seat = rulebook.imagine(state, board, observation)
-                    totals[action] += _simulate(
-                        state, board, guide, seat, action, edges, actions, path
-                    )
+                    totals[action] += _simulate(state, board, guide, seat, action, tree, actions)
         done += each
         for _ in range(count // 2):
             alive[_worst(alive, totals)] = False
@@ -108,10 +131,10 @@ def _simulate(
     guide: Array,
     searcher: int,
     first_action: int,
-    edges: Array,
+    tree: _Tree,
     actions: Array,
-    path: Array,
 ) -> float:
+    edges, path = tree.edges, tree.path
     chapter, seen = hooks.chapter(state, board), np.uint64(0)
     depth, at_root, in_tree = 0, True, True
     dice, clock = state.stream, hooks.clock(state, board)
@@ -139,23 +162,30 @@ def _simulate(
             else:
                 # Always asked, so that the dice stay in step between the root's actions.
                 actions[seat] = hooks.quick_action(state, board, seat)
-                if seat == searcher and in_tree and count_bits(legal) > 1:
-                    actions[seat], path[depth] = _select(edges, before, legal, actions[seat])
-                    in_tree = edges[path[depth]].visits > 0 and depth + 1 < len(path)
+                if (seat == searcher or tree.for_all) and in_tree and count_bits(legal) > 1:
+                    node = before if seat == searcher else _and_then(before, MAX_ACTIONS + seat)
+                    actions[seat], edge = _select(tree, node, legal, actions[seat])
+                    path[depth].edge, path[depth].seat = edge, seat
+                    in_tree = edges[edge].visits > 0 and depth + 1 < len(path)
                     depth += 1
             seen = _and_then(seen, actions[seat])
         rulebook.take_actions(state, board, actions)
         rulebook.reach_node(state, board)
         at_root = False
-    if rulebook.kind(state) == TERMINAL:
-        result = rulebook.final_return(state, board, searcher)
-    else:
-        result = hooks.estimate(state, board, searcher, guide)
-    for step in range(depth):
-        edge = edges[path[step]]
-        edge.total = result + (edge.total if edge.visits else 0.0)
-        edge.visits += 1
+    result = _result(state, board, searcher, guide)
+    for step in path[:depth]:
+        taken = edges[step.edge]
+        worth = result if step.seat == searcher else _result(state, board, step.seat, guide)
+        taken.total = worth + (taken.total if taken.visits else 0.0)
+        taken.visits += 1
     return result
+
+
+@rule
+def _result(state: Record, board: Record, seat: int, guide: Array) -> float:
+    if rulebook.kind(state) == TERMINAL:
+        return rulebook.final_return(state, board, seat)
+    return hooks.estimate(state, board, seat, guide)
 
 
 @rule
@@ -175,9 +205,9 @@ def _find(edges: Array, seen: np.uint64, action: int) -> int:
 
 
 @rule
-def _select(edges: Array, seen: np.uint64, legal: int, favourite: int) -> tuple[int, int]:
+def _select(tree: _Tree, seen: np.uint64, legal: int, favourite: int) -> tuple[int, int]:
     """UCB1's action and its edge. A new node tries the quick policy's action first."""
-    best = favourite
+    edges, best = tree.edges, favourite
     if edges[_find(edges, seen, favourite)].visits:
         visits, untallied, highest = 0, legal, -np.inf
         while untallied:
@@ -187,7 +217,7 @@ def _select(edges: Array, seen: np.uint64, legal: int, favourite: int) -> tuple[
             edge = edges[_find(edges, seen, lowest_bit(legal))]
             bound = np.inf
             if edge.visits:
-                bound = edge.total / edge.visits + _EXPLORATION * np.sqrt(
+                bound = edge.total / edge.visits + tree.exploration * np.sqrt(
                     np.log(visits) / edge.visits
                 )
             if bound > highest:

@@ -32,7 +32,9 @@ class Responder:
     def act_with_memory(
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
     ) -> tuple[Array, Array]:
-        rows = zip(memory[:, 0].tolist(), *checked_rows(self.game, observations, masks), strict=True)
+        rows = zip(
+            memory[:, 0].tolist(), *checked_rows(self.game, observations, masks), strict=True
+        )
         planned = [
             self._plan.get((int(kept) - 1, view_key(seen, mask)), (mask.argmax(), _OFF_THE_PLAN))
             for kept, seen, mask in rows

@@ -17,7 +17,7 @@ _ALIKE = 1e-6
 
 
 class Table(Policy):
-    """`spiel` is the OpenSpiel game that the policy is for. It must number all moves as ours does."""
+    """`spiel` is the policy's own game, which must number all moves as ours does."""
 
     def __init__(self, game: Game, policy: Any, spiel: Any) -> None:
         super().__init__(game)
@@ -29,7 +29,8 @@ class Table(Policy):
             if state.legal_actions(seat) != np.flatnonzero(mask).tolist():
                 raise _other_game(state)
             shares, key = np.zeros(game.num_actions), view_key(observation, mask)
-            for action, share in policy.action_probabilities(state, seat).items():
+            asked = (state, seat) if state.is_simultaneous_node() else (state,)
+            for action, share in policy.action_probabilities(*asked).items():
                 shares[action] = share
             known = f"{state.information_state_string(seat)!r} of player {seat}"
             if abs(shares.sum() - 1) > _ALIKE:
@@ -43,7 +44,9 @@ class Table(Policy):
                 )
 
     def distribution(self, observations: Array, masks: Array) -> Array:
-        found = [self._shares.get(view_key(*view)) for view in zip(observations, masks, strict=True)]
+        found = [
+            self._shares.get(view_key(*view)) for view in zip(observations, masks, strict=True)
+        ]
         for row in (row for row, shares in enumerate(found) if shares is None):
             raise InputError(f"row {row} is not what an acting seat sees in {self.game.in_words()}")
         return np.array(found).reshape(masks.shape)

@@ -71,7 +71,9 @@ class Tree:
         acting, found = np.flatnonzero(self._nodes.legal[:, seat]), {}
         for first in range(0, len(acting), _ROWS_AT_ONCE):
             at = acting[first : first + _ROWS_AT_ONCE]
-            rows = zip(at.tolist(), *observations_at(self._game, self._nodes, at, seat), strict=True)
+            rows = zip(
+                at.tolist(), *observations_at(self._game, self._nodes, at, seat), strict=True
+            )
             for node, observation, mask in rows:
                 if (key := view_key(observation, mask)) not in self._views:
                     self._views[key] = len(self._views), observation.copy(), mask.copy()

@@ -17,7 +17,7 @@ from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import Cast
 from ...envs.engine.game import Game
-from ...evaluation.strongest import strongest_on
+from ...evaluation.strongest import for_people
 from . import asking
 from .output import say
 from .screen import Screen
@@ -38,7 +38,7 @@ def seats_named(game: Game, words: Sequence[str], seeded: bool) -> Sequence[Seat
     if len(seated) == game.num_players:
         return seated
     # A seed keeps its game, so its bots cannot change when a stronger agent is shipped.
-    filler = ["random", *game.registration.yardsticks][-1] if seeded else strongest_on([game])
+    filler = ["random", *game.registration.yardsticks][-1] if seeded else for_people(game)
     return seated + [Seat(filler, filler)] * (game.num_players - len(seated))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...agents.built_in import BUILT_IN, CHAMPIONS, GENERALIST
 from ...agents.player import Player
+from ...agents.search import Search
 from ...agents.solving import Optimal, Solution, quick_solution, secrets_solver_of
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
@@ -19,10 +20,11 @@ from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
 from ..results import payoff_of
 from ..statistics import Estimate, Moments, change_within
-from ..strongest import strongest_on
+from ..strongest import for_people
 
 # Games played on after each choice: fewer where they are long, so that nobody waits.
 _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
+_SEARCHES, _SEARCHED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
 
 
 class Advice(NamedTuple):
@@ -42,7 +44,11 @@ class Adviser:
         self.name, self._agent = _best_agent(game, self._solution)
         self.exact = self._solution is not None
         length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
-        self.games = int(np.clip(_DECISIONS / length, _FEWEST_GAMES, _MOST_GAMES))
+        decisions, self._playing_on = _DECISIONS, self._agent
+        if self.name == "search":  # each of its choices is many games
+            simulations = np.clip(_SEARCHED_DECISIONS // length, *_SIMULATIONS)
+            decisions, self._playing_on = _SEARCHES, Search(game, int(simulations))
+        self.games = int(np.clip(decisions / length, _FEWEST_GAMES, _MOST_GAMES))
 
     def advise(self, state: State, seat: int) -> Advice:
         legal = state.legal_actions(seat)
@@ -70,7 +76,7 @@ class Adviser:
     ) -> Array:
         """(actions, games): payoffs on shared deals. If it is `exact`, one column of chances."""
         if self._solution is None:
-            return wins_after(state, seat, actions, (self.name, self._agent), games, seed)
+            return wins_after(state, seat, actions, (self.name, self._playing_on), games, seed)
         seen = state.observation(seat)[None], state.action_mask(seat)[None]
         return np.asarray(self._solution.action_values(*seen)[0, list(actions), None])
 
@@ -100,5 +106,5 @@ def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
             return name, BUILT_IN[name].make(game)
-    name = strongest_on([game])
+    name = for_people(game)
     return name, load(Entrant(name, name), game)

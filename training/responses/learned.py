@@ -10,6 +10,7 @@ import numpy as np
 from ...agents.networks.weights import save_weights
 from ...agents.specs import AgentLike, Entrant, entrants, load
 from ...common import limits
+from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.files import PathLike
 from ...common.progress import progress_bar
@@ -29,6 +30,8 @@ _SELFISH = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
 # For a true copy, which has more to lose than an imitation has, and less to find.
 _CAREFUL = {"learning_rate": 3e-4, "entropy": 0.005}
 _STEPS_AN_IMITATED_CHOICE, _FEWEST_IMITATED, _MOST_IMITATED = 10, 1024, 500_000
+_SCOUTING_SHARE, _SCOUTING_STEPS, _SCOUTING_GAMES = 5, 100_000, 4000
+_FEWEST_STEPS_TO_SCOUT = 20_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +53,7 @@ class LearnedResponse(Shown):
         trained_gain: That of the trained response, even where it is no gain.
         imitated: Whether it started as an imitation of the agent, rather than a copy.
         results: Its `wins`, `drawn`, `cut_off`, `win_share` and `mean_return`.
+        from_scratch: Whether it started as neither.
 
     Examples:
         >>> quick = {"steps": 1, "games": 100, "evaluation_games": 10}
@@ -68,6 +72,7 @@ class LearnedResponse(Shown):
     trained_gain: Estimate | None = None
     imitated: bool = False
     results: dict[str, Estimate] = field(default_factory=dict)
+    from_scratch: bool = False
 
     @property
     def found(self) -> bool:
@@ -96,14 +101,16 @@ class LearnedResponse(Shown):
             "found": self.found,
             "trained_gain": (self.trained_gain or self.gain).to_dict(),
             "imitated": self.imitated,
+            "from_scratch": self.from_scratch,
             "results": as_dicts(self.results),
         }
 
     def _parts(self) -> list[Part]:
         if not self.found:
             start = "an imitation" if self.imitated else "a copy"
+            start = "a response to" if self.from_scratch else f"{start} of"
             return [
-                f"Nothing was found. In {self.steps:,} steps, {start} of {self.agent} learned to "
+                f"Nothing was found. In {self.steps:,} steps, {start} {self.agent} learned to "
                 "do no better than the agent.",
                 f"Its gain in return on {self.games:,} fresh games was {self.trained_gain}.",
                 "So the lower bound on the gain is 0, which does not show that the agent is sound. "
@@ -140,7 +147,8 @@ def learn_best_response(
     """Train one seat against an agent in all others: a lower bound on its exploitability.
 
     The response starts as a copy of the agent, if that is a network that training can go on from.
-    Any other agent is imitated first.
+    Any other agent is imitated first. Such a start explores little, so a short run from scratch is
+    tried too, and if that does clearly better, the response starts from scratch.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -173,13 +181,16 @@ def learn_best_response(
     options = {**_SELFISH, **game.registration.response_training}
     options |= {"steps": steps, "seed": seed, **settings}
     with tempfile.TemporaryDirectory() as scratch:
-        folder, imitated = out or Path(scratch, "response"), False
+        folder, imitated, from_scratch = out or Path(scratch, "response"), False, False
         if "start_from" not in options:
             RunFolder(folder).check_free()
+            afresh = dict(options)
             options["start_from"] = str(Path(scratch, "start.safetensors"))
             before = provenance_of(game, named[0].source, target.source)
             shape, imitated = _write_start(game, target, before, options, progress)
             options = ({} if imitated else _CAREFUL) | options | shape
+            if _better_afresh(game, named, target, afresh, options, progress):
+                options, imitated, from_scratch = afresh, False, True
         run = train(game, folder, others=named, progress=progress, **options)
         response = load(run, game)
     fresh = derive_seed(seed, "learned response")
@@ -203,7 +214,39 @@ def learn_best_response(
         gain,
         imitated,
         results,
+        from_scratch,
     )
+
+
+def _better_afresh(
+    game: Game,
+    named: list[Entrant],
+    target: Entrant,
+    afresh: dict[str, Any],
+    warm: dict[str, Any],
+    progress: bool,
+) -> bool:
+    """Whether a short run from scratch clearly beats the agent, and as short a run from it."""
+    steps = min(afresh["steps"], max(afresh["steps"] // _SCOUTING_SHARE, _SCOUTING_STEPS))
+    if steps < _FEWEST_STEPS_TO_SCOUT:
+        return False
+
+    def returns_of(player: Entrant) -> Array:
+        seed = derive_seed(afresh["seed"], "scouting")
+        return one_among(game, player, target, _SCOUTING_GAMES, seed)["mean_return"]
+
+    def returns_after(options: dict[str, Any]) -> Array:
+        short = options | {"steps": steps, "checkpoint_steps": steps, "evaluation_games": 2}
+        with tempfile.TemporaryDirectory() as folder:
+            train(game, folder, others=named, progress=progress, **short)
+            return returns_of(Entrant("the scout", load(f"{folder}@last", game)))
+
+    def is_beaten(returns: Array) -> bool:
+        both = Moments(game.return_range, joint=True).add(np.stack([scouted, returns]))
+        return both.difference(0, 1).low > 0
+
+    scouted = returns_after(afresh)
+    return is_beaten(returns_of(target)) and is_beaten(returns_after(warm))
 
 
 def _write_start(
