@@ -1,10 +1,13 @@
 """The entry point: the list of commands, and what becomes of errors."""
 
+import functools
+import inspect
 import io
 import re
 import sys
 import warnings
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -20,7 +23,7 @@ from .files.replay import replay
 from .grade import grade
 from .listing import list_command
 from .match import match
-from .options import ANY_RAY
+from .options import ANY_RAY, GameFiles
 from .play import play
 from .solve import solve
 from .terminal.output import printable
@@ -59,8 +62,29 @@ _COMMANDS = (
     import_command,
     export,
 )
+
+
+def _taking_game_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Any command may meet a board, a run or a replay that names a game of the user's own."""
+
+    @functools.wraps(command)
+    def run(game_file: list[str] | None, **arguments: Any) -> None:
+        for file in game_file or []:
+            from ..envs.game_files import entries_in
+
+            entries_in(file)
+        command(**arguments)
+
+    own = inspect.signature(command).parameters.values()
+    added = inspect.Parameter(
+        "game_file", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=GameFiles
+    )
+    vars(run)["__signature__"] = inspect.Signature([*own, added])
+    return run
+
+
 for command in _COMMANDS:
-    app.command(command.__name__.removesuffix("_command"))(command)
+    app.command(command.__name__.removesuffix("_command"))(_taking_game_files(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -91,11 +115,13 @@ def main(arguments: list[str] | None = None) -> None:
             print(f"Interrupted. {_HOW_TO_RESUME.get(arguments[0], '')}".strip(), file=sys.stderr)
         raise
     except Exception as error:
-        from ..common.errors import InputError, MissingExtraError
+        from ..common.errors import InputError, MissingExtraError, RuleError
 
         if not isinstance(error, InputError | MissingExtraError | OSError | MemoryError):
             raise
-        print(f"Error: {printable(_cause(error))}", file=sys.stderr)
+        cause = _cause(error)
+        lines = cause.split("\n") if isinstance(error, RuleError) else [cause]
+        print("Error:", "\n".join(map(printable, lines)), file=sys.stderr)
         sys.exit(1)
 
 

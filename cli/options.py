@@ -10,12 +10,16 @@ if TYPE_CHECKING:
 AGENT_HELP = "[label=]what[:option=value,...]: a built-in name, weights, a run or module:factory."
 
 GameName = Annotated[
-    str, typer.Argument(metavar="GAME", help="A game, a preset or a .toml board; see `list`.")
+    str, typer.Argument(metavar="GAME", help="A name from `list`, a .toml board or a .py game.")
 ]
 AgentSpecs = Annotated[list[str], typer.Argument(metavar="AGENT...", help=AGENT_HELP)]
 Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a game setting, as in players=3."),
+]
+GameFiles = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE.py", help="A game of your own, for a stored file that names it."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]

@@ -93,6 +93,7 @@ class _Walk:
             if is_users(function):
                 # Others may use Numba's own ways of naming code, which cannot be followed.
                 self._note(source_digest([function]))
+                self._note(function.__code__.co_filename)  # their errors name it
 
     def _add_module(self, module: types.ModuleType, names: tuple[str, ...]) -> None:
         self._note(module.__name__)

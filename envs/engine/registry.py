@@ -1,8 +1,10 @@
-"""Finding a game by its name, its preset or its TOML file."""
+"""Finding a game by its name, its preset, its TOML board or its Python file."""
 
 import contextlib
 import importlib
 import os
+import pkgutil
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from importlib import metadata
@@ -20,6 +22,8 @@ GameLike = Game | PathLike
 
 BOARD_FORMAT, BOARD_VERSION = "spellrace-board", 1
 ENTRY_POINTS = "spellrace.games"
+PYTHON_FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>[\w-]+))?", re.IGNORECASE | re.DOTALL)
+_GAME_IN_FILE = "spellrace.envs.game_files:game_in"  # by string, as it is built on the engine
 
 
 class Entry(NamedTuple):
@@ -89,7 +93,8 @@ def load(game: GameLike, /, **settings: Any) -> Game:
 
     Args:
         game: A registered name or preset, the path of a TOML board, or a `Game`. A name means
-            the first version of the game's observations, and `name-v1` a later one.
+            the first version of the game's observations, and `name-v1` a later one. A path that
+            ends in `.py` is run, and means the game that it defines; `FILE.py:NAME` picks one.
         **settings: Settings to change, such as `players=3`.
 
     Raises:
@@ -103,9 +108,11 @@ def load(game: GameLike, /, **settings: Any) -> Game:
         changed = {**game.given, **game.settings.respelled(settings)}
         return game.registration.make(changed, game.label) if settings else game
     if not isinstance(game, str | os.PathLike):
-        raise InputError(f"a game is a name, a .toml path or a Game, not {brief(game)}")
+        raise InputError(f"a game is a name, a .toml or .py path or a Game, not {brief(game)}")
     if isinstance(game, str) and find(game) is not None:
         return named(game, settings)
+    if code := PYTHON_FILE.fullmatch(os.fspath(game)):
+        return named(pkgutil.resolve_name(_GAME_IN_FILE)(*code.groups()), settings)
     path = user_path(game)
     if is_saved_game(game):
         raise InputError(
@@ -113,14 +120,17 @@ def load(game: GameLike, /, **settings: Any) -> Game:
             "on with it and `spellrace replay` tells it"
         )
     if isinstance(game, str) and path.suffix.lower() != ".toml" and not path.is_file():
-        raise InputError(f"{_unknown(game)}, or a .toml file{_failures()}")
+        raise InputError(f"{_unknown(game)}, or a .toml or .py file{_failures()}")
     return _from_file(path, settings)
 
 
 def named(name: Any, settings: Any, label: str | None = None) -> Game:
     """A game from the catalogue alone: for names read from files, which must not open others."""
     if not isinstance(name, str) or (entry := find(name)) is None:
-        raise InputError(f"game: {_unknown(name)}{_failures()}")
+        raise InputError(
+            f"game: {_unknown(name)}{_failures()}. If it is in a file of yours, add --game-file "
+            "FILE.py, or first call envs.load on that"
+        )
     if not isinstance(settings, Mapping):
         raise InputError(f"settings must be a table of names and values, not {brief(settings)}")
     registration = entry.registration
@@ -147,7 +157,7 @@ def find(name: str) -> Entry | None:
 
 def is_saved_game(name: PathLike) -> bool:
     """Whether it names a JSON file, whatever its ending, and so neither a game nor a board."""
-    if isinstance(name, str) and find(name) is not None:
+    if (isinstance(name, str) and find(name)) or PYTHON_FILE.fullmatch(os.fspath(name)):
         return False
     path = user_path(name)
     for read, saved in ((read_toml, False), (read_json, True)):
