@@ -100,7 +100,7 @@ clean:
 	$(PYTHON) -m venv .venv-examples
 	$(call cpu_torch,.venv-examples)
 	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" "torchrl==0.15.*" \
-	  supersuit nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3"
+	  supersuit transformers nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3"
 	.venv-examples/bin/python $(PIP) --no-deps benchmarl tianshou
 	.venv-examples/bin/python $(PIP) --no-deps --upgrade --target .venv-examples/for-benchmarl \
 	  "torchrl==0.11.*" "tensordict==0.11.*"

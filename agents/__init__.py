@@ -14,10 +14,12 @@ from .population import Population
 from .search import GuidedSearch
 from .solving import Solution, solve
 from .specs import load
+from .text import Answers, TextAgent
 
 __all__ = [
     "Agent",
     "AgentError",
+    "Answers",
     "GuidedSearch",
     "Layer",
     "Network",
@@ -29,6 +31,7 @@ __all__ = [
     "RecurrentNetwork",
     "Scorer",
     "Solution",
+    "TextAgent",
     "load",
     "load_weights",
     "save_weights",

@@ -25,6 +25,7 @@ from ..agents.specs import (
     population_behind,
     split_options,
 )
+from ..agents.text import TextAgent
 from ..common.errors import InputError
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.batch import BatchEnv, Step
@@ -90,6 +91,8 @@ class Fingerprint:
     @functools.cached_property
     def plays(self) -> str | None:
         """Of its weights, or else its choices in trial games. None if those are never alike."""
+        if isinstance(reader := self.agent, TextAgent):  # trial games would be 30,000 prompts
+            return reader.model_name and code_digest([reader.model_name])[:16]
         if isinstance(search := self.agent, GuidedSearch) and weights_digest(search.guide):
             guide, reward = search.guide, [*search.reward[1:], search.gamma]
             settings = repr([guide.options(), guide.sample, search.deals, search.depth, reward])

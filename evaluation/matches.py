@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..agents.specs import AgentsLike, Entrant, entrants
+from ..agents.text import Answers, counting_answers
 from ..common import limits
 from ..common.errors import InputError
 from ..common.progress import progress_bar
@@ -33,6 +34,7 @@ class Match(Shown):
         truncated: How many games the turn limit cut off.
         seats_return: The mean return over all seats.
         results: For each seat its `wins`, `drawn`, `cut_off`, `win_share` and `mean_return`.
+        answers: For the label of each `TextAgent`, how often it named no legal move.
 
     Examples:
         >>> len(evaluation.match("alfea", "greedy", games=100).win_rates)
@@ -48,6 +50,7 @@ class Match(Shown):
     truncated: int
     seats_return: Estimate | None = None
     results: list[dict[str, Estimate]] = field(default_factory=list)
+    answers: dict[str, Answers] = field(default_factory=dict)
 
     @property
     def win_rates(self) -> list[float]:
@@ -72,6 +75,7 @@ class Match(Shown):
             "mean_return_intervals": [[low, high] for _, low, high in self.returns],
             "truncated": self.truncated,
             "results": [as_dicts(figures) for figures in self.results],
+            "answers": {label: one._asdict() for label, one in self.answers.items()},
         }
 
     def _parts(self) -> list[Part]:
@@ -86,7 +90,8 @@ class Match(Shown):
             [([str(seat), label], results[seat]) for seat, label in enumerate(self.labels)],
         )
         cut_off = f"{self.truncated:,} games were cut off by the turn limit; nobody won those."
-        return [table, *[cut_off] * bool(self.truncated)]
+        answers = (f"{label}: {one}." for label, one in self.answers.items())
+        return [table, *[cut_off] * bool(self.truncated), *answers]
 
 
 def match(
@@ -121,7 +126,7 @@ def match(
     line_up = seated(game, agents)
     by_seat: dict[str, Moments] = {}
     over_seats, truncated = Moments(game.return_range), 0
-    with progress_bar("playing", games, progress) as report:
+    with progress_bar("playing", games, progress) as report, counting_answers(line_up) as answers:
         for numbers in unit_ranges(games):
             played = play_unit(game, line_up, seed, numbers)
             for name, samples in results_of(game, played.returns, played.truncated).items():
@@ -140,6 +145,7 @@ def match(
         truncated,
         over_seats.estimates()[0],
         [{name: found[name][seat] for name in found} for seat in range(game.num_players)],
+        answers,
     )
 
 

@@ -46,12 +46,14 @@ def register(
     encoder: Part = None,
     lookahead_training: Mapping[str, Any] | None = None,
     generators: Mapping[str, Part] | None = None,
+    briefing: Part = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
     Only `name` and `game` are needed. Each other part has a plain default, or its feature is
     refused with a message that names the part. A part may be the object itself or a string,
     `"module"` or `"module:name"`, which is imported when it is first used.
+    [The parts of a registration](../registration.md) shows how each is written.
 
     Args:
         name: Lower-case words joined by underscores.
@@ -88,6 +90,7 @@ def register(
         lookahead_training: The defaults that differ from `training` for `algorithm="lookahead"`.
         generators: Makers of [boards to train on](../boards.md#generators), by name. Each is
             called with the game and a NumPy generator, and returns settings, or None to try again.
+        briefing: `briefing(game, observation, legal)`, which tells a `TextAgent` what a seat sees.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -143,6 +146,7 @@ def register(
         encoder=encoder,
         lookahead_training=dict(lookahead_training or {}),
         generators=dict(generators or {}),
+        briefing=briefing,
     )
     registry.add(registration)
 

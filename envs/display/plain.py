@@ -1,7 +1,8 @@
 """The words and pictures of a game that registers none. A game's own take their place by name."""
 
+import inspect
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ...common import limits
 from ...common.arrays import Array
 from ..engine.game import Game
+from ..engine.layout import Field
 from ..engine.state import State
 from ..traits.registration import Piece
 from .scenes import Beat, Cast, Scene, View
@@ -72,6 +74,29 @@ def seen_by(state: State, viewer: int | None) -> View:
     return {name: seen[where].tolist() for name, where in state.game.layout.items()}
 
 
+def briefing(game: Game, observation: Array, legal: list[int]) -> tuple[list[str], list[str]]:
+    """For a language model: lines that say what is observed, and a remark on each legal action."""
+    lines = [
+        field.name
+        + f" ({field.meaning})" * bool(field.meaning)
+        + f": {_in_words(field, observation[game.layout[field.name]].tolist())}"
+        for field in game.layout.fields
+    ]
+    return lines, [""] * len(legal)
+
+
+def _in_words(field: Field, values: Iterable[float]) -> str:
+    """Flags are told by their names, or else by their places."""
+    numbers = [f"{value:.4g}" for value in values]
+    are_flags = field.size > 2 and field.high == 1 and set(numbers) <= {"0", "1"}
+    if not (field.names or are_flags):
+        return ", ".join(numbers)
+    names = field.names or [f"number {place}" for place in range(field.size)]
+    named = zip(names, numbers, strict=True)
+    present = (name if one == "1" else f"{name} {one}" for name, one in named if one != "0")
+    return ", ".join(present) or "none"
+
+
 def explain_action(game: Game, view: View, names: list[str], seat: int, action: int) -> str:
     """A choice, as `spellrace play` offers it."""
     return game.action_names[action]
@@ -88,7 +113,10 @@ def ask_who_starts(game: Game, ask_seats: Callable[[str, bool], list[int]]) -> G
 
 
 def describe(game: Game, scene: Scene) -> str:
-    lines = (f"{name}: {value}" for name, value in scene.view.items())
+    view = scene.view
+    if list(view) == list(game.layout):  # an observation
+        view = {field.name: _in_words(field, view[field.name]) for field in game.layout.fields}
+    lines = (f"{name}: {value}" for name, value in view.items())
     return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
 
 
@@ -111,10 +139,12 @@ def screen(game: Game, scene: Scene, width: int, rows: int) -> list[Any]:
 
 
 def rules(game: Game) -> list[str]:
-    """The rules at this game's settings, as paragraphs."""
+    """The rules at this game's settings, as paragraphs. Its class's docstring is among them."""
     settings = ", ".join(f"{name} {value}" for name, value in game.settings.plain().items())
     actions = f"The choices are: {', '.join(game.action_names)}."
-    return [game.summary or game.label, actions, f"Its settings: {settings}."]
+    docstring = inspect.cleandoc(type(game).__doc__ or "").split("\n\n")
+    told = [game.summary or game.label, *(" ".join(part.split()) for part in docstring if part)]
+    return [*told, actions, f"Its settings: {settings}."]
 
 
 def pieces(game: Game) -> list[Piece]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...common.arrays import Array
+from ..engine.branching import checked_observations, imagined_records
+from ..engine.game import Game
 from ..engine.state import State
 
 View = dict[str, Any]
@@ -57,3 +59,9 @@ def with_hands_hidden(state: State, viewer: int | None) -> View:
             view["hands"] = [hand if seat == viewer else None for seat, hand in hands]
             view.pop("pile", None)
     return view
+
+
+def view_from(game: Game, observation: Array) -> tuple[View, int]:
+    """What `with_hands_hidden` shows the seat that has this observation, and which seat that is."""
+    records, (seat,) = imagined_records(game, checked_observations(game, observation[None]), 1, 0)
+    return with_hands_hidden(State(game, records), seat), int(seat)

@@ -126,6 +126,7 @@ class Registration:
     encoder: Part = None
     lookahead_training: Mapping[str, Any] = field(default_factory=dict)
     generators: Mapping[str, Part] = field(default_factory=dict)
+    briefing: Part = None
 
     @property
     def strongest_bot(self) -> str:

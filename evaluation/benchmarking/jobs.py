@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...agents.text import Answers
 from ...envs.engine.game import Game
 from ..results import SHARE, Payoff
 from ..statistics import Reading
@@ -59,6 +60,7 @@ class Found(NamedTuple):
     readings: list[Reading]
     drawn: float = 0.0  # these two are shares of the games that were played
     cut_off: float = 0.0
+    answers: Answers = Answers()  # of a `TextAgent`
 
 
 def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]]:

@@ -205,9 +205,7 @@ class Exploitability(Measure):
 class TreeExploitability(Exploitability):
     """In a small game of any kind, where a best response may play for other things than wins."""
 
-    score_words = (
-        "minus what a seat's best response to it gains in return; an equilibrium gets 0"
-    )
+    score_words = "minus what a seat's best response to it gains in return; an equilibrium gets 0"
 
     def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [Gain()]

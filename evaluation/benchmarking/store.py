@@ -7,6 +7,7 @@ import math
 from pathlib import Path
 
 from ... import __version__
+from ...agents.text import Answers
 from ...common.errors import InputError
 from ...common.files import check_format, write_json
 from ...common.reading import read_json
@@ -66,13 +67,14 @@ class Store:
             stored = read_json(file)
             check_format(stored, FORMAT, version, file)
             readings = [Reading(*map(float, reading)) for reading in stored["readings"]]
-            shares = [float(stored.get(name, 0)) for name in Found._fields[1:]]
+            shares = [float(stored.get(name, 0)) for name in ("drawn", "cut_off")]
+            answers = Answers(*map(int, stored.get("answers", ())))
             pairs = zip(readings, ranges_of(self._payoff, job.cells), strict=True)
             if all(0 <= share <= 1 for share in shares) and all(
                 low - _SOLVERS_ERROR <= value <= high and 0 <= noise < math.inf
                 for (value, noise), (low, high) in pairs
             ):
-                return Found(readings, *shares)
+                return Found(readings, shares[0], shares[1], answers)
         return None
 
     def _wins_are_the_payoff(self) -> bool:

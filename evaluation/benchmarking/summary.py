@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.text import Answers
 from ..roster import Roster
 from ..statistics import Bounds, Reading
 from . import over_seeds
@@ -58,6 +59,10 @@ def summarise(
         played = [one for cells in sorted_out[label, "score"].values() for one in cells.values()]
         row["drawn"] = float(np.mean([one.drawn for one in played]))
         row["cut_off"] = float(np.mean([one.cut_off for one in played]))
+        answers = Answers(*np.sum([one.answers for one in played], axis=0).tolist())
+        if answers.choices:
+            row["answers"] = answers._asdict()
+            row["cautions"] = [*row["cautions"], *[str(answers)] * bool(answers.retried)]
         if crossed := sorted_out.get((label, "cross")):
             pairs = {
                 (a, b): one.readings[0]

@@ -1,5 +1,6 @@
 """Finding a task among those that the games register."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...envs.boards import HeldOut, held_out_boards
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
+from ...envs.game_files import entries_in
 from ...envs.traits.registration import Task
 from ..results import Payoff, payoff_of
 
@@ -40,7 +42,23 @@ class Setup:
 
 
 def check_setting_names(name: str, settings: dict[str, Any]) -> None:
-    registry.load(_find(name)[0]).settings.check_names(settings)
+    registry.load(_find(_task_named(name))[0]).settings.check_names(settings)
+
+
+def _task_named(name: Any) -> Any:
+    """A game's Python file stands for its task, and `FILE.py:TASK` for one of several."""
+    is_text = isinstance(name, str | os.PathLike)
+    if not (is_text and (code := registry.PYTHON_FILE.fullmatch(os.fspath(name)))):
+        return name
+    file, wanted = code.groups()
+    tasks = list({task: None for entry in entries_in(file) for task in entry.registration.tasks})
+    if not tasks:
+        raise InputError(f"{file} registers no task: give `envs.register` some `tasks`")
+    if not wanted and len(tasks) > 1:
+        raise InputError(
+            f"{file} has the tasks {', '.join(tasks)}: name one, as in {file}:{tasks[0]}"
+        )
+    return wanted or tasks[0]
 
 
 def _find(name: str) -> tuple[str, Task]:
@@ -53,7 +71,7 @@ def _find(name: str) -> tuple[str, Task]:
 def set_up(
     name: str, games: int | None, validation: bool, bounds: bool, settings: dict[str, Any]
 ) -> Setup:
-    played_on, task = _find(name)
+    played_on, task = _find(name := _task_named(name))
     game = registry.load(played_on, **settings)
     changed = game.settings.changes_from(registry.load(played_on).settings.plain())
     holds_out = task.measure == "strangers" or task.is_on_boards

@@ -7,6 +7,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from ...agents.specs import Entrant, on_board
+from ...agents.text import TextAgent, counting_answers
 from ..exact.exploitability import exploit
 from ..exact.grading import grade
 from ..results import Payoff
@@ -15,7 +16,6 @@ from ..statistics import Z95, Estimate, Reading
 from ..workforce import Workforce
 from .among import results_among
 from .jobs import Bounds, Exact, Found, Gain, Job, OnBoard
-from .methods import TrainedAgent
 from .store import Store
 
 
@@ -42,8 +42,10 @@ def carry_out(
 def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
     game, job = payoff.game, keyed[1]
     agent = roster.entrant(*job.agent)
+    reads = isinstance(agent.source, TextAgent)  # made anew for a board, it would load its model
     readings, drawn, cut_off = [], 0.0, 0.0
-    with threadpool_limits(1):  # sums may be ordered by the number of threads
+    # Sums may be ordered by the number of threads.
+    with threadpool_limits(1), counting_answers([agent]) as answers:
         for cell in job.cells:
             if isinstance(cell, Exact):
                 readings += [Reading(exploit(game, agent, progress=False).best_response_wins)]
@@ -56,17 +58,17 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
                     Reading(bounds.best_response_wins_at_most),
                 ]
             elif isinstance(cell, OnBoard):
-                readings += [_on_board(job.agent, cell)]
+                readings += [_on_board(agent if reads else Entrant(*job.agent), cell)]
             else:
                 results = results_among(game, agent, roster.entrant(*cell.co_players), *cell[1:])
                 readings += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)
-    return Found(readings, drawn, cut_off)
+    return Found(readings, drawn, cut_off, *answers.values())
 
 
-def _on_board(named: TrainedAgent, cell: OnBoard) -> Reading:
-    board, agent = cell.board, on_board(Entrant(*named), cell.board)
+def _on_board(named: Entrant, cell: OnBoard) -> Reading:
+    board, agent = cell.board, on_board(named, cell.board)
     if cell.graded:
         return _reading(grade(board, agent, cell.games, cell.seed, progress=False).loss)
     return results_among(board, agent, agent, board.num_players, cell.games, cell.seed)["wins"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...agents.solving import MEMORY_LIMIT_GB, Optimal, Solution, solve
 from ...agents.specs import AgentLike, Entrant, entrants, load
+from ...agents.text import Answers, counting_answers
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -35,6 +36,7 @@ class Grade(Shown):
         choices_a_game: How often it had more than one legal action.
         mistakes_a_game: How often it then took one that is worth less than the best.
         mistakes: The kinds of mistake that cost it the most.
+        answers: For a `TextAgent`, how often it named no legal move.
 
     Examples:
         >>> evaluation.grade("wizard_race", "greedy").mistakes[0].words
@@ -49,6 +51,7 @@ class Grade(Shown):
     choices_a_game: float
     mistakes_a_game: float
     mistakes: list[Mistake]
+    answers: Answers | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """What `spellrace grade --json` prints."""
@@ -61,6 +64,7 @@ class Grade(Shown):
             "choices_a_game": self.choices_a_game,
             "mistakes_a_game": self.mistakes_a_game,
             "mistakes": [mistake._asdict() for mistake in self.mistakes],
+            "answers": self.answers and self.answers._asdict(),
         }
 
     def _parts(self) -> list[Part]:
@@ -71,6 +75,7 @@ class Grade(Shown):
             f"That is the mean of {self.games:,} games against perfect play, with a 95% interval.",
             f"It has {self.choices_a_game:.1f} choices a game, and gets "
             f"{self.mistakes_a_game:.1f} of them wrong.",
+            *[f"In all, {self.answers}."] * bool(self.answers),
             "",
             mistakes_part(self.mistakes, "perfect play"),
         ]
@@ -116,14 +121,16 @@ def grade(
     solution = solve(game, memory_limit_gb=memory_limit_gb, progress=progress)
     log, loss = MistakeLog(solution), Moments((0, 1))
     pair = [graded, Entrant("optimal", Optimal(solution))]
-    with progress_bar(f"grading {graded.label}", 2 * deals, progress) as report:
+    grading = progress_bar(f"grading {graded.label}", 2 * deals, progress)
+    with grading as report, counting_answers([graded]) as answers:
         for numbers in unit_ranges(deals):
             lost = [
                 _given_away(solution, pair, log, seat, seed, numbers, report) for seat in range(2)
             ]
             loss.add(np.mean(lost, axis=0)[None])
     a_game = log.choices / log.games, log.mistakes / log.games
-    return Grade(game, graded.label, log.games, seed, loss.estimates()[0], *a_game, log.costliest())
+    found = loss.estimates()[0], *a_game, log.costliest(), answers.get(graded.label)
+    return Grade(game, graded.label, log.games, seed, *found)
 
 
 def _given_away(

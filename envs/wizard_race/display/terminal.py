@@ -76,19 +76,13 @@ def _fight(game: WizardRace, scene: Scene, fight: View) -> Text:
 
 
 def rules(game: WizardRace) -> list[str]:
-    settings, present = game.settings, {event.number for event in game.settings.events}
+    settings = game.settings
     laps = f", after {settings.laps} laps" * (settings.laps > 1)
     attacks = zip(ATTACKS, settings.strengths, strict=True)
-    troll, rival = settings.troll_steps, settings.rival_steps
     paragraphs = [
         f"The first wizard to reach the Golden Hat on tile {settings.tiles}{laps} wins. In your "
         "turn you roll a die, move that far, and meet the event of the tile that you reach.",
-        "Events: > and < carry you to the tile shown, +3 and -3 move you, and zz costs your next "
-        f"turn. Tr is the troll: an odd roll throws you back {troll}, and an even one lets you "
-        f"advance {troll} or stay. Rv is your old rival, who opens a fight: win and go forward "
-        f"{rival}, or lose, go back {rival} and miss a turn."
-        + " An omen, ?, turns into the troll, the rival, +3, -3 or zz." * (effects.OMEN in present)
-        + " A move made by an event sets off no other.",
+        *_event_rules(game),
         "If you end on another wizard's tile, you duel. The one who was there chooses who strikes "
         f"first. The winner goes forward {settings.duel_steps}, and the loser back as far.",
         f"In a fight each side has {settings.hit_points} hit point{'s' * (settings.hit_points > 1)}"
@@ -96,6 +90,40 @@ def rules(game: WizardRace) -> list[str]:
         f"Strengths by face: {', '.join(f'{name} {strength}' for name, strength in attacks)}.",
     ]
     return paragraphs + (_card_rules(game) if game.hand_limit else [])
+
+
+def _event_rules(game: WizardRace) -> list[str]:
+    troll, rival = game.settings.troll_steps, game.settings.rival_steps
+    decided = {
+        effects.TROLL: f"an odd roll throws you back {troll}, and after an even one you may "
+        f"advance {troll}",
+        effects.RIVAL: f"a fight, in which the rival strikes first. Win and go forward {rival}, or "
+        f"go back {rival} and miss a turn",
+        effects.OMEN: "one of troll, swamp, vines, trees, spirits and rival happens",
+    }
+    tiles: dict[int, list[str]] = {}
+    for event in game.settings.events:
+        tiles.setdefault(event.number, []).append(
+            f"{event.tile}{f' to {event.to}' * bool(event.to)}"
+        )
+    lines = []
+    for number in {*tiles, *(effects.FORETOLD.tolist() if effects.OMEN in tiles else ())}:
+        name, steps = (
+            effects.EVENT_NAMES[number].replace("_", " "),
+            effects.EVENTS[number].effect.steps,
+        )
+        moved = f"you go {'forward' if steps > 0 else 'back'} {abs(steps)}"
+        at_once = (
+            "it carries you"
+            if effects.EVENTS[number].carries
+            else moved
+            if steps
+            else "you miss a turn"
+        )
+        where = f" ({', '.join(tiles[number])})" if number in tiles else ""
+        lines.append((number, f"{name.capitalize()}{where}: {decided.get(number, at_once)}."))
+    heading = "These are the events, with their tiles. A move made by one sets off no other."
+    return ["\n".join([heading, *(line for _, line in sorted(lines))])] * bool(lines)
 
 
 def _card_rules(game: WizardRace) -> list[str]:

@@ -1,0 +1,54 @@
+"""Grade a small local language model in `spellbook_open`. Needs `pip install transformers`.
+
+python examples/language_model.py [MODEL] [GAMES]
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from spellrace import agents, evaluation
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+
+GAME, LONGEST_REPLY = "spellbook_open", 16
+defaults = ["HuggingFaceTB/SmolLM2-135M-Instruct", "10"]
+name, games = sys.argv[1:] + defaults[len(sys.argv) - 1 :]
+tokenizer = AutoTokenizer.from_pretrained(name)
+model = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+cache, cached = DynamicCache(), []
+
+
+def ask(prompt):
+    """Every prompt begins with the rules, so the model need read those only once."""
+    chat = [{"role": "user", "content": prompt}]
+    inputs = tokenizer.apply_chat_template(
+        chat, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+    )
+    tokens = inputs["input_ids"][0].tolist()
+    same = np.equal(*(part[: min(len(cached), len(tokens) - 1)] for part in (cached, tokens)))
+    cache.crop(int(same.cumprod().sum()))
+    cached[:] = tokens
+    written = model.generate(
+        **inputs, past_key_values=cache, max_new_tokens=LONGEST_REPLY, do_sample=False
+    )
+    return tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    transcripts = Path(folder, "transcripts.jsonl")
+    agent = agents.TextAgent(GAME, ask, transcripts=transcripts, name=name)
+    print(evaluation.grade(GAME, agent, int(games)))
+    choices = [json.loads(line) for line in transcripts.read_text().splitlines()]
+
+seen = [np.array([choice[key] for choice in choices]) for key in ("observation", "mask")]
+values = agents.solve(GAME).action_values(*seen)
+costs = 100 * np.nan_to_num(np.nanmax(values, axis=1, keepdims=True) - values)
+own = costs[np.arange(len(choices)), [choice["action"] for choice in choices]]
+print(f"\nThe mean cost of a choice in these {len(choices)} positions, in points:")
+print(f"{own.mean():.2f} for the model")
+for bot in ("random", "greedy"):
+    theirs = (agents.load(bot, GAME).probabilities(*seen) * costs).sum(axis=1)
+    print(f"{theirs.mean():.2f} for {bot}")
+print(f"Its costliest lost {own.max():.1f}, and it said: {choices[own.argmax()]['replies']}")
