@@ -6,10 +6,11 @@ import shlex
 import pytest
 from spellrace import envs
 from spellrace.cli.main import main
-from support import ROOT
+from support import ROOT, forgetting_games
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WALKS = ("tutorial.md", "own_method.md", "adding_a_game.md")  # their code is tested as a whole
+WALKS = ("tutorial.md", "own_method.md", "adding_a_game.md", "registration.md")
+# The code of those is tested as a whole.
 
 
 def blocks(language):
@@ -60,6 +61,13 @@ def test_the_page_on_your_own_method_ends_in_a_table_beside_the_baselines(tmp_pa
     methods = json.loads((tmp_path / "results/summary.json").read_text())["methods"]
     curves = {one["method"]: len(one["curve"]) for one in methods}
     assert curves == {"runs/guesser": 2, "runs/ppo": 2, "polite": 0, "champion": 0}
+
+
+def test_each_part_of_a_registration_works_as_its_page_writes_it(tmp_path, monkeypatch, capsys):
+    with forgetting_games():
+        follow("registration.md", tmp_path, monkeypatch)
+    assert "leaves 5" in capsys.readouterr().out
+    assert "times that two were taken" in (tmp_path / "counted/report.html").read_text()
 
 
 def test_the_page_on_adding_a_game_quotes_pig_as_it_is():
