@@ -17,11 +17,12 @@ from ...envs.display.narrator import Story, Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import ONLOOKER, Scene
 from ...envs.engine.randomness import derive_seed, seed_key
+from ...evaluation.advice import words as advice_words
 from ...evaluation.advice.adviser import Adviser, step_of
-from . import advice_words, asking
+from . import asking
 from .output import say
 from .save_file import SaveFile
-from .screen import Board, Screen
+from .screen import FIGURE_GAP, Board, Screen
 from .seating import cast_of, pawns_for
 
 _HELP = (
@@ -178,7 +179,8 @@ class TableGame:
                 return int(usual)
             if hinted := answer.lower() == "hint":
                 advice = self._adviser.advise(state, seat)
-                listed, note = advice_words.hint(state.game, advice, choices)
+                figures, note = advice_words.hint(state.game, advice, choices)
+                listed = [*map(FIGURE_GAP.join, zip(choices, figures, strict=True))]
             elif len(found := asking.matches(answer, choices)) == 1:
                 return legal[found[0]]
             else:

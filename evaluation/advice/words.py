@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
-from ...evaluation.advice.adviser import Advice, Adviser
-from ...evaluation.advice.review import Slip, review
-from ...evaluation.results import payoff_of, trial_games
-from ...evaluation.statistics import Estimate
-from .screen import FIGURE_GAP
+from ..results import payoff_of, trial_games
+from ..statistics import Estimate
+from .adviser import Advice, Adviser
+from .review import Slip, review
 
 
 def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str], str]:
-    """The legal `choices` with what each is worth, and a note that says what those figures are."""
+    """What each of the legal `choices` is worth, and a note that says what those figures are."""
     margin = max(max(high - value, value - low) for value, low, high in advice.chances.values())
     if payoff_of(game).by_return:
         form, worth, within = "+.2f", "your mean returns", f"{margin:.2f}"
@@ -21,17 +20,14 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
         form, within = ".1%" if advice.exact else ".0%", f"{100 * margin:.0f} points"
         worth = "the team's chances" if game.team_game else "your chances"
         worth += " (a draw is a shared win)" * _has_draws(game)
-    listed = [
-        f"{choice}{FIGURE_GAP}{chance.value:{form}}"
-        for choice, chance in zip(choices, advice.chances.values(), strict=True)
-    ]
+    figures = [f"{chance.value:{form}}" for chance in advice.chances.values()]
     best = choices[list(advice.chances).index(advice.action)].partition(" (")[0]
     told = f"Hint from {advice.agent}: {best}."
     if advice.overruled:
         told = f"Hint: {best}, which does clearly better than the choice of {advice.agent}."
     how = f"to within {within}, if all play on as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
-    return listed, f"{told}\nThese are {worth}, {how}."
+    return figures, f"{told}\nThese are {worth}, {how}."
 
 
 def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[str]:
