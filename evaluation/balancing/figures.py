@@ -30,6 +30,9 @@ def board_figures(game: Game, deals: Deals, strong: str) -> dict[str, Any]:
         "exact_wins": deals.exact_wins,
         "per_game": dict(zip(named, _means(deals.counts[: len(named)], COUNT), strict=True)),
         "usual_turns": usual_turns.astype(int).tolist(),
+        "games_by_turns": np.transpose(
+            np.unique(deals.counts[0].astype(int), return_counts=True)
+        ).tolist(),
         "drawn": by_seat["drawn"][0],
         "cut_off": by_seat["cut_off"][0],
         "skill": {

@@ -29,7 +29,7 @@ def picture(game: Game, summary: Summary) -> Picture:
 
 
 def write_all(folder: Path, game: Game, summary: Summary) -> None:
-    from . import sweep_charts
+    from . import charts, sweep_charts
 
     FOLDER.describe(folder, summary)
     write_text(folder / _CSV, tables.figures_csv(game, summary))
@@ -47,6 +47,7 @@ def write_all(folder: Path, game: Game, summary: Summary) -> None:
         sweep=sweep and tables.sweep_table(game, summary),
         charts=sweep and sweep_charts.apart(game, summary),
         board=not sweep and drawn,
+        lengths=not sweep and charts.length_chart(first),
         halves=[] if sweep else [tables.seats_table(game, first), tables.counts_table(game, first)],
         worths=[tables.worths_table(game, row) for row in summary["boards"] if row["worths"]],
         worth_note=tables.worth_note(summary),

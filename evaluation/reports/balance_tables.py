@@ -185,9 +185,13 @@ def worths_table(game: Game, row: Row) -> TextTable:
                 worth["piece"],
                 *(with_margin(worth[name], 1 if name == "turns" else 100) for name in WORTHS),
             ]
-            for worth in row["worths"]
+            for worth in sorted(row["worths"], key=_gain_when_met, reverse=True)
         ],
     )
+
+
+def _gain_when_met(worth: dict[str, Any]) -> float:
+    return float(worth["gain_when_met"]["value"]) if worth["gain_when_met"] else -math.inf
 
 
 def sweep_columns(game: Game, summary: Summary) -> list[SweepColumn]:
