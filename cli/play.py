@@ -41,7 +41,7 @@ def play(
     from ..envs.display.replay import Replay
     from ..envs.engine.registry import is_saved_game
     from .files.overwriting import check_room_for_game
-    from .terminal import seating
+    from .terminal import asking, seating
     from .terminal.save_file import SaveFile
     from .terminal.table_game import TableGame
 
@@ -67,7 +67,9 @@ def play(
         table.sit_down(pawn or [])
         sat_down = True
         table.play()
-    except EOFError:
+    except EOFError as leaving:
+        if sat_down and isinstance(leaving, asking.QuitError):
+            table.offer_to_save()
         say("", "Leaving the game. Goodbye.")
         review = False
     finally:

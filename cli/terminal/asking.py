@@ -3,12 +3,18 @@
 import getpass
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .output import printable, say
 
 _LEAVING = ("q", "quit", "exit")
 _NOBODY = ("no", "none", "nobody")
+
+Reader = Callable[[str], str]  # from a prompt to its answer
+
+
+class QuitError(EOFError):
+    """Someone typed `quit`, and so can still be asked something."""
 
 
 def read(prompt: str, secretly: bool = False) -> str:
@@ -18,7 +24,7 @@ def read(prompt: str, secretly: bool = False) -> str:
     if not sys.stdin.isatty():
         print()  # nothing echoed the Enter
     if answer.lower() in _LEAVING:
-        raise EOFError
+        raise QuitError
     return answer
 
 
@@ -35,8 +41,15 @@ def matches(answer: str, names: Sequence[str]) -> list[int]:
     ]
 
 
-def ask_seats(question: str, names: Sequence[Sequence[str]], several: bool) -> list[int]:
-    """Seats, by number or by any of their `names`; none if the answer is empty."""
+def ask_seats(
+    question: str, names: Sequence[Sequence[str]], several: bool, read: Reader
+) -> list[int]:
+    """Seats, by number or by any of their `names`; none if the answer is empty.
+
+    Lines before the question's last are said once, to give its reason.
+    """
+    *reason, question = question.splitlines()
+    say(*reason)
     known = {
         _spaced(name).lower() or name: seat
         for seat, own in reversed([*enumerate(names)])

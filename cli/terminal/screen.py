@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ...envs.display import ink
+from ...envs.display.scenes import paragraphs
 from . import asking
 from .output import printable, say
 
@@ -79,6 +80,7 @@ class Screen:
             self.show(board, choices, note)
         else:
             self.write(self._listed(choices if relist else ()) + self._wrapped(note))
+            sys.stdout.flush()
 
     def page(self, paragraphs: Sequence[str]) -> None:
         """Text to read, a screenful at a time."""
@@ -143,7 +145,7 @@ class Screen:
         return rows + [Text()] * (room - len(rows))
 
     def _run_together(self, sentences: Sequence[str]) -> list[Text]:
-        return self._wrapped("  ".join(sentences))
+        return self._wrapped("\n".join("  ".join(one) for one in paragraphs(sentences)))
 
     def _wrapped(self, words: str, style: str = "") -> list[Text]:
         lines = (Text(printable(line), style) for line in words.splitlines())

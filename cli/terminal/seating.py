@@ -15,7 +15,6 @@ from ...common.tensor_files import read_header
 from ...envs.display import ink, plain
 from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay, Seat
-from ...envs.display.scenes import Cast
 from ...envs.engine.game import Game
 from ...evaluation.strongest import for_people
 from . import asking
@@ -61,18 +60,13 @@ def seats_in(saved: Replay) -> list[Seat]:
     return [] if saved.cast is None else [_seat_shown_as(name) for name in saved.cast.names]
 
 
-def cast_of(game: Game, seated: Sequence[Seat], looks: Sequence[int]) -> Cast:
-    figures = Words(game).FIGURES
-    names = [f"{figures[look]} ({one.label})" for look, one in zip(looks, seated, strict=True)]
-    return Cast(names, list(looks))
-
-
 def pawns_for(
     game: Game,
     seated: Sequence[Seat],
     wishes: Sequence[str],
     dealer: np.random.Generator,
     screen: Screen,
+    read: asking.Reader,
 ) -> list[int]:
     """The people's wishes in order, and at a terminal their answers. The rest are dealt."""
     figures, chosen = Words(game).FIGURES, dict[int, int]()
@@ -93,7 +87,8 @@ def pawns_for(
         chosen[seat] = found[0]
     for seat in people[len(wishes) :] if screen.live else ():
         free = [look for look in range(len(figures)) if look not in chosen.values()]
-        if (look := _ask_for_pawn(seated[seat].label, figures, free, screen)) is not None:
+        look = _ask_for_pawn(seated[seat].label, figures, free, screen, read)
+        if look is not None:
             chosen[seat] = look
     rest = (
         look for look in dealer.permutation(len(figures)).tolist() if look not in chosen.values()
@@ -101,13 +96,15 @@ def pawns_for(
     return [chosen[seat] if seat in chosen else next(rest) for seat in range(len(seated))]
 
 
-def _ask_for_pawn(who: str, figures: Sequence[str], free: list[int], screen: Screen) -> int | None:
+def _ask_for_pawn(
+    who: str, figures: Sequence[str], free: list[int], screen: Screen, read: asking.Reader
+) -> int | None:
     offers = (
         Text.assemble(f"{at}) ", ink.pawn(look), f" {figures[look]}")
         for at, look in enumerate(free, 1)
     )
     screen.write([Text("  ").join(offers)])
-    while answer := asking.read(f"A pawn for {ink.short_name(who)} (Enter for any): "):
+    while answer := read(f"A pawn for {ink.short_name(who)} (Enter for any): "):
         if len(found := asking.matches(answer, [figures[look] for look in free])) == 1:
             return free[found[0]]
         say(f"Type a pawn's name, or a number from 1 to {len(free)}.")

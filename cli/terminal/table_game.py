@@ -6,9 +6,6 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from ...agents.interface import has_memory
 from ...agents.player import Player
 from ...agents.specs import Entrant, load
 from ...common.errors import brief
@@ -16,14 +13,15 @@ from ...envs.display.ink import short_name
 from ...envs.display.narrator import Story, Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import ONLOOKER, Scene
-from ...envs.engine.randomness import derive_seed, seed_key
+from ...envs.engine.randomness import seed_key
 from ...evaluation.advice import words as advice_words
-from ...evaluation.advice.adviser import Adviser, step_of
+from ...evaluation.advice.adviser import Adviser
+from ...evaluation.table.session import THROW, THROW_ALL, Session, cast_of, generator
 from . import asking
 from .output import say
 from .save_file import SaveFile
 from .screen import FIGURE_GAP, Board, Screen
-from .seating import cast_of, pawns_for
+from .seating import pawns_for
 
 _HELP = (
     "Type a choice's number, or enough of its name. You may also type:",
@@ -32,6 +30,7 @@ _HELP = (
     "save    keep the game, to go on with `spellrace play FILE`\n"
     "quit    leave the game",
 )
+_WORKING = "Working out a hint. The first one can take ten seconds..."
 
 
 class TableGame:
@@ -40,12 +39,8 @@ class TableGame:
     def __init__(
         self, begun: Replay, seated: Sequence[Seat], seed: int | None, file: SaveFile
     ) -> None:
-        game, key, resumed = begun.game, seed_key(seed), [len(begun.moves)] * bool(begun.moves)
-        self._dice, self._rng, self._dealer = (
-            np.random.default_rng(derive_seed(key, use, *resumed))
-            for use in ("dice", "agents", "figures")
-        )
-        self._file, self._begun, self._seated = file, begun, seated
+        game = begun.game
+        self._file, self._begun, self._seated, self._key = file, begun, seated, seed_key(seed)
         self.people = [seat for seat, one in enumerate(seated) if one.person]
         self._players = {
             seat: Player(one.label, load(Entrant(one.label, one.agent), game), game, 1)
@@ -55,17 +50,18 @@ class TableGame:
         self._secrets = len(self.people) > 1 and not game.open_hands
         self._screen, self._terminal = Screen(bool(self.people)), Words(game, "terminal")
         self._story: Story
-        self._throws_by_hand = True
+        self._session: Session
 
     @functools.cached_property
     def _adviser(self) -> Adviser:
-        return Adviser(self._story.state.game)
+        return Adviser(self._session.game)
 
     def sit_down(self, pawns: Sequence[str]) -> None:
         """Settle the pawns and who starts, or else retell the moves so far."""
         game, moves, cast = self._begun.game, self._begun.moves, self._begun.cast
         if cast is None or pawns:
-            looks = pawns_for(game, self._seated, pawns, self._dealer, self._screen)
+            dealer = generator(self._key, "figures", self._begun)
+            looks = pawns_for(game, self._seated, pawns, dealer, self._screen, self._ask_early)
         else:
             looks = list(cast.looks)
         cast, words = cast_of(game, self._seated, looks), Words(game)
@@ -77,79 +73,70 @@ class TableGame:
             ]
             known[self.people[0]] += ["me", "I"] * (len(self.people) == 1)
             game = words.ask_who_starts(
-                game, lambda question, several: asking.ask_seats(question, known, several)
+                game,
+                lambda asked, several: asking.ask_seats(asked, known, several, self._ask_early),
             )
+        begun = Replay(game, moves, cast, self._seated)
+        self._session = Session(begun, self._players, self._key, self._screen.live)
         viewer = ONLOOKER if self._secrets else next(iter(self.people), None)
         self._story = Story(game.new_state(), viewer, cast)
         if not moves and self._story.state.seat is not None:
             self._screen.tell([f"{cast.names[self._story.state.seat]} starts."])
         for move in moves:
-            self._remind_agents()
-            self._apply(move)
+            self._tell(move)
         self._screen.mark_read()
 
     def play(self) -> None:
         self._screen.tell(self._file.keep(self.replay()))
-        while self._story.state.kind != "terminal":
-            self._apply(self._next_move())
-            self._screen.tell(self._file.keep(self.replay()))
-            if interlude := self._story.interlude():
-                self._pause("Press Enter to go on: ", interlude)
+        self._follow()
+        while awaited := self._session.awaited():
+            self._session.commit(awaited[0], self._answer_of(awaited[0]))
+            self._follow()
         self._screen.show(self._board(self._story.scene()))
 
+    def offer_to_save(self) -> None:
+        """A game that has no file yet would be lost on leaving."""
+        with contextlib.suppress(EOFError):
+            while self._file.path is None and self._session.state.kind != "terminal":
+                answer = asking.read("Save the game first? (yes, save FILE, or Enter for no): ")
+                word, _, name = answer.partition(" ")
+                if word.lower() in ("", "n", "no"):
+                    return
+                if word.lower() in ("y", "yes", "save"):
+                    outcome = self._file.save_as(name, self.replay())
+                    say(*[outcome] * (self._file.path is None))
+
     def review(self) -> None:
-        if self._screen.live:
-            with contextlib.suppress(EOFError):
+        with contextlib.suppress(EOFError):
+            if self._screen.live:
                 asking.read("Press Enter for a review of the choices, or type quit: ")
-                say("", *advice_words.reviewed(self._adviser, self.replay(), self.people))
-        else:
+                say("", "Looking back at the choices...")
             say(*advice_words.reviewed(self._adviser, self.replay(), self.people))
 
     def replay(self) -> Replay:
-        state = self._story.state
-        return Replay(state.game, state.history, self._story.cast, self._seated)
+        return self._session.replay()
 
-    def _apply(self, move: Any) -> None:
+    def _follow(self) -> None:
+        for move in self._session.advance():
+            self._tell(move)
+            self._screen.tell(self._file.keep(self.replay()))
+            if interlude := self._story.interlude():
+                self._pause("Press Enter to go on: ", interlude)
+
+    def _tell(self, move: Any) -> None:
         routine = self._story.in_routine  # the board shows how a deal came out
         lines = self._story.apply(move)
         self._screen.tell([] if routine else lines)
 
-    def _remind_agents(self) -> None:
-        """An agent with memory is shown again what it saw."""
-        for seat, player in self._players.items():
-            if has_memory(player.agent) and self._story.state.legal_actions(seat):
-                self._action_of(seat)
-
-    def _next_move(self) -> Any:
-        state = self._story.state
-        if state.kind == "chance":
-            self._let_them_throw()
-            outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
-            return self._dice.choice(outcomes, p=probabilities)
-        self._throws_by_hand = True
-        if state.seat is not None:
-            return self._action_of(state.seat)
-        return [self._action_of(seat) for seat in range(state.game.num_players)]
-
-    def _let_them_throw(self) -> None:
-        seat, verb = self._story.words.roller(self._story.state.view()) or (None, "")
-        if seat in self.people and self._screen.live and self._throws_by_hand:
-            prompt = f"{self._called(seat)}, press Enter to {verb} (or type all): "
-            self._throws_by_hand = self._pause(prompt, self._story.scene()).lower() != "all"
-
-    def _action_of(self, seat: int) -> int:
-        state = self._story.state
-        if seat in self._players:
-            player = self._players[seat]
-            return int(player.choose(step_of(state), np.zeros(1, int), seat, self._rng)[0])
-        game, legal = state.game, state.legal_actions(seat)
-        if game.simultaneous and legal == [game.idle_action]:
-            return game.idle_action
+    def _answer_of(self, seat: int) -> int:
+        game, offers, who = self._session.game, self._session.offers(seat), self._called(seat)
+        if THROW in offers:
+            prompt = f"{who}, press Enter to {self._session.throwing_verb()} (or type all): "
+            return THROW_ALL if self._pause(prompt, self._story.scene()).lower() == "all" else THROW
         # Where all choose at once, a seat's only action is as secret as any.
-        hidden = self._secrets and (game.simultaneous or len(legal) > 1)
+        hidden = self._secrets and (game.simultaneous or len(offers) > 1)
         if hidden and sys.stdin.isatty():
-            prompt = f"{self._called(seat)}, press Enter when the others look away: "
-            self._ask(prompt, self._story.scene())
+            self._ask(f"{who}, press Enter when the others look away: ", self._story.scene())
         try:
             scene = self._story.scene(seat if hidden else None)
             return self._choose(seat, scene, secretly=hidden and game.simultaneous)
@@ -178,6 +165,7 @@ class TableGame:
             if usual is not None and not answer:
                 return int(usual)
             if hinted := answer.lower() == "hint":
+                self._screen.remark(self._board(scene), listed, _WORKING, relist=False)
                 advice = self._adviser.advise(state, seat)
                 figures, note = advice_words.hint(state.game, advice, choices)
                 listed = [*map(FIGURE_GAP.join, zip(choices, figures, strict=True))]
@@ -215,16 +203,25 @@ class TableGame:
                 self._screen.remark(board, choices or (), note, relist)
             answer, note, relist = asking.read(prompt, secretly), "", False
             command, _, rest = answer.partition(" ")
-            if answer.lower() in ("help", "?"):
-                self._screen.page(_HELP)
-            elif answer.lower() == "rules":
-                self._screen.page(self._terminal.rules(self._story.state.game))
+            if page := self._page_for(answer):
+                self._screen.page(page)
             elif command.lower() == "save":
                 note = self._file.save_as(rest, self.replay())
             elif answer.lower() == "hint" and choices is None:
                 note = "There is no choice to make just now."
             else:
                 return answer
+
+    def _ask_early(self, prompt: str) -> str:
+        """As `_ask`, while there is no board to show."""
+        while page := self._page_for(answer := asking.read(prompt)):
+            say(*"\n\n".join(page).splitlines(), "")
+        return answer
+
+    def _page_for(self, answer: str) -> Sequence[str]:
+        if answer.lower() == "rules":
+            return list(self._terminal.rules(self._begun.game))
+        return _HELP if answer.lower() in ("help", "?") else ()
 
     def _board(self, scene: Scene) -> Board:
         return functools.partial(self._terminal.screen, self._story.state.game, scene)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .scenes import Scene
+from .scenes import Scene, paragraphs
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -200,12 +200,12 @@ class Canvas:
 
 def _run_together(sentences: Sequence[str], room: float) -> list[str]:
     rows: list[str] = []
-    for sentence in sentences:
-        joined = f"{rows[-1]}  {sentence}" if rows else ""
-        if rows and _font(_CAPTION_SIZE).getlength(joined) <= room * _SMOOTHING:
-            rows[-1] = joined
-        else:
-            rows.append(sentence)
+    for first, *rest in paragraphs(sentences):
+        rows.append(first)
+        for sentence in rest:
+            joined = f"{rows[-1]}  {sentence}"
+            fits = _font(_CAPTION_SIZE).getlength(joined) <= room * _SMOOTHING
+            rows[-1:] = [joined] if fits else [rows[-1], sentence]
     return rows
 
 

@@ -65,3 +65,13 @@ def view_from(game: Game, observation: Array) -> tuple[View, int]:
     """What `with_hands_hidden` shows the seat that has this observation, and which seat that is."""
     records, (seat,) = imagined_records(game, checked_observations(game, observation[None]), 1, 0)
     return with_hands_hidden(State(game, records), seat), int(seat)
+
+
+def paragraphs(sentences: Sequence[str]) -> list[list[str]]:
+    """A line of the story that ends in a colon, such as "Turn 2:", begins a new one."""
+    found: list[list[str]] = []
+    for sentence in sentences:
+        if not found or sentence.endswith(":"):
+            found.append([])
+        found[-1].append(sentence)
+    return found

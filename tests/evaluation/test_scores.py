@@ -7,8 +7,8 @@ import staked_games
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation, training
-from spellrace.cli.terminal import advice_words
 from spellrace.envs.engine.randomness import derive_seed
+from spellrace.evaluation.advice import words as advice_words
 from spellrace.evaluation.advice.adviser import Adviser
 from spellrace.evaluation.advice.review import review
 from spellrace.evaluation.continuations import wins_after

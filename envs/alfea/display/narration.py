@@ -27,6 +27,7 @@ def tell(game: Alfea, beat: Beat) -> Iterator[str]:
     if before["phase"] == "tie":
         yield f"The lot falls on {names[beat.move]}."
     else:
+        yield f"Turn {turn_of(game, before)}:"
         yield from _flights(game, beat)
     yield from _prizes(beat)
     if beat.after["round"] > before["round"]:
@@ -57,8 +58,13 @@ def interlude(game: Alfea, beat: Beat) -> View | None:
 
 
 def moment(game: Alfea, view: View, seat: int) -> str:
-    turn = view["trix"] - game.settings.fountain + 1
-    return f"Round {view['round']}, turn {turn}, on {place(game, view['positions'][seat])}"
+    where = place(game, view["positions"][seat])
+    return f"Round {view['round']}, turn {turn_of(game, view)}, on {where}"
+
+
+def turn_of(game: Alfea, view: View) -> int:
+    """Within the round, from 1."""
+    return int(view["trix"] - game.settings.fountain + 1)
 
 
 def explain_action(game: Alfea, view: View, names: list[str], seat: int, action: int) -> str:

@@ -14,6 +14,7 @@ NOUN = "Wizard"
 FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")
 EVENT_TITLES = {number: event.title for number, event in enumerate(effects.EVENTS) if event.title}
 ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
+_WHO_STARTS = "Whoever last read Harry Potter starts, but a reader of Twilight goes last."
 _CARD_WORDS = {r.CAST_FORESIGHT: "pick one of two dice", r.CAST_WARD: "no event this turn"}
 
 
@@ -23,8 +24,9 @@ seen_by = with_hands_hidden
 def ask_who_starts(game: WizardRace, ask_seats: Callable[[str, bool], list[int]]) -> Game:
     if "first_player" in game.given:
         return game
-    potter = ask_seats("Who last read Harry Potter?", False) or [game.settings.first_player]
+    potter = ask_seats(f"{_WHO_STARTS}\nWho last read Harry Potter?", False)
     twilight = ask_seats("Who has read Twilight?", True)
+    potter = potter or [game.settings.first_player]
     return load(game, first_player=first_player(game.num_players, potter[0], twilight))
 
 

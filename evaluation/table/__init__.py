@@ -1,0 +1,1 @@
+"""A table of people and agents, under the terminal and the browser alike."""

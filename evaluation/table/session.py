@@ -1,0 +1,112 @@
+"""One game between people and agents. It reads no input and writes no output."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...agents.interface import has_memory
+from ...agents.player import Player
+from ...common.errors import InputError
+from ...envs.display.narrator import Words
+from ...envs.display.replay import Replay, Seat
+from ...envs.display.scenes import Cast
+from ...envs.engine.game import Game
+from ...envs.engine.randomness import derive_seed
+from ..advice.adviser import step_of
+
+# What a person may answer where a die is hers to throw: this one, or all until the next choice.
+THROW, THROW_ALL = -1, -2
+
+
+class Session:
+    """`begun` is the game so far, and `players` has an agent for each seat that has no person.
+
+    Call `advance`, and then `commit` an answer for each seat that is `awaited`, until none is.
+    """
+
+    def __init__(
+        self, begun: Replay, players: Mapping[int, Player], key: int, throws_by_hand: bool
+    ) -> None:
+        self.game, self.state, self._begun = begun.game, begun.game.new_state(), begun
+        self.people = [seat for seat in range(self.game.num_players) if seat not in players]
+        self._players, self._words, self._by_hand = players, Words(self.game), throws_by_hand
+        self._dice, self._rng = (generator(key, use, begun) for use in ("dice", "agents"))
+        self._committed: dict[int, int] = {}
+        self._throwing_all: set[int] = set()
+        for move in begun.moves:
+            for seat, player in players.items():
+                if has_memory(player.agent) and self.state.legal_actions(seat):
+                    self._agents_action(seat)  # so that it remembers what it saw
+            self.state.apply(move)
+
+    def offers(self, seat: int) -> list[int]:
+        """What the person in this seat may answer now. Nothing, if she is not awaited."""
+        if seat not in self.people or seat in self._committed:
+            return []
+        if self.state.kind == "chance":
+            return [THROW, THROW_ALL] if self._is_to_throw(seat) else []
+        legal = self.state.legal_actions(seat)
+        return [] if self.game.simultaneous and legal == [self.game.idle_action] else legal
+
+    def awaited(self) -> list[int]:
+        return [seat for seat in self.people if self.offers(seat)]
+
+    def commit(self, seat: int, answer: int) -> None:
+        """Where all choose at once, it stays secret until `advance` plays it with the rest."""
+        if answer not in self.offers(seat):
+            raise InputError(f"{answer} is no choice of seat {seat} just now")
+        self._committed[seat] = answer
+        if answer == THROW_ALL:
+            self._throwing_all.add(seat)
+
+    def advance(self) -> Iterator[Any]:
+        """Play on until a person is awaited or the game is over. Yields each move once played."""
+        while self.state.kind != "terminal" and not self.awaited():
+            self.state.apply(self._next_move())
+            self._committed = {}
+            yield self.state.history[-1]
+
+    def replay(self) -> Replay:
+        return Replay(self.game, self.state.history, self._begun.cast, self._begun.seats)
+
+    def throwing_verb(self) -> str:
+        """What the awaited seat does with her die."""
+        return str(self._words.roller(self.state.view())[1])
+
+    def _is_to_throw(self, seat: int) -> bool:
+        if not self._by_hand or seat in self._throwing_all:
+            return False
+        roller = self._words.roller(self.state.view())
+        return roller is not None and roller[0] == seat
+
+    def _next_move(self) -> Any:
+        state = self.state
+        if state.kind == "chance":
+            outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
+            return self._dice.choice(outcomes, p=probabilities)
+        self._throwing_all.clear()
+        if state.seat is not None:
+            return self._action_of(state.seat)
+        return [self._action_of(seat) for seat in range(self.game.num_players)]
+
+    def _action_of(self, seat: int) -> int | None:
+        if seat in self._players:
+            return self._agents_action(seat)
+        return self._committed.get(seat, self.game.idle_action)
+
+    def _agents_action(self, seat: int) -> int:
+        only_game = np.zeros(1, int)
+        return int(self._players[seat].choose(step_of(self.state), only_game, seat, self._rng)[0])
+
+
+def generator(key: int, use: str, begun: Replay) -> np.random.Generator:
+    """A game that is taken up again gets new dice."""
+    resumed = [len(begun.moves)] if begun.moves else []
+    return np.random.default_rng(derive_seed(key, use, *resumed))
+
+
+def cast_of(game: Game, seated: Sequence[Seat], looks: Sequence[int]) -> Cast:
+    figures = Words(game).FIGURES
+    names = [f"{figures[look]} ({one.label})" for look, one in zip(looks, seated, strict=True)]
+    return Cast(names, list(looks))
