@@ -47,6 +47,7 @@ def register(
     lookahead_training: Mapping[str, Any] | None = None,
     generators: Mapping[str, Part] | None = None,
     briefing: Part = None,
+    page: Part = None,
 ) -> None:
     """Make a game known by name to every function, command and adapter.
 
@@ -91,6 +92,7 @@ def register(
         generators: Makers of [boards to train on](../boards.md#generators), by name. Each is
             called with the game and a NumPy generator, and returns settings, or None to try again.
         briefing: `briefing(game, observation, legal)`, which tells a `TextAgent` what a seat sees.
+        page: The board, pieces and tips that `spellrace serve` shows in a browser.
 
     Raises:
         InputError: If a name is malformed, or is taken by another game.
@@ -147,6 +149,7 @@ def register(
         lookahead_training=dict(lookahead_training or {}),
         generators=dict(generators or {}),
         briefing=briefing,
+        page=page,
     )
     registry.add(registration)
 

@@ -37,6 +37,7 @@ class Story:
         self.state, self.viewer, self.words = state, viewer, Words(state.game)
         seats = range(state.game.num_players)
         self.cast = cast or Cast([f"{self.words.NOUN} {seat}" for seat in seats], seats)
+        self.beat: Beat | None = None  # the last move. It holds what the viewer may not see
         self._lines: list[str] = []
         self._highlight: View | None = None
         self._interlude: View | None = None
@@ -49,7 +50,7 @@ class Story:
         previous = history[-2] if len(history) > 1 else None
         returns = np.array(state.returns()) if state.kind == "terminal" else None
         moment = before, history[-1], state.view(), previous
-        beat = Beat(*moment, self.cast.names, self.viewer, *node, returns)
+        self.beat = beat = Beat(*moment, self.cast.names, self.viewer, *node, returns)
         lines: list[str] = list(self.words.tell(state.game, beat))
         if not self.words.is_routine(before):
             self._lines = (self._lines + lines)[-_RECENT_LINES:]

@@ -13,6 +13,7 @@ from ..engine.game import Game
 from ..engine.layout import Field
 from ..engine.state import State
 from ..traits.registration import Piece
+from .panels import Card, Icon, Outlook, Panel, Token, pawn_of
 from .scenes import Beat, Cast, Scene, View
 
 NOUN = "Player"  # followed by the seat, it names whoever has no name
@@ -145,6 +146,35 @@ def rules(game: Game) -> list[str]:
     docstring = inspect.cleandoc(type(game).__doc__ or "").split("\n\n")
     told = [game.summary or game.label, *(" ".join(part.split()) for part in docstring if part)]
     return [*told, actions, f"Its settings: {settings}."]
+
+
+def draw_course(canvas: Any, game: Game, box: tuple[float, ...]) -> Any:
+    """The browser's empty board, and its `Winding`. With None the page shows the game's text."""
+    return None
+
+
+def icons(game: Game) -> dict[str, Icon]:
+    """Those that the page's tokens and cards name, beside the pawns."""
+    return {}
+
+
+def legend(game: Game) -> list[Token]:
+    return []
+
+
+def panel(game: Game, scene: Scene, beat: Beat | None, last: Panel | None) -> Panel:
+    """What the page shows after a move. Of the `beat`, it may use only what all have seen."""
+    cards = [Card(pawn_of(seat), name) for seat, name in enumerate(scene.cast.names)]
+    return Panel(game.label, cards, {}, {})
+
+
+def outlook(game: Game, view: View, seat: int, action: int) -> Outlook:
+    return Outlook()
+
+
+def tips(game: Game, view: View, seat: int) -> list[str]:
+    """What a newcomer who is to act now should know. She is shown the first that is new to her."""
+    return [game.summary] if game.summary else []
 
 
 def pieces(game: Game) -> list[Piece]:

@@ -127,6 +127,7 @@ class Registration:
     lookahead_training: Mapping[str, Any] = field(default_factory=dict)
     generators: Mapping[str, Part] = field(default_factory=dict)
     briefing: Part = None
+    page: Part = None
 
     @property
     def strongest_bot(self) -> str:

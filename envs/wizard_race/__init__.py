@@ -23,6 +23,7 @@ _BOTH: dict[str, Any] = {
     "text": f"{_HERE}.display.text:describe",
     "drawing": f"{_HERE}.display.drawing:draw",
     "terminal": f"{_HERE}.display.terminal",
+    "page": f"{_HERE}.display.page",
     "briefing": f"{_HERE}.display.briefing:briefing",
     "design": f"{_HERE}.display.design",
     "counts": f"{_HERE}.counts:counts_of",

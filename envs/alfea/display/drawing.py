@@ -13,10 +13,10 @@ from ...display.canvas import (
     PANEL_RIGHT,
     WHITE,
     Canvas,
-    Point,
-    Winding,
 )
+from ...display.paths import Winding
 from ...display.scenes import Scene
+from ...display.shapes import Box, Point
 from ..game import Alfea
 
 _CHIPS = (
@@ -42,7 +42,7 @@ def draw(game: Alfea, scene: Scene) -> Image.Image:
     chips = sum(game.settings.prizes)
     for chip in range(view["prizes_left"]):
         across = (chip - (chips - 1) / 2) * radius * min(0.6, 2 / chips)
-        canvas.shape("spark", (x + across, y - radius * 1.1), radius * 0.28, GOLD, INK)
+        draw_magic(canvas, (x + across, y - radius * 1.1), radius * 0.28)
     for position in sorted(set(view["positions"])):
         seats = [seat for seat, at in enumerate(view["positions"]) if at == position]
         if 0 < position < game.alfea:  # so that no scrap of its symbol shows between them
@@ -50,15 +50,20 @@ def draw(game: Alfea, scene: Scene) -> Image.Image:
             canvas.shape("circle", path.places[position], radius * 0.85, fill, INK)
         canvas.crowd(scene, seats, path.places[position], radius * 0.85)
     x, y = path.places[view["trix"]]
-    _trix(canvas, (x + radius * 0.7, y - radius * 0.75), radius * 0.5)
+    draw_trix(canvas, (x + radius * 0.7, y - radius * 0.75), radius * 0.5)
     _panel(canvas, game, scene)
     return canvas.finished()
 
 
 @functools.lru_cache(maxsize=4)
 def empty_board(game: Alfea) -> tuple[Image.Image, Winding]:
-    canvas, path = Canvas(), Winding(game.alfea + 1)
-    canvas.box(BOARD_BOX, _SKY)
+    path = draw_course(canvas := Canvas(), game, BOARD_BOX)
+    return canvas.image, path
+
+
+def draw_course(canvas: Canvas, game: Alfea, box: Box) -> Winding:
+    path = Winding(game.alfea + 1, box)
+    canvas.box(box, _SKY)
     path.draw_path(canvas, _CLOUD)
     radius = path.radius * 0.85
     for position, (x, y) in enumerate(path.places):
@@ -73,12 +78,12 @@ def empty_board(game: Alfea) -> tuple[Image.Image, Winding]:
             if position == game.settings.fountain:
                 label, colour = f"{position} Fountain", _FOUNTAIN
                 canvas.shape("circle", (x, y), radius * 1.16, _FOUNTAIN)
-            _chip(canvas, game.settings.course[position - 1], (x, y), radius)
+            draw_chip(canvas, (x, y), radius, game.settings.course[position - 1])
         canvas.text((x, y + radius * 1.16 + 7), label, min(13, radius * 0.55), colour, "mm")
-    return canvas.image, path
+    return path
 
 
-def _chip(canvas: Canvas, colour: int | None, at: Point, radius: float) -> None:
+def draw_chip(canvas: Canvas, at: Point, radius: float, colour: int | None) -> None:
     if colour is None:
         canvas.shape("circle", at, radius, "#c3c8cf", FAINT)
         canvas.text(at, "?", radius * 1.2, INK, "mm")
@@ -87,9 +92,13 @@ def _chip(canvas: Canvas, colour: int | None, at: Point, radius: float) -> None:
         canvas.shape(_CHIPS[colour][1], at, radius * 0.48, INK)
 
 
-def _trix(canvas: Canvas, at: Point, radius: float) -> None:
+def draw_trix(canvas: Canvas, at: Point, radius: float) -> None:
     canvas.shape("hexagon", at, radius, _TRIX, WHITE)
     canvas.shape("bolt", at, radius * 0.7, "#d9c2ff")
+
+
+def draw_magic(canvas: Canvas, at: Point, radius: float) -> None:
+    canvas.shape("spark", at, radius, GOLD, INK)
 
 
 def _panel(canvas: Canvas, game: Alfea, scene: Scene) -> None:
@@ -104,18 +113,18 @@ def _panel(canvas: Canvas, game: Alfea, scene: Scene) -> None:
         canvas.text((left + 42, top + 20), name, 15, room=110)
         _magic(canvas, (left + 164, top + 20), view["magic"][seat])
         for index, chip in enumerate(scene.hand_of(seat)):
-            _chip(canvas, chip, (left + 24 + 31 * index, top + 53), 13)
+            draw_chip(canvas, (left + 24 + 31 * index, top + 53), 13, chip)
         if shown[seat] is not None:
-            _chip(canvas, shown[seat], (PANEL_RIGHT - 30, top + 31), 19)
+            draw_chip(canvas, (PANEL_RIGHT - 30, top + 31), 19, shown[seat])
             if shown.count(shown[seat]) > 1:
                 canvas.text((PANEL_RIGHT - 30, top + 62), "clash", 12, _FOUNTAIN, "mm")
     top = 52 + 82 * game.num_players
     canvas.box((left, top, PANEL_RIGHT, top + 40), WHITE)
-    _trix(canvas, (left + 22, top + 20), 12)
+    draw_trix(canvas, (left + 22, top + 20), 12)
     canvas.text((left + 42, top + 20), "The Trix", 15)
     _magic(canvas, (left + 164, top + 20), view["trix_magic"])
 
 
 def _magic(canvas: Canvas, at: Point, count: int) -> None:
-    canvas.shape("spark", at, 8, GOLD, INK)
+    draw_magic(canvas, at, 8)
     canvas.text((at[0] + 13, at[1]), str(count), 15)

@@ -56,13 +56,12 @@ def meetings(game: WizardRace, piece: Piece, records: Array) -> tuple[Array, Arr
 
 
 def draw_board(game: WizardRace, notes: Mapping[int | str, str], caption: str) -> Image.Image:
-    settings, (background, path) = game.settings, empty_board(game)
+    badged = tuple(place for place in notes if isinstance(place, int))
+    settings, (background, path) = game.settings, empty_board(game, badged)
     canvas = Canvas(background)
     canvas.headings(game.label, caption.splitlines() or _KEY)
-    for tile, note in notes.items():
-        if isinstance(tile, int):
-            x, y = path.places[tile]
-            canvas.tag((x, y - path.radius * 1.1), note, max(min(path.radius * 0.6, 14), 9))
+    for tile in badged:
+        canvas.tag(path.badge(tile), notes[tile], max(min(path.radius * 0.5, 14), 9))
     top = canvas.facts(
         {
             "wizards": settings.players,

@@ -1,6 +1,7 @@
 """The race as a picture. Every event has a symbol of its own."""
 
 import functools
+from collections.abc import Sequence
 
 from PIL import Image
 
@@ -13,10 +14,10 @@ from ...display.canvas import (
     PANEL_RIGHT,
     WHITE,
     Canvas,
-    Point,
-    Winding,
 )
+from ...display.paths import Winding
 from ...display.scenes import Scene, View
+from ...display.shapes import Box, Point
 from .. import effects
 from ..game import WizardRace
 from .narration import fighters, place
@@ -42,8 +43,7 @@ _TILE_SIZE = 0.92  # of the path's radius
 def draw(game: WizardRace, scene: Scene) -> Image.Image:
     background, path = empty_board(game)
     canvas, view = Canvas(background), scene.view
-    title = "Spellbook" if game.hand_limit else "The Wizard Race"
-    canvas.captions(scene, f"{title}: turn {min(view['turns'] + 1, game.settings.max_turns):,}")
+    canvas.captions(scene, title_of(game, view))
     tiles = [int(game.board["tile"][0, position]) for position in view["positions"]]
     for tile in sorted(set(tiles)):
         seats = [seat for seat, at in enumerate(tiles) if at == tile]
@@ -65,11 +65,26 @@ def draw(game: WizardRace, scene: Scene) -> Image.Image:
     return canvas.finished()
 
 
+def title_of(game: WizardRace, view: View) -> str:
+    name = "Spellbook" if game.hand_limit else "The Wizard Race"
+    return f"{name}: turn {min(view['turns'] + 1, game.settings.max_turns):,}"
+
+
 @functools.lru_cache(maxsize=4)
-def empty_board(game: WizardRace) -> tuple[Image.Image, Winding]:
+def empty_board(game: WizardRace, badged: tuple[int, ...] = ()) -> tuple[Image.Image, Winding]:
+    path = draw_course(canvas := Canvas(), game, BOARD_BOX, badged)
+    for index, (event, words) in enumerate(legend_of(game).items()):
+        x, y = PANEL_LEFT + 14 + 128 * (index % 2), 520 + 24 * (index // 2)
+        draw_event(canvas, (x, y), 10, event)
+        canvas.text((x + 16, y), words, 13)
+    return canvas.image, path
+
+
+def draw_course(canvas: Canvas, game: WizardRace, box: Box, badged: Sequence[int] = ()) -> Winding:
+    """Arrows leave room for a badge on each of the tiles that are `badged`."""
     settings = game.settings
-    canvas, path = Canvas(), Winding(settings.tiles + 1)
-    canvas.box(BOARD_BOX, _MEADOW)
+    path = Winding(settings.tiles + 1, box)
+    canvas.box(box, _MEADOW)
     path.draw_path(canvas, _ROAD)
     events, radius = {event.tile: event for event in settings.events}, path.radius * _TILE_SIZE
     for tile, (x, y) in enumerate(path.places):
@@ -84,25 +99,36 @@ def empty_board(game: WizardRace) -> tuple[Image.Image, Winding]:
         else:
             canvas.shape("circle", (x, y), radius, WHITE, FAINT)
             canvas.text((x, y), str(tile or "Start"), radius * 0.66, FAINT, "mm")
-    for event in settings.events:
-        if event.to is not None:
-            canvas.arrow(path.places, event.tile, event.to, radius, _ARROWS[event.event])
-    used = [name for name in _EVENTS if any(event.event == name for event in settings.events)]
-    for index, name in enumerate(used):
-        _legend_entry(canvas, name, (PANEL_LEFT + 14 + 128 * (index % 2), 520 + 24 * (index // 2)))
-    return canvas.image, path
+    carrying = [event for event in settings.events if event.to is not None]
+    ends = [(event.tile, event.to) for event in carrying if event.to is not None]
+    for event, curve in zip(carrying, path.routes(ends, radius, badged), strict=True):
+        canvas.arrow(curve, min(13, 0.6 * radius), _ARROWS[event.event])
+    return path
 
 
-def _legend_entry(canvas: Canvas, event: str, at: Point) -> None:
-    colour, symbol, words = _EVENTS[event]
+def legend_of(game: WizardRace) -> dict[str, str]:
+    """A few words for each kind of event that the board has."""
+    used = {event.event for event in game.settings.events}
+    return {
+        event: words + _effect(event) for event, (*_, words) in _EVENTS.items() if event in used
+    }
+
+
+def _effect(event: str) -> str:
     row = effects.EVENTS[effects.EVENT_NAMES.index(event)]
-    if row.decided == effects.AT_ONCE:
-        words += (
-            f" {row.effect.steps:+}" * bool(row.effect.steps) + ": wait" * row.effect.misses_turn
-        )
-    canvas.shape("circle", at, 10, colour, INK)
-    canvas.shape(symbol, at, 6, INK)
-    canvas.text((at[0] + 16, at[1]), words, 13)
+    if row.decided != effects.AT_ONCE:
+        return ""
+    return f" {row.effect.steps:+}" * bool(row.effect.steps) + ": wait" * row.effect.misses_turn
+
+
+def draw_event(canvas: Canvas, at: Point, radius: float, event: str) -> None:
+    colour, symbol, _ = _EVENTS[event]
+    canvas.shape("circle", at, radius, colour, INK)
+    canvas.shape(symbol, at, radius * 0.6, INK)
+
+
+def draw_heart(canvas: Canvas, at: Point, radius: float, whole: bool) -> None:
+    canvas.shape("heart", at, radius, _HURT if whole else WHITE, _HURT)
 
 
 def _wizards(canvas: Canvas, game: WizardRace, scene: Scene) -> float:
@@ -148,7 +174,6 @@ def _fight(canvas: Canvas, game: WizardRace, scene: Scene, fight: View, top: flo
         pitch = min(22, 120 / points)
         canvas.text((left + 32, y), name, 14, room=200 - pitch * points)
         for point in range(points):
-            fill = _HURT if point < fight["hit_points"][side] else WHITE
             at = PANEL_RIGHT - 10 - pitch * (points - point - 0.5), y
-            canvas.shape("heart", at, pitch * 0.38, fill, _HURT)
+            draw_heart(canvas, at, pitch * 0.38, point < fight["hit_points"][side])
     canvas.text((left + 12, top + 89), fight.get("exchange", ""), 13, room=PANEL_RIGHT - left - 20)

@@ -89,14 +89,50 @@ def explain_action(game: WizardRace, view: View, names: list[str], seat: int, ac
     return f"{name} ({_CARD_WORDS[action]})" if action in _CARD_WORDS else name
 
 
-def _destination(game: WizardRace, position: int, steps: int) -> str:
-    """Where a move ends, and the event that it sets off there."""
+def way_of(game: WizardRace, view: View, seat: int, action: int) -> list[int]:
+    """The positions to which a choice moves a wizard, before any die is thrown."""
+    own = view["positions"][seat]
+    if action >= r.CAST_AT:
+        card, target = _spell(game, seat, action)
+        return _stops(game, view["positions"][target], effects.spell_of(card).steps)
+    if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
+        return _stops(game, own, view["dice"][action - r.TAKE_LOWER])
+    return {r.ADVANCE: [_moved(game, own, game.settings.troll_steps)], r.STAY: [own]}.get(
+        action, []
+    )
+
+
+def landing_of(game: WizardRace, beat: Beat) -> dict[int, int]:
+    """Where a die or a spell put a wizard, before any event carried him on."""
+    before, mover = beat.before, beat.before["mover"]
+    if before["phase"] in ("die", "second_die"):
+        wizard, steps = mover, beat.move + 1
+    elif before["phase"] == "dice_choice":
+        wizard, steps = mover, before["dice"][beat.move - r.TAKE_LOWER]
+    elif before["phase"] == "spell_choice" and beat.move >= r.CAST_AT:
+        card, wizard = _spell(game, mover, beat.move)
+        steps = effects.spell_of(card).steps
+    else:
+        return {}
+    start = before["positions"][wizard]
+    return {} if beat.after["positions"][wizard] == start else {wizard: _moved(game, start, steps)}
+
+
+def _stops(game: WizardRace, position: int, steps: int) -> list[int]:
+    """Where a move ends, and where the event there carries on to, if that is certain."""
     landing = _moved(game, position, steps)
+    if not steps:
+        return [landing]
     event, carry = (int(game.board[name][0, landing]) for name in ("event", "carry"))
-    if event == effects.NO_EVENT:
-        return f"to {place(game, landing)}"
     carry += effects.EVENTS[event].effect.steps * (effects.EVENTS[event].decided == effects.AT_ONCE)
-    onward = f" to {place(game, _moved(game, landing, carry))}" * bool(carry)
+    return [landing, _moved(game, landing, carry)] if carry else [landing]
+
+
+def _destination(game: WizardRace, position: int, steps: int) -> str:
+    landing, *further = _stops(game, position, steps)
+    if (event := game.board["event"][0, landing]) == effects.NO_EVENT:
+        return f"to {place(game, landing)}"
+    onward = "".join(f" to {place(game, at)}" for at in further)
     return f"to {place(game, landing)}: {effects.EVENT_NAMES[event].replace('_', ' ')}{onward}"
 
 
