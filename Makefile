@@ -84,7 +84,7 @@ clean:
 	touch $@
 
 .venv/.dev: .venv/.train
-	$(BIN)/python $(PIP) --editable ".[train,minari,openspiel,ray,dev]"
+	$(BIN)/python $(PIP) --editable ".[train,web,minari,openspiel,ray,dev]"
 	touch $@
 
 # The report is tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.

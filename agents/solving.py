@@ -242,6 +242,12 @@ def quick_solution(game: Game) -> Solution | None:
     return None
 
 
+def has_quick_expert(game: Game) -> bool:
+    """Whether `expert` plays it, from a solution of its open form that takes no waiting."""
+    secrets: Any = None if game.open_hands else secrets_solver_of(game)
+    return hasattr(secrets, "expert") and quick_solution(secrets.without_secrets(game)) is not None
+
+
 def _solver_says(question: str, game: Game) -> bool:
     answer = getattr(solver_of(game), question, None)
     return answer is not None and bool(answer(game))

@@ -29,6 +29,8 @@ from .solve import solve
 from .terminal.output import printable
 from .tournament import tournament
 from .train import train
+from .web.serve import serve
+from .web.study import study
 
 _INTERRUPTED = 130
 _HOW_TO_RESUME = {
@@ -58,6 +60,8 @@ _COMMANDS = (
     record,
     balance,
     play,
+    serve,
+    study,
     replay,
     import_command,
     export,

@@ -46,7 +46,11 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 def read_json(path: PathLike, max_bytes: int = limits.JSON_BYTES.most) -> dict[str, Any]:
     """The object in a JSON file, with every key in its plain spelling."""
-    text = _read_text(path, max_bytes)
+    return parse_json(_read_text(path, max_bytes), path)
+
+
+def parse_json(text: str, path: PathLike) -> dict[str, Any]:
+    """As `read_json`, for the text of the file at `path`."""
     try:
         contents = _with_plain_keys(json.loads(text, object_pairs_hook=_Pairs, parse_float=_number))
     except InputError as error:

@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from support import ROOT, python
 
 HEAVY = {"torch", "pygame", "matplotlib", "ray", "pyspiel", "stable_baselines3"}
-LAYERS = ("common", "envs", "agents", "evaluation", "training", "cli")
+LAYERS = ("common", "envs", "agents", "evaluation", "training", "web", "cli")
 
 
 def loaded_by(code):

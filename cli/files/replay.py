@@ -11,9 +11,14 @@ from ..terminal.output import print_json, say
 
 def replay(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A replay, or a tournament's folder or table.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A replay, a tournament's folder or table, or a store of `serve`."
+        ),
     ],
-    row: Annotated[int | None, typer.Option(help="Which of a tournament's games.")] = None,
+    row: Annotated[
+        int | None, typer.Option(help="Which of a tournament's or a store's games.")
+    ] = None,
     seat: Annotated[int | None, typer.Option(help="Show only what this seat saw.")] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it as a GIF.")] = None,
     seconds: Annotated[float, typer.Option(help="How long a frame of the GIF lasts.")] = 0.8,
@@ -33,10 +38,15 @@ def replay(
     gif, save = (None if path is None else user_path(path) for path in (gif, save))
     if file.is_dir() or file.suffix == ".parquet":
         from ...evaluation.tournaments.store import stored_replay
+        from ...web.store import is_a_store, opened
 
         if row is None:
             raise InputError(f"{file} holds many games: choose one with --row")
-        recorded = stored_replay(file, row)
+        if is_a_store(file):
+            with opened(file) as store:
+                recorded = store.replay(row)
+        else:
+            recorded = stored_replay(file, row)
     else:
         recorded = Replay.load(file)
     written = [path for path in (gif, save) if path is not None]

@@ -133,8 +133,7 @@ class TableGame:
         if THROW in offers:
             prompt = f"{who}, press Enter to {self._session.throwing_verb()} (or type all): "
             return THROW_ALL if self._pause(prompt, self._story.scene()).lower() == "all" else THROW
-        # Where all choose at once, a seat's only action is as secret as any.
-        hidden = self._secrets and (game.simultaneous or len(offers) > 1)
+        hidden = self._secrets and self._session.must_look_alone(seat)
         if hidden and sys.stdin.isatty():
             self._ask(f"{who}, press Enter when the others look away: ", self._story.scene())
         try:

@@ -120,6 +120,23 @@ def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool
     pool.shutdown()
 
 
+def background_pool(workers: int) -> concurrent.futures.Executor:
+    """Processes that give way to all other work. The same pool serves until one of them dies."""
+    from loky import get_reusable_executor
+
+    pool: concurrent.futures.Executor = get_reusable_executor(
+        workers, timeout=None, initializer=_give_way, initargs=(os.getpid(),)
+    )
+    return pool
+
+
+def _give_way(parent: int) -> None:
+    import psutil
+
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    _follow_parent(parent)
+
+
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 

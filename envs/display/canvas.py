@@ -108,9 +108,9 @@ class Canvas:
         return bottom + 8
 
     def figure(self, scene: Scene, seat: int, at: Point, radius: float) -> None:
-        self.pawn(scene.cast.looks[seat], seat, at, radius)
+        self.pawn(at, radius, scene.cast.looks[seat], seat)
 
-    def pawn(self, look: int, seat: int, at: Point, radius: float) -> None:
+    def pawn(self, at: Point, radius: float, look: int, seat: int) -> None:
         colour, shape = FIGURE_LOOKS[look % len(FIGURE_LOOKS)]
         self.shape(shape, at, radius, colour, WHITE)
         self.text(at, str(seat), radius * 1.35, WHITE, "mm")

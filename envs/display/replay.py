@@ -64,23 +64,7 @@ class Replay(Shown):
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
         """Read a replay file. An `InputError` names the file and what is wrong in it."""
-        stored = read_json(user_path(path))
-        version = VERSION if str(stored.get("version")) == str(VERSION) else VERSION_WITH_SEATS
-        check_format(stored, FORMAT, version, path)
-        try:
-            if version != VERSION and "seats" not in stored:
-                raise InputError(f"version {version} is unknown without 'seats': write {VERSION}")
-            for key in stored.keys() - _KEYS:
-                raise InputError(f"unknown key {brief(key)}; {suggest(key, _KEYS)}")
-            game = registry.named(stored.get("game"), stored.get("settings", {}))
-            if not isinstance(stored.get("moves"), list):
-                raise InputError("'moves' must be a list")
-            cast = _checked_cast(game, stored) if "names" in stored else None
-            seats = _checked_seats(game, stored["seats"]) if "seats" in stored else None
-            moves = cls(game, stored["moves"]).state().history
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        return cls(game, moves, cast, seats)
+        return replay_in(read_json(user_path(path)), path)
 
     def save(self, path: PathLike) -> None:
         """Write it as a small JSON file."""
@@ -159,6 +143,26 @@ class Replay(Shown):
                 yield interlude
             if (told and not story.in_routine) or number == len(self.moves):
                 yield story.scene()
+
+
+def replay_in(stored: dict[str, Any], path: PathLike, label: str | None = None) -> Replay:
+    """What `file_text` wrote, once parsed. Errors name the `path`."""
+    version = VERSION if str(stored.get("version")) == str(VERSION) else VERSION_WITH_SEATS
+    check_format(stored, FORMAT, version, path)
+    try:
+        if version != VERSION and "seats" not in stored:
+            raise InputError(f"version {version} is unknown without 'seats': write {VERSION}")
+        for key in stored.keys() - _KEYS:
+            raise InputError(f"unknown key {brief(key)}; {suggest(key, _KEYS)}")
+        game = registry.named(stored.get("game"), stored.get("settings", {}), label)
+        if not isinstance(stored.get("moves"), list):
+            raise InputError("'moves' must be a list")
+        cast = _checked_cast(game, stored) if "names" in stored else None
+        seats = _checked_seats(game, stored["seats"]) if "seats" in stored else None
+        moves = Replay(game, stored["moves"]).state().history
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return Replay(game, moves, cast, seats)
 
 
 def file_text(replay: Replay) -> str:

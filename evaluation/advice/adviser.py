@@ -9,7 +9,7 @@ import numpy as np
 from ...agents.built_in import BUILT_IN, CHAMPIONS, GENERALIST
 from ...agents.player import Player
 from ...agents.search import Search
-from ...agents.solving import Optimal, Solution, quick_solution, secrets_solver_of
+from ...agents.solving import Optimal, Solution, has_quick_expert, quick_solution
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -100,9 +100,8 @@ def step_of(state: State) -> Step:
 def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     if solution is not None:
         return "optimal", Optimal(solution)
-    secrets: Any = None if game.open_hands or payoff_of(game).by_return else secrets_solver_of(game)
-    if hasattr(secrets, "expert") and quick_solution(secrets.without_secrets(game)):
-        return "expert", secrets.expert(game)
+    if not payoff_of(game).by_return and has_quick_expert(game):
+        return "expert", BUILT_IN["expert"].make(game)
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
             return name, BUILT_IN[name].make(game)

@@ -1,4 +1,4 @@
-"""A seat's costliest choices in a game that was played."""
+"""Looking back at a game: a seat's chances through it, and what its choices cost."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,9 @@ from ...common.progress import progress_bar
 from ...envs.display.replay import Replay
 from ...envs.engine.state import State
 from ..statistics import Estimate
-from .adviser import Adviser
+from .adviser import Adviser, estimates
 
-_MOST_SLIPS, _SHORT_LIST = 3, 4
+_MOST_SLIPS, _SHORT_LIST, _MOST_POINTS = 3, 4, 60
 _LEAST_COST = 0.0005  # less would be shown as nothing
 
 
@@ -21,16 +21,45 @@ class Slip(NamedTuple):
     cost: Estimate  # in the adviser's payoff
 
 
+def decisions(replay: Replay, seat: int) -> list[tuple[State, int]]:
+    """Each state in which the seat acted, with its action. Forced ones are among them."""
+    state, found = replay.game.new_state(), []
+    for move in replay.moves:
+        if state.legal_actions(seat):
+            found.append((state.clone(), move[seat] if state.seat is None else move))
+        state.apply(move)
+    return found
+
+
+def chances_through(adviser: Adviser, replay: Replay, seat: int) -> dict[int, Estimate]:
+    """Its payoff once it has chosen, for all that it knows, by the number of moves before."""
+    made, found = decisions(replay, seat), {}
+    for state, action in made[:: len(made) // _MOST_POINTS + 1]:
+        wins = adviser.wins(state, seat, [action], adviser.games // 2)
+        found[len(state.history)] = estimates(wins, adviser.payoff.bounds)[0]
+    if (end := replay.state()).kind == "terminal":
+        payoff = float(adviser.payoff.of(np.array([end.returns()]))[0, seat])
+        found[len(replay.moves)] = Estimate(payoff, payoff, payoff)
+    return found
+
+
+def cost_of(adviser: Adviser, state: State, seat: int, action: int) -> Slip:
+    """Against the adviser's choice. That is picked on other games, so the cost is not inflated."""
+    better, *others = candidates = adviser.candidates(state, seat)
+    if others:
+        better = candidates[adviser.wins(state, seat, candidates, adviser.games).mean(1).argmax()]
+    if better == action:
+        return Slip(state, action, better, Estimate(0.0, 0.0, 0.0))
+    wins = adviser.wins(state, seat, [better, action], adviser.games, seed=1 + len(state.history))
+    return Slip(state, action, better, adviser.lead(*wins))
+
+
 def review(adviser: Adviser, replay: Replay, seat: int) -> tuple[int, list[Slip]]:
     """How many choices the seat had, and the costliest of those that surely cost something.
 
     Estimates that are picked for being high are too high, so those are measured again afresh.
     """
-    state, choices = replay.game.new_state(), []
-    for move in replay.moves:
-        if len(state.legal_actions(seat)) > 1:
-            choices.append((state.clone(), move[seat] if state.seat is None else move))
-        state.apply(move)
+    choices = [one for one in decisions(replay, seat) if len(one[0].legal_actions(seat)) > 1]
 
     def weighed(state: State, action: int, others: list[int], games: int, seed: int) -> Slip:
         *wins, own = adviser.wins(state, seat, [*others, action], games, seed)

@@ -1,6 +1,7 @@
 """Hints and the review, in words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay
@@ -9,6 +10,12 @@ from ..results import payoff_of, trial_games
 from ..statistics import Estimate
 from .adviser import Advice, Adviser
 from .review import Slip, review
+
+
+class ToldSlip(NamedTuple):
+    node: int  # the number of moves before it
+    chosen: str
+    better: str
 
 
 def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str], str]:
@@ -31,29 +38,38 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
 
 
 def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[str]:
-    assert replay.cast is not None
-    names, by_return = list(replay.cast.names), adviser.payoff.by_return
-    unit = "mean return" if by_return else "points of winning chance"
-    lines = [f"The review, in {unit}, with {adviser.name} playing on after each choice."]
+    lines = [review_heading(adviser)]
     for seat in people:
-        choices, slips = review(adviser, replay, seat)
-        if not choices:
-            lines.append(f"{names[seat]} had no choice to make.")
-        elif not slips:
-            lost = "any chances" if adviser.exact else "chances that could be measured"
-            lines.append(f"{names[seat]}: none of {choices} choices gave away {lost}.")
-        else:
-            lines.append(f"{names[seat]}: the costliest of {choices} choices")
-            for slip in slips:
-                lines += _slip_in_words(slip, names, seat, by_return)
+        verdict, slips = verdict_on(adviser, replay, seat)
+        lines.append(verdict)
+        for slip in slips:
+            lines += [f"- {slip.chosen}", f"  {slip.better}"]
     return lines
+
+
+def review_heading(adviser: Adviser) -> str:
+    unit = "mean return" if adviser.payoff.by_return else "points of winning chance"
+    return f"The review, in {unit}, with {adviser.name} playing on after each choice."
+
+
+def verdict_on(adviser: Adviser, replay: Replay, seat: int) -> tuple[str, list[ToldSlip]]:
+    """A sentence about one seat's choices, and the costliest of them."""
+    assert replay.cast is not None
+    names, (choices, slips) = list(replay.cast.names), review(adviser, replay, seat)
+    if not choices:
+        return f"{names[seat]} had no choice to make.", []
+    if not slips:
+        lost = "any chances" if adviser.exact else "chances that could be measured"
+        return f"{names[seat]}: none of {choices} choices gave away {lost}.", []
+    told = [_slip_in_words(slip, names, seat, adviser.payoff.by_return) for slip in slips]
+    return f"{names[seat]}: the costliest of {choices} choices", told
 
 
 def _has_draws(game: Game) -> bool:
     return bool(game.scoring.undecided(trial_games(game).returns).any())
 
 
-def _slip_in_words(slip: Slip, names: list[str], seat: int, by_return: bool) -> list[str]:
+def _slip_in_words(slip: Slip, names: list[str], seat: int, by_return: bool) -> ToldSlip:
     game, view = slip.state.game, slip.state.view()
     words = Words(game)
     chosen, better = (
@@ -63,4 +79,4 @@ def _slip_in_words(slip: Slip, names: list[str], seat: int, by_return: bool) -> 
     cost = f"{points.value:.1f}" if points.low == points.high else points.plain(1)
     cost = slip.cost.plain(2) if by_return else f"{cost} points"
     when = words.moment(game, view, seat) or f"Move {len(slip.state.history) + 1}"
-    return [f"- {when}: {chosen}", f"  Better by {cost}: {better}"]
+    return ToldSlip(len(slip.state.history), f"{when}: {chosen}", f"Better by {cost}: {better}")

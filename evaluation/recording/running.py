@@ -110,8 +110,7 @@ def record(
     named = entrants(agents)
     line_up, decisions = seated(game, named), 0
     labels = [label for label, _ in line_up]
-    header = {"format": FORMAT, "version": VERSION, **game.identity(), "agents": labels}
-    header |= {"observation_version": game.version, "games": games, "seed": seed}
+    header = header_of(game, labels, games, seed)
     with contextlib.ExitStack() as open_ones:
         writers = []
         if minari is not None:
@@ -129,6 +128,11 @@ def record(
                 decisions += len(unit.rows.games)
                 report(unit.numbers.stop)
     return Recording(game, labels, games, seed, decisions, path, minari)
+
+
+def header_of(game: Game, labels: list[str], games: int, seed: int | None) -> dict[str, Any]:
+    header = {"format": FORMAT, "version": VERSION, **game.identity(), "agents": labels}
+    return header | {"observation_version": game.version, "games": games, "seed": seed}
 
 
 def _free_file(path: Path, overwrite: bool) -> Path:

@@ -70,6 +70,13 @@ class Session:
     def replay(self) -> Replay:
         return Replay(self.game, self.state.history, self._begun.cast, self._begun.seats)
 
+    def must_look_alone(self, seat: int) -> bool:
+        """Whether others at her screen must look away while she answers."""
+        offers = self.offers(seat)
+        # Where all choose at once, a seat's only action is as secret as any.
+        tells = self.game.simultaneous or len(offers) > 1
+        return tells and THROW not in offers and not self.game.open_hands
+
     def throwing_verb(self) -> str:
         """What the awaited seat does with her die."""
         return str(self._words.roller(self.state.view())[1])

@@ -1,0 +1,37 @@
+"""`spellrace study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import options
+from ..terminal.output import print_json, quiet_output, say, show
+
+
+def study(
+    store: Annotated[Path, typer.Argument(metavar="DIR", help="The store of `serve --study`.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the report, tables and data here.")
+    ] = None,
+    delete: Annotated[
+        str | None, typer.Option(metavar="ID", help="Delete all data of this participant.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes that weigh the choices.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Sum up a study of people with agents."""
+    from ...common.files import user_path
+    from ...web.store import opened
+    from ...web.studies.participants import delete_participant
+    from ...web.studies.report import analyse
+
+    with quiet_output(as_json), opened(user_path(store)) as kept:
+        if delete is not None:
+            delete_participant(kept, delete)
+            say(f"Deleted {delete}. Files that were written earlier still hold those data.")
+        result = None if delete is not None and not out else analyse(kept, out, workers)
+    if result is not None:
+        show(result, as_json)
+    elif as_json:
+        print_json({"deleted": delete})

@@ -1,0 +1,63 @@
+"""The agents that may sit at the server's tables: the shipped ones, and those that it was given."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from ..agents.built_in import BUILT_IN, names_for
+from ..agents.player import Player
+from ..agents.solving import has_quick_expert, quick_solution
+from ..agents.specs import Entrant, load
+from ..common.arrays import Array
+from ..common.errors import InputError
+from ..envs.display.replay import Seat
+from ..envs.engine.game import Game
+
+
+class _Shared(Player):
+    """Tables share an agent, which need not be safe on several threads."""
+
+    def __init__(self, label: str, agent: Any, game: Game, lock: threading.Lock) -> None:
+        super().__init__(label, agent, game, 1)
+        self._lock = lock
+
+    def choose(self, *arguments: Any, **named: Any) -> Array:
+        with self._lock:
+            return super().choose(*arguments, **named)
+
+
+class Agents:
+    """A request can only pick among these, so it never has a file read or a module imported."""
+
+    def __init__(self, given: Sequence[Entrant]) -> None:
+        self._given = {one.label: str(one.source) for one in given}
+        self._specs = {str(one.source) for one in given}
+        self._loaded = functools.lru_cache(maxsize=256)(self._load)
+
+    def offered(self, game: Game) -> dict[str, str]:
+        """The spec of each that can play this board without a long wait, by its label."""
+        found, shipped = {}, [name for name in names_for(game) if _is_ready(name, game)]
+        for label, spec in (dict(zip(shipped, shipped, strict=True)) | self._given).items():
+            with contextlib.suppress(InputError):
+                self._loaded(spec, game)
+                found[label] = spec
+        return found
+
+    def player(self, seat: Seat, game: Game) -> Player:
+        if seat.agent not in self._specs and seat.agent not in BUILT_IN:
+            raise InputError(f"a table needs an agent again: add --agent {seat.label}={seat.agent}")
+        agent, lock = self._loaded(str(seat.agent), game)
+        return _Shared(seat.label, agent, game, lock)
+
+    @staticmethod
+    def _load(spec: str, game: Game) -> tuple[Any, threading.Lock]:
+        return load(Entrant(spec, spec), game), threading.Lock()
+
+
+def _is_ready(name: str, game: Game) -> bool:
+    """Some must first solve the game, which can take minutes."""
+    if name == "optimal":
+        return quick_solution(game) is not None
+    return has_quick_expert(game) if name == "expert" else name != "responder"

@@ -1,0 +1,142 @@
+"""The routes by which a game begins, outside a study."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from ..agents.built_in import BUILT_IN
+from ..common import limits
+from ..common.errors import InputError, brief, suggest
+from ..common.reading import parse_json
+from ..envs.display.narrator import Words
+from ..envs.display.replay import Seat, replay_in
+from ..envs.engine import registry
+from ..envs.engine.game import Game
+from ..evaluation.reports.text_tables import one_line
+from ..evaluation.strongest import for_people
+from .guard import Allowance, address_of
+from .refusal import RefusalError
+from .requests import Body, Count, Nonce, Text
+from .tables import Tables
+
+
+class Wish(Body):
+    """`name` is a person's, or the label of an agent that is offered."""
+
+    kind: Literal["here", "friend", "agent"]
+    name: Annotated[Text, Field(max_length=limits.SPEC.most)] = ""
+
+
+class NewTable(Body):
+    board: Count
+    seats: Annotated[list[Wish], Field(max_length=limits.SEATS.most)]
+    hints: bool = True
+    nonce: Nonce
+
+
+class Upload(Body):
+    name: Annotated[Text, Field(max_length=255)]
+    text: str
+    nonce: Nonce
+
+
+class Acceptance(Body):
+    invitation: Nonce
+    nonce: Nonce
+
+
+def lobby_routes(tables: Tables, boards: Sequence[Game]) -> APIRouter:
+    routes, beginnings = APIRouter(), Allowance(limits.NEW_TABLES)
+    sizes = [_by_players(board) for board in boards]
+    offered = functools.cache(tables.agents.offered)
+
+    def game_for(board: int, players: int) -> Game:
+        if not 0 <= board < len(sizes) or players not in sizes[board]:
+            raise RefusalError(HTTPStatus.BAD_REQUEST, "There is no such board for so many.")
+        return sizes[board][players]
+
+    @routes.get("/home")
+    def home() -> Any:
+        return {
+            "boards": [*map(_described, boards, sizes)],
+            "longest_name": limits.PERSONS_NAME.most,
+        }
+
+    @routes.get("/agents")
+    def agents(board: int, players: int) -> Any:
+        specs = offered(game := game_for(board, players))
+        about = {
+            label: BUILT_IN[spec].summary.partition(";")[0] if spec in BUILT_IN else ""
+            for label, spec in specs.items()
+        }
+        return {"agents": about, "usual": for_people(game), "pawns": Words(game).FIGURES}
+
+    @routes.post("/tables")
+    def begin(wanted: NewTable, request: Request) -> Any:
+        beginnings.spend(address_of(request))
+        game = game_for(wanted.board, len(wanted.seats))
+        with _as_refusal():
+            seated = [_seat(wish, offered(game)) for wish in wanted.seats]
+            if not any(wish.kind == "here" for wish in wanted.seats):
+                raise InputError("at least one person must play at this screen")
+        friends = [seat for seat, wish in enumerate(wanted.seats) if wish.kind == "friend"]
+        token = tables.store.token_for("table", wanted.model_dump())
+        tables.begin(token, game, seated, friends, wanted.hints)
+        return {"token": token}
+
+    @routes.post("/replays")
+    def open_replay(file: Upload, request: Request) -> Any:
+        beginnings.spend(address_of(request))
+        token = tables.store.token_for("replay", file.model_dump())
+        with _as_refusal():
+            tables.show(token, replay_in(parse_json(file.text, file.name), file.name))
+        return {"token": token}
+
+    @routes.post("/invitations")
+    def accept(acceptance: Acceptance) -> Any:
+        return {"token": tables.accept(acceptance.invitation, acceptance.nonce)}
+
+    return routes
+
+
+def _by_players(board: Game) -> dict[int, Game]:
+    found = {board.num_players: board}
+    for players in range(2, limits.SEATS.most + 1):
+        with contextlib.suppress(InputError):
+            found.setdefault(players, registry.load(board, players=players))
+    return found
+
+
+def _described(board: Game, sizes: dict[int, Game]) -> dict[str, Any]:
+    preset = board.registration.presets.get(board.label)
+    return {
+        "game": board.name,
+        "summary": board.summary,
+        "label": board.in_words(),
+        "about": preset.summary if preset else "",
+        "players": sorted(sizes),
+        "usual": board.num_players,
+    }
+
+
+def _seat(wish: Wish, specs: dict[str, str]) -> Seat:
+    if wish.kind == "agent":
+        if wish.name not in specs:
+            raise InputError(f"unknown agent {brief(wish.name)}; {suggest(wish.name, specs)}")
+        return Seat(wish.name, specs[wish.name])
+    limits.PERSONS_NAME.check("the length of a name", len(wish.name), lowest=0)
+    return Seat(one_line(wish.name).strip() or ("friend" if wish.kind == "friend" else "player"))
+
+
+@contextlib.contextmanager
+def _as_refusal() -> Iterator[None]:
+    """For errors in what the request itself holds, which are safe to send back."""
+    try:
+        yield
+    except InputError as error:
+        raise RefusalError(getattr(error, "status", HTTPStatus.BAD_REQUEST), str(error)) from None

@@ -1,0 +1,76 @@
+"""The application, and the server that runs it."""
+
+import contextlib
+import ipaddress
+import logging
+import mimetypes
+import socket
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+
+from ..common.errors import InputError
+from .guard import Guard, refused
+from .playing import playing_routes
+from .refusal import RefusalError
+from .tables import Tables
+
+_STATIC = Path(__file__).parent / "static"
+_log = logging.getLogger("uvicorn.error")
+
+
+def application(tables: Tables, entrance: APIRouter, host: str, public_url: str | None) -> FastAPI:
+    """`entrance` has the routes of the lobby, or of a study."""
+    app = FastAPI(openapi_url=None)  # its pages of docs would fetch scripts from elsewhere
+    app.add_middleware(Guard, host=host, public_url=public_url)
+    for routes in (playing_routes(tables), entrance):
+        app.include_router(routes, prefix="/api")
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    app.mount("/", StaticFiles(directory=_STATIC, html=True))
+
+    @app.exception_handler(InputError)
+    async def explain(request: Request, error: InputError) -> Any:
+        if not isinstance(error, RefusalError):  # it may name a file, or a blinded partner
+            _log.error("%s", error)
+            error = RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, "The server's log has an error.")
+        return refused(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def explain_shape(request: Request, error: RequestValidationError) -> Any:
+        first = error.errors()[0]
+        message = f"{first['loc'][-1]!a}: {first['msg']}"
+        return refused(RefusalError(HTTPStatus.BAD_REQUEST, message))
+
+    return app
+
+
+def listening(host: str, port: int) -> socket.socket:
+    """Opened before the server runs, so that a browser may be sent there at once."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise InputError(f"cannot listen on {host}, port {port}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Until it is interrupted. Requests are not logged, as links hold participants' ids."""
+    quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "server_header": False}
+    config = uvicorn.Config(app, ws="none", lifespan="off", timeout_graceful_shutdown=1, **quiet)
+    with contextlib.suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,112 @@
+// Picking a game, a board and seats.
+
+import { newNonce, request } from "./api.js";
+import { capitalised, fill, html, recalled, remember } from "./dom.js";
+
+const PEOPLE = { here: "A person at this screen", friend: "A friend, by link" };
+const GAMES_KEPT = 8;
+
+const titled = (name) => name.split("_").map(capitalised).join(" ");
+const labelled = (text, control) => html("label", {}, html("span", {}, text), control);
+const option = (value, text, selected) => html("option", { value, selected }, text);
+
+export function noteGame(token, names) {
+  const others = recalled("games", []).filter((game) => game.token !== token);
+  remember("games", [{ token, names, at: Date.now() }, ...others].slice(0, GAMES_KEPT));
+}
+
+function seatRow(pawn, seat, offer, earlier, longestName) {
+  const kinds = [...Object.keys(PEOPLE), ...Object.keys(offer.agents).map((one) => `agent:${one}`)];
+  const usual = seat ? `agent:${offer.usual}` : "here";
+  const chosen = kinds.includes(earlier?.picked) ? earlier.picked : usual;
+  const options = kinds.map((kind) => option(kind, PEOPLE[kind] ?? kind.slice(6), kind === chosen));
+  const who = html("select", { onchange: update, name: `seat-${seat}` }, options);
+  const name = html("input", {
+    placeholder: "Name", "aria-label": `Name for ${pawn}`, maxlength: longestName, value: earlier?.name,
+  });
+  const about = html("small");
+  let picked = earlier?.picked;
+  function update(event) {
+    if (event) picked = who.value;
+    name.hidden = !(who.value in PEOPLE);
+    about.hidden = !name.hidden;
+    about.textContent = capitalised(offer.agents[who.value.slice(6)] ?? "");
+  }
+  update();
+  return {
+    element: html("div", { class: "seat-row" }, labelled(pawn, who), name, about),
+    state: () => ({ picked, name: name.value }),
+    wish: () => (name.hidden ? { kind: "agent", name: who.value.slice(6) } : { kind: who.value, name: name.value }),
+  };
+}
+
+function replayOpener() {
+  async function open({ target }) {
+    const [file] = target.files;
+    const body = { name: file.name, text: await file.text(), nonce: newNonce() };
+    target.value = "";
+    location.hash = `table=${(await request("replays", { body })).token}`;
+  }
+  return labelled("Open a stored replay", html("input", { type: "file", accept: ".json", onchange: open }));
+}
+
+function earlierGames() {
+  const links = recalled("games", []).map(({ token, names, at }) =>
+    html("li", {}, html("a", { href: `#table=${token}` }, names.join(", ")), " ",
+      html("small", {}, new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }))));
+  return links.length > 0 && [html("h2", {}, "Your games"), html("ul", {}, links)];
+}
+
+export async function showLobby(main, { boards, longest_name }, signal) {
+  const board = html("select", { name: "board", onchange: pickBoard });
+  const players = html("select", { name: "players", onchange: listSeats });
+  const hints = html("input", { type: "checkbox", checked: true });
+  const start = html("button", { class: "primary" }, "Start the game");
+  const seats = html("div", { class: "seat-rows" });
+  let rows = [];
+
+  function pickGame(game) {
+    fill(board, boards.map((one, at) => one.game === game && option(at, one.about || titled(one.label))));
+    return pickBoard();
+  }
+
+  function pickBoard() {
+    const picked = boards[board.value];
+    fill(players, picked.players.map((count) => option(count, count, count === picked.usual)));
+    return listSeats();
+  }
+
+  async function listSeats() {
+    const asked = () => `agents?board=${board.value}&players=${players.value}`;
+    const [path, earlier] = [asked(), rows.map((row) => row.state())];
+    start.disabled = true;
+    fill(seats, html("p", { class: "busy" }, "Finding who can play this board…"));
+    const offer = await request(path, { signal });
+    if (path !== asked()) return;
+    rows = offer.pawns.slice(0, players.value).map((pawn, seat) => seatRow(pawn, seat, offer, earlier[seat], longest_name));
+    fill(seats, rows.map((row) => row.element));
+    start.disabled = false;
+  }
+
+  async function begin(event) {
+    event.preventDefault();
+    const wishes = rows.map((row) => row.wish());
+    const body = { board: Number(board.value), seats: wishes, hints: hints.checked, nonce: newNonce() };
+    location.hash = `table=${(await request("tables", { body })).token}`;
+  }
+
+  const games = [...new Map(boards.map((one) => [one.game, one.summary]))].map(([game, summary], at) =>
+    html("label", { class: "game" },
+      html("input", { type: "radio", name: "game", value: game, checked: !at, onchange: () => pickGame(game) }),
+      html("b", {}, titled(game)), html("small", {}, summary)));
+  document.title = "spellrace";
+  fill(main, html("div", { class: "sheet" },
+    html("h1", {}, html("img", { src: "hat.svg", alt: "" }), "spellrace"),
+    html("form", { onsubmit: begin },
+      html("fieldset", { class: "games" }, html("legend", {}, "Pick a game"), games),
+      html("div", { class: "pair" }, labelled("Board", board), labelled("Players", players)),
+      html("fieldset", {}, html("legend", {}, "Who plays"), seats),
+      html("label", { class: "tick" }, hints, "Allow hints"), start),
+    earlierGames(), html("h2", {}, "Replays"), replayOpener()));
+  await pickGame(boards[0].game);
+}

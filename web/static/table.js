@@ -1,0 +1,141 @@
+// A table: it plays the server's frames one by one, and then shows what is to be done.
+
+import { Refusal, byHand, request } from "./api.js";
+import { showAsk } from "./asking.js";
+import { Board } from "./board.js";
+import { button, fill, html, recalled, remember, sleep } from "./dom.js";
+import { showEnd } from "./review.js";
+
+const READING = 450; // milliseconds for which a frame with news stays
+const QUICK = 0.35;
+
+function pace() {
+  if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return 0;
+  return recalled("quick", false) ? QUICK : 1;
+}
+
+function rulesDialog(board) {
+  const dialog = html("dialog", { "aria-label": "The rules" },
+    html("div", { class: "bar" }, html("h2", {}, "The rules"), button("Close", () => dialog.close())),
+    board.artwork.rules.map((rule) => html("p", {}, rule)), board.legend(),
+    html("p", { class: "note" }, "Keys: a choice's number, H for a hint, R for the rules, and the arrows in a replay."));
+  return dialog;
+}
+
+function invitationRow(name, invitation) {
+  const address = new URL(`#invitation=${invitation}`, location).href;
+  const link = html("input", { readonly: true, value: address, onfocus: () => link.select() });
+  const copy = navigator.clipboard && button("Copy", async () => {
+    await navigator.clipboard.writeText(address);
+    copy.textContent = "Copied";
+  });
+  return html("div", { class: "invitation" }, html("label", {}, html("span", {}, `Send this link to ${name}`), link), copy);
+}
+
+function pressKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (event.target.matches("input:not([type=range], [type=checkbox]), textarea, select, dialog *")) return;
+  const key = CSS.escape(event.key.toLowerCase());
+  if (event.target.type === "range" && key.startsWith("arrow")) return;
+  // A click of our own making would not count as a person's, so the key's event is passed on.
+  document.querySelector(`[data-key="${key}"]`)?.dispatchEvent(new CustomEvent("click", { detail: event }));
+}
+
+// In a study, `onward(event)` leads on from a finished game. Returns the players' names.
+export async function showTable(main, token, signal, onward) {
+  const call = (path, body) => request(`table${path}`, { token, body, signal });
+  const narrow = matchMedia("(max-width: 40rem)").matches;
+  const [artwork, first] = await Promise.all([call(`/artwork?narrow=${narrow}`), call("")]);
+  const board = new Board(artwork);
+  const [title, rules] = [html("h1"), rulesDialog(board)];
+  const [action, invitations, review] = ["action", "invitations", "review"].map((name) => html("section", { class: name }));
+  const story = html("div", { class: "story", role: "log", tabindex: 0, "aria-label": "What has happened" });
+  const frames = first.frames;
+  let [seen, shown, playing, posed, invited] = [first, frames.length, false, null, null];
+
+  function tell(some) {
+    story.append(...some.flatMap((frame) => frame.lines).map((line) => html("p", { class: line.endsWith(":") && "heading" }, line)));
+    story.scrollTop = story.scrollHeight;
+  }
+
+  function jumpTo(number) {
+    title.textContent = document.title = frames[number].title;
+    board.show(frames[number], 0);
+    story.replaceChildren();
+    tell(frames.slice(0, number + 1));
+  }
+
+  async function answer({ node, seat }, choice, event, seconds) {
+    fill(action, html("p", { class: "busy" }, "Playing…"));
+    board.showCards(frames[shown - 1]); // which covers a hand that was looked at alone
+    const by_hand = byHand(event instanceof CustomEvent ? event.detail : event);
+    try {
+      accept(await call("/moves", { node, seat, answer: choice.answer, seconds, by_hand, since: frames.length }));
+    } catch (error) {
+      posed = null;
+      accept(await call(`?since=${frames.length}`));
+      if (!(error instanceof Refusal && error.status === 409)) throw error; // else another tab was first
+    }
+  }
+
+  function pose() {
+    const { ask, names, waiting, over } = seen;
+    if (invited !== (invited = JSON.stringify(seen.invitations))) {
+      fill(invitations, Object.entries(seen.invitations).map(([seat, code]) => invitationRow(names[seat], code)));
+    }
+    if (posed === (posed = JSON.stringify(ask ? [ask.node, ask.seat] : waiting))) return;
+    board.mark([]);
+    board.showCards(frames[shown - 1]);
+    if (over) return showEnd({ action, review, seen, frames, jumpTo, call, onward });
+    if (!ask) return fill(action, html("p", { class: "busy" }, `Waiting for ${waiting.join(" and ")}…`));
+    showAsk(action, board, {
+      ask,
+      name: seen.seats.length > 1 && names[ask.seat],
+      answer: (...given) => answer(ask, ...given),
+      advise: seen.hints && (() => call("/hints", { node: ask.node, seat: ask.seat })),
+    });
+  }
+
+  async function accept(update) {
+    if (update.version < seen.version) return;
+    frames.push(...update.frames.slice(frames.length - update.since));
+    seen = update;
+    if (playing) return;
+    playing = true;
+    for (; shown < frames.length && !signal.aborted; shown += 1) {
+      const frame = frames[shown];
+      posed = null;
+      board.mark([]);
+      fill(action, html("p", { class: "news" }, frame.lines.join(" ")));
+      title.textContent = document.title = frame.title;
+      tell([frame]);
+      await board.show(frame, pace());
+      const [more, sentences] = [shown + 1 < frames.length, Math.min(frame.lines.length, 4)];
+      if (more && pace()) await sleep(READING * sentences * pace());
+    }
+    playing = false;
+    if (!signal.aborted) pose();
+  }
+
+  // A browser has only a few connections to one server, so a hidden tab holds none.
+  async function follow() {
+    while (!seen.over) {
+      if (document.hidden) await sleep(500);
+      else accept(await call(`?since=${frames.length}&after=${seen.version}`));
+    }
+  }
+
+  const quick = html("input", { type: "checkbox", checked: recalled("quick", false), onchange: () => remember("quick", quick.checked) });
+  fill(main, html("div", { class: "table" },
+    html("header", { class: "bar" }, title, html("label", { class: "tick" }, quick, "Quick"),
+      button("Rules", () => rules.showModal(), { "data-key": "r" }), !onward && html("a", { href: "#" }, "Leave")),
+    invitations,
+    html("div", { class: "course" }, board.course),
+    html("div", { class: "side" }, board.contest, board.cards, action, story),
+    html("div", { class: "below" }, review, board.legend()), rules));
+  addEventListener("keydown", pressKey, { signal });
+  jumpTo(frames.length - 1);
+  pose();
+  follow();
+  return first.names;
+}

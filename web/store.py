@@ -1,0 +1,140 @@
+"""The folder in which the server keeps everything: one SQLite file, and its description."""
+
+import contextlib
+import hashlib
+import hmac
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..common.errors import InputError
+from ..common.files import check_format
+from ..common.folders import FolderKind
+from ..common.reading import parse_json, read_json
+from ..envs.display.replay import Replay, replay_in
+
+_FILE = "store.sqlite"
+FOLDER = FolderKind("store.json", "spellrace-store", 1, (f"{_FILE}*",))
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS participants (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE NOT NULL, key TEXT UNIQUE NOT NULL,
+    query TEXT NOT NULL, ordering INTEGER NOT NULL, first_seat INTEGER NOT NULL,
+    step INTEGER NOT NULL, began REAL NOT NULL, seen REAL NOT NULL, scripted INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS answers (
+    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE, step INTEGER NOT NULL,
+    question TEXT NOT NULL, answer TEXT NOT NULL, PRIMARY KEY (participant, step, question));
+CREATE TABLE IF NOT EXISTS tables (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL, replay TEXT NOT NULL,
+    seed INTEGER, hints INTEGER NOT NULL, is_over INTEGER NOT NULL, moved REAL NOT NULL,
+    participant INTEGER REFERENCES participants ON DELETE CASCADE, step INTEGER,
+    UNIQUE (participant, step));
+CREATE INDEX IF NOT EXISTS open_tables ON tables (is_over, moved);
+CREATE TABLE IF NOT EXISTS screens (
+    table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, seats TEXT NOT NULL,
+    key TEXT UNIQUE, invitation TEXT UNIQUE, PRIMARY KEY (table_number, seats));
+CREATE TABLE IF NOT EXISTS decisions (
+    table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, node INTEGER NOT NULL,
+    seat INTEGER NOT NULL, answer INTEGER NOT NULL, at REAL NOT NULL, waited REAL NOT NULL,
+    thought REAL, scripted INTEGER NOT NULL, PRIMARY KEY (table_number, node, seat));
+CREATE TABLE IF NOT EXISTS hints (
+    table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, node INTEGER NOT NULL,
+    seat INTEGER NOT NULL, PRIMARY KEY (table_number, node, seat));
+"""
+_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
+
+
+class Store:
+    """Any thread may use it. What `writing` has ended is on the disk."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file, self._lock = folder / _FILE, threading.RLock()
+        try:
+            self._database = sqlite3.connect(self.file, check_same_thread=False)
+            self._database.row_factory = sqlite3.Row
+            self._database.executescript("".join(f"PRAGMA {one};" for one in _PRAGMAS) + _SCHEMA)
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self.file} cannot be opened: {error}") from None
+        with self.writing() as database:
+            secret = secrets.token_hex(32)
+            database.execute("INSERT OR IGNORE INTO facts VALUES ('secret', ?)", [secret])
+        self._secret = str(self.fact("secret")).encode()
+
+    def rows(self, query: str, *values: Any) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._database.execute(query, values).fetchall()
+
+    def row(self, query: str, *values: Any) -> Any:
+        """The first, or None."""
+        return next(iter(self.rows(query, *values)), None)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._database:
+            yield self._database
+
+    @contextlib.contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """All that is read meanwhile is of one moment, though a server goes on writing."""
+        with self.writing() as database:
+            database.execute("BEGIN")
+            yield
+
+    def fact(self, name: str) -> str | None:
+        found = self.row("SELECT value FROM facts WHERE name = ?", name)
+        return None if found is None else str(found["value"])
+
+    def token_for(self, *words: object) -> str:
+        """Nobody can guess it, but a request that is sent again gets the same."""
+        return hmac.new(self._secret, repr(words).encode(), "sha256").hexdigest()[:32]
+
+    def replay(self, number: int) -> Replay:
+        if not (row := self.row("SELECT label, replay FROM tables WHERE number = ?", number)):
+            raise InputError(f"{self.file} has no table {number}")
+        place = f"table {number} of {self.file}"
+        return replay_in(parse_json(row["replay"], place), place, row["label"])
+
+    def erase_participant(self, number: int) -> None:
+        """With her games and answers, and from the file's free pages and its log too."""
+        with self.writing() as database:
+            database.execute("DELETE FROM participants WHERE number = ?", [number])
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+
+def key_of(token: str) -> str:
+    """What is stored in a token's place."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+@contextlib.contextmanager
+def serving_from(folder: Path) -> Iterator[Store]:
+    """A new store or an old one, which no other server may use meanwhile."""
+    with contextlib.ExitStack() as held:
+        try:
+            if held.enter_context(FOLDER.claimed(folder)) is None:
+                FOLDER.describe(folder, {})
+        except InputError as error:
+            raise InputError(str(error).replace("--out", "--store")) from None
+        yield held.enter_context(contextlib.closing(Store(folder)))
+
+
+def is_a_store(folder: Path) -> bool:
+    return (folder / FOLDER.description).is_file() and (folder / _FILE).is_file()
+
+
+def opened(folder: Path) -> contextlib.closing[Store]:
+    """One that exists, whether or not a server is using it."""
+    if not is_a_store(folder):
+        raise InputError(f"{folder} is no store of `spellrace serve`")
+    check_format(
+        read_json(file := folder / FOLDER.description), FOLDER.format, FOLDER.version, file
+    )
+    return contextlib.closing(Store(folder))

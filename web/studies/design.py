@@ -1,0 +1,181 @@
+"""A study's file, and the steps that it lays out for a participant."""
+
+import functools
+import re
+import string
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from ...agents.specs import Entrant, entrant, load
+from ...common import limits
+from ...common.errors import InputError, brief, suggest
+from ...common.files import PathLike, check_format
+from ...common.reading import read_toml
+from ...envs.display.replay import Seat
+from ...envs.engine import registry
+from ...envs.engine.game import Game
+
+FORMAT, VERSION = "spellrace-study", 1
+
+Words = Annotated[str, Field(min_length=1)]
+Specs = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_its_keys(cls, given: Any) -> Any:
+        for key in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
+            raise InputError(f"unknown key {brief(key)}; {suggest(key, cls.model_fields)}")
+        return given
+
+
+class Block(_Part):
+    """Some games with the same partners."""
+
+    partners: Specs  # one for all the other seats, or one for each
+    games: int = Field(1, ge=1, le=100)
+    hints: bool = False
+    instructions: str = ""
+
+
+class Condition(Block):
+    name: Words
+
+
+class Question(_Part):
+    name: Words
+    text: Words
+    kind: Literal["scale", "choice", "number", "text"] = "scale"
+    when: Literal["before", "condition", "after"] = "condition"
+    options: list[Words] = []
+    points: int = Field(7, ge=2, le=11)
+    ends: tuple[str, str] = ("Strongly disagree", "Strongly agree")
+    required: bool = True
+
+    @model_validator(mode="after")
+    def _has_options_if_a_choice(self) -> Self:
+        if (self.kind == "choice") != bool(self.options):
+            raise InputError('a question has `options` if, and only if, its kind is "choice"')
+        return self
+
+    def accepts(self, answer: str) -> bool:
+        if not answer:
+            return not self.required
+        if self.kind == "number":
+            return re.fullmatch(r"-?[0-9]{1,12}(\.[0-9]{1,12})?", answer) is not None
+        if self.kind == "text":
+            return len(answer) <= limits.ANSWER.most
+        return answer in (self.options or map(str, range(1, self.points + 1)))
+
+
+class Step(NamedTuple):
+    kind: Literal["text", "questions", "game", "done"]
+    block: Block | None = None
+    partner: str = ""  # what a participant is told that the block's partners are called
+    text: str = ""
+    questions: tuple[Question, ...] = ()
+    game: int = 0  # within its block
+
+    @property
+    def condition(self) -> str:
+        """Empty for the practice, and outside any block."""
+        return self.block.name if isinstance(self.block, Condition) else ""
+
+
+class Study(_Part):
+    title: Words
+    game: str
+    settings: dict[str, Any] = {}
+    consent: Words
+    instructions: Words
+    practice: Block | None = None
+    conditions: list[Condition] = Field(min_length=1, max_length=26)
+    questions: list[Question] = []
+    farewell: str = "Thank you for taking part."
+    id_parameter: str = Field("id", pattern=r"^[\w.-]+$")
+    completion_code: Words
+    completion_url: str = Field("", pattern=r"^(https?://.+)?$")
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for what, named in (("conditions", self.conditions), ("questions", self.questions)):
+            if len({one.name for one in named}) < len(named):
+                raise InputError(f"two {what} have the same name")
+        return self
+
+    @functools.cached_property
+    def board(self) -> Game:
+        return registry.named(self.game, self.settings)
+
+    @functools.cached_property
+    def orders(self) -> list[list[int]]:
+        """Williams's design: each condition is as often in each place, and after each other."""
+        count = len(self.conditions)
+        first = [(at + 1) // 2 if at % 2 else -(at // 2) for at in range(count)]
+        square = [[(one + shift) % count for one in first] for shift in range(count)]
+        return square + [row[::-1] for row in square] if count % 2 and count > 1 else square
+
+    def steps(self, ordering: int) -> list[Step]:
+        noun, steps = "Partner" if self.board.team_game else "Opponent", self._asking("before")
+        steps.append(Step("text", text=self.instructions))
+        if self.practice:
+            steps += _playing(self.practice, f"Practice {noun.lower()}")
+        for letter, number in zip(string.ascii_uppercase, self.orders[ordering], strict=False):
+            condition, partner = self.conditions[number], f"{noun} {letter}"
+            steps += [*_playing(condition, partner), *self._asking("condition", condition, partner)]
+        return [*steps, *self._asking("after"), Step("done", text=self.farewell)]
+
+    def seats(self, step: Step, own: int) -> list[Seat]:
+        assert step.block is not None
+        specs = step.block.partners * (self.board.num_players - 1)
+        others = [Seat(step.partner, entrant(spec).source) for spec in specs]
+        return [*others[:own], Seat("you"), *others[own:]][: self.board.num_players]
+
+    def entrants(self) -> list[Entrant]:
+        return [entrant(spec) for block in self.blocks() for spec in block.partners]
+
+    def blocks(self) -> list[Block]:
+        return [*([self.practice] if self.practice else []), *self.conditions]
+
+    def _asking(self, when: str, block: Block | None = None, partner: str = "") -> list[Step]:
+        asked = tuple(one for one in self.questions if one.when == when)
+        return [Step("questions", block, partner, questions=asked)] if asked else []
+
+
+def _playing(block: Block, partner: str) -> Iterator[Step]:
+    if block.instructions:
+        yield Step("text", block, partner, block.instructions)
+    yield from (Step("game", block, partner, game=number) for number in range(block.games))
+
+
+def read_study(path: PathLike) -> Study:
+    """Its game is then named as a replay's is, so that a store needs no board's file again."""
+    given = {"format": FORMAT, "version": VERSION, **read_toml(path)}
+    check_format(given, FORMAT, VERSION, path)
+    del given["format"], given["version"]
+    try:
+        study = Study.model_validate(given)
+        board = registry.load(study.game, **study.settings)
+        for block in study.blocks():
+            if len(block.partners) not in (1, others := board.num_players - 1):
+                raise InputError(
+                    f"`partners` must name one agent, or one for each of {others} seats"
+                )
+        for partner in study.entrants():
+            load(partner, board)
+    except ValidationError as error:
+        raise InputError(f"{path}: {_explained(error.errors()[0])}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return study.model_copy(update=board.identity())
+
+
+def _explained(error: Any) -> str:
+    place = " ".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
+    cause = error["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause}" if place else cause

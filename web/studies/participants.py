@@ -1,0 +1,136 @@
+"""Participants' ways through a study, as the store keeps them."""
+
+import collections
+import re
+import time
+import urllib.parse
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+
+from ...common import limits
+from ...common.errors import InputError, brief, differences
+from ..refusal import RefusalError
+from ..store import Store, key_of
+from ..tables import HOUR, Tables
+from .design import Step, Study
+
+_ID = re.compile(r"[\w.@-]{1,100}")
+
+
+class Participants:
+    def __init__(self, tables: Tables, study: Study) -> None:
+        self._tables, self._store, self._study = tables, tables.store, study
+        earlier = self._store.fact("study")
+        if earlier and self._store.row("SELECT 1 FROM participants"):
+            stored = Study.model_validate_json(earlier)
+            for change in differences(stored.model_dump(), study.model_dump()):
+                raise InputError(
+                    f"{self._store.file} has participants of another study: {change}. "
+                    "Choose another --store"
+                )
+        with self._store.writing() as database:
+            database.execute("REPLACE INTO facts VALUES ('study', ?)", [study.model_dump_json()])
+
+    def join(self, query: str, nonce: str, scripted: bool) -> str:
+        """Called on consent, before which nothing is stored. Returns the participant's token."""
+        given = dict(urllib.parse.parse_qsl(query)).get(self._study.id_parameter, "").strip()
+        if not _ID.fullmatch(given):
+            message = "This link lacks your id. Open it again from where you were invited."
+            raise RefusalError(HTTPStatus.BAD_REQUEST, message)
+        token = self._store.token_for("participant", given, nonce)
+        with self._store.writing() as database:
+            if known := self._store.row("SELECT key FROM participants WHERE id = ?", given):
+                if known["key"] == key_of(token):
+                    return token
+                message = "You began this study in another browser. Please go on there."
+                raise RefusalError(HTTPStatus.CONFLICT, message)
+            if self._store.row("SELECT count(*) FROM participants")[0] >= limits.STORED_TABLES.most:
+                raise RefusalError(HTTPStatus.FORBIDDEN, "This study is full.")
+            joined = given, key_of(token), query, *self._rarest_start(scripted)
+            database.execute(
+                "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
+                (*joined, time.time(), time.time(), scripted),
+            )
+        return token
+
+    def page(self, token: str) -> dict[str, Any]:
+        """What the participant is to do now. It names neither a condition nor an agent."""
+        row, study = self._row(token), self._study
+        steps = study.steps(row["ordering"])
+        step = steps[row["step"]]
+        page = {"title": study.title, "step": row["step"], "steps": len(steps), "kind": step.kind}
+        page |= {"heading": step.partner, "text": step.text}
+        if step.kind == "game":
+            assert step.block is not None
+            page["heading"] = f"{step.partner}: game {step.game + 1} of {step.block.games}"
+            page["table"] = self._table_token(token, row, step)
+        elif step.kind == "questions":
+            page["questions"] = [one.model_dump(exclude={"name", "when"}) for one in step.questions]
+            page["longest_answer"] = limits.ANSWER.most
+        elif step.kind == "done":
+            page["code"] = study.completion_code
+            page["url"] = study.completion_url.replace("{id}", urllib.parse.quote(row["id"]))
+        return page
+
+    def finish_step(self, token: str, number: int, answers: Sequence[str], scripted: bool) -> None:
+        """Any step but the present one has been finished, or is not due, and is left alone."""
+        with self._store.writing() as database:
+            row = self._row(token)
+            step = self._study.steps(row["ordering"])[row["step"]]
+            if number != row["step"] or step.kind == "done":
+                return
+            query = "SELECT 1 FROM tables WHERE participant = ? AND step = ? AND is_over"
+            if step.kind == "game" and not self._store.row(query, row["number"], number):
+                raise RefusalError(HTTPStatus.CONFLICT, "This game is not over yet.")
+            given = [(row["number"], number, *one) for one in _checked(step, answers).items()]
+            database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", given)
+            database.execute(
+                "UPDATE participants SET step = step + 1, seen = ?, scripted = scripted OR ? "
+                "WHERE number = ?",
+                (time.time(), scripted, row["number"]),
+            )
+
+    def withdraw(self, token: str) -> None:
+        if row := self._store.row("SELECT number FROM participants WHERE key = ?", key_of(token)):
+            self._store.erase_participant(row["number"])
+
+    def _row(self, token: str) -> Any:
+        if row := self._store.row("SELECT * FROM participants WHERE key = ?", key_of(token)):
+            return row
+        raise RefusalError(HTTPStatus.NOT_FOUND, "This link leads to no participant here.")
+
+    def _rarest_start(self, scripted: bool) -> tuple[int, int]:
+        """An order and a first seat. Those of whoever has given up are dealt out again."""
+        last_step, since = len(self._study.steps(0)) - 1, time.time() - HOUR
+        query = "SELECT ordering, first_seat FROM participants WHERE scripted = ? AND "
+        taken = self._store.rows(f"{query} (step = ? OR seen > ?)", scripted, last_step, since)
+        by_order = collections.Counter(ordering for ordering, _ in taken)
+        order = min(range(len(self._study.orders)), key=by_order.__getitem__)
+        by_seat = collections.Counter(seat for ordering, seat in taken if ordering == order)
+        return order, min(range(self._study.board.num_players), key=by_seat.__getitem__)
+
+    def _table_token(self, token: str, row: Any, step: Step) -> str:
+        """Seats go round within a block, and alike in every block."""
+        assert step.block is not None
+        board, own = self._study.board, self._store.token_for("game", token, row["step"])
+        seated = self._study.seats(step, (row["first_seat"] + step.game) % board.num_players)
+        place = row["number"], row["step"]
+        self._tables.begin(own, board, seated, hints=step.block.hints, in_study=place)
+        return own
+
+
+def delete_participant(store: Store, given: str) -> None:
+    if not (row := store.row("SELECT number FROM participants WHERE id = ?", given.strip())):
+        raise InputError(f"{store.file} has no participant with the id {brief(given)}")
+    store.erase_participant(row["number"])
+
+
+def _checked(step: Step, answers: Sequence[str]) -> dict[str, str]:
+    if len(answers) != len(step.questions):
+        raise RefusalError(HTTPStatus.BAD_REQUEST, f"{len(step.questions)} answers are needed.")
+    given = list(zip(step.questions, map(str.strip, answers), strict=True))
+    for question, answer in given:
+        if not question.accepts(answer):
+            raise RefusalError(HTTPStatus.BAD_REQUEST, f"Please check: {question.text}")
+    return {question.name: answer for question, answer in given if answer}

@@ -1,0 +1,176 @@
+"""One table on the server. It referees, and tells each screen only what its seats may know."""
+
+import asyncio
+import threading
+import time
+from http import HTTPStatus
+from typing import Any, NamedTuple
+
+from ..envs.display.narrator import Words
+from ..envs.display.replay import Replay, file_text
+from ..envs.display.scenes import ONLOOKER
+from ..evaluation.table.session import THROW, THROW_ALL, Session
+from .agents import Agents
+from .frames import Spectator, as_json
+from .refusal import RefusalError
+from .store import Store
+
+Seats = tuple[int, ...]  # those of one screen. The screen of a stored replay has none
+
+
+class Move(NamedTuple):
+    node: int  # how many moves had been played when it was chosen
+    seat: int
+    answer: int
+    thought: float | None = None  # seconds, as the page timed them
+    scripted: bool = True
+
+
+class Table:
+    """Its methods take turns on any threads. `changed` is for the event loop alone."""
+
+    def __init__(self, number: int, store: Store, agents: Agents) -> None:
+        self.number, self._store, self._agents = number, store, agents
+        self._lock, self.changed = threading.Lock(), asyncio.Event()
+        self._is_awake = False
+
+    def wake(self) -> None:
+        """Read it from the store, if that has not been done. All else needs this first."""
+        with self._lock:
+            if not self._is_awake:
+                self._restore()
+
+    def play(self, move: Move) -> None:
+        """Once this returns the move is stored. One that is sent again changes nothing."""
+        with self._lock:
+            query = "SELECT answer FROM decisions WHERE table_number = ? AND node = ? AND seat = ?"
+            earlier = self._store.row(query, self.number, move.node, move.seat)
+            if earlier and earlier["answer"] == move.answer:
+                return
+            if move.answer not in self._offers(move.node, move.seat):
+                raise RefusalError(HTTPStatus.CONFLICT, "That choice is not open just now.")
+            try:
+                self._session.commit(move.seat, move.answer)
+                self._advance(move)
+            except Exception:
+                self._restore()  # so that nobody is shown what was not stored
+                raise
+
+    def seen_from(self, seats: Seats, since: int) -> dict[str, Any]:
+        """All that a screen is sent, with the frames from number `since` on."""
+        with self._lock:
+            spectator = self._spectator(seats)
+            awaited = [] if self.is_replay else self._session.awaited()
+            own, names = [seat for seat in awaited if seat in seats], self._cast.names
+            return {
+                "version": self.version,
+                "seats": seats,
+                "names": names,
+                "since": since,
+                "frames": spectator.frames[since:],
+                "ask": self._ask(own[0], spectator, alone=len(seats) == 1) if own else None,
+                "waiting": [names[seat] for seat in awaited if seat not in seats],
+                "over": not awaited,
+                "hints": self.gives_hints,
+            }
+
+    def before_hint(self, node: int, seat: int) -> tuple[Replay, list[str]]:
+        """Note that one was asked for. Returns the game so far, and the seat's choices."""
+        with self._lock:
+            if not self.gives_hints:
+                raise RefusalError(HTTPStatus.FORBIDDEN, "This game has no hints.")
+            if len(offers := self._offers(node, seat)) < 2 or THROW in offers:
+                raise RefusalError(HTTPStatus.CONFLICT, "There is no choice to make just now.")
+            with self._store.writing() as database:
+                asked = self.number, node, seat
+                database.execute("INSERT OR IGNORE INTO hints VALUES (?, ?, ?)", asked)
+            return self._replay(), [one["label"] for one in self._choices(seat)]
+
+    def for_review(self) -> Replay:
+        with self._lock:
+            if self.participant is not None or (self._session.awaited() and not self.is_replay):
+                raise RefusalError(HTTPStatus.FORBIDDEN, "This game has no review now.")
+            return self._replay()
+
+    def _restore(self) -> None:
+        self._is_awake = False
+        row = self._store.row("SELECT * FROM tables WHERE number = ?", self.number)
+        begun = self._store.replay(self.number)
+        assert begun.cast is not None
+        self.game, self._cast, self.looks = begun.game, begun.cast, tuple(begun.cast.looks)
+        self.gives_hints, self.participant = bool(row["hints"]), row["participant"]
+        self.is_replay, self._moved = row["seed"] is None, row["moved"]
+        seated = enumerate([] if self.is_replay else begun.seats or [])
+        players = {at: self._agents.player(one, self.game) for at, one in seated if not one.person}
+        self._session = Session(begun, players, row["seed"] or 0, throws_by_hand=True)
+        self._spectators: dict[int | None, Spectator] = {}
+        query = "SELECT seat, answer FROM decisions WHERE table_number = ? AND node = ?"
+        for seat, answer in self._store.rows(query, self.number, len(begun.moves)):
+            self._session.commit(seat, answer)
+        query = "SELECT count(*) FROM decisions WHERE table_number = ?"
+        self.version: int = self._store.row(query, self.number)[0]
+        if not (row["is_over"] or self._session.awaited()):
+            self._advance(None)
+        self._is_awake = True
+
+    def _advance(self, move: Move | None) -> None:
+        """Play on to the next person's choice, and store all of it or nothing."""
+        now, played = time.time(), list(self._session.advance())
+        with self._store.writing() as database:
+            if move is not None:
+                decided = move.node, move.seat, move.answer, now, now - self._moved
+                database.execute(
+                    "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    (self.number, *decided, move.thought, move.scripted),
+                )
+            if played:
+                self._moved, over = time.time(), not self._session.awaited()
+                database.execute(
+                    "UPDATE tables SET replay = ?, is_over = ?, moved = ? WHERE number = ?",
+                    (file_text(self._session.replay()), over, self._moved, self.number),
+                )
+        self.version += move is not None
+
+    def _offers(self, node: int, seat: int) -> list[int]:
+        is_now = node == len(self._session.state.history) and not self.is_replay
+        return self._session.offers(seat) if is_now else []
+
+    def _replay(self) -> Replay:
+        return Replay(self.game, list(self._session.state.history), self._cast)
+
+    def _spectator(self, seats: Seats) -> Spectator:
+        viewer = None if self.is_replay else seats[0] if len(seats) == 1 else ONLOOKER
+        if viewer not in self._spectators:
+            self._spectators[viewer] = Spectator(self._session.replay(), viewer)
+        self._spectators[viewer].follow(self._session.state.history)
+        return self._spectators[viewer]
+
+    def _ask(self, seat: int, spectator: Spectator, alone: bool) -> dict[str, Any]:
+        state = self._session.state
+        hidden = not alone and self._session.must_look_alone(seat)
+        choices = self._choices(seat)
+        throwing = choices[0]["answer"] == THROW
+        return {
+            "node": len(state.history),
+            "seat": seat,
+            "choices": choices,
+            "usual": THROW if throwing else Words(self.game).usual_action(self.game, state.view()),
+            "weighable": len(choices) > 1 and not throwing,
+            "tips": Words(self.game, "page").tips(self.game, state.view(), seat),
+            "private": spectator.frame_for(seat) if hidden else None,
+        }
+
+    def _choices(self, seat: int) -> list[dict[str, Any]]:
+        game, view, offers = self.game, self._session.state.view(), self._session.offers(seat)
+        if THROW in offers:
+            verb = self._session.throwing_verb()
+            labels = {THROW: f"roll to {verb}", THROW_ALL: "roll the rest for me"}
+            return [
+                {"answer": one, "label": labels[one], "icon": "", "places": []} for one in offers
+            ]
+        words, page, names = Words(game), Words(game, "page"), list(self._cast.names)
+        return [
+            {"answer": action, "label": words.explain_action(game, view, names, seat, action)}
+            | as_json(page.outlook(game, view, seat, action))
+            for action in offers
+        ]
