@@ -1,7 +1,9 @@
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
+import pytest
 
 # Before anything imports spellrace, so that tests and their subprocesses share one cache.
 os.environ.setdefault("SPELLRACE_CACHE", str(Path(__file__).parents[1] / ".pytest_cache/spellrace"))
@@ -17,3 +19,14 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    program = os.environ.get("CHROMIUM") or next(filter(None, found), None)
+    with sync_playwright() as playwright:
+        offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=program, args=offline)

@@ -12,7 +12,7 @@ from ..envs.display.scenes import Beat, Scene
 from ..envs.display.svg import SvgCanvas
 from ..envs.engine.game import Game
 
-_WIDE, _NARROW, _ICON, _ICON_RADIUS = (0, 0, 720, 540), (0, 0, 520, 540), (-20, -20, 20, 20), 16
+_WIDE, _NARROW, _ICON, _ICON_RADIUS = (0, 0, 720, 540), (0, 0, 520, 490), (-20, -20, 20, 20), 16
 
 
 class Spectator:

@@ -5,6 +5,7 @@ import ipaddress
 import logging
 import mimetypes
 import socket
+import sqlite3
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,12 @@ def application(tables: Tables, entrance: APIRouter, host: str, public_url: str 
             _log.error("%s", error)
             error = RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, "The server's log has an error.")
         return refused(error)
+
+    @app.exception_handler(sqlite3.OperationalError)
+    async def put_off(request: Request, error: sqlite3.OperationalError) -> Any:
+        _log.error("%s: %s", tables.store.file, error)  # such as a full disk
+        message = "The server cannot store anything just now."
+        return refused(RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message))
 
     @app.exception_handler(RequestValidationError)
     async def explain_shape(request: Request, error: RequestValidationError) -> Any:

@@ -92,7 +92,7 @@ class Tables:
             self._check_room()
             query = "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
             number = database.execute(query, (*stored, *in_study)).lastrowid
-            screens = [(json.dumps(own), key_of(token), None)]
+            screens: list[tuple[str | None, ...]] = [(json.dumps(own), key_of(token), None)]
             screens += [(json.dumps([seat]), None, secrets.token_hex(16)) for seat in friends]
             rows = [(number, *screen) for screen in screens]
             database.executemany("INSERT INTO screens VALUES (?, ?, ?, ?)", rows)

@@ -45,7 +45,8 @@ def nodes_within(game: Game, most: int) -> Nodes | None:
             np.zeros(room, np.int32),
             np.ones(room),
             np.zeros((room, seats), np.int16),
-            *np.zeros((2, room), np.int8),
+            np.zeros(room, np.int8),
+            np.zeros(room, np.int8),
             np.zeros((room, seats), np.int32),
             np.zeros((room, seats)),
         )

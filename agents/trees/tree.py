@@ -68,7 +68,7 @@ class Tree:
 
     def _views_of(self, seat: int) -> dict[int, tuple[int, ...]]:
         """The number of its view at each node where it acts."""
-        acting, found = np.flatnonzero(self._nodes.legal[:, seat]), {}
+        acting, found = np.flatnonzero(self._nodes.legal[:, seat]), dict[int, tuple[int, ...]]()
         for first in range(0, len(acting), _ROWS_AT_ONCE):
             at = acting[first : first + _ROWS_AT_ONCE]
             rows = zip(

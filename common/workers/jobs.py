@@ -121,7 +121,7 @@ def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool
 
 
 def background_pool(workers: int) -> concurrent.futures.Executor:
-    """Processes that give way to all other work. The same pool serves until one of them dies."""
+    """Processes that give way to other work. The same pool serves until one of them dies."""
     from loky import get_reusable_executor
 
     pool: concurrent.futures.Executor = get_reusable_executor(
@@ -133,7 +133,9 @@ def background_pool(workers: int) -> concurrent.futures.Executor:
 def _give_way(parent: int) -> None:
     import psutil
 
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    # At the very lowest priority, a machine that is busy training would never get to them.
+    own = psutil.Process()
+    own.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", own.nice() + 4))
     _follow_parent(parent)
 
 

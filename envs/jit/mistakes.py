@@ -95,7 +95,7 @@ def _unknown_fields(
 ) -> Iterator[Mistake]:
     named = zip(code.co_varnames, arguments, strict=False)
     records = {name: kind.fields for name, kind in named if hasattr(kind, "fields")}
-    owner = None
+    owner: Any = None
     for one, line in _instructions(code):
         is_field = one.opname in (*_ATTRIBUTES, "LOAD_CONST")
         unknown = owner in records and one.argval not in records[owner]

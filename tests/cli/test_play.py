@@ -153,3 +153,37 @@ def test_people_play_a_whole_race_and_their_reading_decides_who_starts(spellrace
     assert replay.tell()[-1] in printed
     assert "draws a card" in printed
     assert "draws Gust" not in printed
+
+
+def test_who_starts_is_explained_and_rules_are_given_at_every_question(spellrace):
+    printed = spellrace("play", "wizard_race", "Ann", "Bo", typed="rules\nBo\nhelp\n\n")
+    before, after = printed.split("Who last read Harry Potter?", 1)
+    assert "Harry Potter starts" in before
+    assert "Golden Hat on tile 70" in after
+    assert "(Bo) starts." in after
+    assert "not understood" not in printed
+
+
+def test_a_hint_says_first_that_it_is_coming(spellrace):
+    printed = spellrace("play", "alfea_mini", "--seed=1", typed="hint\n")
+    assert printed.index("Working out a hint") < printed.index("These are the team's chances")
+
+
+@pytest.mark.parametrize(
+    ("answers", "saved"),
+    [("y", ["game-1.json"]), ("save ~x.json\nsave a.json", ["a.json"]), ("", []), ("quit", [])],
+)
+def test_quit_offers_to_save(spellrace, answers, saved):
+    printed = spellrace("play", "alfea", "--seed=1", typed=f"1\nquit\n{answers}\n")
+    assert "Save the game first?" in printed
+    assert [file.name for file in Path().iterdir()] == saved
+
+
+def test_each_of_alfeas_turns_begins_a_row():
+    sitting = Sitting(typing("1", "1", "1")).emulated(
+        "play", "alfea", "--seed=1", "--set=players=6"
+    )
+    rows = [
+        row for moment in in_play(sitting) for row in moment.rows if re.search(r"Turn \d:", row)
+    ]
+    assert {row[:7] for row in rows} == {"Turn 1:", "Turn 2:", "Turn 3:"}

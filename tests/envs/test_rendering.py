@@ -1,12 +1,15 @@
+import itertools
 import json
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from PIL import Image
+from scipy.spatial.distance import cdist
 from spellrace import envs
 from spellrace.envs.alfea.display.drawing import _CHIPS
-from spellrace.envs.display.canvas import FIGURE_LOOKS
+from spellrace.envs.display.canvas import BOARD_BOX, FIGURE_LOOKS
+from spellrace.envs.display.paths import Winding
 from spellrace.envs.wizard_race.display.drawing import _EVENTS
 from support import GAMES, any_game, played, random_game, random_walk
 
@@ -80,3 +83,15 @@ def test_a_gif_has_a_frame_for_the_start_and_each_told_move(tmp_path):
     played(envs.load("wizard_race").new_state(), *DUEL).replay().save_gif(tmp_path / "duel.gif")
     with Image.open(tmp_path / "duel.gif") as gif:
         assert (gif.n_frames, gif.size) == (5, (1024, 640))
+
+
+@pytest.mark.parametrize("badged", [False, True])
+def test_arrows_only_cross_each_other_and_keep_clear_of_badges(badged):
+    events, path = envs.load("spellbook").settings.events, Winding(71, BOARD_BOX)
+    ends = [(event.tile, event.to) for event in events if event.to]
+    tiles = [event.tile for event in events] * badged
+    curves = [np.array(one) for one in path.routes(ends, 0.92 * path.radius, tiles)]
+    for first, second in itertools.permutations(curves, 2):
+        assert (cdist(first, second).min(axis=1) < 5).sum() <= 6
+    for tile in tiles:
+        assert (abs(np.vstack(curves) - path.badge(tile)) > (16, 7)).any(axis=1).all()

@@ -1,8 +1,10 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation
+from spellrace.evaluation.reports import balance_tables
 
 SHORT_CUT, SET_BACK = (
     {"tile": 3, "event": "forest_path", "to": 15},
@@ -107,3 +109,14 @@ def test_another_report_is_not_written_over(tmp_path):
 def test_a_bad_sweep_is_refused_before_any_game(agent, vary, message):
     with pytest.raises(envs.InputError, match=message):
         evaluation.balance("alfea", agent, 100_000, vary=vary)
+
+
+def test_worths_are_sorted_and_every_games_length_is_kept():
+    result = evaluation.balance("wizard_race", "greedy", 300, tiles=24, events="scaled")
+    table = balance_tables.worths_table(result.game, result.summary["boards"][0])
+    gains = [float(row[1].split()[0]) for row in table.rows if row[1] != "none"]
+    assert len(set(gains)) > 3
+    assert gains == sorted(gains, reverse=True)
+    (board,) = result.summary["boards"]
+    turns, games = np.transpose(board["games_by_turns"])
+    assert np.average(turns, weights=games) == pytest.approx(board["per_game"]["turns"]["value"])

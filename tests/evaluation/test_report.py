@@ -1,22 +1,9 @@
 """The report in headless Chromium."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 from spellrace import evaluation
 
 HOSTILE = '<img src=x onerror="document.title=1"></script>$a$&amp;'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    program = os.environ.get("CHROMIUM") or next(filter(None, found), None)
-    with sync_playwright() as playwright:
-        offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        yield playwright.chromium.launch(executable_path=program, args=offline)
 
 
 def opened(browser, folder, pictures):
@@ -52,7 +39,7 @@ def test_a_tournaments_page_keeps_names_as_text(browser, tmp_path, game, picture
 
 
 @pytest.mark.parametrize(
-    ("vary", "pictures", "words"), [({}, 1, "3 troll"), ({"hit_points": [1, 5]}, 3, "seat 1 wins")]
+    ("vary", "pictures", "words"), [({}, 2, "3 troll"), ({"hit_points": [1, 5]}, 3, "seat 1 wins")]
 )
 def test_a_boards_page_and_a_sweeps_keep_its_name_as_text(browser, tmp_path, vary, pictures, words):
     events = "events = [{tile = 3, event = 'troll'}]"

@@ -252,9 +252,9 @@ def test_a_hint_goes_by_return_and_never_against_its_own_figures():
     advice = adviser.advise(game.new_state(), 0)
     assert (advice.agent, advice.action) == ("timid", staked_games.RAISE)
     assert [one.value for one in advice.chances.values()] == pytest.approx([0.5, 1.5], abs=0.2)
-    listed, note = advice_words.hint(game, advice, game.action_names)
+    figures, note = advice_words.hint(game, advice, game.action_names)
     assert note.startswith("Hint: raise,")
-    assert "%" not in "".join(listed)
+    assert "%" not in "".join(figures)
     _, (slip,) = review(adviser, envs.Replay(game, [staked_games.STAY, 0]), 0)
     assert slip.cost.low < 1 < slip.cost.high
 

@@ -236,9 +236,9 @@ def _better_afresh(
         return one_among(game, player, target, _SCOUTING_GAMES, seed)["mean_return"]
 
     def returns_after(options: dict[str, Any]) -> Array:
-        short = options | {"steps": steps, "checkpoint_steps": steps, "evaluation_games": 2}
+        short: dict[str, Any] = options | {"steps": steps, "checkpoint_steps": steps}
         with tempfile.TemporaryDirectory() as folder:
-            train(game, folder, others=named, progress=progress, **short)
+            train(game, folder, others=named, progress=progress, **short | {"evaluation_games": 2})
             return returns_of(Entrant("the scout", load(f"{folder}@last", game)))
 
     def is_beaten(returns: Array) -> bool:

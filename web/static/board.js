@@ -8,8 +8,9 @@ const STEP = 130, FLIGHT = 550, REVEAL = 750; // milliseconds
 const parsed = (text) => new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
 
 export class Board {
-  constructor(artwork) {
+  constructor(artwork, seats) {
     this.artwork = artwork;
+    this.ownPawn = seats.length === 1 && `seat-${seats[0]}`;
     this.icons = new Map(Object.entries(artwork.icons).map(([name, text]) => [name, parsed(text)]));
     this.pawns = new Map();
     this.places = {};
@@ -77,7 +78,8 @@ export class Board {
   placePawns(mover, time) {
     const { places, radius } = this.artwork.course;
     if (!this.pawns.has(mover)) {
-      this.pawns.set(mover, svg("g", { class: "pawn", "data-pawn": mover }, [...this.icon(mover).children]));
+      const attributes = { class: mover === this.ownPawn ? "pawn own" : "pawn", "data-pawn": mover };
+      this.pawns.set(mover, svg("g", attributes, [...this.icon(mover).children]));
       this.pawnLayer.append(this.pawns.get(mover));
     }
     this.pawns.get(mover).style.transitionDuration = `${time}ms`;

@@ -3,7 +3,7 @@
 import { newNonce, request } from "./api.js";
 import { capitalised, fill, html, recalled, remember } from "./dom.js";
 
-const PEOPLE = { here: "A person at this screen", friend: "A friend, by link" };
+const PEOPLE = { here: "A person, here", friend: "A friend, by link" };
 const GAMES_KEPT = 8;
 
 const titled = (name) => name.split("_").map(capitalised).join(" ");

@@ -46,7 +46,7 @@ export async function showTable(main, token, signal, onward) {
   const call = (path, body) => request(`table${path}`, { token, body, signal });
   const narrow = matchMedia("(max-width: 40rem)").matches;
   const [artwork, first] = await Promise.all([call(`/artwork?narrow=${narrow}`), call("")]);
-  const board = new Board(artwork);
+  const board = new Board(artwork, first.seats);
   const [title, rules] = [html("h1"), rulesDialog(board)];
   const [action, invitations, review] = ["action", "invitations", "review"].map((name) => html("section", { class: name }));
   const story = html("div", { class: "story", role: "log", tabindex: 0, "aria-label": "What has happened" });

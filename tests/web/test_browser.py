@@ -1,0 +1,188 @@
+"""Whole games in Chromium, against the real server."""
+
+import pytest
+from playwright.sync_api import expect
+from serving import RealServer
+from spellrace.web.store import opened
+from support import ROOT, random_game
+
+HOSTILE = "<img src=x onerror=x()>"
+SHORT = 'game = "spellbook"\nname = "short"\ntiles = 24\nevents = "scaled"'
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("browser")
+    (folder / "short.toml").write_text(SHORT)
+    with RealServer(folder / "store", folder / "short.toml", ROOT / "examples/pig/pig.py") as one:
+        one.folder = folder / "store"
+        yield one
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address in a browser of its own, which must fetch nothing from elsewhere."""
+    contexts, faults = [], []
+
+    def open_page(url, width=1100, motion="reduce"):
+        size, origin = {"width": width, "height": 760}, "/".join(url.split("/")[:3])
+        contexts.append(browser.new_context(viewport=size, reduced_motion=motion))
+        contexts[-1].set_default_timeout(120_000)
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda one: one.url.startswith(origin) or faults.append(one.url))
+        page.on("console", lambda one: "Security" in one.text and faults.append(one.text))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def begin(page, game, *seats, name=""):
+    page.check(f"[value={game}]")
+    page.select_option("[name=players]", str(len(seats)))
+    for number, kind in enumerate(seats):
+        page.select_option(f"[name=seat-{number}]", kind)
+    page.locator("[placeholder=Name]").first.fill(name)
+    page.click("text=Start the game")
+    page.wait_for_selector(".table")
+    return page
+
+
+def play_out(*pages, most=400):
+    """By keyboard alone. Returns how many keys that took."""
+    keys = 0
+    while not all(page.locator(".outcome").count() for page in pages) and keys < most:
+        for page in pages:
+            if page.locator(".choice").count():
+                assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+                page.keyboard.press("1")
+                keys += 1
+            elif page.locator("text=Show my hand").count():
+                page.keyboard.press("Enter")
+    return keys
+
+
+def last_game(server):
+    with opened(server.folder) as store:
+        return store.replay(store.row("SELECT max(number) FROM tables")[0])
+
+
+def pawns(page):
+    places = "[...document.querySelectorAll('[data-pawn^=seat]')].map(one => +one.dataset.place)"
+    return page.evaluate(places)
+
+
+@pytest.mark.parametrize(("game", "width"), [("alfea", 380), ("spellbook", 1100)])
+def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit, game, width):
+    others = ["agent:greedy"] * (3 if game == "alfea" else 1)
+    page = begin(visit(server.url, width), game, "here", *others, name=HOSTILE)
+    first_tip = page.inner_text(".tip")
+    play_out(page, most=1)
+    assert page.inner_text(".tip") != first_tip
+    page.keyboard.press("r")
+    assert ("Trix" if game == "alfea" else "tile 24") in page.inner_text("dialog")
+    page.keyboard.press("Escape")
+    page.wait_for_selector(".choice")
+    before = page.inner_text(".side")
+    page.reload()
+    assert page.inner_text(".side") == before
+    while game == "alfea" and not page.locator("[data-key=h]").count():
+        play_out(page, most=1)
+        page.wait_for_selector(".choice")
+    if game == "alfea":
+        assert page.locator(".mark").count() == page.locator(".choice").count()
+        page.keyboard.press("h")
+        assert "%" in page.inner_text(".figure:has-text('★')")
+    play_out(page)
+    played = last_game(server)
+    assert page.inner_text(".outcome") == played.tell()[-1]
+    assert HOSTILE in page.inner_text(".story")
+    assert pawns(page) == played.state().view()["positions"]
+    assert len(page.get_attribute(".chart polyline", "points").split()) > 2
+    page.get_by_label("Moment in the game").press("Home")
+    assert (set(pawns(page)), page.inner_text(".story")) == ({0}, "")
+
+
+@pytest.mark.parametrize("game", ["alfea", "spellbook"])
+def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, game):
+    host = begin(visit(server.url), game, "here", "friend", name="Ann")
+    friend = visit(host.input_value(".invitation input"), 380)
+    friend.click("text=Take the seat")
+    friend.wait_for_selector(".table")
+    play_out(host, friend, most=3)
+    server.kill()
+    host.wait_for_selector("#trouble:has-text('connection is lost')")
+    server.start()
+    play_out(host, friend)
+    ending = last_game(server).tell()[-1]
+    assert host.inner_text(".outcome") == friend.inner_text(".outcome") == ending
+    expect(host.locator(".invitation")).to_have_count(0)
+
+
+def test_two_people_at_one_screen_each_look_alone(server, visit):
+    page = begin(visit(server.url), "alfea", "here", "here")
+    hidden = page.locator(".cards [aria-label='a hidden chip']")
+    for name in ("Dawn", "Brook"):
+        page.wait_for_selector(f"h2:has-text('{name}')")
+        assert (hidden.count(), page.locator(".choice, .mark").count()) == (6, 0)
+        page.click("text=Show my hand")
+        assert hidden.count() == 3
+        page.locator(".choice").first.click()
+    page.wait_for_selector(".story :has-text('Brook (player) shows')")
+
+
+def test_chips_turn_over_together_before_pawns_move_and_a_second_tab_follows(server, visit):
+    page = begin(visit(server.url, motion="no-preference"), "alfea", "here", "agent:greedy")
+    second = visit(page.url)
+    second.wait_for_selector(".choice")
+    note = """() => new MutationObserver(() => {
+        const flips = document.querySelectorAll('.flip').length;
+        const places = [...document.querySelectorAll('[data-pawn^=seat]')].map(one => one.dataset.place);
+        if (flips) window.revealed ??= [flips, ...places];
+    }).observe(document.body, {childList: true, subtree: true})"""
+    page.evaluate(note)
+    page.locator(".choice").first.click()
+    for tab in (page, second):
+        tab.wait_for_selector("h1:has-text('turn 2')")
+        tab.wait_for_selector(".choice")
+    assert page.evaluate("revealed") == [2, "0", "0"]
+    assert pawns(page) == pawns(second) == last_game(server).state().view()["positions"]
+
+
+def test_an_outside_game_gets_a_plain_page_and_a_stored_replay_opens(server, visit, tmp_path):
+    page = begin(visit(server.url), "pig", "here", "agent:random")
+    play_out(page, most=3)
+    assert "chooses" in page.inner_text(".story")
+    assert "scores" in page.inner_text("pre")
+    (stored := random_game("wizard_race").replay()).save(tmp_path / "game.json")
+    page.click("text=Leave")
+    page.set_input_files("[type=file]", tmp_path / "game.json")
+    assert page.inner_text(".outcome") == stored.tell()[-1]
+
+
+def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
+    text = (ROOT / "examples/study.toml").read_text().replace("games = 2", "games = 1")
+    (tmp_path / "study.toml").write_text(text)
+    with RealServer(tmp_path / "store", "--study", tmp_path / "study.toml") as server:
+        page = visit(link := f"{server.url}?id=p1", 380)
+        page.click("text=I agree")
+        page.check("text=Every week")
+        page.goto(link)
+        assert page.is_checked("text=Every week")
+        while page.wait_for_selector(".table, .sheet h1") and not page.locator("output").count():
+            step = int(page.get_attribute("progress", "value"))
+            if page.locator(".table").count():
+                play_out(page)
+            for scale in page.locator(".scale").all():
+                scale.get_by_label("6").check()
+            page.click("text=Go on")
+            page.wait_for_selector(f"progress[value='{step + 1}']")
+        assert page.inner_text("output") == "FAIRY-2931"
+        with opened(tmp_path / "store") as store:
+            assert store.row("SELECT scripted FROM participants")[0] == 1
+            assert store.row("SELECT count(*) FROM answers")[0] == 5
+            assert store.row("SELECT min(thought >= 0) FROM decisions")[0] == 1

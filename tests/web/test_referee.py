@@ -1,0 +1,234 @@
+"""What the server tells whom, and what it turns down."""
+
+import json
+import secrets
+
+import numpy as np
+import pytest
+from serving import Site
+from spellrace import agents, envs
+from spellrace.agents.specs import entrant
+from spellrace.common import limits
+from spellrace.envs.display.replay import Seat, file_text
+from spellrace.evaluation.table.session import cast_of
+from spellrace.web import advice
+from support import random_game, random_network
+
+ALFEA, SPELLBOOK, MINI = range(3)
+
+
+def table_after(site, game, moves, seed):
+    """The tokens of a table of people, each at her own screen, whose game has these moves."""
+    seated = [Seat(f"person {seat}") for seat in range(game.num_players)]
+    site.tables.begin(host := secrets.token_hex(), game, seated, range(1, game.num_players))
+    begun = envs.Replay(game, moves, cast_of(game, seated, range(len(seated))), seated)
+    with site.store.writing() as database:
+        last = "number = (SELECT max(number) FROM tables)"
+        database.execute(
+            f"UPDATE tables SET replay = ?, seed = ? WHERE {last}", (file_text(begun), seed)
+        )
+    return [host, *site.invite(host)]
+
+
+def bytes_sent(site, token):
+    paths, bearing = ("table", "table/artwork"), {"Authorization": f"Bearer {token}"}
+    responses = [site.client.get(f"/api/{path}", headers=bearing) for path in paths]
+    return [(one.status_code, one.headers.raw, one.content) for one in responses]
+
+
+@pytest.mark.parametrize(("name", "players"), [("alfea", 3), ("spellbook", 2), ("spellbook", 3)])
+def test_other_hands_other_chips_and_another_seed_change_no_byte(site, name, players):
+    game, changed = envs.load(name, players=players), 0
+    for seed in range(25):
+        rng, whole = np.random.default_rng(seed), random_game(game, seed)
+        state, viewer = game.new_state(), seed % players
+        for move in whole.history[: rng.integers(len(whole.history))]:
+            state.apply(move)
+        while state.kind == "chance":
+            state.apply(whole.history[len(state.history)])
+        twin = state.resample_from_infostate(viewer, rng)
+        sent, sent_to_the_next = [], []
+        for number, world in enumerate((state, twin)):
+            tokens = table_after(site, game, world.history, seed=100 * seed + number)
+            sent_to_the_next.append(bytes_sent(site, other := tokens[(viewer + 1) % players]))
+            ask = site.fetch("table", other)["ask"]
+            if game.simultaneous and ask and site.fetch("table", tokens[viewer])["ask"]:
+                site.choose(other, ask, number)
+            sent.append(bytes_sent(site, tokens[viewer]))
+        assert sent[0] == sent[1], seed
+        changed += sent_to_the_next[0] != sent_to_the_next[1]
+    assert changed >= 10
+
+
+@pytest.mark.parametrize("name", ["alfea", "spellbook"])
+def test_nor_do_they_change_a_hint(name):
+    game = envs.load(name)
+    state, whole = game.new_state(), random_game(game, 3)
+    while len(state.history) < 30 or len(state.legal_actions(0)) < 2:
+        state.apply(whole.history[len(state.history)])
+    twins = (state.resample_from_infostate(0, seed) for seed in range(50))
+    twin = next(one for one in twins if one.view() != state.view())
+    labels = [*map(str, state.legal_actions(0))]
+    first, second = (advice.hint(one.replay(), 0, labels, False) for one in (state, twin))
+    assert first == second
+
+
+def test_a_shared_screen_shows_no_hand_but_behind_its_curtain(site):
+    seen = site.fetch("table", site.begin(MINI, "here", "here"))
+
+    def hidden(frame):
+        return [card["held"][0]["icon"] == "chip-hidden" for card in frame["cards"]]
+
+    assert hidden(seen["frames"][-1]) == [True, True]
+    assert hidden(seen["ask"]["private"]) == [False, True]
+
+
+def test_a_seat_is_played_only_by_its_token_and_an_invitation_serves_one_browser(site):
+    host = site.begin(MINI, "here", "friend")
+    (code,) = site.fetch("table", host)["invitations"].values()
+    friend = site.send("invitations", invitation=code, nonce="a" * 16)["token"]
+    assert site.send("invitations", invitation=code, nonce="a" * 16)["token"] == friend
+    site.send("invitations", status=404, invitation=code, nonce="b" * 16)
+    ask = site.fetch("table", friend)["ask"]
+    site.choose(host, ask, status=403)
+    site.send("table/hints", host, 403, node=ask["node"], seat=1)
+    for stranger in ("", code, host[:-1]):
+        site.fetch("table", stranger, status=404)
+    site.fetch("table/review", host, status=403, seat=0)
+    assert site.fetch("table", host)["invitations"] == {}
+    stored = b"".join(file.read_bytes() for file in site.store.file.parent.iterdir())
+    assert len(host) == 32
+    assert not [token for token in (host, friend) if token.encode() in stored]
+
+
+def test_a_move_counts_once_and_cannot_be_taken_back(site):
+    host = site.begin(ALFEA, "here", "friend")
+    (friend,) = site.invite(host)
+    ask = site.fetch("table", host)["ask"]
+    first = site.choose(host, ask)
+    assert site.choose(host, ask) == first
+    assert first["waiting"] == ["Brook (friend)"]
+    site.choose(host, ask, status=409, answer=(ask["choices"][0]["answer"] + 1) % 6)
+    site.choose(friend, site.fetch("table", friend)["ask"])
+    now = site.fetch("table", host)
+    assert site.choose(host, ask) == now
+    site.choose(host, now["ask"], status=409, answer=6)
+    site.choose(host, now["ask"], status=409, node=now["ask"]["node"] + 1)
+    assert site.store.row("SELECT count(*) FROM decisions")[0] == now["version"] == 2
+
+
+def test_a_move_that_cannot_be_stored_is_not_played(site):
+    before = site.fetch("table", token := site.begin(MINI, "here", "greedy"))
+    site.store.rows("PRAGMA query_only = ON")
+    site.choose(token, before["ask"], status=503)
+    assert site.fetch("table", token) == before
+    site.store.rows("PRAGMA query_only = OFF")
+    assert site.choose(token, before["ask"])["version"] == 1
+
+
+def test_a_committed_chip_and_an_agent_outlast_the_server(tmp_path):
+    agents.save_weights(file := tmp_path / "mine.safetensors", random_network(envs.load("alfea")))
+    mine = [entrant(f"mine={file}")]
+    with Site(tmp_path / "store", agents=mine) as site:
+        host = site.begin(ALFEA, "here", "friend", "mine", "teammate")
+        before = site.choose(host, site.fetch("table", host)["ask"])
+    with Site(tmp_path / "store") as site:
+        assert "mine" not in site.fetch("table", host, status=500)["error"]
+    with Site(tmp_path / "store", agents=mine) as site:
+        assert site.fetch("table", host) == before
+        (friend,) = site.invite(host)
+        site.choose(friend, site.fetch("table", friend)["ask"])
+        assert site.fetch("table", host)["ask"]["node"] > before["frames"][-1]["node"]
+
+
+@pytest.mark.parametrize(
+    "spec", ["os:getcwd", "search:guide=os:getcwd", "./x", "responder", "optimal"]
+)
+def test_a_request_names_only_what_is_offered(site, spec):
+    assert "unknown agent" in site.begin(SPELLBOOK, "here", spec, status=400)
+
+
+def test_a_replay_opens_but_runs_no_file_and_loads_no_agent(site, tmp_path):
+    def open_replay(stored, status=200):
+        text = json.dumps(stored)
+        return site.send("replays", status=status, name="my.json", text=text, nonce="n" * 16)
+
+    played = random_game("spellbook").replay()
+    seats = [Seat("a", "no_such_module:make")] * 2
+    stored = json.loads(file_text(envs.Replay(played.game, played.moves, None, seats)))
+    seen = site.fetch("table", open_replay(stored)["token"])
+    assert [line for frame in seen["frames"] for line in frame["lines"]] == played.tell()
+    assert (seen["over"], seen["ask"]) == (True, None)
+    (game := tmp_path / "game.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    assert "unknown game" in open_replay(stored | {"game": str(game)}, 400)["error"]
+    assert not (tmp_path / "ran").exists()
+    assert "my.json: move 1:" in open_replay(stored | {"moves": [99]}, 400)["error"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000", "Origin": "http://[::1]:8000"}, 200),
+        ({"Host": "play.example", "Origin": "https://play.example"}, 200),
+        ({"Host": "other.example:8000"}, 400),
+        ({"Host": "[:8000"}, 400),
+        ({"Origin": "http://127.0.0.1:9000"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin(tmp_path, headers, status):
+    with Site(tmp_path, public_url="https://play.example/study/") as site:
+        response = site.client.get("/", headers=headers)
+    assert response.status_code == status
+    assert "default-src 'self'" in response.headers["content-security-policy"]
+
+
+def test_bodies_are_small_json_of_the_right_shape(site):
+    post = site.client.post
+    assert post("/api/tables", json={"x": "x" * limits.REQUEST_BYTES.most}).status_code == 413
+    assert post("/api/tables", content=iter([b"{}"])).status_code == 411
+    assert post("/api/tables", data={"board": 0}).status_code == 415
+    for broken in (b"{", b"[]", b"[" * 99_999, b'{"board": NaN}', b'{"\\ud800": 1}', b"\xff"):
+        response = post("/api/tables", content=broken, headers={"Content-Type": "application/json"})
+        assert response.status_code == 400
+    assert "no such board" in site.begin(MINI, "here", status=400)
+    assert "at this screen" in site.begin(MINI, "friend", "random", status=400)
+    long_name = [{"kind": "here", "name": "n" * 25}] * 2
+    assert "0 to 24" in site.begin(MINI, status=400, seats=long_name)
+
+
+@pytest.mark.parametrize(
+    ("limit", "status"), [("NEW_TABLES", 429), ("OPEN_TABLES", 429), ("STORED_TABLES", 403)]
+)
+def test_tables_are_limited(tmp_path, monkeypatch, limit, status):
+    monkeypatch.setattr(limits, limit, limits.Limit(2, ""))
+    with Site(tmp_path) as site:
+        first, _ = (site.begin(MINI, "here", "random") for _ in range(2))
+        site.begin(MINI, "here", "random", status=status)
+        assert site.play_out(first)["over"]
+        site.begin(MINI, "here", "random", status=200 if limit == "OPEN_TABLES" else status)
+
+
+def test_rates_are_limited_for_each_token_and_guessing_for_each_address(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "REQUESTS", limits.Limit(4, ""))
+    with Site(tmp_path) as site:
+        eager, calm = (site.begin(MINI, "here", "random") for _ in range(2))
+        for status in (200, 200, 200, 200, 429):
+            site.fetch("table", eager, status)
+        site.fetch("table", calm)
+        for guess, status in enumerate((404, 404, 404, 404, 429)):
+            site.fetch("table", f"guess-{guess}", status)
+
+
+def test_a_store_is_refused_if_it_is_in_use_newer_or_damaged(tmp_path):
+    with Site(tmp_path), pytest.raises(envs.InputError, match="in use by another"):
+        Site(tmp_path)
+    described = (tmp_path / "store.json").read_text()
+    (tmp_path / "store.json").write_text(described.replace(": 1", ": 2"))
+    with pytest.raises(envs.InputError, match=r"version 2 is unknown.*another --store"):
+        Site(tmp_path)
+    (tmp_path / "store.json").write_text(described)
+    (tmp_path / "store.sqlite").write_text("not a database" * 99)
+    with pytest.raises(envs.InputError, match="cannot be opened"):
+        Site(tmp_path)
