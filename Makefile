@@ -80,7 +80,7 @@ clean:
 .venv/.train: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(call cpu_torch,.venv)
-	$(BIN)/python $(PIP) --editable ".[train]"
+	$(BIN)/python $(PIP) --editable ".[train,web]"
 	touch $@
 
 .venv/.dev: .venv/.train

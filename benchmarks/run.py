@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import releases
+from crowd import server
 from probes import bursts, probe, without_avx512
 from rich import box
 from rich.console import Console
@@ -199,7 +200,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [recording, strangers, learners, training, models, lookahead]
+    parts += [recording, strangers, learners, training, models, lookahead, server]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

@@ -19,6 +19,13 @@ from spellrace.web.tables import Tables
 from starlette.testclient import TestClient
 
 BOARDS = ("alfea", "spellbook", "alfea_mini")
+PRELOADED = [
+    "spellrace.cli.main",
+    "spellrace.web.server",
+    "spellrace.web.lobby",
+    "httpx2",
+    "pytest",
+]
 
 
 class Visitor:
@@ -91,7 +98,7 @@ class RealServer(Visitor):
     def start(self):
         """Again on the same port, after a kill."""
         context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-        context.set_forkserver_preload([__name__])
+        context.set_forkserver_preload(PRELOADED)
         said = self._store.with_suffix(".json")
         said.write_text("")
         options = [f"--store={self._store}", f"--port={self._port}", "--no-browser", "--json"]

@@ -65,6 +65,8 @@ class Guard:
         self._requests, self._guesses = Allowance(limits.REQUESTS), Allowance(limits.REQUESTS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
         request, app = Request(scope), self._app
 
         async def send_with_headers(message: Message) -> None:

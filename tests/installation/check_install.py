@@ -3,12 +3,14 @@
 `wheel` builds one from the sdist; `git` installs from the repository's last commit.
 """
 
+import http.client
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parents[2]
 OWN_AGENT = """
@@ -23,6 +25,19 @@ def run(*command, cwd, fails=False):
     if bool(done.returncode) != fails:
         sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}\n{done.stderr}")
     return done.stderr if fails else done.stdout
+
+
+def check_page(spellrace, project):
+    command = [spellrace, "serve", "--agent=run", "--port=0", "--no-browser", "--json"]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as server:
+        try:
+            address = urlsplit(json.loads(server.stdout.readline())["url"]).netloc
+            connection = http.client.HTTPConnection(address)
+            for file in (ROOT / "web/static").iterdir():
+                connection.request("GET", f"/{file.name}")
+                assert connection.getresponse().read() == file.read_bytes()
+        finally:
+            server.kill()
 
 
 def check(source, folder):
@@ -55,6 +70,7 @@ def check(source, folder):
 
     run(*install, f"spellrace @ {url}", cwd=folder)
     assert "'train' extra" in run(*train, cwd=project, fails=True)
+    assert "'web' extra" in run(spellrace, "serve", cwd=project, fails=True)
     summary = json.loads(run(*rate, "champion", "agents:Lowest", "--out=rated", cwd=project))
     assert summary["games"] == 600
     assert (project / "rated/report.html").exists()
@@ -63,13 +79,14 @@ def check(source, folder):
     pig = spellrace, "tournament", "pig", "steady", "random", "--games=100", "--json"
     assert json.loads(run(*pig, cwd=project))["standings"][0]["agent"] == "steady"
 
-    run(*install, f"spellrace[train] @ {url}", cwd=folder)
+    run(*install, f"spellrace[train,web] @ {url}", cwd=folder)
     run(*train, cwd=project)
     assert len(json.loads(run(*rate, "run", "greedy", cwd=project))["standings"]) == 2
     score = spellrace, "benchmark", "alfea_strangers-v1", "teammate", "--games=64", "--out=scored"
     assert json.loads(run(*score, "--json", cwd=project))["methods"][0]["score"]["low"] > 0
     assert (project / "scored/report.html").exists()
-    print(f"The {source} install plays, trains, and runs a tournament and the benchmark.")
+    check_page(spellrace, project)
+    print(f"The {source} install plays, trains, serves, and runs a tournament and the benchmark.")
 
 
 if __name__ == "__main__":

@@ -141,8 +141,8 @@ def test_chips_turn_over_together_before_pawns_move_and_a_second_tab_follows(ser
     second.wait_for_selector(".choice")
     note = """() => new MutationObserver(() => {
         const flips = document.querySelectorAll('.flip').length;
-        const places = [...document.querySelectorAll('[data-pawn^=seat]')].map(one => one.dataset.place);
-        if (flips) window.revealed ??= [flips, ...places];
+        const pawns = [...document.querySelectorAll('[data-pawn^=seat]')];
+        if (flips) window.revealed ??= [flips, ...pawns.map(one => one.dataset.place)];
     }).observe(document.body, {childList: true, subtree: true})"""
     page.evaluate(note)
     page.locator(".choice").first.click()
