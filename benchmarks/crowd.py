@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from rows import Probe, Row
 
-TABLES, PAUSE, MOVES, HINT_SEEKERS = 200, 2.0, 10, 4
+TABLES, PAUSE, MOVES, LONE_MOVES, HINT_SEEKERS = 200, 2.0, 10, 25, 4
 SEATS = {"alfea": 4, "spellbook": 2}
 
 
@@ -57,7 +57,7 @@ class Page:
                 seen = self._send(path, None, waiting)
 
     def get_a_hint(self) -> None:
-        while not (self._seen["ask"] or {}).get("weighable"):
+        while not (self._seen["ask"] or {}).get("has_hint"):
             self.move()
         self._send("table/hints", {"node": self._seen["ask"]["node"], "seat": 0})
         self.move()
@@ -89,14 +89,14 @@ def _server(game: str) -> Iterator[str]:
                 process.kill()
 
 
-def _measure(game: str, tables: int, hint_seekers: int) -> tuple[np.ndarray, int]:
+def _measure(game: str, tables: int, hint_seekers: int, moves: int) -> tuple[np.ndarray, int]:
     """The seconds that each move took, and how many hints were given meanwhile."""
 
     def play(page: Page, delay: float) -> list[float]:
         threading.Thread(target=page.follow, daemon=True).start()
         page.reconnect()
         taken = []
-        for number in range(MOVES):
+        for number in range(moves):
             time.sleep(max(start + delay + number * PAUSE - time.monotonic(), 0))
             taken.append(page.move())
         return taken
@@ -104,7 +104,7 @@ def _measure(game: str, tables: int, hint_seekers: int) -> tuple[np.ndarray, int
     def seek_hints(page: Page) -> int:
         page.reconnect()
         given = 0
-        while time.monotonic() < start + (MOVES + 1) * PAUSE:
+        while time.monotonic() < start + (moves + 1) * PAUSE:
             page.get_a_hint()
             given += 1
         return given
@@ -123,9 +123,9 @@ def _measure(game: str, tables: int, hint_seekers: int) -> tuple[np.ndarray, int
 
 def server(peer: Probe) -> Iterator[Row]:
     for game in SEATS:
-        lone = float(np.median(_measure(game, 1, 0)[0]))
+        lone = float(np.median(_measure(game, 1, 0, LONE_MOVES)[0]))
         for hint_seekers in (0, HINT_SEEKERS):
-            seconds, hints = _measure(game, TABLES, hint_seekers)
+            seconds, hints = _measure(game, TABLES, hint_seekers, MOVES)
             slow = float(np.quantile(seconds, 0.95))
             times = f"95% in {1000 * slow:.1f} ms", f"a lone table's median {1000 * lone:.1f} ms"
             yield Row(f"{TABLES} tables, {game}, {hints} hints", *times, slow / lone, at_most=10)

@@ -170,6 +170,8 @@ def _listed_board(game: Game, entry: BoardLike, number: int) -> Game:
     try:
         if isinstance(entry, Mapping):
             return registry.load(game, **{str(name): value for name, value in entry.items()})
+        if isinstance(entry, str | Path) and registry.PYTHON_FILE.fullmatch(str(entry)):
+            raise InputError("it is code, not a board")  # a stored run must not have a file run
         if (board := registry.load(entry)).identity()["game"] != game.identity()["game"]:
             raise InputError(f"it is one of {board.name}, not of {game.name}")
     except InputError as error:

@@ -123,7 +123,13 @@ def _rules(game: Game, games: int, seed: int) -> None:
     assert isinstance(game, PlainGame)
     for problem in misnamed(type(game)):
         raise _BrokenError(problem)
-    game.check_returns(random_playouts(game.strictly(), _PLAYOUTS * games, seed).returns)
+    strict = game.strictly()
+    game.check_returns((played := random_playouts(strict, _PLAYOUTS * games, seed)).returns)
+    problem = "no game ended before `max_length`. To end one, set `state.node = envs.Node.TERMINAL`"
+    _require(not played.truncated.all(), problem)
+    views = np.array(_choosers_views(strict, games, seed))  # playouts neither observe nor imagine
+    if can_imagine(strict) and len(views):
+        imagined_records(strict, views, _GUESSES, seed)
 
 
 def _imagining(game: Game, games: int, seed: int) -> None:
@@ -174,7 +180,10 @@ def _nodes(game: Game, games: int, seed: int) -> None:
         if state.kind == "terminal":
             game.check_returns(returns := np.array(state.returns()))
             summed = not game.scoring.zero_sum or abs(returns.sum()) < _SLACK
-            _require(summed, f"the returns {returns} of a zero_sum game do not sum to 0", state)
+            problem = (
+                f"the returns {returns} do not sum to 0, which needs `zero_sum=False` in scoring"
+            )
+            _require(summed, problem, state)
 
 
 def _secrets(game: Game, games: int, seed: int) -> None:
@@ -185,9 +194,24 @@ def _secrets(game: Game, games: int, seed: int) -> None:
         twins = [state.clone() for _ in state.chance_outcomes()]
         for twin, (outcome, _) in zip(twins, state.chance_outcomes(), strict=True):
             twin.apply(outcome)
-        for seat in set(range(game.num_players)) - {witness}:
-            seen = {(twin.observation(seat).tobytes(), *twin.legal_actions(seat)) for twin in twins}
-            _require(len(seen) == 1, f"seat {seat} can tell what only seat {witness} saw", state)
+        while twins:
+            for seat in set(range(game.num_players)) - {witness}:
+                seen = {
+                    (one.observation(seat).tobytes(), *one.legal_actions(seat)) for one in twins
+                }
+                _require(
+                    len(seen) == 1, f"seat {seat} can tell what only seat {witness} saw", state
+                )
+            twins = _dealt_on(twins)
+
+
+def _dealt_on(twins: list[State]) -> list[State]:
+    """After one more outcome of chance that they share. After a choice, a secret may be shown."""
+    outcomes = twins[0].chance_outcomes()
+    dealt = [one for one in twins if outcomes and outcomes[-1][0] in dict(one.chance_outcomes())]
+    for one in dealt:
+        one.apply(outcomes[-1][0])
+    return [one for one in dealt if one.kind != "terminal" and len(one.history) < _MOST_NODES]
 
 
 def _batches(game: Game, games: int, seed: int) -> None:

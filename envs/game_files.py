@@ -1,4 +1,4 @@
-"""A game in a Python file, named by its path. No stored file's word leads here."""
+"""A game in a Python file, named by its path. No replay, board or run leads here."""
 
 import hashlib
 import importlib.util
@@ -37,12 +37,21 @@ def entries_in(file: str) -> list[Entry]:
     path = user_path(file).resolve()
     if not path.is_file():
         raise InputError(f"{file}: there is no such file")
+    if entries := _registered_as_script(path):
+        return entries
     if str(path.parent) not in sys.path:  # as for a script, so that it finds its neighbours
         sys.path.append(str(path.parent))
     name, source = _module_name(path), path.read_bytes()
     if name not in _run or _run[name][:2] != (path, source) or not _current(_run[name][2]):
         _run[name] = path, source, _registered_by(name, path, source)
     return _run[name][2]
+
+
+def _registered_as_script(path: Path) -> list[Entry]:
+    if Path(getattr(sys.modules["__main__"], "__file__", "")).resolve() != path:
+        return []
+    entries = CATALOGUE.values()
+    return [one for one in entries if one.registration.class_path.startswith("__main__:")]
 
 
 def _current(entries: list[Entry]) -> bool:
@@ -78,21 +87,24 @@ def _registered_by(name: str, path: Path, source: bytes) -> list[Entry]:
     def added() -> list[Entry]:
         return [one for one in CATALOGUE.values() if all(one is not old for old in before)]
 
-    if not added():
-        register(_name_for(kind := _lone_game(module)), kind)
-    own = [one for one in added() if one.registration.class_path.startswith(f"{name}:")]
-    return own or added()
+    def own() -> list[Entry]:
+        return [one for one in added() if one.registration.class_path.startswith(f"{name}:")]
+
+    defined = _games_defined_in(module)
+    if not own() and (defined or not added()):  # a neighbour that it imports may register too
+        if len(defined) != 1:
+            raise InputError(
+                f"{path} registers no game, and has {len(defined)} subclasses of PlainGame. "
+                'End it with envs.register("name", YourGame)'
+            )
+        register(_name_for(defined[0]), defined[0])
+    return own() or added()
 
 
-def _lone_game(module: types.ModuleType) -> type[PlainGame]:
-    classes = (one for one in vars(module).values() if isinstance(one, type))
-    games = {one for one in classes if issubclass(one, PlainGame)}
-    if len(games := {one for one in games if one.__module__ == module.__name__}) != 1:
-        raise InputError(
-            f"{module.__file__} registers no game, and has {len(games)} subclasses of PlainGame. "
-            'End it with envs.register("name", YourGame)'
-        )
-    return games.pop()
+def _games_defined_in(module: types.ModuleType) -> list[type[PlainGame]]:
+    classes = dict.fromkeys(one for one in vars(module).values() if isinstance(one, type))
+    games = (one for one in classes if issubclass(one, PlainGame))
+    return [one for one in games if one.__module__ == module.__name__]
 
 
 def _name_for(kind: type) -> str:

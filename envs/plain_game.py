@@ -19,6 +19,7 @@ from .jit.compiler import Record, record_type
 from .jit.mistakes import Mistake
 from .plain_rules import Rules, check_arguments, compiled_state_type
 
+_OF_METHODS = (("self",), ("cls",))  # their first argument
 _NEAR = 0.88
 
 
@@ -223,11 +224,17 @@ def misnamed(kind: type[PlainGame]) -> Iterator[str]:
     codes = {name: one.__code__ for name, one in functions.items() if inspect.isfunction(one)}
     known = {*dir(PlainGame), *Game.__annotations__}
     unset = sorted(name for name in known - own.keys() if not name.startswith("_"))
+    methods = {name: one for name, one in codes.items() if one.co_varnames[:1] in _OF_METHODS}
     read = {name for code in codes.values() for name in names_in(code)}
+    # A rule that reads `board.weights` does not make use of a function of that name.
+    read -= codes.keys() - {name for code in methods.values() for name in names_in(code)}
+    rules = [rule for rule in Rules._fields if rule in unset]
     for name in sorted(own.keys() - known - read):
-        code = codes.get(name)
-        if code and code.co_varnames[:2] == ("state", "board"):
-            rules = [rule for rule in Rules._fields if rule in unset]
+        code = None if name in methods else codes.get(name)
+        if code and (
+            code.co_varnames[:2] == ("state", "board")
+            or difflib.get_close_matches(name, rules, 1, 0.5)
+        ):
             cure = (
                 f"Rename it, or move it out of the class if it is a helper; {suggest(name, rules)}"
             )

@@ -27,13 +27,8 @@ _OWN_FIELDS = {
 }
 _MOST_TICKETS = limits.TICKETS.most
 _WRONG_WEIGHTS = f"the weights of a chance node must sum to a number from 1 to {_MOST_TICKETS:,}"
-_NOTHING, _SOMETIMES_NOTHING = numba.types.NoneType, numba.types.Optional
-_UNFIT_RESULTS: dict[str, tuple[type, ...]] = {
-    "is_legal": (_NOTHING,),  # there a None stands for False
-    **dict.fromkeys(
-        ("weight", "witness", "final_return", "imagine"), (_NOTHING, _SOMETIMES_NOTHING)
-    ),
-}
+_WITH_RESULTS = ("is_legal", "weight", "witness", "final_return", "imagine")
+_UNFIT_RESULTS = (numba.types.NoneType, numba.types.Optional)
 
 _state_types: dict[str, np.dtype[Any]] = {}  # by a digest of the fields and the rules
 
@@ -60,11 +55,16 @@ def compiled_state_type(
     key = code_digest([name, repr(dict(fields)), *filter(None, rules)])
     if key not in _state_types:
         state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
+        for field in (one for one in fields if state_type[one].base.kind not in "biuf"):
+            raise InputError(
+                f"{name}'s state field {field!r} must be a type of number, such as np.int8, or for "
+                "an array a pair of that and a length"
+            )
         copies: dict[Any, Any] = {}
         frozen = Rules._make(function and _frozen(function, copies, strict) for function in rules)
-        for role, kinds in _UNFIT_RESULTS.items():
+        for role in _WITH_RESULTS:
             if function := getattr(frozen, role):
-                function.unfit_results = kinds
+                function.unfit_results = _UNFIT_RESULTS
         _implement_moves(state_type, frozen)
         _implement_chance(state_type, frozen)
         _implement_views(state_type, frozen)
@@ -85,7 +85,10 @@ def check_arguments(function: Any, model: Callable[..., Any]) -> None:
         signature.bind(*wanted)
     except TypeError:
         cause = f"It takes ({', '.join(signature.parameters)}), and is given ({', '.join(wanted)})."
-        cure = "Make it a @staticmethod with those arguments. A rule has no `self`."
+        cure = "Give it those arguments."
+        cure += " Make it a @staticmethod, as a rule has no `self`." * (
+            "self" in signature.parameters
+        )
         mistake = Mistake(function.__code__.co_firstlineno, cause, cure)
         raise RuleError(mistake.told(function)) from None
 
@@ -114,8 +117,10 @@ def _frozen(function: Any, copies: dict[Any, Any], strict: bool) -> Any:
 @rule
 def _arrive(state: Record, board: Record) -> None:
     """Check the node that the rules have led to, as the engine indexes by it."""
-    if state.node > TERMINAL or state.seat >= board.players:
-        raise InputError("the rules left `state.node` or `state.seat` at a value that is none")
+    if state.node > TERMINAL:
+        raise InputError("a rule set `state.node` to something that is no `envs.Node`")
+    if state.seat >= board.players:
+        raise InputError("a rule set `state.seat` past the last seat: take it % board.players")
     if state.node == SIMULTANEOUS:
         state.seat = 0
     if state.node in (TURN, SIMULTANEOUS) and state.decisions_made >= board.max_length:
@@ -147,7 +152,9 @@ def _implement_moves(state_type: np.dtype[Any], rules: Rules) -> None:
                 if is_legal(state, board, np.int64(seat), action):
                     choices |= 1 << action
             if not choices:
-                raise InputError("a seat that is to choose has no legal action: give it a pass")
+                raise InputError(
+                    "`is_legal` leaves a choosing seat no legal action: give it a pass"
+                )
         return choices
 
     @rulebook.implements(rulebook.take_actions, state_type)

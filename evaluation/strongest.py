@@ -28,7 +28,7 @@ def strongest_on(boards: Sequence[Game]) -> str:
     return GENERALIST if sum(leads) > 0 else bot
 
 
-def for_people(game: Game) -> str:
+def default_agent(game: Game) -> str:
     """Who gives hints and fills seats. A few choices leave time to search, if there is no bot."""
     name = strongest_on([game])
     return "search" if name == "random" and can_imagine(game) else name

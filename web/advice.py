@@ -8,15 +8,16 @@ from typing import Any
 
 from ..common import limits
 from ..common.workers.jobs import background_pool, usable_cores
+from ..envs.display.narrator import Words
 from ..envs.display.replay import Replay
 from ..envs.engine.game import Game
 from ..evaluation.advice import words
 from ..evaluation.advice.adviser import Adviser
 from ..evaluation.advice.review import chances_through
-from .frames import as_json
+from .frames import Spectator
 from .refusal import RefusalError
 
-_FEWEST_WORKERS, _MOST_WORKERS = 2, 4  # so that one long review holds up no hint
+_FEWEST_WORKERS, _MOST_WORKERS = 2, 4
 
 adviser_for = functools.lru_cache(maxsize=8)(Adviser)
 
@@ -27,6 +28,7 @@ class Advisers:
     def __init__(self) -> None:
         self._jobs: dict[Hashable, asyncio.Future[Any]] = {}
         self._workers = min(max(usable_cores() - 1, _FEWEST_WORKERS), _MOST_WORKERS)
+        self.room_for_reviews = asyncio.Semaphore(self._workers - 1)  # one is kept for hints
 
     async def work_out(self, key: Hashable, job: Callable[..., Any], *arguments: Any) -> Any:
         if key not in self._jobs:
@@ -66,7 +68,20 @@ def review(replay: Replay, seat: int) -> dict[str, Any]:
         "percent": not adviser.payoff.by_return,
         "chances": [{"node": node, **one.to_dict()} for node, one in chances.items()],
         "verdict": verdict,
-        "slips": as_json(slips),
+        "slips": [_shown(replay, seat, slip) for slip in slips],
+    }
+
+
+def _shown(replay: Replay, seat: int, told: words.ToldSlip) -> dict[str, Any]:
+    """With what the seat saw then, and where its choice and the better one led."""
+    (state, *actions, _), page = told.slip, Words(replay.game, "page")
+    (spectator := Spectator(replay, seat)).follow(state.history)
+    return {
+        "node": len(state.history),
+        "chosen": told.chosen,
+        "better": told.better,
+        "ways": [page.outlook(replay.game, state.view(), seat, one).places for one in actions],
+        "frame": spectator.frame_for(seat),
     }
 
 

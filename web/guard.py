@@ -16,6 +16,7 @@ from ..common import limits
 from .refusal import RefusalError
 
 _MINUTE = 60
+_NEEDING_A_TOKEN = ("/api/table", "/api/study")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -31,16 +32,10 @@ class Allowance:
         self._limit, self._ends, self._spent = limit, 0.0, collections.Counter[Hashable]()
 
     def spend(self, key: Hashable) -> None:
-        self.check(key)
-        self.count(key)
-
-    def count(self, key: Hashable) -> None:
-        self._spent[key] += 1
-
-    def check(self, key: Hashable) -> None:
         if time.monotonic() > self._ends:
             self._ends, self._spent = time.monotonic() + _MINUTE, collections.Counter()
-        if self._spent[key] >= self._limit.most:
+        self._spent[key] += 1
+        if self._spent[key] > self._limit.most:
             raise RefusalError(HTTPStatus.TOO_MANY_REQUESTS, "Too many requests. Wait a minute.")
 
 
@@ -62,26 +57,27 @@ class Guard:
     def __init__(self, app: ASGIApp, host: str, public_url: str | None) -> None:
         self._app, self._public = app, urlsplit(public_url or "")
         self._names = {"localhost", host.lower(), self._public.hostname} - {None}
-        self._requests, self._guesses = Allowance(limits.REQUESTS), Allowance(limits.REQUESTS)
+        self._requests = Allowance(limits.REQUESTS)
+        self._good_tokens: set[str] = set()  # each has an allowance of its own
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
         request, app = Request(scope), self._app
+        token = token_of(request)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
-                if message["status"] == HTTPStatus.NOT_FOUND:
-                    self._guesses.count(address_of(request))
+                if message["status"] == HTTPStatus.OK and scope["path"] in _NEEDING_A_TOKEN:
+                    self._good_tokens.add(token)
             await send(message)
 
         try:
             self._check_source(request)
             _check_body(request)
-            self._guesses.check(address_of(request))
-            self._requests.spend((address_of(request), token_of(request)))
+            self._requests.spend(token if token in self._good_tokens else address_of(request))
         except RefusalError as error:
             app = refused(error)
         await app(scope, receive, send_with_headers)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from ..agents.built_in import BUILT_IN
@@ -18,14 +19,14 @@ from ..envs.display.replay import Seat, replay_in
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..evaluation.reports.text_tables import one_line
-from ..evaluation.strongest import for_people
+from ..evaluation.strongest import default_agent
 from .guard import Allowance, address_of
 from .refusal import RefusalError
 from .requests import Body, Count, Nonce, Text
 from .tables import Tables
 
 
-class Wish(Body):
+class SeatRequest(Body):
     """`name` is a person's, or the label of an agent that is offered."""
 
     kind: Literal["here", "friend", "agent"]
@@ -34,7 +35,7 @@ class Wish(Body):
 
 class NewTable(Body):
     board: Count
-    seats: Annotated[list[Wish], Field(max_length=limits.SEATS.most)]
+    seats: Annotated[list[SeatRequest], Field(max_length=limits.SEATS.most)]
     hints: bool = True
     nonce: Nonce
 
@@ -51,6 +52,8 @@ class Acceptance(Body):
 
 
 def lobby_routes(tables: Tables, boards: Sequence[Game]) -> APIRouter:
+    if tables.store.fact("study"):
+        raise InputError(f"{tables.store.file} is a study's: add --study FILE, or another --store")
     routes, beginnings = APIRouter(), Allowance(limits.NEW_TABLES)
     sizes = [_by_players(board) for board in boards]
     offered = functools.cache(tables.agents.offered)
@@ -74,7 +77,7 @@ def lobby_routes(tables: Tables, boards: Sequence[Game]) -> APIRouter:
             label: BUILT_IN[spec].summary.partition(";")[0] if spec in BUILT_IN else ""
             for label, spec in specs.items()
         }
-        return {"agents": about, "usual": for_people(game), "pawns": Words(game).FIGURES}
+        return {"agents": about, "usual": default_agent(game), "pawns": Words(game).FIGURES}
 
     @routes.post("/tables")
     def begin(wanted: NewTable, request: Request) -> Any:
@@ -98,8 +101,10 @@ def lobby_routes(tables: Tables, boards: Sequence[Game]) -> APIRouter:
         return {"token": token}
 
     @routes.post("/invitations")
-    def accept(acceptance: Acceptance) -> Any:
-        return {"token": tables.accept(acceptance.invitation, acceptance.nonce)}
+    async def accept(acceptance: Acceptance) -> Any:
+        token = await run_in_threadpool(tables.accept, acceptance.invitation, acceptance.nonce)
+        (await run_in_threadpool(tables.screen, token)).table.announce_change()
+        return {"token": token}
 
     return routes
 
@@ -113,18 +118,17 @@ def _by_players(board: Game) -> dict[int, Game]:
 
 
 def _described(board: Game, sizes: dict[int, Game]) -> dict[str, Any]:
-    preset = board.registration.presets.get(board.label)
     return {
         "game": board.name,
         "summary": board.summary,
         "label": board.in_words(),
-        "about": preset.summary if preset else "",
+        "named": board.in_words() not in registry.CATALOGUE,  # on the command line
         "players": sorted(sizes),
         "usual": board.num_players,
     }
 
 
-def _seat(wish: Wish, specs: dict[str, str]) -> Seat:
+def _seat(wish: SeatRequest, specs: dict[str, str]) -> Seat:
     if wish.kind == "agent":
         if wish.name not in specs:
             raise InputError(f"unknown agent {brief(wish.name)}; {suggest(wish.name, specs)}")

@@ -8,29 +8,32 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..evaluation.table.session import THROW_ALL
 from . import advice
 from .frames import artwork
 from .guard import token_of
 from .refusal import RefusalError
-from .requests import Body, Count, Deed
+from .requests import Attributed, Body, Count
 from .table import Move
 from .tables import Screen, Tables
 
+_A_WEEK = 7 * 86_400  # seconds
 _LONGEST_WAIT = 20  # seconds; proxies give up on a silent request after about a minute
 
 
-class Choice(Deed):
+class MoveRequest(Attributed):
     node: Count
     seat: Count
     answer: Annotated[int, Field(ge=THROW_ALL, lt=2**31)]
-    seconds: Annotated[float, Field(ge=0)] | None = None
+    seconds: (
+        Annotated[float, Field(ge=0), AfterValidator(lambda taken: min(taken, _A_WEEK))] | None
+    ) = None
     since: Count = 0
 
 
-class Question(Body):
+class HintRequest(Body):
     node: Count
     seat: Count
 
@@ -59,7 +62,7 @@ def playing_routes(tables: Tables) -> APIRouter:
         return await run_in_threadpool(seen, screen, since)
 
     @routes.post("/moves")
-    async def move(choice: Choice, request: Request) -> Any:
+    async def move(choice: MoveRequest, request: Request) -> Any:
         def play() -> tuple[Screen, JSONResponse]:
             screen, scripted = screen_of(request, choice.seat), choice.is_scripted(request)
             screen.table.play(
@@ -68,8 +71,7 @@ def playing_routes(tables: Tables) -> APIRouter:
             return screen, seen(screen, choice.since)
 
         screen, response = await run_in_threadpool(play)
-        screen.table.changed.set()
-        screen.table.changed.clear()
+        screen.table.announce_change()
         return response
 
     @routes.get("/artwork")
@@ -78,7 +80,7 @@ def playing_routes(tables: Tables) -> APIRouter:
         return JSONResponse(artwork(table.game, table.looks, narrow))
 
     @routes.post("/hints")
-    async def hint(asked: Question, request: Request) -> Any:
+    async def hint(asked: HintRequest, request: Request) -> Any:
         table = (await run_in_threadpool(screen_of, request, asked.seat)).table
         replay, choices = await run_in_threadpool(table.before_hint, asked.node, asked.seat)
         key, blinded = (table.number, asked.seat, asked.node), table.participant is not None
@@ -88,6 +90,7 @@ def playing_routes(tables: Tables) -> APIRouter:
     async def review(request: Request, seat: Count) -> Any:
         table = (await run_in_threadpool(screen_of, request, seat)).table
         replay = await run_in_threadpool(table.for_review)
-        return await advisers.work_out((table.number, seat), advice.review, replay, seat)
+        async with advisers.room_for_reviews:
+            return await advisers.work_out((table.number, seat), advice.review, replay, seat)
 
     return routes

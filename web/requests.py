@@ -17,7 +17,7 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Deed(Body):
+class Attributed(Body):
     """Something that a study records as a person's only if the page vouches for it."""
 
     by_hand: bool = False

@@ -6,6 +6,7 @@ import hmac
 import secrets
 import sqlite3
 import threading
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.file, self._lock = folder / _FILE, threading.RLock()
+        self.file.touch(0o600)  # SQLite gives its other files the same rights
         try:
             self._database = sqlite3.connect(self.file, check_same_thread=False)
             self._database.row_factory = sqlite3.Row
@@ -102,7 +104,12 @@ class Store:
         """With her games and answers, and from the file's free pages and its log too."""
         with self.writing() as database:
             database.execute("DELETE FROM participants WHERE number = ?", [number])
-        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.row("PRAGMA wal_checkpoint(TRUNCATE)")["busy"]:
+            warnings.warn(
+                f"{self.file} is being read, so its log keeps the deleted rows until all "
+                "programs that use it have ended",
+                stacklevel=2,
+            )
 
     def close(self) -> None:
         with self._lock:

@@ -27,7 +27,7 @@ class Move(NamedTuple):
 
 
 class Table:
-    """Its methods take turns on any threads. `changed` is for the event loop alone."""
+    """Its methods take turns on any threads. `changed` belongs to the event loop."""
 
     def __init__(self, number: int, store: Store, agents: Agents) -> None:
         self.number, self._store, self._agents = number, store, agents
@@ -39,6 +39,11 @@ class Table:
         with self._lock:
             if not self._is_awake:
                 self._restore()
+
+    def announce_change(self) -> None:
+        """To the screens that wait for one. Only the event loop may call this."""
+        self.changed.set()
+        self.changed.clear()
 
     def play(self, move: Move) -> None:
         """Once this returns the move is stored. One that is sent again changes nothing."""
@@ -71,6 +76,7 @@ class Table:
                 "ask": self._ask(own[0], spectator, alone=len(seats) == 1) if own else None,
                 "waiting": [names[seat] for seat in awaited if seat not in seats],
                 "over": not awaited,
+                "table": None if awaited or self.participant else self.number,
                 "hints": self.gives_hints,
             }
 
@@ -155,7 +161,7 @@ class Table:
             "seat": seat,
             "choices": choices,
             "usual": THROW if throwing else Words(self.game).usual_action(self.game, state.view()),
-            "weighable": len(choices) > 1 and not throwing,
+            "has_hint": len(choices) > 1 and not throwing,
             "tips": Words(self.game, "page").tips(self.game, state.view(), seat),
             "private": spectator.frame_for(seat) if hidden else None,
         }

@@ -20,6 +20,7 @@ from .store import Store, key_of
 from .table import Seats, Table
 
 HOUR = 3600  # seconds
+_LONGEST_NAME = 60
 
 
 class Screen(NamedTuple):
@@ -51,6 +52,7 @@ class Tables:
         """A stored game, to be stepped through. Its agents are not loaded."""
         limits.SHOWN_MOVES.check("a replay's moves", len(replay.moves), lowest=0)
         cast = Story(replay.game.new_state(), None, replay.cast).cast
+        cast = cast._replace(names=[name[:_LONGEST_NAME] for name in cast.names])  # in every frame
         self._add(token, [], [], Replay(replay.game, replay.moves, cast), None, True, (None, None))
 
     def screen(self, token: str) -> Screen:

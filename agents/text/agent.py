@@ -5,6 +5,7 @@ import copy
 import json
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,6 +97,7 @@ class TextAgent:
         self._counts = np.zeros(len(Answers._fields), np.int64)
         self._take_board(registry.load(game, **settings))
         self._transcripts = None if transcripts is None else user_path(transcripts).absolute()
+        _check_is_ours(self._transcripts)
         self._keep([])  # so that a bad path shows before anything is paid for
 
     @property
@@ -205,8 +207,10 @@ class TextAgent:
 @contextlib.contextmanager
 def counting_answers(agents: Iterable[tuple[str, Any]]) -> Iterator[dict[str, Answers]]:
     """Yields a dict. At the end it has, by label, what each `TextAgent` has added to its counts."""
-    readers = {
-        id(one): (label, one, one.answers) for label, one in agents if isinstance(one, TextAgent)
+    readers = {  # twins for other boards share their counts
+        id(one._counts): (label, one, one.answers)
+        for label, one in agents
+        if isinstance(one, TextAgent)
     }
     added: dict[str, Answers] = {}
     yield added
@@ -215,7 +219,17 @@ def counting_answers(agents: Iterable[tuple[str, Any]]) -> Iterator[dict[str, An
         added[label] = Answers(*total.tolist())
 
 
+def _check_is_ours(path: Path | None) -> None:
+    start = json.dumps({"format": FORMAT})[:-1].encode()
+    if path is not None and path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(start)) not in (b"", start):
+                raise InputError(f"{path} holds something other than transcripts: name another")
+
+
 def _asked_again(prompt: str, reply: str) -> str:
     ending = " ".join(reply[-_QUOTED_LETTERS:].split())
-    complaint = f"You were asked this before, and named no legal move. You ended: {ending!r}"
+    complaint = (
+        f"You were asked this before, and named none of the legal moves. You ended: {ending!r}"
+    )
     return f"{prompt}\n\n{complaint}\n{_HOW_TO_ANSWER}"

@@ -62,7 +62,7 @@ def all_nodes(game: Game) -> Nodes:
     if nodes := nodes_within(game, MAX_NODES):
         return nodes
     estimate = _estimated_nodes(game)
-    about = MAX_NODES < estimate < _COUNTLESS
+    about = 2 * MAX_NODES < estimate < _COUNTLESS
     size = f"about {estimate:.0e}" if about else f"more than {MAX_NODES:,}"
     raise NoExactAnswerError(
         f"{game.in_words()} has {size} nodes, which is too large: exact answers take at most "

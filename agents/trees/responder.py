@@ -22,7 +22,8 @@ class Responder:
 
     name, memory_size = "responder", 1
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, mean_return: float) -> None:
+        self.mean_return = mean_return  # over the seats
         self.game = game
         self._plan: dict[tuple[int, bytes], tuple[int, int]] = {}
 

@@ -47,8 +47,10 @@ class Table(Policy):
         found = [
             self._shares.get(view_key(*view)) for view in zip(observations, masks, strict=True)
         ]
-        for row in (row for row, shares in enumerate(found) if shares is None):
-            raise InputError(f"row {row} is not what an acting seat sees in {self.game.in_words()}")
+        if unknown := [row for row, shares in enumerate(found) if shares is None]:
+            raise InputError(
+                f"row {unknown[0]} is not what an acting seat sees in {self.game.in_words()}"
+            )
         return np.array(found).reshape(masks.shape)
 
 

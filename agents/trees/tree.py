@@ -24,6 +24,7 @@ class Tree:
     def __init__(self, game: Game, policies: Sequence[ExactPolicy]) -> None:
         self._game, self._nodes = game, all_nodes(game)
         self._ends = np.flatnonzero(self._nodes.kinds == TERMINAL)
+        game.check_returns(self._nodes.returns[self._ends])
         self._views: dict[bytes, tuple[int, Array, Array]] = {}
         self._seen = {seat: self._views_of(seat) for seat in range(game.num_players)}
         views = self._views.values()
@@ -50,8 +51,9 @@ class Tree:
     def responder(self) -> Responder:
         """The best of all agents in a seat that is drawn at random. It has only its views."""
         every = self._sequences(self._seen)
-        shares = every.best(np.array([self._worth(seat) for seat in self._seen]))
-        agent, keys = Responder(self._game), list(self._views)
+        shares = every.best(worths := np.array([self._worth(seat) for seat in self._seen]))
+        mean_return = float((every.reach(shares) * worths).sum(axis=1).mean())
+        agent, keys = Responder(self._game, mean_return), list(self._views)
         for decision in np.flatnonzero(every.plan(shares)[every.earlier]).tolist():
             before, view = int(every.before[decision]), keys[every.views[decision]]
             agent.plan(before, view, decision, int(shares[decision].argmax()))

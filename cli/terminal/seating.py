@@ -16,7 +16,7 @@ from ...envs.display import ink, plain
 from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.engine.game import Game
-from ...evaluation.strongest import for_people
+from ...evaluation.strongest import default_agent
 from . import asking
 from .output import say
 from .screen import Screen
@@ -37,7 +37,7 @@ def seats_named(game: Game, words: Sequence[str], seeded: bool) -> Sequence[Seat
     if len(seated) == game.num_players:
         return seated
     # A seed keeps its game, so its bots cannot change when a stronger agent is shipped.
-    filler = ["random", *game.registration.yardsticks][-1] if seeded else for_people(game)
+    filler = ["random", *game.registration.yardsticks][-1] if seeded else default_agent(game)
     return seated + [Seat(filler, filler)] * (game.num_players - len(seated))
 
 

@@ -69,7 +69,7 @@ def serve(
     with server.listening(host, port) as listener, serving_from(user_path(store)) as kept:
         tables = Tables(kept, Agents(given))
         entrance = study_routes(tables, design) if design else lobby_routes(tables, boards)
-        url, pages = public_url or server.url_of(listener), []
+        url, pages = f"{public_url.rstrip('/')}/" if public_url else server.url_of(listener), []
         for replay in replays:
             tables.show(token := secrets.token_hex(16), replay)
             pages.append(f"{url}#table={token}")

@@ -29,7 +29,7 @@ def study(
     with quiet_output(as_json), opened(user_path(store)) as kept:
         if delete is not None:
             delete_participant(kept, delete)
-            say(f"Deleted {delete}. Files that were written earlier still hold those data.")
+            say(f"Deleted {delete}. Results that are not written anew still hold those data.")
         result = None if delete is not None and not out else analyse(kept, out, workers)
     if result is not None:
         show(result, as_json)

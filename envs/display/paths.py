@@ -11,6 +11,7 @@ from .shapes import Box, Point
 
 _CELL, _ROUNDING = 3, 0.4  # of the grid on which ways are found, and of their corners in radii
 _STEPS = [(0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1)]
+_MOST_ROUTED = 16  # the rest are straight, as they would find no free way
 _TILE_COST, _ARROW_COST = 60, 14  # of a step across one, where a step on open ground costs 1
 
 
@@ -68,18 +69,24 @@ class Winding:
             np.add(self.badge(tile), (x * radius, 0)) for tile in badged for x in (-0.5, 0, 0.5)
         ]
         taken = 1 + _TILE_COST * near(np.array(badges), 0.7 * radius)
-        for start, end in ends:
+        for start, end in ends[:_MOST_ROUTED]:
             costs = taken + _TILE_COST * near(np.delete(tiles, [start, end], 0), 1.3 * radius)
             first, last = (np.hypot(*(spots - tiles[at]).T).argmin() for at in (start, end))
             curve = spots[_cheapest_way(costs.reshape(grid.shape[:2]), first, last)]
             curve = gaussian_filter1d(curve, _ROUNDING * radius / _CELL, axis=0, mode="nearest")
             taken += _ARROW_COST * near(curve, 0.45 * radius)
-            clear = [np.hypot(*(curve - tiles[at]).T) > 0.8 * radius for at in (start, end)]
-            yield [(x, y) for x, y in curve[clear[0] & clear[1]].tolist()]
+            yield _clear_of(curve, tiles[[start, end]], radius)
+        for start, end in ends[_MOST_ROUTED:]:
+            yield _clear_of(np.linspace(tiles[start], tiles[end], 100), tiles[[start, end]], radius)
 
     def badge(self, tile: int) -> Point:
         x, y = self.places[tile]
         return x, y - self.radius * 0.95
+
+
+def _clear_of(curve: Array, tiles: Array, radius: float) -> list[Point]:
+    clear = np.linalg.norm(curve[:, None] - tiles, axis=2).min(axis=1) > 0.8 * radius
+    return [(x, y) for x, y in curve[clear].tolist()]
 
 
 def _cheapest_way(costs: Array, first: int, last: int) -> list[int]:

@@ -22,6 +22,10 @@ FIGURES = tuple(f"Seat {seat}" for seat in range(limits.SEATS.most))  # dealt to
 _TEXT_WIDTH, _DRAWN_LINES = 78, 21
 
 
+class _Observed(View):
+    """A view that is an observation, field by field."""
+
+
 def tell(game: Game, beat: Beat) -> Iterator[str]:
     """The sentences that one move adds to the story."""
     if beat.kind == "chance":
@@ -72,7 +76,7 @@ def seen_by(state: State, viewer: int | None) -> View:
     if viewer < 0:
         return {}
     seen = state.observation(viewer).astype(float).round(3)
-    return {name: seen[where].tolist() for name, where in state.game.layout.items()}
+    return _Observed({name: seen[where].tolist() for name, where in state.game.layout.items()})
 
 
 def briefing(game: Game, observation: Array, legal: list[int]) -> tuple[list[str], list[str]]:
@@ -88,13 +92,13 @@ def briefing(game: Game, observation: Array, legal: list[int]) -> tuple[list[str
 
 def _in_words(field: Field, values: Iterable[float]) -> str:
     """Flags are told by their names, or else by their places."""
-    numbers = [f"{value:.4g}" for value in values]
+    numbers = [f"{value:.{4 if abs(value) < 1000 else 7}g}" for value in values]
     are_flags = field.size > 2 and field.high == 1 and set(numbers) <= {"0", "1"}
     if not (field.names or are_flags):
         return ", ".join(numbers)
-    names = field.names or [f"number {place}" for place in range(field.size)]
+    names = field.names or [f"position {place}" for place in range(field.size)]
     named = zip(names, numbers, strict=True)
-    present = (name if one == "1" else f"{name} {one}" for name, one in named if one != "0")
+    present = (str(name) if one == "1" else f"{name} {one}" for name, one in named if one != "0")
     return ", ".join(present) or "none"
 
 
@@ -115,7 +119,7 @@ def ask_who_starts(game: Game, ask_seats: Callable[[str, bool], list[int]]) -> G
 
 def describe(game: Game, scene: Scene) -> str:
     view = scene.view
-    if list(view) == list(game.layout):  # an observation
+    if isinstance(view, _Observed):
         view = {field.name: _in_words(field, view[field.name]) for field in game.layout.fields}
     lines = (f"{name}: {value}" for name, value in view.items())
     return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
@@ -143,7 +147,10 @@ def rules(game: Game) -> list[str]:
     """The rules at this game's settings, as paragraphs. Its class's docstring is among them."""
     settings = ", ".join(f"{name} {value}" for name, value in game.settings.plain().items())
     actions = f"The choices are: {', '.join(game.action_names)}."
-    docstring = inspect.cleandoc(type(game).__doc__ or "").split("\n\n")
+    own = (kind for kind in type(game).__mro__[:-1] if not kind.__module__.startswith("spellrace."))
+    docstring = inspect.cleandoc(next((one.__doc__ for one in own if one.__doc__), "")).split(
+        "\n\n"
+    )
     told = [game.summary or game.label, *(" ".join(part.split()) for part in docstring if part)]
     return [*told, actions, f"Its settings: {settings}."]
 

@@ -57,7 +57,7 @@ def add(registration: Registration) -> None:
     for name in named.keys() & CATALOGUE.keys():
         owner = CATALOGUE[name].registration
         if (owner.name, owner.class_path) != (registration.name, registration.class_path):
-            raise InputError(f"the name {name!r} is taken, by {owner.class_path}")
+            raise InputError(f"the name {name!r} is taken, by {owner.class_path}. Register another")
     REGISTERED[registration.name, registration.version] = registration
     CATALOGUE.update(named)
     for watcher in _watchers:

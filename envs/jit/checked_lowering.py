@@ -52,8 +52,11 @@ class _StoreChecks(_IndexChecks):
 
     def _check_store(self, variable: str, field: Any) -> None:
         given = self.typeof(variable)
-        narrow = isinstance(field, types.Integer) and field.bitwidth < 64
-        if not (narrow and isinstance(given, types.Integer | types.Float)):
+        if not (
+            isinstance(field, types.Integer) and isinstance(given, types.Integer | types.Float)
+        ):
+            return
+        if field.bitwidth == 64 and isinstance(given, types.Integer):  # a hash may wrap on purpose
             return
 
         def cast(value: Any, source: Any, target: Any) -> Any:

@@ -36,6 +36,7 @@ class Mistake(NamedTuple):
 
     def told(self, function: Any) -> str:
         file = function.__code__.co_filename
+        linecache.checkcache(file)  # it may have been edited since the last mistake
         source = linecache.getline(file, self.line).strip()[:_LONGEST_CAUSE]
         heading = f"A mistake in {function.__code__.co_qualname}, at {file}, line {self.line}:"
         return "\n".join([heading, *[f"    {source}"] * bool(source), self.cause, self.cure])
@@ -55,6 +56,8 @@ def diagnosis(function: Any, error: Exception, arguments: Sequence[Any]) -> Mist
         return Mistake(line, cause, "Write a loop over the items.")
     said = [one for one in str(error).splitlines() if not _NUMBAS_PREAMBLE.match(one)]
     calls = re.findall(r">>> (.+)", str(error))
+    if calls and re.match(r"[gs]etitem\(\w*array\(.*\), float\d+", calls[0]):
+        return Mistake(line, "An index here is a fraction.", "Make it whole, as in round(...).")
     cause = f"there is no {calls[0]}" if calls else said[0] if said else repr(error)
     cause = re.sub(r"Record\(.*?;\d+;\w+\)", "a record", cause)[:_LONGEST_CAUSE]
     return Mistake(
@@ -66,7 +69,7 @@ def diagnosis(function: Any, error: Exception, arguments: Sequence[Any]) -> Mist
 
 def missing_return(function: Any) -> Mistake:
     ends = [line for *_, line in function.__code__.co_lines() if line]
-    return Mistake(max(ends), "It can end with no `return`.", "Return a number on every path.")
+    return Mistake(max(ends), "It can end with no `return`.", "Return a value on every path.")
 
 
 def own_dice(function: Any) -> Mistake | None:

@@ -20,11 +20,12 @@ from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
 from ..results import payoff_of
 from ..statistics import Estimate, Moments, change_within
-from ..strongest import for_people
+from ..strongest import default_agent
 
 # Games played on after each choice: fewer where they are long, so that nobody waits.
 _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
-_SEARCHES, _SEARCHED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
+# Where `search` plays on: its decisions after a choice, and those that it simulates for each.
+_DECISIONS_BY_SEARCH, _SIMULATED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
 
 
 class Advice(NamedTuple):
@@ -46,8 +47,8 @@ class Adviser:
         length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
         decisions, self._playing_on = _DECISIONS, self._agent
         if self.name == "search":  # each of its choices is many games
-            simulations = np.clip(_SEARCHED_DECISIONS // length, *_SIMULATIONS)
-            decisions, self._playing_on = _SEARCHES, Search(game, int(simulations))
+            simulations = np.clip(_SIMULATED_DECISIONS // length, *_SIMULATIONS)
+            decisions, self._playing_on = _DECISIONS_BY_SEARCH, Search(game, int(simulations))
         self.games = int(np.clip(decisions / length, _FEWEST_GAMES, _MOST_GAMES))
 
     def advise(self, state: State, seat: int) -> Advice:
@@ -105,5 +106,5 @@ def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
             return name, BUILT_IN[name].make(game)
-    name = for_people(game)
+    name = default_agent(game)
     return name, load(Entrant(name, name), game)

@@ -13,7 +13,7 @@ from .review import Slip, review
 
 
 class ToldSlip(NamedTuple):
-    node: int  # the number of moves before it
+    slip: Slip
     chosen: str
     better: str
 
@@ -79,4 +79,4 @@ def _slip_in_words(slip: Slip, names: list[str], seat: int, by_return: bool) -> 
     cost = f"{points.value:.1f}" if points.low == points.high else points.plain(1)
     cost = slip.cost.plain(2) if by_return else f"{cost} points"
     when = words.moment(game, view, seat) or f"Move {len(slip.state.history) + 1}"
-    return ToldSlip(len(slip.state.history), f"{when}: {chosen}", f"Better by {cost}: {better}")
+    return ToldSlip(slip, f"{when}: {chosen}", f"Better by {cost}: {better}")

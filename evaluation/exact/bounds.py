@@ -130,7 +130,7 @@ def bounds_on(
     if (solver := secrets_solver_of(game)) is None:
         raise NoExactAnswerError(
             f"bounds need a game of two that could be solved with nothing hidden, and {game.label} "
-            "is none. A small game is exact with no --bounds, and in any --learn gives a lower one"
+            "is none. A small game needs no --bounds, and --learn gives a lower bound in any game"
         )
     if len(named := entrants(agents)) != 1:
         raise InputError(f"bounds are worked out for one agent, not {len(named)}")

@@ -75,7 +75,7 @@ class Grade(Shown):
             f"That is the mean of {self.games:,} games against perfect play, with a 95% interval.",
             f"It has {self.choices_a_game:.1f} choices a game, and gets "
             f"{self.mistakes_a_game:.1f} of them wrong.",
-            *[f"In all, {self.answers}."] * bool(self.answers),
+            *[f"Its answers: {self.answers}."] * bool(self.answers),
             "",
             mistakes_part(self.mistakes, "perfect play"),
         ]

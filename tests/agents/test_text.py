@@ -101,6 +101,12 @@ def test_a_plain_game_is_told_by_its_docstring_and_the_names_of_its_fields():
         ("<think>Final Answer: red</think>[blue]", "blue"),
         ("<think>perhaps [red]", None),
         ("[red]\nFinal Answer: purple", None),
+        ("Here is my final answer:\n\nI fly far.\n[red]", "red"),
+        ("Final Answer: red because it flies 4", "red"),
+        ("I play [red], not [blue].", "red"),
+        ("I think.\n\n**Move:** green", "green"),
+        ('{"move": "blue"}', "blue"),
+        ("<answer>blue</answer>", "blue"),
         ("I would not play red", None),
         ("[3]", None),
         ("", None),
@@ -200,3 +206,18 @@ def test_a_benchmark_asks_only_in_its_games_and_reuses_only_what_has_a_name(tmp_
 def test_a_wrong_ask_is_refused(ask, options, words):
     with pytest.raises(envs.InputError, match=words):
         agents.TextAgent(ALFEA, ask, **options).act(*choices(ALFEA, 3), None)
+
+
+def test_someone_elses_file_takes_no_transcripts(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("my notes")
+    with pytest.raises(envs.InputError, match="other than transcripts"):
+        agents.TextAgent(ALFEA, str, transcripts=notes)
+    assert notes.read_text() == "my notes"
+
+
+def test_twins_are_counted_once_and_millions_of_prompts_are_refused():
+    agent = agents.TextAgent(ALFEA, first_move)
+    found = evaluation.match(ALFEA, [agent] * 2, games=2, players=2)
+    assert sum(one.choices for one in found.answers.values()) == agent.answers.choices > 0
+    with pytest.raises(envs.InputError, match="a prompt for every position"):
+        evaluation.exploit("spellbook_open", agents.TextAgent("spellbook_open", first_move))

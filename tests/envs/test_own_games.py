@@ -89,6 +89,7 @@ def written(tmp_path, monkeypatch):
         ("play", "state.scores = 3", "Numba cannot compile this: Cannot cast"),
         ("play", "state.scores[state.made] = 1", "index is out of bounds"),
         ("helper", "state.scores[-3] = 1", "index is out of bounds"),
+        ("play", "state.scores[state.made / 2] = 1", "index here is a fraction"),
         ("pay", "float(seat)", "no `return`"),
     ],
 )
@@ -115,6 +116,10 @@ def test_a_rule_with_self_is_refused_at_once(written):
         ({"play": "state.scores[state.seat] += 60"}, "line 22(.|\n)*int8.* -128 to 127"),
         ({"play": "state.made += np.random.randint(2)"}, "line 22(.|\n)*dice of its own"),
         ({"member": "def weights(state, board, outcome): pass"}, "did you mean 'weight'"),
+        ({"member": "def legal(s, b, seat, action): pass"}, "did you mean 'is_legal'"),
+        ({"member": IMAGINE.replace("round(", "np.random.randint(1) + round(")}, "dice of its own"),
+        ({"member": 'state_fields = {"made": list}'}, "'made' must be a type of number"),
+        ({"play": "state.made = 0", "member": "max_length = 9"}, "no game ended"),
         ({"member": "max_lenght = 5"}, "max_lenght is never read. Did you mean 'max_length'"),
         ({"pay": "return 3 - 6 * seat"}, "paid 3, which is outside `return_range`"),
     ],
@@ -129,6 +134,24 @@ def test_returns_outside_their_range_are_refused_where_they_would_clip_an_interv
     game = type("Rich", (card_games.Kuhn,), {"return_range": (-1.0, 1.0)})({})
     with pytest.raises(envs.InputError, match=r"outside `return_range`, -1 to 1\. Set"):
         evaluation.match(game, "random", 100)
+
+
+def peeking(state, board, seat, row):
+    if state.dealt > seat:
+        row[board.at_card + state.cards[0]] = 1
+
+
+def test_a_secret_that_shows_only_after_the_next_draw_is_found():
+    from spellrace.envs.checking import _secrets
+
+    with pytest.raises(Exception, match="seat 1 can tell what only seat 0 saw"):
+        _secrets(type("Kuhn", (card_games.Kuhn,), {"observe": staticmethod(peeking)})({}), 5, 0)
+
+
+def test_exploit_cautions_where_a_response_knows_more_than_it_observes():
+    forgot = type("Kuhn", (card_games.Kuhn,), {"witness": staticmethod(envs.PlainGame.witness)})
+    assert "give it a `witness`" in str(evaluation.exploit(forgot({}), "random"))
+    assert "witness" not in str(evaluation.exploit("kuhn", "random"))
 
 
 def forgetful(state, board, row):
@@ -180,7 +203,7 @@ def test_the_default_screen_names_flags():
     state = envs.load("kuhn").new_state()
     for move in (2, 0, card_games.BET):
         state.apply(move)
-    assert state.render("ansi", 0).splitlines()[-2:] == ["card: king", "moves: number 1"]
+    assert state.render("ansi", 0).splitlines()[-2:] == ["card: king", "moves: position 1"]
 
 
 def test_a_learned_response_finds_what_an_imitation_never_tries():
@@ -199,6 +222,13 @@ def test_a_file_is_a_game_whatever_it_is_called_and_an_edit_is_seen(written, fil
     written(file, member="max_length = 3")
     assert envs.load(path).max_length == 3
     assert hasattr(sys.modules["random"], "randint")
+
+
+def test_a_file_is_its_own_game_and_not_that_of_a_neighbour_which_it_imports(written, tmp_path):
+    written("first_form.py", ending='envs.register("first_form", TakeAway)')
+    variant = "from first_form import TakeAway\nclass Shorter(TakeAway):\n    max_length = 3"
+    (tmp_path / "variant.py").write_text(variant)
+    assert envs.load(tmp_path / "variant.py").max_length == 3
 
 
 def test_one_of_a_files_games_is_named_after_a_colon(written):

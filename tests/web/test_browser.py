@@ -41,8 +41,10 @@ def visit(browser):
     assert not faults
 
 
-def begin(page, game, *seats, name=""):
+def begin(page, game, *seats, name="", board=None):
     page.check(f"[value={game}]")
+    if board:
+        page.select_option("[name=board]", label=board)
     page.select_option("[name=players]", str(len(seats)))
     for number, kind in enumerate(seats):
         page.select_option(f"[name=seat-{number}]", kind)
@@ -79,12 +81,12 @@ def pawns(page):
 @pytest.mark.parametrize(("game", "width"), [("alfea", 380), ("spellbook", 1100)])
 def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit, game, width):
     others = ["agent:greedy"] * (3 if game == "alfea" else 1)
-    page = begin(visit(server.url, width), game, "here", *others, name=HOSTILE)
+    page = begin(visit(server.url, width), game, "here", *others, name=HOSTILE, board=game.title())
     first_tip = page.inner_text(".tip")
     play_out(page, most=1)
     assert page.inner_text(".tip") != first_tip
     page.keyboard.press("r")
-    assert ("Trix" if game == "alfea" else "tile 24") in page.inner_text("dialog")
+    assert ("Trix" if game == "alfea" else "tile 70") in page.inner_text("dialog")
     page.keyboard.press("Escape")
     page.wait_for_selector(".choice")
     before = page.inner_text(".side")
@@ -103,13 +105,16 @@ def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit
     assert HOSTILE in page.inner_text(".story")
     assert pawns(page) == played.state().view()["positions"]
     assert len(page.get_attribute(".chart polyline", "points").split()) > 2
+    for slip in page.locator(".slip").all():
+        slip.click()
+        assert page.inner_text(".action [role=status]").startswith("✗")
     page.get_by_label("Moment in the game").press("Home")
-    assert (set(pawns(page)), page.inner_text(".story")) == ({0}, "")
+    assert (set(pawns(page)), page.text_content(".story")) == ({0}, "")
 
 
-@pytest.mark.parametrize("game", ["alfea", "spellbook"])
-def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, game):
-    host = begin(visit(server.url), game, "here", "friend", name="Ann")
+@pytest.mark.parametrize(("game", "board"), [("alfea", "Alfea"), ("spellbook", "Short")])
+def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, game, board):
+    host = begin(visit(server.url), game, "here", "friend", name="Ann", board=board)
     friend = visit(host.input_value(".invitation input"), 380)
     friend.click("text=Take the seat")
     friend.wait_for_selector(".table")
@@ -129,7 +134,7 @@ def test_two_people_at_one_screen_each_look_alone(server, visit):
     for name in ("Dawn", "Brook"):
         page.wait_for_selector(f"h2:has-text('{name}')")
         assert (hidden.count(), page.locator(".choice, .mark").count()) == (6, 0)
-        page.click("text=Show my hand")
+        page.dblclick("text=Show my hand")  # the second click must not choose
         assert hidden.count() == 3
         page.locator(".choice").first.click()
     page.wait_for_selector(".story :has-text('Brook (player) shows')")
@@ -161,6 +166,9 @@ def test_an_outside_game_gets_a_plain_page_and_a_stored_replay_opens(server, vis
     (stored := random_game("wizard_race").replay()).save(tmp_path / "game.json")
     page.click("text=Leave")
     page.set_input_files("[type=file]", tmp_path / "game.json")
+    page.get_by_label("Moment in the game").wait_for()
+    assert pawns(page) == [0, 0]
+    page.get_by_label("Moment in the game").press("End")
     assert page.inner_text(".outcome") == stored.tell()[-1]
 
 
@@ -186,3 +194,6 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
             assert store.row("SELECT scripted FROM participants")[0] == 1
             assert store.row("SELECT count(*) FROM answers")[0] == 5
             assert store.row("SELECT min(thought >= 0) FROM decisions")[0] == 1
+            store.erase_participant(1)
+        page.goto(link)
+        expect(page.get_by_text("I agree")).to_be_visible()

@@ -50,11 +50,16 @@ def test_other_hands_other_chips_and_another_seed_change_no_byte(site, name, pla
         sent, sent_to_the_next = [], []
         for number, world in enumerate((state, twin)):
             tokens = table_after(site, game, world.history, seed=100 * seed + number)
+            sent.append([])
             sent_to_the_next.append(bytes_sent(site, other := tokens[(viewer + 1) % players]))
             ask = site.fetch("table", other)["ask"]
             if game.simultaneous and ask and site.fetch("table", tokens[viewer])["ask"]:
                 site.choose(other, ask, number)
-            sent.append(bytes_sent(site, tokens[viewer]))
+                if len(site.fetch("table", tokens[viewer])["waiting"]) > 0:  # nothing is shown yet
+                    sent[-1].append(
+                        site.choose(tokens[viewer], site.fetch("table", tokens[viewer])["ask"])
+                    )
+            sent[-1] += bytes_sent(site, tokens[viewer])
         assert sent[0] == sent[1], seed
         changed += sent_to_the_next[0] != sent_to_the_next[1]
     assert changed >= 10
@@ -71,6 +76,8 @@ def test_nor_do_they_change_a_hint(name):
     labels = [*map(str, state.legal_actions(0))]
     first, second = (advice.hint(one.replay(), 0, labels, False) for one in (state, twin))
     assert first == second
+    assert "champion" in first["note"]
+    assert "champion" not in advice.hint(state.replay(), 0, labels, blinded=True)["note"]
 
 
 def test_a_shared_screen_shows_no_hand_but_behind_its_curtain(site):
@@ -162,6 +169,8 @@ def test_a_replay_opens_but_runs_no_file_and_loads_no_agent(site, tmp_path):
     (game := tmp_path / "game.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     assert "unknown game" in open_replay(stored | {"game": str(game)}, 400)["error"]
     assert not (tmp_path / "ran").exists()
+    seen = site.fetch("table", open_replay(stored | {"names": ["n" * 9999] * 2})["token"])
+    assert len(seen["names"][0]) < 99
     assert "my.json: move 1:" in open_replay(stored | {"moves": [99]}, 400)["error"]
 
 
@@ -210,15 +219,17 @@ def test_tables_are_limited(tmp_path, monkeypatch, limit, status):
         site.begin(MINI, "here", "random", status=200 if limit == "OPEN_TABLES" else status)
 
 
-def test_rates_are_limited_for_each_token_and_guessing_for_each_address(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "REQUESTS", limits.Limit(4, ""))
+def test_rates_are_limited_for_each_good_token_and_else_for_each_address(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "REQUESTS", limits.Limit(6, ""))
     with Site(tmp_path) as site:
         eager, calm = (site.begin(MINI, "here", "random") for _ in range(2))
-        for status in (200, 200, 200, 200, 429):
-            site.fetch("table", eager, status)
         site.fetch("table", calm)
-        for guess, status in enumerate((404, 404, 404, 404, 429)):
-            site.fetch("table", f"guess-{guess}", status)
+        for status in [200] * 7 + [429]:
+            site.fetch("table", eager, status)
+        for guess, status in enumerate((200, 200, 429)):
+            site.fetch("home", f"made-up-{guess}", status)
+        site.fetch("table", "made-up", 429)
+        site.fetch("table", calm)
 
 
 def test_a_store_is_refused_if_it_is_in_use_newer_or_damaged(tmp_path):

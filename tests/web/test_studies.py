@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from scipy import stats
 from serving import Site
-from spellrace import envs, evaluation
+from spellrace import agents, envs, evaluation
 from spellrace.cli.main import app
 from spellrace.web.studies.design import read_study
-from support import ROOT, python
+from support import ROOT, python, random_network
 
 STUDY = """
 title = "<b>Partners</b>"
@@ -28,7 +28,7 @@ conditions = [
   { name = "secret-two", partners = "greedy", games = 2, hints = true },
 ]
 questions = [
-  { name = "age", text = "Your age?", kind = "number", when = "before" },
+  { name = "age", text = "Your age?", kind = "number", most = 120, when = "before" },
   { name = "liked", text = "I liked them.", points = 5 },
   { name = "hand", text = "Which hand?", kind = "choice", options = ["l", "r"], when = "after" },
   { name = "remarks", text = "More?", kind = "text", when = "after", required = false },
@@ -86,6 +86,7 @@ def test_a_participant_is_led_through_and_never_told_a_partner_or_a_condition(si
     tables = [page for page in seen if "frames" in page]
     assert [table["hints"] for table in tables] == [True, False, False, True, True]
     assert [table["seats"] for table in tables[1:]] == [[0], [1], [0], [1]]
+    assert [page["tips"] for page in seen if "table" in page] == [True] + [False] * 4
     assert "C0DE" not in json.dumps([home, *seen[:-1]])
     assert not [
         word for word in ("secret-", "polite", "greedy") if word in json.dumps([home, *seen])
@@ -99,7 +100,7 @@ def test_no_step_is_skipped_or_counted_twice(site):
     token = join(site, "ann")["token"]
     assert join(site, "ann")["token"] == token
     join(site, "ann", status=409, nonce="m" * 16)
-    for answers in ([], [""], ["nan"], ["1", "2"]):
+    for answers in ([], [""], ["nan"], ["121"], ["1", "2"]):
         site.send("study/steps", token, 400, step=0, answers=answers)
     assert [site.send("study/steps", token, step=0, answers=[age])["step"] for age in "12"] == [
         1,
@@ -144,7 +145,7 @@ def test_figures_are_over_participants_and_scripts_are_kept_apart(site, tmp_path
     assert people[0]["query"] == "PID=id-0&wave=2"
     assert "'=1+1 <i>" in [one["answer"] for one in sheets["answers"]]
     figures = {
-        (one["played_by"], one["measure"], one["condition"], one["less"]): one
+        (one["played_by"], one["measure"], one["condition"], one["minus"]): one
         for one in sheets["figures"]
     }
     gain = figures["people", "question: liked", "secret-two", "secret-one"]
@@ -200,11 +201,26 @@ def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_pat
         analysed(tmp_path, "--delete", "wants-out")
 
 
+def test_a_store_keeps_to_its_partners_weights(tmp_path):
+    def study_with(seed):
+        agents.save_weights(
+            file := tmp_path / "w", random_network(envs.load("alfea_mini"), seed=seed)
+        )
+        return study_in(tmp_path, STUDY.replace('"polite"', repr(file.as_posix())))
+
+    with Site(tmp_path / "store", study=study_with(0)) as site:
+        join(site, "ann")
+    with pytest.raises(envs.InputError, match=r"another study: the partner .* is 'network"):
+        Site(tmp_path / "store", study=study_with(1))
+
+
 def test_a_store_keeps_to_its_study_once_somebody_has_joined(tmp_path):
     longer = study_in(tmp_path, STUDY.replace("games = 2 }", "games = 3 }"))
     Site(tmp_path / "store", study=longer).close()
     with Site(tmp_path / "store", study=study_in(tmp_path)) as site:
         token = join(site, "ann")["token"]
+    with pytest.raises(envs.InputError, match="is a study's: add --study"):
+        Site(tmp_path / "store")
     with pytest.raises(envs.InputError, match="another study: conditions is"):
         Site(tmp_path / "store", study=longer)
     with Site(tmp_path / "store", study=study_in(tmp_path)) as site:

@@ -30,7 +30,7 @@ _SELFISH = {"team_reward": False, "gamma": 1.0, "shaping": 0.0}
 # For a true copy, which has more to lose than an imitation has, and less to find.
 _CAREFUL = {"learning_rate": 3e-4, "entropy": 0.005}
 _STEPS_AN_IMITATED_CHOICE, _FEWEST_IMITATED, _MOST_IMITATED = 10, 1024, 500_000
-_SCOUTING_SHARE, _SCOUTING_STEPS, _SCOUTING_GAMES = 5, 100_000, 4000
+_STEPS_A_SCOUTING_STEP, _SCOUTING_STEPS, _SCOUTING_GAMES = 5, 100_000, 4000
 _FEWEST_STEPS_TO_SCOUT = 20_000
 
 
@@ -148,7 +148,8 @@ def learn_best_response(
 
     The response starts as a copy of the agent, if that is a network that training can go on from.
     Any other agent is imitated first. Such a start explores little, so a short run from scratch is
-    tried too, and if that does clearly better, the response starts from scratch.
+    tried too, and if that does clearly better, the response starts from scratch. The one or two
+    short runs come on top of `steps`. Each takes a fifth as many, or of a small budget 100,000.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -227,7 +228,7 @@ def _better_afresh(
     progress: bool,
 ) -> bool:
     """Whether a short run from scratch clearly beats the agent, and as short a run from it."""
-    steps = min(afresh["steps"], max(afresh["steps"] // _SCOUTING_SHARE, _SCOUTING_STEPS))
+    steps = min(afresh["steps"], max(afresh["steps"] // _STEPS_A_SCOUTING_STEP, _SCOUTING_STEPS))
     if steps < _FEWEST_STEPS_TO_SCOUT:
         return False
 

@@ -2,25 +2,31 @@
 
 import { button, capitalised, fill, html, recalled, remember } from "./dom.js";
 
-function newTip(tips) {
-  return tips.find((tip) => !recalled("tips", []).includes(tip));
+const SECOND_TAP = 450; // milliseconds
+
+// Buttons that have just moved may lie under a finger that is about to tap again.
+function ignoreTaps(place) {
+  place.style.pointerEvents = "none";
+  setTimeout(() => (place.style.pointerEvents = ""), SECOND_TAP);
 }
 
 // `answer(choice, event, seconds)` sends it, and `advise()` fetches a hint, if there are any.
-export function showAsk(place, board, { ask, name, answer, advise }) {
+export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
   const { choices } = ask;
+  const pawn = () => board.icon(`seat-${ask.seat}`);
 
   function showChoices() {
-    const [shownAt, tip] = [performance.now(), newTip(ask.tips)];
+    const tip = tipsName && ask.tips.find((one) => !recalled(tipsName, []).includes(one));
+    let [clockStart, waitingSince] = [performance.now(), null]; // it stops while a hint is awaited
     const figures = choices.map(() => html("span", { class: "figure" }));
     const note = html("p", { class: "note", role: "status" });
     const buttons = choices.map((choice, at) => {
       const [what, where] = choice.label.replace(/\)$/, "").split(/ \((.*)/s);
       const stress = () => board.mark(choices, at);
       function choose(event) {
-        if (tip) remember("tips", [...recalled("tips", []), tip]);
+        if (tip) remember(tipsName, [...recalled(tipsName, []), tip]);
         board.mark([]);
-        answer(choice, event, Math.round(performance.now() - shownAt) / 1000);
+        answer(choice, event, Math.round((waitingSince ?? performance.now()) - clockStart) / 1000);
       }
       const words = html("span", { class: "words" }, html("b", {}, capitalised(what)), html("small", {}, where));
       return button([html("kbd", {}, at + 1), board.icon(choice.icon), words, figures[at]], choose,
@@ -28,16 +34,21 @@ export function showAsk(place, board, { ask, name, answer, advise }) {
     });
 
     async function hint() {
+      if (waitingSince) return;
+      waitingSince = performance.now();
       fill(note, html("span", { class: "busy" }, "Working out a hint…"));
-      const advice = await advise();
+      const advice = await advise().finally(() => {
+        [clockStart, waitingSince] = [clockStart + performance.now() - waitingSince, null];
+      });
       note.textContent = advice.note;
+      ignoreTaps(place);
       choices.forEach((choice, at) => {
         figures[at].textContent = `${choice.answer === advice.answer ? "★ " : ""}${advice.figures[at]}`;
       });
     }
 
-    const heading = html("h2", { tabindex: -1 }, name ? `${name}, your move` : "Your move");
-    const hinting = advise && ask.weighable && button("Hint", hint, { "data-key": "h" });
+    const heading = html("h2", { tabindex: -1 }, pawn(), `Your move, ${name.split(" (")[0]}`);
+    const hinting = advise && ask.has_hint && button("Hint", hint, { "data-key": "h" });
     fill(place, tip && html("p", { class: "tip" }, tip), html("div", { class: "bar" }, heading, hinting),
       html("div", { class: "choices" }, buttons), note);
     board.mark(choices);
@@ -49,7 +60,8 @@ export function showAsk(place, board, { ask, name, answer, advise }) {
   const lift = button("Show my hand", () => {
     board.showCards(ask.private);
     showChoices();
+    ignoreTaps(place);
   }, { class: "primary" });
-  fill(place, html("h2", {}, `${name}, your move`), html("p", {}, "Everyone else looks away first."), lift);
+  fill(place, html("h2", {}, pawn(), `${name} is to move`), html("p", {}, "Everyone else looks away first."), lift);
   lift.focus({ preventScroll: true });
 }

@@ -87,14 +87,14 @@ export class Board {
       const crowd = Object.keys(this.places).filter((one) => this.places[one] === this.places[pawn]);
       const angle = (2 * Math.PI * (crowd.indexOf(pawn) + 0.5)) / crowd.length;
       const [x, y] = places[this.places[pawn]];
-      const [away, size] = crowd.length > 1 ? [0.6 * radius, 0.52] : [0, 0.68];
+      const [away, size] = crowd.length > 1 ? [0.62 * radius, crowd.length > 4 ? 0.38 : 0.5] : [0, 0.68];
       const at = `${x + away * Math.sin(angle)}px, ${y - away * Math.cos(angle)}px`;
       element.style.transform = `translate(${at}) scale(${(size * Math.max(radius, 20)) / 16})`;
       element.dataset.place = this.places[pawn];
     }
   }
 
-  // Ring the places to which the choices lead, each with its choice's number.
+  // Ring the places to which the choices lead, each with its choice's number or `sign`.
   mark(choices, stressed) {
     if (!this.artwork.course) return;
     const { places, radius } = this.artwork.course;
@@ -102,12 +102,12 @@ export class Board {
     fill(this.markLayer, choices.map((choice, at) => choice.places.map((place, stop) => {
       const [x, y] = places[place];
       const angle = -0.8 + 0.8 * taken.filter((one) => one === place).length;
-      const tag = { x: x + radius * Math.sin(angle), y: y - radius * Math.cos(angle) };
+      const tag = { x: x + (radius + 5) * Math.sin(angle), y: y - (radius + 5) * Math.cos(angle) };
       taken.push(place);
       const kind = `mark${at === stressed ? " stressed" : ""}${stop < choice.places.length - 1 ? " passing" : ""}`;
       return svg("g", { class: kind },
         svg("circle", { class: "ring", cx: x, cy: y, r: radius }),
-        svg("circle", { cx: tag.x, cy: tag.y, r: 12 }), svg("text", tag, at + 1));
+        svg("circle", { cx: tag.x, cy: tag.y, r: 11 }), svg("text", tag, choice.sign ?? at + 1));
     })));
   }
 

@@ -63,22 +63,25 @@ export async function showLobby(main, { boards, longest_name }, signal) {
   const hints = html("input", { type: "checkbox", checked: true });
   const start = html("button", { class: "primary" }, "Start the game");
   const seats = html("div", { class: "seat-rows" });
+  const usual = recalled("setup", { rows: [] }); // of the last game here
+  const firstBoard = boards.find((one) => one.named) ?? boards.find((one) => one.label === usual.label) ?? boards[0];
   let rows = [];
 
   function pickGame(game) {
-    fill(board, boards.map((one, at) => one.game === game && option(at, one.about || titled(one.label))));
+    fill(board, boards.map((one, at) => one.game === game && option(at, titled(one.label), one === firstBoard)));
     return pickBoard();
   }
 
   function pickBoard() {
     const picked = boards[board.value];
-    fill(players, picked.players.map((count) => option(count, count, count === picked.usual)));
+    const wanted = picked.label === usual.label ? usual.players : picked.usual;
+    fill(players, picked.players.map((count) => option(count, count, count === wanted)));
     return listSeats();
   }
 
   async function listSeats() {
     const asked = () => `agents?board=${board.value}&players=${players.value}`;
-    const [path, earlier] = [asked(), rows.map((row) => row.state())];
+    const [path, earlier] = [asked(), rows.length ? rows.map((row) => row.state()) : usual.rows];
     start.disabled = true;
     fill(seats, html("p", { class: "busy" }, "Finding who can play this board…"));
     const offer = await request(path, { signal });
@@ -91,13 +94,14 @@ export async function showLobby(main, { boards, longest_name }, signal) {
   async function begin(event) {
     event.preventDefault();
     const wishes = rows.map((row) => row.wish());
+    remember("setup", { label: boards[board.value].label, players: rows.length, rows: rows.map((row) => row.state()) });
     const body = { board: Number(board.value), seats: wishes, hints: hints.checked, nonce: newNonce() };
     location.hash = `table=${(await request("tables", { body })).token}`;
   }
 
-  const games = [...new Map(boards.map((one) => [one.game, one.summary]))].map(([game, summary], at) =>
+  const games = [...new Map(boards.map((one) => [one.game, one.summary]))].map(([game, summary]) =>
     html("label", { class: "game" },
-      html("input", { type: "radio", name: "game", value: game, checked: !at, onchange: () => pickGame(game) }),
+      html("input", { type: "radio", name: "game", value: game, checked: game === firstBoard.game, onchange: () => pickGame(game) }),
       html("b", {}, titled(game)), html("small", {}, summary)));
   document.title = "spellrace";
   fill(main, html("div", { class: "sheet" },
@@ -108,5 +112,5 @@ export async function showLobby(main, { boards, longest_name }, signal) {
       html("fieldset", {}, html("legend", {}, "Who plays"), seats),
       html("label", { class: "tick" }, hints, "Allow hints"), start),
     earlierGames(), html("h2", {}, "Replays"), replayOpener()));
-  await pickGame(boards[0].game);
+  await pickGame(firstBoard.game);
 }

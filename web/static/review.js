@@ -25,7 +25,7 @@ function chart({ chances, slips, range: [low, high], percent, title }, lastNode)
   return { element, pointAt: (node) => now.setAttribute("transform", `translate(${x(node)})`) };
 }
 
-export function showEnd({ action, review, seen, frames, jumpTo, call, onward }) {
+export function showEnd({ action, review, board, seen, frames, jumpTo, call, onward }) {
   const last = frames.length - 1;
   const slider = html("input", { type: "range", max: last, value: last, "aria-label": "Moment in the game", oninput: () => go(slider.value) });
   let drawn = null;
@@ -33,20 +33,25 @@ export function showEnd({ action, review, seen, frames, jumpTo, call, onward }) 
   function go(number) {
     slider.value = number;
     jumpTo(slider.valueAsNumber);
+    const atEnd = slider.valueAsNumber === last;
+    [outcome.hidden, moment.textContent] = [!atEnd, atEnd ? "" : frames[slider.value].lines.join(" ")];
     drawn?.pointAt(frames[slider.value].node);
   }
 
   async function showReview(seat) {
-    const body = html("div", {}, html("p", { class: "busy" }, "Looking back at the choices…"));
+    const body = html("div", {}, html("p", { class: "busy" }, "Looking back at the choices. Thousands of games are played for this, so it can take half a minute…"));
     const seats = seen.seats.length ? seen.seats : seen.names.map((_, at) => at);
     const tabs = seats.map((one) => button(seen.names[one], () => showReview(one), { "aria-pressed": String(one === seat) }));
     fill(review, seats.length > 1 && html("div", { class: "tabs" }, tabs), body);
     if (seats.length > 1 && document.activeElement === document.body) tabs[seats.indexOf(seat)].focus({ preventScroll: true });
     const found = await call(`/review?seat=${seat}`);
     if (!body.isConnected) return;
-    const slips = found.slips.map(({ node, chosen, better }) => {
+    const slips = found.slips.map(({ node, chosen, better, ways, frame }) => {
       function show() {
-        go(frames.findLastIndex((frame) => frame.node <= node));
+        go(frames.findLastIndex((one) => one.node <= node));
+        board.showCards(frame);
+        board.mark([{ places: ways[0], sign: "✗" }, { places: ways[1], sign: "★" }]);
+        moment.textContent = `✗ ${chosen}. ★ ${better}.`;
         scrollTo(0, 0);
       }
       return html("li", {}, button([html("b", {}, chosen), html("span", {}, better)], show, { class: "slip" }));
@@ -60,8 +65,11 @@ export function showEnd({ action, review, seen, frames, jumpTo, call, onward }) 
   const step = (by, key, label) =>
     button(by < 0 ? "◀" : "▶", () => go(slider.valueAsNumber + by), { "data-key": key, "aria-label": label });
   const outcome = html("h2", { class: "outcome", tabindex: -1 }, frames.flatMap((frame) => frame.lines).at(-1));
+  const moment = html("p", { role: "status" });
   const leave = onward ? button("Go on", onward, { class: "primary" }) : html("a", { class: "primary", href: "#" }, "New game");
-  fill(action, outcome, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), leave));
-  outcome.focus({ preventScroll: true });
+  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), leave),
+    !onward && html("p", { class: "note" }, `This is table ${seen.table} of the server's store.`));
+  if (seen.seats.length) outcome.focus({ preventScroll: true });
+  else go(0); // a stored replay, whose end should not be given away
   if (!onward) showReview(seen.seats[0] ?? 0);
 }

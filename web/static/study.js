@@ -9,6 +9,13 @@ const sheet = (title, ...parts) => html("section", { class: "sheet" }, html("h1"
 // Kept by id, as people may take turns at one browser.
 const tokenName = (parameter) => `participant ${new URLSearchParams(location.search).get(parameter)}`;
 
+// Only this participant's, as others may use the same browser.
+function forget(token) {
+  for (const name of Object.keys(localStorage)) {
+    if (name.includes(token) || recalled(name) === token) localStorage.removeItem(name);
+  }
+}
+
 export function showConsent(main, { title, consent, id_parameter }) {
   document.title = title;
   const earlier = recalled(tokenName(id_parameter));
@@ -27,13 +34,13 @@ export function showConsent(main, { title, consent, id_parameter }) {
     html("div", { class: "bar" }, button("I agree to take part", agree, { class: "primary" }), button("I do not", decline))));
 }
 
-function field({ text, kind, options, points, ends, required }, name, longest) {
+function field({ text, kind, options, points, ends, least, most, required }, name, longest) {
   const pick = (value) => html("label", { class: "tick" }, html("input", { type: "radio", name, value, required }), value);
   const numbers = Array.from({ length: points }, (_, at) => pick(at + 1));
   const controls = {
     scale: [html("div", { class: "scale" }, numbers), html("div", { class: "ends" }, ends.map((end) => html("small", {}, end)))],
     choice: options.map(pick),
-    number: html("input", { type: "number", step: "any", name, required, "aria-label": text }),
+    number: html("input", { type: "number", step: "any", min: least, max: most, name, required, "aria-label": text }),
     text: html("textarea", { name, required, rows: 4, maxlength: longest, "aria-label": text }),
   };
   return html("fieldset", {}, html("legend", {}, text, !required && html("small", {}, " (optional)")), controls[kind]);
@@ -62,7 +69,7 @@ export async function showStudy(main, token, signal) {
     if (!confirm("Stop, and delete all that has been stored of you? This cannot be undone.")) return;
     visit.abort();
     await call("/withdrawal", {});
-    localStorage.clear();
+    forget(token);
     fill(main, sheet("You have withdrawn", html("p", {}, "All that was stored of you has been deleted.")));
   }
 
@@ -82,7 +89,7 @@ export async function showStudy(main, token, signal) {
     fill(main, html("div", { class: "bar progress" }, progress, page.kind === "game" && html("span", {}, page.heading)),
       body, html("footer", {}, button("Withdraw and delete my data", withdraw)));
     scrollTo(0, 0);
-    if (page.kind === "game") return showTable(body, page.table, visit.signal, finish);
+    if (page.kind === "game") return showTable(body, page.table, visit.signal, { onward: finish, tipsName: page.tips && `tips ${token}` });
     const parts = {
       text: () => button("Go on", finish, { class: "primary" }),
       questions: () => questionnaire(page, draftName, finish),
@@ -93,5 +100,11 @@ export async function showStudy(main, token, signal) {
     body.querySelector("h1").focus();
   }
 
-  await show(await call(""));
+  try {
+    await show(await call(""));
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    forget(token); // it was deleted, or is of an earlier study at this address
+    location.replace("#");
+  }
 }

@@ -1,6 +1,6 @@
 // A table: it plays the server's frames one by one, and then shows what is to be done.
 
-import { Refusal, byHand, request } from "./api.js";
+import { Refusal, byHand, request, warn } from "./api.js";
 import { showAsk } from "./asking.js";
 import { Board } from "./board.js";
 import { button, fill, html, recalled, remember, sleep } from "./dom.js";
@@ -41,8 +41,9 @@ function pressKey(event) {
   document.querySelector(`[data-key="${key}"]`)?.dispatchEvent(new CustomEvent("click", { detail: event }));
 }
 
-// In a study, `onward(event)` leads on from a finished game. Returns the players' names.
-export async function showTable(main, token, signal, onward) {
+// In a study, `onward(event)` leads on from a finished game. The tips that have been read are kept
+// under `tipsName`, and with none there are no tips. Returns the players' names.
+export async function showTable(main, token, signal, { onward, tipsName = "tips" } = {}) {
   const call = (path, body) => request(`table${path}`, { token, body, signal });
   const narrow = matchMedia("(max-width: 40rem)").matches;
   const [artwork, first] = await Promise.all([call(`/artwork?narrow=${narrow}`), call("")]);
@@ -51,7 +52,7 @@ export async function showTable(main, token, signal, onward) {
   const [action, invitations, review] = ["action", "invitations", "review"].map((name) => html("section", { class: name }));
   const story = html("div", { class: "story", role: "log", tabindex: 0, "aria-label": "What has happened" });
   const frames = first.frames;
-  let [seen, shown, playing, posed, invited] = [first, frames.length, false, null, null];
+  let [seen, shown, playing, promptShown, invited] = [first, frames.length, false, null, null];
 
   function tell(some) {
     story.append(...some.flatMap((frame) => frame.lines).map((line) => html("p", { class: line.endsWith(":") && "heading" }, line)));
@@ -60,6 +61,7 @@ export async function showTable(main, token, signal, onward) {
 
   function jumpTo(number) {
     title.textContent = document.title = frames[number].title;
+    board.mark([]);
     board.show(frames[number], 0);
     story.replaceChildren();
     tell(frames.slice(0, number + 1));
@@ -72,25 +74,26 @@ export async function showTable(main, token, signal, onward) {
     try {
       accept(await call("/moves", { node, seat, answer: choice.answer, seconds, by_hand, since: frames.length }));
     } catch (error) {
-      posed = null;
+      promptShown = null;
       accept(await call(`?since=${frames.length}`));
       if (!(error instanceof Refusal && error.status === 409)) throw error; // else another tab was first
     }
   }
 
-  function pose() {
+  function showPrompt() {
     const { ask, names, waiting, over } = seen;
     if (invited !== (invited = JSON.stringify(seen.invitations))) {
       fill(invitations, Object.entries(seen.invitations).map(([seat, code]) => invitationRow(names[seat], code)));
     }
-    if (posed === (posed = JSON.stringify(ask ? [ask.node, ask.seat] : waiting))) return;
+    if (promptShown === (promptShown = JSON.stringify(ask ? [ask.node, ask.seat] : waiting))) return;
     board.mark([]);
     board.showCards(frames[shown - 1]);
-    if (over) return showEnd({ action, review, seen, frames, jumpTo, call, onward });
+    if (over) return showEnd({ action, review, board, seen, frames, jumpTo, call, onward });
     if (!ask) return fill(action, html("p", { class: "busy" }, `Waiting for ${waiting.join(" and ")}…`));
     showAsk(action, board, {
       ask,
-      name: seen.seats.length > 1 && names[ask.seat],
+      tipsName,
+      name: names[ask.seat],
       answer: (...given) => answer(ask, ...given),
       advise: seen.hints && (() => call("/hints", { node: ask.node, seat: ask.seat })),
     });
@@ -104,7 +107,7 @@ export async function showTable(main, token, signal, onward) {
     playing = true;
     for (; shown < frames.length && !signal.aborted; shown += 1) {
       const frame = frames[shown];
-      posed = null;
+      promptShown = null;
       board.mark([]);
       fill(action, html("p", { class: "news" }, frame.lines.join(" ")));
       title.textContent = document.title = frame.title;
@@ -114,14 +117,24 @@ export async function showTable(main, token, signal, onward) {
       if (more && pace()) await sleep(READING * sentences * pace());
     }
     playing = false;
-    if (!signal.aborted) pose();
+    if (!signal.aborted) showPrompt();
   }
 
   // A browser has only a few connections to one server, so a hidden tab holds none.
   async function follow() {
     while (!seen.over) {
-      if (document.hidden) await sleep(500);
-      else accept(await call(`?since=${frames.length}&after=${seen.version}`));
+      while (document.hidden) await sleep(500);
+      const known = seen.version;
+      try {
+        const update = await call(`?since=${frames.length}&after=${known}`);
+        if (update.version < known) return location.reload(); // the store was put back to a backup
+        accept(update);
+      } catch (error) {
+        if (!(error instanceof Refusal && error.status === 500)) throw error;
+        warn(error.message);
+        await sleep(3000);
+        warn("");
+      }
     }
   }
 
@@ -131,11 +144,11 @@ export async function showTable(main, token, signal, onward) {
       button("Rules", () => rules.showModal(), { "data-key": "r" }), !onward && html("a", { href: "#" }, "Leave")),
     invitations,
     html("div", { class: "course" }, board.course),
-    html("div", { class: "side" }, board.contest, board.cards, action, story),
-    html("div", { class: "below" }, review, board.legend()), rules));
+    html("div", { class: "side" }, board.contest, board.cards, action),
+    html("div", { class: "below" }, review, board.legend(), story), rules));
   addEventListener("keydown", pressKey, { signal });
   jumpTo(frames.length - 1);
-  pose();
+  showPrompt();
   follow();
   return first.names;
 }

@@ -19,7 +19,7 @@ from ...envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-study", 1
 
-Words = Annotated[str, Field(min_length=1)]
+NonEmpty = Annotated[str, Field(min_length=1)]
 Specs = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 
 
@@ -44,17 +44,19 @@ class Block(_Part):
 
 
 class Condition(Block):
-    name: Words
+    name: NonEmpty
 
 
 class Question(_Part):
-    name: Words
-    text: Words
+    name: NonEmpty
+    text: NonEmpty
     kind: Literal["scale", "choice", "number", "text"] = "scale"
     when: Literal["before", "condition", "after"] = "condition"
-    options: list[Words] = []
+    options: list[NonEmpty] = []
     points: int = Field(7, ge=2, le=11)
     ends: tuple[str, str] = ("Strongly disagree", "Strongly agree")
+    least: float = -1e12
+    most: float = 1e12
     required: bool = True
 
     @model_validator(mode="after")
@@ -63,11 +65,16 @@ class Question(_Part):
             raise InputError('a question has `options` if, and only if, its kind is "choice"')
         return self
 
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("scale", "number")
+
     def accepts(self, answer: str) -> bool:
         if not answer:
             return not self.required
         if self.kind == "number":
-            return re.fullmatch(r"-?[0-9]{1,12}(\.[0-9]{1,12})?", answer) is not None
+            is_number = re.fullmatch(r"-?[0-9]{0,12}\.?[0-9]{1,12}", answer) is not None
+            return is_number and self.least <= float(answer) <= self.most
         if self.kind == "text":
             return len(answer) <= limits.ANSWER.most
         return answer in (self.options or map(str, range(1, self.points + 1)))
@@ -88,17 +95,17 @@ class Step(NamedTuple):
 
 
 class Study(_Part):
-    title: Words
+    title: NonEmpty
     game: str
     settings: dict[str, Any] = {}
-    consent: Words
-    instructions: Words
+    consent: NonEmpty
+    instructions: NonEmpty
     practice: Block | None = None
     conditions: list[Condition] = Field(min_length=1, max_length=26)
     questions: list[Question] = []
     farewell: str = "Thank you for taking part."
     id_parameter: str = Field("id", pattern=r"^[\w.-]+$")
-    completion_code: Words
+    completion_code: NonEmpty
     completion_url: str = Field("", pattern=r"^(https?://.+)?$")
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ from .records import PEOPLE, SCRIPTS, Records, Row
 OUTSIDE = ""  # in a condition's place, for the questions before and after them all
 
 
-class Measure(NamedTuple):
+class Variable(NamedTuple):
     name: str
     bounds: Bounds
     values: dict[str, dict[int, float]]  # by condition and participant
@@ -26,15 +26,15 @@ def figure_rows(records: Records) -> list[Row]:
     for played_by, measure in itertools.product((PEOPLE, SCRIPTS), _measures(records)):
         among = [one for one in records.participants if one["played_by"] == played_by]
         finished = {one["participant"] for one in among if one["finished"]}
-        for condition, less, values, bounds in _comparisons(records, measure):
+        for condition, minus, values, bounds in _comparisons(records, measure):
             if own := [value for number, value in values.items() if number in finished]:
-                named = {"measure": measure.name, "condition": condition, "less": less}
+                named = {"measure": measure.name, "condition": condition, "minus": minus}
                 rows.append({"played_by": played_by} | named | _estimate(own, bounds))
     return rows
 
 
 def _comparisons(
-    records: Records, measure: Measure
+    records: Records, measure: Variable
 ) -> Iterator[tuple[str, str, dict[int, float], Bounds]]:
     """A difference is taken within each participant."""
     conditions, values = [one.name for one in records.study.conditions], measure.values
@@ -53,24 +53,24 @@ def _estimate(values: Sequence[float], bounds: Bounds) -> Row:
     return {"participants": len(values)} | found | none
 
 
-def _measures(records: Records) -> list[Measure]:
+def _measures(records: Records) -> list[Variable]:
     payoff = payoff_of(records.study.board)
     games = [game.row for game in records.games if not game.row["practice"]]
     choices = [one for one in records.decisions if one["choices"] > 1 and not one["practice"]]
     won, cost = "mean return" if payoff.by_return else "wins", change_within(payoff.bounds)
     measures = [
-        Measure(won, payoff.bounds, _by_participant(games, "payoff")),
-        Measure("cost of a choice", cost, _by_participant(choices, "cost")),
-        Measure("seconds a choice", COUNT, _by_participant(choices, "seconds", statistics.median)),
+        Variable(won, payoff.bounds, _by_participant(games, "payoff")),
+        Variable("cost of a choice", cost, _by_participant(choices, "cost")),
+        Variable("seconds a choice", COUNT, _by_participant(choices, "seconds", statistics.median)),
     ]
     if any(condition.hints for condition in records.study.conditions):
-        measures.append(Measure("choices with a hint", (0, 1), _by_participant(choices, "hinted")))
+        measures.append(Variable("choices with a hint", (0, 1), _by_participant(choices, "hinted")))
     for question in records.study.questions:
-        if question.kind in ("scale", "number"):
+        if question.is_numeric:
             answers = [one for one in records.answers if one["question"] == question.name]
             bounds = (1, question.points) if question.kind == "scale" else UNBOUNDED
             name = f"question: {question.name}"
-            measures.append(Measure(name, bounds, _by_participant(answers, "answer")))
+            measures.append(Variable(name, bounds, _by_participant(answers, "answer")))
     return measures
 
 

@@ -1,6 +1,7 @@
 """Participants' ways through a study, as the store keeps them."""
 
 import collections
+import json
 import re
 import time
 import urllib.parse
@@ -8,8 +9,10 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
+from ...agents.specs import load
 from ...common import limits
 from ...common.errors import InputError, brief, differences
+from ...evaluation.fingerprint import Fingerprint
 from ..refusal import RefusalError
 from ..store import Store, key_of
 from ..tables import HOUR, Tables
@@ -21,16 +24,21 @@ _ID = re.compile(r"[\w.@-]{1,100}")
 class Participants:
     def __init__(self, tables: Tables, study: Study) -> None:
         self._tables, self._store, self._study = tables, tables.store, study
-        earlier = self._store.fact("study")
-        if earlier and self._store.row("SELECT 1 FROM participants"):
-            stored = Study.model_validate_json(earlier)
-            for change in differences(stored.model_dump(), study.model_dump()):
+        design, board = study.model_dump(mode="json"), study.board
+        partners = {  # by their weights, as a run may have been trained on since
+            f"the partner {one.label}": Fingerprint(board, one, load(one, board)).description
+            for one in study.entrants()
+        }
+        for name, facts in (("study", design), ("partners", partners)):
+            if self._store.row("SELECT 1 FROM participants") and (
+                changes := differences(json.loads(str(self._store.fact(name))), facts)
+            ):
                 raise InputError(
-                    f"{self._store.file} has participants of another study: {change}. "
+                    f"{self._store.file} has participants of another study: {changes[0]}. "
                     "Choose another --store"
                 )
-        with self._store.writing() as database:
-            database.execute("REPLACE INTO facts VALUES ('study', ?)", [study.model_dump_json()])
+            with self._store.writing() as database:
+                database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(facts)))
 
     def join(self, query: str, nonce: str, scripted: bool) -> str:
         """Called on consent, before which nothing is stored. Returns the participant's token."""
@@ -64,6 +72,7 @@ class Participants:
         if step.kind == "game":
             assert step.block is not None
             page["heading"] = f"{step.partner}: game {step.game + 1} of {step.block.games}"
+            page["tips"] = not step.condition if study.practice else _is_first_game(steps, step)
             page["table"] = self._table_token(token, row, step)
         elif step.kind == "questions":
             page["questions"] = [one.model_dump(exclude={"name", "when"}) for one in step.questions]
@@ -85,6 +94,9 @@ class Participants:
                 raise RefusalError(HTTPStatus.CONFLICT, "This game is not over yet.")
             given = [(row["number"], number, *one) for one in _checked(step, answers).items()]
             database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", given)
+            query = "SELECT 1 FROM decisions JOIN tables ON table_number = number "
+            query += "WHERE participant = ? AND scripted"
+            scripted = scripted or bool(self._store.row(query, row["number"]))
             database.execute(
                 "UPDATE participants SET step = step + 1, seen = ?, scripted = scripted OR ? "
                 "WHERE number = ?",
@@ -124,6 +136,10 @@ def delete_participant(store: Store, given: str) -> None:
     if not (row := store.row("SELECT number FROM participants WHERE id = ?", given.strip())):
         raise InputError(f"{store.file} has no participant with the id {brief(given)}")
     store.erase_participant(row["number"])
+
+
+def _is_first_game(steps: Sequence[Step], step: Step) -> bool:
+    return step is next(one for one in steps if one.kind == "game")
 
 
 def _checked(step: Step, answers: Sequence[str]) -> dict[str, str]:

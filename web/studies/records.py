@@ -14,13 +14,13 @@ from ...evaluation.reports.text_tables import figure_columns
 from ...evaluation.results import payoff_of
 from ..advice import adviser_for
 from ..store import Store
-from .design import Study
+from .design import Step, Study
 
 Row = dict[str, Any]
 PEOPLE, SCRIPTS = "people", "scripts"
 
 
-class Played(NamedTuple):
+class StudyGame(NamedTuple):
     row: Row
     replay: Replay
 
@@ -31,7 +31,7 @@ class Records(NamedTuple):
     study: Study
     participants: list[Row]
     answers: list[Row]
-    games: list[Played]
+    games: list[StudyGame]
     decisions: list[Row]
 
 
@@ -68,18 +68,25 @@ def _read_participant(
         | {"order": ", ".join(order), "began": _time(participant["began"])}
         | {"last_step": _time(participant["seen"]), "query": participant["query"]}
     )
+    numeric = {one.name for one in records.study.questions if one.is_numeric}
     query = "SELECT step, question, answer FROM answers WHERE participant = ? ORDER BY rowid"
     for step, question, answer in store.rows(query, number):
-        where = {"condition": steps[step].condition, "question": question}
-        records.answers.append(who | where | {"answer": answer})
+        where = _place_of(steps[step]) | {"question": question}
+        records.answers.append(
+            who | where | {"answer": float(answer) if question in numeric else answer}
+        )
     for table in store.rows("SELECT * FROM tables WHERE participant = ? ORDER BY step", number):
         replay, step = store.replay(table["number"]), steps[table["step"]]
-        where = {"condition": step.condition, "practice": not step.condition}
+        where = _place_of(step) | {"practice": not step.condition}
         where |= {"game": step.game + 1, "table": table["number"]}
-        records.games.append(Played(who | where | _outcome(replay), replay))
+        records.games.append(StudyGame(who | where | _outcome(replay), replay))
         for one in decided:
             if one["table_number"] == table["number"] and one["answer"] >= 0:  # else it is a die
                 made[table["number"], one["node"]] = who | where | _decision(replay, one)
+
+
+def _place_of(step: Step) -> Row:
+    return {"condition": step.condition, "shown_as": step.partner}
 
 
 def _outcome(replay: Replay) -> Row:
@@ -102,7 +109,7 @@ def _decision(replay: Replay, stored: Any) -> Row:
     }
 
 
-def _weighed(game: Played) -> dict[int, Row]:
+def _weighed(game: StudyGame) -> dict[int, Row]:
     """What each of the participant's decisions cost, by its node."""
     adviser, seat, found = adviser_for(game.replay.game), game.row["seat"], {}
     for state, action in decisions(game.replay, seat):

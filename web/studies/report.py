@@ -24,9 +24,10 @@ FOLDER = FolderKind("study.json", "spellrace-study-results", 1, _FILES)
 
 _WHOSE = {PEOPLE: "People", SCRIPTS: "Scripts, not people"}
 _METHOD = (
-    "Each figure is the mean over the participants who finished, each of whom counts once, with "
-    "Student's 95% interval. There is no interval where all are alike. Practice is left out. A "
-    "choice's cost is what it gave away against the adviser's, in the unit of the first row."
+    "Each figure is the mean over the participants who finished, with Student's 95% interval, cut "
+    "to the figure's range. Each counts once, by their own mean, or for seconds their median. "
+    "There is no interval where all are alike. Practice is left out. A choice's cost is the chance "
+    "of winning, or with stakes the return, that it gave away against the choice of {adviser}."
 )
 
 
@@ -48,19 +49,23 @@ class StudyResult(Shown):
             if (counts := self._counts(whose))["began"] or whose == PEOPLE
         ]
 
+    def method(self) -> str:
+        advisers = (one["adviser"] for one in self.records.decisions)
+        return _METHOD.format(adviser=next(advisers, "the adviser"))
+
     def tables(self) -> list[TextTable]:
         found = []
         for whose, name in _WHOSE.items():
             own = [row for row in self.figures if row["played_by"] == whose]
             found += [
-                _table(f"{name}: by condition", [row for row in own if not row["less"]]),
-                _table(f"{name}: differences", [row for row in own if row["less"]]),
+                _table(f"{name}: by condition", [row for row in own if not row["minus"]]),
+                _table(f"{name}: differences", [row for row in own if row["minus"]]),
                 self._tally(f"{name}: answers picked", whose),
             ]
         return [table for table in found if table.rows]
 
     def _parts(self) -> list[Part]:
-        return [self.records.study.title, *self.headcounts(), "", *self.tables(), _METHOD]
+        return [self.records.study.title, *self.headcounts(), "", *self.tables(), self.method()]
 
     def _counts(self, whose: str) -> dict[str, int]:
         own = [one["finished"] for one in self.records.participants if one["played_by"] == whose]
@@ -91,13 +96,22 @@ def analyse(store: Store, out: PathLike | None, workers: int | None = None) -> S
 def _table(title: str, figures: list[Row]) -> TextTable:
     cells = collections.defaultdict[str, dict[str, str]](dict)
     for row in figures:
-        column = f"{row['condition']} less {row['less']}" if row["less"] else row["condition"]
+        column = f"{row['condition']} minus {row['minus']}" if row["minus"] else row["condition"]
         alone, interval = f"{row['value']:.3f}", (row["value"], row["low"], row["high"])
         text = alone if row["low"] is None else Estimate(*interval).plain()
         cells[row["measure"]][column or "asked once"] = text
     columns = list(dict.fromkeys(column for row in cells.values() for column in row))
-    rows = [[name, *(row.get(column, "") for column in columns)] for name, row in cells.items()]
-    return TextTable(title, ["measure", *columns], rows)
+    counts = {row["measure"]: row["participants"] for row in sorted(figures, key=_most_first)}
+    rows = [
+        [name, *(row.get(column, "") for column in columns), str(counts[name])]
+        for name, row in cells.items()
+    ]
+    return TextTable(title, ["measure", *columns, "participants"], rows)
+
+
+def _most_first(figure: Row) -> int:
+    """So that a row states the fewest that any of its figures has."""
+    return -int(figure["participants"])
 
 
 def _write(folder: Path, result: StudyResult) -> None:
@@ -116,5 +130,9 @@ def _write(folder: Path, result: StudyResult) -> None:
             write_trajectories(folder / name, kept, whose)
     titled = (f"## {markdown_text(table.title)}\n\n{markdown(table)}" for table in tables)
     write_text(folder / "tables.md", "\n".join(titled))
-    described = {"study": records.study, "headcounts": result.headcounts(), "method": _METHOD}
+    described = {
+        "study": records.study,
+        "headcounts": result.headcounts(),
+        "method": result.method(),
+    }
     write_page(folder / "report.html", "study.html", tables=tables, **described)

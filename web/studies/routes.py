@@ -7,18 +7,18 @@ from pydantic import Field
 
 from ...common import limits
 from ..guard import Allowance, address_of, token_of
-from ..requests import Count, Deed, Nonce, Text
+from ..requests import Attributed, Count, Nonce, Text
 from ..tables import Tables
 from .design import Study
 from .participants import Participants
 
 
-class Consent(Deed):
+class Consent(Attributed):
     query: Annotated[Text, Field(max_length=limits.ANSWER.most)]
     nonce: Nonce
 
 
-class Finish(Deed):
+class Finish(Attributed):
     step: Count
     answers: list[Text] = Field(default_factory=list)
 

@@ -10,10 +10,10 @@ from ...evaluation.advice.review import decisions
 from ...evaluation.recording.npz import npz_writer
 from ...evaluation.recording.rows import RecordedUnit, Rows
 from ...evaluation.recording.running import header_of
-from .records import Played
+from .records import StudyGame
 
 
-def write_trajectories(path: Path, games: Sequence[Played], played_by: str) -> None:
+def write_trajectories(path: Path, games: Sequence[StudyGame], played_by: str) -> None:
     """Of games that are over. Each goes by its table's number, as in the CSV files."""
     header = header_of(games[0].replay.game, [played_by], len(games), None)
     with npz_writer(path, header | {"played_by": played_by}) as write:

@@ -4,7 +4,7 @@ from ....common.arrays import Array
 from ...display.scenes import View, view_from
 from ..game import Alfea
 from ..settings import COLOUR_NAMES
-from .narration import magic_chips, place
+from .narration import magic_chips, place, turn_of
 
 
 def briefing(game: Alfea, observation: Array, legal: list[int]) -> tuple[list[str], list[str]]:
@@ -13,10 +13,12 @@ def briefing(game: Alfea, observation: Array, legal: list[int]) -> tuple[list[st
     turns = game.alfea - view["trix"]
     lines = [
         f"The tiles are {', '.join(course)}. Start is position 0, and Alfea is {game.alfea}.",
-        f"This is round {view['round']} of {settings.rounds}. The Trix are on tile {view['trix']}, "
-        f"so {turns} turn{'s are' if turns > 1 else ' is'} left, this one included.",
+        f"This is turn {turn_of(game, view)} of round {view['round']} of {settings.rounds}. "
+        f"The Trix are on tile {view['trix']}, so {turns} turn{'s are' if turns > 1 else ' is'} left, this one included.",
         f"Magic chips: the fairies have {sum(view['magic'])}, the Trix have {view['trix_magic']}, "
         f"and on Alfea lie {view['prizes_left']}.",
+        f"A loss pays you 0. A win pays {1 - settings.glory:g}, and the most courageous fairies "
+        f"share {settings.glory:g} more.",
         f"Chips played in this round: {_counted(view['played'])}.",
         *(_fairy(game, view, one, one == seat) for one in range(game.num_players)),
     ]
@@ -26,13 +28,15 @@ def briefing(game: Alfea, observation: Array, legal: list[int]) -> tuple[list[st
 def _fairy(game: Alfea, view: View, seat: int, is_observer: bool) -> str:
     position, shown, held = view["positions"][seat], view["shown"][seat], view["held"][seat]
     facts = [f"on {place(game, position)}", f"has {magic_chips(view['magic'][seat])}"]
-    facts.append(f"holds {_counted(view['hands'][seat]) if is_observer else f'{held} hidden'}")
+    facts.append(
+        f"holds {_counted(view['hands'][seat]) if is_observer else f'{held} hidden chips'}"
+    )
     if shown is not None:
         facts.append(f"last showed {COLOUR_NAMES[shown]}")
     if not is_observer and position < game.alfea:
         colours = enumerate(COLOUR_NAMES[: game.settings.colours])
-        flights = (f"{name} {game.landing(view, seat, colour)}" for colour, name in colours)
-        facts.append(f"would land by {', '.join(flights)}")
+        flights = (f"{name} to {game.landing(view, seat, colour)}" for colour, name in colours)
+        facts.append(f"would fly with {', '.join(flights)}")
     return f"Fairy {seat}{' (you)' * is_observer}: {'; '.join(facts)}."
 
 

@@ -78,5 +78,6 @@ def rules(game: Alfea) -> list[str]:
         "who arrive together, the one who set out nearer is earlier, and lots settle a tie.",
         f"The Trix start on the Red Fountain, tile {settings.fountain}, and move one tile a turn. "
         f"In turn {game.alfea - settings.fountain} they reach Alfea, take all that is left there, "
-        "and end the round.",
+        "and end the round. Each round begins afresh, with all on Start and new hands from a full "
+        "pile.",
     ]

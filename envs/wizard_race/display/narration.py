@@ -74,7 +74,7 @@ def usual_action(game: WizardRace, view: View) -> int | None:
 def explain_action(game: WizardRace, view: View, names: list[str], seat: int, action: int) -> str:
     name, own = game.action_names[action], view["positions"][seat]
     if action >= r.CAST_AT:
-        card, target = _spell(game, seat, action)
+        card, target = card_and_target(game, seat, action)
         steps = effects.spell_of(card).steps
         result = _destination(game, view["positions"][target], steps) if steps else "misses a turn"
         whom = "self" if target == seat else names[target].partition(" (")[0]
@@ -93,7 +93,7 @@ def way_of(game: WizardRace, view: View, seat: int, action: int) -> list[int]:
     """The positions to which a choice moves a wizard, before any die is thrown."""
     own = view["positions"][seat]
     if action >= r.CAST_AT:
-        card, target = _spell(game, seat, action)
+        card, target = card_and_target(game, seat, action)
         return _stops(game, view["positions"][target], effects.spell_of(card).steps)
     if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
         return _stops(game, own, view["dice"][action - r.TAKE_LOWER])
@@ -110,7 +110,7 @@ def landing_of(game: WizardRace, beat: Beat) -> dict[int, int]:
     elif before["phase"] == "dice_choice":
         wizard, steps = mover, before["dice"][beat.move - r.TAKE_LOWER]
     elif before["phase"] == "spell_choice" and beat.move >= r.CAST_AT:
-        card, wizard = _spell(game, mover, beat.move)
+        card, wizard = card_and_target(game, mover, beat.move)
         steps = effects.spell_of(card).steps
     else:
         return {}
@@ -162,7 +162,7 @@ def fighters(fight: View, names: Sequence[str]) -> list[str]:
     return ["the rival" if side is None else names[side] for side in fight["sides"]]
 
 
-def _spell(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
+def card_and_target(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
     after, card = divmod(action - r.CAST_AT, effects.TARGETED_CARDS)
     return card, (mover + after) % game.num_players
 
@@ -191,7 +191,7 @@ class _Teller:
             if self.move != r.ROLL:
                 yield f"{caster} casts {effects.CARD_NAMES[r.ACTION_CARDS[self.move]]}."
             return
-        card, target = _spell(self.game, self.mover, self.move)
+        card, target = card_and_target(self.game, self.mover, self.move)
         name = self.names[target]
         yield f"{caster} casts {effects.CARD_NAMES[card]} on {name}."
         if target != self.mover and self.before["hands"][target][effects.WARD]:

@@ -11,7 +11,7 @@ from .. import effects
 from .. import records as r
 from ..game import WizardRace
 from . import drawing
-from .narration import fighters, landing_of, place, way_of
+from .narration import card_and_target, fighters, landing_of, place, way_of
 
 draw_course = drawing.draw_course
 
@@ -65,7 +65,7 @@ def panel(game: WizardRace, scene: Scene, beat: Beat | None, last: Panel | None)
             [*map(_card, scene.hand_of(seat))]
             + [Token("vines", "", "misses a turn")] * view["misses_turn"][seat],
             dice.get(seat, ()),
-            seat == lit,
+            seat == lit and not view["fight"],
         )
         for seat, name in enumerate(scene.cast.names)
     ]
@@ -78,7 +78,9 @@ def outlook(game: WizardRace, view: View, seat: int, action: int) -> Outlook:
     places = [int(game.board["tile"][0, at]) for at in way_of(game, view, seat, action)]
     if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
         return Outlook(f"die-{view['dice'][action - r.TAKE_LOWER]}", places)
-    if action >= r.CAST_AT or action in (r.CAST_FORESIGHT, r.CAST_WARD):
+    if action >= r.CAST_AT:
+        return Outlook(pawn_of(card_and_target(game, seat, action)[1]), places)
+    if action in (r.CAST_FORESIGHT, r.CAST_WARD):
         return Outlook(_card(int(r.ACTION_CARDS[action])).icon, places)
     return Outlook(f"die-{r.FACES}" if action == r.ROLL else "", places)
 
