@@ -14,7 +14,8 @@ def briefing(game: Alfea, observation: Array, legal: list[int]) -> tuple[list[st
     lines = [
         f"The tiles are {', '.join(course)}. Start is position 0, and Alfea is {game.alfea}.",
         f"This is turn {turn_of(game, view)} of round {view['round']} of {settings.rounds}. "
-        f"The Trix are on tile {view['trix']}, so {turns} turn{'s are' if turns > 1 else ' is'} left, this one included.",
+        f"The Trix are on tile {view['trix']}, so {turns} "
+        f"turn{'s are' if turns > 1 else ' is'} left, this one included.",
         f"Magic chips: the fairies have {sum(view['magic'])}, the Trix have {view['trix_magic']}, "
         f"and on Alfea lie {view['prizes_left']}.",
         f"A loss pays you 0. A win pays {1 - settings.glory:g}, and the most courageous fairies "
