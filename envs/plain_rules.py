@@ -1,19 +1,22 @@
 """From a `PlainGame`'s few functions to the engine's whole rulebook."""
 
+import inspect
 import types
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from ..common import limits
 from ..common.arrays import Array
-from ..common.errors import InputError
+from ..common.errors import InputError, RuleError
 from ..common.fingerprints import code_digest, is_users, names_in
 from .engine import rulebook
 from .engine.rulebook import CHANCE, SIMULTANEOUS, TERMINAL, TURN
 from .jit.compiler import Record, checked_rule, rule
 from .jit.intrinsics import clear_record
+from .jit.mistakes import Mistake
 
 _OWN_FIELDS = {
     "stream": np.uint64,
@@ -24,6 +27,8 @@ _OWN_FIELDS = {
 }
 _MOST_TICKETS = limits.TICKETS.most
 _WRONG_WEIGHTS = f"the weights of a chance node must sum to a number from 1 to {_MOST_TICKETS:,}"
+_WITH_RESULTS = ("is_legal", "weight", "witness", "final_return", "imagine")
+_UNFIT_RESULTS = (numba.types.NoneType, numba.types.Optional)
 
 _state_types: dict[str, np.dtype[Any]] = {}  # by a digest of the fields and the rules
 
@@ -40,15 +45,26 @@ class Rules(NamedTuple):
     imagine: Callable[..., int] | None
 
 
-def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> np.dtype[Any]:
+def compiled_state_type(
+    name: str, fields: Mapping[str, Any], rules: Rules, strict: bool = False
+) -> np.dtype[Any]:
     """The type of a state that runs these rules. Edited rules get a new one, even in a notebook."""
     for field in fields.keys() & _OWN_FIELDS.keys():
         raise InputError(f"{name} cannot have a state field {field!r}: every state has that one")
+    name += ", strictly" * strict
     key = code_digest([name, repr(dict(fields)), *filter(None, rules)])
     if key not in _state_types:
         state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
+        for field in (one for one in fields if state_type[one].base.kind not in "biuf"):
+            raise InputError(
+                f"{name}'s state field {field!r} must be a type of number, such as np.int8, or for "
+                "an array a pair of that and a length"
+            )
         copies: dict[Any, Any] = {}
-        frozen = Rules._make(function and _frozen(function, copies) for function in rules)
+        frozen = Rules._make(function and _frozen(function, copies, strict) for function in rules)
+        for role in _WITH_RESULTS:
+            if function := getattr(frozen, role):
+                function.unfit_results = _UNFIT_RESULTS
         _implement_moves(state_type, frozen)
         _implement_chance(state_type, frozen)
         _implement_views(state_type, frozen)
@@ -58,7 +74,26 @@ def compiled_state_type(name: str, fields: Mapping[str, Any], rules: Rules) -> n
     return _state_types[key]
 
 
-def _frozen(function: Any, copies: dict[Any, Any]) -> Any:
+def check_arguments(function: Any, model: Callable[..., Any]) -> None:
+    """Refuse a rule that does not take what `model`, its namesake in `PlainGame`, does."""
+    wanted = list(inspect.signature(model).parameters)
+    function = getattr(function, "__func__", function)  # of a class method
+    if not isinstance(function, types.FunctionType):
+        return
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*wanted)
+    except TypeError:
+        cause = f"It takes ({', '.join(signature.parameters)}), and is given ({', '.join(wanted)})."
+        cure = "Give it those arguments."
+        cure += " Make it a @staticmethod, as a rule has no `self`." * (
+            "self" in signature.parameters
+        )
+        mistake = Mistake(function.__code__.co_firstlineno, cause, cure)
+        raise RuleError(mistake.told(function)) from None
+
+
+def _frozen(function: Any, copies: dict[Any, Any], strict: bool) -> Any:
     """A compiled copy that keeps the helpers and constants that the function has now."""
     if not isinstance(function, types.FunctionType):
         raise InputError(f"a game's rules are static methods, and {function!r} is not one")
@@ -66,11 +101,12 @@ def _frozen(function: Any, copies: dict[Any, Any]) -> Any:
         names = dict(function.__globals__)
         cells = tuple(types.CellType(cell.cell_contents) for cell in function.__closure__ or ())
         copy = types.FunctionType(function.__code__, names, None, function.__defaults__, cells)
-        copies[function] = checked_rule(copy)
+        copy.__module__ = None  # type: ignore[assignment]  # so that loading it imports nothing
+        copies[function] = checked_rule(copy, strict)
 
         def helper(value: Any) -> Any:
             own = isinstance(value, types.FunctionType) and is_users(value)
-            return _frozen(value, copies) if own else value
+            return _frozen(value, copies, strict) if own else value
 
         names |= {name: helper(names[name]) for name in names_in(copy.__code__) if name in names}
         for cell in cells:
@@ -81,8 +117,10 @@ def _frozen(function: Any, copies: dict[Any, Any]) -> Any:
 @rule
 def _arrive(state: Record, board: Record) -> None:
     """Check the node that the rules have led to, as the engine indexes by it."""
-    if state.node > TERMINAL or state.seat >= board.players:
-        raise InputError("the rules left `state.node` or `state.seat` at a value that is none")
+    if state.node > TERMINAL:
+        raise InputError("a rule set `state.node` to something that is no `envs.Node`")
+    if state.seat >= board.players:
+        raise InputError("a rule set `state.seat` past the last seat: take it % board.players")
     if state.node == SIMULTANEOUS:
         state.seat = 0
     if state.node in (TURN, SIMULTANEOUS) and state.decisions_made >= board.max_length:
@@ -114,7 +152,9 @@ def _implement_moves(state_type: np.dtype[Any], rules: Rules) -> None:
                 if is_legal(state, board, np.int64(seat), action):
                     choices |= 1 << action
             if not choices:
-                raise InputError("a seat that is to choose has no legal action: give it a pass")
+                raise InputError(
+                    "`is_legal` leaves a choosing seat no legal action: give it a pass"
+                )
         return choices
 
     @rulebook.implements(rulebook.take_actions, state_type)

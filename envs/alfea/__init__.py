@@ -28,6 +28,8 @@ register(
     text=f"{_HERE}.display.text:describe",
     drawing=f"{_HERE}.display.drawing:draw",
     terminal=f"{_HERE}.display.terminal",
+    page=f"{_HERE}.display.page",
+    briefing=f"{_HERE}.display.briefing:briefing",
     design=f"{_HERE}.display.design",
     counts=f"{_HERE}.counts:counts_of",
     secrets=f"{_HERE}.secrets",
@@ -42,9 +44,6 @@ register(
         "eccentric": Bot(
             f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
         ),
-        "responder": Bot(
-            f"{_AGENTS}.solver.answers:responder", "the response that `exploit` finds; to=champion"
-        ),
         "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
         "teammate-v2": Bot(
             f"{_AGENTS}.strangers:teammate_v2", "a stronger one, trained by looking ahead"
@@ -58,7 +57,6 @@ register(
     yardsticks=("greedy", "polite"),
     strongest="counter",
     search=f"{_AGENTS}.search_hooks:make_guide",
-    solver=f"{_AGENTS}.solver.answers",
     champions="spellrace.agents.networks:champions",
     # Rounds are short and nearly independent, so a team learns fastest from each round's chips.
     training={

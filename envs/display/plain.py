@@ -1,7 +1,8 @@
 """The words and pictures of a game that registers none. A game's own take their place by name."""
 
+import inspect
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,20 @@ import numpy as np
 from ...common import limits
 from ...common.arrays import Array
 from ..engine.game import Game
+from ..engine.layout import Field
 from ..engine.state import State
 from ..traits.registration import Piece
+from .panels import Card, Icon, Outlook, Panel, Token, pawn_of
 from .scenes import Beat, Cast, Scene, View
 
 NOUN = "Player"  # followed by the seat, it names whoever has no name
 FIGURES = tuple(f"Seat {seat}" for seat in range(limits.SEATS.most))  # dealt to people at a table
 
 _TEXT_WIDTH, _DRAWN_LINES = 78, 21
+
+
+class _Observed(View):
+    """A view that is an observation, field by field."""
 
 
 def tell(game: Game, beat: Beat) -> Iterator[str]:
@@ -69,7 +76,30 @@ def seen_by(state: State, viewer: int | None) -> View:
     if viewer < 0:
         return {}
     seen = state.observation(viewer).astype(float).round(3)
-    return {name: seen[where].tolist() for name, where in state.game.layout.items()}
+    return _Observed({name: seen[where].tolist() for name, where in state.game.layout.items()})
+
+
+def briefing(game: Game, observation: Array, legal: list[int]) -> tuple[list[str], list[str]]:
+    """For a language model: lines that say what is observed, and a remark on each legal action."""
+    lines = [
+        field.name
+        + f" ({field.meaning})" * bool(field.meaning)
+        + f": {_in_words(field, observation[game.layout[field.name]].tolist())}"
+        for field in game.layout.fields
+    ]
+    return lines, [""] * len(legal)
+
+
+def _in_words(field: Field, values: Iterable[float]) -> str:
+    """Flags are told by their names, or else by their places."""
+    numbers = [f"{value:.{4 if abs(value) < 1000 else 7}g}" for value in values]
+    are_flags = field.size > 2 and field.high == 1 and set(numbers) <= {"0", "1"}
+    if not (field.names or are_flags):
+        return ", ".join(numbers)
+    names = field.names or [f"position {place}" for place in range(field.size)]
+    named = zip(names, numbers, strict=True)
+    present = (str(name) if one == "1" else f"{name} {one}" for name, one in named if one != "0")
+    return ", ".join(present) or "none"
 
 
 def explain_action(game: Game, view: View, names: list[str], seat: int, action: int) -> str:
@@ -88,7 +118,10 @@ def ask_who_starts(game: Game, ask_seats: Callable[[str, bool], list[int]]) -> G
 
 
 def describe(game: Game, scene: Scene) -> str:
-    lines = (f"{name}: {value}" for name, value in scene.view.items())
+    view = scene.view
+    if isinstance(view, _Observed):
+        view = {field.name: _in_words(field, view[field.name]) for field in game.layout.fields}
+    lines = (f"{name}: {value}" for name, value in view.items())
     return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
 
 
@@ -111,10 +144,44 @@ def screen(game: Game, scene: Scene, width: int, rows: int) -> list[Any]:
 
 
 def rules(game: Game) -> list[str]:
-    """The rules at this game's settings, as paragraphs."""
+    """The rules at this game's settings, as paragraphs. Its class's docstring is among them."""
     settings = ", ".join(f"{name} {value}" for name, value in game.settings.plain().items())
     actions = f"The choices are: {', '.join(game.action_names)}."
-    return [game.summary or game.label, actions, f"Its settings: {settings}."]
+    own = (kind for kind in type(game).__mro__[:-1] if not kind.__module__.startswith("spellrace."))
+    docstring = inspect.cleandoc(next((one.__doc__ for one in own if one.__doc__), "")).split(
+        "\n\n"
+    )
+    told = [game.summary or game.label, *(" ".join(part.split()) for part in docstring if part)]
+    return [*told, actions, f"Its settings: {settings}."]
+
+
+def draw_course(canvas: Any, game: Game, box: tuple[float, ...]) -> Any:
+    """The browser's empty board, and its `Winding`. With None the page shows the game's text."""
+    return None
+
+
+def icons(game: Game) -> dict[str, Icon]:
+    """Those that the page's tokens and cards name, beside the pawns."""
+    return {}
+
+
+def legend(game: Game) -> list[Token]:
+    return []
+
+
+def panel(game: Game, scene: Scene, beat: Beat | None, last: Panel | None) -> Panel:
+    """What the page shows after a move. Of the `beat`, it may use only what all have seen."""
+    cards = [Card(pawn_of(seat), name) for seat, name in enumerate(scene.cast.names)]
+    return Panel(game.label, cards, {}, {})
+
+
+def outlook(game: Game, view: View, seat: int, action: int) -> Outlook:
+    return Outlook()
+
+
+def tips(game: Game, view: View, seat: int) -> list[str]:
+    """What a newcomer who is to act now should know. She is shown the first that is new to her."""
+    return [game.summary] if game.summary else []
 
 
 def pieces(game: Game) -> list[Piece]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...agents.built_in import BUILT_IN, CHAMPIONS, GENERALIST
 from ...agents.player import Player
-from ...agents.solving import Optimal, Solution, quick_solution, secrets_solver_of
+from ...agents.search import Search
+from ...agents.solving import Optimal, Solution, has_quick_expert, quick_solution
 from ...agents.specs import Entrant, load
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -19,10 +20,12 @@ from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
 from ..results import payoff_of
 from ..statistics import Estimate, Moments, change_within
-from ..strongest import strongest_on
+from ..strongest import default_agent
 
 # Games played on after each choice: fewer where they are long, so that nobody waits.
 _FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
+# Where `search` plays on: its decisions after a choice, and those that it simulates for each.
+_DECISIONS_BY_SEARCH, _SIMULATED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
 
 
 class Advice(NamedTuple):
@@ -42,7 +45,11 @@ class Adviser:
         self.name, self._agent = _best_agent(game, self._solution)
         self.exact = self._solution is not None
         length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
-        self.games = int(np.clip(_DECISIONS / length, _FEWEST_GAMES, _MOST_GAMES))
+        decisions, self._playing_on = _DECISIONS, self._agent
+        if self.name == "search":  # each of its choices is many games
+            simulations = np.clip(_SIMULATED_DECISIONS // length, *_SIMULATIONS)
+            decisions, self._playing_on = _DECISIONS_BY_SEARCH, Search(game, int(simulations))
+        self.games = int(np.clip(decisions / length, _FEWEST_GAMES, _MOST_GAMES))
 
     def advise(self, state: State, seat: int) -> Advice:
         legal = state.legal_actions(seat)
@@ -70,7 +77,7 @@ class Adviser:
     ) -> Array:
         """(actions, games): payoffs on shared deals. If it is `exact`, one column of chances."""
         if self._solution is None:
-            return wins_after(state, seat, actions, (self.name, self._agent), games, seed)
+            return wins_after(state, seat, actions, (self.name, self._playing_on), games, seed)
         seen = state.observation(seat)[None], state.action_mask(seat)[None]
         return np.asarray(self._solution.action_values(*seen)[0, list(actions), None])
 
@@ -94,11 +101,10 @@ def step_of(state: State) -> Step:
 def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     if solution is not None:
         return "optimal", Optimal(solution)
-    secrets: Any = None if game.open_hands or payoff_of(game).by_return else secrets_solver_of(game)
-    if hasattr(secrets, "expert") and quick_solution(secrets.without_secrets(game)):
-        return "expert", secrets.expert(game)
+    if not payoff_of(game).by_return and has_quick_expert(game):
+        return "expert", BUILT_IN["expert"].make(game)
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
             return name, BUILT_IN[name].make(game)
-    name = strongest_on([game])
+    name = default_agent(game)
     return name, load(Entrant(name, name), game)

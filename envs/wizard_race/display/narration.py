@@ -14,6 +14,7 @@ NOUN = "Wizard"
 FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")
 EVENT_TITLES = {number: event.title for number, event in enumerate(effects.EVENTS) if event.title}
 ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
+_WHO_STARTS = "Whoever last read Harry Potter starts, but a reader of Twilight goes last."
 _CARD_WORDS = {r.CAST_FORESIGHT: "pick one of two dice", r.CAST_WARD: "no event this turn"}
 
 
@@ -23,8 +24,9 @@ seen_by = with_hands_hidden
 def ask_who_starts(game: WizardRace, ask_seats: Callable[[str, bool], list[int]]) -> Game:
     if "first_player" in game.given:
         return game
-    potter = ask_seats("Who last read Harry Potter?", False) or [game.settings.first_player]
+    potter = ask_seats(f"{_WHO_STARTS}\nWho last read Harry Potter?", False)
     twilight = ask_seats("Who has read Twilight?", True)
+    potter = potter or [game.settings.first_player]
     return load(game, first_player=first_player(game.num_players, potter[0], twilight))
 
 
@@ -72,7 +74,7 @@ def usual_action(game: WizardRace, view: View) -> int | None:
 def explain_action(game: WizardRace, view: View, names: list[str], seat: int, action: int) -> str:
     name, own = game.action_names[action], view["positions"][seat]
     if action >= r.CAST_AT:
-        card, target = _spell(game, seat, action)
+        card, target = card_and_target(game, seat, action)
         steps = effects.spell_of(card).steps
         result = _destination(game, view["positions"][target], steps) if steps else "misses a turn"
         whom = "self" if target == seat else names[target].partition(" (")[0]
@@ -87,14 +89,50 @@ def explain_action(game: WizardRace, view: View, names: list[str], seat: int, ac
     return f"{name} ({_CARD_WORDS[action]})" if action in _CARD_WORDS else name
 
 
-def _destination(game: WizardRace, position: int, steps: int) -> str:
-    """Where a move ends, and the event that it sets off there."""
+def way_of(game: WizardRace, view: View, seat: int, action: int) -> list[int]:
+    """The positions to which a choice moves a wizard, before any die is thrown."""
+    own = view["positions"][seat]
+    if action >= r.CAST_AT:
+        card, target = card_and_target(game, seat, action)
+        return _stops(game, view["positions"][target], effects.spell_of(card).steps)
+    if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
+        return _stops(game, own, view["dice"][action - r.TAKE_LOWER])
+    return {r.ADVANCE: [_moved(game, own, game.settings.troll_steps)], r.STAY: [own]}.get(
+        action, []
+    )
+
+
+def landing_of(game: WizardRace, beat: Beat) -> dict[int, int]:
+    """Where a die or a spell put a wizard, before any event carried him on."""
+    before, mover = beat.before, beat.before["mover"]
+    if before["phase"] in ("die", "second_die"):
+        wizard, steps = mover, beat.move + 1
+    elif before["phase"] == "dice_choice":
+        wizard, steps = mover, before["dice"][beat.move - r.TAKE_LOWER]
+    elif before["phase"] == "spell_choice" and beat.move >= r.CAST_AT:
+        card, wizard = card_and_target(game, mover, beat.move)
+        steps = effects.spell_of(card).steps
+    else:
+        return {}
+    start = before["positions"][wizard]
+    return {} if beat.after["positions"][wizard] == start else {wizard: _moved(game, start, steps)}
+
+
+def _stops(game: WizardRace, position: int, steps: int) -> list[int]:
+    """Where a move ends, and where the event there carries on to, if that is certain."""
     landing = _moved(game, position, steps)
+    if not steps:
+        return [landing]
     event, carry = (int(game.board[name][0, landing]) for name in ("event", "carry"))
-    if event == effects.NO_EVENT:
-        return f"to {place(game, landing)}"
     carry += effects.EVENTS[event].effect.steps * (effects.EVENTS[event].decided == effects.AT_ONCE)
-    onward = f" to {place(game, _moved(game, landing, carry))}" * bool(carry)
+    return [landing, _moved(game, landing, carry)] if carry else [landing]
+
+
+def _destination(game: WizardRace, position: int, steps: int) -> str:
+    landing, *further = _stops(game, position, steps)
+    if (event := game.board["event"][0, landing]) == effects.NO_EVENT:
+        return f"to {place(game, landing)}"
+    onward = "".join(f" to {place(game, at)}" for at in further)
     return f"to {place(game, landing)}: {effects.EVENT_NAMES[event].replace('_', ' ')}{onward}"
 
 
@@ -124,7 +162,7 @@ def fighters(fight: View, names: Sequence[str]) -> list[str]:
     return ["the rival" if side is None else names[side] for side in fight["sides"]]
 
 
-def _spell(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
+def card_and_target(game: WizardRace, mover: int, action: int) -> tuple[int, int]:
     after, card = divmod(action - r.CAST_AT, effects.TARGETED_CARDS)
     return card, (mover + after) % game.num_players
 
@@ -153,7 +191,7 @@ class _Teller:
             if self.move != r.ROLL:
                 yield f"{caster} casts {effects.CARD_NAMES[r.ACTION_CARDS[self.move]]}."
             return
-        card, target = _spell(self.game, self.mover, self.move)
+        card, target = card_and_target(self.game, self.mover, self.move)
         name = self.names[target]
         yield f"{caster} casts {effects.CARD_NAMES[card]} on {name}."
         if target != self.mover and self.before["hands"][target][effects.WARD]:

@@ -1,1 +1,0 @@
-"""Exact answers for tiny Alfea games."""

@@ -1,0 +1,1 @@
+"""Exact answers for any small game, from its whole tree."""
