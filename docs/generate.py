@@ -200,7 +200,7 @@ def limits(_: str) -> str:
 _OF_GAMES = settings, actions, observation, events
 _TABLES = {
     make.__name__: make
-    for make in (*_OF_GAMES, training, lookahead, agents, tasks, strangers, boards, limits)
+    for make in (*_OF_GAMES, training, lookahead, agents, tasks, strangers, stages, boards, limits)
 }
 
 
