@@ -12,7 +12,8 @@ import numpy as np
 from spellrace import agents, evaluation
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-GAME, LONGEST_REPLY = "spellbook_open", 16
+GAME, LONGEST_REPLY = "spellbook_open", 10
+OPENING = "My move: ["  # left to itself, so small a model only repeats the prompt
 defaults = ["HuggingFaceTB/SmolLM2-135M-Instruct", "10"]
 name, games = sys.argv[1:] + defaults[len(sys.argv) - 1 :]
 tokenizer = AutoTokenizer.from_pretrained(name)
@@ -22,18 +23,19 @@ cache, cached = DynamicCache(), []
 
 def ask(prompt):
     """Every prompt begins with the rules, so the model need read those only once."""
-    chat = [{"role": "user", "content": prompt}]
+    chat = [{"role": "user", "content": prompt}, {"role": "assistant", "content": OPENING}]
     inputs = tokenizer.apply_chat_template(
-        chat, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+        chat, continue_final_message=True, return_dict=True, return_tensors="pt"
     )
     tokens = inputs["input_ids"][0].tolist()
     same = np.equal(*(part[: min(len(cached), len(tokens) - 1)] for part in (cached, tokens)))
-    cache.crop(int(same.cumprod().sum()))
+    if stale := cache.get_seq_length() - int(same.cumprod().sum()):
+        cache.crop(-stale)
     cached[:] = tokens
     written = model.generate(
         **inputs, past_key_values=cache, max_new_tokens=LONGEST_REPLY, do_sample=False
     )
-    return tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
+    return OPENING + tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
 
 
 with tempfile.TemporaryDirectory() as folder:
