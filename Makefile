@@ -11,8 +11,8 @@ cpu_torch = $(if $(filter cpu,$(TORCH)),$(1)/bin/python $(PIP) --no-deps --index
 demo: .venv/.train
 	$(BIN)/spellrace demo
 
-test: lint types unit
-	$(MAKE) -j 2 lowest wheel
+test: lint unit
+	$(MAKE) -j 2 wheel types lowest
 
 setup: .venv/.dev
 
@@ -26,7 +26,9 @@ types: .venv/.dev
 	mkdir -p .venv/named && ln -sfn "$(CURDIR)" .venv/named/spellrace
 	cd .venv/named && ../bin/mypy --config-file spellrace/pyproject.toml -p spellrace
 
+# Many tests start Python anew, and where it may write no bytecode each would compile it again.
 unit: .venv/.dev .venv/.chromium
+	$(BIN)/python -m compileall -q common envs agents evaluation training web cli
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
 slow: .venv/.dev
@@ -76,7 +78,7 @@ clean:
 	$(BIN)/python $(PIP) --editable ".[train,web,minari,openspiel,ray,dev]"
 	touch $@
 
-# The report is tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.
+# The pages are tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.
 .venv/.chromium: .venv/.dev
 	@if [ -n "$$CHROMIUM" ] || command -v chromium || command -v chromium-browser || command -v google-chrome; then :; \
 	elif [ "$$(id -u)" = 0 ] && command -v apt-get; then apt-get update -qq && apt-get install -y -qq chromium; \

@@ -34,6 +34,7 @@ MOVED = {
     "cli.output": "cli.terminal.output",
     "cli.record": "cli.files.record",
     "cli.replay": "cli.files.replay",
+    "cli.terminal.advice_words": "evaluation.advice.words",
     "cli.table_game": "cli.terminal.table_game",
     "common.jobs": "common.workers.jobs",
     "common.lineage": "common.reseeding",

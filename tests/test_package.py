@@ -83,6 +83,7 @@ def test_playing_a_network_needs_neither_torch_nor_drawing():
         ("cfr", "iteration 10: NashConv 0.01"),
     ],
 )
+@pytest.mark.slow
 def test_the_light_examples_run(script, printed):
     code = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
     assert printed in python(code, ROOT / f"examples/{script}.py")

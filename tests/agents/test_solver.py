@@ -132,7 +132,7 @@ def test_solutions_are_cached_by_settings_and_rebuilt_if_damaged(solutions):
 @pytest.mark.parametrize(
     ("name", "changes", "message"),
     [
-        ("alfea", {}, r"nodes.*alfea_mini"),
+        ("alfea", {}, r"no optimal play.*exploit.*nodes"),
         ("spellbook", {}, r"4,321,800 positions and hidden hands.*spellbook_open"),
         ("wizard_race", {"players": 3}, r"1,372,000 positions and 3 players.*--learn"),
         ("spellbook_open", {"hand_limit": 4}, r"positions, which is too large.* GB"),

@@ -179,9 +179,9 @@ def seat_nobody(state, board, outcome):
 @pytest.mark.parametrize(
     ("members", "message"),
     [
-        ({"observe": write_too_far}, "nodes: IndexError"),
+        ({"observe": write_too_far}, "write_too_far(.|\n)*index is out of bounds"),
         ({"observe": leak}, "secrets: seat 1 can tell what only seat 0 saw"),
-        ({"resolve": seat_nobody}, "nodes: the rules left `state.node` or `state.seat`"),
+        ({"resolve": seat_nobody}, "`state.seat` past the last seat"),
         ({"is_legal": lambda state, board, seat, action: False}, "no legal action"),
         ({"weight": lambda state, board, outcome: 0.5}, "must be a whole number"),
         ({"final_return": lambda state, board, seat: 1.0}, "do not sum to 0"),

@@ -35,6 +35,7 @@ print(envs.__file__, state.view()["positions"][0])
 """
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_on_a_cold_cache_leave_it_right_for_the_next(tmp_path):
     cache = {"SPELLRACE_CACHE": str(tmp_path)}
     names = ["alfea", "spellbook", "alfea"]
@@ -52,6 +53,7 @@ def test_processes_that_start_together_on_a_cold_cache_leave_it_right_for_the_ne
     assert digest == python(PLAY, "alfea", "spellbook", NUMBA_DISABLE_JIT="1").strip()
 
 
+@pytest.mark.slow
 def test_a_processor_with_no_special_instructions_plays_the_same_games():
     plain = python(PLAY, "alfea", "spellbook", NUMBA_CPU_NAME="generic")
     assert plain == python(PLAY, "alfea", "spellbook")

@@ -18,7 +18,7 @@ TINY = {"streams": 16, "rollout": 4, "hidden": [8], "evaluation_games": 8, "step
 @pytest.mark.parametrize("name", NAMES)
 def test_the_checks_pass(name):
     ran = set(envs.check_game(name, games=2))
-    assert len(ran - {"encoder", "imagining"}) == 7
+    assert len(ran - {"encoder", "imagining", "rules"}) == 7
     assert {"encoder", "imagining"} <= ran or envs.load(name).name not in BUILT_IN_GAMES
 
 

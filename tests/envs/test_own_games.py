@@ -102,7 +102,7 @@ def test_a_mistake_is_told_with_its_rule_place_cause_and_cure(written, where, sl
     heading, source, *rest = str(caught.value).splitlines()
     assert heading == f"A mistake in {rule}, at {file}, line {line}:"
     assert (source.strip(), len(rest)) == (slip, 2)
-    assert isinstance(caught.value, IndexError) == ("index" in words)
+    assert isinstance(caught.value, IndexError) == ("bounds" in words)
 
 
 def test_a_rule_with_self_is_refused_at_once(written):

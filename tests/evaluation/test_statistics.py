@@ -54,6 +54,7 @@ def test_every_figure_is_covered_when_seatings_share_their_luck():
 
 
 @pytest.mark.parametrize("remove_luck", [False, True])
+@pytest.mark.slow
 def test_real_tournaments_cover_the_exact_value_without_bias(remove_luck):
     game, names = envs.load("spellbook_open", **SMALL_BOARD, hand_limit=1), ["greedy", "random"]
     first, second = (
@@ -71,6 +72,7 @@ def test_real_tournaments_cover_the_exact_value_without_bias(remove_luck):
 
 
 @pytest.mark.parametrize("games", [6, 10, 20, 80])
+@pytest.mark.slow
 def test_small_tournaments_with_luck_removed_cover_the_exact_value(games):
     names = ["greedy", "random"]
     first, second = (

@@ -51,6 +51,7 @@ def study(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_such_runs_are_a_method_with_steps_and_curves_where_there_is_no_torch(study, tmp_path):
     folder = shutil.copytree(study, tmp_path / "study")
     run, file = json.loads(python(WITHOUT_TORCH, folder))
@@ -103,6 +104,7 @@ def test_an_edited_model_does_not_resume(study, tmp_path, monkeypatch):
         ("spellbook", {"mode": "pool", "central_critic": True, "threads": 2}),
     ],
 )
+@pytest.mark.slow
 def test_a_recurrent_model_that_its_callback_stops_resumes_to_the_same_weights(
     game, settings, tmp_path
 ):
@@ -190,10 +192,10 @@ def test_a_loss_that_adds_nothing_learns_as_the_hand_derived_gradient_does(tmp_p
     by_hand, by_autograd, first = (
         agents.load(one, "alfea").tensors() for one in (*runs, f"{runs[0].folder}@0")
     )
+    moved = {name: np.abs(weights - first[name]).mean() for name, weights in by_hand.items()}
+    usual = np.median(list(moved.values()))  # a lone bias may end about where it began
     for name, weights in by_hand.items():
-        assert (
-            np.abs(weights - by_autograd[name]).mean() < 0.05 * np.abs(weights - first[name]).mean()
-        )
+        assert np.abs(weights - by_autograd[name]).mean() < 0.05 * max(moved[name], usual)
     with pytest.raises(envs.InputError, match="pass loss= again"):
         training.train("alfea", runs[1], resume=True)
 

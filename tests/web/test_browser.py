@@ -44,7 +44,8 @@ def visit(browser):
 def begin(page, game, *seats, name="", board=None):
     page.check(f"[value={game}]")
     if board:
-        page.select_option("[name=board]", label=board)
+        number = page.locator("[name=board] option", has_text=board).first.get_attribute("value")
+        page.select_option("[name=board]", number)
     page.select_option("[name=players]", str(len(seats)))
     for number, kind in enumerate(seats):
         page.select_option(f"[name=seat-{number}]", kind)

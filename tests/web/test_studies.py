@@ -86,7 +86,7 @@ def test_a_participant_is_led_through_and_never_told_a_partner_or_a_condition(si
     tables = [page for page in seen if "frames" in page]
     assert [table["hints"] for table in tables] == [True, False, False, True, True]
     assert [table["seats"] for table in tables[1:]] == [[0], [1], [0], [1]]
-    assert [page["tips"] for page in seen if "table" in page] == [True] + [False] * 4
+    assert [page["tips"] for page in seen if page.get("kind") == "game"] == [True] + [False] * 4
     assert "C0DE" not in json.dumps([home, *seen[:-1]])
     assert not [
         word for word in ("secret-", "polite", "greedy") if word in json.dumps([home, *seen])

@@ -58,7 +58,7 @@ export class Board {
     const tokens = [...frame.cards, ...frame.contest].flatMap((card) => card.shown);
     if (pace && tokens.some((token) => token.motion)) await sleep(REVEAL * pace);
     await Promise.all(Object.entries(frame.pawns).map(async ([pawn, place]) => {
-      if (pawn in frame.stops) await this.travel(pawn, frame.stops[pawn], pace);
+      if (pace && pawn in frame.stops) await this.travel(pawn, frame.stops[pawn], pace);
       await this.travel(pawn, place, pace);
     }));
   }

@@ -68,7 +68,7 @@ export async function showLobby(main, { boards, longest_name }, signal) {
   let rows = [];
 
   function pickGame(game) {
-    fill(board, boards.map((one, at) => one.game === game && option(at, titled(one.label), one === firstBoard)));
+    fill(board, boards.map((one, at) => one.game === game && option(at, one.named ? one.label : titled(one.label), one === firstBoard)));
     return pickBoard();
   }
 
