@@ -13,6 +13,7 @@ from ..envs.display.svg import SvgCanvas
 from ..envs.engine.game import Game
 
 _WIDE, _NARROW, _ICON, _ICON_RADIUS = (0, 0, 720, 540), (0, 0, 520, 490), (-20, -20, 20, 20), 16
+_ROOM_FOR_LABELS = 6  # below the lowest tiles
 
 
 class Spectator:
@@ -67,7 +68,8 @@ def artwork(game: Game, looks: tuple[int, ...], narrow: bool) -> dict[str, Any]:
     for seat, look in enumerate(looks):
         icons[pawn_of(seat)] = _drawn(functools.partial(SvgCanvas.pawn, look=look, seat=seat))
     path = page.draw_course(canvas, game, box)
-    course = path and {"svg": canvas.document(box), "places": path.places, "radius": path.radius}
+    whole = canvas.document((*box[:3], box[3] + _ROOM_FOR_LABELS))
+    course = path and {"svg": whole, "places": path.places, "radius": path.radius}
     rules = list(Words(game, "terminal").rules(game))
     return {"course": course, "icons": icons, "legend": as_json(page.legend(game)), "rules": rules}
 
