@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import secrets
+import signal
 import subprocess
 import sys
 import tempfile
@@ -41,7 +42,7 @@ class Page:
             self.begin()
         ask, began = self._seen["ask"], time.perf_counter()
         move = {"node": ask["node"], "seat": 0, "answer": ask["choices"][0]["answer"]}
-        self._seen = self._send("table/moves", move | {"since": _frames(self._seen)})
+        self._seen = self._send("table/moves", move | {"since": _frames(self._seen), "tab": "one"})
         return time.perf_counter() - began
 
     def reconnect(self) -> None:
@@ -53,7 +54,7 @@ class Page:
         waiting, seen = http.client.HTTPConnection(self._address), self._seen
         with contextlib.suppress(OSError, http.client.HTTPException):
             while not seen["over"]:
-                path = f"table?since={_frames(seen)}&after={seen['version']}"
+                path = f"table?since={_frames(seen)}&after={seen['version']}&tab=one"
                 seen = self._send(path, None, waiting)
 
     def get_a_hint(self) -> None:
@@ -86,7 +87,7 @@ def _server(game: str) -> Iterator[str]:
             try:
                 yield urlsplit(json.loads(process.stdout.readline())["url"]).netloc
             finally:
-                process.kill()
+                process.send_signal(signal.SIGINT)
 
 
 def _measure(game: str, tables: int, hint_seekers: int, moves: int) -> tuple[np.ndarray, int]:

@@ -17,7 +17,7 @@ from ..evaluation.advice.review import chances_through
 from .frames import Spectator
 from .refusal import RefusalError
 
-_FEWEST_WORKERS, _MOST_WORKERS = 2, 4
+_MOST_FOR_HINTS = 3  # processes
 
 adviser_for = functools.lru_cache(maxsize=8)(Adviser)
 
@@ -27,14 +27,20 @@ class Advisers:
 
     def __init__(self) -> None:
         self._jobs: dict[Hashable, asyncio.Future[Any]] = {}
-        self._workers = min(max(usable_cores() - 1, _FEWEST_WORKERS), _MOST_WORKERS)
-        self.room_for_reviews = asyncio.Semaphore(self._workers - 1)  # one is kept for hints
+        # Hints leave a core to the server. A review has a process more, so that it holds up none.
+        for_hints = min(max(usable_cores() - 1, 1), _MOST_FOR_HINTS)
+        self._workers = for_hints + 1
+        self._room = {hint: asyncio.Semaphore(for_hints), review: asyncio.Semaphore(1)}
 
     async def work_out(self, key: Hashable, job: Callable[..., Any], *arguments: Any) -> Any:
+        async def in_its_turn() -> Any:
+            async with self._room[job]:
+                submitted = background_pool(self._workers).submit(job, *arguments)
+                return await asyncio.wrap_future(submitted)
+
         if key not in self._jobs:
             self._make_room()
-            submitted = background_pool(self._workers).submit(job, *arguments)
-            self._jobs[key] = asyncio.wrap_future(submitted)
+            self._jobs[key] = asyncio.create_task(in_its_turn())
         try:
             return await asyncio.shield(self._jobs[key])
         except Exception:

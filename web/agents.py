@@ -1,10 +1,14 @@
 """The agents that may sit at the server's tables: the shipped ones, and those that it was given."""
 
 import contextlib
+import dataclasses
 import functools
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from ..agents.built_in import BUILT_IN, names_for
 from ..agents.player import Player
@@ -13,19 +17,39 @@ from ..agents.specs import Entrant, load
 from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.display.replay import Seat
+from ..envs.engine.batch import Step
 from ..envs.engine.game import Game
 
+_QUICK = 0.02  # seconds for a choice
 
-class _Shared(Player):
+
+@dataclasses.dataclass
+class _Loaded:
+    agent: Any
+    lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
+    is_quick: bool = False  # at its last real choice
+
+
+class SharedPlayer(Player):
     """Tables share an agent, which need not be safe on several threads."""
 
-    def __init__(self, label: str, agent: Any, game: Game, lock: threading.Lock) -> None:
-        super().__init__(label, agent, game, 1)
-        self._lock = lock
+    def __init__(self, label: str, loaded: _Loaded, game: Game) -> None:
+        super().__init__(label, loaded.agent, game, 1)
+        self._loaded = loaded
 
-    def choose(self, *arguments: Any, **named: Any) -> Array:
-        with self._lock:
-            return super().choose(*arguments, **named)
+    @property
+    def is_quick(self) -> bool:
+        return self._loaded.is_quick
+
+    def choose(
+        self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator
+    ) -> Array:
+        with self._loaded.lock:
+            began = time.perf_counter()
+            actions = super().choose(step, slots, seats, rng)
+            if step.masks[0, seats].sum() > 1:
+                self._loaded.is_quick = time.perf_counter() - began < _QUICK
+        return actions
 
 
 class Agents:
@@ -45,15 +69,14 @@ class Agents:
                 found[label] = spec
         return found
 
-    def player(self, seat: Seat, game: Game) -> Player:
+    def player(self, seat: Seat, game: Game) -> SharedPlayer:
         if seat.agent not in self._specs and seat.agent not in BUILT_IN:
             raise InputError(f"a table needs an agent again: add --agent {seat.label}={seat.agent}")
-        agent, lock = self._loaded(str(seat.agent), game)
-        return _Shared(seat.label, agent, game, lock)
+        return SharedPlayer(seat.label, self._loaded(str(seat.agent), game), game)
 
     @staticmethod
-    def _load(spec: str, game: Game) -> tuple[Any, threading.Lock]:
-        return load(Entrant(spec, spec), game), threading.Lock()
+    def _load(spec: str, game: Game) -> _Loaded:
+        return _Loaded(load(Entrant(spec, spec), game))
 
 
 def _is_ready(name: str, game: Game) -> bool:

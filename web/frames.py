@@ -47,14 +47,10 @@ class Spectator:
         if lines or self._panel != last or self._has_no_course:
             self.frames.append(self._frame(scene, self._panel, lines))
 
-    def _frame(self, scene: Scene, panel: Any, lines: list[str]) -> dict[str, Any]:
+    def _frame(self, scene: Scene, panel: Panel, lines: list[str]) -> dict[str, Any]:
         text = described(self._game, scene) if self._has_no_course else ""
-        return {
-            **as_json(panel),
-            "node": len(self.story.state.history),
-            "lines": lines,
-            "text": text,
-        }
+        shown = {name: getattr(panel, name) for name in Panel.__dataclass_fields__}
+        return shown | {"node": len(self.story.state.history), "lines": lines, "text": text}
 
     @property
     def _has_no_course(self) -> bool:
@@ -71,16 +67,9 @@ def artwork(game: Game, looks: tuple[int, ...], narrow: bool) -> dict[str, Any]:
     whole = canvas.document((*box[:3], box[3] + _ROOM_FOR_LABELS))
     course = path and {"svg": whole, "places": path.places, "radius": path.radius}
     rules = list(Words(game, "terminal").rules(game))
-    return {"course": course, "icons": icons, "legend": as_json(page.legend(game)), "rules": rules}
+    return {"course": course, "icons": icons, "legend": page.legend(game), "rules": rules}
 
 
 def _drawn(icon: Icon) -> str:
     icon(canvas := SvgCanvas(), (0, 0), _ICON_RADIUS)
     return canvas.document(_ICON)
-
-
-def as_json(value: Any) -> Any:
-    """With an object for each named tuple."""
-    if hasattr(value, "_fields"):
-        return dict(zip(value._fields, map(as_json, value), strict=True))
-    return [*map(as_json, value)] if isinstance(value, list | tuple) else value

@@ -103,7 +103,7 @@ def lobby_routes(tables: Tables, boards: Sequence[Game]) -> APIRouter:
     @routes.post("/invitations")
     async def accept(acceptance: Acceptance) -> Any:
         token = await run_in_threadpool(tables.accept, acceptance.invitation, acceptance.nonce)
-        (await run_in_threadpool(tables.screen, token)).table.announce_change()
+        tables.screen(token).table.announce_change()
         return {"token": token}
 
     return routes

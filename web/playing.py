@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
 from pydantic import AfterValidator, Field
+from pydantic_core import to_json
 
 from ..evaluation.table.session import THROW_ALL
 from . import advice
@@ -22,6 +23,9 @@ from .tables import Screen, Tables
 _A_WEEK = 7 * 86_400  # seconds
 _LONGEST_WAIT = 20  # seconds; proxies give up on a silent request after about a minute
 
+Result = TypeVar("Result")
+Tab = Annotated[str, Field(max_length=64)]  # a name that a page gives itself
+
 
 class MoveRequest(Attributed):
     node: Count
@@ -31,6 +35,7 @@ class MoveRequest(Attributed):
         Annotated[float, Field(ge=0), AfterValidator(lambda taken: min(taken, _A_WEEK))] | None
     ) = None
     since: Count = 0
+    tab: Tab = ""
 
 
 class HintRequest(Body):
@@ -41,56 +46,71 @@ class HintRequest(Body):
 def playing_routes(tables: Tables) -> APIRouter:
     routes, advisers = APIRouter(prefix="/table"), advice.Advisers()
 
-    def screen_of(request: Request, seat: int | None = None) -> Screen:
-        screen = tables.screen(token_of(request))
-        seats = range(screen.table.game.num_players) if screen.table.is_replay else screen.seats
-        if seat is not None and seat not in seats:
-            raise RefusalError(HTTPStatus.FORBIDDEN, "That seat is not yours.")
-        return screen
-
-    def seen(screen: Screen, since: int) -> JSONResponse:
+    def seen(screen: Screen, since: int) -> Response:
         invitations = {"invitations": tables.invitations(screen)}
-        return JSONResponse(screen.table.seen_from(screen.seats, since) | invitations)
+        return _sent(screen.table.seen_from(screen.seats, since) | invitations)
 
     @routes.get("")
-    async def look(request: Request, since: Count = 0, after: int = -1) -> Any:
-        """With `after`, it waits a while for a later version than that."""
-        screen = await run_in_threadpool(screen_of, request)
+    async def look(request: Request, since: Count = 0, after: int = -1, tab: Tab = "") -> Any:
+        """With `after`, it waits a while for a later version that is not this tab's own doing."""
+        screen = tables.screen(token_of(request))
+        await _at_table(screen, lambda: None)
         if screen.table.version == after:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(screen.table.changed.wait(), _LONGEST_WAIT)
-        return await run_in_threadpool(seen, screen, since)
+                async with asyncio.timeout(_LONGEST_WAIT):
+                    await screen.table.news(tab)
+        return await _at_table(screen, lambda: seen(screen, since))
 
     @routes.post("/moves")
-    async def move(choice: MoveRequest, request: Request) -> Any:
-        def play() -> tuple[Screen, JSONResponse]:
-            screen, scripted = screen_of(request, choice.seat), choice.is_scripted(request)
-            screen.table.play(
-                Move(choice.node, choice.seat, choice.answer, choice.seconds, scripted)
-            )
-            return screen, seen(screen, choice.since)
+    async def move(wanted: MoveRequest, request: Request) -> Any:
+        screen, scripted = tables.screen(token_of(request)), wanted.is_scripted(request)
 
-        screen, response = await run_in_threadpool(play)
-        screen.table.announce_change()
+        def play() -> Response:
+            screen.table.play(
+                Move(wanted.node, wanted.seat, wanted.answer, wanted.seconds, scripted)
+            )
+            return seen(screen, wanted.since)
+
+        response = await _at_table(screen, play, wanted.seat)
+        await run_in_threadpool(tables.store.flush)
+        screen.table.announce_change(wanted.tab)
         return response
 
     @routes.get("/artwork")
     def art(request: Request, narrow: bool = False) -> Any:
-        table = screen_of(request).table
-        return JSONResponse(artwork(table.game, table.looks, narrow))
+        (table := tables.screen(token_of(request)).table).wake()
+        return _sent(artwork(table.game, table.looks, narrow))
 
     @routes.post("/hints")
     async def hint(asked: HintRequest, request: Request) -> Any:
-        table = (await run_in_threadpool(screen_of, request, asked.seat)).table
-        replay, choices = await run_in_threadpool(table.before_hint, asked.node, asked.seat)
-        key, blinded = (table.number, asked.seat, asked.node), table.participant is not None
-        return await advisers.work_out(key, advice.hint, replay, asked.seat, choices, blinded)
+        screen, node, seat = tables.screen(token_of(request)), asked.node, asked.seat
+        replay, choices = await _at_table(
+            screen, lambda: screen.table.before_hint(node, seat), seat
+        )
+        key, blinded = (screen.table.number, seat, node), screen.table.participant is not None
+        return await advisers.work_out(key, advice.hint, replay, seat, choices, blinded)
 
     @routes.get("/review")
     async def review(request: Request, seat: Count) -> Any:
-        table = (await run_in_threadpool(screen_of, request, seat)).table
-        replay = await run_in_threadpool(table.for_review)
-        async with advisers.room_for_reviews:
-            return await advisers.work_out((table.number, seat), advice.review, replay, seat)
+        screen = tables.screen(token_of(request))
+        replay = await _at_table(screen, screen.table.for_review, seat)
+        return await advisers.work_out((screen.table.number, seat), advice.review, replay, seat)
 
     return routes
+
+
+def _sent(contents: Any) -> Response:
+    return Response(to_json(contents), media_type="application/json")
+
+
+async def _at_table(screen: Screen, work: Callable[[], Result], seat: int | None = None) -> Result:
+    """Quick work is done right here, as many threads would spend their time on the GIL."""
+
+    def checked_work() -> Result:
+        (table := screen.table).wake()
+        seats = range(table.game.num_players) if table.is_replay else screen.seats
+        if seat is not None and seat not in seats:
+            raise RefusalError(HTTPStatus.FORBIDDEN, "That seat is not yours.")
+        return work()
+
+    return checked_work() if screen.table.is_quick else await run_in_threadpool(checked_work)

@@ -1,6 +1,7 @@
 """The application, and the server that runs it."""
 
 import contextlib
+import gc
 import ipaddress
 import logging
 import mimetypes
@@ -22,12 +23,15 @@ from .refusal import RefusalError
 from .tables import Tables
 
 _STATIC = Path(__file__).parent / "static"
+# A full collection of garbage stops every table for a third of a second, so it must be rare.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _log = logging.getLogger("uvicorn.error")
 
 
 def application(tables: Tables, entrance: APIRouter, host: str, public_url: str | None) -> FastAPI:
     """`entrance` has the routes of the lobby, or of a study."""
-    app = FastAPI(openapi_url=None)  # its pages of docs would fetch scripts from elsewhere
+    # Its pages of docs would fetch scripts from elsewhere, and its traces would hold people's ids.
+    app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
     app.add_middleware(Guard, host=host, public_url=public_url)
     for routes in (playing_routes(tables), entrance):
         app.include_router(routes, prefix="/api")
@@ -75,9 +79,20 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def run(app: FastAPI, listener: socket.socket) -> None:
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, tables: Tables) -> None:
+        super().__init__(config)
+        self._tables = tables
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._tables.end_all_waits()
+        await super().shutdown(sockets)
+
+
+def run(app: FastAPI, listener: socket.socket, tables: Tables) -> None:
     """Until it is interrupted. Requests are not logged, as links hold participants' ids."""
     quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "server_header": False}
-    config = uvicorn.Config(app, ws="none", lifespan="off", timeout_graceful_shutdown=1, **quiet)
+    config = uvicorn.Config(app, ws="none", lifespan="off", timeout_graceful_shutdown=2, **quiet)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        _Server(config, tables).run([listener])

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import hmac
+import os
 import secrets
 import sqlite3
 import threading
@@ -46,11 +47,11 @@ CREATE TABLE IF NOT EXISTS hints (
     table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, node INTEGER NOT NULL,
     seat INTEGER NOT NULL, PRIMARY KEY (table_number, node, seat));
 """
-_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
+_PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON")
 
 
 class Store:
-    """Any thread may use it. What `writing` has ended is on the disk."""
+    """Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
         self.file, self._lock = folder / _FILE, threading.RLock()
@@ -75,14 +76,22 @@ class Store:
         return next(iter(self.rows(query, *values)), None)
 
     @contextlib.contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self, flush: bool = True) -> Iterator[sqlite3.Connection]:
+        """Without `flush`, it outlasts a kill but not yet a power cut."""
         with self._lock, self._database:
             yield self._database
+        if flush:
+            self.flush()
+
+    def flush(self) -> None:
+        """SQLite would hold its lock while it waited for the disk, and all tables would queue."""
+        with self.file.with_name(f"{_FILE}-wal").open("rb+") as log:
+            os.fsync(log.fileno())
 
     @contextlib.contextmanager
     def unchanging(self) -> Iterator[None]:
         """All that is read meanwhile is of one moment, though a server goes on writing."""
-        with self.writing() as database:
+        with self.writing(flush=False) as database:
             database.execute("BEGIN")
             yield
 

@@ -7,11 +7,12 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from ..envs.display.narrator import Words
+from ..envs.display.panels import Outlook
 from ..envs.display.replay import Replay, file_text
-from ..envs.display.scenes import ONLOOKER
+from ..envs.display.scenes import ONLOOKER, View
 from ..evaluation.table.session import THROW, THROW_ALL, Session
 from .agents import Agents
-from .frames import Spectator, as_json
+from .frames import Spectator
 from .refusal import RefusalError
 from .store import Store
 
@@ -27,12 +28,18 @@ class Move(NamedTuple):
 
 
 class Table:
-    """Its methods take turns on any threads. `changed` belongs to the event loop."""
+    """Its methods take turns on any threads, but news is for the event loop alone."""
 
     def __init__(self, number: int, store: Store, agents: Agents) -> None:
         self.number, self._store, self._agents = number, store, agents
-        self._lock, self.changed = threading.Lock(), asyncio.Event()
-        self._is_awake = False
+        self._lock, self._is_awake = threading.Lock(), False
+        self._waiting: dict[asyncio.Event, str] = {}  # with the tab that waits
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether anything that is asked of it now will take only a moment."""
+        is_free = self._is_awake and not (self._lock.locked() or self.is_replay)
+        return is_free and bool(self._spectators) and all(one.is_quick for one in self._players)
 
     def wake(self) -> None:
         """Read it from the store, if that has not been done. All else needs this first."""
@@ -40,13 +47,21 @@ class Table:
             if not self._is_awake:
                 self._restore()
 
-    def announce_change(self) -> None:
-        """To the screens that wait for one. Only the event loop may call this."""
-        self.changed.set()
-        self.changed.clear()
+    async def news(self, tab: str) -> None:
+        """Wait until another tab has changed something."""
+        self._waiting[event := asyncio.Event()] = tab
+        try:
+            await event.wait()
+        finally:
+            del self._waiting[event]
+
+    def announce_change(self, by_tab: str = "") -> None:
+        for event, tab in self._waiting.items():
+            if not tab or tab != by_tab:
+                event.set()
 
     def play(self, move: Move) -> None:
-        """Once this returns the move is stored. One that is sent again changes nothing."""
+        """Once this returns the move is stored, but not flushed. A repeat changes nothing."""
         with self._lock:
             query = "SELECT answer FROM decisions WHERE table_number = ? AND node = ? AND seat = ?"
             earlier = self._store.row(query, self.number, move.node, move.seat)
@@ -87,10 +102,11 @@ class Table:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This game has no hints.")
             if len(offers := self._offers(node, seat)) < 2 or THROW in offers:
                 raise RefusalError(HTTPStatus.CONFLICT, "There is no choice to make just now.")
-            with self._store.writing() as database:
+            with self._store.writing(flush=False) as database:  # the next move does that
                 asked = self.number, node, seat
                 database.execute("INSERT OR IGNORE INTO hints VALUES (?, ?, ?)", asked)
-            return self._replay(), [one["label"] for one in self._choices(seat)]
+            choices = self._choices(seat, self._session.state.view())
+            return self._replay(), [one["label"] for one in choices]
 
     def for_review(self) -> Replay:
         with self._lock:
@@ -104,10 +120,12 @@ class Table:
         begun = self._store.replay(self.number)
         assert begun.cast is not None
         self.game, self._cast, self.looks = begun.game, begun.cast, tuple(begun.cast.looks)
+        self._words, self._page = Words(self.game), Words(self.game, "page")
         self.gives_hints, self.participant = bool(row["hints"]), row["participant"]
         self.is_replay, self._moved = row["seed"] is None, row["moved"]
         seated = enumerate([] if self.is_replay else begun.seats or [])
         players = {at: self._agents.player(one, self.game) for at, one in seated if not one.person}
+        self._players = list(players.values())
         self._session = Session(begun, players, row["seed"] or 0, throws_by_hand=True)
         self._spectators: dict[int | None, Spectator] = {}
         query = "SELECT seat, answer FROM decisions WHERE table_number = ? AND node = ?"
@@ -122,7 +140,7 @@ class Table:
     def _advance(self, move: Move | None) -> None:
         """Play on to the next person's choice, and store all of it or nothing."""
         now, played = time.time(), list(self._session.advance())
-        with self._store.writing() as database:
+        with self._store.writing(flush=move is None) as database:
             if move is not None:
                 decided = move.node, move.seat, move.answer, now, now - self._moved
                 database.execute(
@@ -152,31 +170,31 @@ class Table:
         return self._spectators[viewer]
 
     def _ask(self, seat: int, spectator: Spectator, alone: bool) -> dict[str, Any]:
-        state = self._session.state
+        game, state = self.game, self._session.state
         hidden = not alone and self._session.must_look_alone(seat)
-        choices = self._choices(seat)
+        choices = self._choices(seat, view := state.view())
         throwing = choices[0]["answer"] == THROW
         return {
             "node": len(state.history),
             "seat": seat,
             "choices": choices,
-            "usual": THROW if throwing else Words(self.game).usual_action(self.game, state.view()),
+            "usual": THROW if throwing else self._words.usual_action(game, view),
             "has_hint": len(choices) > 1 and not throwing,
-            "tips": Words(self.game, "page").tips(self.game, state.view(), seat),
+            "tips": self._page.tips(game, view, seat),
             "private": spectator.frame_for(seat) if hidden else None,
         }
 
-    def _choices(self, seat: int) -> list[dict[str, Any]]:
-        game, view, offers = self.game, self._session.state.view(), self._session.offers(seat)
-        if THROW in offers:
-            verb = self._session.throwing_verb()
-            labels = {THROW: f"roll to {verb}", THROW_ALL: "roll the rest for me"}
-            return [
-                {"answer": one, "label": labels[one], "icon": "", "places": []} for one in offers
-            ]
-        words, page, names = Words(game), Words(game, "page"), list(self._cast.names)
-        return [
-            {"answer": action, "label": words.explain_action(game, view, names, seat, action)}
-            | as_json(page.outlook(game, view, seat, action))
-            for action in offers
-        ]
+    def _choices(self, seat: int, view: View) -> list[dict[str, Any]]:
+        found, names = [], list(self._cast.names)
+        for answer in self._session.offers(seat):
+            if answer == THROW:
+                label, outlook = f"roll to {self._session.throwing_verb()}", Outlook()
+            elif answer == THROW_ALL:
+                label, outlook = "roll the rest for me", Outlook()
+            else:
+                label = self._words.explain_action(self.game, view, names, seat, answer)
+                outlook = self._page.outlook(self.game, view, seat, answer)
+            found.append(
+                {"answer": answer, "label": label, "icon": outlook.icon, "places": outlook.places}
+            )
+        return found

@@ -56,6 +56,7 @@ class Tables:
         self._add(token, [], [], Replay(replay.game, replay.moves, cast), None, True, (None, None))
 
     def screen(self, token: str) -> Screen:
+        """Its table may have yet to be woken."""
         if not (row := self.store.row("SELECT * FROM screens WHERE key = ?", key_of(token))):
             raise RefusalError(HTTPStatus.NOT_FOUND, "This link leads to no game here.")
         seats = tuple(json.loads(row["seats"]))
@@ -76,6 +77,10 @@ class Tables:
                 message = "This invitation has been used in another browser, or is unknown here."
                 raise RefusalError(HTTPStatus.NOT_FOUND, message)
         return token
+
+    def end_all_waits(self) -> None:
+        for table in list(self._in_memory.values()):
+            table.announce_change()
 
     def _add(
         self,
@@ -113,6 +118,4 @@ class Tables:
             self._in_memory.move_to_end(number)
             if len(self._in_memory) > 2 * limits.OPEN_TABLES.most:
                 self._in_memory.popitem(last=False)
-            table = self._in_memory[number]
-        table.wake()
-        return table
+            return self._in_memory[number]

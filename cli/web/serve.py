@@ -83,7 +83,7 @@ def serve(
         sys.stdout.flush()
         if browser:  # a browser in the terminal would not return
             threading.Thread(target=webbrowser.open, args=[[*pages, url][0]], daemon=True).start()
-        server.run(server.application(tables, entrance, host, public_url), listener)
+        server.run(server.application(tables, entrance, host, public_url), listener, tables)
 
 
 def _boards_and_replays(

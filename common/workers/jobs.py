@@ -135,7 +135,7 @@ def _give_way(parent: int) -> None:
 
     # At the very lowest priority, a machine that is busy training would never get to them.
     own = psutil.Process()
-    own.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", own.nice() + 4))
+    own.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", own.nice() + 6))
     _follow_parent(parent)
 
 

@@ -38,6 +38,7 @@ class Story:
         seats = range(state.game.num_players)
         self.cast = cast or Cast([f"{self.words.NOUN} {seat}" for seat in seats], seats)
         self.beat: Beat | None = None  # the last move. It holds what the viewer may not see
+        self._view = state.view()
         self._lines: list[str] = []
         self._highlight: View | None = None
         self._interlude: View | None = None
@@ -45,11 +46,12 @@ class Story:
     def apply(self, move: Any) -> list[str]:
         """Play a move, and return what it adds to the story."""
         state, history = self.state, self.state.history
-        before, node = state.view(), (state.kind, state.seat, state.witness)
+        before, node = self._view, (state.kind, state.seat, state.witness)
         state.apply(move)
+        self._view = state.view()
         previous = history[-2] if len(history) > 1 else None
         returns = np.array(state.returns()) if state.kind == "terminal" else None
-        moment = before, history[-1], state.view(), previous
+        moment = before, history[-1], self._view, previous
         self.beat = beat = Beat(*moment, self.cast.names, self.viewer, *node, returns)
         lines: list[str] = list(self.words.tell(state.game, beat))
         if not self.words.is_routine(before):
@@ -61,7 +63,7 @@ class Story:
     @property
     def in_routine(self) -> bool:
         """Whether the game is in the middle of something not worth a picture, such as a deal."""
-        return bool(self.words.is_routine(self.state.view()))
+        return bool(self.words.is_routine(self._view))
 
     def scene(self, viewer: int | None = None) -> Scene:
         """The present moment. A `viewer` may be named for a story that is told to onlookers."""

@@ -1,14 +1,16 @@
 """What a game's `page` tells the browser, which knows no game of its own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from .shapes import Point
 
 Icon = Callable[[Any, Point, float], None]  # draws on a canvas, around a point, with a radius
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
     """A chip, a card, a die or a heart."""
 
     icon: str
@@ -17,7 +19,8 @@ class Token(NamedTuple):
     motion: str = ""  # "flip" or "roll", in the moment at which it appears
 
 
-class Card(NamedTuple):
+@dataclass(slots=True)
+class Card:
     """What is known of one seat, or of one side in a fight."""
 
     icon: str
@@ -28,7 +31,8 @@ class Card(NamedTuple):
     lit: bool = False
 
 
-class Panel(NamedTuple):
+@dataclass(slots=True)
+class Panel:
     """One moment. Pawns are named by their icons, and places are counted along the course."""
 
     title: str
@@ -38,7 +42,8 @@ class Panel(NamedTuple):
     contest: Sequence[Card] = ()  # such as a fight
 
 
-class Outlook(NamedTuple):
+@dataclass(slots=True)
+class Outlook:
     """How a choice is shown."""
 
     icon: str = ""

@@ -8,9 +8,11 @@ import numpy as np
 from ...agents.interface import has_memory
 from ...agents.player import Player
 from ...common.errors import InputError
+from ...envs.display import plain
 from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import Cast
+from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..advice.adviser import step_of
@@ -30,14 +32,15 @@ class Session:
     ) -> None:
         self.game, self.state, self._begun = begun.game, begun.game.new_state(), begun
         self.people = [seat for seat in range(self.game.num_players) if seat not in players]
-        self._players, self._words, self._by_hand = players, Words(self.game), throws_by_hand
+        self._players, self._words = players, Words(self.game)
+        self._by_hand = throws_by_hand and self._words.roller is not plain.roller
         self._dice, self._rng = (generator(key, use, begun) for use in ("dice", "agents"))
         self._committed: dict[int, int] = {}
         self._throwing_all: set[int] = set()
         for move in begun.moves:
             for seat, player in players.items():
                 if has_memory(player.agent) and self.state.legal_actions(seat):
-                    self._agents_action(seat)  # so that it remembers what it saw
+                    self._action_of(seat, step_of(self.state))  # so that it remembers what it saw
             self.state.apply(move)
 
     def offers(self, seat: int) -> list[int]:
@@ -93,18 +96,16 @@ class Session:
             outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
             return self._dice.choice(outcomes, p=probabilities)
         self._throwing_all.clear()
+        step = step_of(state)
         if state.seat is not None:
-            return self._action_of(state.seat)
-        return [self._action_of(seat) for seat in range(self.game.num_players)]
+            return self._action_of(state.seat, step)
+        return [self._action_of(seat, step) for seat in range(self.game.num_players)]
 
-    def _action_of(self, seat: int) -> int | None:
-        if seat in self._players:
-            return self._agents_action(seat)
-        return self._committed.get(seat, self.game.idle_action)
-
-    def _agents_action(self, seat: int) -> int:
+    def _action_of(self, seat: int, step: Step) -> int:
+        if seat not in self._players:
+            return self._committed.get(seat, self.game.idle_action)
         only_game = np.zeros(1, int)
-        return int(self._players[seat].choose(step_of(self.state), only_game, seat, self._rng)[0])
+        return int(self._players[seat].choose(step, only_game, seat, self._rng)[0])
 
 
 def generator(key: int, use: str, begun: Replay) -> np.random.Generator:

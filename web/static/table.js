@@ -1,6 +1,6 @@
 // A table: it plays the server's frames one by one, and then shows what is to be done.
 
-import { Refusal, byHand, request, warn } from "./api.js";
+import { Refusal, byHand, newNonce, request, warn } from "./api.js";
 import { showAsk } from "./asking.js";
 import { Board } from "./board.js";
 import { button, fill, html, recalled, remember, sleep } from "./dom.js";
@@ -8,6 +8,7 @@ import { showEnd } from "./review.js";
 
 const READING = 450; // milliseconds for which a frame with news stays
 const QUICK = 0.35;
+const tab = newNonce(); // so that the server need not tell us of our own moves twice
 
 function pace() {
   if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return 0;
@@ -72,7 +73,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
     board.showCards(frames[shown - 1]); // which covers a hand that was looked at alone
     const by_hand = byHand(event instanceof CustomEvent ? event.detail : event);
     try {
-      accept(await call("/moves", { node, seat, answer: choice.answer, seconds, by_hand, since: frames.length }));
+      accept(await call("/moves", { node, seat, answer: choice.answer, seconds, by_hand, since: frames.length, tab }));
     } catch (error) {
       promptShown = null;
       accept(await call(`?since=${frames.length}`));
@@ -126,7 +127,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
       while (document.hidden) await sleep(500);
       const known = seen.version;
       try {
-        const update = await call(`?since=${frames.length}&after=${known}`);
+        const update = await call(`?since=${frames.length}&after=${known}&tab=${tab}`);
         if (update.version < known) return location.reload(); // the store was put back to a backup
         accept(update);
       } catch (error) {

@@ -35,7 +35,7 @@ def panel(game: Alfea, scene: Scene, beat: Beat | None, last: Panel | None) -> P
             name,
             "clash" if chip is not None and shown.count(chip) > 1 else "",
             [*map(_chip, scene.hand_of(seat)), _magic(view["magic"][seat])],
-            [] if chip is None else [_chip(chip)._replace(motion="flip" * revealing)],
+            [] if chip is None else [_chip(chip, motion="flip" * revealing)],
         )
         for seat, (name, chip) in enumerate(zip(scene.cast.names, shown, strict=True))
     ]
@@ -73,9 +73,9 @@ def _title(game: Alfea, view: View) -> str:
     return f"{which}, turn {turns} of {game.alfea - game.settings.fountain}"
 
 
-def _chip(colour: int | None) -> Token:
+def _chip(colour: int | None, motion: str = "") -> Token:
     name = "hidden" if colour is None else COLOUR_NAMES[colour]
-    return Token(f"chip-{name}", f"a {name} chip")
+    return Token(f"chip-{name}", f"a {name} chip", motion=motion)
 
 
 def _magic(count: int) -> Token:

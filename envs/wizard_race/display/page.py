@@ -97,7 +97,7 @@ def _on_tiles(game: WizardRace, positions: Mapping[int, int]) -> dict[str, int]:
 def _dice(beat: Beat | None, last: Panel | None) -> dict[int, Sequence[Token]]:
     """Each wizard's latest throw stays in sight."""
     dice: dict[int, Sequence[Token]] = {
-        seat: [die._replace(motion="") for die in card.shown]
+        seat: [Token(die.icon, die.label) for die in card.shown]
         for seat, card in enumerate(last.cards if last else ())
     }
     if beat is not None and beat.before["phase"].endswith("die"):
