@@ -99,7 +99,7 @@ def _cheapest_way(costs: Array, first: int, last: int) -> list[int]:
     here = np.broadcast_to(inner, there.shape)
     lengths = np.hypot(*np.transpose(_STEPS))[:, None] * (costs.flat[here] + costs.flat[there])
     steps = coo_array((lengths.ravel(), (here.ravel(), there.ravel())), (costs.size, costs.size))
-    _, onward = csgraph.dijkstra(steps.tocsr(), False, indices=last, return_predecessors=True)
+    _, (onward,) = csgraph.dijkstra(steps.tocsr(), False, [last], return_predecessors=True)
     way = [first]
     while way[-1] != last:
         way.append(onward[way[-1]])

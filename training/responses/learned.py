@@ -238,8 +238,9 @@ def _better_afresh(
 
     def returns_after(options: dict[str, Any]) -> Array:
         short: dict[str, Any] = options | {"steps": steps, "checkpoint_steps": steps}
+        short["evaluation_games"] = 2
         with tempfile.TemporaryDirectory() as folder:
-            train(game, folder, others=named, progress=progress, **short | {"evaluation_games": 2})
+            train(game, folder, others=named, progress=progress, **short)
             return returns_of(Entrant("the scout", load(f"{folder}@last", game)))
 
     def is_beaten(returns: Array) -> bool:
