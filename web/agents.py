@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..agents.built_in import BUILT_IN, names_for
+from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
 from ..agents.solving import has_quick_expert, quick_solution
 from ..agents.specs import Entrant, load
@@ -26,6 +27,7 @@ _QUICK = 0.02  # seconds for a choice
 @dataclasses.dataclass
 class _Loaded:
     agent: Any
+    is_steady: bool  # a shipped agent or a network. A user's code may take long at any time
     lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
     is_quick: bool = False  # at its last real choice
 
@@ -39,7 +41,8 @@ class SharedPlayer(Player):
 
     @property
     def is_quick(self) -> bool:
-        return self._loaded.is_quick
+        loaded = self._loaded
+        return loaded.is_steady and loaded.is_quick and not loaded.lock.locked()
 
     def choose(
         self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator
@@ -76,7 +79,8 @@ class Agents:
 
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:
-        return _Loaded(load(Entrant(spec, spec), game))
+        agent = load(Entrant(spec, spec), game)
+        return _Loaded(agent, spec in BUILT_IN or bool(weights_digest(agent)))
 
 
 def _is_ready(name: str, game: Game) -> bool:

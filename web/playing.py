@@ -72,8 +72,8 @@ def playing_routes(tables: Tables) -> APIRouter:
             return seen(screen, wanted.since)
 
         response = await _at_table(screen, play, wanted.seat)
-        await run_in_threadpool(tables.store.flush)
         screen.table.announce_change(wanted.tab)
+        await asyncio.to_thread(tables.store.flush)  # not in the pool, which slow agents may fill
         return response
 
     @routes.get("/artwork")

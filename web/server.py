@@ -45,8 +45,9 @@ def application(tables: Tables, entrance: APIRouter, host: str, public_url: str 
             error = RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, "The server's log has an error.")
         return refused(error)
 
+    @app.exception_handler(OSError)
     @app.exception_handler(sqlite3.OperationalError)
-    async def put_off(request: Request, error: sqlite3.OperationalError) -> Any:
+    async def put_off(request: Request, error: Exception) -> Any:
         _log.error("%s: %s", tables.store.file, error)  # such as a full disk
         message = "The server cannot store anything just now."
         return refused(RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message))

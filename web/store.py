@@ -20,6 +20,7 @@ from ..envs.display.replay import Replay, replay_in
 
 _FILE = "store.sqlite"
 FOLDER = FolderKind("store.json", "spellrace-store", 1, (f"{_FILE}*",))
+_SERVERS_PATIENCE, _COMMANDS_PATIENCE = 0.05, 10  # a page tries again, and others must not wait
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -51,13 +52,13 @@ _PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "
 
 
 class Store:
-    """Any thread may use it."""
+    """Any thread may use it. It waits `patience` seconds for another program that is writing."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, patience: float) -> None:
         self.file, self._lock = folder / _FILE, threading.RLock()
         self.file.touch(0o600)  # SQLite gives its other files the same rights
         try:
-            self._database = sqlite3.connect(self.file, check_same_thread=False)
+            self._database = sqlite3.connect(self.file, patience, check_same_thread=False)
             self._database.row_factory = sqlite3.Row
             self._database.executescript("".join(f"PRAGMA {one};" for one in _PRAGMAS) + _SCHEMA)
         except sqlite3.DatabaseError as error:
@@ -139,7 +140,7 @@ def serving_from(folder: Path) -> Iterator[Store]:
                 FOLDER.describe(folder, {})
         except InputError as error:
             raise InputError(str(error).replace("--out", "--store")) from None
-        yield held.enter_context(contextlib.closing(Store(folder)))
+        yield held.enter_context(contextlib.closing(Store(folder, _SERVERS_PATIENCE)))
 
 
 def is_a_store(folder: Path) -> bool:
@@ -153,4 +154,4 @@ def opened(folder: Path) -> contextlib.closing[Store]:
     check_format(
         read_json(file := folder / FOLDER.description), FOLDER.format, FOLDER.version, file
     )
-    return contextlib.closing(Store(folder))
+    return contextlib.closing(Store(folder, _COMMANDS_PATIENCE))

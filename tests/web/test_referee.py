@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -131,6 +132,26 @@ def test_a_move_that_cannot_be_stored_is_not_played(site):
     assert site.fetch("table", token) == before
     site.store.rows("PRAGMA query_only = OFF")
     assert site.choose(token, before["ask"])["version"] == 1
+
+
+def test_a_move_that_is_not_yet_on_the_disk_is_not_acknowledged_and_still_counts_once(site):
+    ask = site.fetch("table", token := site.begin(MINI, "here", "greedy"))["ask"]
+    with mock.patch("os.fsync", side_effect=OSError("the disk is gone")):
+        site.choose(token, ask, status=503)
+    assert site.choose(token, ask)["version"] == 1
+
+
+def test_a_users_own_agent_never_plays_on_the_event_loop(tmp_path, monkeypatch):
+    (tmp_path / "my_bot.py").write_text(
+        "from spellrace.agents import load\nmake = lambda game: load('greedy', game)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with Site(tmp_path / "store", agents=[entrant("mine=my_bot:make")]) as site:
+        for name in ("greedy", "mine"):
+            site.play_out(token := site.begin(ALFEA, "here", name))
+            (player,) = site.tables.screen(token).table._players
+            player._loaded.is_quick = True
+            assert site.tables.screen(token).table.is_quick == (name == "greedy")
 
 
 def test_a_committed_chip_and_an_agent_outlast_the_server(tmp_path):

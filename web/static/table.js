@@ -124,10 +124,11 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
   // A browser has only a few connections to one server, so a hidden tab holds none.
   async function follow() {
     while (!seen.over) {
+      const wasHidden = document.hidden;
       while (document.hidden) await sleep(500);
       const known = seen.version;
       try {
-        const update = await call(`?since=${frames.length}&after=${known}&tab=${tab}`);
+        const update = await call(`?since=${frames.length}&after=${wasHidden ? -1 : known}&tab=${tab}`);
         if (update.version < known) return location.reload(); // the store was put back to a backup
         accept(update);
       } catch (error) {
