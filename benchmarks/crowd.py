@@ -94,6 +94,7 @@ def _measure(game: str, tables: int, hint_seekers: int, moves: int) -> tuple[np.
     """The seconds that each move took, and how many hints were given meanwhile."""
 
     def play(page: Page, delay: float) -> list[float]:
+        time.sleep(max(start + delay - PAUSE - time.monotonic(), 0))  # as pages open one by one
         threading.Thread(target=page.follow, daemon=True).start()
         page.reconnect()
         taken = []
@@ -117,7 +118,7 @@ def _measure(game: str, tables: int, hint_seekers: int, moves: int) -> tuple[np.
         seekers = [Page(address, SEATS[game]) for _ in range(hint_seekers)]
         list(threads.map(Page.get_a_hint, seekers))
         pages = [Page(address, SEATS[game]) for _ in range(tables)]
-        start, delays = time.monotonic() + 1, np.random.default_rng(0).uniform(0, PAUSE, tables)
+        start, delays = time.monotonic() + PAUSE, np.random.default_rng(0).uniform(0, PAUSE, tables)
         hints = [threads.submit(seek_hints, page) for page in seekers]
         return np.ravel(list(threads.map(play, pages, delays))), sum(one.result() for one in hints)
 

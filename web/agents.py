@@ -21,15 +21,15 @@ from ..envs.display.replay import Seat
 from ..envs.engine.batch import Step
 from ..envs.engine.game import Game
 
-_QUICK = 0.02  # seconds for a choice
+_QUICK = 0.02  # seconds of processor time for a choice
 
 
 @dataclasses.dataclass
 class _Loaded:
     agent: Any
-    is_steady: bool  # a shipped agent or a network. A user's code may take long at any time
+    is_steady: bool  # a bot or a network. A search or a user's code may take long at any time
     lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
-    is_quick: bool = False  # at its last real choice
+    is_quick: bool = False  # once it is steady, and has made a real choice in a moment
 
 
 class SharedPlayer(Player):
@@ -41,17 +41,16 @@ class SharedPlayer(Player):
 
     @property
     def is_quick(self) -> bool:
-        loaded = self._loaded
-        return loaded.is_steady and loaded.is_quick and not loaded.lock.locked()
+        return self._loaded.is_quick
 
     def choose(
         self, step: Step, slots: Array, seats: Array | int, rng: np.random.Generator
     ) -> Array:
         with self._loaded.lock:
-            began = time.perf_counter()
+            began = time.thread_time()
             actions = super().choose(step, slots, seats, rng)
-            if step.masks[0, seats].sum() > 1:
-                self._loaded.is_quick = time.perf_counter() - began < _QUICK
+            if self._loaded.is_steady and step.masks[0, seats].sum() > 1:
+                self._loaded.is_quick |= time.thread_time() - began < _QUICK
         return actions
 
 
@@ -80,7 +79,8 @@ class Agents:
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:
         agent = load(Entrant(spec, spec), game)
-        return _Loaded(agent, spec in BUILT_IN or bool(weights_digest(agent)))
+        is_a_bot = spec in BUILT_IN and spec != "search"
+        return _Loaded(agent, is_a_bot or bool(weights_digest(agent)))
 
 
 def _is_ready(name: str, game: Game) -> bool:

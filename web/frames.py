@@ -4,6 +4,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_core import to_json
+
 from ..envs.display import plain
 from ..envs.display.narrator import Story, Words, described
 from ..envs.display.panels import Icon, Panel, pawn_of
@@ -22,7 +24,7 @@ class Spectator:
     def __init__(self, replay: Replay, viewer: int | None) -> None:
         self._game, self._page = replay.game, Words(replay.game, "page")
         self.story = Story(replay.game.new_state(), viewer, replay.cast)
-        self.frames: list[dict[str, Any]] = []
+        self.frames: list[bytes] = []  # as JSON: objects would slow the collection of garbage
         self._panel: Panel | None = None
         self._add(self.story.scene(), None, [])
 
@@ -45,7 +47,7 @@ class Spectator:
     def _add(self, scene: Scene, beat: Beat | None, lines: list[str]) -> None:
         last, self._panel = self._panel, self._page.panel(self._game, scene, beat, self._panel)
         if lines or self._panel != last or self._has_no_course:
-            self.frames.append(self._frame(scene, self._panel, lines))
+            self.frames.append(to_json(self._frame(scene, self._panel, lines)))
 
     def _frame(self, scene: Scene, panel: Panel, lines: list[str]) -> dict[str, Any]:
         text = described(self._game, scene) if self._has_no_course else ""

@@ -47,8 +47,9 @@ def playing_routes(tables: Tables) -> APIRouter:
     routes, advisers = APIRouter(prefix="/table"), advice.Advisers()
 
     def seen(screen: Screen, since: int) -> Response:
-        invitations = {"invitations": tables.invitations(screen)}
-        return _sent(screen.table.seen_from(screen.seats, since) | invitations)
+        facts = screen.table.seen_from(screen.seats, since)
+        frames, facts["invitations"] = b",".join(facts.pop("frames")), tables.invitations(screen)
+        return _sent(b'{"frames":[%b],%b' % (frames, to_json(facts).removeprefix(b"{")))
 
     @routes.get("")
     async def look(request: Request, since: Count = 0, after: int = -1, tab: Tab = "") -> Any:
@@ -79,7 +80,7 @@ def playing_routes(tables: Tables) -> APIRouter:
     @routes.get("/artwork")
     def art(request: Request, narrow: bool = False) -> Any:
         (table := tables.screen(token_of(request)).table).wake()
-        return _sent(artwork(table.game, table.looks, narrow))
+        return _sent(to_json(artwork(table.game, table.looks, narrow)))
 
     @routes.post("/hints")
     async def hint(asked: HintRequest, request: Request) -> Any:
@@ -99,8 +100,8 @@ def playing_routes(tables: Tables) -> APIRouter:
     return routes
 
 
-def _sent(contents: Any) -> Response:
-    return Response(to_json(contents), media_type="application/json")
+def _sent(json: bytes) -> Response:
+    return Response(json, media_type="application/json")
 
 
 async def _at_table(screen: Screen, work: Callable[[], Result], seat: int | None = None) -> Result:

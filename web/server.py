@@ -23,7 +23,7 @@ from .refusal import RefusalError
 from .tables import Tables
 
 _STATIC = Path(__file__).parent / "static"
-# A full collection of garbage stops every table for a third of a second, so it must be rare.
+# A full collection of garbage stops every table, so it must be rare, and skip the modules.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _log = logging.getLogger("uvicorn.error")
 
@@ -94,6 +94,7 @@ def run(app: FastAPI, listener: socket.socket, tables: Tables) -> None:
     """Until it is interrupted. Requests are not logged, as links hold participants' ids."""
     quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "server_header": False}
     config = uvicorn.Config(app, ws="none", lifespan="off", timeout_graceful_shutdown=2, **quiet)
+    gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with contextlib.suppress(KeyboardInterrupt):
         _Server(config, tables).run([listener])
