@@ -92,7 +92,7 @@ register(
             4_000_000,
             8_192,
             f"{_AGENTS}.strangers:VERSION_2",
-            summary="The same, anchored to responses that have stopped improving",
+            summary="The same, anchored to far stronger responses",
         ),
         "alfea_boards-v1": Task(
             "team_on_boards",
