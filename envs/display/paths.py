@@ -98,7 +98,8 @@ def _cheapest_way(costs: Array, first: int, last: int) -> list[int]:
     there = np.array([inner + down * costs.shape[1] + across for down, across in _STEPS])
     here = np.broadcast_to(inner, there.shape)
     lengths = np.hypot(*np.transpose(_STEPS))[:, None] * (costs.flat[here] + costs.flat[there])
-    steps = coo_array((lengths.ravel(), (here.ravel(), there.ravel())), (costs.size, costs.size))
+    ends = here.ravel().astype(np.int32), there.ravel().astype(np.int32)  # as SciPy 1.13 needs
+    steps = coo_array((lengths.ravel(), ends), (costs.size, costs.size))
     _, (onward,) = csgraph.dijkstra(steps.tocsr(), False, [last], return_predecessors=True)
     way = [first]
     while way[-1] != last:
