@@ -14,13 +14,23 @@ from .exact import ExactPolicy
 from .interface import Agent, Random
 from .networks.weights import load_weights
 from .search import GuidedSearch, Search
-from .solving import MEMORY_LIMIT_GB, Deviations, Optimal, solve, solver_of
+from .solving import (
+    MEMORY_LIMIT_GB,
+    Deviations,
+    Optimal,
+    has_quick_expert,
+    quick_solution,
+    solve,
+    solver_of,
+)
 
 
 class BuiltIn(NamedTuple):
     make: Callable[..., Agent]
     games: str
     summary: str
+    is_ready: Callable[[Game], bool] = lambda game: True  # with no minutes of solving first
+    is_steady: bool = True  # its choices all take about as long
 
 
 def maker_of(name: str, game: Game) -> Callable[..., Any] | None:
@@ -92,19 +102,28 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
-GENERALIST = "generalist"
+GENERALIST, EXPERT = "generalist", "expert"
 # Early releases took these for run folders, so a run of such a name still comes first.
-NEWER_NAMES = ("champion-v2", "expert", "eccentric", GENERALIST, "teammate-v2", "response-v2")
+NEWER_NAMES = ("champion-v2", EXPERT, "eccentric", GENERALIST, "teammate-v2", "response-v2")
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(
         _search,
         "games that can be imagined",
         "Monte Carlo search; simulations=1000. With guide=AGENT, search by that agent's critic",
+        is_steady=False,
     ),
-    "optimal": BuiltIn(_optimal, "games that `solve` takes", "perfect play"),
+    "optimal": BuiltIn(
+        _optimal,
+        "games that `solve` takes",
+        "perfect play",
+        is_ready=lambda game: quick_solution(game) is not None,
+    ),
     "responder": BuiltIn(
-        _responder, "games that `exploit` takes", "the response that `exploit` finds; to=champion"
+        _responder,
+        "games that `exploit` takes",
+        "the response that `exploit` finds; to=champion",
+        is_ready=lambda game: False,
     ),
     "champion": BuiltIn(
         functools.partial(_shipped, "champion"),
@@ -134,7 +153,8 @@ class _Named(Mapping[str, BuiltIn]):
         if not owners:
             raise KeyError(name)
         games = ", ".join(one.versioned(one.name) for one in owners)
-        return BuiltIn(functools.partial(_bot, name), games, owners[0].bots[name].summary)
+        bot = BuiltIn(functools.partial(_bot, name), games, owners[0].bots[name].summary)
+        return bot._replace(is_ready=has_quick_expert) if name == EXPERT else bot
 
     def __iter__(self) -> Iterator[str]:
         bots = (name for one in REGISTERED.values() for name in one.bots)

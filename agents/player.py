@@ -87,6 +87,10 @@ class Player:
             self.memory[slots, seats] = memory
         return actions
 
+    def choose_one(self, step: Step, seat: int, rng: np.random.Generator) -> int:
+        """In a batch of one game."""
+        return int(self.choose(step, np.zeros(1, int), seat, rng)[0])
+
     def _ask(self, step: Step, rows: Array, rng: np.random.Generator) -> tuple[Any, Any]:
         observations, masks = _take(step.observations, rows), _take(step.masks, rows)
         if self.memory is None:

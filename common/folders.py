@@ -10,7 +10,6 @@ from .errors import InputError
 from .files import SCRATCH, check_format, sweep_scratch, write_json, writing_to
 from .reading import read_json
 
-ANOTHER = "Choose another --out"
 _LOCK_WAIT_SECONDS = 2  # for the workers of a killed process to notice
 
 
@@ -22,19 +21,26 @@ class FolderKind(NamedTuple):
     version: int
     files: tuple[str, ...]  # patterns for the rest of what the work writes there
     most_bytes: int = limits.JSON_BYTES.most  # of the description
+    flag: str = "--out"  # by which a command names the folder
+
+    @property
+    def cure(self) -> str:
+        return f"Choose another {self.flag}"
 
     def stored(self, folder: Path) -> dict[str, Any] | None:
         """The description of earlier work here. Raises if the work would overwrite other files."""
-        file = folder / self.description
-        if not file.exists():
+        if not (folder / self.description).exists():
             for path in (path for pattern in self.files for path in sorted(folder.glob(pattern))):
-                raise InputError(f"{path} exists and would be overwritten: choose another --out")
+                raise InputError(f"{path} exists and would be overwritten: {self.cure.lower()}")
             return None
         try:
-            stored = read_json(file, self.most_bytes)
-            check_format(stored, self.format, self.version, file)
+            return self.read(folder)
         except InputError as error:
-            raise InputError(f"{error}. {ANOTHER}") from None
+            raise InputError(f"{error}. {self.cure}") from None
+
+    def read(self, folder: Path) -> dict[str, Any]:
+        stored: dict[str, Any] = read_json(file := folder / self.description, self.most_bytes)
+        check_format(stored, self.format, self.version, file)
         return stored
 
     def describe(self, folder: Path, facts: Mapping[str, Any]) -> None:

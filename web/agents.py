@@ -13,7 +13,6 @@ import numpy as np
 from ..agents.built_in import BUILT_IN, names_for
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
-from ..agents.solving import has_quick_expert, quick_solution
 from ..agents.specs import Entrant, load
 from ..common.arrays import Array
 from ..common.errors import InputError
@@ -64,7 +63,7 @@ class Agents:
 
     def offered(self, game: Game) -> dict[str, str]:
         """The spec of each that can play this board without a long wait, by its label."""
-        found, shipped = {}, [name for name in names_for(game) if _is_ready(name, game)]
+        found, shipped = {}, [name for name in names_for(game) if BUILT_IN[name].is_ready(game)]
         for label, spec in (dict(zip(shipped, shipped, strict=True)) | self._given).items():
             with contextlib.suppress(InputError):
                 self._loaded(spec, game)
@@ -79,12 +78,5 @@ class Agents:
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:
         agent = load(Entrant(spec, spec), game)
-        is_a_bot = spec in BUILT_IN and spec != "search"
+        is_a_bot = spec in BUILT_IN and BUILT_IN[spec].is_steady
         return _Loaded(agent, is_a_bot or bool(weights_digest(agent)))
-
-
-def _is_ready(name: str, game: Game) -> bool:
-    """Some must first solve the game, which can take minutes."""
-    if name == "optimal":
-        return quick_solution(game) is not None
-    return has_quick_expert(game) if name == "expert" else name != "responder"

@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from ..common.errors import InputError
-from ..common.files import check_format
 from ..common.folders import FolderKind
-from ..common.reading import parse_json, read_json
+from ..common.reading import parse_json
 from ..envs.display.replay import Replay, replay_in
 
 _FILE = "store.sqlite"
-FOLDER = FolderKind("store.json", "spellrace-store", 1, (f"{_FILE}*",))
+FOLDER = FolderKind("store.json", "spellrace-store", 1, (f"{_FILE}*",), flag="--store")
 _SERVERS_PATIENCE, _COMMANDS_PATIENCE = 0.05, 10  # a page tries again, and others must not wait
 
 _SCHEMA = """
@@ -134,13 +133,11 @@ def key_of(token: str) -> str:
 @contextlib.contextmanager
 def serving_from(folder: Path) -> Iterator[Store]:
     """A new store or an old one, which no other server may use meanwhile."""
-    with contextlib.ExitStack() as held:
-        try:
-            if held.enter_context(FOLDER.claimed(folder)) is None:
-                FOLDER.describe(folder, {})
-        except InputError as error:
-            raise InputError(str(error).replace("--out", "--store")) from None
-        yield held.enter_context(contextlib.closing(Store(folder, _SERVERS_PATIENCE)))
+    with FOLDER.claimed(folder) as stored:
+        if stored is None:
+            FOLDER.describe(folder, {})
+        with contextlib.closing(Store(folder, _SERVERS_PATIENCE)) as store:
+            yield store
 
 
 def is_a_store(folder: Path) -> bool:
@@ -151,7 +148,5 @@ def opened(folder: Path) -> contextlib.closing[Store]:
     """One that exists, whether or not a server is using it."""
     if not is_a_store(folder):
         raise InputError(f"{folder} is no store of `spellrace serve`")
-    check_format(
-        read_json(file := folder / FOLDER.description), FOLDER.format, FOLDER.version, file
-    )
+    FOLDER.read(folder)
     return contextlib.closing(Store(folder, _COMMANDS_PATIENCE))

@@ -100,19 +100,19 @@ class Table:
         with self._lock:
             if not self.gives_hints:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This game has no hints.")
-            if len(offers := self._offers(node, seat)) < 2 or THROW in offers:
+            if not _is_a_choice(self._offers(node, seat)):
                 raise RefusalError(HTTPStatus.CONFLICT, "There is no choice to make just now.")
             with self._store.writing(flush=False) as database:  # the next move does that
                 asked = self.number, node, seat
                 database.execute("INSERT OR IGNORE INTO hints VALUES (?, ?, ?)", asked)
             choices = self._choices(seat, self._session.state.view())
-            return self._replay(), [one["label"] for one in choices]
+            return self._session.replay(), [one["label"] for one in choices]
 
     def for_review(self) -> Replay:
         with self._lock:
             if self.participant is not None or (self._session.awaited() and not self.is_replay):
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This game has no review now.")
-            return self._replay()
+            return self._session.replay()
 
     def _restore(self) -> None:
         self._is_awake = False
@@ -159,9 +159,6 @@ class Table:
         is_now = node == len(self._session.state.history) and not self.is_replay
         return self._session.offers(seat) if is_now else []
 
-    def _replay(self) -> Replay:
-        return Replay(self.game, list(self._session.state.history), self._cast)
-
     def _spectator(self, seats: Seats) -> Spectator:
         viewer = None if self.is_replay else seats[0] if len(seats) == 1 else ONLOOKER
         if viewer not in self._spectators:
@@ -179,7 +176,7 @@ class Table:
             "seat": seat,
             "choices": choices,
             "usual": THROW if throwing else self._words.usual_action(game, view),
-            "has_hint": len(choices) > 1 and not throwing,
+            "has_hint": _is_a_choice(self._session.offers(seat)),
             "tips": self._page.tips(game, view, seat),
             "private": spectator.frame_for(seat) if hidden else None,
         }
@@ -198,3 +195,8 @@ class Table:
                 {"answer": answer, "label": label, "icon": outlook.icon, "places": outlook.places}
             )
         return found
+
+
+def _is_a_choice(offers: list[int]) -> bool:
+    """One that a hint could help with."""
+    return len(offers) > 1 and THROW not in offers

@@ -10,8 +10,9 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from ..common import limits
-from ..envs.display.narrator import Story
+from ..envs.display.narrator import Words
 from ..envs.display.replay import Replay, Seat, file_text
+from ..envs.display.scenes import Cast
 from ..envs.engine.game import Game
 from ..evaluation.table.session import cast_of
 from .agents import Agents
@@ -51,7 +52,7 @@ class Tables:
     def show(self, token: str, replay: Replay) -> None:
         """A stored game, to be stepped through. Its agents are not loaded."""
         limits.SHOWN_MOVES.check("a replay's moves", len(replay.moves), lowest=0)
-        cast = Story(replay.game.new_state(), None, replay.cast).cast
+        cast = replay.cast or Cast.numbered(Words(replay.game).NOUN, replay.game.num_players)
         cast = cast._replace(names=[name[:_LONGEST_NAME] for name in cast.names])  # in every frame
         self._add(token, [], [], Replay(replay.game, replay.moves, cast), None, True, (None, None))
 

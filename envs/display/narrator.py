@@ -35,8 +35,7 @@ def drawn(game: Game, scene: Scene) -> Any:
 class Story:
     def __init__(self, state: State, viewer: int | None = None, cast: Cast | None = None) -> None:
         self.state, self.viewer, self.words = state, viewer, Words(state.game)
-        seats = range(state.game.num_players)
-        self.cast = cast or Cast([f"{self.words.NOUN} {seat}" for seat in seats], seats)
+        self.cast = cast or Cast.numbered(self.words.NOUN, state.game.num_players)
         self.beat: Beat | None = None  # the last move. It holds what the viewer may not see
         self._view = state.view()
         self._lines: list[str] = []

@@ -199,7 +199,6 @@ def meetings(game: Game, piece: Piece, records: Array) -> tuple[Array, Array, Ar
 
 def draw_board(game: Game, notes: Mapping[int | str, str], caption: str) -> Any:
     """The board with nobody on it, as an image. `notes` are by each piece's `place`."""
-    seats, state = range(game.num_players), game.new_state()
-    cast = Cast([f"{NOUN} {seat}" for seat in seats], seats)
+    cast, state = Cast.numbered(NOUN, game.num_players), game.new_state()
     scene = Scene(state.view(), cast, textwrap.wrap(caption, _TEXT_WIDTH), None)
     return game.registration.part("drawing", draw)(game, scene)

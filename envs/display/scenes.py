@@ -16,6 +16,10 @@ class Cast(NamedTuple):
     names: Sequence[str]
     looks: Sequence[int]  # for each seat, which figure it was dealt
 
+    @classmethod
+    def numbered(cls, noun: str, players: int) -> "Cast":
+        return cls([f"{noun} {seat}" for seat in range(players)], range(players))
+
 
 class Beat(NamedTuple):
     """One move, for a game's `narration` to tell."""

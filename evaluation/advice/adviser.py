@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...agents.built_in import BUILT_IN, CHAMPIONS, GENERALIST
+from ...agents.built_in import BUILT_IN, CHAMPIONS, EXPERT, GENERALIST
 from ...agents.player import Player
 from ...agents.search import Search
 from ...agents.solving import Optimal, Solution, has_quick_expert, quick_solution
@@ -65,12 +65,12 @@ class Adviser:
 
     def candidates(self, state: State, seat: int) -> list[int]:
         """Which actions may be the best. A bot's own choice need not be."""
-        trusted = self.exact or self.name in (*CHAMPIONS, GENERALIST, "expert")
+        trusted = self.exact or self.name in (*CHAMPIONS, GENERALIST, EXPERT)
         return [self.choice(state, seat)] if trusted else state.legal_actions(seat)
 
     def choice(self, state: State, seat: int) -> int:
         player, rng = Player(self.name, self._agent, state.game, 1), np.random.default_rng(0)
-        return int(player.choose(step_of(state), np.zeros(1, int), seat, rng)[0])
+        return player.choose_one(step_of(state), seat, rng)
 
     def wins(
         self, state: State, seat: int, actions: Sequence[int], games: int, seed: int = 0
@@ -102,7 +102,7 @@ def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
     if solution is not None:
         return "optimal", Optimal(solution)
     if not payoff_of(game).by_return and has_quick_expert(game):
-        return "expert", BUILT_IN["expert"].make(game)
+        return EXPERT, BUILT_IN[EXPERT].make(game)
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
             return name, BUILT_IN[name].make(game)

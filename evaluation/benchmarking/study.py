@@ -8,7 +8,7 @@ from typing import Any
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError, differences, suggest
 from ...common.files import PathLike, user_path, write_json, write_text
-from ...common.folders import ANOTHER, FolderKind
+from ...common.folders import FolderKind
 from ...common.showing import Part, Shown
 from ...common.workers.jobs import ONE_BY_DEFAULT
 from ..reports import benchmark_page, benchmark_tables
@@ -146,4 +146,4 @@ def _begin(folder: Path, stored: dict[str, Any] | None, identity: dict[str, Any]
     if stored is None:
         _FOLDER.describe(folder, identity)
     elif changed := differences({name: stored.get(name) for name in identity}, identity):
-        raise InputError(f"{folder} holds another benchmark: {changed[0]}. {ANOTHER}")
+        raise InputError(f"{folder} holds another benchmark: {changed[0]}. {_FOLDER.cure}")

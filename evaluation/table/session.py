@@ -12,7 +12,6 @@ from ...envs.display import plain
 from ...envs.display.narrator import Words
 from ...envs.display.replay import Replay, Seat
 from ...envs.display.scenes import Cast
-from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..advice.adviser import step_of
@@ -40,7 +39,7 @@ class Session:
         for move in begun.moves:
             for seat, player in players.items():
                 if has_memory(player.agent) and self.state.legal_actions(seat):
-                    self._action_of(seat, step_of(self.state))  # so that it remembers what it saw
+                    player.choose_one(step_of(self.state), seat, self._rng)  # so that it remembers
             self.state.apply(move)
 
     def offers(self, seat: int) -> list[int]:
@@ -71,7 +70,7 @@ class Session:
             yield self.state.history[-1]
 
     def replay(self) -> Replay:
-        return Replay(self.game, self.state.history, self._begun.cast, self._begun.seats)
+        return Replay(self.game, list(self.state.history), self._begun.cast, self._begun.seats)
 
     def must_look_alone(self, seat: int) -> bool:
         """Whether others at her screen must look away while she answers."""
@@ -96,16 +95,13 @@ class Session:
             outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
             return self._dice.choice(outcomes, p=probabilities)
         self._throwing_all.clear()
-        step = step_of(state)
-        if state.seat is not None:
-            return self._action_of(state.seat, step)
-        return [self._action_of(seat, step) for seat in range(self.game.num_players)]
-
-    def _action_of(self, seat: int, step: Step) -> int:
-        if seat not in self._players:
-            return self._committed.get(seat, self.game.idle_action)
-        only_game = np.zeros(1, int)
-        return int(self._players[seat].choose(step, only_game, seat, self._rng)[0])
+        seats = range(self.game.num_players) if state.seat is None else [state.seat]
+        chosen = {seat: self._committed.get(seat, self.game.idle_action) for seat in seats}
+        if agents_seats := [seat for seat in seats if seat in self._players]:
+            step = step_of(state)
+            for seat in agents_seats:
+                chosen[seat] = self._players[seat].choose_one(step, seat, self._rng)
+        return list(chosen.values()) if state.seat is None else chosen[state.seat]
 
 
 def generator(key: int, use: str, begun: Replay) -> np.random.Generator:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike, check_format, replacing, user_path
-from ...common.folders import ANOTHER, FolderKind
+from ...common.folders import FolderKind
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from . import units
@@ -69,7 +69,7 @@ class Store:
             raise InputError(f"{self.description}: {error}") from None
         if changed:
             raise InputError(
-                f"{self.folder} holds another tournament: {'; '.join(changed)}. {ANOTHER}"
+                f"{self.folder} holds another tournament: {'; '.join(changed)}. {FOLDER.cure}"
             )
         now = enumerate(zip(plan.labels, plan.code, strict=True))
         return {agent for agent, (label, digest) in now if code.get(label, digest) != digest}
