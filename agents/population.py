@@ -99,15 +99,15 @@ def members_of(agent: Any) -> list[Any]:
     return agent.members if isinstance(agent, Population) else [agent]
 
 
-def weights_of(agent: Any) -> list[float] | None:
+def shares_of(agent: Any) -> list[float] | None:
     """Of `members_of(agent)`, if it has any."""
     return agent.weights if isinstance(agent, Population) else None
 
 
-def has_weights(agent: Any) -> bool:
+def is_weighted(agent: Any) -> bool:
     """Whether it is a population with weights, or holds one."""
     return isinstance(agent, Population) and bool(
-        agent.weights or any(map(has_weights, agent.members))
+        agent.weights or any(map(is_weighted, agent.members))
     )
 
 

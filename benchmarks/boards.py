@@ -34,8 +34,8 @@ LATER_STAGES = (
     ("generalist-pairs", 20_000_000, (100, 60, 240)),
 )
 USUAL_RULES = ("colours", "chips_per_colour", "hand_size", "rounds", "prizes")
-BROAD = "generalist-alfea/last.safetensors"
-SPECIALIST = f"--steps 6000000 -o checkpoint_steps=6000000 -o start_from={BROAD}"
+FIRST_STAGE = "generalist-alfea/last.safetensors"
+SPECIALIST = f"--steps 6000000 -o checkpoint_steps=6000000 -o start_from={FIRST_STAGE}"
 SPECIALIST += f" -o learning_rate=0.0006 {recipes.LOOKAHEAD}"
 
 
@@ -79,7 +79,7 @@ def alfea_on_varied_boards(arguments: argparse.Namespace) -> None:
 
 def alfea_generalist(arguments: argparse.Namespace) -> None:
     usual = {name: envs.load("alfea").settings.plain()[name] for name in USUAL_RULES}
-    kinds, start = ({}, usual, usual | {"players": 2}), BROAD
+    kinds, start = ({}, usual, usual | {"players": 2}), FIRST_STAGE
     for stage, (run, steps, counts) in enumerate(LATER_STAGES):
         boards = [
             board

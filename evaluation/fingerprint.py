@@ -15,7 +15,7 @@ from ..agents.networks.mlp import Network
 from ..agents.networks.run_files import names_weights, weight_files
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
-from ..agents.population import chances_of, has_weights, members_of, weights_of
+from ..agents.population import chances_of, is_weighted, members_of, shares_of
 from ..agents.search.guided import GuidedSearch, guide_of
 from ..agents.specs import (
     AgentLike,
@@ -52,7 +52,7 @@ class Fingerprint:
             return f"networks {digest}, sample={[member.sample for member in members_of(agent)]}"
         if members := self._members:
             described = "; ".join(member.description for member in members)
-            return f"population of [{described}], weights={weights_of(agent)}"
+            return f"population of [{described}], weights={shares_of(agent)}"
         if isinstance(self._source, str):
             return self._source
         return f"object of {type(agent).__module__}.{type(agent).__qualname__}"
@@ -60,7 +60,7 @@ class Fingerprint:
     @functools.cached_property
     def _members(self) -> list["Fingerprint"]:
         """Of a population that has weights, or has one within. Any other is known as a whole."""
-        if not has_weights(self.agent):
+        if not is_weighted(self.agent):
             return []
         members, population = members_of(self.agent), population_behind(self._source)
         return [
@@ -100,7 +100,7 @@ class Fingerprint:
             return code_digest([*guide.tensors().values(), settings])[:16]
         if self._members and not weights_digest(self.agent):  # trial games would miss a rare one
             plays = [member.plays for member in self._members]
-            return code_digest([plays, repr(weights_of(self.agent))])[:16] if all(plays) else None
+            return code_digest([plays, repr(shares_of(self.agent))])[:16] if all(plays) else None
         return weights_digest(self.agent) or answers_digest(self._game, self._label, self.agent)
 
     @functools.cached_property

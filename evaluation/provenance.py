@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..agents.built_in import BUILT_IN
 from ..agents.networks import run_files, weights
 from ..agents.networks.base import BaseNetwork
-from ..agents.population import Population, members_of, weights_of
+from ..agents.population import Population, members_of, shares_of
 from ..agents.search import GuidedSearch
 from ..agents.specs import (
     AgentLike,
@@ -33,7 +33,7 @@ class Provenance(NamedTuple):
     def among(self, others: Iterable["Provenance"]) -> "Provenance":
         return self._replace(met=self.met.union(*(other.met for other in others)))
 
-    def on(self, game: Game, boards: BoardsLike = ()) -> "Provenance":
+    def on_boards(self, game: Game, boards: BoardsLike = ()) -> "Provenance":
         """With the marks of any held-out boards that it learns on. No generator draws one."""
         played = Boards(game, boards).listed if boards else [game]
         return self._replace(met=self.met.union(*map(held_out_as, played)))
@@ -68,7 +68,7 @@ def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
         return provenance_of(game, guide_behind(source), agent.guide)
     members, path = members_of(agent), file_behind(source)
     files = run_files.weight_files(path) if path and run_files.names_weights(str(path)) else []
-    population, chances, found = population_behind(source), weights_of(agent), []
+    population, chances, found = population_behind(source), shares_of(agent), []
     for at, member in enumerate(members):
         if chances and not chances[at]:
             continue

@@ -12,7 +12,7 @@ from ...common.fingerprints import code_digest
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ..population import members_of, weights_of
+from ..population import members_of, shares_of
 from . import graphs
 from .base import BaseNetwork, encoder_for
 from .layers import layers_in
@@ -143,7 +143,7 @@ def weights_digest(agent: Any) -> str | None:
         ]
         for member in members
     ]
-    if len(parts) > 1 and (weights := weights_of(agent)):
+    if len(parts) > 1 and (weights := shares_of(agent)):
         parts.append([repr(weights)])
     return code_digest(parts[0] if len(parts) == 1 else parts)[:16]
 

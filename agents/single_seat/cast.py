@@ -13,7 +13,7 @@ from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
 from ..interface import has_memory
 from ..player import Player
-from ..population import chances_of, has_weights, members_of
+from ..population import chances_of, is_weighted, members_of
 from ..specs import Entrant, load
 from .waiting import list_seats
 
@@ -51,7 +51,7 @@ class OtherSeats:
         self._chances: dict[int, Sequence[float]] = {}  # of the members of each kind with weights
         for one in others:
             members: Sequence[Any] = members_of(agent := load(one, game))
-            if has_weights(agent):
+            if is_weighted(agent):
                 members, self._chances[len(kinds)] = zip(*chances_of(agent), strict=True)
             kinds.append([Player(one.label, member, game, count) for member in members])
         playing = {number: one for number, one in self._players.items() if number in self._casting}

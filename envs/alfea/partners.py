@@ -24,14 +24,14 @@ class Partners(Frame):
         super().__init__(game)
         players, colours = game.num_players, game.settings.colours
         self._columns = self.columns_in_use()
-        self._a_colour = colours + 2 * players
-        self._a_fairy = _OPENING_FIELDS + 2 * players + colours
-        self.size = len(self._columns) + colours * self._a_colour + players * self._a_fairy
+        self._colour_width = colours + 2 * players
+        self._fairy_width = _OPENING_FIELDS + 2 * players + colours
+        self.size = len(self._columns) + colours * self._colour_width + players * self._fairy_width
 
     def encode(self, observations: Array) -> tuple[Array, Array]:
         frames, ranks = super().encode(seen := self.checked(observations))
         features = np.zeros((len(seen), self.size), np.float32)
-        sizes = self._a_colour, self._a_fairy
+        sizes = self._colour_width, self._fairy_width
         _encode(self.game.board, seen, frames, self._columns, ranks, *sizes, features)
         return features, ranks
 
@@ -43,22 +43,22 @@ def _encode(
     frames: Array,
     columns: Array,
     ranks: Array,
-    a_colour: int,
-    a_fairy: int,
+    colour_width: int,
+    fairy_width: int,
     features: Array,
 ) -> None:
     board = boards[0]
-    at_fairies = len(columns) + board.colours * a_colour
+    at_fairies = len(columns) + board.colours * colour_width
     for row in range(len(observations)):
         seen, written = observations[row], features[row]
         for index in range(len(columns)):
             written[index] = frames[row, columns[index]]
         for colour in range(board.colours):
             _write_colour(
-                board, seen, colour, written, len(columns) + ranks[row, colour] * a_colour
+                board, seen, colour, written, len(columns) + ranks[row, colour] * colour_width
             )
         for after in range(board.players):
-            _write_fairy(board, seen, after, written, at_fairies + after * a_fairy)
+            _write_fairy(board, seen, after, written, at_fairies + after * fairy_width)
 
 
 @rule

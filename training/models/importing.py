@@ -128,7 +128,7 @@ def import_sb3(
     if boards is not None:
         boards = Boards(game, boards).plain()
         origin["training"] = {"boards": boards}
-    if (before := Provenance().on(game, boards or ())).met:
+    if (before := Provenance().on_boards(game, boards or ())).met:
         origin["before"] = before.to_dict()
     save_weights(out, network, origin)
     return network

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.networks.weights import load_weights, save_weights, weights_digest
-from ...agents.population import Population, as_one, members_of, weights_of
+from ...agents.population import Population, as_one, members_of, shares_of
 from ...agents.specs import Entrant, PopulationSpec, entrant, file_behind, load, population_behind
 from ...common import limits
 from ...common.errors import InputError
@@ -96,7 +96,7 @@ class CoPlayers:
         return agent
 
     def _weights_noted(self, label: str, agent: Any, before: Note) -> Note:
-        weights = weights_of(agent)
+        weights = shares_of(agent)
         if before and before.get("weights") != weights:
             raise self._cannot_resume(f"the weights of the members of {label!r} have")
         return {"weights": weights} if weights else {}

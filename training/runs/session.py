@@ -67,7 +67,7 @@ class _Session:
         others = self._co_players.others
         partners = (provenance_of(game, None, agent) for _, agent in others)
         self._before = (plan.inherited or self._recorded_provenance()).among(partners)
-        self._before = self._before.on(game, plan.settings.boards)
+        self._before = self._before.on_boards(game, plan.settings.boards)
         if plan.settings.boards:
             others = [
                 for_any_board(Entrant(label, named.source), loaded)

@@ -97,7 +97,7 @@ class RunWriter:
         self._before = self._inherited(start_from).among(
             provenance_of(self.game, None, agent) for _, agent in partners
         )
-        self._before = self._before.on(self.game, scoring.boards)
+        self._before = self._before.on_boards(self.game, scoring.boards)
         self._facts: dict[str, Any] = {
             "own_trainer": True,
             "training": training,
