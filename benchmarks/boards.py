@@ -14,6 +14,7 @@ from typing import Any
 import recipes
 from spellrace import envs, evaluation, training
 from spellrace.common.workers.jobs import run_jobs
+from spellrace.envs.alfea.boards import OTHER_RULES
 from spellrace.envs.boards import FORMAT, VERSION
 
 PACKAGE = Path(str(resources.files("spellrace")))
@@ -33,7 +34,6 @@ LATER_STAGES = (
     ("generalist-usual", 24_000_000, (160, 120, 120)),
     ("generalist-pairs", 20_000_000, (100, 60, 240)),
 )
-USUAL_RULES = ("colours", "chips_per_colour", "hand_size", "rounds", "prizes")
 FIRST_STAGE = "generalist-alfea/last.safetensors"
 SPECIALIST = f"--steps 6000000 -o checkpoint_steps=6000000 -o start_from={FIRST_STAGE}"
 SPECIALIST += f" -o learning_rate=0.0006 {recipes.LOOKAHEAD}"
@@ -78,7 +78,7 @@ def alfea_on_varied_boards(arguments: argparse.Namespace) -> None:
 
 
 def alfea_generalist(arguments: argparse.Namespace) -> None:
-    usual = {name: envs.load("alfea").settings.plain()[name] for name in USUAL_RULES}
+    usual = {name: envs.load("alfea").settings.plain()[name] for name in OTHER_RULES}
     kinds, start = ({}, usual, usual | {"players": 2}), FIRST_STAGE
     for stage, (run, steps, counts) in enumerate(LATER_STAGES):
         boards = [

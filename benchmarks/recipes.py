@@ -17,7 +17,8 @@ LOOKAHEAD = "--algorithm lookahead -o streams=2048 -o batch_size=4096 -o evaluat
 def train(game: str, run: str, options: str) -> str:
     """Start or resume a run, and return the spec of its last weights."""
     arguments = ["train", game, "--out", run, "--resume", *shlex.split(options)]
-    app(arguments, standalone_mode=False)
+    if status := app(arguments, standalone_mode=False):  # as after Ctrl-C
+        raise SystemExit(status)
     return f"{run}@last"
 
 

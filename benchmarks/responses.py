@@ -44,9 +44,7 @@ def responses(arguments: argparse.Namespace) -> None:
         if not (gaining := {cell: one for cell, one in anchors.items() if not _has_settled(one)}):
             return
         jobs = [(cell, one) for cell, one in gaining.items() if len(one["stages"]) == done]
-        for ((name, seats), _), (anchor, better) in run_jobs(
-            _train_a_stage, jobs, arguments.workers
-        ):
+        for ((name, seats), _), (anchor, better) in run_jobs(_next_stage, jobs, arguments.workers):
             if better:
                 weights = folder / strangers.response_file(name, seats, 2).name
                 agents.save_weights(weights, *better)
@@ -58,7 +56,7 @@ def _has_settled(anchor: Anchor) -> bool:
     return bool(anchor["stages"]) and anchor["stages"][-1].get("gain", 1) < LEAST_GAIN
 
 
-def _train_a_stage(job: tuple[Cell, Anchor]) -> tuple[Anchor, tuple[Any, dict[str, Any]] | None]:
+def _next_stage(job: tuple[Cell, Anchor]) -> tuple[Anchor, tuple[Any, dict[str, Any]] | None]:
     """One more stage. Returns the new anchor, and the weights if they are the best so far."""
     cell, anchor = job
     name, seats = cell

@@ -54,9 +54,12 @@ class Boards:
 
     def plain(self) -> str | list[dict[str, Any]]:
         """As a run stores them, so that it needs no board's file again."""
-        usual, following = self.game.settings.plain(), self.game.settings.following
+        usual, stated = (
+            self.game.settings.plain(),
+            {*self.game.settings.following, *self.game.given},
+        )
         return self.generator or [
-            {name: one for name, one in plain.items() if one != usual[name] or name in following}
+            {name: one for name, one in plain.items() if one != usual[name] or name in stated}
             for plain in (board.settings.plain() for board in self.listed)
         ]
 
@@ -121,6 +124,17 @@ def draw_boards(
     boards = Boards(game, _checked_generator(game, generator))
     rng = np.random.default_rng(derive_seed(seed_key(seed), "boards"))
     return [boards.draw(rng) for _ in range(limits.BOARDS.check("count", count))]
+
+
+def some_changed(
+    game: Game, others: Mapping[str, Sequence[Any]], chance: float, rng: np.random.Generator
+) -> dict[str, Any]:
+    """For a generator: each of the game's settings takes one of its `others` with this chance."""
+    return {
+        name: values[rng.integers(len(values))]
+        for name, values in others.items()
+        if name in type(game.settings).model_fields and rng.random() < chance
+    }
 
 
 def held_out_boards(game: Game, task: Task) -> dict[str, HeldOut]:

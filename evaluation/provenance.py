@@ -27,7 +27,7 @@ class Provenance(NamedTuple):
     steps: int = 0  # its own and those of all that it started from, as far as they are known
     complete: bool = True  # whether they are all known
     population_steps: int = 0
-    met: frozenset[str] = frozenset()  # the `marks` of those it learned from or among, however far
+    met: frozenset[str] = frozenset()  # the marks of agents and boards in its past, however far
     branched_steps: int = 0  # only tried, by looking ahead
 
     def among(self, others: Iterable["Provenance"]) -> "Provenance":

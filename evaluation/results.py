@@ -17,7 +17,7 @@ Results = dict[str, Array]  # by the name of a figure, with the games or deals i
 Figures = Mapping[str, Estimate]
 
 SHARE = (0.0, 1.0)
-_FEWEST_TRIAL_GAMES, _MOST_TRIAL_GAMES, _TRIAL_DECISIONS = 16, 8192, 2_000_000
+_TRIAL_GAMES, _TRIAL_DECISIONS, _GAMES_FOR_LENGTH = (16, 8192), 2_000_000, 32
 
 
 def results_of(game: Game, returns: Array, truncated: Array) -> Results:
@@ -86,9 +86,13 @@ def trial_games(game: Game) -> Playouts:
 @functools.lru_cache(maxsize=8)
 def _trial_games(game: Game, rules: object) -> Playouts:
     """A game whose rules were edited equals the old one, so `rules` is part of the key."""
-    length = max(random_playouts(game, _FEWEST_TRIAL_GAMES).decisions.mean(), 1)
-    count = np.clip(_TRIAL_DECISIONS / length, _FEWEST_TRIAL_GAMES, _MOST_TRIAL_GAMES)
-    return random_playouts(game, int(count))
+    return random_playouts(game, games_within(game, _TRIAL_DECISIONS, _TRIAL_GAMES))
+
+
+def games_within(game: Game, decisions: int, limits: tuple[int, int]) -> int:
+    """How many games take that many decisions: fewer where they are long, so that nobody waits."""
+    length = max(random_playouts(game, _GAMES_FOR_LENGTH).decisions.mean(), 1)
+    return int(np.clip(decisions / length, *limits))
 
 
 def headings(scoring: Scoring, rows: Sequence[Figures]) -> dict[str, str]:

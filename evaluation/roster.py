@@ -5,7 +5,7 @@ import uuid
 from typing import Any
 
 from ..agents.solving import Optimal, Solution, solution_for_luck
-from ..agents.specs import AgentLike, Entrant, load
+from ..agents.specs import AgentLike, Entrant, load, on_board
 from ..envs.engine.game import Game
 from .fingerprint import Fingerprint
 
@@ -16,7 +16,7 @@ class Roster:
     def __init__(self, game: Game, token: str | None = None) -> None:
         self.game, self._token = game, token or uuid.uuid4().hex
         self.loaded: dict[str, Any] = {}
-        self._fingerprints: dict[str | int, tuple[AgentLike, Fingerprint]] = {}
+        self._fingerprints: dict[tuple[str | int, Game | None], tuple[AgentLike, Fingerprint]] = {}
         self._solution: Solution | None = None
 
     def agent(self, source: AgentLike) -> Any:
@@ -29,11 +29,16 @@ class Roster:
     def entrant(self, label: str, source: AgentLike) -> Entrant:
         return Entrant(label, self.agent(source))
 
-    def fingerprint(self, label: str, source: AgentLike) -> Fingerprint:
-        key = source if isinstance(source, str) else id(source)
+    def fingerprint(self, label: str, source: AgentLike, board: Game | None = None) -> Fingerprint:
+        """Of the agent as it plays the game, or another board of it."""
+        key, named = (
+            (source if isinstance(source, str) else id(source), board),
+            Entrant(label, source),
+        )
         if key not in self._fingerprints:  # the source is kept, so that its id is not used again
-            found = Fingerprint(self.game, Entrant(label, source), self.agent(source))
-            self._fingerprints[key] = source, found
+            named = Entrant(label, source)
+            agent = on_board(named, board).source if board else self.agent(source)
+            self._fingerprints[key] = source, Fingerprint(board or self.game, named, agent)
         return self._fingerprints[key][1]
 
     def solution(self, progress: bool = False) -> Solution:

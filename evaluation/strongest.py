@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
@@ -11,21 +12,22 @@ from ..common.errors import InputError
 from ..envs.engine.branching import can_imagine
 from ..envs.engine.game import Game
 from .playing import one_among
-from .results import trial_games
-from .statistics import Estimate, Moments
+from .results import games_within
+from .statistics import Z95, Estimate, Moments
 
-# Fewer games are tried where they are long, so that nobody waits.
-_FEWEST_GAMES, _MOST_GAMES, _DECISIONS = 64, 1024, 60_000
+_GAMES, _DECISIONS, _FALSE_ALARMS = (64, 1024), 60_000, 0.025
 
 
 def strongest_on(boards: Sequence[Game]) -> str:
-    """`generalist` if it beats the bots, and is clearly worse on none of these; else a bot."""
-    bot, leads = boards[0].registration.strongest_bot, []
-    for board in boards:
-        if (lead := _lead_over_bots(board)) is None or lead.high < 0:
-            return bot
-        leads.append(lead.value)
-    return GENERALIST if sum(leads) > 0 else bot
+    """`generalist`, unless a bot is clearly better on one of these.
+
+    A quick trial cannot see a lead of half a point, which is what it mostly has in the race.
+    """
+    widening = -NormalDist().inv_cdf(_FALSE_ALARMS / len(boards)) / Z95
+    for lead in map(_lead_over_bots, boards):
+        if lead is None or lead.value + widening * (lead.high - lead.value) < 0:
+            return boards[0].registration.strongest_bot
+    return GENERALIST
 
 
 def default_agent(game: Game) -> str:
@@ -41,8 +43,7 @@ def _lead_over_bots(board: Game) -> Estimate | None:
         generalist = GENERALIST, BUILT_IN[GENERALIST].make(board)
     except InputError:
         return None
-    length, registration = trial_games(board).decisions.mean(), board.registration
-    games = int(np.clip(_DECISIONS / length, _FEWEST_GAMES, _MOST_GAMES))
+    games, registration = games_within(board, _DECISIONS, _GAMES), board.registration
     strongest = registration.strongest_bot, load(registration.strongest_bot, board)
     bots = [(name, load(name, board)) for name in {*registration.yardsticks, strongest[0]}]
     own, *theirs = (

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ..boards import some_changed
 from ..engine import registry
 from ..engine.game import Game
 from ..engine.playouts import random_playouts
 from .records import MAX_FAIRIES, MAX_TILES
 
-_OTHER_VALUES: dict[str, list[Any]] = {
+OTHER_RULES: dict[str, list[Any]] = {
     "colours": [4, 5, 7, 8],
     "chips_per_colour": [5, 6, 7, 10, 12],
     "hand_size": [2, 2, 4, 5],
@@ -25,9 +26,7 @@ _RANDOM_WINS, _TRIAL_GAMES, _COURSES_TRIED = (0.008, 0.08), 1024, 12
 
 def varied(game: Game, rng: np.random.Generator) -> dict[str, Any] | None:
     rules: dict[str, Any] = {"players": int(rng.integers(2, MAX_FAIRIES + 1))}
-    for name, values in _OTHER_VALUES.items():
-        if rng.random() < _CHANGED:
-            rules[name] = values[rng.integers(len(values))]
+    rules |= some_changed(game, OTHER_RULES, _CHANGED, rng)
     colours = (rules | game.given).get("colours", game.settings.colours)
     for _ in range(_COURSES_TRIED):
         settings = rules | _course(int(colours), rng) | game.given

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ..boards import some_changed
 from ..engine import registry
 from ..engine.game import Game
 from ..engine.playouts import random_playouts
 from . import effects
 
-_OTHER_VALUES: dict[str, list[Any]] = {
+_OTHER_RULES: dict[str, list[Any]] = {
     "hit_points": [1, 2, 4, 5],
     "strengths": [[1, 2, 3, 4, 5, 6], [0, 0, 1, 1, 2, 2], [0, 1, 1, 1, 1, 4]],
     "duel_steps": [1, 2, 4, 6],
@@ -24,14 +25,11 @@ _TRIAL_GAMES, _MOST_EDGE, _MOST_DECISIONS_A_TILE = 256, 0.2, 1.0  # in random pl
 
 
 def varied(game: Game, rng: np.random.Generator) -> dict[str, Any] | None:
-    known = type(game.settings).model_fields
     settings: dict[str, Any] = {"tiles": round(np.exp(rng.uniform(*np.log(_TILES))))}
     if settings["tiles"] <= _SHORT_LAP:
         settings["laps"] = int(rng.choice(_LAPS))
-    for name, values in _OTHER_VALUES.items():
-        if name in known and rng.random() < _CHANGED:
-            settings[name] = values[rng.integers(len(values))]
-    if "deck" in known and rng.random() < _CHANGED:
+    settings |= some_changed(game, _OTHER_RULES, _CHANGED, rng)
+    if "deck" in type(game.settings).model_fields and rng.random() < _CHANGED:
         settings["deck"] = rng.integers(0, 4, effects.CARDS).tolist()
     tiles = int((settings | game.given)["tiles"])
     settings["events"] = _events(game.settings.usual_events, tiles, rng)

@@ -15,15 +15,13 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-from ...envs.engine.playouts import random_playouts
 from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
-from ..results import payoff_of
+from ..results import games_within, payoff_of
 from ..statistics import Estimate, Moments, change_within
 from ..strongest import default_agent
 
-# Games played on after each choice: fewer where they are long, so that nobody waits.
-_FEWEST_GAMES, _MOST_GAMES, _DECISIONS, _TRIAL_GAMES = 100, 1500, 100_000, 32
+_GAMES, _DECISIONS = (100, 1500), 100_000  # played on after each choice
 # Where `search` plays on: its decisions after a choice, and those that it simulates for each.
 _DECISIONS_BY_SEARCH, _SIMULATED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
 
@@ -44,12 +42,11 @@ class Adviser:
         self._solution = None if self.payoff.by_return else quick_solution(game)
         self.name, self._agent = _best_agent(game, self._solution)
         self.exact = self._solution is not None
-        length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
         decisions, self._playing_on = _DECISIONS, self._agent
         if self.name == "search":  # each of its choices is many games
-            simulations = np.clip(_SIMULATED_DECISIONS // length, *_SIMULATIONS)
-            decisions, self._playing_on = _DECISIONS_BY_SEARCH, Search(game, int(simulations))
-        self.games = int(np.clip(decisions / length, _FEWEST_GAMES, _MOST_GAMES))
+            simulations = games_within(game, _SIMULATED_DECISIONS, _SIMULATIONS)
+            decisions, self._playing_on = _DECISIONS_BY_SEARCH, Search(game, simulations)
+        self.games = games_within(game, decisions, _GAMES)
 
     def advise(self, state: State, seat: int) -> Advice:
         legal = state.legal_actions(seat)

@@ -5,17 +5,19 @@ import hashlib
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 from ... import __version__
 from ...agents.text import Answers
 from ...common.errors import InputError
 from ...common.files import check_format, write_json
 from ...common.reading import read_json
+from ...envs.engine.game import Game
 from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
 from ..roster import Roster
 from ..statistics import Reading
-from .jobs import Among, Found, Job, ranges_of
+from .jobs import Among, Cell, Found, Job, OnBoard, ranges_of
 from .methods import TrainedAgent
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
@@ -46,14 +48,16 @@ class Store:
     def _file(self, job: Job, version: int) -> Path | None:
         """None if an agent cannot be recognised again."""
 
-        def key(seed: TrainedAgent) -> str | None:
-            fingerprint = self._roster.fingerprint(*seed)
+        def key(seed: TrainedAgent, board: Game | None = None) -> str | None:
+            fingerprint = self._roster.fingerprint(*seed, board)
             return fingerprint.key if version > 1 else fingerprint.released_key
 
-        cells = [
-            [key(cell.co_players), *cell[1:]] if isinstance(cell, Among) else [repr(cell)]
-            for cell in job.cells
-        ]
+        def described(cell: Cell) -> list[Any]:
+            if isinstance(cell, OnBoard):  # it may play otherwise there than on the default board
+                return [key(job.agent, cell.board), repr(cell)]
+            return [key(cell.co_players), *cell[1:]] if isinstance(cell, Among) else [repr(cell)]
+
+        cells = [*map(described, job.cells)]
         if None in (key(job.agent), *(cell[0] for cell in cells)):
             return None
         parts = [self._rules, key(job.agent), cells, *[self._payoff.figure] * (version > 1)]

@@ -93,3 +93,9 @@ def test_a_list_is_stored_so_that_it_gives_the_same_boards_again():
     ]
     listed = boards.Boards(game, given)
     assert boards.Boards(game, listed.plain()).listed == listed.listed
+
+
+def test_a_stored_board_does_not_take_on_a_setting_that_the_game_was_given():
+    game = envs.load("spellbook", events="scaled")
+    listed = boards.Boards(game, [envs.load("spellbook", tiles=90)])
+    assert boards.Boards(game, listed.plain()).listed == listed.listed

@@ -1,5 +1,7 @@
 """The tasks on held-out boards, and who plays by default on a board."""
 
+import hashlib
+
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
@@ -33,6 +35,38 @@ def test_alfeas_scale_runs_from_random_play_past_the_bots_to_near_the_generalist
     assert 0.8 < generalist["value"] < 1
     split = "validation" if validation else "test"
     assert {name.partition("_")[0] for name in result.methods[0]["by_company"]} == {split}
+
+
+@pytest.mark.parametrize(
+    ("task", "frozen"),
+    [("alfea_boards-v1", "cae77252ea943839"), ("spellbook_boards-v1", "2ea2b17f992128f6")],
+)
+def test_the_boards_and_their_anchors_are_frozen(task, frozen):
+    """If this fails, scores have changed their meaning: undo the change, or add a `-v2` task."""
+    parts = [
+        (name, one.split, one.board.settings.plain(), *map(one.anchors.get, ("random", "best")))
+        for name, one in held_out(task).items()
+    ]
+    assert hashlib.sha256(repr(parts).encode()).hexdigest()[:16] == frozen
+
+
+class ByPlayers:
+    def __init__(self, elsewhere, game=None):
+        self.elsewhere, self.game = elsewhere, game or envs.load("alfea")
+        self.act = agents.load("greedy" if self.game.num_players == 4 else elsewhere, self.game).act
+
+    def for_board(self, game):
+        return ByPlayers(self.elsewhere, game)
+
+
+def test_an_agent_that_differs_only_on_the_held_out_boards_is_measured_again(tmp_path):
+    options = {"games": 64, "validation": True, "out": tmp_path}
+    weak, strong, again = (
+        evaluation.benchmark("alfea_boards-v1", {"mine": ByPlayers(name)}, **options)
+        for name in ("random", "counter", "counter")
+    )
+    assert strong.methods[0]["score"]["low"] > weak.methods[0]["score"]["high"]
+    assert again.reused > strong.reused
 
 
 def test_every_specialist_is_at_least_as_good_as_the_generalist():
@@ -102,6 +136,10 @@ def test_a_network_that_is_carried_to_another_board_reads_that_board():
         agents.load("generalist", board),
     )
     assert np.array_equal(carried.logits(*decisions(board)), own.logits(*decisions(board)))
+
+
+def test_the_luck_of_a_quick_trial_does_not_turn_a_sweep_over_to_a_bot():
+    assert strongest_on(envs.draw_boards("spellbook", "varied", 12)) == "generalist"
 
 
 def test_the_generalist_plays_by_default_only_where_it_beats_the_bots(monkeypatch):

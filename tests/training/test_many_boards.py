@@ -181,3 +181,16 @@ def test_an_output_that_stands_for_no_action_is_refused(action, message):
 def test_a_liking_for_a_colour_that_one_board_lacks_is_refused(tmp_path):
     with pytest.raises(envs.InputError, match=r"colours.*likes: 'violet'"):
         tiny("alfea", tmp_path, [{"colours": 4}, {}], likes={"violet": 0.1})
+
+
+@pytest.mark.parametrize("boards", [(), TEAMS])
+def test_a_runs_own_settings_train_it_again(boards, tmp_path):
+    first = tiny("alfea", tmp_path / "first", boards, steps=1)
+    again = training.train("alfea", tmp_path / "again", **first.settings.plain())
+    assert again.settings == first.settings
+
+
+def test_every_seed_gets_all_the_boards_of_an_iterator(tmp_path):
+    options = TINY | {"steps": 1, "workers": 1, "boards": iter(TEAMS)}
+    runs = training.train_seeds("alfea", tmp_path, [0, 1], **options)
+    assert [len(run.settings.boards) for run in runs] == [2, 2]

@@ -50,7 +50,7 @@ def make_plan(
     given = {**(read_config(config) if config is not None else {}), **changes, **code.names()}
     if given.get("boards") is None:
         given.pop("boards", None)
-    elif given["boards"] != ():
+    elif given["boards"] not in ((), []):  # as a run on one board stores them
         given["boards"] = Boards(game, given["boards"]).plain()
     named = None if others is None else entrants(others)
     if named:

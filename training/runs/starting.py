@@ -1,7 +1,7 @@
 """Starting and resuming runs, one at a time or several seeds side by side."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -187,6 +187,8 @@ def train_seeds(
     seeds, code = _checked_seeds(seeds), OwnCode(model, loss, callback)
     if "seed" in settings:
         raise InputError("give seeds in place of seed, not both")
+    if isinstance(boards := settings.get("boards"), Iterator):  # each seed needs them all
+        settings["boards"] = list(itertools.islice(boards, limits.BOARDS.most + 1))
     root = user_path(out).absolute()
     if not (resume and seeds_in(root)):
         RunFolder(root).check_free_for_seeds()

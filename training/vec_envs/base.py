@@ -27,7 +27,28 @@ _FIXED = (
 )
 
 
-class BatchVecEnv(VecEnv):
+class StreamsVecEnv(VecEnv):
+    """Stable-Baselines3 expects an env behind each stream, but here all streams share one."""
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> Any:
+        """Calls a method that returns one row a stream, as `action_masks` does."""
+        rows = getattr(self, method_name)(*args, **kwargs)
+        return rows if indices is None else rows[list(self._get_indices(indices))]
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Array | None]:
+        return [self.render("rgb_array")]
+
+    def _require_all(self, attr_name: str, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise InputError(f"{attr_name} is shared by all streams: leave out `indices`")
+
+
+class BatchVecEnv(StreamsVecEnv):
     """Observations are flat, and masks come from `action_masks`.
 
     With `all_seats`, a stream's observation is followed by those of the seats after it, which are
@@ -237,9 +258,6 @@ class BatchVecEnv(VecEnv):
         self._renderer.mode = mode or self.render_mode
         return self._renderer.render(batch.live_state(0))
 
-    def get_images(self) -> Sequence[Array | None]:
-        return [self.render("rgb_array")]
-
     def close(self) -> None:
         self._renderer.close()
 
@@ -255,16 +273,5 @@ class BatchVecEnv(VecEnv):
         if attr_name in (*_FIXED, "seed", "seat", *type(self.game.settings).model_fields):
             cure = "call env.seed(...)" if attr_name == "seed" else "make a new vec_env"
             raise InputError(f"{attr_name} cannot be set on a vec_env: {cure}")
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise InputError(f"{attr_name} is shared by all streams: leave out `indices`")
+        self._require_all(attr_name, indices)
         setattr(self, attr_name, value)
-
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> Any:
-        """Calls a method that returns one row a stream, as `action_masks` does."""
-        rows = getattr(self, method_name)(*args, **kwargs)
-        return rows if indices is None else rows[list(self._get_indices(indices))]
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]

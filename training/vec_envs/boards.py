@@ -12,14 +12,14 @@ from ...common.errors import InputError
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
-from .base import BatchVecEnv
+from .base import StreamsVecEnv
 from .trials import Tried
 
 _MOST_AT_ONCE, _FEWEST_STREAMS = 8, 120  # with smaller parts, Python's own work would show
 _EPISODES_A_BOARD = 4  # for each stream. Games that are then under way are cut off
 
 
-class BoardsVecEnv(VecEnv):
+class BoardsVecEnv(StreamsVecEnv):
     """Its streams are shared equally among parts, each a vector env on one board.
 
     `make(board, streams)` makes a part, and `multiple(board)` is what its streams must be a
@@ -154,23 +154,13 @@ class BoardsVecEnv(VecEnv):
         return [getattr(self.parts[at // self._streams_a_part], attr_name) for at in streams]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise InputError(f"{attr_name} is shared by all streams: leave out `indices`")
+        self._require_all(attr_name, indices)
         for part in self.parts:
             part.set_attr(attr_name, value)
         self._attributes[attr_name] = value
 
-    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> Any:
-        return BatchVecEnv.env_method(self, method_name, *args, **kwargs)  # type: ignore[arg-type]
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
     def render(self, mode: str | None = None) -> Any:
         return self.parts[0].render(mode)
-
-    def get_images(self) -> Sequence[Array | None]:
-        return [self.render("rgb_array")]
 
     def close(self) -> None:
         for part in self.parts:
