@@ -21,7 +21,7 @@ class Population:
     other seats get the same member.
 
     Args:
-        members: The agents.
+        members: The agents, or `{agent: weight}`.
         weights: How often each is drawn, in any unit. By default all are drawn alike.
 
     Attributes:
@@ -39,10 +39,15 @@ class Population:
         [0.75, 0.25]
     """
 
-    def __init__(self, members: Sequence[Any], weights: Iterable[float] | None = None) -> None:
+    def __init__(self, members: Iterable[Any], weights: Iterable[float] | None = None) -> None:
         self.members = list(members)
+        if isinstance(members, Mapping) and weights is None:
+            weights = members.values()
         if not self.members or not all(map(can_act, self.members)):
-            raise InputError("a population needs at least one member, and each must be an agent")
+            raise InputError(
+                "a population needs at least one member, and each must be an agent. "
+                "`agents.load` makes one from a name"
+            )
         self.weights = None if weights is None else checked_weights(weights, len(self.members))
         sizes = [one.memory_size for one in self.members if has_memory(one)]
         self.memory_size = 1 + max(sizes, default=0)
@@ -79,7 +84,9 @@ def checked_weights(weights: Any, members: int) -> list[float]:
         )
     for weight in listed:
         if not (is_weight(weight) and 0 <= weight <= _HEAVIEST):
-            raise InputError(f"each weight must be a number from 0 to 1e30, not {brief(weight)}")
+            raise InputError(
+                f"each weight must be a number from 0 to 1e30, such as 0.75, not {brief(weight)}"
+            )
     if not (total := math.fsum(listed)):
         raise InputError("at least one weight must be above 0")
     return [float(weight) / total for weight in listed]

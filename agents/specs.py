@@ -381,6 +381,8 @@ def _maker(what: str, game: Game) -> Callable[..., Any]:
         )
     name, _, rest = what.partition(":")
     known = names_for(game)
+    if name == _POPULATION:
+        raise InputError(f"agent {what!r}: list its members, as in {name}:of=[greedy,random]")
     if name in known:
         raise InputError(f"agent {what!r}: options are written {name}:option=value, not {rest!r}")
     if _FACTORY.fullmatch(what):
@@ -419,7 +421,9 @@ def check_options(subject: str, maker: Callable[..., Any], options: dict[str, An
     for name, value in options.items():
         if name not in parameters:
             allowed = suggest(name, parameters) if parameters else "it takes none"
-            raise InputError(f"{subject} has no option {name!r}; {allowed}")
+            nested = any(map(_FIRST_OPTION.search, map(str, options.values())))
+            cure = ". Put quotes around an option's agent that has options of its own" * nested
+            raise InputError(f"{subject} has no option {name!r}; {allowed}{cure}")
         if isinstance(parameters[name].default, bool) and not isinstance(value, bool):
             raise InputError(f"{subject}: {name} must be true or false, not {brief(value)}")
 

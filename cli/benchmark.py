@@ -23,7 +23,7 @@ def benchmark(
         typer.Option(metavar="DIR", help="Keep tables and a report here; run again to resume."),
     ] = None,
     validation: Annotated[
-        bool, typer.Option("--validation", help="Use the strangers that are for tuning.")
+        bool, typer.Option("--validation", help="Use the strangers or boards for tuning.")
     ] = False,
     bounds: Annotated[
         bool, typer.Option("--bounds", help="In spellbook-v1, add bounds on the best response.")

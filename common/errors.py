@@ -3,12 +3,13 @@
 import difflib
 import importlib.util
 import inspect
+import itertools
 import operator
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-_BRIEF_WIDTH = 60
+_BRIEF_WIDTH, _CONTEXT = 60, 24  # letters; the second on each side of where two texts part
 
 
 class InputError(ValueError):
@@ -59,10 +60,28 @@ def brief(value: object) -> str:
 def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
     """Each value that a file has and the caller does not, in words."""
     return [
-        f"{name} is {brief(stored.get(name))} there and {brief(wanted.get(name))} here"
+        _difference(name, stored.get(name), wanted.get(name))
         for name in dict.fromkeys([*wanted, *stored])
         if stored.get(name) != wanted.get(name)
     ]
+
+
+def _difference(name: str, there: Any, here: Any) -> str:
+    """Of values that are too long to show, the first part that differs."""
+    match (there, here) if "..." in brief(there) + brief(here) else None:
+        case [*_], [*_] if len(there) != len(here):
+            return f"{name} has {len(there)} items there and {len(here)} here"
+        case [*_], [*_]:
+            for number, pair in enumerate(zip(there, here, strict=True), start=1):
+                if pair[0] != pair[1]:
+                    return _difference(f"item {number} of {name}", *pair)
+        case {}, {} if within := differences(there, here):
+            return f"in {name}, {within[0]}"
+        case str(), str():
+            alike = itertools.takewhile(bool, map(operator.eq, there, here))
+            if (start := sum(alike) - _CONTEXT) > 0:
+                there, here = (f"...{text[start:][: 2 * _CONTEXT]}" for text in (there, here))
+    return f"{name} is {brief(there)} there and {brief(here)} here"
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

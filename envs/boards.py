@@ -54,10 +54,8 @@ class Boards:
 
     def plain(self) -> str | list[dict[str, Any]]:
         """As a run stores them, so that it needs no board's file again."""
-        usual, stated = (
-            self.game.settings.plain(),
-            {*self.game.settings.following, *self.game.given},
-        )
+        usual = self.game.settings.plain()
+        stated = {*self.game.settings.following, *self.game.given}
         return self.generator or [
             {name: one for name, one in plain.items() if one != usual[name] or name in stated}
             for plain in (board.settings.plain() for board in self.listed)
@@ -175,6 +173,8 @@ def _checked_generator(game: Game, name: str) -> str:
     generators = game.registration.generators
     if not generators:
         raise InputError(f"{game.name} registers no `generators` of boards, so list the boards")
+    if isinstance(name, str) and name not in generators and Path(name).is_dir():
+        raise InputError(f"{name} is a folder: name each board's file")
     if not isinstance(name, str) or name not in generators:
         raise InputError(f"unknown generator of boards {brief(name)}; {suggest(name, generators)}")
     return name

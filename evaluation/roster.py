@@ -31,10 +31,7 @@ class Roster:
 
     def fingerprint(self, label: str, source: AgentLike, board: Game | None = None) -> Fingerprint:
         """Of the agent as it plays the game, or another board of it."""
-        key, named = (
-            (source if isinstance(source, str) else id(source), board),
-            Entrant(label, source),
-        )
+        key = source if isinstance(source, str) else id(source), board
         if key not in self._fingerprints:  # the source is kept, so that its id is not used again
             named = Entrant(label, source)
             agent = on_board(named, board).source if board else self.agent(source)

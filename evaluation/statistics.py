@@ -60,7 +60,7 @@ class Estimate(NamedTuple):
         for shown in range(digits, digits + _MOST_EXTRA_DIGITS + 1):
             if self.low == self.high or round(self.low, shown) != round(self.high, shown):
                 break
-        return [f"{number:.{shown}f}" for number in self]
+        return [f"{number:z.{shown}f}" for number in self]
 
 
 class Reading(NamedTuple):

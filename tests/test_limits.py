@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -14,6 +15,7 @@ import own_agents
 import pyarrow.parquet as pq
 import pytest
 from spellrace import agents, envs, evaluation, training
+from spellrace.common.errors import differences
 from support import python
 
 SLOW_BOARD = {
@@ -180,3 +182,16 @@ time.sleep(20)
 
 def test_numpy_sizes_are_sizes_too():
     assert envs.batch_env("alfea", np.int16(3)).num_games == 3
+
+
+@pytest.mark.parametrize(
+    ("there", "here", "words"),
+    [
+        ([0] * 20, [0] * 19 + [1], "item 20 of x is 0 there and 1 here"),
+        ([0] * 20, [0] * 21, "x has 20 items there and 21 here"),
+        ([{"a": [0] * 20, "b": 2}], [{"a": [0] * 20, "b": 3}], "in item 1 of x, b is 2 there"),
+        ("a" * 99 + "3" + "b" * 99, "a" * 99 + "1" + "b" * 99, "a3b.* there and .*a1b"),
+    ],
+)
+def test_a_difference_between_long_values_is_not_cut_away(there, here, words):
+    assert re.search(words, *differences({"x": there}, {"x": here}))

@@ -44,7 +44,10 @@ register(
         "eccentric": Bot(
             f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
         ),
-        "teammate": Bot(f"{_AGENTS}.strangers:teammate", "a network trained to suit new partners"),
+        "teammate": Bot(
+            f"{_AGENTS}.strangers:teammate",
+            "a network that suits new partners, on the default board",
+        ),
         "teammate-v2": Bot(
             f"{_AGENTS}.strangers:teammate_v2", "a stronger one, trained by looking ahead"
         ),

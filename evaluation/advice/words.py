@@ -1,5 +1,6 @@
 """Hints and the review, in words."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
     if payoff_of(game).by_return:
         form, worth, within = "+.2f", "your mean returns", f"{margin:.2f}"
     else:
-        form, within = ".1%" if advice.exact else ".0%", f"{100 * margin:.0f} points"
+        form, points = ".1%" if advice.exact else ".0%", math.ceil(100 * margin)
+        within = f"{points} point{'s' * (points != 1)}"
         worth = "the team's chances" if game.team_game else "your chances"
         worth += " (a draw is a shared win)" * _has_draws(game)
     figures = [f"{chance.value:{form}}" for chance in advice.chances.values()]
@@ -32,6 +34,8 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
     told = f"Hint from {advice.agent}: {best}."
     if advice.overruled:
         told = f"Hint: {best}, which does clearly better than the choice of {advice.agent}."
+    elif advice.chances[advice.action].value < max(one.value for one in advice.chances.values()):
+        told += " No other choice is clearly better."
     how = f"to within {within}, if all play on as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
     return figures, f"{told}\nThese are {worth}, {how}."

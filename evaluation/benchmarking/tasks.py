@@ -76,7 +76,7 @@ def set_up(
     changed = game.settings.changes_from(registry.load(played_on).settings.plain())
     holds_out = task.measure == "strangers" or task.is_on_boards
     if changed and holds_out:
-        raise InputError(f"the scores of {name} are anchored to its own settings, but {changed[0]}")
+        raise InputError(f"the scores of {name} are anchored to its own settings: change none")
     if validation and not holds_out:
         raise InputError(
             f"{name} has no validation set: only a task with strangers or held-out boards has one"

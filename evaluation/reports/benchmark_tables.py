@@ -120,7 +120,7 @@ def figure_text(figure: dict[str, float] | None, digits: int = 3) -> str:
     if figure is None:
         return ""
     exact = figure["low"] == figure["high"]
-    return f"{figure['value']:.{digits}f}" if exact else Estimate(**figure).plain(digits)
+    return f"{figure['value']:z.{digits}f}" if exact else Estimate(**figure).plain(digits)
 
 
 def as_markdown(summary: Summary) -> str:

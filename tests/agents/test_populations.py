@@ -136,3 +136,9 @@ def test_checkpoints_are_scored_by_the_weights_which_an_object_must_keep(tmp_pat
     assert abs(run.best["score"] - scores["random"]) < gap / 4
     with pytest.raises(envs.InputError, match="the weights of the members of 'Population' have"):
         training.train(game, tmp_path, others=agents.Population(bots, [1, 20]), resume=True)
+
+
+def test_a_table_of_agents_gives_a_population_its_weights():
+    greedy, polite = (agents.load(name, "alfea") for name in ("greedy", "polite"))
+    population = agents.Population({greedy: 3, polite: 1})
+    assert (population.members, population.weights) == ([greedy, polite], [0.75, 0.25])

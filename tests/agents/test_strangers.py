@@ -122,3 +122,10 @@ def test_teammate_v2_never_met_a_stranger_and_suits_them_better_than_teammate():
 def test_wrong_strangers_are_refused(spec, game, words):
     with pytest.raises(envs.InputError, match=words):
         agents.load(spec, game)
+
+
+@pytest.mark.parametrize("spec", ["teammate-v2:", "stranger:name=diva,", "response-v2:to=echo,"])
+def test_the_option_that_a_refusal_recommends_is_taken(spec):
+    with pytest.raises(envs.InputError, match="strict=false"):
+        agents.load(spec[:-1], "alfea", fountain=18)
+    assert agents.load(f"{spec}strict=false", "alfea", fountain=18).game.settings.fountain == 18

@@ -194,3 +194,11 @@ def test_every_seed_gets_all_the_boards_of_an_iterator(tmp_path):
     options = TINY | {"steps": 1, "workers": 1, "boards": iter(TEAMS)}
     runs = training.train_seeds("alfea", tmp_path, [0, 1], **options)
     assert [len(run.settings.boards) for run in runs] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("players", "cure"), [((3, 3), "stored for the game itself"), ((2, 3), r"number\. Keep to")]
+)
+def test_a_misfit_gets_a_cure_that_works(players, cure):
+    with pytest.raises(envs.InputError, match=cure):
+        training.vec_env("spellbook", boards=[{"players": count} for count in players])

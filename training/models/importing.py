@@ -178,6 +178,10 @@ def _network(policy: _Policy, game: Game, source: PathLike, encoded: bool | str 
         reads_mask = not encoded and (flattened or len(keys) == 2)
         return Network(game, layers, activation, reads_mask=reads_mask, encoded=encoded)
     except InputError as error:
+        fitting = [name for name, one in game.encoders.items() if one.size == len(layers[0].weight)]
+        if fitting and not encoded:
+            cure = "give `encoder` and `boards` as in training"
+            raise InputError(f"{source} reads the features of {fitting[0]}: {cure}") from None
         raise InputError(f"{source}: {error}") from None
 
 

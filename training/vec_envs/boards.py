@@ -45,7 +45,7 @@ class BoardsVecEnv(StreamsVecEnv):
         self.all_seats, self._next_seed, self._restart = self.parts[0].all_seats, seed, True
         spaces = self.parts[0].observation_space, self.parts[0].action_space
         super().__init__(count * self._streams_a_part, *spaces)
-        for board in (boards.game, *boards.sample):
+        for board in (*boards.sample, boards.game):
             self._check_fit(make(board, math.lcm(unit, multiple(board))))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -101,14 +101,21 @@ class BoardsVecEnv(StreamsVecEnv):
         ours = self.observation_space.shape, self.action_space
         if (part.observation_space.shape, part.action_space) == ours:
             return
-        portable = [name for name, one in self.game.encoders.items() if one.portable]
-        cure = f"Set encoder={portable[0]}, or keep" if portable else "Keep"
-        if self.all_seats and part.game.num_players != self.game.num_players:
-            cure = "A central critic reads every seat, so keep"
         raise InputError(
             f"one network cannot play both {self.game.in_words()} and {part.game.in_words()}, as "
-            f"their inputs or actions differ in number. {cure} to boards of one size"
+            f"their inputs or actions differ in number. {self._cure_for(part.game)}"
         )
+
+    def _cure_for(self, misfit: Game) -> str:
+        if misfit == self.boards.game and misfit not in self.boards.sample:
+            return "It is stored for the game itself, so give that the size of its boards too"
+        if self.all_seats and misfit.num_players != self.game.num_players:
+            return "A central critic reads every seat, so keep to one number of players"
+        for name, ours in self.game.encoders.items():
+            theirs = misfit.encoders[name]
+            if ours.portable and (ours.size, ours.num_actions) == (theirs.size, theirs.num_actions):
+                return f"Set encoder={name}, or keep to boards of one size"
+        return "Keep to boards of one size"
 
     # What our learners read, as `BatchVecEnv` describes it.
 
@@ -150,6 +157,8 @@ class BoardsVecEnv(StreamsVecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """Each stream's is that of its part, so `"game"` gives the board that it is on."""
+        if attr_name == "game" and self._restart:
+            raise InputError("the streams get their boards at reset(): call that first")
         streams = self._get_indices(indices)
         return [getattr(self.parts[at // self._streams_a_part], attr_name) for at in streams]
 

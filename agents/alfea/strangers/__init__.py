@@ -71,30 +71,30 @@ def names_in(split: str) -> list[str]:
     return [name for name, one in STRANGERS.items() if one.split == split]
 
 
-def stranger(game: Game, name: str = "validation") -> Any:
+def stranger(game: Game, name: str = "validation", strict: bool = True) -> Any:
     """One of them, or a whole set as a population."""
     if name in SPLITS:
-        return Population([stranger(game, one) for one in names_in(name)])
+        return Population([stranger(game, one, strict) for one in names_in(name)])
     one = STRANGERS[_checked_name(name, *SPLITS)]
-    return one.habit(game) if one.habit else _shipped(network_file(name), game, one.sample)
+    return one.habit(game) if one.habit else _shipped(network_file(name), game, one.sample, strict)
 
 
-def response(game: Game, to: str = "", seats: int = 1) -> Any:
+def response(game: Game, to: str = "", seats: int = 1, strict: bool = True) -> Any:
     """The response to a stranger that anchors version 1, for one seat or for a pair."""
-    return _response(game, to, seats, version=1)
+    return _response(game, to, seats, strict, version=1)
 
 
-def response_v2(game: Game, to: str = "", seats: int = 1) -> Any:
+def response_v2(game: Game, to: str = "", seats: int = 1, strict: bool = True) -> Any:
     """The best known response, which anchors version 2."""
-    return _response(game, to, seats, version=2)
+    return _response(game, to, seats, strict, version=2)
 
 
-def teammate(game: Game, sample: bool = False) -> Any:
-    return _shipped(TEAMMATE, game, sample)
+def teammate(game: Game, sample: bool = False, strict: bool = True) -> Any:
+    return _shipped(TEAMMATE, game, sample, strict)
 
 
-def teammate_v2(game: Game, sample: bool = False) -> Any:
-    return _shipped(TEAMMATE_V2, game, sample)
+def teammate_v2(game: Game, sample: bool = False, strict: bool = True) -> Any:
+    return _shipped(TEAMMATE_V2, game, sample, strict)
 
 
 def network_file(name: str) -> Path:
@@ -123,9 +123,9 @@ def _versioned(name: str, version: int) -> str:
     return name if version == 1 else f"{name}-v{version}"
 
 
-def _response(game: Game, to: str, seats: int, version: int) -> Any:
+def _response(game: Game, to: str, seats: int, strict: bool, version: int) -> Any:
     file = response_file(_checked_name(to), whole_number("seats", seats, 1, 2), version)
-    return _shipped(file, game)
+    return _shipped(file, game, strict=strict)
 
 
 def _checked_name(name: Any, *more: str) -> str:
@@ -134,9 +134,9 @@ def _checked_name(name: Any, *more: str) -> str:
     return name
 
 
-def _shipped(file: Path, game: Game, sample: bool = False) -> Any:
+def _shipped(file: Path, game: Game, sample: bool = False, strict: bool = True) -> Any:
     try:
-        return load_weights(file, game, sample)
+        return load_weights(file, game, sample, strict)
     except InputError as error:
         cause = str(error).removeprefix(f"{file}: ")
         raise InputError(f"{file.stem!r} plays alfea at its default settings; {cause}") from None
