@@ -26,7 +26,9 @@ types: .venv/.dev
 	mkdir -p .venv/named && ln -sfn "$(CURDIR)" .venv/named/spellrace
 	cd .venv/named && ../bin/mypy --config-file spellrace/pyproject.toml -p spellrace
 
-# Many tests start Python anew, and where it may write no bytecode each would compile it again.
+# Many tests start Python anew, and with no bytecode each would compile all that it imports again.
+lowest wheel: export PYTHONDONTWRITEBYTECODE :=
+
 unit: .venv/.dev .venv/.chromium
 	$(BIN)/python -m compileall -q common envs agents evaluation training web cli
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"

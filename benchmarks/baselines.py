@@ -13,11 +13,11 @@ from spellrace import evaluation
 
 SEEDS = "--seeds 0,1,2,3,4 -o evaluation_games=1024 -o checkpoint_steps=2000000"
 SEEDS += " -o keep_checkpoints=false"
-LOOKAHEAD, BOARDS = "--algorithm lookahead", "--boards varied"
+AHEAD, BOARDS = "--algorithm lookahead", "--boards varied"
 BOTS = ["greedy", "polite", "counter", *["champion"] * 3]
 ECCENTRICS = [f"eccentric:seed={8 * group},kinds=8" for group in range(6)]
-AMONG_PARTNERS = f"{LOOKAHEAD} --draw game -o own_seats=[1,2] -o encoder=alfea-partners-v1"
-POPULATION = f"{AMONG_PARTNERS} -o streams=2048 {among([*BOTS, *ECCENTRICS])}"
+POPULATION = f"{AHEAD} --draw game -o own_seats=[1,2] -o encoder=alfea-partners-v1 -o streams=2048"
+POPULATION += f" {among([*BOTS, *ECCENTRICS])}"
 MAGNET = "-o magnet=0.2 -o magnet_rate=0.1 -o proximal=0.5"
 
 TEAM, TEAM_BOARDS, RACE_BOARDS = "alfea_team-v1", "alfea_boards-v1", "spellbook_boards-v1"
@@ -39,11 +39,11 @@ class Method(NamedTuple):
 METHODS = {
     "ppo": Method("", (TEAM, *STRANGERS, *RACES, RACE_BOARDS)),
     "encoder": Method("-o encoder=true", (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
-    "look-ahead": Method(LOOKAHEAD, (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
+    "look-ahead": Method(AHEAD, (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
     "population": Method(POPULATION, (TEAM, *STRANGERS)),
     "population-memory": Method(f"{POPULATION} --memory 32", (TEAM, *STRANGERS)),
     "boards": Method(BOARDS, (TEAM_BOARDS, RACE_BOARDS)),
-    "boards-look-ahead": Method(f"{BOARDS} {LOOKAHEAD}", (TEAM_BOARDS, RACE_BOARDS)),
+    "boards-look-ahead": Method(f"{BOARDS} {AHEAD}", (TEAM_BOARDS, RACE_BOARDS)),
     "mirror-descent": Method(MAGNET, ("spellbook-v1",)),
 }
 SHIPPED = {
@@ -73,6 +73,9 @@ def _scores(task: str, workers: int) -> dict[str, Any]:
             recipes.train(game, entered[name], f"{method.options} {SEEDS} --workers {workers}")
     entered |= {name: name for name, tasks in SHIPPED.items() if task in tasks}
     result = evaluation.benchmark(task, entered, out=task, workers=workers)
+    for row in result.methods:
+        if row["method"] in METHODS and (row["cautions"] or not row["standard"]):
+            raise SystemExit(f"{row['method']} has no standard score:\n{result.table()}")
     return {name: row["score"] for name, row in zip(entered, result.methods, strict=True)}
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 os.environ.setdefault("SPELLRACE_CACHE", str(Path(__file__).parents[1] / ".pytest_cache/spellrace"))
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core has a test worker of its own
+gc.set_threshold(50_000)  # compiling makes millions of objects, beside all that torch keeps
 
 hypothesis.settings.register_profile(
     "seeded",

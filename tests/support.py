@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pig  # noqa: F401  (it registers itself, and so gets the tests of every game)
+import pytest
 from hypothesis import assume
 from hypothesis import strategies as st
 from spellrace import envs
@@ -174,3 +175,8 @@ def forgetting_games():
         for table, kept in before:
             table.clear()
             table.update(kept)
+
+
+def slow(*case):
+    """One case of a test, for `make slow` alone."""
+    return pytest.param(*case, marks=pytest.mark.slow)

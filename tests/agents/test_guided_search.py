@@ -7,7 +7,7 @@ import pytest
 from spellrace import agents, envs, evaluation
 from spellrace.agents.specs import Entrant, carried
 from spellrace.evaluation.roster import Roster
-from support import SMALL_BOARD, decisions
+from support import SMALL_BOARD, decisions, slow
 
 OPEN = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
 HIDDEN = envs.load(OPEN, open_hands=False)
@@ -41,7 +41,7 @@ def choices(game, count=40):
     return seen[rows], masks[rows]
 
 
-@pytest.mark.parametrize("depth", [1, 2])
+@pytest.mark.parametrize("depth", [1, slow(2)])
 def test_with_an_exact_critic_it_finds_the_exact_action_values(depth):
     seen, masks = choices(OPEN)
     search = agents.GuidedSearch(OPEN, ExactCritic("optimal"), depth=depth)

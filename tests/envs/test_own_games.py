@@ -270,7 +270,7 @@ def test_commands_and_their_workers_take_the_file(tmp_path):
 
     file = str(Path(card_games.__file__))
     played = spellrace(
-        *f"tournament {file}:kuhn random search:simulations=8 --games 64".split(),
+        *f"tournament {file}:kuhn random again=random --games 64".split(),
         *["--workers=2", "--out=results", "--json"],
     )
     assert played.startswith("{"), played

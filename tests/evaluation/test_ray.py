@@ -22,13 +22,9 @@ from support import python, random_network
 COMMAND = "from spellrace.cli.main import main; main()"
 
 
-def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
-    (far := tmp_path / "the workers' folder").mkdir()
-    monkeypatch.chdir(far)
+def test_a_cluster_gives_the_same_results():
     named = ["greedy", "own_agents:Dicey"]
     here = evaluation.tournament("spellbook", named, 5000).summary
-    settings = {"steps": 512, "streams": 32, "evaluation_games": 20, "checkpoint_steps": 512}
-    alone = training.train("wizard_race", tmp_path / "alone", seed=1, **settings)
     with private_ray() as address:
         assert address.startswith("127.0.0.1:")
         assert evaluation.tournament("spellbook", named, 5000, ray=True).summary == here
@@ -39,6 +35,15 @@ def test_a_cluster_gives_the_same_results(tmp_path, monkeypatch):
             evaluation.tournament(
                 "spellbook", ["greedy", own_agents.FailsLate(calls=0)], 10, ray=True
             )
+
+
+@pytest.mark.slow
+def test_a_cluster_trains_the_same_weights(tmp_path, monkeypatch):
+    (far := tmp_path / "the workers' folder").mkdir()
+    monkeypatch.chdir(far)
+    settings = {"steps": 512, "streams": 32, "evaluation_games": 20, "checkpoint_steps": 512}
+    alone = training.train("wizard_race", tmp_path / "alone", seed=1, **settings)
+    with private_ray():
         (run,) = training.train_seeds("wizard_race", tmp_path / "ray", [1], ray=True, **settings)
         assert_a_seed_whose_worker_is_lost_resumes(tmp_path / "lost")
         assert_files_and_code_travel(tmp_path / "the driver's folder", monkeypatch)

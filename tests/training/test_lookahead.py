@@ -9,7 +9,7 @@ from spellrace import agents, envs, evaluation, training
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import Entrant
 from spellrace.training.vec_envs import fitting_env
-from support import SMALL_BOARD, decisions
+from support import SMALL_BOARD, decisions, slow
 
 TINY = {"streams": 48, "evaluation_games": 8, "checkpoint_steps": 384}
 
@@ -31,8 +31,8 @@ def last_bytes(run):
         ("alfea", {"model": own_models.Encoded, "encoder": True}),
         ("spellbook", {}),
         ("spellbook", {"memory": 8, "players": 3}),
-        ("spellbook", {"model": own_models.Remembering, "loss": own_models.next_seats_action}),
-        ("spellbook", {"model": own_models.Plain}),
+        slow("spellbook", {"model": own_models.Remembering, "loss": own_models.next_seats_action}),
+        slow("spellbook", {"model": own_models.Plain}),
         ("wizard_race", {"others": "greedy", "shaping": 0.5}),
         ("pig", {}),
     ],

@@ -5,7 +5,7 @@ import own_models
 import pytest
 import torch
 from spellrace import agents, envs, evaluation, training
-from support import decisions
+from support import decisions, slow
 
 TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 500}
 TEAMS = [{"players": 2}, {"players": 5, "colours": 7}]
@@ -37,7 +37,7 @@ def seats_that_exist(model, batch):
         ("alfea", TEAMS, {"model": own_models.Encoded, "encoder": True, "loss": seats_that_exist}),
         ("spellbook", "varied", {"algorithm": "lookahead"}),
         ("spellbook", RACES, {"mode": "pool"}),
-        ("spellbook", RACES, {"model": own_models.Plain}),
+        slow("spellbook", RACES, {"model": own_models.Plain}),
     ],
 )
 def test_a_stopped_run_resumes_to_the_same_weights(game, boards, settings, tmp_path):

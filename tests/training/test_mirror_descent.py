@@ -10,7 +10,7 @@ from spellrace.training.algorithms.ppo.autograd import AutogradPPO
 from spellrace.training.algorithms.ppo.fast import FastPPO
 from spellrace.training.algorithms.ppo.magnet import MirrorDescent
 from stable_baselines3.common.logger import Logger
-from support import decisions
+from support import decisions, slow
 from torch.distributions import Categorical, kl_divergence
 from torch.nn.utils import parameters_to_vector
 
@@ -81,7 +81,7 @@ def test_a_uniform_magnet_keeps_the_policy_near_uniform(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Remembering has dropout")
-@pytest.mark.parametrize("settings", [{"threads": 2}, {"model": own_models.Remembering}])
+@pytest.mark.parametrize("settings", [{"threads": 2}, slow({"model": own_models.Remembering})])
 def test_a_run_resumes_with_its_magnet(tmp_path, settings):
     def last(run):
         return weights_digest(agents.load(f"{run.folder}@last", GAME))

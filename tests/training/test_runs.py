@@ -18,7 +18,7 @@ from spellrace.common.tensor_files import read_tensors
 from spellrace.training.algorithms.imitation import imitate
 from spellrace.training.runs.learner import Learner
 from spellrace.training.runs.settings import LEARNERS, tuned_settings
-from support import decisions
+from support import decisions, slow
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 TINY = {
@@ -104,7 +104,7 @@ def test_the_seed_alone_decides_the_weights_and_the_callers_generators_are_left_
     assert (layers[0]["layers.0.weight"] != layers[1]["layers.0.weight"]).all()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [slow(signal.SIGINT), signal.SIGKILL])
 def test_a_stopped_run_resumes_with_its_optimiser_and_pool_to_the_same_weights(tmp_path, stop):
     settings = TINY | {"steps": 384 * 8, "mode": "pool", "pool_size": 2}
     settings |= {"optimiser": "muon", "hidden": [32]}  # so both its kinds of state are kept

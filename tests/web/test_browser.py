@@ -1,5 +1,7 @@
 """Whole games in Chromium, against the real server."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 from serving import RealServer
@@ -66,6 +68,8 @@ def play_out(*pages, most=400):
                 keys += 1
             elif page.locator("text=Show my hand").count():
                 page.keyboard.press("Enter")
+            else:
+                time.sleep(0.03)  # so that the server and the browser get the cores
     return keys
 
 
