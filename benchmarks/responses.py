@@ -63,8 +63,6 @@ def _next_stage(job: tuple[Cell, Anchor]) -> tuple[Anchor, tuple[Any, dict[str, 
     stages, chance = anchor["stages"], anchor.get("random") or _team_wins("random", cell, "anchors")
     done = stages[-1]["steps"] if stages else 0
     start = f"responses/{name}-{seats}/{done}@last" if stages else "among-strangers@last"
-    if stages and not Path(start.removesuffix("@last")).exists():  # it was trained elsewhere
-        start = f"response-v2:to={name},seats={seats} -o critic=[96,96]"
     more = done or FIRST_STEPS
     options = f"--steps {more} -o checkpoint_steps={more} --seed {len(stages)} {STAGE}"
     options += f" --partners stranger:name={name} -o own_seats={seats} -o start_from={start}"

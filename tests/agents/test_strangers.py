@@ -13,7 +13,6 @@ from support import decisions
 
 GAME = envs.load("alfea")
 NAMES = list(strangers.STRANGERS)
-STILL_GAINING = [("rainbow", "2"), ("deputy", "1")]  # as docs/benchmark.md says
 
 
 def loaded(spec):
@@ -34,7 +33,7 @@ def test_the_strangers_and_their_anchors_are_frozen():
 
 def test_version_2s_anchors_are_frozen():
     assert (
-        hashlib.sha256(repr(strangers.anchors(2)).encode()).hexdigest()[:16] == "e75a71ef3301aca3"
+        hashlib.sha256(repr(strangers.anchors(2)).encode()).hexdigest()[:16] == "2f0b679f75064d2f"
     )
 
 
@@ -44,8 +43,7 @@ def test_each_response_of_version_2_beats_the_old_and_was_trained_until_doubling
         assert new["best"] - new["random"] > 1.05 * (old["best"] - new["random"])
         *_, before, last = new["stages"]
         assert last["steps"] == 2 * before["steps"]
-        gains = last["wins"] - before["wins"] >= 0.02 * (last["wins"] - new["random"])
-        assert gains == ((name, seats) in STILL_GAINING), (name, seats)
+        assert last["wins"] - before["wins"] < 0.02 * (last["wins"] - new["random"]), (name, seats)
         assert f"--partners stranger:name={name} -o own_seats={seats} " in last["command"]
 
 
