@@ -29,8 +29,6 @@ class BuiltIn(NamedTuple):
     make: Callable[..., Agent]
     games: str
     summary: str
-    is_ready: Callable[[Game], bool] = lambda game: True  # with no minutes of solving first
-    is_steady: bool = True  # its choices all take about as long
 
 
 def maker_of(name: str, game: Game) -> Callable[..., Any] | None:
@@ -47,6 +45,18 @@ def maker_of(name: str, game: Game) -> Callable[..., Any] | None:
 
 def names_for(game: Game) -> list[str]:
     return [name for name in BUILT_IN if name in _FOR_ANY_GAME or name in game.registration.bots]
+
+
+def is_ready(name: str, game: Game) -> bool:
+    """Some must first solve the game, which can take minutes."""
+    if name == "optimal":
+        return quick_solution(game) is not None
+    return has_quick_expert(game) if name == EXPERT else name != "responder"
+
+
+def is_steady(name: str) -> bool:
+    """Whether it is a built-in agent whose choices all take about as long."""
+    return name in BUILT_IN and name != "search"
 
 
 def _optimal(game: Game) -> Agent:
@@ -111,19 +121,10 @@ _FOR_ANY_GAME = {
         _search,
         "games that can be imagined",
         "Monte Carlo search; simulations=1000. With guide=AGENT, search by that agent's critic",
-        is_steady=False,
     ),
-    "optimal": BuiltIn(
-        _optimal,
-        "games that `solve` takes",
-        "perfect play",
-        is_ready=lambda game: quick_solution(game) is not None,
-    ),
+    "optimal": BuiltIn(_optimal, "games that `solve` takes", "perfect play"),
     "responder": BuiltIn(
-        _responder,
-        "games that `exploit` takes",
-        "the response that `exploit` finds; to=champion",
-        is_ready=lambda game: False,
+        _responder, "games that `exploit` takes", "the response that `exploit` finds; to=champion"
     ),
     "champion": BuiltIn(
         functools.partial(_shipped, "champion"),
@@ -153,8 +154,7 @@ class _Named(Mapping[str, BuiltIn]):
         if not owners:
             raise KeyError(name)
         games = ", ".join(one.versioned(one.name) for one in owners)
-        bot = BuiltIn(functools.partial(_bot, name), games, owners[0].bots[name].summary)
-        return bot._replace(is_ready=has_quick_expert) if name == EXPERT else bot
+        return BuiltIn(functools.partial(_bot, name), games, owners[0].bots[name].summary)
 
     def __iter__(self) -> Iterator[str]:
         bots = (name for one in REGISTERED.values() for name in one.bots)

@@ -381,12 +381,12 @@ def _maker(what: str, game: Game) -> Callable[..., Any]:
         )
     name, _, rest = what.partition(":")
     known = names_for(game)
-    if name == _POPULATION:
-        raise InputError(f"agent {what!r}: list its members, as in {name}:of=[greedy,random]")
     if name in known:
         raise InputError(f"agent {what!r}: options are written {name}:option=value, not {rest!r}")
     if _FACTORY.fullmatch(what):
         return import_factory(name, rest)
+    if name == _POPULATION:
+        raise InputError(f"agent {what!r}: list its members, as in {name}:of=[greedy,random]")
     if os.sep in what or Path(what).suffix:
         raise InputError(f"agent {what!r}: no such weights file or run folder")
     raise InputError(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.built_in import BUILT_IN, names_for
+from ..agents.built_in import BUILT_IN, is_ready, is_steady, names_for
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
 from ..agents.specs import Entrant, load
@@ -63,7 +63,7 @@ class Agents:
 
     def offered(self, game: Game) -> dict[str, str]:
         """The spec of each that can play this board without a long wait, by its label."""
-        found, shipped = {}, [name for name in names_for(game) if BUILT_IN[name].is_ready(game)]
+        found, shipped = {}, [name for name in names_for(game) if is_ready(name, game)]
         for label, spec in (dict(zip(shipped, shipped, strict=True)) | self._given).items():
             with contextlib.suppress(InputError):
                 self._loaded(spec, game)
@@ -78,5 +78,4 @@ class Agents:
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:
         agent = load(Entrant(spec, spec), game)
-        is_a_bot = spec in BUILT_IN and BUILT_IN[spec].is_steady
-        return _Loaded(agent, is_a_bot or bool(weights_digest(agent)))
+        return _Loaded(agent, is_steady(spec) or bool(weights_digest(agent)))
