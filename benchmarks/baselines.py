@@ -43,7 +43,7 @@ METHODS = {
     "population": Method(POPULATION, (TEAM, *STRANGERS)),
     "population-memory": Method(f"{POPULATION} --memory 32", (TEAM, *STRANGERS)),
     "boards": Method(BOARDS, (TEAM_BOARDS, RACE_BOARDS)),
-    "boards-look-ahead": Method(f"{BOARDS} {AHEAD}", (TEAM_BOARDS, RACE_BOARDS)),
+    "boards-look-ahead": Method(f"{BOARDS} {AHEAD}", (TEAM_BOARDS,)),
     "mirror-descent": Method(MAGNET, ("spellbook-v1",)),
 }
 SHIPPED = {
@@ -83,7 +83,7 @@ def _shown(score: dict[str, float] | None) -> str:
     if score is None:
         return ""
     margin = max(score["high"] - score["value"], score["value"] - score["low"])
-    digits = 3 if margin >= 0.002 else 4
+    digits = 3 if margin >= 0.002 else 4 if margin >= 0.0001 else 5
     return f"{score['value']:.{digits}f}" + (f" ± {margin:.{digits}f}" if margin else "")
 
 

@@ -168,12 +168,13 @@ def stages(_: str) -> str:
     """How far the responses of version 2 were trained."""
     gains = collections.defaultdict(list)
     for cell in (cell for cells in anchors(2).values() for cell in cells.values()):
-        gains[cell["stages"][-1]["steps"]].append(cell["stages"][-1].get("gain", np.nan))
+        gains[cell["stages"][-1]["steps"]].append(cell["stages"][-1]["gain"])
     rows = [
-        [f"{steps:,}", str(len(own)), f"{min(own):+.3f} to {max(own):+.3f}"]
-        for steps, own in sorted(gains.items())
+        [f"{steps:,}", str(len(own)), f"{max(own):.4f}"] for steps, own in sorted(gains.items())
     ]
-    return table(["steps with the one stranger", "responses", "the last doubling gained"], rows)
+    return table(
+        ["steps with the one stranger", "responses", "the most that a last doubling gained"], rows
+    )
 
 
 def boards(task_name: str) -> str:
