@@ -42,7 +42,7 @@ def test_members_are_drawn_by_their_weights_and_with_none_as_they_always_were():
 @pytest.mark.parametrize(
     ("agent", "words"),
     [
-        ("population:of=[greedy,random],weights=[1,-1]", "from 0 to 1e30, not -1"),
+        ("population:of=[greedy,random],weights=[1,-1]", "from 0 to 1e30, .*not -1"),
         ("population:of=[greedy,random],weights=[1,nan]", "not nan"),
         ("population:of=[greedy,random],weights=[1,inf]", "not inf"),
         ("population:of=[greedy,random],weights=[1,true]", "not True"),
