@@ -221,7 +221,7 @@ def test_a_store_keeps_to_its_study_once_somebody_has_joined(tmp_path):
         token = join(site, "ann")["token"]
     with pytest.raises(envs.InputError, match="is a study's: add --study"):
         Site(tmp_path / "store")
-    with pytest.raises(envs.InputError, match="another study: .*games is 2 there and 3 here"):
+    with pytest.raises(envs.InputError, match=r"another study: .*games is 2 there and 3 here"):
         Site(tmp_path / "store", study=longer)
     with Site(tmp_path / "store", study=study_in(tmp_path)) as site:
         assert site.fetch("study", token)["step"] == 0
