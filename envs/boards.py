@@ -129,7 +129,7 @@ def some_changed(
 ) -> dict[str, Any]:
     """For a generator: each of the game's settings takes one of its `others` with this chance."""
     return {
-        name: values[rng.integers(len(values))]
+        name: values[int(rng.integers(len(values)))]
         for name, values in others.items()
         if name in type(game.settings).model_fields and rng.random() < chance
     }
