@@ -37,6 +37,22 @@ GAMES = {
 }
 GYMNASIUM_IDS = ("Alfea", "WizardRace", "Spellbook")
 CHAMPIONS = ("alfea", "wizard_race", "spellbook", "spellbook_open")
+STRANGERS = (
+    *("modest", "territorial", "hoarder", "apprentice", "ruby", "wallflower", "rainbow", "echo"),
+    *("deputy", "jealous", "thrifty", "quitter", "novice", "veteran", "sapphire", "diva"),
+)
+OWN_TRAINER = {
+    "steps": 2000,
+    "seed": 0,
+    "others": "greedy",
+    "start_from": "champion",
+    "hyperparameters": {"rate": 0.1},
+    "evaluation_games": 10,
+}
+ENCODERS = {
+    "alfea": ("alfea-frame-v1", "alfea-partners-v1"),
+    "spellbook": ("race-positions-v1", "race-course-v1"),
+}
 
 
 def digest(parts):
@@ -150,6 +166,49 @@ def shipped_for_alfea():
             yield agent.probabilities(step.observations[step.acting], step.masks[step.acting])
 
 
+def weights_of(agent):
+    """All that a network has learned, in the order of the tensors' names."""
+    return [tensor for _, tensor in sorted(agent.tensors().items())]
+
+
+def shipped_weights(game, *specs):
+    for spec in specs:
+        yield from weights_of(agents.load(spec, game))
+
+
+def eccentric_choices():
+    game = envs.load("alfea")
+    step = envs.batch_env(game, 40, seed=21).reset()
+    for spec in ("eccentric:seed=0", "eccentric:seed=77", "quirky:seed=3", "counter"):
+        agent, rng = agents.load(spec, game), np.random.default_rng(0)
+        yield agent.act(step.observations[step.acting], step.masks[step.acting], rng)
+
+
+def drawn_boards(name):
+    for board in envs.draw_boards(name, "varied", count=3, seed=22):
+        yield list(json.dumps(board.settings.plain(), sort_keys=True).encode())
+
+
+def encoded(name):
+    game = envs.load(name)
+    env = envs.batch_env(game, 20, seed=23)
+    step = env.reset()
+    for _ in range(12):
+        step = env.step(env.random_actions())
+    for encoder in ENCODERS[name]:
+        yield np.round(game.encoders[encoder].encode(step.observations[step.acting])[0], 3)
+
+
+def branched_and_imagined(name):
+    env = envs.batch_env(name, 10, seed=24)
+    step = env.reset()
+    imagined = envs.imagine(name, step.observations[step.acting], each=2, seed=25)
+    for copies in (env.branch([0, 0, 3], seed=26), imagined):
+        for turn in range(6):
+            step = copies.step(varied(copies.shown.masks, turn))
+            yield from (step.observations[step.acting], step.rewards)
+
+
 def first_probabilities(weights, game):
     """What a network makes of a few deals. One with memory sees each twice."""
     network, step = agents.load(f"{weights}:sample=true", game), envs.batch_env(game, 3).reset()
@@ -158,6 +217,20 @@ def first_probabilities(weights, game):
         return network.probabilities(*seen)
     _, memory = network.probabilities_with_memory(*seen, np.zeros((6, network.memory_size)))
     return network.probabilities_with_memory(*seen, memory)[0]
+
+
+def digest_of_run(folder):
+    stored = json.loads(Path(folder, "run.json").read_text())
+    agent = agents.load(folder, envs.load(stored["game"], **stored["settings"]))
+    if not hasattr(agent, "layers"):
+        return digest(weights_of(agent))
+    return digest(part for layer in agent.layers for part in layer)
+
+
+def talking_match(transcript):
+    """The arguments of a match in which a stand-in for a language model always rolls."""
+    agent = agents.TextAgent("spellbook", lambda _: "[roll]", transcripts=transcript, name="rolls")
+    return {"game": "spellbook", "agents": [agent, "greedy"], "games": 1, "seed": 27}
 
 
 def cases():
@@ -181,4 +254,16 @@ def cases():
     found["match: alfea"] = partial(match, "alfea", ["random", "greedy", "polite", "greedy"])
     found["match: spellbook"] = partial(match, "spellbook", ["greedy", "random"])
     found["shipped for alfea"] = shipped_for_alfea
+    responses = [f"response-v2:to={to},seats={n}" for to in STRANGERS for n in (1, 2)]
+    found["response-v2 and teammate-v2"] = partial(
+        shipped_weights, "alfea", *responses, "teammate-v2"
+    )
+    found["eccentric, quirky and counter"] = eccentric_choices
+    for name in ("alfea", "spellbook", "spellbook_open"):
+        found[f"champion-v2 and generalist: {name}"] = partial(
+            shipped_weights, name, "champion-v2", "generalist"
+        )
+    for name in ENCODERS:
+        for case in (drawn_boards, encoded, branched_and_imagined):
+            found[f"{case.__name__}: {name}"] = partial(case, name)
     return found | {f"champion: {name}": partial(champion, name) for name in CHAMPIONS}
