@@ -1,12 +1,11 @@
 """Bots, search, exact solvers and trained networks."""
 
-from typing import TYPE_CHECKING
-
-from ..common.moved import moved_attributes
+from .answers import Answers
 from .exact import NoExactAnswerError
 from .interface import Agent, Policy, Scorer
 from .networks.base import Outputs
-from .networks.mlp import Layer, Network, Normaliser
+from .networks.layers import Layer
+from .networks.mlp import Network, Normaliser
 from .networks.recurrent import RecurrentNetwork
 from .networks.weights import load_weights, save_weights
 from .player import AgentError
@@ -14,7 +13,7 @@ from .population import Population
 from .search import GuidedSearch
 from .solving import Solution, solve
 from .specs import load
-from .text import Answers, TextAgent
+from .text import TextAgent, read_move
 
 __all__ = [
     "Agent",
@@ -34,9 +33,7 @@ __all__ = [
     "TextAgent",
     "load",
     "load_weights",
+    "read_move",
     "save_weights",
     "solve",
 ]
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_attributes(__name__)

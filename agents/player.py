@@ -11,6 +11,7 @@ from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
+from .answers import PlayedTogether, unplayed
 from .interface import has_memory
 
 if TYPE_CHECKING:
@@ -72,19 +73,20 @@ class Player:
     ) -> Array:
         """The agent's actions for these seats of these games."""
         rows = slots * step.acting.shape[1] + seats
-        try:
-            answer, memory = self._ask(step, rows, rng)
-        except Exception as error:
-            raise self._fault(
-                step, self._first_to_raise(step, rows), f"raised {error!r}"
-            ) from error
-        actions = self._checked(step, rows, answer)
-        if self.memory is not None:
-            if _shape_of(memory) != (len(rows), self.memory.shape[2]):
-                wanted = (len(rows), self.memory.shape[2])
-                problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
-                raise self._fault(step, rows[0], problem)
-            self.memory[slots, seats] = memory
+        with PlayedTogether(self.label):
+            try:
+                answer, memory = self._ask(step, rows, rng)
+            except Exception as error:
+                with unplayed():
+                    row = self._first_to_raise(step, rows)
+                raise self._fault(step, row, f"raised {error!r}") from error
+            actions = self._checked(step, rows, answer)
+            if self.memory is not None:
+                if _shape_of(memory) != (len(rows), self.memory.shape[2]):
+                    wanted = (len(rows), self.memory.shape[2])
+                    problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
+                    raise self._fault(step, rows[0], problem)
+                self.memory[slots, seats] = memory
         return actions
 
     def choose_one(self, step: Step, seat: int, rng: np.random.Generator) -> int:
@@ -149,16 +151,17 @@ def decisions(batch: BatchEnv, step: Step, sides: Sequence[Side]) -> Iterator[tu
     """Each step from this one on, with its (games, seats) actions, just before they are played."""
     actions = np.zeros(step.acting.shape, np.int64)
     while step.acting.any():
-        for player, rng, own in sides:
-            if batch.autoreset:
-                player.forget(step.terminated | step.truncated)
-            seats: Array | int
-            if isinstance(own, int):  # faster than a mask
-                slots, seats = step.acting[:, own].nonzero()[0], own
-            else:
-                slots, seats = (step.acting if own is None else step.acting & own).nonzero()
-            if len(slots):
-                actions[slots, seats] = player.choose(step, slots, seats, rng)
+        with PlayedTogether():
+            for player, rng, own in sides:
+                if batch.autoreset:
+                    player.forget(step.terminated | step.truncated)
+                seats: Array | int
+                if isinstance(own, int):  # faster than a mask
+                    slots, seats = step.acting[:, own].nonzero()[0], own
+                else:
+                    slots, seats = (step.acting if own is None else step.acting & own).nonzero()
+                if len(slots):
+                    actions[slots, seats] = player.choose(step, slots, seats, rng)
         yield step, actions
         step = batch.step(actions)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.answers import Answers, as_plain, counting_answers, in_sentences
 from ..agents.specs import AgentsLike, Entrant, entrants
-from ..agents.text import Answers, counting_answers
 from ..common import limits
 from ..common.errors import InputError
 from ..common.progress import progress_bar
@@ -34,7 +34,7 @@ class Match(Shown):
         truncated: How many games the turn limit cut off.
         seats_return: The mean return over all seats.
         results: For each seat its `wins`, `drawn`, `cut_off`, `win_share` and `mean_return`.
-        answers: For the label of each `TextAgent`, how often it named no legal move.
+        answers: For each label that has a `TextAgent` behind it, how often that named no move.
 
     Examples:
         >>> len(evaluation.match("alfea", "greedy", games=100).win_rates)
@@ -75,7 +75,7 @@ class Match(Shown):
             "mean_return_intervals": [[low, high] for _, low, high in self.returns],
             "truncated": self.truncated,
             "results": [as_dicts(figures) for figures in self.results],
-            "answers": {label: one._asdict() for label, one in self.answers.items()},
+            "answers": as_plain(self.answers),
         }
 
     def _parts(self) -> list[Part]:
@@ -90,8 +90,7 @@ class Match(Shown):
             [([str(seat), label], results[seat]) for seat, label in enumerate(self.labels)],
         )
         cut_off = f"{self.truncated:,} games were cut off by the turn limit; nobody won those."
-        answers = (f"{label}: {one}." for label, one in self.answers.items())
-        return [table, *[cut_off] * bool(self.truncated), *answers]
+        return [table, *[cut_off] * bool(self.truncated), *in_sentences(self.answers)]
 
 
 def match(
@@ -126,7 +125,7 @@ def match(
     line_up = seated(game, agents)
     by_seat: dict[str, Moments] = {}
     over_seats, truncated = Moments(game.return_range), 0
-    with progress_bar("playing", games, progress) as report, counting_answers(line_up) as answers:
+    with progress_bar("playing", games, progress) as report, counting_answers() as answers:
         for numbers in unit_ranges(games):
             played = play_unit(game, line_up, seed, numbers)
             for name, samples in results_of(game, played.returns, played.truncated).items():

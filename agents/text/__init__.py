@@ -1,5 +1,6 @@
 """Agents that read: a language model plays from words."""
 
-from .agent import Answers, TextAgent, counting_answers
+from .agent import TextAgent
+from .replies import read_move
 
-__all__ = ["Answers", "TextAgent", "counting_answers"]
+__all__ = ["TextAgent", "read_move"]

@@ -1,71 +1,58 @@
 """An agent that asks a language model."""
 
-import contextlib
 import copy
-import json
-from collections.abc import Callable, Iterable, Iterator
+import functools
+import threading
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...common.arrays import Array
 from ...common.errors import InputError, brief, whole_number
-from ...common.files import PathLike, user_path
+from ...common.files import PathLike
+from ...common.fingerprints import code_digest
 from ...envs.display import plain
 from ...envs.display.narrator import Words
 from ...envs.engine import registry
 from ...envs.engine.game import Game
+from ..answers import Answers, Chosen, may_ask, submit
 from ..interface import checked_rows, only_actions
-from .replies import action_in
+from ..population import chances_of
+from . import transcripts as transcript_files
+from .recognising import ask_digest
+from .replies import moves_by_name, read_move
 
-FORMAT, VERSION = "spellrace-transcript", 1
 _HOW_TO_ANSWER = "End your reply with one legal move, in square brackets."
 _QUOTED_LETTERS = 200
 _MOST_THREADS = 1024
 
 
-class Answers(NamedTuple):
-    """How well a `TextAgent` kept to the form. A forced move is not asked for, and not counted.
-
-    Attributes:
-        choices: How many it was asked for.
-        retried: How many of those it was asked for twice, as its reply named no legal move.
-        at_random: How many were then played at random.
-
-    Examples:
-        >>> print(agents.Answers(200, 30, 5))
-        of 200 choices, 30 were asked for twice, and 5 (2.5%) were played at random
-    """
-
-    choices: int = 0
-    retried: int = 0
-    at_random: int = 0
-
-    def __str__(self) -> str:
-        share = self.at_random / max(self.choices, 1)
-        return (
-            f"of {self.choices:,} choices, {self.retried:,} were asked for twice, and "
-            f"{self.at_random:,} ({share:.1%}) were played at random"
-        )
+class _Choice(NamedTuple):
+    observation: Array
+    mask: Array
+    prompt: str
+    replies: list[str]
+    action: int
+    at_random: bool
 
 
 class TextAgent:
     """Plays by asking a function from a prompt to a reply, such as a language model.
 
-    A prompt holds the rules, the seat's observation and its legal moves, and nothing else. A reply
-    may give its move as `[move]`, `\\boxed{move}` or `Final Answer: move`, or be just the move. If
-    it names no legal one, the agent asks once more, and then plays a legal move at random.
+    A prompt holds the rules, the seat's observation and its legal moves, and nothing else. If
+    `read_move` finds no move at the end of the reply, the agent asks once more, and then plays a
+    legal move at random. An exception from `ask` stops the work, and no call is begun after it.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
         ask: `ask(prompt)` returns the reply as text.
         batch_size: If given, `ask` takes a list of up to this many prompts, and returns a list.
         threads: How many calls of `ask` may be under way at once.
-        transcripts: A file to which each choice is added, as a line of JSON.
-        name: Its label in results. A benchmark's folder reuses what it holds under this name, so
-            change it with the model. With none, nothing is reused.
+        transcripts: A file to which each choice that is played is added, as a line of JSON.
+        name: Its label in results, and the name of the model. A benchmark's folder reuses what it
+            holds of the same name and the same `ask`. With no name, nothing is reused.
         **settings: Game settings to change.
 
     Raises:
@@ -96,13 +83,11 @@ class TextAgent:
         self._threads = whole_number("threads", threads, 1, _MOST_THREADS)
         self._counts = np.zeros(len(Answers._fields), np.int64)
         self._take_board(registry.load(game, **settings))
-        self._transcripts = None if transcripts is None else user_path(transcripts).absolute()
-        _check_is_ours(self._transcripts)
-        self._keep([])  # so that a bad path shows before anything is paid for
+        self._transcripts = None if transcripts is None else transcript_files.begin(transcripts)
 
     @property
     def answers(self) -> Answers:
-        """Its counts so far, in this process."""
+        """Its counts so far, in this process. A result has those of workers too."""
         return Answers(*self._counts.tolist())
 
     def prompt(self, observation: Array, mask: Array) -> str:
@@ -122,10 +107,20 @@ class TextAgent:
         """(n,) legal actions. `rng` is used only for those that are played at random."""
         observations, masks = checked_rows(self.game, observations, masks)
         actions, open_rows = only_actions(masks)
+        if not may_ask.get():  # in a trial, play that is alike only for the same model stands in
+            digest = model_digest(self)
+            draws = np.random.default_rng(int(digest, 16) if digest else None).random(masks.shape)
+            return np.asarray(np.where(masks, draws, -1).argmax(axis=1))
         at_once = (self._batch_size or 1) * self._threads
+        choices: list[_Choice] = []
         for first in range(0, len(open_rows), at_once):
             rows = open_rows[first : first + at_once]
-            actions[rows] = self._choose(observations[rows], masks[rows], rng)
+            choices += self._choose(observations[rows], masks[rows], rng)
+        if choices:
+            actions[open_rows] = [one.action for one in choices]
+            retried = sum(len(one.replies) > 1 for one in choices)
+            answers = Answers(len(choices), retried, sum(one.at_random for one in choices))
+            submit(Chosen(self.name, answers, functools.partial(self._keep, choices, answers)))
         return actions
 
     def for_board(self, game: Game) -> "TextAgent":
@@ -135,50 +130,38 @@ class TextAgent:
         return twin
 
     def _take_board(self, game: Game) -> None:
-        names = game.action_names
-        if any(action_in(f"[{name}]", names) != action for action, name in enumerate(names)):
-            raise InputError(
-                f"the action_names of {game.label} must differ in more than case or punctuation, "
-                "for a reply to name one"
-            )
+        moves_by_name(tuple(game.action_names))  # refuses names that no reply could tell apart
         self.game, self._rules = game, "\n".join(Words(game, "terminal").rules(game))
 
-    def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> list[int]:
+    def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> list[_Choice]:
         prompts = [self.prompt(*row) for row in zip(observations, masks, strict=True)]
         replies = [[reply] for reply in self._replies(prompts)]
-        found = [self._legal_in(said[0], mask) for said, mask in zip(replies, masks, strict=True)]
+        found = [read_move(self.game, said[0], masks[row]) for row, said in enumerate(replies)]
         unread = [row for row, action in enumerate(found) if action is None]
         again = self._replies([_asked_again(prompts[row], replies[row][0]) for row in unread])
         for row, reply in zip(unread, again, strict=True):
             replies[row].append(reply)
-            found[row] = self._legal_in(reply, masks[row])
+            found[row] = read_move(self.game, reply, masks[row])
         actions = [
             int(rng.choice(np.flatnonzero(mask))) if action is None else action
             for action, mask in zip(found, masks, strict=True)
         ]
-        self._counts += len(found), len(unread), found.count(None)
-        self._keep(
-            {
-                "observation": observations[row].tolist(),
-                "mask": masks[row].tolist(),
-                "prompt": prompts[row],
-                "replies": replies[row],
-                "action": action,
-                "at_random": found[row] is None,
-            }
-            for row, action in enumerate(actions)
-        )
-        return actions
-
-    def _legal_in(self, reply: str, mask: Array) -> int | None:
-        action = action_in(reply, self.game.action_names)
-        return action if action is not None and mask[action] else None
+        at_random = [action is None for action in found]
+        return list(map(_Choice, observations, masks, prompts, replies, actions, at_random))
 
     def _replies(self, prompts: list[str]) -> list[str]:
-        size = self._batch_size or 1
+        size, failed = self._batch_size or 1, threading.Event()
         batches = [prompts[first : first + size] for first in range(0, len(prompts), size)]
+
+        def call(batch: list[str]) -> list[str]:
+            try:
+                return [] if failed.is_set() else self._call(batch)
+            except BaseException:
+                failed.set()
+                raise
+
         with ThreadPoolExecutor(self._threads) as pool:
-            answered = (pool.map if len(batches) > 1 else map)(self._call, batches)
+            answered = (pool.map if len(batches) > 1 else map)(call, batches)
             return [reply for replies in answered for reply in replies]
 
     def _call(self, prompts: list[str]) -> list[str]:
@@ -193,43 +176,37 @@ class TextAgent:
                 raise InputError(f"ask must return its reply as text, not {brief(reply)}")
         return [reply or "" for reply in replies]
 
-    def _keep(self, choices: Iterable[dict[str, Any]]) -> None:
-        if (path := self._transcripts) is None:
-            return
-        header = {"format": FORMAT, "version": VERSION, "agent": self.name, **self.game.identity()}
-        text = "".join(json.dumps(header | choice) + "\n" for choice in choices)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # In one write, at the end, so that the lines of several workers do not mix.
-        with path.open("ab", buffering=0) as file:
-            file.write(text.encode())
+    def _keep(self, choices: list[_Choice], answers: Answers) -> None:
+        if self._transcripts is not None:
+            header = {"agent": self.name, **self.game.identity()}
+            lines = (
+                header
+                | one._asdict()
+                | {"observation": one.observation.tolist(), "mask": one.mask.tolist()}
+                for one in choices
+            )
+            transcript_files.append(self._transcripts, lines)
+        self._counts += answers
 
 
-@contextlib.contextmanager
-def counting_answers(agents: Iterable[tuple[str, Any]]) -> Iterator[dict[str, Answers]]:
-    """Yields a dict. At the end it has, by label, what each `TextAgent` has added to its counts."""
-    readers = {  # twins for other boards share their counts
-        id(one._counts): (label, one, one.answers)
-        for label, one in agents
-        if isinstance(one, TextAgent)
-    }
-    added: dict[str, Answers] = {}
-    yield added
-    for label, reader, before in readers.values():
-        total = np.subtract(reader.answers, before) + added.get(label, Answers())
-        added[label] = Answers(*total.tolist())
+def model_digest(agent: TextAgent) -> str | None:
+    """What stored results know it by. None if it has no name."""
+    return code_digest([agent.model_name, ask_digest(agent.ask)])[:16] if agent.model_name else None
 
 
-def _check_is_ours(path: Path | None) -> None:
-    start = json.dumps({"format": FORMAT})[:-1].encode()
-    if path is not None and path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(start)) not in (b"", start):
-                raise InputError(f"{path} holds something other than transcripts: name another")
+def check_names_differ(agents: Iterable[Any]) -> None:
+    """Refuse two models under one name, among these agents or their members."""
+    asks: dict[str, Any] = {}
+    for one in (member for agent in agents for member, _ in chances_of(agent)):
+        name = isinstance(one, TextAgent) and one.model_name
+        if name and asks.setdefault(name, one.ask) != one.ask:
+            raise InputError(
+                f"two TextAgents have the name {name!r}, and results are stored by name. Give "
+                "each model its own `name`"
+            )
 
 
 def _asked_again(prompt: str, reply: str) -> str:
     ending = " ".join(reply[-_QUOTED_LETTERS:].split())
-    complaint = (
-        f"You were asked this before, and named none of the legal moves. You ended: {ending!r}"
-    )
-    return f"{prompt}\n\n{complaint}\n{_HOW_TO_ANSWER}"
+    complaint = f"You were asked this before, and ended with {ending!r}, which is no legal move."
+    return f"{prompt}\n\n{complaint}\n{_HOW_TO_ANSWER} Put it alone on the last line."

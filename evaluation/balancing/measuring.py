@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...agents.answers import Answers, counting_answers, unplayed
 from ...agents.exact import NoExactAnswerError
 from ...agents.solving import Optimal
 from ...agents.specs import Entrant, load
@@ -46,17 +47,21 @@ class Deals(NamedTuple):
     exact_wins: list[float] | None
     skill: Skill | None
     gains: list[Array]  # by piece, to whoever meets it
+    answers: dict[str, Answers]
 
 
 def measure(trial: Trial) -> Deals:
     game, games, seed = trial.game, trial.games, trial.seed
     agent = _loaded(trial.agent, game)
     exact = _exact(trial, [agent])
-    results, counts = _among_copies(game, agent, games, seed)
-    skill = trial.strong and _skill(trial, _loaded(trial.strong, game))
     solution = agent.source.solution if isinstance(agent.source, Optimal) else None
-    gains = trial.pieces and gains_by_piece(game, trial.pieces, agent, games, seed, solution)
-    return Deals(results, counts, exact["win_rates"] if exact else None, skill, gains or [])
+    with counting_answers() as answers:
+        results, counts = _among_copies(game, agent, games, seed)
+        skill = trial.strong and _skill(trial, _loaded(trial.strong, game))
+        gains = trial.pieces and gains_by_piece(game, trial.pieces, agent, games, seed, solution)
+    return Deals(
+        results, counts, exact["win_rates"] if exact else None, skill, gains or [], answers
+    )
 
 
 def _loaded(named: Entrant, game: Game) -> Entrant:
@@ -91,7 +96,8 @@ def _exact(trial: Trial, line_up: list[Entrant]) -> dict[str, list[float]] | Non
     if trial.exact is False:
         return None
     try:
-        return exact_match(trial.game, line_up, progress=False)
+        with unplayed(asking=True):
+            return exact_match(trial.game, line_up, progress=False)
     except NoExactAnswerError:
         if trial.exact:
             raise

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...agents.answers import as_plain, by_label
 from ...agents.solving import is_small, quick_solution
 from ...agents.specs import AgentLike, Entrant, entrant, with_weights
 from ...common import limits
@@ -149,11 +150,14 @@ def _rows(
             assert first is not None and first.strong is not None
             whole = next(results)
             row = {"varied": board.labels, **board_figures(board.game, whole, first.strong.label)}
+            lacking = [trial and next(results) for trial in variants]
             row["worths"] = [
                 {"piece": piece.name, "place": piece.place}
-                | worth_figures(board.game, gains, whole, trial and next(results))
-                for piece, gains, trial in zip(first.pieces, whole.gains, variants, strict=True)
+                | worth_figures(board.game, gains, whole, without)
+                for piece, gains, without in zip(first.pieces, whole.gains, lacking, strict=True)
             ]
+            if answers := by_label(one.answers for one in (whole, *lacking) if one):
+                row["answers"] = as_plain(answers)
             rows.append(row)
     return rows
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...agents.text import Answers
+from ...agents.answers import Answers
 from ...envs.engine.game import Game
 from ..results import SHARE, Payoff
 from ..statistics import Reading

@@ -7,8 +7,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ... import __version__
-from ...agents.text import Answers
+from ...agents.answers import Answers
 from ...common.errors import InputError
 from ...common.files import check_format, write_json
 from ...common.reading import read_json
@@ -21,13 +20,14 @@ from .jobs import Among, Cell, Found, Job, OnBoard, ranges_of
 from .methods import TrainedAgent
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
+_MEASURING = "0.1.0"  # in every name: change it only if all stored measurements have become wrong
 _SOLVERS_ERROR = 1e-5
 
 
 class Store:
     def __init__(self, folder: Path, payoff: Payoff, roster: Roster) -> None:
         self._folder, self._payoff, self._roster = folder, payoff, roster
-        self._rules = [__version__, payoff.game.identity(), rules_digest(payoff.game)]
+        self._rules = [_MEASURING, payoff.game.identity(), rules_digest(payoff.game)]
 
     def kept(self, job: Job) -> Found | None:
         """A result that is damaged counts as missing, and is measured again."""

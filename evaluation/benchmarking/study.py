@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.specs import AgentsLike
+from ...agents.text.agent import check_names_differ
 from ...common.errors import InputError, differences, suggest
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.folders import FolderKind
 from ...common.showing import Part, Shown
-from ...common.workers.jobs import ONE_BY_DEFAULT
 from ..reports import benchmark_page, benchmark_tables
 from ..roster import Roster
 from ..workforce import Workforce
@@ -85,7 +85,7 @@ def benchmark(
     validation: bool = False,
     bounds: bool = False,
     games: int | None = None,
-    workers: int | None = ONE_BY_DEFAULT,
+    workers: int | None = None,
     ray: bool | str = False,
     progress: bool = True,
     **settings: Any,
@@ -111,7 +111,8 @@ def benchmark(
             standard score.
 
     Raises:
-        InputError: If an argument is wrong, or `out` holds something else.
+        InputError: If an argument is wrong, `out` holds something else, or it would have to hold
+            two `TextAgent`s of one name.
         AgentError: If an agent raises or answers illegally. Finished work is kept.
         NoExactAnswerError: If the task is exact, and an agent has memory or hidden randomness.
 
@@ -124,6 +125,8 @@ def benchmark(
     setup = set_up(task, games, validation, bounds, settings)
     measure, roster = measure_of(setup), Roster(setup.game)
     methods = methods_of(agents, setup.game, setup.task.is_on_boards)
+    if out is not None:
+        check_names_differ(seed.source for seeds in methods.values() for seed in seeds)
     judgements = {label: judged(measure, label, seeds, roster) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)
     jobs = summaries.jobs_of(measure, methods, roster, curves=folder is not None)

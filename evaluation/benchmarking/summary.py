@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.text import Answers
+from ...agents.answers import total
 from ..roster import Roster
 from ..statistics import Bounds, Reading
 from . import over_seeds
@@ -59,11 +59,12 @@ def summarise(
         played = [one for cells in sorted_out[label, "score"].values() for one in cells.values()]
         row["drawn"] = float(np.mean([one.drawn for one in played]))
         row["cut_off"] = float(np.mean([one.cut_off for one in played]))
-        answers = Answers(*np.sum([one.answers for one in played], axis=0).tolist())
-        if answers.choices:
+        crossed = sorted_out.get((label, "cross"), {})
+        played += [one for others in crossed.values() for one in others.values()]
+        if (answers := total(one.answers for one in played)).choices:
             row["answers"] = answers._asdict()
-            row["cautions"] = [*row["cautions"], *[str(answers)] * bool(answers.retried)]
-        if crossed := sorted_out.get((label, "cross")):
+            row["cautions"] = [*row["cautions"], str(answers)]
+        if crossed:
             pairs = {
                 (a, b): one.readings[0]
                 for a, others in crossed.items()

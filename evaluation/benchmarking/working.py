@@ -6,8 +6,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from ...agents.answers import counting_answers, total
 from ...agents.specs import Entrant, on_board
-from ...agents.text import TextAgent, counting_answers
+from ...agents.text import TextAgent
 from ..exact.exploitability import exploit
 from ..exact.grading import grade
 from ..results import Payoff
@@ -45,7 +46,7 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
     reads = isinstance(agent.source, TextAgent)  # made anew for a board, it would load its model
     readings, drawn, cut_off = [], 0.0, 0.0
     # Sums may be ordered by the number of threads.
-    with threadpool_limits(1), counting_answers([agent]) as answers:
+    with threadpool_limits(1), counting_answers() as answers:
         for cell in job.cells:
             if isinstance(cell, Exact):
                 readings += [Reading(exploit(game, agent, progress=False).best_response_wins)]
@@ -64,7 +65,7 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
                 readings += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)
-    return Found(readings, drawn, cut_off, *answers.values())
+    return Found(readings, drawn, cut_off, total(answers.values()))
 
 
 def _on_board(named: Entrant, cell: OnBoard) -> Reading:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.answers import Answers, counting_answers
 from ...agents.solving import MEMORY_LIMIT_GB, Optimal, Solution, solve
 from ...agents.specs import AgentLike, Entrant, entrants, load
-from ...agents.text import Answers, counting_answers
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -36,7 +36,7 @@ class Grade(Shown):
         choices_a_game: How often it had more than one legal action.
         mistakes_a_game: How often it then took one that is worth less than the best.
         mistakes: The kinds of mistake that cost it the most.
-        answers: For a `TextAgent`, how often it named no legal move.
+        answers: If it is or holds a `TextAgent`, how often that named no legal move.
 
     Examples:
         >>> evaluation.grade("wizard_race", "greedy").mistakes[0].words
@@ -122,7 +122,7 @@ def grade(
     log, loss = MistakeLog(solution), Moments((0, 1))
     pair = [graded, Entrant("optimal", Optimal(solution))]
     grading = progress_bar(f"grading {graded.label}", 2 * deals, progress)
-    with grading as report, counting_answers([graded]) as answers:
+    with grading as report, counting_answers() as answers:
         for numbers in unit_ranges(deals):
             lost = [
                 _given_away(solution, pair, log, seat, seed, numbers, report) for seat in range(2)

@@ -53,13 +53,6 @@ def minari_writer(
             # Outside the namespace, so that a failure makes none and any later run sweeps it.
             scratch = held.enter_context(scratch_beside(Path(get_dataset_path(folder.name))))
             storage = _new_storage(scratch / "data", game, _env_spec(game, named, flat), flat)
-            about = {
-                "dataset_id": name,
-                "minari_version": minari.__version__,
-                "algorithm_name": ", ".join(header["agents"]),
-                "description": json.dumps(header),
-            }
-            storage.update_metadata(about)
 
         def write(unit: RecordedUnit) -> None:
             episodes = _episodes(game, unit, flat)
@@ -70,6 +63,13 @@ def minari_writer(
 
         yield write
         with writing_to(folder):
+            about = {
+                "dataset_id": name,
+                "minari_version": minari.__version__,
+                "algorithm_name": ", ".join(header["agents"]),
+                "description": json.dumps(header),
+            }
+            storage.update_metadata(about)
             if namespace and namespace not in list_local_namespaces():
                 create_namespace(namespace)
             _replace(folder, scratch)

@@ -1,10 +1,11 @@
 """Recording agents' games."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...agents.answers import Answers, as_plain, counting_answers, in_sentences
 from ...agents.specs import AgentsLike, entrants
 from ...common import limits
 from ...common.errors import InputError, require_extra
@@ -34,6 +35,7 @@ class Recording(Shown):
         decisions: How many rows they came to.
         path: The NPZ file, if one was written.
         minari: The id of the Minari data set, if one was.
+        answers: For each label that has a `TextAgent` behind it, how often that named no move.
 
     Examples:
         >>> evaluation.record("alfea_mini", "greedy", games=10, out="few.npz").decisions
@@ -47,18 +49,20 @@ class Recording(Shown):
     decisions: int
     path: Path | None
     minari: str | None
+    answers: dict[str, Answers] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """What `spellrace record --json` prints."""
         played = {"agents": self.labels, "games": self.games, "seed": self.seed}
         written = {"out": self.path and str(self.path), "minari": self.minari}
-        return {**self.game.identity(), **played, "decisions": self.decisions, **written}
+        counts = {"decisions": self.decisions, "answers": as_plain(self.answers)}
+        return {**self.game.identity(), **played, **counts, **written}
 
     def _parts(self) -> list[Part]:
         title = f"{self.game.label}: {self.decisions:,} decisions of {self.games:,} games"
         places = [("NPZ file", self.path), ("Minari data set", self.minari)]
         written = [[kind, str(place)] for kind, place in places if place]
-        return [TextTable(title, ["written as", "at"], written)]
+        return [TextTable(title, ["written as", "at"], written), *in_sentences(self.answers)]
 
 
 def record(
@@ -121,13 +125,15 @@ def record(
             writers.append(open_ones.enter_context(writer))
         if path is not None:
             writers.append(open_ones.enter_context(npz_writer(path, header)))
-        with progress_bar("recording", games, progress) as report:
+        with progress_bar("recording", games, progress) as report, counting_answers() as answers:
             for unit in rows.units(game, line_up, seed, games):
                 for write in writers:
                     write(unit)
                 decisions += len(unit.rows.games)
                 report(unit.numbers.stop)
-    return Recording(game, labels, games, seed, decisions, path, minari)
+        if answers:
+            header["answers"] = as_plain(answers)  # the writers store it as they close
+    return Recording(game, labels, games, seed, decisions, path, minari, answers)
 
 
 def header_of(game: Game, labels: list[str], games: int, seed: int | None) -> dict[str, Any]:

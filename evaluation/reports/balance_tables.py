@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ...agents.answers import Answers, by_label, in_sentences
 from ...common.showing import Part, TextTable
 from ...envs.engine.game import Game
 from ..results import figure_text, headings
@@ -125,7 +126,11 @@ def worth_note(summary: Summary) -> str:
 
 
 def cautions(game: Game, summary: Summary) -> list[str]:
-    return undecided_notes(summary["boards"], game.scoring)
+    answers = by_label(
+        {label: Answers(**counts) for label, counts in row.get("answers", {}).items()}
+        for row in summary["boards"]
+    )
+    return [*undecided_notes(summary["boards"], game.scoring), *in_sentences(answers)]
 
 
 def points(estimate: Estimate) -> str:
@@ -249,6 +254,11 @@ def figures_csv(game: Game, summary: Summary) -> str:
             for worth in row["worths"]
             for name in (*WORTHS_IN_WINS, *WORTHS)
             if worth[name]
+        ]
+        figures += [
+            ("", f"{name} of {label}", dict.fromkeys(Estimate._fields, count))
+            for label, counts in row.get("answers", {}).items()
+            for name, count in counts.items()
         ]
         lines += [
             {**row["varied"], "piece": piece, "figure": name, **figure}

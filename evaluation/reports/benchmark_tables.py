@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ...agents.answers import Answers
 from ...common.showing import TextTable
 from ..statistics import Estimate
 from . import text_tables
@@ -77,7 +78,7 @@ def cautions(summary: Summary) -> list[str]:
             "With two seeds cross-play has no interval, as one pair cannot show how pairs differ."
         )
     if any(row["population_steps"] for row in rows):
-        said.append("Steps after a plus sign trained its population.")
+        said.append("Steps after a plus sign trained its partners.")
     if any(row.get("branched_steps") for row in rows):
         said.append("Steps in brackets were only tried, in branches, and the budget omits them.")
     if any(row["over_budget"] for row in rows):
@@ -140,6 +141,8 @@ def as_csv(summary: Summary) -> str:
             cells |= text_tables.figure_columns(name, (row | row["columns"]).get(name))
         doubts = [_over_budget(summary)] * row["over_budget"]
         doubts += ["its steps are unknown"] * (not row.get("steps_known", True))
+        if any("answers" in one for one in summary["methods"]):
+            cells |= dict.fromkeys(Answers._fields) | row.get("answers", {})
         return cells | {
             "task": summary["task"],
             "standard": int((summary | row)["standard"]),

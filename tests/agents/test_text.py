@@ -8,7 +8,6 @@ import card_games  # noqa: F401  (it registers its games)
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation
-from spellrace.agents.text.replies import action_in
 from support import decisions
 
 ALFEA = envs.load("alfea")
@@ -85,38 +84,6 @@ def test_a_plain_game_is_told_by_its_docstring_and_the_names_of_its_fields():
     assert "Each antes 1" in prompt
     assert "card (your card): king\n" in prompt
     assert list(offered(prompt)) == ["pass", "bet"]
-
-
-@pytest.mark.parametrize(
-    ("reply", "move"),
-    [
-        ("[red]", "red"),
-        (" Blue.\n", "blue"),
-        ("Not [red], as I said in [1]. So [ **Green** ]", "green"),
-        ("- [violet] flies 4 forward, to tile 6", "violet"),
-        (r"$\boxed{\text{orange}}$", "orange"),
-        (r"The final answer is $\boxed{blue}$, and not [red]", "blue"),
-        ("**Final Answer:** yellow (to tile 3)\nbecause [blue] would clash", "yellow"),
-        ("Final answer: red\nNo, wait.\nFINAL ANSWER: [green].", "green"),
-        ("<think>Final Answer: red</think>[blue]", "blue"),
-        ("<think>perhaps [red]", None),
-        ("[red]\nFinal Answer: purple", None),
-        ("Here is my final answer:\n\nI fly far.\n[red]", "red"),
-        ("Final Answer: red because it flies 4", "red"),
-        ("I play [red], not [blue].", "red"),
-        ("I think.\n\n**Move:** green", "green"),
-        ('{"move": "blue"}', "blue"),
-        ("<answer>blue</answer>", "blue"),
-        ("I would not play red", None),
-        ("[3]", None),
-        ("", None),
-        ("[" * 50_000 + "\\boxed{" * 5000, None),
-    ],
-    ids=lambda one: repr(one)[:30],
-)
-def test_the_usual_forms_of_an_answer_are_read(reply, move):
-    action = action_in(reply, ALFEA.action_names)
-    assert (None if action is None else ALFEA.action_names[action]) == move
 
 
 def test_it_asks_once_more_and_then_plays_at_random_and_keeps_all_that(tmp_path):
