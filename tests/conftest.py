@@ -5,6 +5,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from dice import seed_all_dice
 
 # Before anything imports spellrace, so that tests and their subprocesses share one cache.
 os.environ.setdefault("SPELLRACE_CACHE", str(Path(__file__).parents[1] / ".pytest_cache/spellrace"))
@@ -21,6 +22,16 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef):
+    seed_all_dice(fixturedef.argname)  # the same, whichever test asks for it first
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item):
+    seed_all_dice(item.name)
 
 
 @pytest.fixture(scope="module")

@@ -95,9 +95,9 @@ def test_a_script_runs_again_over_its_own_output(spellrace):
 def test_a_game_goes_on_in_its_own_file_or_a_new_one_and_its_copy_is_renewed(spellrace):
     spellrace(*PLAY, "--save=a.json")
     spellrace("replay", "a.json", "--save=copy.json")
-    spellrace("play", "a.json", "--save", Path("a.json").absolute(), typed="1\n")
+    spellrace("play", "a.json", "--save", Path("a.json").absolute(), "--seed=2", typed="1\n")
     spellrace("replay", "a.json", "--save=copy.json")
-    spellrace("play", "a.json", "--save=b.json", typed="1\n")
+    spellrace("play", "a.json", "--save=b.json", "--seed=3", typed="1\n")
     assert [choices_in(f"{name}.json") for name in ("a", "copy", "b")] == [1, 1, 2]
 
 
@@ -157,10 +157,11 @@ def test_a_tilde_is_the_home_folder_in_every_path(spellrace, monkeypatch, tmp_pa
 
 def test_two_games_that_go_on_from_one_file_are_both_kept(spellrace):
     def play_elsewhere():
-        Sitting(first_choices).emulated("play", "game.json", "--no-review")
+        Sitting(first_choices).emulated("play", "game.json", "--no-review", "--seed=2")
 
     spellrace(*PLAY, "--save=game.json")
-    sitting = Sitting(at_each_choice(play_elsewhere, nothing)).emulated("play", "game.json")
+    sitting = Sitting(at_each_choice(play_elsewhere, nothing))
+    sitting.emulated("play", "game.json", "--seed=3")
     assert envs.Replay.load("game.json").state().kind == "terminal"
     assert choices_in("game-1.json") == 2
     assert any("Something else has written game.json" in one.text for one in sitting.moments)
