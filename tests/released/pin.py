@@ -1,6 +1,7 @@
 """Pin a release: `python pin.py CHECKOUT FOLDER`, with that checkout as the `spellrace` imported.
 
-What it writes is never edited afterwards. test_promises.py holds all later code to each folder.
+Strike from names.json any name that only matched a word of the docs by chance. Nothing is edited
+after that, and test_promises.py holds all later code to each folder.
 """
 
 import contextlib
@@ -110,7 +111,6 @@ questions = [
   { name = "remarks", text = "More?", kind = "text", when = "after", required = false },
 ]
 """
-ANSWERS = {"Your age?": "33", "I liked them.": "4", "Which hand?": "l", "More?": "Très bien"}
 SAVED_SEATS = ["Ann", "greedy", "Bo=human", "pal=polite"]
 SHORT_RACE = {"tiles": 16, "events": seeded.OWN_EVENTS}
 TOURNAMENTS = {
@@ -266,7 +266,7 @@ def write_study_of_people():
             while page["kind"] != "done" and page["step"] != last_step:
                 if page["kind"] == "game":
                     site.play_out(page["table"], seconds=1.5, **by_hand)
-                given = [ANSWERS[question["text"]] for question in page.get("questions", [])]
+                given = [seeded.ANSWERS[question["text"]] for question in page.get("questions", [])]
                 page = site.send("study/steps", token, step=page["step"], answers=given, **by_hand)
         site.choose(page["table"], site.fetch("table", page["table"])["ask"], seconds=2, **by_hand)
         ask = site.fetch("table", page["table"])["ask"]
@@ -302,17 +302,23 @@ def write_results():
 
 def task_scores():
     found = {}
-    for name in not_pinned(TASKS, "expected.json", "tasks"):
-        task, agent, options = TASKS[name]
+    pinned = {name for release in earlier("expected.json") for name in release.get("tasks", ())}
+    for name, (task, agent, options) in TASKS.items():
+        if name in pinned:
+            continue
         summary = evaluation.benchmark(task, agent, **options).summary
         found[name] = {"agent": agent, "options": options, "summary": summary}
     return found
 
 
-def not_pinned(names, file, section=None):
-    earlier = [json.loads(one.read_text()) for one in Path(__file__).parent.glob(f"*/{file}")]
-    pinned = {name for one in earlier for name in (one.get(section, {}) if section else one)}
-    return [name for name in names if name not in pinned]
+def earlier(file):
+    return [json.loads(one.read_text()) for one in Path(__file__).parent.glob(f"*/{file}")]
+
+
+def only_new(entries, file):
+    """Without those that an earlier release pinned in the same way."""
+    pinned = [entry for release in earlier(file) for entry in release.items()]
+    return dict(entry for entry in entries.items() if entry not in pinned)
 
 
 def tidy():
@@ -349,9 +355,7 @@ if __name__ == "__main__":
     write_results()
     write("expected.json", expected)
     tidy()
-    cases = seeded.cases()
-    digests = {name: seeded.digest(cases[name]()) for name in not_pinned(cases, "digests.json")}
-    write("digests.json", digests)
-    names = offered.names(checkout)
-    write("names.json", {name: offered.described(offered.resolve(name)) for name in names})
-    write("commands.json", offered.flags())
+    digests = {name: seeded.digest(case()) for name, case in seeded.cases().items()}
+    write("digests.json", only_new(digests, "digests.json"))
+    write("names.json", only_new(offered.names(checkout), "names.json"))
+    write("commands.json", only_new(offered.flags(), "commands.json"))

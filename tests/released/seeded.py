@@ -41,6 +41,7 @@ STRANGERS = (
     *("modest", "territorial", "hoarder", "apprentice", "ruby", "wallflower", "rainbow", "echo"),
     *("deputy", "jealous", "thrifty", "quitter", "novice", "veteran", "sapphire", "diva"),
 )
+ANSWERS = {"Your age?": "33", "I liked them.": "4", "Which hand?": "l", "More?": "Très bien"}
 OWN_TRAINER = {
     "steps": 2000,
     "seed": 0,
@@ -134,6 +135,7 @@ def match(name, line_up):
 
 
 def play(name):
+    seats = ["random", "greedy", *["polite"] * (envs.load(name).num_players - 2)]
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "game.json")
         with (
@@ -141,7 +143,7 @@ def play(name):
             contextlib.redirect_stdout(io.StringIO()),
             contextlib.suppress(SystemExit),
         ):
-            main(["play", name, "random", "greedy", "--seed=19", f"--save={saved}"])
+            main(["play", name, *seats, "--seed=19", f"--save={saved}"])
         yield np.hstack(json.loads(saved.read_text())["moves"])
 
 
