@@ -1,7 +1,3 @@
 """Board games for reinforcement learning: `envs`, `agents`, `evaluation` and `training`."""
 
-from .common import moved
-
-__version__ = "0.1.0"
-
-moved.redirect_imports()
+__version__ = "0.4.0"

@@ -3,9 +3,10 @@
 import functools
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..common.errors import InputError
 from ..envs.engine.game import Game
@@ -25,7 +26,8 @@ from .solving import (
 )
 
 
-class BuiltIn(NamedTuple):
+@dataclass(frozen=True)
+class BuiltIn:
     make: Callable[..., Agent]
     games: str
     summary: str
@@ -113,8 +115,6 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
 GENERALIST, EXPERT = "generalist", "expert"
-# Early releases took these for run folders, so a run of such a name still comes first.
-NEWER_NAMES = ("champion-v2", EXPERT, "eccentric", GENERALIST, "teammate-v2", "response-v2")
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(

@@ -93,11 +93,6 @@ class Policy(ABC):
     def distribution(self, observations: Array, masks: Array) -> Array:
         """Override this: (n, actions) probabilities, for rows that have been checked."""
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if "_probabilities" in vars(cls) and "distribution" not in vars(cls):  # its released name
-            cls.distribution = vars(cls)["_probabilities"]  # type: ignore[method-assign]
-
     def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> Array:
         return sample_actions(self.distribution(observations, masks), masks, rng)
 

@@ -21,7 +21,7 @@ from ..common.files import PathLike
 from ..common.reading import as_text, parse_value
 from ..envs.engine import registry
 from ..envs.engine.game import Game
-from .built_in import BUILT_IN, NEWER_NAMES, maker_of, names_for
+from .built_in import BUILT_IN, maker_of, names_for
 from .interface import Agent, can_act, has_memory
 from .networks.run_files import names_weights, weight_files
 from .networks.weights import load_weights, weights_digest
@@ -185,10 +185,7 @@ def entrant(agent: AgentLike) -> Entrant:
         return _weighted(agent)
     if not isinstance(agent, str):
         return _labelled(getattr(agent, "name", type(agent).__name__), agent)
-    label, source = _split_label(_checked_length(agent))
-    what, _ = _split_at_options(source)
-    is_a_run = what in NEWER_NAMES and names_weights(what)
-    return _labelled(label, f".{os.sep}{source}" if is_a_run else source)
+    return _labelled(*_split_label(_checked_length(agent)))
 
 
 def _gives_weights(agents: Any) -> bool:
@@ -211,7 +208,7 @@ def _weighted(weights: Mapping[AgentLike, float]) -> Entrant:
 def spec_of(path: PathLike) -> str:
     """A run in a folder called `champion` must not be taken for the built-in agent."""
     text = os.fspath(path)
-    return f".{os.sep}{text}" if text in BUILT_IN else text
+    return f".{os.sep}{text}" if text in (*BUILT_IN, _POPULATION) else text
 
 
 def _labelled(label: object, source: AgentLike) -> Entrant:
@@ -311,8 +308,7 @@ def population_behind(source: AgentLike) -> PopulationSpec | None:
         source = source.agent
     if not isinstance(source, str) or _split_at_options(source)[0] != _POPULATION:
         return source if isinstance(source, PopulationSpec) else None
-    if "of" not in (options := split_options(source)[1]) and names_weights(_POPULATION):
-        return None  # a run of that name
+    options = split_options(source)[1]
     check_options(f"agent {_POPULATION!r}", lambda game, of, weights: None, options)
     if not (isinstance(names := options.get("of"), list) and names):
         raise InputError(
@@ -370,7 +366,7 @@ def split_options(spec: str) -> tuple[str, dict[str, Any]]:
 def _maker(what: str, game: Game) -> Callable[..., Any]:
     if names_weights(what):
 
-        def from_file(game: Game, sample: bool = False, strict: bool = True) -> Any:
+        def from_file(game: Game, sample: bool | None = None, strict: bool = True) -> Any:
             return as_one([load_weights(file, game, sample, strict) for file in weight_files(what)])
 
         return from_file

@@ -9,9 +9,10 @@ from typing import Any
 import probes
 import torch
 from spellrace import envs, evaluation, training
-from spellrace.training.learner import Learner, training_conditions
-from spellrace.training.run_folder import RunFolder
-from spellrace.training.settings import tuned_settings
+from spellrace.training.algorithms.global_state import training_conditions
+from spellrace.training.runs.folder import RunFolder
+from spellrace.training.runs.learner import Learner
+from spellrace.training.runs.settings import tuned_settings
 from timing import rate
 
 _GAMES, _SEED = 100_000, 2026

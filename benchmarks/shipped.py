@@ -15,7 +15,7 @@ from spellrace import agents, envs
 from spellrace.agents.alfea import strangers
 from spellrace.agents.specs import Entrant
 from spellrace.common.workers.jobs import run_jobs
-from spellrace.evaluation.benchmarking.among import wins_among
+from spellrace.evaluation.benchmarking.among import results_among
 
 ANCHOR_GAMES, ANCHOR_SEED, CROSS_GAMES = 48_000, 20_000, 6_000
 FINE_TUNING = (
@@ -142,7 +142,7 @@ def teammate_v2(arguments: argparse.Namespace) -> None:
 def team_wins(agent: Any, name: str, seats: int, games: int, seed: int = ANCHOR_SEED) -> float:
     game = envs.load("alfea")
     pair = (Entrant("", agents.load(one, game)) for one in (agent, f"stranger:name={name}"))
-    return round(wins_among(game, *pair, seats, games, seed).value, 4)
+    return round(results_among(game, *pair, seats, games, seed)["wins"].value, 4)
 
 
 def anchors(arguments: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from statistics import mean
 import releases
 from probes import probe, without_avx512
 from rows import Probe, Row, by_turns, per_second
-from spellrace.training.settings import SMALL_UPDATES
+from spellrace.training.runs.settings import SMALL_UPDATES
 
 STEPS = {"alfea": 16_000_000, "spellbook": 8_000_000}
 LOOKAHEAD_STEPS = 2_000_000

@@ -54,7 +54,9 @@ def list_command(
         return
     print_table("Games", ["name", ""], games.items())
     print_table(
-        "Agents", ["name", "plays", ""], [(name, *one[1:]) for name, one in BUILT_IN.items()]
+        "Agents",
+        ["name", "plays", ""],
+        [(name, one.games, one.summary) for name, one in BUILT_IN.items()],
     )
     print_table("Benchmark tasks", ["name", ""], tasks.items())
     say("`spellrace list GAME > board.toml` writes a game's settings, to edit and use as GAME.")

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
+from ..common.showing import printable
 from .balance import balance
 from .benchmark import benchmark
 from .demo import demo
@@ -26,7 +27,6 @@ from .match import match
 from .options import ANY_RAY, GameFiles
 from .play import play
 from .solve import solve
-from .terminal.output import printable
 from .tournament import tournament
 from .train import train
 from .web.serve import serve

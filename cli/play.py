@@ -53,11 +53,7 @@ def play(
     else:
         begun = Replay.load(source)
         save = save or (None if begun.state().kind == "terminal" else source)
-    seeded = seed is not None
-    if seats:
-        seated = seating.seats_named(begun.game, seats, seeded)
-    else:
-        seated = seating.seats_saved(begun, seeded)
+    seated = seating.seats_named(begun.game, seats) if seats else seating.seats_saved(begun)
     if save is not None:
         save = user_path(save)
         check_room_for_game(save, begun.game, seated, source)

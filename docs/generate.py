@@ -19,7 +19,7 @@ from spellrace.envs.boards import held_out_boards
 from spellrace.envs.checking import random_move
 from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
-from spellrace.envs.wizard_race.records import EVENT_NAMES
+from spellrace.envs.wizard_race.effects import EVENT_NAMES
 from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.evaluation.reports import balance_page
 from spellrace.training.runs.settings import (
@@ -131,7 +131,7 @@ def events(name: str) -> str:
 
 def agents(_: str) -> str:
     ours = {name for game in GAMES for name in names_for(envs.load(game))}
-    rows = [[f"`{name}`", *one[1:]] for name, one in BUILT_IN.items() if name in ours]
+    rows = [[f"`{name}`", one.games, one.summary] for name, one in BUILT_IN.items() if name in ours]
     return table(["agent", "plays", "how"], rows)
 
 

@@ -5,10 +5,9 @@ Gymnasium.
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..common.errors import InputError, MissingExtraError, require_extra
-from ..common.moved import moved_attributes
 from ..common.settings import Settings, ranged, setting
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
@@ -101,9 +100,6 @@ __all__ = [
     "register",
     "setting",
 ]
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_attributes(__name__)
 
 # Last, as a game's package may use any of the names above.
 for _built_in in (".alfea", ".wizard_race"):

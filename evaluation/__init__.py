@@ -1,8 +1,5 @@
 """Matches, tournaments, statistics, exploitability and reports."""
 
-from typing import TYPE_CHECKING
-
-from ..common.moved import moved_attributes
 from .balancing.running import Balance, balance
 from .benchmarking.study import Benchmark, benchmark
 from .exact.bounds import ExploitBounds
@@ -38,6 +35,3 @@ __all__ = [
     "stored_replay",
     "tournament",
 ]
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_attributes(__name__)

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import assume
 from hypothesis import strategies as st
 from spellrace import envs
-from spellrace.agents.networks.mlp import Layer, Network
+from spellrace.agents.networks.layers import Layer
+from spellrace.agents.networks.mlp import Network
 from spellrace.envs.checking import random_move
 from spellrace.envs.engine.registry import CATALOGUE
 from spellrace.envs.traits.registration import REGISTERED

@@ -45,16 +45,6 @@ def test_no_folder_is_a_heap_and_no_imports_run_in_a_circle_but_game_and_state()
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports)  # else it raises
 
 
-def test_an_old_path_gives_the_very_module_that_took_its_place():
-    code = """
-from spellrace import envs
-assert envs.catalogue is envs.engine.registry
-import spellrace.agents.network as old, spellrace.agents.networks.mlp as new
-print(old is new, new.__name__)
-"""
-    assert python(code).split() == ["True", "spellrace.agents.networks.mlp"]
-
-
 def test_each_champion_is_under_two_megabytes():
     sizes = [
         file.stat().st_size for file in (ROOT / "agents/networks/champions").glob("*.safetensors")

@@ -55,11 +55,3 @@ def test_the_reference_is_up_to_date():
     pages = runpy.run_path(ROOT / "docs/reference.py")["pages"]()
     kept = {page.name: page.read_text() for page in (ROOT / "docs/reference").iterdir()}
     assert kept == pages, "run `make docs`"
-
-
-def test_a_policy_may_override_the_released_name_of_its_method():
-    class Old(agents.Policy):
-        def _probabilities(self, observations, masks):
-            return masks / masks.sum(axis=1, keepdims=True)
-
-    assert evaluation.match("alfea", Old(envs.load("alfea")), 10).games == 10

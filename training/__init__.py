@@ -8,7 +8,6 @@ from ..agents.networks.base import chosen_encoder
 from ..agents.rewards import Reward
 from ..agents.specs import AgentsLike, entrants, for_any_board, load
 from ..common.errors import InputError, require_extra
-from ..common.moved import moved_attributes
 from ..envs.boards import Boards, BoardsLike
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
@@ -118,8 +117,6 @@ def torch_agent(
     """Make an agent of a torch module, for matches, tournaments, `exploit` and the benchmark.
 
     The module is not copied, so the agent always plays its present weights, in evaluation mode.
-    It warns if the module returns more than logits, values and a state, if it answers the same
-    input differently each time, or if it is to sample and returns probabilities.
 
     Args:
         module: `forward(observations)` returns (n, actions) logits, alone or first in a tuple. A
@@ -131,14 +128,15 @@ def torch_agent(
         memory_size: The width of a state that is one (n, width) tensor. It is needed only if the
             module has no attribute of that name, and does not take a state of None.
         state_argument: The argument of `forward` that takes the state, or False if none does. By
-            default it is one that has no default, or a name such as `state`, `memory` or `hx`.
+            default it is the one that has no default, or a name such as `state`, `memory` or `hx`.
         mask_argument: The argument that takes the (n, actions) masks, or False if none does. By
-            default it is one with `mask` in its name.
+            default it is the one with `mask` in its name.
         encoder: True or a name, if it reads that encoder's features and gives its outputs.
         **settings: Game settings to change.
 
     Raises:
-        InputError: If the module does not fit the game.
+        InputError: If the module does not fit the game, its state would be lost, its answers vary
+            or depend on other rows, or it is to sample and returns probabilities.
         MissingExtraError: Without torch.
 
     Examples:
@@ -176,6 +174,6 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         if name not in _NEEDING_TORCH:
-            return moved_attributes(__name__)(name)
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         require_training()
         return getattr(importlib.import_module(_NEEDING_TORCH[name], __name__), name)

@@ -10,7 +10,7 @@ from ...common.errors import InputError, brief
 from ...envs.engine.game import Game
 from . import layers as dense
 from .base import FeedForward, encoder_for
-from .layers import Layer as Layer
+from .layers import Layer
 
 
 class Normaliser(NamedTuple):

@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 
-from .output import printable, say
+from ...common.showing import printable
+from .output import say
 
 _LEAVING = ("q", "quit", "exit")
 _NOBODY = ("no", "none", "nobody")

@@ -10,8 +10,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...common.showing import TextTable, parts_of
-from ...common.showing import printable as printable
+from ...common.showing import TextTable, parts_of, printable
 
 _FIGURE = re.compile(r"[-+\d.,%]+ (\([-\d.,]+ to [-\d.,]+\)|\+/-[\d.]+)")  # with its interval
 _GLUE = "\0"  # `printable` lets none through

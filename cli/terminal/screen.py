@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from rich.console import Console
 from rich.text import Text
 
+from ...common.showing import printable
 from ...envs.display import ink
 from ...envs.display.scenes import paragraphs
 from . import asking
-from .output import printable, say
+from .output import say
 
 Board = Callable[[int, int], Sequence[Text | str]]  # its lines, for a width and a number of rows
 

@@ -26,7 +26,7 @@ _LIKE_AN_AGENT = 0.8  # a name this near to an agent's is taken for a slip
 _AFTER_THE_PAWN = re.compile(r"\s\((.+?)\)?\Z", re.DOTALL)  # as in "Fire (Ann)"
 
 
-def seats_named(game: Game, words: Sequence[str], seeded: bool) -> Sequence[Seat]:
+def seats_named(game: Game, words: Sequence[str]) -> Sequence[Seat]:
     """A seat for each word, or one person for none, and bots in the rest."""
     seated = [_seat(word) for word in words] or [Seat("you")]
     if len(seated) > game.num_players:
@@ -36,14 +36,13 @@ def seats_named(game: Game, words: Sequence[str], seeded: bool) -> Sequence[Seat
         )
     if len(seated) == game.num_players:
         return seated
-    # A seed keeps its game, so its bots cannot change when a stronger agent is shipped.
-    filler = ["random", *game.registration.yardsticks][-1] if seeded else default_agent(game)
+    filler = default_agent(game)
     return seated + [Seat(filler, filler)] * (game.num_players - len(seated))
 
 
-def seats_saved(saved: Replay, seeded: bool) -> Sequence[Seat]:
+def seats_saved(saved: Replay) -> Sequence[Seat]:
     """Those who go on with a saved game. A file may not name code to import."""
-    seated = seats_in(saved) or seats_named(saved.game, [], seeded)
+    seated = seats_in(saved) or seats_named(saved.game, [])
     for one in seated:
         if one.agent is not None and _imports_code(one.agent):
             raise InputError(

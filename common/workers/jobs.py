@@ -21,13 +21,6 @@ _IDLE_SECONDS = 0.5
 _BYTES_A_WORKER = 150e6  # the least that one takes
 
 
-class _Unstated(int):
-    pass
-
-
-ONE_BY_DEFAULT = _Unstated(1)  # as `workers`: unlike a plain 1, it sets a cluster no limit
-
-
 def usable_cores() -> int:
     """Those that this process may use, which a container or a scheduler may have limited."""
     from loky import cpu_count
@@ -63,8 +56,7 @@ def run_jobs(
         return
     _check_it_travels(function)
     if ray:
-        most = None if isinstance(workers, _Unstated) else workers
-        pool = ray_pool(function, None if ray is True else str(ray), most, needs)
+        pool = ray_pool(function, None if ray is True else str(ray), workers, needs)
     else:
         pool = _process_pool(function, len(first))  # no more processes than jobs
     waiting = itertools.chain(first, waiting)

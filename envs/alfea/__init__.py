@@ -1,8 +1,5 @@
 """Alfea: fairies race the Trix to their school with secretly chosen flight chips."""
 
-from typing import TYPE_CHECKING
-
-from ...common.moved import moved_attributes
 from ..adapters.registration import register
 from ..traits.registration import Bot, Preset, Task
 from ..traits.scoring import Cooperative
@@ -106,6 +103,3 @@ register(
         ),
     },
 )
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_attributes(__name__)

@@ -1,8 +1,7 @@
 """The Wizard Race: dice, events and duels. `spellbook` is the same game with cards."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...common.moved import moved_attributes
 from ..adapters.registration import register
 from ..traits.registration import Bot, Preset, Task
 from ..traits.scoring import Competitive
@@ -35,7 +34,8 @@ _BOTH: dict[str, Any] = {
     "champions": _CHAMPIONS,
     "encoder": (f"{_HERE}.positions:Positions", f"{_AGENTS}.course:Course"),
     "generators": {"varied": f"{_HERE}.boards:varied"},
-    "lookahead_training": {"dice": 2},
+    # With less entropy, an actor can lock in early on a poor use of its cards.
+    "lookahead_training": {"dice": 2, "entropy": 0.03},
 }
 
 # The race's noise is the dice, which training's short look ahead leaves to the critic.
@@ -84,6 +84,3 @@ register(
     },
     **_BOTH,
 )
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_attributes(__name__)

@@ -5,8 +5,7 @@ import numpy as np
 from ..engine.rulebook import state_record
 from ..jit.compiler import record_type
 from ..jit.llvm import COUNT_LANES, FLOAT_LANES
-from .effects import CARDS, FORESIGHT, TARGETED_CARDS, WARD
-from .effects import EVENT_NAMES as EVENT_NAMES  # released from here
+from .effects import CARDS, EVENT_NAMES, FORESIGHT, TARGETED_CARDS, WARD
 
 MAX_WIZARDS = 5
 MAX_TILES = 250

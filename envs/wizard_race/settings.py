@@ -9,8 +9,7 @@ from ...common.errors import InputError
 from ...common.reading import plain_name
 from ...common.settings import Settings, ranged, setting, whole_numbers
 from . import effects, records
-from .events import OMENS, USUAL_EVENTS, USUAL_TILES, EventList, scaled
-from .events import Event as Event  # released from here
+from .events import OMENS, USUAL_EVENTS, USUAL_TILES, Event, EventList, scaled
 from .records import FACES, MAX_LAPS, MAX_TILES, MAX_WEIGHT, MAX_WIZARDS
 
 TURNS_PER_LAP = 1000

@@ -11,8 +11,7 @@ from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..playing import unit_ranges
 from ..results import bounds_of, results_of
-from ..statistics import Moments
-from ..statistics import Reading as Reading
+from ..statistics import Moments, Reading
 
 
 def results_among(
@@ -36,10 +35,3 @@ def results_among(
             mean = (by_seat * own.T).sum(axis=0, keepdims=True) / seats
             found.setdefault(name, Moments(bounds_of(game, name))).add(mean)
     return {name: moments.readings()[0] for name, moments in found.items()}
-
-
-def wins_among(
-    game: Game, agent: Entrant, company: Entrant, seats: int, games: int, seed: int
-) -> Reading:
-    """How often it wins outright."""
-    return results_among(game, agent, company, seats, games, seed)["wins"]

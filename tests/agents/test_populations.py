@@ -2,14 +2,14 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.weights import weights_digest
-from spellrace.agents.specs import Entrant, carried, entrant
+from spellrace.agents.specs import Entrant, carried
 from spellrace.cli.main import main
-from spellrace.evaluation.fingerprint import Fingerprint
 from support import random_network
 
 GAME = envs.load("spellbook", tiles=12, events=[], hand_limit=1)
@@ -61,27 +61,14 @@ def test_bad_weights_and_members_are_refused(agent, words):
         agents.load(agent, GAME)
 
 
-def test_a_run_that_is_called_population_is_still_that_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["population", "champion-v2", "eccentric"])
+def test_a_run_with_a_built_in_name_is_named_as_a_path(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    agents.save_weights("population/best.safetensors", random_network(GAME))
-    assert isinstance(agents.load("population", GAME), agents.Network)
-    assert agents.load("population:of=[population,greedy]", GAME).weights == [0.5, 0.5]
-
-
-@pytest.mark.parametrize("member", ["greedy", random_network(GAME, sample=True)])
-def test_weights_count_in_a_fingerprint_however_slightly_they_differ(member):
-    network = agents.Network(GAME, [agents.Layer(-w, b) for w, b in random_network(GAME).layers])
-
-    def fingerprint(*weights):
-        named = entrant(dict(zip((network, member), weights, strict=True)))
-        return Fingerprint(GAME, named, agents.load(named, GAME))
-
-    first, scaled, other = fingerprint(1, 3), fingerprint(2, 6), fingerprint(1, 3.000001)
-    assert first.key == scaled.key
-    assert first.plays != other.plays
-    assert first.description != other.description
-    assert weights_digest(network) in first.provenance.met
-    assert weights_digest(network) not in fingerprint(0, 1).provenance.met
+    agents.save_weights(f"{name}/best.safetensors", network := random_network(GAME))
+    for path in (f"./{name}", Path(name)):
+        assert weights_digest(agents.load(path, GAME)) == weights_digest(network)
+    if name != "population":
+        assert weights_digest(agents.load(name, GAME)) != weights_digest(network)
 
 
 def test_a_tournament_refuses_the_games_of_other_weights(tmp_path):

@@ -7,12 +7,16 @@ from spellrace import agents, envs, evaluation
 from spellrace.agents.alfea import strangers
 from spellrace.agents.networks.run_files import origin_of
 from spellrace.agents.specs import Entrant
-from spellrace.evaluation.benchmarking.among import wins_among
+from spellrace.evaluation.benchmarking.among import results_among
 from spellrace.evaluation.fingerprint import answers_digest
 from support import decisions
 
 GAME = envs.load("alfea")
 NAMES = list(strangers.STRANGERS)
+
+
+def wins_among(*arguments, **keywords):
+    return results_among(*arguments, **keywords)["wins"]
 
 
 def loaded(spec):

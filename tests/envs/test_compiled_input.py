@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from spellrace import agents, envs
 from spellrace.agents.exact import ExactPolicy
 from spellrace.agents.interface import Scorer
-from spellrace.agents.networks.mlp import Layer, Network
+from spellrace.agents.networks.layers import Layer
+from spellrace.agents.networks.mlp import Network
 from spellrace.agents.wizard_race.solver.response import Contest
 from support import SMALL_BOARD, any_game, arranged, decisions, random_network, random_walk
 

@@ -8,8 +8,7 @@ from scipy import stats
 from spellrace import agents, envs, evaluation, training
 from spellrace.cli.main import main
 from spellrace.evaluation.benchmarking import over_seeds, working
-from spellrace.evaluation.benchmarking.among import Reading
-from spellrace.evaluation.statistics import Moments
+from spellrace.evaluation.statistics import Moments, Reading
 from support import ROOT
 
 STRANGERS, TEAM = "alfea_strangers-v1", "alfea_team-v1"
@@ -223,7 +222,7 @@ def test_other_files_are_not_overwritten(tmp_path):
 def test_every_game_of_a_cross_play_tournament_feeds_a_cell(tmp_path):
     bots = ["random", "greedy", "polite", "quirky", "champion"]
     crossed = evaluation.tournament("alfea", bots, 85 * 40, cross_play=True, out=tmp_path).summary
-    assert (crossed["seatings"], crossed["deals"]) == (5 + 5 * 4 * 4, 40)
+    assert (crossed["seatings"], crossed["deals"]) == (5 + 5 * 4 * 4, 25 * 40)
     assert all(len(row) == 5 for row in crossed["cross_play"].values())
     with pytest.raises(envs.InputError, match="cross_play_only"):
         evaluation.tournament("alfea", bots, 85 * 40, out=tmp_path)

@@ -7,10 +7,11 @@ import torch
 from gymnasium import spaces
 from spellrace import envs, training
 from spellrace.agents.specs import Entrant
+from spellrace.training.algorithms.global_state import training_conditions
 from spellrace.training.algorithms.imitation import imitate
 from spellrace.training.algorithms.ppo.overlap import OverlappedPPO
 from spellrace.training.runs import building
-from spellrace.training.runs.learner import Learner, training_conditions
+from spellrace.training.runs.learner import Learner
 from spellrace.training.runs.settings import tuned_settings
 
 TINY = {"steps": 1536, "streams": 48, "rollout": 8, "hidden": [16], "evaluation_games": 2}

@@ -11,7 +11,8 @@ import own_agents
 import pytest
 import torch
 from spellrace import agents, envs, evaluation, training
-from spellrace.agents.networks.mlp import Layer, Network
+from spellrace.agents.networks.layers import Layer
+from spellrace.agents.networks.mlp import Network
 from spellrace.common.tensor_files import read_tensors, write_tensors
 from support import python, random_network
 

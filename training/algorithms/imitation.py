@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ...agents.networks.mlp import Layer, Network
+from ...agents.networks.layers import Layer
+from ...agents.networks.mlp import Network
 from ...agents.player import Player, Side, decisions
 from ...agents.specs import Entrant
 from ...common.arrays import Array

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from ...agents.networks.base import BaseNetwork
-from ...agents.networks.mlp import Layer, Network
+from ...agents.networks.layers import Layer
+from ...agents.networks.mlp import Network
 from ...agents.networks.recurrent import RecurrentNetwork
 from ...envs.engine.game import Game
 

@@ -93,8 +93,6 @@ class BatchVecEnv(StreamsVecEnv):
         self._renderer.mode = self.render_mode = render_mode
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
-    set_manners = set_env_options  # its released name
-
     @property
     def reward(self) -> Reward:
         """A new one is paid from the next step on, and so are `shaping` and `team_reward`."""
