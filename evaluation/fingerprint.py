@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.answers import unplayed
 from ..agents.networks.base import BaseNetwork
 from ..agents.networks.mlp import Network
+from ..agents.networks.provenance import Provenance
 from ..agents.networks.run_files import names_weights, weight_files
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
@@ -25,14 +27,30 @@ from ..agents.specs import (
     population_behind,
     split_options,
 )
-from ..agents.text import TextAgent
+from ..agents.text.agent import TextAgent, model_digest
 from ..common.errors import InputError
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
-from .provenance import Provenance, provenance_of
+from .provenance import provenance_of
 
 _TRIAL_GAMES, _TRIAL_STEPS = 256, 64
+# What stored measurements know our own bots by, whatever becomes of their files. Each belongs to a
+# class or to a whole module. Trial games notice a change in their play.
+_OUR_BOTS = {
+    "alfea.bots.Greedy": "dd15cc7cda916396",
+    "alfea.bots.Quirky": "c9efcef715b88586",
+    "alfea.bots": "98d97496d6ca9059",
+    "alfea.eccentric": "a689cd01bb1951ca",
+    "alfea.strangers.habits": "61615db42975083d",
+    "interface": "c59beab1e6e8aea0",
+    "search.guided._WithMemory": "45aa9e2269dab207",
+    "search.guided": "237c366128f6f85a",
+    "search.ismcts": "5d76f4eeefb592d8",
+    "solving": "8c57f4e87b7754ad",
+    "wizard_race.bots": "c1483a8d9736cff8",
+    "wizard_race.solver.expert": "c92da9738e539997",
+}
 
 
 class Fingerprint:
@@ -91,8 +109,8 @@ class Fingerprint:
     @functools.cached_property
     def plays(self) -> str | None:
         """Of its weights, or else its choices in trial games. None if those are never alike."""
-        if isinstance(reader := self.agent, TextAgent):  # trial games would be 30,000 prompts
-            return reader.model_name and code_digest([reader.model_name])[:16]
+        if isinstance(self.agent, TextAgent):
+            return model_digest(self.agent)
         if isinstance(search := self.agent, GuidedSearch) and weights_digest(search.guide):
             guide, reward = search.guide, [*search.reward[1:], search.gamma]
             settings = repr([guide.options(), guide.sample, search.deals, search.depth, reward])
@@ -106,8 +124,12 @@ class Fingerprint:
     @functools.cached_property
     def key(self) -> str | None:
         """All that decides its results. None if it cannot be recognised again."""
-        scripts = [one for one in members_of(self.agent) if not weights_digest(one)]
-        classes = source_digest(kind for one in scripts for kind in type(one).__mro__)
+        classes = source_digest(
+            filter(is_users, (kind for one in members_of(self.agent) for kind in type(one).__mro__))
+        )
+        module = type(self.agent).__module__.removeprefix("spellrace.agents.")
+        own = f"{module}.{type(self.agent).__name__}"
+        classes = _OUR_BOTS.get(own) or _OUR_BOTS.get(module, classes)
         return self.plays and f"{self.description} {self.code} {self.plays} {classes}"
 
     @property
@@ -144,7 +166,8 @@ def rules_digest(game: Game) -> str:
 
 def answers_digest(game: Game, label: str, agent: Any) -> str | None:
     """Of an agent's choices. None if it does not make the same ones twice."""
-    first, second = (_answers(game, label, agent) for _ in range(2))
+    with unplayed():
+        first, second = (_answers(game, label, agent) for _ in range(2))
     return first if first == second else None
 
 

@@ -34,7 +34,9 @@ parameters = [*actor.parameters(), *critic.parameters()]
 optimiser = torch.optim.Adam(parameters, RATE, eps=1e-5)
 out = sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp()
 decisions = GAMES * game.num_players * STEPS  # in one update
-run = training.RunWriter(out, game, steps=UPDATES * decisions, seed=0, evaluation_games=1000)
+run = training.RunWriter(
+    out, game, steps=UPDATES * decisions, rollout_steps=decisions, seed=0, evaluation_games=1000
+)
 run.checkpoint(actor, steps=0)
 step = batch.reset()
 for update in range(UPDATES):

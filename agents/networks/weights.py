@@ -18,18 +18,19 @@ from .base import BaseNetwork, encoder_for
 from .layers import layers_in
 from .mlp import Network, Normaliser
 from .recurrent import RecurrentNetwork
-from .run_files import weight_files
+from .run_files import BEST_WEIGHTS, KEPT, LAST_WEIGHTS, weight_files
 
-FORMAT, VERSIONS = "spellrace-weights", (1, 2)
+FORMAT, VERSIONS = "spellrace-weights", (1, 2, 3)
 
 _RELEASED_FORMATS = {"spellrace-normalised-weights": "mlp", "spellrace-recurrent-weights": "gru"}
+_SHIPPED = Path(__file__).resolve().parents[1]
 _OWN_CLASSES = (Network, RecurrentNetwork, graphs.GraphNetwork, graphs.RecurrentGraphNetwork)
 
 
 def save_weights(
     path: PathLike, network: BaseNetwork, origin: Mapping[str, Any] | None = None
 ) -> None:
-    """Write a network to a file, with the game and settings that it is for.
+    """Write a network to a file, with the game and settings that it is for, and if it samples.
 
     Args:
         path: The file to write: ONNX if it ends in `.onnx`, and else safetensors.
@@ -44,9 +45,9 @@ def save_weights(
         >>> evaluation.match("alfea", "mine.safetensors", games=10).games
         10
     """
-    if not isinstance(network, BaseNetwork):
+    if type(network) not in _OWN_CLASSES:  # a subclass may play otherwise than its weights do
         raise InputError(
-            f"{path}: a weights file holds one network, not a {type(network).__name__}. "
+            f"{path}: a weights file holds one of our networks, not a {type(network).__name__}. "
             "`training.export` writes a torch module as one"
         )
     try:
@@ -55,21 +56,26 @@ def save_weights(
         raise InputError(f"{path}: {error}") from None
     header = {**network.game.identity(), "observation_version": network.game.version}
     header["origin"] = dict(stated_origin(network) if origin is None else origin)
+    # It gets the lowest version that holds it, so a release either plays it rightly or refuses it.
+    header |= {"sample": True} if network.sample else {}
+    version = 3 if network.sample else 2
     if _is_onnx(file := user_path(path)):
         from .onnx_files import write_onnx
 
-        write_onnx(file, {"format": FORMAT, "version": VERSIONS[-1], **header}, network)
+        write_onnx(file, {"format": FORMAT, "version": version, **header}, network)
         return
     header |= {"architecture": network.architecture, **network.options()}
-    # Releases that know only version 1 play such a network rightly, and refuse the rest.
-    plain = isinstance(network, Network) and not (network.normaliser or network.encoder.name)
-    write_tensors(path, FORMAT, 1 if plain else VERSIONS[-1], header, network.tensors())
+    if isinstance(network, Network) and not (
+        network.sample or network.normaliser or network.encoder.name
+    ):
+        version = 1
+    write_tensors(path, FORMAT, version, header, network.tensors())
 
 
 def load_weights(
     path: PathLike,
     game: registry.GameLike,
-    sample: bool = False,
+    sample: bool | None = None,
     strict: bool = True,
     **settings: Any,
 ) -> BaseNetwork:
@@ -79,7 +85,8 @@ def load_weights(
         path: A weights or `.onnx` file; a run folder, which stands for its best weights; or
             `RUN@last` or `RUN@STEPS`, for another of its checkpoints.
         game: The game that it is to play: a name, a preset, a board file or a `Game`.
-        sample: Whether it draws its actions. By default it plays the likeliest.
+        sample: Whether it draws its actions, or plays the likeliest. By default it plays as the
+            network that was stored did.
         strict: If false, weights for other settings of the same sizes are taken too, as those
             that were trained on many boards always are.
         **settings: Game settings to change.
@@ -97,7 +104,10 @@ def load_weights(
         raise InputError(f"{path} is a population of {len(more) + 1} networks: name one of them")
     if file.suffix.lower() == ".zip":
         raise InputError(f"{path}: convert a Stable-Baselines3 zip with `spellrace import` first")
+    if not isinstance(sample, bool | None):
+        raise InputError(f"sample must be true or false, not {brief(sample)}")
     header, tensors = read_weights(file)
+    sample = header.get("sample") is True if sample is None else sample
     try:
         _check_game(header, game, strict)
         network = _network(header, tensors, game, sample)
@@ -106,8 +116,23 @@ def load_weights(
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     if isinstance(origin := header.get("origin"), dict):
-        network._as_loaded = weights_digest(network), origin
+        network._as_loaded = weights_digest(network), origin | _told_by_its_place(file, origin)
     return network
+
+
+def _told_by_its_place(file: Path, origin: dict[str, Any]) -> dict[str, Any]:
+    """What would be lost once the network travels without its folder."""
+    if file.resolve().is_relative_to(_SHIPPED):
+        return {"shipped": True}
+    told: dict[str, Any] = {"run_steps": origin.get("run_steps", origin.get("steps"))}
+    if file.parent.name == KEPT or file.name in (BEST_WEIGHTS, LAST_WEIGHTS):
+        told["named_by_step"] = file.parent.name == KEPT
+    if file.name == BEST_WEIGHTS and "run_steps" not in origin:
+        # They were chosen from a whole run, and those of the first release do not say how long.
+        last = file.with_name(LAST_WEIGHTS)
+        whole = read_weights(last)[0].get("origin") if last.exists() else origin.get("training")
+        told["run_steps"] = whole.get("steps") if isinstance(whole, dict) else None
+    return {name: value for name, value in told.items() if origin and value is not None}
 
 
 def read_weights(file: Path) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -121,12 +146,16 @@ def read_weights(file: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     return header, tensors
 
 
+def origin_as_loaded(agent: Any) -> dict[str, Any]:
+    """What a network's file said of how it was made. Any other agent has none."""
+    return agent._as_loaded[1] if isinstance(agent, BaseNetwork) and agent._as_loaded else {}
+
+
 def stated_origin(agent: Any) -> dict[str, Any]:
-    """What a network's file said of how it was made, with `altered` if it has changed since."""
-    if not isinstance(agent, BaseNetwork) or agent._as_loaded is None:
-        return {}
-    digest, origin = agent._as_loaded
-    return origin if digest == weights_digest(agent) else origin | {"altered": True}
+    """The same, with `altered` if its weights have changed since."""
+    origin = origin_as_loaded(agent)
+    altered = origin and agent._as_loaded[0] != weights_digest(agent)
+    return origin | {"altered": True} if altered else origin
 
 
 def weights_digest(agent: Any) -> str | None:

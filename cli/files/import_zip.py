@@ -20,7 +20,28 @@ def import_command(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default ZIP, ending in .safetensors.")
     ] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="All the decisions that it learned from, for a benchmark.")
+    ] = None,
+    others: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--against",
+            "--partners",
+            metavar="AGENT",
+            help="An agent that it learned among; repeat for each.",
+        ),
+    ] = None,
+    self_play: Annotated[
+        bool, typer.Option("--self-play", help="It learned among copies of itself alone.")
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    plain_observations: Annotated[
+        bool,
+        typer.Option(
+            "--plain-observations", help="It saw them unchanged, whatever its zip suggests."
+        ),
+    ] = False,
     normalisation: Annotated[
         Path | None,
         typer.Option(
@@ -45,7 +66,8 @@ def import_command(
 
     target = out or archive.parent / f"{archive.stem}.safetensors"
     given: dict[str, Any] = {} if normalisation is None else read_statistics(normalisation)
-    given |= {"boards": boards, "encoder": encoder}
+    given |= {"boards": boards, "encoder": encoder, "plain_observations": plain_observations}
+    given |= {"steps": steps, "others": others or ([] if self_play else None)}
     with quiet_output(as_json):
         name = game or importing.only_fitting_game(archive, options.assignments(changes, "--set"))
         loaded = options.load_game(name, changes)
@@ -57,3 +79,5 @@ def import_command(
     else:
         layers = f"Its {network.activation} layers are {hidden}."
         say(f"Wrote {target}, an agent for {loaded.in_words()}. {layers}")
+        if None in (steps, given["others"]):
+            say("For a standard score, declare --steps, and --partners or --self-play.")

@@ -1,20 +1,19 @@
 """Whether a method's score is what it seems: its seeds, its steps and whom it learned among."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...agents.networks import run_files
+from ...agents.networks.provenance import PARTNER_STEPS, PARTNERS, STEPS, Provenance
 from ...agents.networks.weights import stated_origin, weights_digest
 from ...agents.search.guided import guide_of
-from ...agents.specs import file_behind, guide_behind
 from ...common.errors import InputError
 from ..fingerprint import Fingerprint
-from ..provenance import Provenance, is_named_by_step, steps_of_run
 from ..roster import Roster
 from .measures import Measure
 from .methods import TrainedAgent
 
-_ROUNDING = 1.05  # a run ends with a whole rollout, so it may pass its steps by a little
+_MOST_ROUNDING = 1.05  # however long a rollout is
 _FREE = ("seed", "device", "threads", "keep_checkpoints", "checkpoint_steps")
 
 
@@ -25,24 +24,37 @@ def judged(
     for seed in seeds:
         measure.check(seed)
     behind = [roster.fingerprint(*seed).provenance for seed in seeds]
-    steps, complete = max(one.steps for one in behind), all(one.complete for one in behind)
+    together = functools.reduce(Provenance.inheriting, behind)
+    steps, complete = max(one.steps for one in behind), STEPS not in together.unknown
     trained = steps > 0 or any(_origin(seed, roster) for seed in seeds)
-    over_budget = steps > _ROUNDING * measure.setup.task.steps
-    held_out = measure.held_out(Provenance().among(behind))
-    cautions = [*_look_alikes(label, seeds, roster), *_odd_seeds(seeds, roster)]
-    if held_out:
-        cautions.insert(0, f"{measure.held_out_words} ({', '.join(held_out)})")
+    over_budget = any(_exceeds(one, measure.setup.task.steps) for one in behind)
+    held_out = measure.held_out(together)
+    may_have_met = bool(measure.held_out_words) and PARTNERS in together.unknown and not held_out
+    cautions = [
+        *[f"{measure.held_out_words} ({', '.join(held_out)})"] * bool(held_out),
+        *["whom it or its partners learned among is not declared"] * (may_have_met and complete),
+        *["some partners' steps are not recorded"] * (PARTNER_STEPS in together.unknown),
+        *_look_alikes(label, seeds, roster),
+        *_odd_seeds(seeds, roster),
+    ]
+    doubts = measure.setup.changes, not complete, over_budget, held_out, may_have_met
     return {
-        "standard": complete and not (measure.setup.changes or over_budget or held_out),
+        "standard": not any(doubts),
         "steps": steps if complete and trained else None,
         "steps_known": complete,
         "steps_at_least": steps,
-        "population_steps": max(one.population_steps for one in behind),
+        "partners_known": PARTNERS not in together.unknown,
+        "population_steps": max(one.partner_steps for one in behind),
         "branched_steps": max(one.branched_steps for one in behind),
         "over_budget": over_budget,
         "held_out": held_out,
         "cautions": cautions,
     }
+
+
+def _exceeds(record: Provenance, steps: int) -> bool:
+    """By more than the rounding up to a whole rollout."""
+    return record.steps > min(steps + max(record.rollout_steps - 1, 0), _MOST_ROUNDING * steps)
 
 
 def _look_alikes(label: str, seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]:
@@ -91,12 +103,10 @@ def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
 
 def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
     for seed, origin in runs:
-        path = file_behind(guide_behind(seed.source) or seed.source)
-        file = path and run_files.weight_files(path)[-1]
-        if file and not is_named_by_step(file, origin):
-            reached, planned = steps_of_run(file, origin), origin["training"].get("steps")
-            if isinstance(planned, int) and reached < planned:
-                yield f"{seed.name} is unfinished, at {reached:,} of {planned:,} steps"
+        reached, planned = origin.get("run_steps"), origin["training"].get("steps")
+        known = isinstance(reached, int) and isinstance(planned, int)
+        if known and reached < planned and not origin.get("named_by_step"):
+            yield f"{seed.name} is unfinished, at {reached:,} of {planned:,} steps"
 
 
 def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
@@ -116,8 +126,8 @@ def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
 
 def _other_steps(seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]:
     behind = ((roster.fingerprint(*seed).provenance, seed.name) for seed in seeds)
-    known = sorted((one.steps, name) for one, name in behind if one.complete)
-    if known and known[-1][0] > _ROUNDING * known[0][0]:
+    known = sorted((one.steps, name) for one, name in behind if STEPS not in one.unknown)
+    if known and known[-1][0] > _MOST_ROUNDING * known[0][0]:
         (fewest, short), (most, long) = known[0], known[-1]
         yield f"{short} has {fewest:,} steps, and {long} {most:,}"
 

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import weights_digest
 from ...agents.solving import walks_its_tree
 from ...agents.specs import Carried, Entrant, load, on_board
-from ..provenance import Provenance, class_mark
+from ..provenance import class_mark
 from ..statistics import Reading
 from . import over_seeds
 from .jobs import Among, Bounds, Cell, Exact, Gain, Job, OnBoard
@@ -34,7 +35,7 @@ class Scored(NamedTuple):
 class Measure(ABC):
     score_words: ClassVar[str]
     return_words: ClassVar[str] = ""  # the same, where there are stakes
-    held_out_words: ClassVar[str] = "it is or has learned from held-out partners"
+    held_out_words: ClassVar[str] = ""  # if the task holds anything out
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -95,6 +96,7 @@ class Strangers(Measure):
     score_words = (
         "team wins among strangers, from 0 for random play to 1 for the best known response"
     )
+    held_out_words = "it is or has learned from held-out partners"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

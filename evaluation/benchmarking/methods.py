@@ -1,11 +1,11 @@
 """From the agents that a user names to methods, each with its seeds."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...agents.networks import run_files
+from ...agents.networks.weights import stated_origin
 from ...agents.specs import (
     AgentsLike,
     Entrant,
@@ -32,9 +32,15 @@ class TrainedAgent(NamedTuple):
     source: Any  # as `carried` leaves it
 
     def checkpoints(self, roster: Roster) -> dict[int, "TrainedAgent"]:
-        """Those that its run kept, thinned out evenly, by all the steps behind each."""
-        run = (path := file_behind(self.source)) and run_files.run_behind(path)
-        kept = list(run_files.kept_checkpoints(run).items()) if run else []
+        """Those that its run kept up to here, thinned out evenly, by all the steps behind each."""
+        if (path := file_behind(self.source)) is None:
+            return {}
+        run, origin = run_files.run_behind(path), stated_origin(roster.agent(self.source))
+        kept = [
+            (steps, file)
+            for steps, file in run_files.kept_checkpoints(run).items()
+            if steps <= origin.get("run_steps", steps)
+        ]
         count = min(len(kept), _MOST_ON_A_CURVE)
         chosen = (kept[round(at * (len(kept) - 1) / max(count - 1, 1))] for at in range(count))
         found = {}
@@ -74,7 +80,10 @@ def _seeds_in(named: Entrant, game: Game, any_board: bool) -> Iterator[TrainedAg
     runs, root = run_files.runs_in(path), run_files.run_behind(path)
     others = {file.parent for file in root.glob(f"*/{run_files.BEST_WEIGHTS}")}
     for other in sorted(others - {*map(run_files.run_behind, runs)}) if runs != [path] else ():
-        warnings.warn(f"{other} is left out of {label}, as it is not named seed-N", stacklevel=4)
+        raise InputError(
+            f"{other} would be left out of {label}, as it is not named seed-N. Rename it, or move "
+            "it to another folder"
+        )
     for run in runs:
         spec = spec_of(run) + options
         yield TrainedAgent(*carried(Entrant(os.fspath(run), spec), game))

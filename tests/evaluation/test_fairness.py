@@ -107,21 +107,79 @@ def test_a_released_run_that_started_from_a_file_has_unknown_steps_and_no_file_i
         assert rows("old.safetensors")[0]["steps"] == wanted
 
 
-@pytest.mark.parametrize("released", [False, True])
-def test_the_best_checkpoint_is_charged_for_its_whole_run(released, seeds):
+@pytest.mark.parametrize("has_record", [True, False])
+def test_the_best_checkpoint_is_charged_for_its_whole_run(has_record, seeds):
     run, best = seeds / "seed-0", seeds / "seed-0/best.safetensors"
     origin = agents.networks.run_files.origin_of(best) | {"steps": 384}
-    origin = {
-        name: origin[name] for name in origin if not (released and name in ("run_steps", "before"))
-    }
+    if not has_record:  # as the first release wrote it
+        origin = {name: origin[name] for name in ("steps", "training")}
     agents.save_weights(best, agents.load(f"{run}@384", "alfea"), origin)
-    named = {"run": run, "tag": f"{run}@best", "file": best, "early": f"{run}@384"}
-    assert [row["steps"] for row in rows(named)] == [768, 768, 768, 384]
-    (run / "last.safetensors").write_bytes(b"")
-    with pytest.raises(envs.InputError, match=r"last\.safetensors: damaged"):
-        rows(run)
+    agents.save_weights("copy.safetensors", agents.load(run, "alfea"))
+    named = [run, f"{run}@best", best, "copy.safetensors", f"{run}@384"]
+    assert [row["steps"] for row in rows(named)] == [768, 768, 768, 768, 384]
     (run / "last.safetensors").unlink()
     assert rows(run)[0]["steps"] == 768
+
+
+def test_the_steps_of_partners_show_however_they_were_given_and_each_run_counts_once(seeds):
+    first = seeds / "seed-0"
+    training.export(first, "shared.onnx")
+    partners = {
+        "stages": f"{first}@stages",
+        "again and again": [first, f"{first}@384", "shared.onnx", agents.load(first, "alfea")],
+        "two runs": {first: 3, seeds / "seed-1": 1},
+        "all seeds": seeds,
+        "at one remove": "stages",
+        "shipped": ["champion", "polite"],
+    }
+    for name, others in partners.items():
+        training.train("alfea", name, steps=1, others=others, **SMALL)
+    training.train("alfea", "own", steps=1, population=2, population_steps=384, **SMALL)
+    training.train("alfea", "from it", steps=1, start_from=first, others=first, **QUICK)
+    found = rows([*partners, "own", "from it"])
+    assert [row["population_steps"] for row in found] == [768, 768, 1536, 2304, 1152, 0, 768, 0]
+    assert [row["cautions"] for row in found] == [[]] * 8
+
+
+@pytest.mark.parametrize(
+    ("steps", "rollout", "over"),
+    [
+        (4_000_000, 1, False),
+        (4_000_001, 1, True),
+        (4_030_464, 32_768, False),
+        (4_063_232, 32_768, True),
+        (4_200_000, 32_768, True),
+        (6_000_000, 3_000_000, True),
+    ],
+)
+def test_only_the_rounding_up_to_one_rollout_may_pass_the_budget(steps, rollout, over):
+    writer = training.RunWriter("run", "alfea", rollout_steps=rollout, evaluation_games=2)
+    writer.checkpoint(random_network(writer.game), steps)
+    training.export(writer, "shared.safetensors")
+    assert [row["over_budget"] for row in rows([writer, "shared.safetensors"])] == [over] * 2
+
+
+def test_a_curve_ends_at_the_checkpoint_that_is_entered(seeds):
+    found = rows({"early": f"{seeds}@384", "last": f"{seeds}@last"}, out="results")
+    early, last = ([point["steps"] for point in row["curve"]] for row in found)
+    assert (early, last) == ([0, 384], [0, 384, 768])
+
+
+def test_a_partner_with_an_unknown_past_may_have_met_what_is_held_out(short_tasks):
+    training.train("alfea", "run", steps=1, others=random_network(envs.load("alfea")), **SMALL)
+    training.train("alfea", "scripted", steps=1, others=own_agents.Lowest(), **SMALL)
+    doubtful, scripted = rows(["run", "scripted"], STRANGERS)
+    assert (doubtful["standard"], doubtful["partners_known"]) == (False, False)
+    assert "is not declared" in doubtful["cautions"][0]
+    assert (scripted["standard"], rows("run")[0]["standard"]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "idle", [{"population_steps": 384}, {"pool_size": 2}, {"draw": "game"}, {"team_reward": True}]
+)
+def test_a_setting_that_would_do_nothing_is_refused(idle):
+    with pytest.raises(envs.InputError, match=f"{next(iter(idle))} would do nothing here"):
+        training.train("spellbook", "run", **idle)
 
 
 def test_training_with_what_is_held_out_is_marked_in_every_table(short_tasks, tmp_path):
@@ -202,10 +260,10 @@ def test_agents_that_only_play_alike_get_a_caution():
     assert "same weights" in rows({"m": ["champion", "champion:sample=true"]})[0]["cautions"][0]
 
 
-def test_a_run_that_is_not_named_as_a_seed_is_not_left_out_in_silence(seeds):
+def test_a_run_that_is_not_named_as_a_seed_is_not_left_out(seeds):
     (seeds / "seed-2").rename(seeds / "seed-2-again")
-    with pytest.warns(UserWarning, match="seed-2-again is left out"):
-        assert len(rows(seeds)[0]["seeds"]) == 2
+    with pytest.raises(envs.InputError, match="seed-2-again would be left out"):
+        rows(seeds)
 
 
 @pytest.mark.parametrize("resume", [False, True])

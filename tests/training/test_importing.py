@@ -2,7 +2,6 @@ import base64
 import io
 import json
 import pickle
-import warnings
 import zipfile
 
 import gymnasium
@@ -11,7 +10,7 @@ import pytest
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
-from spellrace import agents, envs, training
+from spellrace import agents, envs, evaluation, training
 from spellrace.cli.main import main
 from spellrace.training.models.importing import only_fitting_game
 from stable_baselines3 import DQN, PPO
@@ -100,14 +99,46 @@ def test_an_imported_network_has_the_models_logits(tmp_path, algorithm, make, op
         (flattened_env, None),
     ],
 )
-def test_a_zip_that_shows_changed_observations_is_warned_of(tmp_path, make, sign):
+def test_a_zip_that_shows_changed_observations_is_refused(tmp_path, make, sign):
     model, archive = saved(tmp_path, make=make)
     model._setup_learn(1)
     model.save(archive)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        training.import_sb3(archive, GAME, tmp_path / "out")
-    assert [sign in str(warning.message) for warning in caught] == [True] * bool(sign)
+    if sign:
+        with pytest.raises(envs.InputError, match=f"{sign}.*--normalisation"):
+            training.import_sb3(archive, GAME, tmp_path / "out")
+    assert training.import_sb3(archive, GAME, tmp_path / "out", plain_observations=bool(sign))
+
+
+def test_features_behind_vec_normalize_are_refused_too(tmp_path):
+    model, archive = saved(
+        tmp_path, make=lambda: VecNormalize(training.vec_env(GAME, 2, encoder=True))
+    )
+    model._setup_learn(1)
+    model.save(archive)
+    with pytest.raises(envs.InputError, match="VecNormalize"):
+        training.import_sb3(archive, GAME, tmp_path / "out", encoder=True)
+
+
+def test_steps_and_partners_are_unknown_until_they_are_declared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tasks, task = envs.load("alfea").registration.tasks, "alfea_strangers-v2"
+    monkeypatch.setitem(tasks, task, tasks[task]._replace(games=2))
+    model = MaskablePPO("MlpPolicy", training.vec_env("alfea", 2), n_steps=8, n_epochs=1, seed=0)
+    model.learn(64).learn(128).save("mine.zip")
+
+    def row(*flags):
+        with pytest.raises(SystemExit, match=r"^0$"):
+            main(["import", "mine.zip", "--game=alfea", "--overwrite", *flags])
+        training.export("mine.safetensors", "mine.onnx", overwrite=True)
+        (found,) = evaluation.benchmark(task, "mine.onnx").methods
+        return [found[key] for key in ("steps", "steps_at_least", "held_out", "standard")]
+
+    assert row() == [None, 128, [], False]
+    assert row("--steps=192") == [192, 192, [], False]
+    assert row("--steps=192", "--partners=stranger:name=echo") == [192, 192, ["echo"], False]
+    assert row("--steps=192", "--self-play") == [192, 192, [], True]
+    with pytest.raises(envs.InputError, match="itself has counted 128"):
+        training.import_sb3("mine.zip", "alfea", "other.safetensors", steps=64)
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -1,6 +1,8 @@
 """A run folder from a trainer that is not ours."""
 
 import copy
+import errno
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,6 +121,60 @@ def test_the_best_weights_stay_as_they_were_scored_while_their_trainer_goes_on(t
         48_005_140,
         48_005_130,
     ]
+
+
+def test_inherited_steps_count_at_any_checkpoint_and_once(tmp_path):
+    run = writer(tmp_path)
+    run.checkpoint(random_network(GAME), 0)
+    run.checkpoint(trained := agents.load("champion", GAME), 1000)
+    assert row_of(run)["steps"] == 48_005_120 + 1000
+    trained.layers[0].bias[0] += 1
+    run.checkpoint(trained, 2000)
+    writer(tmp_path, resume=True).checkpoint(agents.load(f"{tmp_path}@last", GAME), 3000)
+    assert row_of(run)["steps"] == 48_005_120 + 3000
+
+
+@pytest.mark.parametrize("kind", ["network", "module"])
+def test_a_stored_agent_samples_if_the_one_handed_in_did(kind, tmp_path):
+    torch.manual_seed(0)
+    agent, seen = random_network(GAME, sample=True), decisions(GAME, steps=1)
+    if kind == "module":
+        agent = training.torch_agent(nn.Linear(97, 7), GAME, sample=True)
+    writer(tmp_path / "run").checkpoint(agent, 1)
+    files = [tmp_path / "from run.onnx", tmp_path / "direct.safetensors"]
+    for source, file in zip((tmp_path / "run", agent), files, strict=True):
+        training.export(source, file, GAME)
+    wanted = agent.probabilities(*seen)
+    assert ((wanted > 0.01) & (wanted < 0.99)).any()
+    for stored in (tmp_path / "run", *files):
+        assert agents.load(stored, GAME).probabilities(*seen) == pytest.approx(wanted, abs=1e-4)
+    assert set(agents.load(f"{files[0]}:sample=false", GAME).probabilities(*seen).flat) == {0, 1}
+
+
+def test_a_subclass_that_plays_in_its_own_way_is_not_stored_as_its_weights(tmp_path):
+    class Contrary(agents.Network):
+        def distribution(self, observations, masks):
+            return masks / masks.sum(axis=1, keepdims=True)
+
+    with pytest.raises(envs.InputError, match="not a Contrary"):
+        training.export(Contrary(GAME, random_network(GAME).layers), tmp_path / "a.onnx", GAME)
+
+
+@pytest.mark.parametrize("failing", ["run.json", "best", "learning_curve", "evaluations"])
+def test_it_goes_on_after_a_failed_write(failing, tmp_path, monkeypatch):
+    run, replace = writer(tmp_path), Path.replace
+    run.checkpoint(random_network(GAME), 10)
+
+    def full_disk(scratch, target):
+        if target.name.startswith(failing):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(scratch, target)
+
+    with monkeypatch.context() as patch, pytest.raises((OSError, envs.InputError), match="space"):
+        patch.setattr(Path, "replace", full_disk)
+        run.checkpoint(random_network(GAME, 1), 20)
+    run.checkpoint(random_network(GAME, 1), 20)
+    assert [entry["steps"] for entry in writer(tmp_path, resume=True).history] == [10, 20]
 
 
 def test_an_export_is_unfinished_only_if_its_run_is(tmp_path):

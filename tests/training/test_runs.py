@@ -150,6 +150,9 @@ def test_arguments_override_the_file_which_overrides_the_tuned_defaults(tmp_path
     )
     settings = tiny("alfea", tmp_path / "run", steps=1, config=config, gae_lambda=0.9).settings
     assert (settings.epochs, settings.gae_lambda, settings.team_reward) == (1, 0.9, True)
+    config.write_text('algorithm = "lookahead"\ntemperature = 0.1\nmode = "fixed"')
+    run = tiny("alfea", tmp_path / "ahead", steps=1, config=config, others="greedy")
+    assert run.settings.temperature == 0.1
     config.write_text("epoch = 1")
     with pytest.raises(
         envs.InputError, match=r"train\.toml: unknown setting 'epoch'; did you mean 'epochs'"

@@ -8,7 +8,6 @@ import contextlib
 import io
 import json
 import re
-import warnings
 import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,15 +16,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...agents.networks.base import chosen_encoder
-from ...agents.networks.mlp import Layer, Network
-from ...agents.networks.weights import save_weights
+from ...agents.networks.layers import Layer
+from ...agents.networks.mlp import Network
+from ...agents.networks.provenance import PARTNERS, STEPS, Effort, Provenance
+from ...agents.networks.weights import save_weights, weights_digest
+from ...agents.specs import AgentsLike, entrants, load
 from ...common import limits
-from ...common.errors import InputError, require_extra
+from ...common.errors import InputError, require_extra, whole_number
 from ...common.files import PathLike, user_path
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...evaluation.provenance import Provenance
+from ...evaluation.provenance import provenances_of
 from . import normalisation
 
 _ACTIVATIONS = {
@@ -39,7 +41,7 @@ _POLICY_MODULES = (
     "stable_baselines3.common.policies",
     "sb3_contrib.common.maskable.policies",
     "spellrace.training.models.policies",
-    "spellrace.training.fast.policy",  # as earlier releases' zips have it
+    "spellrace.training.fast.policy",  # as the first zips of FastPPO have it
 )
 _PLAIN_EXTRACTORS = ("FlattenExtractor", "CombinedExtractor")
 _HARMLESS_OPTIONS = {
@@ -64,7 +66,10 @@ def import_sb3(
     game: registry.GameLike,
     out: PathLike,
     *,
+    steps: int | None = None,
+    others: AgentsLike | None = None,
     overwrite: bool = False,
+    plain_observations: bool = False,
     mean: ArrayLike | None = None,
     variance: ArrayLike | None = None,
     clip: float = normalisation.CLIP,
@@ -75,12 +80,19 @@ def import_sb3(
 ) -> Network:
     """Turn a Stable-Baselines3 zip into a weights file. Nothing in the zip is unpickled.
 
+    A zip does not say how long its model learned, or among whom. Declare `steps` and `others`, or
+    a benchmark gives it no standard score.
+
     Args:
         archive: A saved MaskablePPO or PPO with an `MlpPolicy` or a `MultiInputPolicy`. As in
             `model.save`, its `.zip` may be left out.
         game: The game that it was trained on.
         out: The file to write.
+        steps: All the decisions that it learned from, in every call of `learn`.
+        others: Every agent that it learned among, or `[]` for self-play alone.
         overwrite: Whether that file may be replaced.
+        plain_observations: Set it if the model saw our observations unchanged, though its zip shows
+            other bounds or a `VecNormalize`, such as one that scaled only the rewards.
         mean: (size,), if it was trained behind `VecNormalize`: its `obs_rms.mean`.
         variance: Its `obs_rms.var`.
         clip: Its `clip_obs`.
@@ -90,7 +102,8 @@ def import_sb3(
         **settings: Game settings to change.
 
     Raises:
-        InputError: If the zip is damaged, is for other sizes, or holds more than plain layers.
+        InputError: If the zip is damaged, is for other sizes, holds more than plain layers, or
+            learned from normalised observations whose statistics are not given.
 
     Examples:
         >>> from sb3_contrib import MaskablePPO
@@ -113,25 +126,39 @@ def import_sb3(
         network = Network(game, network.layers, network.activation, **options)
     elif mean is not None or variance is not None:
         raise InputError("give both mean and variance, or neither")
-    elif not network.encoder.name and (
-        sign := normalisation.sign_of_changed_observations(policy.data, game)
+    elif not plain_observations and (
+        sign := normalisation.sign_of_changed_observations(policy.data, network.encoder)
     ):
-        warnings.warn(
-            f"{archive}: {sign}. A policy that learned from normalised or otherwise changed "
-            "observations plays badly on plain ones: give their `mean` and `variance` to "
-            "import_sb3, or to `spellrace import --normalisation FILE.npz`",
-            stacklevel=2,
+        raise InputError(
+            f"{archive}: {sign}, so it would play badly on plain ones. Give their `mean` and "
+            "`variance` (--normalisation FILE.npz), or if it did see them unchanged, "
+            "`plain_observations=True` (--plain-observations)"
         )
-    steps = policy.data.get("num_timesteps")
-    origin: dict[str, Any] = {"imported_from": archive.name}
-    origin["steps"] = steps if isinstance(steps, int) else None
-    if boards is not None:
-        boards = Boards(game, boards).plain()
-        origin["training"] = {"boards": boards}
-    if (before := Provenance().on_boards(game, boards or ())).met:
-        origin["before"] = before.to_dict()
+    boards = () if boards is None else Boards(game, boards).plain()
+    record = _declared(policy.data, network, steps, others).on_boards(game, boards)
+    origin = {"imported_from": archive.name, "steps": steps, "provenance": record.to_dict()}
+    origin |= {"training": {"boards": boards}} if boards else {}
     save_weights(out, network, origin)
     return network
+
+
+def _declared(
+    data: dict[str, Any], network: Network, steps: int | None, others: AgentsLike | None
+) -> Provenance:
+    """A zip counts only the steps since `learn` last reset its counter."""
+    counted, rollout, streams = (
+        max(count, 0) if isinstance(count := data.get(name), int) else 0
+        for name in ("num_timesteps", "n_steps", "n_envs")
+    )
+    effort = Effort(counted if steps is None else whole_number("steps", steps, 0))
+    if effort.steps + rollout * streams <= counted > effort.steps:
+        raise InputError(f"steps cannot be {steps:,}: the zip itself has counted {counted:,}")
+    record = Provenance().after(
+        str(weights_digest(network)), max(effort, Effort(counted)), rollout * streams
+    )
+    for other in entrants([] if others is None else others):
+        record = record.among(provenances_of(network.game, other.source, load(other, network.game)))
+    return record.lacking(*[STEPS] * (steps is None), *[PARTNERS] * (others is None))
 
 
 def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:

@@ -13,6 +13,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path
 from ...envs.engine.game import Game
+from ...envs.traits.encoding import Encoder
 
 CLIP, EPSILON = 10.0, 1e-8  # as VecNormalize has them
 
@@ -22,19 +23,21 @@ _NPZ_NAMES = {"mean": "mean", "variance": "variance", "var": "variance"}
 _NPZ_NAMES |= {"clip": "clip", "clip_obs": "clip", "epsilon": "epsilon"}
 
 
-def sign_of_changed_observations(data: dict[str, Any], game: Game) -> str | None:
+def sign_of_changed_observations(data: dict[str, Any], encoder: Encoder) -> str | None:
     """What in a Stable-Baselines3 zip's `data` shows that its policy never saw ours as they are."""
     original, last = (data.get(name) for name in ("_last_original_obs", "_last_obs"))
     if original is not None and original != last:
-        return "it was trained behind VecNormalize"
-    space, size = data["observation_space"], game.observation_size
+        return "it learned from observations behind VecNormalize"
+    if encoder.name:  # features have no bounds
+        return None
+    space, size = data["observation_space"], (game := encoder.game).observation_size
     found = _BOUNDS.search(str(space.get("spaces")))
     texts = found.groups() if found else (space.get("low", ""), space.get("high", ""))
     for text, ours in zip(texts, (game.layout.low, game.layout.high), strict=True):
         # A flattened Dict has the mask's bounds first.
         theirs = np.array(_NUMBER.findall(str(text)), np.float64)[-size:]
         if len(theirs) in (1, size) and not np.allclose(theirs, ours, 1e-3, 1e-6):
-            return f"the bounds of its observation space are not those of {game.label} as set"
+            return f"it learned from observations with other bounds than {game.label} as set has"
     return None
 
 

@@ -12,7 +12,7 @@ from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...evaluation.provenance import is_named_by_step, provenance_of, steps_of_run
+from ...evaluation.provenance import provenance_of
 
 _SUFFIXES = (".onnx", ".safetensors")
 
@@ -56,13 +56,8 @@ def export(
     if len(members := members_of(loaded)) > 1:
         raise InputError(f"{named.label} is {len(members)} agents: export one, as in RUN/seed-0")
     network = NetworkMaker(skips_forced=False)(loaded)
-    # The file may travel without its run, so it says itself all that lies behind it.
-    origin = stated_origin(loaded) | {"behind": provenance_of(game, named.source, loaded).to_dict()}
-    if path := file_behind(named.source):
-        (file,) = run_files.weight_files(path)
-        origin["run_steps"] = steps_of_run(file, origin)
-        origin["named_by_step"] = is_named_by_step(file, origin)
-    save_weights(target, network, origin)
+    record = provenance_of(game, named.source, loaded)
+    save_weights(target, network, stated_origin(loaded) | {"provenance": record.to_dict()})
     return network
 
 
@@ -87,7 +82,7 @@ class NetworkMaker:
         if agent.module is not self._module:
             size, self._module = getattr(agent, "memory_size", 0), agent.module
             self._tracer = Tracer(agent.encoder, agent.module, agent.play, size, self._skips_forced)
-        return self._tracer.network()
+        return self._tracer.network(agent.sample)
 
 
 def _game_of(named: Entrant) -> Game:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.networks.weights import save_weights
+from ...agents.networks.provenance import Effort, Provenance
+from ...agents.networks.weights import save_weights, weights_digest
 from ...agents.specs import AgentLike, Entrant, entrants, load
 from ...common import limits
 from ...common.arrays import Array
@@ -19,7 +20,7 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.playing import one_among
-from ...evaluation.provenance import Provenance, provenance_of
+from ...evaluation.provenance import provenance_of
 from ...evaluation.results import as_dicts, estimates_of, headings
 from ...evaluation.statistics import Estimate, Moments
 from ..runs.folder import RunFolder
@@ -261,11 +262,11 @@ def _write_start(
     settings = tuned_settings(game, shape | options)
     check_room(game, settings)
     imitated = not shape or any(getattr(settings, name) != shape[name] for name in shape)
-    choices = 0
     if imitated:
         wanted = settings.steps // _STEPS_AN_IMITATED_CHOICE
         choices = min(max(wanted, _FEWEST_IMITATED), _MOST_IMITATED)
         with progress_bar(f"imitating {agent.label}", 1, progress) as report:
             network = imitate(game, agent, settings.hidden, choices, settings.seed, report)
-    save_weights(settings.start_from, network, {"steps": choices, "before": before.to_dict()})
+        before = before.after(str(weights_digest(network)), Effort(choices))
+    save_weights(settings.start_from, network, {"provenance": before.to_dict()})
     return {"activation": "relu"} if imitated else shape, imitated

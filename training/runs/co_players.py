@@ -57,14 +57,14 @@ class CoPlayers:
             count = limits.AGENTS.check("members in 'company'", before.get("members", 1))
             kept = list(itertools.islice(files, count))
             if kept[0].exists():
-                return self._from_copies(other, kept, before["sample"] is True), before
+                return self._from_copies(other, kept, before["sample"]), before
             files = iter(kept)
         agent = load(other, self._game)
         note: Note = {"label": other.label, "plays": Fingerprint(self._game, other, agent).plays}
         note |= self._weights_noted(other.label, agent, before)
         if file_behind(other.source):
             members = members_of(agent)
-            note |= {"sample": members[0].sample, "members": len(members)}
+            note |= {"sample": None, "members": len(members)}  # each copy says so itself
             self._networks |= {file: one for one, file in zip(members, files, strict=False)}
         if before.get("plays") not in (None, note["plays"]):
             raise self._cannot_resume(f"agent {other.label!r} has")
@@ -85,7 +85,7 @@ class CoPlayers:
         note = {"label": label, "of": [note for _, note in loaded]}
         return agent, note | self._weights_noted(label, agent, before)
 
-    def _from_copies(self, other: Entrant, files: list[Path], sample: bool) -> Any:
+    def _from_copies(self, other: Entrant, files: list[Path], sample: bool | None) -> Any:
         agent = as_one([load_weights(file, self._game, sample) for file in files])
         now = file_behind(other.source) and weights_digest(load(other, self._game))
         if now and now != weights_digest(agent):

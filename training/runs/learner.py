@@ -15,7 +15,6 @@ from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..algorithms.global_state import seed_cpu, seeded_accelerator
-from ..algorithms.global_state import training_conditions as training_conditions
 from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.conversion import copy_actor, copy_critic, network_of
@@ -50,6 +49,7 @@ class Learner:
         self.env.set_attr("dice_sets", settings.dice * settings.looks_ahead)
         self.model = build_model(game, self.env, settings, module, code.loss, self._learning_rate)
         self.model.set_logger(Logger(None, []))
+        self._own_loss = getattr(self.model, "own_loss", None)
         self._mirror = self.network(sample=True)  # the learner's copy in the other seats
 
     def take_first_weights(self, start: Entrant | None = None) -> None:
@@ -116,6 +116,8 @@ class Learner:
             self._check_not_diverged()
             raise
         self._check_not_diverged()
+        if self._own_loss:
+            self._own_loss.check_has_taught(is_finished=self.steps >= self.settings.steps)
         if self.settings.mode == "pool":
             self.pool = [*self.pool, self.network(sample=True)][-self.settings.pool_size :]
 
@@ -126,6 +128,8 @@ class Learner:
         for index, moments in policy.optimizer.state_dict()["state"].items():
             tensors |= {f"optimiser.{index}.{name}": value for name, value in moments.items()}
         tensors |= {f"magnet.{name}": value for name, value in self._magnet_weights().items()}
+        if self._own_loss:
+            tensors |= {f"loss.{name}": one for name, one in self._own_loss.state(policy).items()}
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         for index, network in enumerate(self.pool):
             arrays |= prefixed_tensors(network, f"pool.{index}")
@@ -162,6 +166,15 @@ class Learner:
             and then is not None
             and policy.tracer.plays_alike(then)
         )
+
+    def has_loss_of(self, arrays: Mapping[str, Array]) -> bool:
+        """Likewise for a user's loss, if there is one."""
+        state = {
+            name.removeprefix("loss."): torch.tensor(array)
+            for name, array in arrays.items()
+            if name.startswith("loss.")
+        }
+        return not self._own_loss or self._own_loss.resumes(self.model.policy, state)
 
     def _magnet_weights(self) -> dict[str, torch.Tensor]:
         descent = getattr(self.model, "mirror_descent", None)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ...agents.networks.provenance import Provenance
 from ...agents.rewards import Reward
 from ...agents.single_seat.cast import check_own_seats
 from ...agents.specs import AgentsLike, Entrant, carried, entrant, entrants, load
@@ -11,11 +12,12 @@ from ...common.files import PathLike
 from ...envs.boards import Boards
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...evaluation.provenance import Provenance, provenance_of
+from ...evaluation.provenance import provenance_of
 from .folder import RunFolder
 from .own_code import OwnCode
 from .settings import (
     TrainSettings,
+    check_all_apply,
     check_room,
     read_config,
     shape_of,
@@ -64,6 +66,7 @@ def make_plan(
     else:
         folder.check_free()
         settings = tuned_settings(game, given)
+        check_all_apply(game, settings, given)
     if settings.model and (layers := [name for name in _LAYERS if name in given]):
         raise InputError(f"{layers[0]} shapes our own network, and the model has its own layers")
     start = inherited = None

@@ -6,6 +6,7 @@ from typing import Any
 
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
+from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import network_in, prefixed_tensors
 from ...agents.specs import Entrant, for_any_board, load
 from ...common.errors import InputError
@@ -13,11 +14,12 @@ from ...common.files import writing_to
 from ...common.progress import Report
 from ...common.workers.jobs import run_jobs
 from ...envs.engine.randomness import derive_seed
-from ...evaluation.provenance import Provenance, from_settings, provenance_of
+from ...evaluation.provenance import provenances_of, recorded_in, run_id
+from ..algorithms.global_state import training_conditions
 from .checkpoints import Checkpoints
 from .co_players import CoPlayers
 from .folder import RUN, RunFolder
-from .learner import Learner, training_conditions
+from .learner import Learner
 from .plan import Plan
 from .settings import TrainSettings
 from .validation import Validation
@@ -65,9 +67,12 @@ class _Session:
         self._stored = folder.stored(game) if plan.resume and folder.description.exists() else {}
         self._co_players = CoPlayers(game, plan.others, folder, self._stored.get("company"))
         others = self._co_players.others
-        partners = (provenance_of(game, None, agent) for _, agent in others)
-        self._before = (plan.inherited or self._recorded_provenance()).among(partners)
-        self._before = self._before.on_boards(game, plan.settings.boards)
+        record = plan.inherited or self._recorded_provenance()
+        for named, (_, agent) in zip(plan.others, others, strict=True):
+            record = record.among(provenances_of(game, named.source, agent))
+        record = record.on_boards(game, plan.settings.boards)
+        began = {"game": game.identity(), **plan.settings.plain(), **record.to_dict()}
+        self._run = run_id(self._stored or {"began": began})
         if plan.settings.boards:
             others = [
                 for_any_board(Entrant(label, named.source), loaded)
@@ -78,7 +83,8 @@ class _Session:
         self.checkpoints = Checkpoints(
             folder,
             Validation(game, plan.settings, others),
-            origin | {"before": self._before.to_dict()},
+            origin | {"run": self._run},
+            record,
             plan.settings.keep_checkpoints,
         )
         if not folder.checkpoint.exists():
@@ -94,11 +100,14 @@ class _Session:
         if self.folder.checkpoint.exists():
             self._restore()
         facts = {"training": self.settings.plain(), "company": self._co_players.record}
-        self.folder.describe(self.plan.game, facts | {"before": self._before.to_dict()})
+        facts |= {"run": self._run, "provenance": self.checkpoints.provenance.to_dict()}
+        self.folder.describe(self.plan.game, facts)
         self._co_players.keep_networks()
 
     def add_co_player(self, other: Entrant) -> None:
         self.learner.others.append(other)
+        partners = provenances_of(self.plan.game, None, other.source)
+        self.checkpoints.provenance = self.checkpoints.provenance.among(partners)
         self.checkpoints.validation = Validation(self.plan.game, self.settings, self.learner.others)
 
     def train(self, report: Report) -> None:
@@ -147,9 +156,12 @@ class _Session:
         return goes_on is not None and not goes_on
 
     def _recorded_provenance(self) -> Provenance:
-        if "before" in self._stored:
-            return Provenance.from_dict(self._stored["before"])
-        return from_settings(self.plan.game, self._stored.get("training"))
+        if not self._stored:
+            return Provenance()
+        # The members of its population are loaded again, and bring their own records.
+        training = self._stored["training"] | {"population": 0}
+        began = {"run": run_id(self._stored), "steps": 0, "training": training}
+        return recorded_in(self._stored | began, self.plan.game)
 
     def _restore(self) -> None:
         folder, checkpoints = self.folder, self.checkpoints
@@ -169,13 +181,16 @@ class _Session:
         folder.check_nothing_is_lost(self.learner.steps)
         if self.settings.model and not self.learner.has_model_of(tensors):
             raise self._edited("it gives other outputs with the same weights")
+        if not self.learner.has_loss_of(tensors):
+            sign = "it gives another value for the same minibatch, or keeps state outside the model"
+            raise self._edited(sign, "loss")
         checkpoints.best = best
         # A kill may have come before these were written.
         checkpoints.publish(self.learner.network())
 
-    def _edited(self, sign: str) -> InputError:
+    def _edited(self, sign: str, part: str = "model") -> InputError:
         return InputError(
-            f"{self.folder.path} cannot resume, as its model has been edited ({sign}). Put its "
+            f"{self.folder.path} cannot resume, as its {part} has been edited ({sign}). Put its "
             "code back, or choose another --out"
         )
 

@@ -16,7 +16,7 @@ from ...agents.specs import spec_of
 from ...common import limits
 from ...common.errors import InputError, differences
 from ...common.files import PathLike, check_format
-from ...common.reading import plain_name, read_toml
+from ...common.reading import read_toml
 from ...common.settings import Settings, one_of, ranged, setting
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -40,7 +40,6 @@ LOOKAHEAD_DEFAULTS = {
     "entropy": 0.01,
     "gae_lambda": 0.5,
 }
-_NEEDED_BESIDE: dict[str, Any] = {"magnet_rate": {"magnet": 1}, "dice": {"algorithm": "lookahead"}}
 SHORTEST_LONG_RUN = 2_000_000
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
@@ -330,19 +329,37 @@ def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
     limits.check_memory("this training", 4 * floats * runs, cure, in_this_process=runs == 1)
 
 
+def check_all_apply(game: Game, settings: TrainSettings, given: Mapping[str, Any]) -> None:
+    """Refuse a setting that was changed, but would do nothing in this run."""
+    needs = {
+        "population_steps": ("population", settings.population),
+        "pool_size": ("mode=pool", settings.mode == "pool"),
+        "draw": ("others, a population or a pool", settings.mode != "self"),
+        "team_reward": ("a cooperative game", game.team_game),
+    }
+    for name, (needed, is_there) in needs.items():
+        changed = getattr(settings, name) != TrainSettings.model_fields[name].default
+        if name in given and changed and not is_there:
+            raise InputError(f"{name} would do nothing here: it needs {needed}")
+
+
+class _Unfitted(TrainSettings):
+    """Whether a file's settings fit together is known only once the flags are added."""
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        return self
+
+
 def read_config(path: PathLike) -> dict[str, Any]:
-    """The settings in a training TOML file, each checked by itself."""
+    """The settings in a training TOML file, each within its range."""
     if not (given := read_toml(path)):
         raise InputError(f"{path}: holds no settings")
     given = {"format": FORMAT, "version": VERSION, **given}
     check_format(given, FORMAT, VERSION, path)
     del given["format"], given["version"]
     try:
-        for name, value in given.items():
-            # Whether settings fit together is known only once the flags are added.
-            needs_others = name == "mode" and isinstance(value, str) and plain_name(value) != "self"
-            beside = {"others": "random"} if needs_others else _NEEDED_BESIDE.get(name, {})
-            TrainSettings.checked({name: value, **beside})
+        _Unfitted.checked(given)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return given

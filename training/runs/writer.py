@@ -1,19 +1,22 @@
 """A run folder for a trainer that is not ours."""
 
+import copy
 import json
 import re
 import time
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
 from ...agents.networks.base import chosen_encoder, encoder_for
-from ...agents.networks.weights import load_weights, stated_origin
+from ...agents.networks.provenance import Provenance
+from ...agents.networks.weights import load_weights, origin_as_loaded
 from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, for_any_board, load
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
-from ...evaluation.provenance import Provenance, provenance_of
+from ...evaluation.provenance import marks, provenance_of, provenances_of, recorded_in, run_id
 from ..models.sharing import NetworkMaker
 from .checkpoints import Checkpoints, best_checkpoint
 from .folder import RUN, RunFolder
@@ -31,6 +34,8 @@ class RunWriter:
         out: The run's folder.
         game: A name, a preset, a board file or a `Game`.
         steps: How many the run is to take, so that a benchmark can tell if it is unfinished.
+        rollout_steps: How many it takes between two updates. A run may pass a task's budget only
+            by the rounding up to these.
         seed: Your trainer's seed, which also fixes the evaluation. By default the N of `seed-N`.
         others: The agents that it trains among. Checkpoints are scored among them too.
         boards: Those that it trains on, as `vec_env` takes them. Checkpoints are scored on them.
@@ -64,6 +69,7 @@ class RunWriter:
         game: registry.GameLike,
         *,
         steps: int | None = None,
+        rollout_steps: int = 1,
         seed: int | None = None,
         others: AgentsLike | None = None,
         boards: BoardsLike | None = None,
@@ -93,20 +99,23 @@ class RunWriter:
             "hyperparameters": _as_json(hyperparameters or {}),
             **where,
         }
-        self._has_start = start_from is not None
-        self._before = self._inherited(start_from).among(
-            provenance_of(self.game, None, agent) for _, agent in partners
-        )
-        self._before = self._before.on_boards(self.game, scoring.boards)
+        self._start = Provenance()
+        if start_from is not None:
+            start = entrant(start_from)
+            self._start = provenance_of(self.game, start.source, load(start, self.game))
+        record = self._start.on_boards(self.game, scoring.boards)
+        for one, (_, agent) in zip(named, partners, strict=True):
+            record = record.among(provenances_of(self.game, one.source, agent))
         self._facts: dict[str, Any] = {
             "own_trainer": True,
+            "run": uuid.uuid4().hex[:16],
+            "rollout_steps": whole_number("rollout_steps", rollout_steps, 1),
             "training": training,
-            "before": self._before.to_dict(),
         }
         if where:
             partners = list(map(for_any_board, named, (agent for _, agent in partners)))
         validation = Validation(self.game, scoring, partners)
-        self._checkpoints = Checkpoints(self._folder, validation, self._facts, keep=True)
+        self._checkpoints = Checkpoints(self._folder, validation, self._facts, record, keep=True)
         self._network_of, self._began = NetworkMaker(bool(skips_forced)), time.perf_counter()
         if resume and self._folder.evaluations.exists():
             self._restore()
@@ -136,29 +145,27 @@ class RunWriter:
 
             module = as_agent(module, self.game, False, None, encoded=self._encoder)
         network = self._network_of(agent := load(module, self.game))
-        if not (history or self._has_start) and stated_origin(agent):  # it has learned elsewhere
-            inherited = provenance_of(self.game, entrant(module).source, agent)
-            self._facts["before"] = inherited.among([self._before]).to_dict()
+        checkpoints = copy.copy(self._checkpoints)  # which stay as they are if a write fails
+        checkpoints.history = list(history)
+        if origin := origin_as_loaded(agent):  # it has learned elsewhere; `steps` tell the rest
+            inherited = recorded_in(origin, self.game).meeting(marks(agent))
+            checkpoints.provenance = checkpoints.provenance.inheriting(inherited)
         with RUN.claimed(folder.path):
             if not self._is_described:
                 folder.check_free()
             elif folder.checkpointed_steps() != (history[-1]["steps"] if history else 0):
                 raise InputError(f"another trainer has written to {folder.path} meanwhile")
-            folder.describe(self.game, self._facts)
+            record = checkpoints.provenance.to_dict()
+            folder.describe(self.game, self._facts | {"provenance": record})
             self._is_described = True
-            entry = self._checkpoints.add(network, steps)
+            entry = checkpoints.add(network, steps)
             entry["seconds"] = time.perf_counter() - self._began
-            self._checkpoints.publish(network)
+            checkpoints.publish(network)
+        self._checkpoints = checkpoints
         return dict(entry)
 
     def __fspath__(self) -> str:
         return str(self._folder.path)
-
-    def _inherited(self, start_from: AgentLike) -> Provenance:
-        if start_from is None:
-            return Provenance()
-        named = entrant(start_from)
-        return provenance_of(self.game, named.source, load(named, self.game))
 
     def _is_own_run(self) -> bool:
         return bool(self._folder.stored(self.game).get("own_trainer"))
@@ -170,10 +177,12 @@ class RunWriter:
         stored, free = folder.stored(self.game), {"steps": None, "hyperparameters": None}
         if changed := differences(stored["training"] | free, self._facts["training"] | free):
             raise InputError(f"{folder.path} cannot resume with other settings: {changed[0]}")
-        before = Provenance.from_dict(stored.get("before"))
-        if self._has_start and before.steps != self._before.steps:
+        recorded = recorded_in(stored | {"steps": 0}, self.game)
+        if not self._start.met <= recorded.met:
             raise InputError(f"{folder.path} cannot resume with another start_from")
-        self._facts["before"] = before.among([self._before]).to_dict()
+        # What it started from is among the recorded runs already.
+        checkpoints.provenance = recorded.inheriting(checkpoints.provenance._replace(runs={}))
+        self._facts["run"] = run_id(stored)
         checkpoints.history = folder.read_evaluations()
         best = best_checkpoint(checkpoints.history)["steps"]
         checkpoints.best = load_weights(folder.kept_checkpoint(best), self.game)

@@ -1,6 +1,5 @@
 """PPO by autograd, for all but plain networks: memory, and users' models and losses."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ....common.errors import InputError
-from ...minibatch import Loss, Minibatch
+from ...minibatch import Loss
 from ...models.policies import FastPolicy, Steps, Unrolled, sampled
+from ..own_loss import OwnLoss
 from . import objective
 from .buffer import Samples, TensorBuffer
 from .fast import Chooser, FastPPO
@@ -26,13 +25,13 @@ class AutogradPPO(FastPPO):
     env: Any
 
     def __init__(self, *args: Any, loss: Loss | None = None, **kwargs: Any) -> None:
-        self._loss = loss
+        self.own_loss = None if loss is None else OwnLoss(loss)
         super().__init__(*args, precision="float32", **kwargs)
 
     def _setup_model(self) -> None:
         super()._setup_model()
         self._memory = torch.zeros(self.n_envs, self.policy.memory, device=self.device)
-        if self._loss is not None:
+        if self.own_loss is not None:
             seats = self.env.game.num_players
             own = self.policy.features_dim // (seats if self.env.all_seats else 1)
             shape = self.n_steps, self.n_envs, seats - 1
@@ -50,7 +49,7 @@ class AutogradPPO(FastPPO):
         def choose(inputs: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
             found = self._one_step(player, inputs, _has_choice(penalties))
             buffer.values[buffer.pos], self._memory = found.values[0].cpu().numpy(), found.memory
-            if self._loss is not None:
+            if self.own_loss is not None:
                 self._others_saw[buffer.pos] = torch.as_tensor(self.env.others_observations())
             return self._pick(_log_probabilities(found.logits, penalties))
 
@@ -60,7 +59,7 @@ class AutogradPPO(FastPPO):
         return sampled(log_probabilities)
 
     def _after_step(self, buffer: TensorBuffer) -> None:
-        if self._loss is not None:
+        if self.own_loss is not None:
             self._others_chose[buffer.pos] = torch.as_tensor(self.env.others_actions)
 
     def _run_critic(self, buffer: TensorBuffer) -> None:
@@ -100,14 +99,14 @@ class AutogradPPO(FastPPO):
         figures, optimiser = [], self.policy.optimizer
         for rows in self._minibatches(buffer):
             samples = buffer.minibatch(rows, self._numbers(columns, rows))
-            found = self.policy.unroll(self._steps(buffer, rows, samples))
+            found = self.policy.unroll(steps := self._steps(buffer, rows, samples))
             log_probabilities = _log_probabilities(found.logits, samples.penalties)
             loss, own_figures = self._objective(rows, log_probabilities, found, samples, weights)
             figures.append(own_figures)
             if self._has_drifted(own_figures):
                 break
-            if self._loss is not None:
-                loss = loss + self._added_loss(rows, samples, found)
+            if self.own_loss is not None:
+                loss = loss + self._added_loss(rows, steps, samples, found)
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(
@@ -146,9 +145,9 @@ class AutogradPPO(FastPPO):
             _has_choice(samples.penalties).view(*by_step, 1),
         )
 
-    def _added_loss(self, rows: Tensor, samples: Samples, found: Unrolled) -> Tensor:
-        assert self._loss is not None
-        batch = Minibatch(
+    def _added_loss(self, rows: Tensor, steps: Steps, samples: Samples, found: Unrolled) -> Tensor:
+        assert self.own_loss is not None
+        decisions = (
             samples.inputs[:, : self._others_saw.shape[-1]],
             samples.penalties.T == 0,
             samples.actions[0],
@@ -156,25 +155,8 @@ class AutogradPPO(FastPPO):
             samples.returns,
             self._others_saw.flatten(0, 1).index_select(0, rows),
             self._others_chose.flatten(0, 1).index_select(0, rows),
-            found.logits,
-            found.values[-1],
-            found.memory,
-            found.extras,
         )
-        term = self._loss(getattr(self.policy, "module", self.policy), batch)
-        if not isinstance(term, Tensor) or term.ndim:
-            got = (
-                f"the shape {tuple(term.shape)}"
-                if isinstance(term, Tensor)
-                else type(term).__name__
-            )
-            raise InputError(f"loss must return a tensor of one number, such as a mean, not {got}")
-        if not term.isfinite():
-            raise InputError(f"loss returned {term.item()} by step {self.num_timesteps:,}")
-        if not term.requires_grad:
-            warnings.warn(
-                "loss returned a term with no gradient, which teaches nothing", stacklevel=1
-            )
+        term = self.own_loss.term(self.policy, steps, decisions, found)
         self.logger.record_mean("train/added_loss", term.item())
         return term
 
