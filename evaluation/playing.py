@@ -98,11 +98,13 @@ def one_among(
     return {name: total / len(sides) for name, total in totals.items()}
 
 
-def _replay_so_far(game: Game, seed: int, numbers: range, steps: list[Array], slot: int) -> Any:
+def _replay_so_far(
+    game: Game, seed: int, numbers: range | Array, steps: list[Array], slot: int
+) -> Any:
     batch = BatchEnv(game, len(numbers), seed, autoreset=False)
     step, trace = (
         batch.reset(game_ids=np.asarray(numbers)),
-        Trace(game, seed_key(seed), numbers[slot]),
+        Trace(game, seed_key(seed), int(numbers[slot])),
     )
     actions = np.zeros(step.acting.shape, np.int64)
     for chosen in steps:

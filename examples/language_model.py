@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from spellrace import agents, evaluation
-from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, DynamicLayer
 
 GAME, LONGEST_REPLY = "spellbook_open", 10
 OPENING = "My move: ["  # left to itself, so small a model only repeats the prompt
@@ -18,7 +18,10 @@ defaults = ["HuggingFaceTB/SmolLM2-135M-Instruct", "10"]
 name, games = sys.argv[1:] + defaults[len(sys.argv) - 1 :]
 tokenizer = AutoTokenizer.from_pretrained(name)
 model = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
-cache, cached = DynamicCache(), []
+cache, cached = DynamicCache(config=model.config), []
+# Recurrent and sliding layers cannot forget a prompt's end, so with those each is read whole.
+if {type(layer) for layer in cache.layers} != {DynamicLayer}:
+    cache = None
 
 
 def ask(prompt):
@@ -29,13 +32,13 @@ def ask(prompt):
     )
     tokens = inputs["input_ids"][0].tolist()
     same = np.equal(*(part[: min(len(cached), len(tokens) - 1)] for part in (cached, tokens)))
-    if stale := cache.get_seq_length() - int(same.cumprod().sum()):
+    if cache is not None and (stale := cache.get_seq_length() - int(same.cumprod().sum())):
         cache.crop(-stale)
     cached[:] = tokens
-    written = model.generate(
-        **inputs, past_key_values=cache, max_new_tokens=LONGEST_REPLY, do_sample=False
-    )
-    return OPENING + tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
+    reuse = {} if cache is None else {"past_key_values": cache}
+    written = model.generate(**inputs, **reuse, max_new_tokens=LONGEST_REPLY, do_sample=False)
+    reply = tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
+    return OPENING + "".join(reply.partition("]")[:2])  # a reply must end with its move
 
 
 with tempfile.TemporaryDirectory() as folder:
