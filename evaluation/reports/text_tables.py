@@ -9,6 +9,7 @@ from typing import Any
 from ...common.showing import TextTable, without_controls
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
+_SIGNED_NUMBER = re.compile(r" *[+-]\.?[0-9][0-9.,]*([eE][+-]?[0-9]+)?%? *")
 # Every reader of Markdown takes a backslash before the first kind. Only some do before the second.
 _MARKDOWN_ESCAPED, _MARKDOWN_SPELLED = r"[\\`*_\[\]>|!#]", r"[<~&$@]|:(?=\S)"
 
@@ -51,4 +52,5 @@ def one_line(text: str) -> str:
 def _spreadsheet_text(label: str) -> str:
     """With a quote in front, if a spreadsheet would run it as a formula."""
     text = without_controls(label)
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+    is_formula = text.lstrip(" ").startswith(_FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula else text
