@@ -1,14 +1,6 @@
 // One person's choice: the curtain at a shared screen, a tip, the buttons and a hint.
 
-import { button, capitalised, fill, html, recalled, remember } from "./dom.js";
-
-const SECOND_TAP = 450; // milliseconds
-
-// Buttons that have just moved may lie under a finger that is about to tap again.
-function ignoreTaps(place) {
-  place.style.pointerEvents = "none";
-  setTimeout(() => (place.style.pointerEvents = ""), SECOND_TAP);
-}
+import { button, capitalised, fill, html, ignoreSecondPress, recalled, remember } from "./dom.js";
 
 // `answer(choice, event, seconds)` sends it, and `advise()` fetches a hint, if there are any.
 export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
@@ -41,7 +33,7 @@ export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
         [clockStart, waitingSince] = [clockStart + performance.now() - waitingSince, null];
       });
       note.textContent = advice.note;
-      ignoreTaps(place);
+      ignoreSecondPress(place);
       choices.forEach((choice, at) => {
         figures[at].textContent = `${choice.answer === advice.answer ? "★ " : ""}${advice.figures[at]}`;
       });
@@ -51,6 +43,7 @@ export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
     const hinting = advise && ask.has_hint && button("Hint", hint, { "data-key": "h" });
     fill(place, tip && html("p", { class: "tip" }, tip), html("div", { class: "bar" }, heading, hinting),
       html("div", { class: "choices" }, buttons), note);
+    ignoreSecondPress(place);
     board.mark(choices);
     const usual = choices.length === 1 ? 0 : choices.findIndex((choice) => choice.answer === ask.usual);
     if (!document.querySelector("dialog[open]")) (buttons[usual] ?? heading).focus({ preventScroll: true });
@@ -60,8 +53,8 @@ export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
   const lift = button("Show my hand", () => {
     board.showCards(ask.private);
     showChoices();
-    ignoreTaps(place);
   }, { class: "primary" });
   fill(place, html("h2", {}, pawn(), `${name} is to move`), html("p", {}, "Everyone else looks away first."), lift);
+  ignoreSecondPress(place);
   lift.focus({ preventScroll: true });
 }

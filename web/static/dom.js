@@ -24,6 +24,28 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const button = (label, onclick, attributes = {}) =>
   html("button", { type: "button", onclick, ...attributes }, label);
 
+const SECOND_PRESS = 700; // milliseconds, which is more than a slow double click
+const wakers = new WeakMap();
+
+// Controls that have just appeared or moved may lie under a finger that is about to press again.
+export function ignoreSecondPress(place) {
+  for (const control of place.querySelectorAll("button, a, [type=radio]")) {
+    control.setAttribute("aria-disabled", "true"); // unlike `disabled`, it keeps the focus
+    clearTimeout(wakers.get(control));
+    wakers.set(control, setTimeout(() => control.removeAttribute("aria-disabled"), SECOND_PRESS));
+  }
+}
+
+// Enter, Space and our own keys all end in a click.
+addEventListener("click", (event) => {
+  if (!event.target.closest("[aria-disabled]")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
+});
+
 export const paragraphs = (text) => text.split(/\n\s*\n/).map((part) => html("p", {}, part));
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

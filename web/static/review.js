@@ -1,6 +1,6 @@
 // The end of a game: a replay to step through, the chances through it and the costliest choices.
 
-import { button, fill, html, svg } from "./dom.js";
+import { button, fill, html, ignoreSecondPress, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT, LEFT, EDGE] = [480, 170, 44, 14];
 
@@ -69,6 +69,7 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
   const leave = onward ? button("Go on", onward, { class: "primary" }) : html("a", { class: "primary", href: "#" }, "New game");
   fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), leave),
     !onward && html("p", { class: "note" }, `This is table ${seen.table} of the server's store.`));
+  ignoreSecondPress(action);
   if (seen.seats.length) outcome.focus({ preventScroll: true });
   else go(0); // a stored replay, whose end should not be given away
   if (!onward) showReview(seen.seats[0] ?? 0);

@@ -1,7 +1,7 @@
 // A participant's way through a study. The server says which step is due.
 
 import { byHand, ownNonce, request, warn } from "./api.js";
-import { button, fill, html, paragraphs, recalled, remember } from "./dom.js";
+import { button, fill, html, ignoreSecondPress, paragraphs, recalled, remember } from "./dom.js";
 import { showTable } from "./table.js";
 
 const sheet = (title, ...parts) => html("section", { class: "sheet" }, html("h1", { tabindex: -1 }, title), parts);
@@ -32,6 +32,7 @@ export function showConsent(main, { title, consent, id_parameter }) {
   const decline = () => fill(main, sheet(title, html("p", {}, "Nothing has been stored. You may close this page.")));
   fill(main, sheet(title, paragraphs(consent),
     html("div", { class: "bar" }, button("I agree to take part", agree, { class: "primary" }), button("I do not", decline))));
+  ignoreSecondPress(main);
 }
 
 function field({ text, kind, options, points, ends, least, most, required }, name, longest) {
@@ -43,20 +44,31 @@ function field({ text, kind, options, points, ends, least, most, required }, nam
     number: html("input", { type: "number", step: "any", min: least, max: most, name, required, "aria-label": text }),
     text: html("textarea", { name, required, rows: 4, maxlength: longest, "aria-label": text }),
   };
-  return html("fieldset", {}, html("legend", {}, text, !required && html("small", {}, " (optional)")), controls[kind]);
+  function clear({ target }) {
+    for (const one of set.querySelectorAll(":checked")) one.checked = false;
+    target.form.dispatchEvent(new Event("input"));
+  }
+  const set = html("fieldset", {}, html("legend", {}, text, !required && html("small", {}, " (optional)")), controls[kind],
+    !required && ["scale", "choice"].includes(kind) && button("Clear", clear)); // a radio button cannot be unticked
+  return set;
 }
 
 // What has been filled in outlasts a reload.
 function questionnaire({ questions, longest_answer }, draftName, finish) {
-  const answers = () => questions.map((_, at) => form.elements[`answer-${at}`].value);
+  const answers = () => questions.map((_, at) => new FormData(form).get(`answer-${at}`) ?? "");
   function submit(event) {
     event.preventDefault();
     finish(event, answers());
   }
-  const form = html("form", { onsubmit: submit, oninput: () => remember(draftName, answers()) },
+  const form = html("form", { autocomplete: "off", onsubmit: submit, oninput: () => remember(draftName, answers()) },
     questions.map((question, at) => field(question, `answer-${at}`, longest_answer)),
     html("button", { class: "primary" }, "Go on"));
-  recalled(draftName, []).forEach((answer, at) => (form.elements[`answer-${at}`].value = answer));
+  recalled(draftName, []).forEach((answer, at) => {
+    for (const one of form.querySelectorAll(`[name=answer-${at}]`)) {
+      if (one.type === "radio") one.checked = one.value === answer;
+      else one.value = answer;
+    }
+  });
   return form;
 }
 
@@ -97,6 +109,7 @@ export async function showStudy(main, token, signal) {
         page.url && html("a", { class: "primary", href: page.url }, "Finish")],
     };
     fill(body, sheet(page.heading || page.title, paragraphs(page.text), parts[page.kind]()));
+    ignoreSecondPress(body);
     body.querySelector("h1").focus();
   }
 
