@@ -1,11 +1,13 @@
 """The server for tests: in this process with no socket, or as the real command on loopback."""
 
 import contextlib
+import itertools
 import json
 import multiprocessing
 import secrets
 import sys
 import time
+from unittest import mock
 
 import httpx2
 from spellrace import envs
@@ -18,6 +20,7 @@ from spellrace.web.studies.routes import study_routes
 from spellrace.web.tables import Tables
 from starlette.testclient import TestClient
 
+SEEDS = "spellrace.web.tables.randbits"
 BOARDS = ("alfea", "spellbook", "alfea_mini")
 PRELOADED = [
     "spellrace.cli.main",
@@ -73,6 +76,7 @@ class Visitor:
 class Site(Visitor, contextlib.ExitStack):
     def __init__(self, folder, boards=BOARDS, agents=(), study=None, public_url=None):
         contextlib.ExitStack.__init__(self)
+        self.enter_context(mock.patch(SEEDS, side_effect=itertools.count()))
         self.store = self.enter_context(serving_from(folder))
         self.tables = Tables(self.store, Agents(study.entrants() if study else agents))
         with contextlib.ExitStack() as unless_refused:
@@ -124,7 +128,8 @@ class RealServer(Visitor):
 
 
 def _run(command, said):
-    with said.open("w") as sys.stdout:
+    # One seed for all tables, so that no test's dice depend on which tests came before it.
+    with said.open("w") as sys.stdout, mock.patch(SEEDS, return_value=0):
         main(command)
 
 

@@ -17,7 +17,7 @@ from .frames import artwork
 from .guard import token_of
 from .refusal import RefusalError
 from .requests import Attributed, Body, Count
-from .table import Move
+from .store import Decision
 from .tables import Screen, Tables
 
 _A_WEEK = 7 * 86_400  # seconds
@@ -68,7 +68,7 @@ def playing_routes(tables: Tables) -> APIRouter:
 
         def play() -> Response:
             screen.table.play(
-                Move(wanted.node, wanted.seat, wanted.answer, wanted.seconds, scripted)
+                Decision(wanted.node, wanted.seat, wanted.answer, wanted.seconds, scripted)
             )
             return seen(screen, wanted.since)
 

@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..envs.display.narrator import Words
 from ..envs.display.panels import Outlook
@@ -14,17 +14,9 @@ from ..evaluation.table.session import THROW, THROW_ALL, Session
 from .agents import Agents
 from .frames import Spectator
 from .refusal import RefusalError
-from .store import Store
+from .store import Decision, Store
 
 Seats = tuple[int, ...]  # those of one screen. The screen of a stored replay has none
-
-
-class Move(NamedTuple):
-    node: int  # how many moves had been played when it was chosen
-    seat: int
-    answer: int
-    thought: float | None = None  # seconds, as the page timed them
-    scripted: bool = True
 
 
 class Table:
@@ -60,12 +52,10 @@ class Table:
             if not tab or tab != by_tab:
                 event.set()
 
-    def play(self, move: Move) -> None:
+    def play(self, move: Decision) -> None:
         """Once this returns the move is stored, but not flushed. A repeat changes nothing."""
         with self._lock:
-            query = "SELECT answer FROM decisions WHERE table_number = ? AND node = ? AND seat = ?"
-            earlier = self._store.row(query, self.number, move.node, move.seat)
-            if earlier and earlier["answer"] == move.answer:
+            if self._store.answers_at(self.number, move.node).get(move.seat) == move.answer:
                 return
             if move.answer not in self._offers(move.node, move.seat):
                 raise RefusalError(HTTPStatus.CONFLICT, "That choice is not open just now.")
@@ -102,9 +92,7 @@ class Table:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This game has no hints.")
             if not _is_a_choice(self._offers(node, seat)):
                 raise RefusalError(HTTPStatus.CONFLICT, "There is no choice to make just now.")
-            with self._store.writing(flush=False) as database:  # the next move does that
-                asked = self.number, node, seat
-                database.execute("INSERT OR IGNORE INTO hints VALUES (?, ?, ?)", asked)
+            self._store.add_hint(self.number, node, seat)  # the next move flushes it
             choices = self._choices(seat, self._session.state.view())
             return self._session.replay(), [one["label"] for one in choices]
 
@@ -116,8 +104,7 @@ class Table:
 
     def _restore(self) -> None:
         self._is_awake = False
-        row = self._store.row("SELECT * FROM tables WHERE number = ?", self.number)
-        begun = self._store.replay(self.number)
+        begun = self._store.replay_at(row := self._store.table(self.number))
         assert begun.cast is not None
         self.game, self._cast, self.looks = begun.game, begun.cast, tuple(begun.cast.looks)
         self._words, self._page = Words(self.game), Words(self.game, "page")
@@ -128,31 +115,23 @@ class Table:
         self._players = list(players.values())
         self._session = Session(begun, players, row["seed"] or 0, throws_by_hand=True)
         self._spectators: dict[int | None, Spectator] = {}
-        query = "SELECT seat, answer FROM decisions WHERE table_number = ? AND node = ?"
-        for seat, answer in self._store.rows(query, self.number, len(begun.moves)):
+        for seat, answer in self._store.answers_at(self.number, len(begun.moves)).items():
             self._session.commit(seat, answer)
-        query = "SELECT count(*) FROM decisions WHERE table_number = ?"
-        self.version: int = self._store.row(query, self.number)[0]
+        self.version = self._store.count_decisions(self.number)
         if not (row["is_over"] or self._session.awaited()):
             self._advance(None)
         self._is_awake = True
 
-    def _advance(self, move: Move | None) -> None:
+    def _advance(self, move: Decision | None) -> None:
         """Play on to the next person's choice, and store all of it or nothing."""
         now, played = time.time(), list(self._session.advance())
-        with self._store.writing(flush=move is None) as database:
+        with self._store.writing(flush=move is None):
             if move is not None:
-                decided = move.node, move.seat, move.answer, now, now - self._moved
-                database.execute(
-                    "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                    (self.number, *decided, move.thought, move.scripted),
-                )
+                self._store.add_decision(self.number, move, now, waited=now - self._moved)
             if played:
                 self._moved, over = time.time(), not self._session.awaited()
-                database.execute(
-                    "UPDATE tables SET replay = ?, is_over = ?, moved = ? WHERE number = ?",
-                    (file_text(self._session.replay()), over, self._moved, self.number),
-                )
+                replay = file_text(self._session.replay())
+                self._store.set_replay(self.number, replay, over, self._moved)
         self.version += move is not None
 
     def _offers(self, node: int, seat: int) -> list[int]:

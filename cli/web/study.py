@@ -27,10 +27,13 @@ def study(
     from ...web.studies.report import analyse
 
     with quiet_output(as_json), opened(user_path(store)) as kept:
-        if delete is not None:
-            delete_participant(kept, delete)
-            say(f"Deleted {delete}. Results that are not written anew still hold those data.")
-        result = None if delete is not None and not out else analyse(kept, out, workers)
+        try:
+            if delete is not None:
+                delete_participant(kept, delete)
+                say(f"Deleted {delete}. Results that are not written anew still hold those data.")
+            result = None if delete is not None and not out else analyse(kept, out, workers)
+        finally:
+            kept.erase_deleted()
     if result is not None:
         show(result, as_json)
     elif as_json:

@@ -9,6 +9,8 @@ from spellrace.web.store import opened
 from support import ROOT, random_game
 
 HOSTILE = "<img src=x onerror=x()>"
+HURRY = "{const wait = setTimeout; setTimeout = (then, ms) => wait(then, ms == 700 ? 0 : ms)}"
+READY = ":not([aria-disabled])"
 SHORT = 'game = "spellbook"\nname = "short"\ntiles = 24\nevents = "scaled"'
 
 
@@ -26,11 +28,16 @@ def visit(browser):
     """Opens an address in a browser of its own, which must fetch nothing from elsewhere."""
     contexts, faults = [], []
 
-    def open_page(url, width=1100, motion="reduce"):
+    def open_page(url, width=1100, motion="reduce", hurried=True):
         size, origin = {"width": width, "height": 760}, "/".join(url.split("/")[:3])
         contexts.append(browser.new_context(viewport=size, reduced_motion=motion))
         contexts[-1].set_default_timeout(120_000)
         page = contexts[-1].new_page()
+        if hurried:  # no wait for a second press
+            page.add_init_script(HURRY)
+        else:
+            page.clock.install(time=0)
+            page.clock.pause_at(60)
         page.on("pageerror", faults.append)
         page.on("request", lambda one: one.url.startswith(origin) or faults.append(one.url))
         page.on("console", lambda one: "Security" in one.text and faults.append(one.text))
@@ -62,7 +69,7 @@ def play_out(*pages, most=400):
     keys = 0
     while not all(page.locator(".outcome").count() for page in pages) and keys < most:
         for page in pages:
-            if page.locator(".choice").count():
+            if page.locator(f".choice{READY}").count():
                 assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
                 page.keyboard.press("1")
                 keys += 1
@@ -101,6 +108,7 @@ def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit
         play_out(page, most=1)
         page.wait_for_selector(".choice")
     if game == "alfea":
+        page.wait_for_selector(f".choice{READY}")
         assert page.locator(".mark").count() == page.locator(".choice").count()
         page.keyboard.press("h")
         assert "%" in page.inner_text(".figure:has-text('★')")
@@ -133,15 +141,28 @@ def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, ga
     expect(host.locator(".invitation")).to_have_count(0)
 
 
-def test_two_people_at_one_screen_each_look_alone(server, visit):
-    page = begin(visit(server.url), "alfea", "here", "here")
+@pytest.mark.parametrize("key", [None, "Enter"])
+def test_two_people_at_one_screen_each_look_alone_though_they_press_twice(server, visit, key):
+    page = begin(visit(server.url, 390, hurried=False), "alfea", "here", "here")
     hidden = page.locator(".cards [aria-label='a hidden chip']")
+
+    def press_too_soon_and_then_in_time(control):
+        control.focus()
+        before = page.inner_text(".side")
+        for wait in (0, 515):
+            page.clock.run_for(wait)
+            control.press(key) if key else control.click(force=True)
+            page.keyboard.press("1")
+            assert page.inner_text(".side") == before
+        page.clock.run_for(200)
+        control.press(key) if key else control.click()
+
     for name in ("Dawn", "Brook"):
         page.wait_for_selector(f"h2:has-text('{name}')")
         assert (hidden.count(), page.locator(".choice, .mark").count()) == (6, 0)
-        page.dblclick("text=Show my hand")  # the second click must not choose
+        press_too_soon_and_then_in_time(page.get_by_text("Show my hand"))
         assert hidden.count() == 3
-        page.locator(".choice").first.click()
+        press_too_soon_and_then_in_time(page.locator(".choice").first)
     page.wait_for_selector(".story :has-text('Brook (player) shows')")
 
 
@@ -179,11 +200,29 @@ def test_an_outside_game_gets_a_plain_page_and_a_stored_replay_opens(server, vis
 
 def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
     text = (ROOT / "examples/study.toml").read_text().replace("games = 2", "games = 1")
-    (tmp_path / "study.toml").write_text(text)
+    for name, options in (("contact", ["You may contact me"]), ("hand", ["Left", "Right"])):
+        text += f"[[questions]]\nname = '{name}'\ntext = '?'\nkind = 'choice'\n"
+        text += f"options = {options}\nwhen = 'before'\nrequired = false\n"
+    (tmp_path / "study.toml").write_text(text, newline="\r")
     with RealServer(tmp_path / "store", "--study", tmp_path / "study.toml") as server:
+        hasty = visit(f"{server.url}?id=p0", hurried=False)
+        for control in ("I agree", "Every week", "Go on"):
+            hasty.get_by_text(control).wait_for()
+            if control != "Go on":  # which has been on the page as long as the ticks
+                hasty.clock.run_for(515)
+                hasty.get_by_text(control).click(force=True)
+                assert not hasty.locator(":checked").count()
+                hasty.clock.run_for(200)
+            hasty.get_by_text(control).click()
+        hasty.get_by_text("You and three").wait_for()
+        hasty.get_by_text("Go on").click(force=True)
+
         page = visit(link := f"{server.url}?id=p1", 380)
+        expect(page.locator(".sheet p")).to_have_count(2)
         page.click("text=I agree")
         page.check("text=Every week")
+        page.check("text=Left")
+        page.get_by_text("Clear").last.click()
         page.goto(link)
         assert page.is_checked("text=Every week")
         while page.wait_for_selector(".table, .sheet h1") and not page.locator("output").count():
@@ -196,9 +235,13 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
             page.wait_for_selector(f"progress[value='{step + 1}']")
         assert page.inner_text("output") == "FAIRY-2931"
         with opened(tmp_path / "store") as store:
-            assert store.row("SELECT scripted FROM participants")[0] == 1
-            assert store.row("SELECT count(*) FROM answers")[0] == 5
+            steps = store.rows("SELECT step, scripted FROM participants")
+            assert [*map(tuple, steps)] == [(1, 1), (step + 1, 1)]
+            asked = store.rows("SELECT question FROM answers WHERE participant = 2")
+            assert sorted(name for (name,) in asked) == sorted(
+                ["experience", *["predictable", "again"] * 2]
+            )
             assert store.row("SELECT min(thought >= 0) FROM decisions")[0] == 1
-            store.erase_participant(1)
+            store.delete_participant(2)
         page.goto(link)
         expect(page.get_by_text("I agree")).to_be_visible()

@@ -13,6 +13,7 @@ from spellrace.common import limits
 from spellrace.envs.display.replay import Seat, file_text
 from spellrace.evaluation.table.session import cast_of
 from spellrace.web import advice
+from spellrace.web.store import opened
 from support import random_game, random_network
 
 ALFEA, SPELLBOOK, MINI = range(3)
@@ -23,11 +24,8 @@ def table_after(site, game, moves, seed):
     seated = [Seat(f"person {seat}") for seat in range(game.num_players)]
     site.tables.begin(host := secrets.token_hex(), game, seated, range(1, game.num_players))
     begun = envs.Replay(game, moves, cast_of(game, seated, range(len(seated))), seated)
-    with site.store.writing() as database:
-        last = "number = (SELECT max(number) FROM tables)"
-        database.execute(
-            f"UPDATE tables SET replay = ?, seed = ? WHERE {last}", (file_text(begun), seed)
-        )
+    last = "number = (SELECT max(number) FROM tables)"
+    site.store.rows(f"UPDATE tables SET replay = ?, seed = ? WHERE {last}", file_text(begun), seed)
     return [host, *site.invite(host)]
 
 
@@ -77,8 +75,8 @@ def test_nor_do_they_change_a_hint(name):
     labels = [*map(str, state.legal_actions(0))]
     first, second = (advice.hint(one.replay(), 0, labels, False) for one in (state, twin))
     assert first == second
-    assert "champion" in first["note"]
-    assert "champion" not in advice.hint(state.replay(), 0, labels, blinded=True)["note"]
+    assert (adviser := advice.adviser_for(game).name) in first["note"]
+    assert adviser not in advice.hint(state.replay(), 0, labels, blinded=True)["note"]
 
 
 def test_a_shared_screen_shows_no_hand_but_behind_its_curtain(site):
@@ -251,11 +249,22 @@ def test_rates_are_limited_for_each_good_token_and_else_for_each_address(tmp_pat
         site.fetch("table", calm)
 
 
+def test_a_store_that_another_machine_is_serving_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("spellrace.common.folders._LOCK_WAIT_SECONDS", 0)
+    with Site(tmp_path) as site:
+        site.begin(MINI, "here", "random")
+        monkeypatch.setattr("socket.gethostname", lambda: "login-node")
+        with pytest.raises(envs.InputError, match="or stop its server"), opened(tmp_path):
+            pass
+    with opened(tmp_path) as store:
+        assert store.count_tables() == 1
+
+
 def test_a_store_is_refused_if_it_is_in_use_newer_or_damaged(tmp_path):
     with Site(tmp_path), pytest.raises(envs.InputError, match="in use by another"):
         Site(tmp_path)
     described = (tmp_path / "store.json").read_text()
-    (tmp_path / "store.json").write_text(described.replace(": 1", ": 2"))
+    (tmp_path / "store.json").write_text(described.replace('"version": 1', '"version": 2'))
     with pytest.raises(envs.InputError, match=r"version 2 is unknown.*another --store"):
         Site(tmp_path)
     (tmp_path / "store.json").write_text(described)

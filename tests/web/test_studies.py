@@ -1,16 +1,27 @@
 """Studies, from their files to their tables."""
 
 import collections
+import contextlib
 import csv
+import errno
 import itertools
 import json
+import re
+import shutil
+import sqlite3
+import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 from serving import Site
 from spellrace import agents, envs, evaluation
+from spellrace.agents.networks.mlp import Layer
 from spellrace.cli.main import app
+from spellrace.evaluation.reports.text_tables import csv_text
+from spellrace.web.studies import figures, records, report
 from spellrace.web.studies.design import read_study
 from support import ROOT, python, random_network
 
@@ -19,7 +30,7 @@ title = "<b>Partners</b>"
 game = "alfea_mini"
 consent = "We store your moves."
 instructions = "Fly."
-id parameter = "PID"
+id_parameter = "PID"
 completion_code = "C0DE"
 completion_url = "https://recruiter.example/done?who={id}"
 practice = { partners = "random", hints = true }
@@ -34,6 +45,7 @@ questions = [
   { name = "remarks", text = "More?", kind = "text", when = "after", required = false },
 ]
 """
+TINY_RACE = "{ tiles = 10, events = [], hand_limit = 1 }"
 BROWSER = {"User-Agent": "Mozilla/5.0"}
 
 
@@ -47,6 +59,22 @@ def site(tmp_path):
     with Site(tmp_path / "store", study=study_in(tmp_path)) as one:
         one.client.headers.update(BROWSER)
         yield one
+
+
+@pytest.fixture
+def unweighed(monkeypatch):
+    """For tests that look at no cost, which is most of the work."""
+    costless = {"choices": 1, "adviser": "nobody"}
+    monkeypatch.setattr(
+        records,
+        "run_jobs",
+        lambda job, games, workers: ((one, dict.fromkeys(range(999), costless)) for one in games),
+    )
+
+
+def all_bytes(folder):
+    """SQLite loses its locks on a file that this process closes, so read a store last."""
+    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
 
 
 def join(site, name, by_hand=True, status=200, nonce="n" * 16):
@@ -67,6 +95,19 @@ def take_part(site, name, liked=(1, 2), remark="", by_hand=True, steps=99):
         given = [answers[text] if text in answers else str(next(marks)) for text in texts]
         page = site.send("study/steps", token, step=page["step"], answers=given, by_hand=by_hand)
     return [*seen, page]
+
+
+def finish(site, name, *answers):
+    """Straight to the end, with these answers to the questionnaires and no games."""
+    token, left = join(site, name)["token"], iter(answers)
+    study = records.Study.model_validate_json(site.store.fact("study"))
+    for step in study.steps(site.store.participant(token)["ordering"])[:-1]:
+        given = {one.name: str(next(left)) for one in step.questions}
+        site.store.finish_step(site.store.participant(token), given, scripted=False)
+
+
+def asking(*questions):
+    return f"{STUDY.partition('questions =')[0]}questions = [{', '.join(questions)}]"
 
 
 def analysed(folder, *more):
@@ -144,20 +185,20 @@ def test_figures_are_over_participants_and_scripts_are_kept_apart(site, tmp_path
     assert [one["order"][:10] for one in people[:4]] == ["secret-one", "secret-two"] * 2
     assert people[0]["query"] == "PID=id-0&wave=2"
     assert "'=1+1 <i>" in [one["answer"] for one in sheets["answers"]]
-    figures = {
+    found = {
         (one["played_by"], one["measure"], one["condition"], one["minus"]): one
         for one in sheets["figures"]
     }
-    gain = figures["people", "question: liked", "secret-two", "secret-one"]
+    gain = found["people", "question: liked", "secret-two", "secret-one"]
     wanted = stats.ttest_1samp([1, 3, 4, 0], 0).confidence_interval()
     assert [float(gain[name]) for name in ("participants", "value", "low")] == pytest.approx(
         [4, 2, wanted.low]
     )
-    assert figures["people", "seconds a choice", "secret-one", ""]["low"] == ""
-    report = (tmp_path / "out/report.html").read_text()
-    assert "People: 5 began, and 4 finished." in report
-    assert "Scripts, not people: by condition" in report
-    assert "<b>Partners" not in report
+    assert found["people", "seconds a choice", "secret-one", ""]["low"] == ""
+    page = (tmp_path / "out/report.html").read_text()
+    assert "People: 5 began, and 4 finished." in page
+    assert "Scripts, not people: by condition" in page
+    assert "<b>Partners" not in page
 
     costs = [float(one["cost"]) for one in sheets["decisions"] if one["action"] != one["advised"]]
     assert np.mean(costs) > 0
@@ -185,6 +226,169 @@ def test_figures_are_over_participants_and_scripts_are_kept_apart(site, tmp_path
     assert "choices of people" in printed
 
 
+def test_each_order_counts_equally_and_with_one_missing_nothing_is_compared(tmp_path):
+    def liking():
+        rows = analysed(tmp_path)["figures"]
+        return {(one["condition"][7:], one["minus"][7:]): one for one in rows}
+
+    study = study_in(tmp_path, asking('{ name = "liked", text = "I liked them." }'))
+    with Site(tmp_path / "store", study=study) as site:
+        site.client.headers.update(BROWSER)
+        for number, marks in enumerate([(1, 5), (2, 6), (1, 6)]):  # whoever is second is liked
+            finish(site, f"stays-{number}", *marks)
+            join(site, f"leaves-{number}")
+        assert {key: one["low"] for key, one in liking().items()} == {
+            ("one", ""): "",
+            ("two", ""): "",
+        }
+        assert "Not every order has a finisher" in (tmp_path / "out/report.html").read_text()
+        finish(site, "leaves-0", 1, 5)
+    found = liking()
+    means = [float(found[key]["value"]) for key in (("one", ""), ("two", ""), ("two", "one"))]
+    assert means == pytest.approx([(4 / 3 + 5) / 2, (17 / 3 + 1) / 2, (13 / 3 - 4) / 2])
+    assert float(found["two", "one"]["low"]) < 0 < float(found["two", "one"]["high"])
+    assert "| secret-two, secret-one | 1 |" in (tmp_path / "out/tables.md").read_text()
+
+
+@pytest.mark.parametrize(("sizes", "order_effect"), [((12, 3), 0), ((12, 3), 2), ((2, 9, 5), 0)])
+def test_the_interval_covers_where_orders_have_unequal_numbers(sizes, order_effect):
+    rng, shifts = np.random.default_rng(0), np.linspace(-order_effect, order_effect, len(sizes))
+    orders = list(zip(shifts, sizes, strict=True))
+    found = [
+        figures._estimate([[*rng.normal(shift, 1, size)] for shift, size in orders], (-99, 99))
+        for _ in range(1000)
+    ]
+    covered = np.mean([one["low"] < 0 < one["high"] for one in found])
+    assert 0.935 < covered <= (1 if order_effect else 0.98)
+
+
+def test_a_partners_letter_is_counted_as_the_condition_that_it_stood_for(tmp_path):
+    after = 'when = "after", kind = "choice", options'
+    text = asking(
+        f'{{ name = "best", text = "Who?", {after} = ["Partner A", "Partner B"] }}',
+        f'{{ name = "bare", text = "Which partner?", {after} = ["A", "B"] }}',
+        f'{{ name = "blood", text = "Your blood?", {after} = ["A", "B"] }}',
+        '{ name = "kind", text = "Partner A was kind.", when = "after" }',
+    )
+    with Site(tmp_path / "store", study=study_in(tmp_path, text)) as site:
+        site.client.headers.update(BROWSER)
+        finish(site, "ann", "Partner B", "B", "B", 1)
+        finish(site, "bo", "Partner A", "A", "B", 7)
+    sheets = analysed(tmp_path)
+    tables = (tmp_path / "out/tables.md").read_text()
+    for question, answer in (("best", "secret-two"), ("bare", "secret-two"), ("blood", "B")):
+        assert f"| {question} |  | {answer} | 2 | 1 + 1 |" in tables
+    assert [sheets["answers"][0][key] for key in ("answer", "unblinded")] == [
+        "Partner B",
+        "secret-two",
+    ]
+    assert {one["measure"]: one["value"] for one in sheets["figures"]} == {
+        "question: kind (Partner A = secret-one)": "1.0",
+        "question: kind (Partner A = secret-two)": "7.0",
+    }
+
+
+def test_a_number_is_no_formula():
+    numbers, formulas = (
+        ["-1", "+2.5", "-.5", "-1,5", "-1e-3", "-5%"],
+        ["-1+1", "-A1", "=1", "+1(2)"],
+    )
+    rows = csv.DictReader(csv_text([{"cell": one} for one in numbers + formulas]).splitlines())
+    assert [row["cell"] for row in rows] == numbers + [f"'{one}" for one in formulas]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no modes")
+@pytest.mark.usefixtures("unweighed")
+def test_results_are_private_and_replaced_all_together_or_not_at_all(site, tmp_path, monkeypatch):
+    def contents():
+        return {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
+
+    take_part(site, "ann")
+    analysed(tmp_path)
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.glob("out/[!.]*")} == {0o600}
+    (tmp_path / "out/mine.R").write_text("library(lme4)")
+    before, replace = contents(), Path.replace
+    join(site, "bo")
+
+    def replace_but_once(source, target):
+        if next(countdown) == 0:
+            raise OSError(errno.ENOSPC, "full")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace_but_once)
+    for calls in (0, 8, 9, 17, 18, 26):  # the first and last of writing, moving out and moving in
+        countdown = itertools.count(calls, -1)
+        with pytest.raises(OSError, match="No space"):
+            report.analyse(site.store, tmp_path / "out")
+        assert contents() == before
+    assert len(analysed(tmp_path)["participants"]) == 2
+    assert contents().keys() == before.keys()
+
+
+@pytest.mark.parametrize(("module", "stage"), [(records, "progress_bar"), (report, "write_page")])
+def test_whoever_withdraws_while_results_are_made_is_left_out(
+    site, tmp_path, monkeypatch, module, stage
+):
+    for name in ("stays", "withdraws"):
+        finish(site, name, 33, 1, 2, "l", f"said by who {name}")
+    token, work = join(site, "withdraws")["token"], getattr(module, stage)
+
+    def withdraw_and_work(*arguments, **more):
+        site.send("study/withdrawal", token)
+        return work(*arguments, **more)
+
+    monkeypatch.setattr(module, stage, withdraw_and_work)
+    assert [one["id"] for one in analysed(tmp_path)["participants"]] == ["stays"]
+    assert b"withdraws" not in all_bytes(tmp_path / "out")
+    assert b"counted nowhere else: 1." in all_bytes(tmp_path / "out")
+
+
+@pytest.mark.parametrize("erased_by", ["her page", "the server", "a command"])
+def test_a_withdrawal_is_erased_once_another_program_has_read(tmp_path, monkeypatch, erased_by):
+    monkeypatch.setattr(
+        "spellrace.web.store._BETWEEN_ERASURES", 0.01 if erased_by == "the server" else 999
+    )
+    with (
+        Site(tmp_path / "store", study=study_in(tmp_path)) as site,
+        contextlib.closing(
+            sqlite3.connect(f"{site.store.file.as_uri()}?mode=ro", uri=True)
+        ) as other,
+    ):
+        finish(site, "withdraws", 33, 1, 2, "l", "a private matter")
+        token = join(site, "withdraws")["token"]
+        other.executescript("BEGIN; SELECT * FROM participants")
+        assert "still being erased" in site.send("study/withdrawal", token, 503)["error"]
+        site.fetch("study", token, 404)
+        join(site, "goes-on")
+        if erased_by == "a command":
+            with pytest.raises(envs.InputError, match="Close that program, and run"):
+                site.close()
+        other.rollback()
+        if erased_by == "a command":
+            analysed(tmp_path)
+        elif erased_by == "her page":
+            site.send("study/withdrawal", token)
+        else:
+            while not site.store.fact("erased"):
+                time.sleep(0.01)
+        left = all_bytes(tmp_path / "store")
+    assert [word in left for word in (b"withdraws", b"private matter", b"goes-on")] == [0, 0, 1]
+
+
+def test_what_a_store_kept_of_an_earlier_deletion_is_erased(site, tmp_path):
+    """As a killed server leaves it: with its log, and with the bytes in a page's unused part."""
+    for name in ("stays", "withdraws"):
+        join(site, name)
+    site.store.rows("PRAGMA secure_delete = OFF")
+    site.store.delete_participant(2)
+    with site.store.writing(flush=False):
+        shutil.copytree(tmp_path / "store", copy := tmp_path / "copy/store")
+    assert b"withdraws" in (copy / "store.sqlite-wal").read_bytes()
+    assert [one["id"] for one in analysed(copy.parent)["participants"]] == ["stays"]
+    assert b"withdraws" not in all_bytes(copy.parent)
+
+
+@pytest.mark.usefixtures("unweighed")
 def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_path):
     take_part(site, "stays")
     table = take_part(site, "wants-out", remark="a private matter")[2]["table"]
@@ -195,23 +399,86 @@ def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_pat
     assert {row.get("participant", "1") for sheet in sheets.values() for row in sheet} == {"1"}
     assert len(sheets["games"]) == site.store.row("SELECT count(*) FROM tables")[0] == 5
     site.fetch("table", table, 404)
-    left = b"".join(file.read_bytes() for file in tmp_path.glob("*/*"))
+    left = all_bytes(tmp_path)
     assert not [word for word in (b"wants-out", b"private matter", b"withdraws") if word in left]
     with pytest.raises(envs.InputError, match="no participant with the id 'wants-out'"):
         analysed(tmp_path, "--delete", "wants-out")
 
 
-def test_a_store_keeps_to_its_partners_weights(tmp_path):
-    def study_with(seed):
-        agents.save_weights(
-            file := tmp_path / "w", random_network(envs.load("alfea_mini"), seed=seed)
-        )
-        return study_in(tmp_path, STUDY.replace('"polite"', repr(file.as_posix())))
+@pytest.mark.parametrize(
+    "spec",
+    ["w", "search:guide=w", "responder:to=w", "population:of=[w,greedy]", "study_bot:make"],
+)
+def test_a_store_keeps_to_its_partners_files(tmp_path, monkeypatch, spec):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "study_bot", raising=False)
+    text = STUDY.replace("polite", spec)
+    if spec.startswith("responder"):
+        text = text.replace('"alfea_mini"', f'"spellbook"\nsettings = {TINY_RACE}')
+    game = study_in(tmp_path, text.replace(f'"{spec}"', '"greedy"')).board
+    critic = [Layer(np.ones((game.observation_size, 1)), np.zeros(1))]
 
-    with Site(tmp_path / "store", study=study_with(0)) as site:
-        join(site, "ann")
-    with pytest.raises(envs.InputError, match=r"another study: the partner .* is 'network"):
+    def study_with(seed):
+        agents.save_weights("w", random_network(game, seed, critic=critic))
+        make = f"make = lambda game: load({('greedy', 'random')[seed]!r}, game)"
+        Path("study_bot.py").write_text(f"from spellrace.agents import load\n{make}")
+        return study_in(tmp_path, text)
+
+    for _ in range(2):
+        with Site(tmp_path / "store", study=study_with(0)) as site:
+            join(site, "ann")
+    with pytest.raises(envs.InputError, match=f"another study: .*{re.escape(spec)} is '"):
         Site(tmp_path / "store", study=study_with(1))
+
+
+def test_a_study_that_has_begun_goes_on_with_what_a_new_one_may_not_have(tmp_path):
+    text = STUDY.replace("points = 5", "least = 0").replace("We store", "We\\n\\nstore")
+    with Site(tmp_path / "store", study=study_in(tmp_path)) as site:
+        token = join(site, "ann")["token"]
+        site.store.set_fact("study", study_in(tmp_path, text).model_dump_json().replace("\\n", " "))
+        site.store.rows("DELETE FROM facts WHERE name = 'digests'")
+    with Site(tmp_path / "store", study=study_in(tmp_path, text)) as site:
+        assert site.fetch("study", token)["step"] == 0
+        assert site.store.fact("digests")
+
+
+def test_values_are_read_as_people_type_them(tmp_path):
+    text = asking(
+        '{ name = 1, text = "?", kind = "Scale", when = "After", ends = [0, 10] }',
+        '{ name = 2, text = "?", kind = "CHOICE ", options = [1, 2, -3] }',
+    )
+    text = text.replace('"C0DE"', "48213").replace('"greedy"', '"Greedy"')
+    study = study_in(tmp_path, text.replace('"polite"', '["Search:simulations=2"]'))
+    scale, choice = study.questions
+    assert (scale.kind, scale.when, scale.ends) == ("scale", "after", ("0", "10"))
+    assert (choice.options, study.completion_code) == (["1", "2", "-3"], "48213")
+    assert [one.partners for one in study.conditions] == [["search:simulations=2"], ["greedy"]]
+
+
+@pytest.mark.parametrize("written", ["{id}", "{ID}", "{PID}", "{{%PID%}}", "%PID%", "${id}"])
+def test_a_placeholder_for_the_id_is_filled(tmp_path, written):
+    study = study_in(tmp_path, STUDY.replace("{id}", f"{written}&to[]=%C3%A9"))
+    study.check_settings()
+    assert study.completion_link("a@b") == "https://recruiter.example/done?who=a%40b&to[]=%C3%A9"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("points = 5", "least = 0, most = 10", "'liked': `least` is for a number, not a scale"),
+        ("most = 120", "points = 5", "'age': `points` is for a scale, not a number"),
+        ("most = 120", "least = 9, most = 1", "no answer lies from `least`, 9, to `most`, 1"),
+        ("most = 120", "least = nan", "no answer lies"),
+        *(
+            ("{id}", one, f"nothing would fill in '{re.escape(one)}'")
+            for one in ("{SONA_ID}", "{{%PROLIFIC_PID%}}", "%SURVEY_CODE%", "[code]", "XXXX")
+        ),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused_at_the_start(tmp_path, old, new, message):
+    with pytest.raises(envs.InputError, match=message):
+        Site(tmp_path / "store", study=study_in(tmp_path, STUDY.replace(old, new)))
 
 
 def test_a_store_keeps_to_its_study_once_somebody_has_joined(tmp_path):
@@ -237,6 +504,7 @@ def test_a_store_keeps_to_its_study_once_somebody_has_joined(tmp_path):
         ("secret-two", "secret-one", "two conditions have the same name"),
         ('options = ["l", "r"], ', "", "questions 3: .*`options`"),
         ("https://recruiter", "javascript://recruiter", "completion_url"),
+        ('"C0DE"', "12E4", "completion_code: put it in quotes"),
         ("title =", "version = 2\ntitle =", "version 2 is unknown"),
     ],
 )

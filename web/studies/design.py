@@ -3,28 +3,42 @@
 import functools
 import re
 import string
+import urllib.parse
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from ...agents.built_in import BUILT_IN
+from ...agents.networks.run_files import names_weights
 from ...agents.specs import Entrant, entrant, load
 from ...common import limits
 from ...common.errors import InputError, brief, suggest
 from ...common.files import PathLike, check_format
-from ...common.reading import read_toml
+from ...common.reading import plain_name, read_toml
 from ...envs.display.replay import Seat
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 
 FORMAT, VERSION = "spellrace-study", 1
 
+_LARGEST = 1e12
+_KEYS_OF_KINDS = {"points": "scale", "ends": "scale", "least": "number", "most": "number"}
+# As recruiting sites write them: {NAME}, {{%NAME%}}, ${NAME}, %NAME%, [NAME], <NAME> and XXXX.
+_PLACEHOLDER = re.compile(
+    r"\$?\{[^&#}]*\}*|<[^&#>]*>?|(?<==)(?:\[[^&#]*\]|%7B[^&#]*%7D|XXXX+\b)|%(?![0-9A-F]{2})\w*%?",
+    re.IGNORECASE,
+)
+
 NonEmpty = Annotated[str, Field(min_length=1)]
-Specs = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+Specs = Annotated[list[str], BeforeValidator(lambda one: one if isinstance(one, list) else [one])]
+_AS_TYPED = BeforeValidator(lambda word: plain_name(word) if isinstance(word, str) else word)
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -50,13 +64,13 @@ class Condition(Block):
 class Question(_Part):
     name: NonEmpty
     text: NonEmpty
-    kind: Literal["scale", "choice", "number", "text"] = "scale"
-    when: Literal["before", "condition", "after"] = "condition"
+    kind: Annotated[Literal["scale", "choice", "number", "text"], _AS_TYPED] = "scale"
+    when: Annotated[Literal["before", "condition", "after"], _AS_TYPED] = "condition"
     options: list[NonEmpty] = []
     points: int = Field(7, ge=2, le=11)
     ends: tuple[str, str] = ("Strongly disagree", "Strongly agree")
-    least: float = -1e12
-    most: float = 1e12
+    least: float = -_LARGEST
+    most: float = _LARGEST
     required: bool = True
 
     @model_validator(mode="after")
@@ -64,6 +78,19 @@ class Question(_Part):
         if (self.kind == "choice") != bool(self.options):
             raise InputError('a question has `options` if, and only if, its kind is "choice"')
         return self
+
+    def check_settings(self) -> None:
+        for key, kind in _KEYS_OF_KINDS.items():
+            if key in self.model_fields_set and kind != self.kind:
+                hint = ", which runs from 1 to `points`" * (self.kind == "scale")
+                raise InputError(
+                    f"question {brief(self.name)}: `{key}` is for a {kind}, not a {self.kind}{hint}"
+                )
+        if not max(self.least, -_LARGEST) <= min(self.most, _LARGEST):
+            raise InputError(
+                f"question {brief(self.name)}: no answer lies from `least`, {self.least:g}, "
+                f"to `most`, {self.most:g}"
+            )
 
     @property
     def is_numeric(self) -> bool:
@@ -115,6 +142,23 @@ class Study(_Part):
                 raise InputError(f"two {what} have the same name")
         return self
 
+    def check_settings(self) -> None:
+        """Refuse what would be ignored, or would leave a participant stuck."""
+        for question in self.questions:
+            question.check_settings()
+        if unfilled := _PLACEHOLDER.search(self.completion_link("id")):
+            raise InputError(
+                f"completion_url: nothing would fill in {brief(unfilled[0])}. Write {{id}} for the "
+                "participant's id, and anything else in full"
+            )
+
+    def completion_link(self, given_id: str) -> str:
+        def filled(found: re.Match[str]) -> str:
+            is_id = found[0].strip("${}%[]<> ").lower() in ("id", self.id_parameter.lower())
+            return urllib.parse.quote(given_id) if is_id else found[0]
+
+        return _PLACEHOLDER.sub(filled, self.completion_url)
+
     @functools.cached_property
     def board(self) -> Game:
         return registry.named(self.game, self.settings)
@@ -126,6 +170,9 @@ class Study(_Part):
         first = [(at + 1) // 2 if at % 2 else -(at // 2) for at in range(count)]
         square = [[(one + shift) % count for one in first] for shift in range(count)]
         return square + [row[::-1] for row in square] if count % 2 and count > 1 else square
+
+    def order_in_words(self, ordering: int) -> str:
+        return ", ".join(self.conditions[number].name for number in self.orders[ordering])
 
     def steps(self, ordering: int) -> list[Step]:
         noun, steps = "Partner" if self.board.team_game else "Opponent", self._asking("before")
@@ -166,9 +213,12 @@ def read_study(path: PathLike) -> Study:
     check_format(given, FORMAT, VERSION, path)
     del given["format"], given["version"]
     try:
+        if isinstance(given.get("completion_code"), float):  # 12E4 would be shown as 120000.0
+            raise InputError("completion_code: put it in quotes")
         study = Study.model_validate(given)
         board = registry.load(study.game, **study.settings)
         for block in study.blocks():
+            block.partners[:] = map(_as_spec, block.partners)
             if len(block.partners) not in (1, others := board.num_players - 1):
                 raise InputError(
                     f"`partners` must name one agent, or one for each of {others} seats"
@@ -180,6 +230,14 @@ def read_study(path: PathLike) -> Study:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return study.model_copy(update=board.identity())
+
+
+def _as_spec(typed: str) -> str:
+    """A built-in agent's name may be written as any other name, such as `Teammate v2`."""
+    what, colon, options = typed.partition(":")
+    known = {plain_name(name): name for name in BUILT_IN}.get(plain_name(what))
+    is_built_in = known and not names_weights(what) and (not colon or "=" in options)
+    return f"{known}{colon}{options}" if is_built_in else typed
 
 
 def _explained(error: Any) -> str:

@@ -6,10 +6,12 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...evaluation.benchmarking import over_seeds
+import numpy as np
+from scipy import special
+
 from ...evaluation.results import payoff_of
-from ...evaluation.statistics import COUNT, UNBOUNDED, Bounds, Reading, change_within
-from .records import PEOPLE, SCRIPTS, Records, Row
+from ...evaluation.statistics import COUNT, UNBOUNDED, Bounds, change_within, within
+from .records import PEOPLE, SCRIPTS, Records, Row, asked
 
 OUTSIDE = ""  # in a condition's place, for the questions before and after them all
 
@@ -24,12 +26,14 @@ def figure_rows(records: Records) -> list[Row]:
     """For each condition, and each pair of them, of those who finished. Scripts are kept apart."""
     rows = []
     for played_by, measure in itertools.product((PEOPLE, SCRIPTS), _measures(records)):
-        among = [one for one in records.participants if one["played_by"] == played_by]
-        finished = {one["participant"] for one in among if one["finished"]}
+        finishers = records.finishers(played_by).values()
         for condition, minus, values, bounds in _comparisons(records, measure):
-            if own := [value for number, value in values.items() if number in finished]:
+            by_order = [[values[one] for one in group if one in values] for group in finishers]
+            if condition == OUTSIDE:
+                by_order = [[*itertools.chain(*by_order)]]
+            if all(by_order) if minus else any(by_order):
                 named = {"measure": measure.name, "condition": condition, "minus": minus}
-                rows.append({"played_by": played_by} | named | _estimate(own, bounds))
+                rows.append({"played_by": played_by} | named | _estimate(by_order, bounds))
     return rows
 
 
@@ -46,11 +50,22 @@ def _comparisons(
         yield second, first, gains, change_within(measure.bounds)
 
 
-def _estimate(values: Sequence[float], bounds: Bounds) -> Row:
-    """Values that are all alike, as a single one is, say nothing of how people differ."""
-    found = over_seeds.mean([*map(Reading, values)], bounds).to_dict()
-    none = {"low": None, "high": None} if min(values) == max(values) else {}
-    return {"participants": len(values)} | found | none
+def _estimate(by_order: Sequence[Sequence[float]], bounds: Bounds) -> Row:
+    """Each order counts equally, so that the effect of coming first or last cancels out.
+
+    The interval is Student's, with Kish's effective number of participants. There is none if an
+    order is missing, or if all values are alike and so say nothing of how people differ.
+    """
+    values = np.concatenate(by_order)
+    weights = np.array([1 / len(own) for own in by_order for _ in own])
+    mean = statistics.fmean(statistics.fmean(own) for own in by_order if own)
+    if not all(by_order) or values.min() == values.max():
+        return {"participants": len(values), "value": mean, "low": None, "high": None}
+    freedom = weights.sum() ** 2 / (weights**2).sum() - 1
+    variance = np.average((values - mean) ** 2, weights=weights) / freedom
+    margin = special.stdtrit(freedom, 0.975) * np.sqrt(variance)
+    found = within(bounds, mean, mean - margin, mean + margin)
+    return {"participants": len(values)} | found.to_dict()
 
 
 def _measures(records: Records) -> list[Variable]:
@@ -69,8 +84,9 @@ def _measures(records: Records) -> list[Variable]:
         if question.is_numeric:
             answers = [one for one in records.answers if one["question"] == question.name]
             bounds = (1, question.points) if question.kind == "scale" else UNBOUNDED
-            name = f"question: {question.name}"
-            measures.append(Variable(name, bounds, _by_participant(answers, "answer")))
+            for name in sorted({*map(asked, answers)}):
+                own = _by_participant((one for one in answers if asked(one) == name), "answer")
+                measures.append(Variable(f"question: {name}", bounds, own))
     return measures
 
 

@@ -1,7 +1,6 @@
 """Participants' ways through a study, as the store keeps them."""
 
 import collections
-import json
 import re
 import time
 import urllib.parse
@@ -9,13 +8,12 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
-from ...agents.specs import load
 from ...common import limits
-from ...common.errors import InputError, brief, differences
-from ...evaluation.fingerprint import Fingerprint
+from ...common.errors import InputError, brief
 from ..refusal import RefusalError
-from ..store import Store, key_of
+from ..store import ErasurePendingError, Store
 from ..tables import HOUR, Tables
+from .commitment import commit_to
 from .design import Step, Study
 
 _ID = re.compile(r"[\w.@-]{1,100}")
@@ -24,21 +22,7 @@ _ID = re.compile(r"[\w.@-]{1,100}")
 class Participants:
     def __init__(self, tables: Tables, study: Study) -> None:
         self._tables, self._store, self._study = tables, tables.store, study
-        design, board = study.model_dump(mode="json"), study.board
-        partners = {  # by their weights, as a run may have been trained on since
-            f"the partner {one.label}": Fingerprint(board, one, load(one, board)).description
-            for one in study.entrants()
-        }
-        for name, facts in (("study", design), ("partners", partners)):
-            if self._store.row("SELECT 1 FROM participants") and (
-                changes := differences(json.loads(str(self._store.fact(name))), facts)
-            ):
-                raise InputError(
-                    f"{self._store.file} has participants of another study: {changes[0]}. "
-                    "Choose another --store"
-                )
-            with self._store.writing() as database:
-                database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(facts)))
+        commit_to(study, tables.store, tables.agents)
 
     def join(self, query: str, nonce: str, scripted: bool) -> str:
         """Called on consent, before which nothing is stored. Returns the participant's token."""
@@ -47,19 +31,15 @@ class Participants:
             message = "This link lacks your id. Open it again from where you were invited."
             raise RefusalError(HTTPStatus.BAD_REQUEST, message)
         token = self._store.token_for("participant", given, nonce)
-        with self._store.writing() as database:
-            if known := self._store.row("SELECT key FROM participants WHERE id = ?", given):
-                if known["key"] == key_of(token):
-                    return token
+        with self._store.writing():
+            if self._store.participant(token):
+                return token
+            if self._store.participant_with_id(given):
                 message = "You began this study in another browser. Please go on there."
                 raise RefusalError(HTTPStatus.CONFLICT, message)
-            if self._store.row("SELECT count(*) FROM participants")[0] >= limits.STORED_TABLES.most:
+            if len(self._store.participant_numbers()) >= limits.STORED_TABLES.most:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This study is full.")
-            joined = given, key_of(token), query, *self._rarest_start(scripted)
-            database.execute(
-                "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
-                (*joined, time.time(), time.time(), scripted),
-            )
+            self._store.add_participant(given, token, query, self._rarest_start(scripted), scripted)
         return token
 
     def page(self, token: str) -> dict[str, Any]:
@@ -79,44 +59,39 @@ class Participants:
             page["longest_answer"] = limits.ANSWER.most
         elif step.kind == "done":
             page["code"] = study.completion_code
-            page["url"] = study.completion_url.replace("{id}", urllib.parse.quote(row["id"]))
+            page["url"] = study.completion_link(row["id"])
         return page
 
     def finish_step(self, token: str, number: int, answers: Sequence[str], scripted: bool) -> None:
         """Any step but the present one has been finished, or is not due, and is left alone."""
-        with self._store.writing() as database:
+        with self._store.writing():
             row = self._row(token)
             step = self._study.steps(row["ordering"])[row["step"]]
             if number != row["step"] or step.kind == "done":
                 return
-            query = "SELECT 1 FROM tables WHERE participant = ? AND step = ? AND is_over"
-            if step.kind == "game" and not self._store.row(query, row["number"], number):
+            if step.kind == "game" and not self._store.has_played_out(row["number"], number):
                 raise RefusalError(HTTPStatus.CONFLICT, "This game is not over yet.")
-            given = [(row["number"], number, *one) for one in _checked(step, answers).items()]
-            database.executemany("INSERT INTO answers VALUES (?, ?, ?, ?)", given)
-            query = "SELECT 1 FROM decisions JOIN tables ON table_number = number "
-            query += "WHERE participant = ? AND scripted"
-            scripted = scripted or bool(self._store.row(query, row["number"]))
-            database.execute(
-                "UPDATE participants SET step = step + 1, seen = ?, scripted = scripted OR ? "
-                "WHERE number = ?",
-                (time.time(), scripted, row["number"]),
-            )
+            self._store.finish_step(row, _checked(step, answers), scripted)
 
     def withdraw(self, token: str) -> None:
-        if row := self._store.row("SELECT number FROM participants WHERE key = ?", key_of(token)):
-            self._store.erase_participant(row["number"])
+        """It is confirmed only once no file holds her data. Until then the page asks again."""
+        if row := self._store.participant(token):
+            self._store.delete_participant(row["number"])
+        try:
+            self._store.erase_deleted()
+        except ErasurePendingError:
+            message = "You have withdrawn. Your data are still being erased."
+            raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, message) from None
 
     def _row(self, token: str) -> Any:
-        if row := self._store.row("SELECT * FROM participants WHERE key = ?", key_of(token)):
+        if row := self._store.participant(token):
             return row
         raise RefusalError(HTTPStatus.NOT_FOUND, "This link leads to no participant here.")
 
     def _rarest_start(self, scripted: bool) -> tuple[int, int]:
         """An order and a first seat. Those of whoever has given up are dealt out again."""
         last_step, since = len(self._study.steps(0)) - 1, time.time() - HOUR
-        query = "SELECT ordering, first_seat FROM participants WHERE scripted = ? AND "
-        taken = self._store.rows(f"{query} (step = ? OR seen > ?)", scripted, last_step, since)
+        taken = self._store.starts_taken(scripted, last_step, since)
         by_order = collections.Counter(ordering for ordering, _ in taken)
         order = min(range(len(self._study.orders)), key=by_order.__getitem__)
         by_seat = collections.Counter(seat for ordering, seat in taken if ordering == order)
@@ -133,9 +108,9 @@ class Participants:
 
 
 def delete_participant(store: Store, given: str) -> None:
-    if not (row := store.row("SELECT number FROM participants WHERE id = ?", given.strip())):
+    if not (row := store.participant_with_id(given.strip())):
         raise InputError(f"{store.file} has no participant with the id {brief(given)}")
-    store.erase_participant(row["number"])
+    store.delete_participant(row["number"])
 
 
 def _is_first_game(steps: Sequence[Step], step: Step) -> bool:

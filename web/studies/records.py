@@ -1,6 +1,7 @@
 """What a study's store holds, as rows: participants, answers, games and decisions."""
 
 import datetime
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,14 @@ from ...evaluation.advice.review import cost_of, decisions
 from ...evaluation.reports.text_tables import figure_columns
 from ...evaluation.results import payoff_of
 from ..advice import adviser_for
-from ..store import Store
-from .design import Step, Study
+from ..store import ParticipantRows, Store
+from .design import Question, Step, Study
 
 Row = dict[str, Any]
 PEOPLE, SCRIPTS = "people", "scripts"
+_NOUN = "(?i:partner|opponent)s?"
+_PARTNER = re.compile(rf"\b{_NOUN}\s+([A-Z])\b")
+_PARTNER_ALONE = re.compile(rf"(?:{_NOUN}\s+)?([A-Za-z])")
 
 
 class StudyGame(NamedTuple):
@@ -34,55 +38,92 @@ class Records(NamedTuple):
     games: list[StudyGame]
     decisions: list[Row]
 
+    def only_of(self, numbers: set[int]) -> "Records":
+        participants, answers, decided = (
+            [row for row in rows if row["participant"] in numbers]
+            for rows in (self.participants, self.answers, self.decisions)
+        )
+        games = [game for game in self.games if game.row["participant"] in numbers]
+        return Records(self.study, participants, answers, games, decided)
+
+    def finishers(self, played_by: str) -> dict[str, list[int]]:
+        """By order, with every order."""
+        orders = map(self.study.order_in_words, range(len(self.study.orders)))
+        found: dict[str, list[int]] = {order: [] for order in orders}
+        for one in self.participants:
+            if one["finished"] and one["played_by"] == played_by:
+                found[one["order"]].append(one["participant"])
+        return found
+
 
 def read_records(store: Store, workers: int | None) -> Records:
     if (stored := store.fact("study")) is None:
         raise InputError(f"{store.file} holds no study. `spellrace serve --study FILE` runs one")
     records = Records(Study.model_validate_json(stored), [], [], [], [])
-    made: dict[tuple[int, int], Row] = {}  # by table and node
-    with store.unchanging():
-        for participant in store.rows("SELECT * FROM participants ORDER BY number"):
-            _read_participant(store, participant, records, made)
+    for rows in filter(None, map(store.all_of_participant, store.participant_numbers())):
+        _add_participant(store, rows, records)
+    made = {(row["table"], row["node"]): row for row in records.decisions}
     with progress_bar("weighing the choices", len(records.games)) as report:
         for done, (game, weighed) in enumerate(run_jobs(_weighed, records.games, workers), 1):
             for node, figures in weighed.items():
                 made.get((game.row["table"], node), {}).update(figures)
             report(done)
-    records.decisions.extend(made.values())
     return records
 
 
-def _read_participant(
-    store: Store, participant: Any, records: Records, made: dict[tuple[int, int], Row]
-) -> None:
-    number, steps = participant["number"], records.study.steps(participant["ordering"])
-    query = "SELECT decisions.*, hints.seat IS NOT NULL AS hinted FROM decisions JOIN tables ON "
-    query += "table_number = number LEFT JOIN hints USING (table_number, node, seat) "
-    decided = store.rows(f"{query} WHERE participant = ? ORDER BY number, node", number)
-    scripted = participant["scripted"] or any(one["scripted"] for one in decided)
-    who = {"participant": number, "played_by": SCRIPTS if scripted else PEOPLE}
-    order = dict.fromkeys(step.condition for step in steps if step.condition)
+def _add_participant(store: Store, rows: ParticipantRows, records: Records) -> None:
+    participant, study = rows.participant, records.study
+    steps, order = (
+        study.steps(participant["ordering"]),
+        study.order_in_words(participant["ordering"]),
+    )
+    scripted = participant["scripted"] or any(one["scripted"] for one in rows.decisions)
+    who = {"participant": participant["number"], "played_by": SCRIPTS if scripted else PEOPLE}
     records.participants.append(
         who
         | {"id": participant["id"], "finished": participant["step"] == len(steps) - 1}
-        | {"order": ", ".join(order), "began": _time(participant["began"])}
+        | {"order": order, "began": _time(participant["began"])}
         | {"last_step": _time(participant["seen"]), "query": participant["query"]}
     )
-    numeric = {one.name for one in records.study.questions if one.is_numeric}
-    query = "SELECT step, question, answer FROM answers WHERE participant = ? ORDER BY rowid"
-    for step, question, answer in store.rows(query, number):
-        where = _place_of(steps[step]) | {"question": question}
-        records.answers.append(
-            who | where | {"answer": float(answer) if question in numeric else answer}
-        )
-    for table in store.rows("SELECT * FROM tables WHERE participant = ? ORDER BY step", number):
-        replay, step = store.replay(table["number"]), steps[table["step"]]
+    questions = {one.name: one for one in study.questions}
+    lettered = {step.partner[-1]: step for step in steps if step.condition}
+    for one in rows.answers:
+        answer = _answer(questions[one["question"]], one["answer"], lettered)
+        records.answers.append(who | _place_of(steps[one["step"]]) | answer)
+    for table in rows.tables:
+        replay, step = store.replay_at(table), steps[table["step"]]
         where = _place_of(step) | {"practice": not step.condition}
         where |= {"game": step.game + 1, "table": table["number"]}
         records.games.append(StudyGame(who | where | _outcome(replay), replay))
-        for one in decided:
+        for one in rows.decisions:
             if one["table_number"] == table["number"] and one["answer"] >= 0:  # else it is a die
-                made[table["number"], one["node"]] = who | where | _decision(replay, one)
+                records.decisions.append(who | where | _decision(replay, one))
+
+
+def _answer(question: Question, given: str, lettered: dict[str, Step]) -> Row:
+    """A letter is another condition in each order, so this also says what it was for her."""
+
+    def condition(found: re.Match[str]) -> str:
+        step = lettered.get(found[1].upper())
+        return step.condition if step else found[0]
+
+    answer = float(given) if question.is_numeric else given
+    picked = given if question.kind == "choice" else ""
+    alone = re.search(_NOUN, f"{question.text} {picked}") and _PARTNER_ALONE.fullmatch(picked)
+    unblinded = condition(alone) if alone else _PARTNER.sub(condition, picked)
+    texts = " ".join([question.text, *question.ends])
+    named = [lettered[one] for one in sorted(lettered.keys() & _PARTNER.findall(texts))]
+    return {
+        "question": question.name,
+        "answer": answer,
+        "unblinded": unblinded or answer,
+        "about": ", ".join(f"{step.partner} = {step.condition}" for step in named),
+    }
+
+
+def asked(answer: Row) -> str:
+    """What its question is called in a table. One that names a partner differs by order."""
+    return f"{answer['question']} ({answer['about']})" if answer["about"] else answer["question"]
 
 
 def _place_of(step: Step) -> Row:

@@ -2,11 +2,12 @@
 
 import collections
 import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...common.files import PathLike, user_path, write_text
+from ...common.files import PathLike, scratch_beside, user_path, write_text, writing_to
 from ...common.folders import FolderKind
 from ...common.showing import Part, Shown, TextTable
 from ...evaluation.reports.pages import write_page
@@ -14,7 +15,7 @@ from ...evaluation.reports.text_tables import csv_text, markdown, markdown_text
 from ...evaluation.statistics import Estimate
 from ..store import Store
 from .figures import figure_rows
-from .records import PEOPLE, SCRIPTS, Records, Row, read_records
+from .records import PEOPLE, SCRIPTS, Records, Row, asked, read_records
 from .trajectories import write_trajectories
 
 _SHEETS = ("figures", "participants", "answers", "games", "decisions")
@@ -25,9 +26,11 @@ FOLDER = FolderKind("study.json", "spellrace-study-results", 1, _FILES)
 _WHOSE = {PEOPLE: "People", SCRIPTS: "Scripts, not people"}
 _METHOD = (
     "Each figure is the mean over the participants who finished, with Student's 95% interval, cut "
-    "to the figure's range. Each counts once, by their own mean, or for seconds their median. "
-    "There is no interval where all are alike. Practice is left out. A choice's cost is the chance "
-    "of winning, or with stakes the return, that it gave away against the choice of {adviser}."
+    "to the figure's range. Each counts once, by their own mean, or for seconds their median, and "
+    "each order counts equally, however many finished it. There is no interval where all are "
+    "alike. Where an order is missing, a condition has no interval and no difference is given. "
+    "Practice is left out. A choice's cost is the chance of winning, or with stakes the return, "
+    "that it gave away against the choice of {adviser}."
 )
 
 
@@ -35,19 +38,26 @@ _METHOD = (
 class StudyResult(Shown):
     records: Records
     figures: list[Row]
+    deleted: int  # participants, of whom nothing else is known
 
     def to_dict(self) -> dict[str, Any]:
         study = self.records.study
         counts = {whose: self._counts(whose) for whose in _WHOSE}
         described = {"title": study.title, **study.board.identity()}
-        return described | {"participants": counts, "figures": self.figures}
+        orders = {whose: self._finishers(whose) for whose in _WHOSE}
+        described |= {"participants": counts, "finishers": orders, "deleted": self.deleted}
+        return described | {"figures": self.figures}
 
     def headcounts(self) -> list[str]:
-        return [
-            f"{name}: {counts['began']} began, and {counts['finished']} finished."
-            for whose, name in _WHOSE.items()
-            if (counts := self._counts(whose))["began"] or whose == PEOPLE
-        ]
+        found = []
+        for whose, name in _WHOSE.items():
+            if (counts := self._counts(whose))["began"] or whose == PEOPLE:
+                found.append(f"{name}: {counts['began']} began, and {counts['finished']} finished.")
+            if counts["finished"] and not all(self._finishers(whose).values()):
+                found[-1] += " Not every order has a finisher, so no conditions are compared."
+        if self.deleted:
+            found.append(f"Withdrawn or deleted, and counted nowhere else: {self.deleted}.")
+        return found
 
     def method(self) -> str:
         advisers = (one["adviser"] for one in self.records.decisions)
@@ -57,7 +67,11 @@ class StudyResult(Shown):
         found = []
         for whose, name in _WHOSE.items():
             own = [row for row in self.figures if row["played_by"] == whose]
+            orders = [[order, str(count)] for order, count in self._finishers(whose).items()]
             found += [
+                TextTable(
+                    f"{name}: finishers by order", ["order", "finished"], orders if own else []
+                ),
                 _table(f"{name}: by condition", [row for row in own if not row["minus"]]),
                 _table(f"{name}: differences", [row for row in own if row["minus"]]),
                 self._tally(f"{name}: answers picked", whose),
@@ -71,26 +85,37 @@ class StudyResult(Shown):
         own = [one["finished"] for one in self.records.participants if one["played_by"] == whose]
         return {"began": len(own), "finished": sum(own)}
 
+    def _finishers(self, whose: str) -> dict[str, int]:
+        return {order: len(own) for order, own in self.records.finishers(whose).items()}
+
     def _tally(self, title: str, whose: str) -> TextTable:
         picks = {one.name for one in self.records.study.questions if one.kind == "choice"}
-        finished = {one["participant"] for one in self.records.participants if one["finished"]}
-        counts = collections.Counter(
-            (one["question"], one["condition"], one["answer"])
-            for one in self.records.answers
-            if one["played_by"] == whose and one["question"] in picks
-            if one["participant"] in finished
-        )
-        rows = [[*picked, str(count)] for picked, count in sorted(counts.items())]
-        return TextTable(title, ["question", "condition", "answer", "participants"], rows)
+        pickers = collections.defaultdict(set)
+        for one in self.records.answers:
+            if one["question"] in picks:
+                pickers[asked(one), one["condition"], one["unblinded"]].add(one["participant"])
+        rows, finishers = [], self.records.finishers(whose).values()
+        for picked, numbers in sorted(pickers.items()):
+            if any(counts := [len(numbers.intersection(own)) for own in finishers]):
+                rows.append([*picked, str(sum(counts)), " + ".join(map(str, counts))])
+        header = ["question", "condition", "answer", "participants", "by order"]
+        return TextTable(title, header, rows)
 
 
 def analyse(store: Store, out: PathLike | None, workers: int | None = None) -> StudyResult:
+    """Whoever withdraws before the files take their places is left out."""
     with contextlib.nullcontext() if out is None else FOLDER.claimed(user_path(out)):
         records = read_records(store, workers)
-        result = StudyResult(records, figure_rows(records))
-        if out is not None:
-            _write(user_path(out), result)
-    return result
+        while True:
+            deleted = store.count_deleted()
+            records = records.only_of(set(store.participant_numbers()))
+            result = StudyResult(records, figure_rows(records), deleted)
+            if out is None:
+                return result
+            with _drafted(user_path(out), result) as draft, store.writing(flush=False):
+                if store.count_deleted() == deleted:
+                    _put_in_place(draft)
+                    return result
 
 
 def _table(title: str, figures: list[Row]) -> TextTable:
@@ -114,11 +139,36 @@ def _most_first(figure: Row) -> int:
     return -int(figure["participants"])
 
 
+@contextlib.contextmanager
+def _drafted(folder: Path, result: StudyResult) -> Iterator[Path]:
+    """All the files in a hidden folder, as private as the store."""
+    with writing_to(folder), scratch_beside(folder / "results") as draft:
+        draft.mkdir(0o700)
+        _write(draft, result)
+        for file in draft.iterdir():
+            file.chmod(0o600)
+        yield draft
+
+
+def _put_in_place(draft: Path) -> None:
+    """All old files leave before any new one comes, and an error puts them back.
+
+    The description leaves last and comes first, as a folder is refused without it.
+    """
+    folder, names = draft.parent, (FOLDER.description, *_FILES)
+    moves = [(folder / name, draft / f"old {name}") for name in reversed(names)]
+    moves += [(draft / name, folder / name) for name in names]
+    with contextlib.ExitStack() as undoing:
+        for source, target in moves:
+            if source.is_file():
+                source.replace(target)
+                undoing.callback(target.replace, source)
+        undoing.pop_all()
+
+
 def _write(folder: Path, result: StudyResult) -> None:
     records, tables = result.records, result.tables()
     FOLDER.describe(folder, result.to_dict())
-    for name in _FILES:  # they may hold someone who has since been deleted
-        (folder / name).unlink(missing_ok=True)
     games = [game.row for game in records.games]
     sheets = result.figures, records.participants, records.answers, games, records.decisions
     for name, rows in zip(_SHEETS, sheets, strict=True):
