@@ -6,6 +6,7 @@ import io
 import pickle
 import tempfile
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,23 +15,27 @@ import cloudpickle
 import gymnasium
 import numpy as np
 
+from ..common.arrays import Array
 from ..common.errors import InputError, RuleError, whole_number
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
 from .adapters.registration import gymnasium_id
+from .display.narrator import Story, described
 from .display.replay import Replay
-from .engine import registry
+from .engine import registry, secrecy
 from .engine.batch import BatchEnv
 from .engine.branching import can_imagine, imagined_records
 from .engine.game import Game
 from .engine.playouts import random_playouts
-from .engine.state import State
-from .plain_game import PlainGame, misnamed
+from .engine.secrecy import MOST_NODES, after, other_moves, random_move, sight
+from .engine.state import State, observations_of
+from .plain_game import PlainGame
 
-_MOST_NODES = 2000  # of one game that are looked at
 _SLACK, _LONGEST_CAUSE = 1e-6, 400
 _PLAYOUTS = 1000  # for each of `games`, as they are compiled
 _GUESSES = 16  # at what is hidden, from one observation
+_MANY_GAMES, _LONGEST_SAMPLED, _OFTEN, _VIEWS = 2000, 64, 10, 64
+_MANY_GUESSES, _STRAYS = 64, 6  # a few may be secrets too rare to have come up
 
 
 class _BrokenError(Exception):
@@ -43,11 +48,11 @@ def check_game(
     """Play random games through every interface, and check what the rest of spellrace relies on.
 
     Nodes must be well formed, observations within their bounds and returns within their range.
-    No seat may learn an outcome that another alone witnesses. Batches, copies and replays must
-    agree with single states, and PettingZoo's, Gymnasium's and OpenSpiel's own checkers must pass.
-    An encoder must keep to its shapes. `imagine` must give back what was observed, and draw what
-    is hidden. A `PlainGame` may have no misnamed rule, roll no dice of its own, and store no number
-    that its field cannot hold.
+    Observations must hide just what the rules declare hidden, and so must the story that a seat is
+    told. Batches, copies and replays must agree with single states, and PettingZoo's, Gymnasium's
+    and OpenSpiel's own checkers must pass. An encoder must keep to its shapes. `imagine` must give
+    back what was observed, and draw secrets that are possible. A `PlainGame` may have no misnamed
+    rule, and store no number that its field cannot hold.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -95,18 +100,9 @@ def _walk(game: Game, games: int, seed: int) -> Iterator[State]:
     rng = np.random.default_rng(seed)
     for _ in range(games):
         yield (state := game.new_state())
-        while state.kind != "terminal" and len(state.history) < _MOST_NODES:
+        while state.kind != "terminal" and len(state.history) < MOST_NODES:
             state.apply(random_move(state, rng))
             yield state
-
-
-def random_move(state: State, rng: np.random.Generator) -> int | list[int]:
-    if state.kind == "chance":
-        outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
-        return int(rng.choice(outcomes, p=probabilities))
-    if state.kind == "turn":
-        return int(rng.choice(state.legal_actions()))
-    return [int(rng.choice(state.legal_actions(seat))) for seat in range(state.game.num_players)]
 
 
 def _choosers_views(game: Game, games: int, seed: int) -> list[Any]:
@@ -120,9 +116,6 @@ def _encoder(game: Game, games: int, seed: int) -> None:
 
 
 def _rules(game: Game, games: int, seed: int) -> None:
-    assert isinstance(game, PlainGame)
-    for problem in misnamed(type(game)):
-        raise _BrokenError(problem)
     strict = game.strictly()
     game.check_returns((played := random_playouts(strict, _PLAYOUTS * games, seed)).returns)
     problem = "no game ended before `max_length`. To end one, set `state.node = envs.Node.TERMINAL`"
@@ -142,6 +135,41 @@ def _imagining(game: Game, games: int, seed: int) -> None:
                 hides = _differ([state.resample_from_infostate(seat, rng) for _ in guesses])
     problem = "`imagine` always makes the same game. Draw what is hidden with `envs.draw_below`"
     _require(draws or not hides, problem)
+    for seen, possible in _settled_secrets(game, seed) if game.has_secrets else ():
+        records, observers = imagined_records(game, seen[None], _MANY_GUESSES, seed)
+        drawn = [
+            _from_seat(observations_of(game, records[at : at + 1]), seat)
+            for at, seat in enumerate(observers.tolist())
+        ]
+        if len(wrong := [at for at, one in enumerate(drawn) if one not in possible]) > _STRAYS:
+            problem = "`imagine` draws a secret that no real game with that observation has"
+            _require(False, problem, State(game, records[wrong[0] : wrong[0] + 1]))
+
+
+def _settled_secrets(game: Game, seed: int) -> list[tuple[Array, set[bytes]]]:
+    """Choosers' observations, each with all that the others may then see.
+
+    They are the commonest in random games, of those whose every case has come up many times.
+    """
+    if random_playouts(game, _MANY_GAMES, seed).decisions.mean() > _LONGEST_SAMPLED:
+        return []
+    batch = BatchEnv(game, _MANY_GAMES, seed, autoreset=False, observe_all=True)
+    step, cases = batch.reset(), defaultdict[bytes, Counter[bytes]](Counter)
+    while step.acting.any():
+        for slot, seat in zip(*step.acting.nonzero(), strict=True):
+            rows = step.observations[slot]
+            cases[rows[seat].tobytes()][_from_seat(rows, seat)] += 1
+        step = batch.step(batch.random_actions())
+    settled = [(seen, found) for seen, found in cases.items() if min(found.values()) >= _OFTEN]
+    settled.sort(key=lambda one: -one[1].total())
+    return [
+        (np.frombuffer(seen, np.float32).copy(), set(found)) for seen, found in settled[:_VIEWS]
+    ]
+
+
+def _from_seat(observations: Array, seat: int) -> bytes:
+    rounded = observations.round(4) + np.float32(0)  # -0.0 is 0.0
+    return bytes(rounded[seat:].tobytes() + rounded[:seat].tobytes())
 
 
 def _imagined(state: State, seat: int, seed: int) -> list[State]:
@@ -187,31 +215,26 @@ def _nodes(game: Game, games: int, seed: int) -> None:
 
 
 def _secrets(game: Game, games: int, seed: int) -> None:
-    for state in _walk(game, games, seed):
-        if (witness := state.witness) is None:
+    secrecy.check_secrets(game, games, seed)
+    rng = np.random.default_rng(seed)
+    for state in _walk(game, games * game.has_secrets, seed):
+        if state.kind == "terminal" or not (
+            others := other_moves(state, move := random_move(state, rng))
+        ):
             continue
-        _require(not game.open_hands, "an outcome has one witness, but `open_hands` is set", state)
-        twins = [state.clone() for _ in state.chance_outcomes()]
-        for twin, (outcome, _) in zip(twins, state.chance_outcomes(), strict=True):
-            twin.apply(outcome)
-        while twins:
-            for seat in set(range(game.num_players)) - {witness}:
-                seen = {
-                    (one.observation(seat).tobytes(), *one.legal_actions(seat)) for one in twins
-                }
-                _require(
-                    len(seen) == 1, f"seat {seat} can tell what only seat {witness} saw", state
-                )
-            twins = _dealt_on(twins)
+        moves, seat = (move, others[rng.integers(len(others))]), int(rng.integers(game.num_players))
+        if len({state.as_seen(one, seat) for one in moves}) > 1:
+            continue
+        one, other = (after(state, one) for one in moves)
+        if sight(one, seat) == sight(other, seat) and "terminal" not in (one.kind, other.kind):
+            told = {_told(state, one, seat) for one in moves}
+            problem = f"seat {seat} is told of a move that is hidden from it: {sorted(told)[0]!r}"
+            _require(len(told) == 1, f"{problem}. In `tell`, go by `beat.seen`", state)
 
 
-def _dealt_on(twins: list[State]) -> list[State]:
-    """After one more outcome of chance that they share. After a choice, a secret may be shown."""
-    outcomes = twins[0].chance_outcomes()
-    dealt = [one for one in twins if outcomes and outcomes[-1][0] in dict(one.chance_outcomes())]
-    for one in dealt:
-        one.apply(outcomes[-1][0])
-    return [one for one in dealt if one.kind != "terminal" and len(one.history) < _MOST_NODES]
+def _told(state: State, move: Any, seat: int) -> str:
+    story = Story(state.clone(), seat)
+    return " ".join([*story.apply(move), described(state.game, story.scene())])
 
 
 def _batches(game: Game, games: int, seed: int) -> None:
@@ -219,7 +242,7 @@ def _batches(game: Game, games: int, seed: int) -> None:
     batch = BatchEnv(game, games, seed, autoreset=False, observe_all=True, record=True)
     step, paid = batch.reset(), np.zeros((games, game.num_players))
     twin = pickle.loads(cloudpickle.dumps(batch))
-    for _ in range(_MOST_NODES):
+    for _ in range(MOST_NODES):
         for slot in range(games):
             state = batch.live_state(slot)
             for seat in range(game.num_players):

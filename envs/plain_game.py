@@ -17,7 +17,7 @@ from .engine.game import Game
 from .engine.layout import Field, Layout
 from .jit.compiler import Record, record_type
 from .jit.mistakes import Mistake
-from .plain_rules import Rules, check_arguments, compiled_state_type
+from .plain_rules import OPTIONAL_RULES, Rules, check_arguments, compiled_state_type
 
 _OF_METHODS = (("self",), ("cls",))  # their first argument
 _NEAR = 0.88
@@ -70,7 +70,8 @@ class PlainGame(Game):
         state_fields: For each name, a NumPy type or a pair of a type and a shape. As a property,
             it may depend on `self.settings`, and so may the two lists of names.
         simultaneous: Set it if the game has `SIMULTANEOUS` nodes.
-        open_hands: Set it if nothing is hidden from any seat.
+        open_hands: Set it if nothing is hidden from any seat. Otherwise, declare each hidden move
+            with `witness` or `face_down`.
         max_length: After this many nodes at which seats choose, the game is truncated and
             pays 0. By default 1,000.
 
@@ -162,6 +163,23 @@ class PlainGame(Game):
         return rulebook.NOBODY
 
     @staticmethod
+    def face_down(state: Record, board: Record, seat: int, move: int, viewer: int) -> bool:
+        """Whether the move that `seat` is about to make is hidden from `viewer`. By default, no.
+
+        At a chance node `seat` is -1 and `move` is the outcome. A seat always sees its own action.
+        """
+        return False
+
+    @staticmethod
+    def reveals(state: Record, board: Record, seat: int) -> bool:
+        """Optional: whether the seat may learn here, by what it observes, of a hidden move.
+
+        `state` is the node that a move has just led to. Without this rule, a seat may learn of a
+        hidden move only after a later choice. The end of a game may always show everything.
+        """
+        raise NotImplementedError
+
+    @staticmethod
     def observe(state: Record, board: Record, seat: int, row: Array) -> None:
         """Write what `seat` sees into `row`, a float32 array that begins as zeros."""
         raise NotImplementedError
@@ -190,7 +208,13 @@ class PlainGame(Game):
         return {name: np.asarray(state[name]).tolist() for name in ("seat", *self.state_fields)}
 
     def strictly(self) -> "PlainGame":
-        """A copy for `check_game`, whose rules raise where a number would not fit its field."""
+        """A copy whose rules raise where a number would not fit its field.
+
+        Raises:
+            InputError: If a member of the class seems to be a misnamed rule or attribute.
+        """
+        for problem in misnamed(type(self)):
+            raise RuleError(problem)
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), state_type=self._compiled_state_type(strict=True))
         return twin
@@ -199,8 +223,8 @@ class PlainGame(Game):
         rules = Rules(*(getattr(type(self), name) for name in Rules._fields))
         for name, function in rules._asdict().items():
             check_arguments(function, getattr(PlainGame, name))
-        if rules.imagine is PlainGame.imagine:
-            rules = rules._replace(imagine=None)
+        lacked = (one for one in OPTIONAL_RULES if getattr(rules, one) is getattr(PlainGame, one))
+        rules = rules._replace(**dict.fromkeys(lacked))
         return compiled_state_type(type(self).__name__, self.state_fields, rules, strict)
 
     def _check_class(self) -> None:

@@ -16,7 +16,7 @@ from .engine import rulebook
 from .engine.rulebook import CHANCE, SIMULTANEOUS, TERMINAL, TURN
 from .jit.compiler import Record, checked_rule, rule
 from .jit.intrinsics import clear_record
-from .jit.mistakes import Mistake
+from .jit.mistakes import Mistake, own_dice
 
 _OWN_FIELDS = {
     "stream": np.uint64,
@@ -27,7 +27,8 @@ _OWN_FIELDS = {
 }
 _MOST_TICKETS = limits.TICKETS.most
 _WRONG_WEIGHTS = f"the weights of a chance node must sum to a number from 1 to {_MOST_TICKETS:,}"
-_WITH_RESULTS = ("is_legal", "weight", "witness", "final_return", "imagine")
+_WITH_RESULTS = ("is_legal", "weight", "witness", "face_down", "reveals", "final_return", "imagine")
+OPTIONAL_RULES = ("imagine", "face_down", "reveals")  # None in the `Rules` of a game without them
 _UNFIT_RESULTS = (numba.types.NoneType, numba.types.Optional)
 
 _state_types: dict[str, np.dtype[Any]] = {}  # by a digest of the fields and the rules
@@ -43,6 +44,8 @@ class Rules(NamedTuple):
     observe: Callable[..., None]
     final_return: Callable[..., float]
     imagine: Callable[..., int] | None
+    face_down: Callable[..., bool] | None
+    reveals: Callable[..., bool] | None
 
 
 def compiled_state_type(
@@ -52,7 +55,7 @@ def compiled_state_type(
     for field in fields.keys() & _OWN_FIELDS.keys():
         raise InputError(f"{name} cannot have a state field {field!r}: every state has that one")
     name += ", strictly" * strict
-    key = code_digest([name, repr(dict(fields)), *filter(None, rules)])
+    key = code_digest([name, repr(dict(fields)), *rules])
     if key not in _state_types:
         state_type = rulebook.state_record(name, **_OWN_FIELDS, **fields)
         for field in (one for one in fields if state_type[one].base.kind not in "biuf"):
@@ -68,8 +71,10 @@ def compiled_state_type(
         _implement_moves(state_type, frozen)
         _implement_chance(state_type, frozen)
         _implement_views(state_type, frozen)
+        _implement_secrets(state_type, frozen)
         if frozen.imagine:
             _implement_imagining(state_type, frozen.imagine)
+        rulebook.CHECKED_TYPES.add(state_type)
         _state_types[key] = state_type
     return _state_types[key]
 
@@ -98,6 +103,8 @@ def _frozen(function: Any, copies: dict[Any, Any], strict: bool) -> Any:
     if not isinstance(function, types.FunctionType):
         raise InputError(f"a game's rules are static methods, and {function!r} is not one")
     if function not in copies:
+        if mistake := own_dice(function):
+            raise RuleError(mistake.told(function))
         names = dict(function.__globals__)
         cells = tuple(types.CellType(cell.cell_contents) for cell in function.__closure__ or ())
         copy = types.FunctionType(function.__code__, names, None, function.__defaults__, cells)
@@ -214,6 +221,20 @@ def _implement_views(state_type: np.dtype[Any], rules: Rules) -> None:
     @rulebook.implements(rulebook.final_return, state_type)
     def final_return(state: Record, board: Record, seat: int) -> float:
         return 0.0 if state.truncated else float(np.float64(pay(state, board, np.int64(seat))))
+
+
+def _implement_secrets(state_type: np.dtype[Any], rules: Rules) -> None:
+    if hides := rules.face_down:
+
+        @rulebook.implements(rulebook.face_down, state_type)
+        def face_down(state: Record, board: Record, seat: int, move: int, viewer: int) -> bool:
+            return bool(hides(state, board, np.int64(seat), np.int64(move), np.int64(viewer)))
+
+    if shows := rules.reveals:
+
+        @rulebook.implements(rulebook.reveals, state_type)
+        def reveals(state: Record, board: Record, seat: int) -> bool:
+            return bool(shows(state, board, seat))
 
 
 def _implement_imagining(state_type: np.dtype[Any], read_row: Callable[..., int]) -> None:

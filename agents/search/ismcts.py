@@ -5,8 +5,8 @@ told apart only by what it would have seen; the other seats play the game's quic
 root, actions are compared on the same imagined states and dice, and the worse half is dropped
 each round (sequential halving). Below it the search uses UCB1.
 
-Where a game has no quick policy and hides nothing, the tree holds every seat's choices. With hidden
-draws it cannot: all imagined states share the searcher's secrets, which the others would learn.
+Where a game has no quick policy and hides nothing, the tree holds every seat's choices. With
+secrets it cannot: all imagined states share the searcher's, which the others would learn.
 """
 
 from typing import NamedTuple
@@ -53,9 +53,11 @@ class Search:
             raise InputError(
                 f"the agent 'search' needs the rule `imagine`, and {game.label} has none"
             )
+        if not game.open_hands:
+            game.check_secrets()
         make_guide = game.registration.part("search")
         self._guide = make_guide(game) if make_guide else np.zeros(0)
-        self._for_all = not (make_guide or game.has_hidden_draws)
+        self._for_all = not (make_guide or game.has_secrets)
         blind = _BLIND_EXPLORATION * float(np.ptp(game.return_range))
         self._exploration = _EXPLORATION if make_guide else blind
 
@@ -143,11 +145,8 @@ def _simulate(
             clock = hooks.clock(state, board)
             state.stream = _and_then(dice, clock)
         if rulebook.kind(state) == CHANCE:
-            outcome, witness = (
-                rulebook.draw_outcome(state, board),
-                rulebook.sole_witness(state, board),
-            )
-            if in_tree and witness in (NOBODY, searcher):
+            outcome = rulebook.draw_outcome(state, board)
+            if in_tree and not rulebook.is_hidden(state, board, NOBODY, outcome, searcher):
                 seen = _and_then(seen, outcome)
             rulebook.take_outcome(state, board, outcome)
             rulebook.reach_node(state, board)
@@ -168,7 +167,8 @@ def _simulate(
                     path[depth].edge, path[depth].seat = edge, seat
                     in_tree = edges[edge].visits > 0 and depth + 1 < len(path)
                     depth += 1
-            seen = _and_then(seen, actions[seat])
+            hidden = rulebook.is_hidden(state, board, seat, actions[seat], searcher)
+            seen = _and_then(seen, MAX_ACTIONS if hidden else actions[seat])
         rulebook.take_actions(state, board, actions)
         rulebook.reach_node(state, board)
         at_root = False

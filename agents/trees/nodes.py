@@ -9,13 +9,14 @@ from ...common import limits
 from ...common.arrays import Array
 from ...envs.engine import rulebook
 from ...envs.engine.game import Game
-from ...envs.engine.rulebook import CHANCE, TERMINAL
+from ...envs.engine.rulebook import CHANCE, NOBODY, TERMINAL
 from ...envs.jit.compiler import kernel, records, signed
 from ...envs.jit.intrinsics import count_bits, nth_bit
 from ..exact import NoExactAnswerError
 
 MAX_NODES = limits.TREE_NODES.most
 NONE = -1
+ROWS_AT_ONCE = 4096  # of observations
 
 _FIRST_ROOM, _GROWTH = 4096, 16
 _PROBES, _PROBE_NODES, _COUNTLESS = 8, 2000, 1e100
@@ -29,13 +30,13 @@ class Nodes(NamedTuple):
     chances: Array  # of all the outcomes on the way to it
     moves: Array  # (nodes, seats): the actions that led to it, or the outcome in every column
     kinds: Array
-    witnesses: Array  # at a chance node
     legal: Array  # (nodes, seats) bit sets
     returns: Array  # (nodes, seats)
 
 
 def nodes_within(game: Game, most: int) -> Nodes | None:
-    """None if the game has more than `most`."""
+    """None if the game has more than `most`. A number that overflows its field is refused."""
+    game = game.strictly()
     room, seats = min(_FIRST_ROOM, most), game.num_players
     while True:
         needed = room * (game.state_type.itemsize + 16 * seats + 16)
@@ -45,7 +46,6 @@ def nodes_within(game: Game, most: int) -> Nodes | None:
             np.zeros(room, np.int32),
             np.ones(room),
             np.zeros((room, seats), np.int16),
-            np.zeros(room, np.int8),
             np.zeros(room, np.int8),
             np.zeros((room, seats), np.int32),
             np.zeros((room, seats)),
@@ -78,6 +78,13 @@ def observations_at(game: Game, nodes: Nodes, at: Array, seat: int) -> tuple[Arr
     return observations, nodes.legal[at, seat, None] >> np.arange(game.num_actions) & 1 > 0
 
 
+def moves_seen(game: Game, nodes: Nodes, seat: int) -> Array:
+    """`nodes.moves`, with NONE for each that is hidden from the seat."""
+    seen = nodes.moves.copy()
+    _hide(nodes.states, game.board, nodes.parents, nodes.legal, seat, seen)
+    return seen
+
+
 def _estimated_nodes(game: Game) -> float:
     """By Knuth's method: the mean over random paths."""
     rng, total = np.random.default_rng(0), 0.0
@@ -107,7 +114,6 @@ def _grow(
     chances: Array,
     moves: Array,
     kinds: Array,
-    witnesses: Array,
     legal: Array,
     returns: Array,
 ) -> int:
@@ -123,7 +129,6 @@ def _grow(
             if kind == TERMINAL:
                 returns[node, seat] = rulebook.final_return(state, board, seat)
         if kind == CHANCE:
-            witnesses[node] = rulebook.sole_witness(state, board)
             branches, tickets, weights[:] = len(weights), rulebook.ticket_count(state, board), 0
             for ticket in range(tickets):
                 weights[rulebook.outcome_of(state, board, ticket)] += 1
@@ -145,6 +150,20 @@ def _grow(
             count += 1
         node += 1
     return count
+
+
+@kernel
+def _hide(
+    states: Array, boards: Array, parents: Array, legal: Array, viewer: int, moves: Array
+) -> None:
+    for node in range(1, len(parents)):
+        state = states[parents[node]]
+        by_chance = rulebook.kind(state) == CHANCE
+        for seat in range(moves.shape[1]):
+            mover, move = NOBODY if by_chance else seat, signed(moves[node, seat])
+            has_moved = by_chance or legal[parents[node], seat] != 0
+            if has_moved and rulebook.is_hidden(state, boards[0], mover, move, viewer):
+                moves[node, seat] = NONE
 
 
 @kernel

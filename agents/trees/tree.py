@@ -5,17 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...common.arrays import Array
+from ...common.errors import RuleError
 from ...envs.engine.game import Game
-from ...envs.engine.rulebook import CHANCE, NOBODY, TERMINAL
-from ..exact import ExactPolicy, mixture_of
+from ...envs.engine.rulebook import TERMINAL
+from ...envs.engine.secrecy import HOW_TO_DECLARE
+from ..exact import ExactPolicy, NoExactAnswerError, mixture_of
 from ..interface import has_memory
 from ..player import Player
+from ..population import chances_of
 from ..solving import Outcome
-from .nodes import NONE, all_nodes, observations_at
+from .knowledge import knowledge_of
+from .nodes import ROWS_AT_ONCE, all_nodes, observations_at
 from .responder import Responder, view_key
 from .sequences import Sequences
 
-_ROWS_AT_ONCE = 4096
+_SLACK = 1e-9  # of the range of returns
 
 
 class Tree:
@@ -31,19 +35,19 @@ class Tree:
         self._observations = np.array([observation for _, observation, _ in views])
         self._masks = np.array([mask for _, _, mask in views], np.bool_)
         self._masks = self._masks.reshape(len(views), game.num_actions)
+        # Such agents betray themselves by the order of moves, which an open game need not show.
+        remember = any(has_memory(one.agent) or len(chances_of(one.agent)) > 1 for one in policies)
+        self._doubts = not (game.is_vetted or (game.open_hands and remember))
         self._reaches = np.array([self._reach(*seated) for seated in enumerate(policies)])
 
     def outcome(self, responder: int | None = None) -> Outcome:
         """What the policies get, with one seat playing its best response if it is named.
 
-        That seat knows its whole information state: every action, and each outcome that it saw.
+        That seat knows its information state: each move that it saw, and each of its observations.
         """
         reaches, returns = self._reaches.copy(), self._nodes.returns[self._ends]
         if responder is not None:
-            known = self._histories(responder)
-            keys = {node: (*view, known[node]) for node, view in self._seen[responder].items()}
-            own = self._sequences({responder: keys})
-            reaches[responder] = own.reach(own.best(self._worth(responder)))[0]
+            reaches[responder] = self._best_reach(responder)
         chances = self._nodes.chances[self._ends] * reaches.prod(axis=0)
         wins, shares = self._game.scoring.wins(returns), self._game.scoring.win_shares(returns)
         return Outcome(*((chances @ figure).tolist() for figure in (returns, wins, shares)))
@@ -59,6 +63,25 @@ class Tree:
             agent.plan(before, view, decision, int(shares[decision].argmax()))
         return agent
 
+    def _best_reach(self, seat: int) -> Array:
+        """It is refused if it gains by a move that no observation shows, however rarely."""
+        try:
+            self._game.check_secrets()
+        except RuleError as error:
+            raise NoExactAnswerError(str(error)) from None
+        worth, views, reaches = self._worth(seat), self._seen[seat], []
+        for known in knowledge_of(self._game, self._nodes, seat)[: 1 + self._doubts]:
+            own = self._sequences({seat: {at: (*view, known[at]) for at, view in views.items()}})
+            reaches.append(own.reach(own.best(worth))[0])
+        told, shown = float(reaches[0] @ worth), float(reaches[-1] @ worth)
+        if told - shown > _SLACK * np.ptp(self._game.return_range):
+            raise NoExactAnswerError(
+                f"{self._game.label} has a secret that it does not declare. Seat {seat} gets "
+                f"{told:.6g} if it is told each move that is declared public, and {shown:.6g} from "
+                f"all its observations, so one of those moves is never shown. {HOW_TO_DECLARE}"
+            )
+        return np.asarray(reaches[0])
+
     def _worth(self, seat: int) -> Array:
         """The seat's return at each end, times the chance that all else leads there."""
         others = np.delete(self._reaches, seat, axis=0).prod(axis=0)
@@ -71,8 +94,8 @@ class Tree:
     def _views_of(self, seat: int) -> dict[int, tuple[int, ...]]:
         """The number of its view at each node where it acts."""
         acting, found = np.flatnonzero(self._nodes.legal[:, seat]), dict[int, tuple[int, ...]]()
-        for first in range(0, len(acting), _ROWS_AT_ONCE):
-            at = acting[first : first + _ROWS_AT_ONCE]
+        for first in range(0, len(acting), ROWS_AT_ONCE):
+            at = acting[first : first + ROWS_AT_ONCE]
             rows = zip(
                 at.tolist(), *observations_at(self._game, self._nodes, at, seat), strict=True
             )
@@ -81,17 +104,6 @@ class Tree:
                     self._views[key] = len(self._views), observation.copy(), mask.copy()
                 found[node] = self._views[key][:1]
         return found
-
-    def _histories(self, seat: int) -> list[int]:
-        """A number for each node, the same wherever the seat has seen the same moves."""
-        nodes, known = self._nodes, [NONE] * len(self._nodes.parents)
-        hidden = (nodes.kinds == CHANCE) & ~np.isin(nodes.witnesses, (NOBODY, seat))
-        moves = nodes.moves.astype(np.int64) @ (1 << 8 * np.arange(self._game.num_players))
-        seen = np.where(hidden[nodes.parents], NONE, moves).tolist()
-        parents, numbers = nodes.parents.tolist(), dict[tuple[int, int], int]()
-        for node in np.flatnonzero(nodes.kinds != TERMINAL)[1:].tolist():
-            known[node] = numbers.setdefault((known[parents[node]], seen[node]), len(numbers))
-        return known
 
     def _reach(self, seat: int, policy: ExactPolicy) -> Array:
         """The seat's own part of the chance of each end. A population's is its members' mean."""

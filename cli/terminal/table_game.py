@@ -129,7 +129,8 @@ class TableGame:
         self._screen.tell([] if routine else lines)
 
     def _answer_of(self, seat: int) -> int:
-        game, offers, who = self._session.game, self._session.offers(seat), self._called(seat)
+        game, state = self._session.game, self._session.state
+        offers, who = self._session.offers(seat), self._called(seat)
         if THROW in offers:
             prompt = f"{who}, press Enter to {self._session.throwing_verb()} (or type all): "
             return THROW_ALL if self._pause(prompt, self._story.scene()).lower() == "all" else THROW
@@ -138,7 +139,9 @@ class TableGame:
             self._ask(f"{who}, press Enter when the others look away: ", self._story.scene())
         try:
             scene = self._story.scene(seat if hidden else None)
-            return self._choose(seat, scene, secretly=hidden and game.simultaneous)
+            return self._choose(
+                seat, scene, secretly=hidden and (game.simultaneous or state.may_hide(seat))
+            )
         finally:
             self._screen.mark_read()
             if hidden:

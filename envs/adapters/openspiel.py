@@ -26,7 +26,10 @@ def load_game(game: registry.GameLike, **settings: Any) -> Any:
     loaded = registry.load(game, **settings)
     name = loaded.identity()["game"]
     registry.named(name, {})  # raises unless it is registered
-    return pyspiel.load_game(_short_name(name), _parameters(loaded))
+    spiel = pyspiel.load_game(_short_name(name), _parameters(loaded))
+    if not spiel.rules.has_rules_of(loaded):
+        raise InputError(f"the name {name!r} now belongs to other rules. Load this game again")
+    return spiel
 
 
 def _short_name(name: str) -> str:
@@ -89,6 +92,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         settings = _settings(registry.named(self.entry, {}), params or {})
         self.rules = game = registry.named(self.entry, settings)
+        game.check_secrets()  # OpenSpiel's algorithms would solve another game
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
             max_chance_outcomes=game.num_outcomes,

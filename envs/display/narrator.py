@@ -7,7 +7,7 @@ import numpy as np
 from ..engine.game import Game
 from ..engine.state import State
 from . import plain
-from .scenes import Beat, Cast, Scene, View
+from .scenes import ONLOOKER, Beat, Cast, Scene, View
 
 _RECENT_LINES = 12
 
@@ -32,8 +32,21 @@ def drawn(game: Game, scene: Scene) -> Any:
     return game.registration.part("drawing", plain.draw)(game, scene)
 
 
+def move_seen_by(state: State, move: Any, viewer: int | None) -> Any:
+    """`State.as_seen` for any viewer. An onlooker sees only what all the seats do."""
+    if viewer is None:
+        return move
+    seats = range(state.game.num_players) if viewer == ONLOOKER else [viewer]
+    seen = [state.as_seen(move, seat) for seat in seats]
+    if state.kind != "simultaneous":
+        return None if None in seen else seen[0]
+    return tuple(None if None in parts else parts[0] for parts in zip(*seen, strict=True))
+
+
 class Story:
     def __init__(self, state: State, viewer: int | None = None, cast: Cast | None = None) -> None:
+        if viewer is not None and not state.game.open_hands:
+            state.game.check_secrets()
         self.state, self.viewer, self.words = state, viewer, Words(state.game)
         self.cast = cast or Cast.numbered(self.words.NOUN, state.game.num_players)
         self.beat: Beat | None = None  # the last move. It holds what the viewer may not see
@@ -46,12 +59,13 @@ class Story:
         """Play a move, and return what it adds to the story."""
         state, history = self.state, self.state.history
         before, node = self._view, (state.kind, state.seat, state.witness)
+        seen = move_seen_by(state, move, self.viewer)
         state.apply(move)
         self._view = state.view()
         previous = history[-2] if len(history) > 1 else None
         returns = np.array(state.returns()) if state.kind == "terminal" else None
         moment = before, history[-1], self._view, previous
-        self.beat = beat = Beat(*moment, self.cast.names, self.viewer, *node, returns)
+        self.beat = beat = Beat(*moment, self.cast.names, self.viewer, *node, returns, seen)
         lines: list[str] = list(self.words.tell(state.game, beat))
         if not self.words.is_routine(before):
             self._lines = (self._lines + lines)[-_RECENT_LINES:]

@@ -31,12 +31,12 @@ def tell(game: Game, beat: Beat) -> Iterator[str]:
     if beat.kind == "chance":
         names = getattr(game, "outcome_names", ())
         outcome = names[beat.move] if beat.move < len(names) else f"outcome {beat.move}"
-        seen = beat.witness is None or beat.viewer in (None, beat.witness)
-        yield f"Chance gives {outcome if seen else 'something hidden'}."
+        yield f"Chance gives {'something hidden' if beat.seen is None else outcome}."
     else:
-        actions = enumerate(beat.move) if beat.seat is None else [(beat.seat, beat.move)]
+        actions = enumerate(beat.seen) if beat.seat is None else [(beat.seat, beat.seen)]
         for seat, action in actions:
-            yield f"{beat.names[seat]} chooses {game.action_names[action]}."
+            chosen = "in secret" if action is None else game.action_names[action]
+            yield f"{beat.names[seat]} chooses {chosen}."
     if beat.returns is not None:
         won = game.scoring.wins(beat.returns)
         winners = [name for name, wins in zip(beat.names, won, strict=True) if wins]
@@ -147,7 +147,8 @@ def rules(game: Game) -> list[str]:
     """The rules at this game's settings, as paragraphs. Its class's docstring is among them."""
     settings = ", ".join(f"{name} {value}" for name, value in game.settings.plain().items())
     actions = f"The choices are: {', '.join(game.action_names)}."
-    own = (kind for kind in type(game).__mro__[:-1] if not kind.__module__.startswith("spellrace."))
+    kinds = (kind for kind in type(game).__mro__ if kind not in Game.__mro__)
+    own = (kind for kind in kinds if not kind.__module__.startswith("spellrace."))
     docstring = inspect.cleandoc(next((one.__doc__ for one in own if one.__doc__), "")).split(
         "\n\n"
     )

@@ -34,6 +34,7 @@ class Beat(NamedTuple):
     seat: int | None  # who made it, at a turn node
     witness: int | None  # who alone saw it
     returns: Array | None  # if it ended the game
+    seen: Any  # the move, with None for each part that is hidden from the viewer
 
 
 class Scene(NamedTuple):

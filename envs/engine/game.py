@@ -1,5 +1,6 @@
 """A game with its settings fixed."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
@@ -18,6 +19,7 @@ from ..traits.counts import Counts
 from ..traits.encoding import Encoder
 from ..traits.registration import REGISTERED, Registration
 from ..traits.scoring import Cooperative, Scoring
+from . import rulebook, secrecy
 from .layout import Layout
 from .state import NOTEBOOK, State
 
@@ -28,7 +30,8 @@ _ROUNDING = 1e-6  # of float32 returns
 class Game(ABC):
     """A game with its settings fixed: what `envs.load` returns.
 
-    Games with the same name, version and settings are equal. To write one, subclass `PlainGame`.
+    Games with the same name, version, rules and settings are equal. To write one, subclass
+    `PlainGame`.
 
     Args:
         given: The settings that differ from the defaults.
@@ -68,6 +71,7 @@ class Game(ABC):
     max_length: int
     layout: Layout
     board: Array  # one record: the settings as kernels read them
+    _secrets_hold = False  # once they have been checked
 
     def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:
         self.given = dict(given)
@@ -124,6 +128,24 @@ class Game(ABC):
     def has_hidden_draws(self) -> bool:
         """Whether an outcome of chance may be seen by one seat alone."""
         return not self.open_hands
+
+    @cached_property
+    def has_secrets(self) -> bool:
+        """Whether it declares that an action or an outcome of chance may be hidden from a seat."""
+        return self.has_hidden_draws or self.declares("face_down")
+
+    @cached_property
+    def is_vetted(self) -> bool:
+        """Whether it is built in, so that its secrets need no check and no observation to tell."""
+        is_ours = type(self).__module__.startswith("spellrace.")
+        return is_ours and (self.open_hands or self.secrets is not None)
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        optional = rulebook.face_down, rulebook.reveals
+        return {
+            one.__name__ for one in optional if rulebook.own_implementation(one, self.state_type)
+        }
 
     @property
     def is_duel(self) -> bool:
@@ -209,6 +231,20 @@ class Game(ABC):
         if not 0 <= self.idle_action < self.num_actions:
             raise InputError(f"the idle_action of {self.label} is none of its actions")
 
+    def declares(self, rule: str) -> bool:
+        """Whether it has a rule `face_down`, or `reveals`, of its own."""
+        return rule in self._declared
+
+    def check_secrets(self) -> None:
+        """Raise an `InputError` if its observations hide more or less than its rules declare."""
+        if not (self._secrets_hold or self.is_vetted):
+            secrecy.check_secrets(self, secrecy.EFFORT, 0)
+            self._secrets_hold = True
+
+    def strictly(self) -> "Game":
+        """The same game, with slower rules that raise at a mistake which would pass in silence."""
+        return self
+
     def check_returns(self, returns: Array) -> None:
         """Raise an `InputError` unless they lie within `return_range`, as intervals rely on."""
         lowest, highest = self.return_range
@@ -219,6 +255,11 @@ class Game(ABC):
                 f"{highest:g}. Set `return_range = (lowest, highest)` in the game's class"
             )
 
+    def has_rules_of(self, other: "Game") -> bool:
+        """Whether they run the same code. Two files may give their games one name."""
+        parts = operator.attrgetter("state_type", "max_length", "open_hands")
+        return bool(parts(self) == parts(other))
+
     def _make_board(self, **fields: Any) -> Array:
         board = records(self.board_type)
         for name, value in fields.items():
@@ -226,7 +267,11 @@ class Game(ABC):
         return board
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and self.identity() == other.identity()
+        return self is other or (
+            isinstance(other, Game)
+            and self.identity() == other.identity()
+            and self.has_rules_of(other)
+        )
 
     def __hash__(self) -> int:
         return hash((self.name, self.num_players, self.observation_size))

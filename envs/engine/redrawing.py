@@ -2,51 +2,79 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...common.errors import InputError
-from .rulebook import NOBODY
+from .secrecy import after, sight
 
-_MOST_TRIES, _CANDIDATES = 10_000, 16
+if TYPE_CHECKING:
+    from .state import State
+
+_PARTICLES = (16, 16, 128, 1024, 8192)  # in each attempt
 
 
-def redrawn(state: Any, witnesses: Sequence[int], seat: int, rng: np.random.Generator) -> list[Any]:
-    """By trial. Of several that fit, one is chosen by how likely it makes the open draws."""
-    real, seen = state.game.new_state(), []
+def redrawn(
+    state: "State", witnesses: Sequence[int], seat: int, rng: np.random.Generator
+) -> list[Any]:
+    """By a particle filter, which takes each hidden action for a random one."""
+    real, clues = state.game.new_state(), []
     for move in state.history:
+        seen = real.as_seen(move, seat)
         real.apply(move)
-        seen.append(_seen(real, seat))
-    hidden = [witness not in (NOBODY, seat) for witness in witnesses]
-    tries = (_tried(state, hidden, seen, seat, rng) for _ in range(_MOST_TRIES))
-    if found := list(itertools.islice(filter(None, tries), _CANDIDATES)):
-        logs = np.array([log_chance for _, log_chance in found])
-        return found[int((logs + rng.gumbel(size=len(logs))).argmax())][0]
+        clues.append((seen, _shown(real, seat)))
+    for count in _PARTICLES:
+        twins = [(state.game.new_state(), 1.0)]
+        for seen, shown in clues:
+            ways = [
+                ((twin, move), weight * chance)
+                for twin, weight in twins
+                for move, chance in _moves_seen_as(seen, twin, seat, count, rng)
+            ]
+            children = ((after(*way), weight) for way, weight in _thinned(ways, count, rng))
+            twins = [(twin, weight) for twin, weight in children if _shown(twin, seat) == shown]
+        for twin, _ in _thinned(twins, 1, rng):
+            return list(twin.history)
     raise InputError(
-        f"no other history of {state.game.label} fitted in {_MOST_TRIES:,} tries. The game needs "
-        "a `redrawn` of its own, in the module that it registers as `secrets`"
+        f"no other history of {state.game.label} fitted in {_PARTICLES[-1]:,} tries. The game "
+        "needs a `redrawn` of its own, in the module that it registers as `secrets`"
     )
 
 
-def _tried(
-    state: Any, hidden: list[bool], seen: list[Any], seat: int, rng: np.random.Generator
-) -> tuple[list[Any], float] | None:
-    twin, log_chance = state.game.new_state(), 0.0
-    for move, is_hidden, wanted in zip(state.history, hidden, seen, strict=True):
-        chances = dict(twin.chance_outcomes())
-        if is_hidden:
-            move = int(rng.choice(list(chances), p=list(chances.values())))
-        try:
-            twin.apply(move)
-        except InputError:
-            return None
-        if _seen(twin, seat) != wanted:
-            return None
-        log_chance += math.log(chances[move]) if chances and not is_hidden else 0
-    return twin.history, log_chance
+def _moves_seen_as(
+    seen: Any, state: "State", seat: int, most: int, rng: np.random.Generator
+) -> Iterator[tuple[Any, float]]:
+    """Each with its chance. An action that was seen is taken as given."""
+    ways: list[tuple[Any, float]] = state.chance_outcomes()
+    if not ways:
+        by_seat = filter(None, map(state.legal_actions, range(state.game.num_players)))
+        options = [
+            legal if action is None else [action] * (action in legal)
+            for legal, action in zip(
+                by_seat, [seen] if state.seat is not None else seen, strict=True
+            )
+        ]
+        joint: list[tuple[int, ...]]
+        if math.prod(map(len, options)) > most:
+            joint = list(zip(*(rng.choice(one, most).tolist() for one in options), strict=True))
+        else:
+            joint = list(itertools.product(*options))
+        ways = [(move if state.seat is None else move[0], 1 / len(joint)) for move in joint]
+    return (way for way in ways if state.as_seen(way[0], seat) == seen)
 
 
-def _seen(state: Any, seat: int) -> tuple[object, ...]:
-    return state.kind, state.witness, state.observation(seat).tobytes()
+def _thinned(
+    weighted: list[tuple[Any, float]], most: int, rng: np.random.Generator
+) -> list[tuple[Any, float]]:
+    """At most so many, by systematic resampling, with weights that sum to 1."""
+    shares = np.array([weight for _, weight in weighted])
+    shares /= shares.sum()
+    if len(weighted) > most:
+        shares = np.diff(np.floor(shares.cumsum() * most + rng.random()), prepend=0) / most
+    return [(item, share) for (item, _), share in zip(weighted, shares, strict=True) if share]
+
+
+def _shown(state: "State", seat: int) -> tuple[Any, ...]:
+    return state.kind, state.seat, state.witness, sight(state, seat)

@@ -17,7 +17,17 @@ from numba.extending import overload
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
-from ..jit.compiler import RULE_OPTIONS, STAND_INS, Function, Record, record_type, rule, signed
+from ...common.fingerprints import is_users
+from ..jit.compiler import (
+    RULE_OPTIONS,
+    STAND_INS,
+    Function,
+    Record,
+    checked_rule,
+    record_type,
+    rule,
+    signed,
+)
 from ..jit.intrinsics import count_bits, nth_bit
 from .randomness import draw_below
 
@@ -28,6 +38,9 @@ MAX_ACTIONS = limits.ACTIONS.most  # so that a set of them is an int32
 
 _IMPLEMENTATIONS: dict[tuple[Callable[..., Any], Any], Callable[..., Any]] = {}
 _PARENTS: dict[Any, Any] = {}
+CHECKED_TYPES: set[np.dtype[Any]] = (
+    set()
+)  # of states, for which a user's hook has its indices checked
 _declared: collections.Counter[str] = collections.Counter()
 
 
@@ -90,6 +103,10 @@ def implements(
                 f"`{declared.__name__}` is already implemented for this type of state. Give each "
                 "game, and each new edition of its rules, a type of its own from `state_record`"
             )
+        if state in CHECKED_TYPES and is_users(function):
+            checked = checked_rule(function)
+            _IMPLEMENTATIONS[declared, _key(state)] = lambda state, *rest: checked(state, *rest)
+            return checked
         _IMPLEMENTATIONS[declared, _key(state)] = function
         return rule(function)
 
@@ -166,6 +183,18 @@ def sole_witness(state: Record, board: Record) -> int:
 
 
 @per_game
+def face_down(state: Record, board: Record, seat: int, move: int, viewer: int) -> bool:
+    """Whether a move that `seat`, or chance as NOBODY, is about to make is hidden from `viewer`."""
+    return False
+
+
+@per_game
+def reveals(state: Record, board: Record, seat: int) -> bool:
+    """Whether the move that led here may show the seat something that was hidden from it."""
+    return False
+
+
+@per_game
 def final_return(state: Record, board: Record, seat: int) -> float:
     raise NotImplementedError
 
@@ -210,6 +239,15 @@ def apply_move(state: Record, board: Record, moves: Array) -> None:
     else:
         take_actions(state, board, moves)
     reach_node(state, board)
+
+
+@rule
+def is_hidden(state: Record, board: Record, seat: int, move: int, viewer: int) -> bool:
+    """`face_down`, and also a draw that another alone witnesses. A seat sees its own action."""
+    witness = sole_witness(state, board) if seat == NOBODY else NOBODY
+    if witness != NOBODY and witness != viewer:
+        return True
+    return seat != viewer and face_down(state, board, seat, move, viewer)
 
 
 @rule

@@ -1,9 +1,10 @@
 """One game, node by node, for search, tests and tabular methods."""
 
 import copy
+import hashlib
 from collections.abc import Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,14 @@ RECENT_MOVES = 64  # enough for a picture's captions, even after the longest dea
 _REPLAY = "spellrace.envs.display.replay:Replay"
 _RENDERER = "spellrace.envs.display.rendering:Renderer"
 NOTEBOOK = "spellrace.envs.display.notebook"
+
+
+class _Glimpse(NamedTuple):
+    """What each seat saw of a move, and of the node that it led to."""
+
+    moves: list[Any]
+    observations: Array
+    legal: list[int]
 
 
 class State:
@@ -51,6 +60,10 @@ class State:
         >>> state.view()["positions"]
         [5, 0]
     """
+
+    # Caught up only when an information state is asked for, so that a move costs nothing more.
+    _follower: "State | None" = None
+    _glimpses: tuple[_Glimpse, ...] = ()
 
     def __init__(self, game: "Game", snapshot: Array | None = None) -> None:
         """A new game, or one that goes on from a copy of a one-record `snapshot`."""
@@ -80,7 +93,7 @@ class State:
 
     @property
     def witness(self) -> int | None:
-        """The only seat that will see this chance node's outcome; None if all see the move."""
+        """The only seat that will see this chance node's outcome, if the rules name one."""
         return None if self._witness == NOBODY else int(self._witness)
 
     @property
@@ -117,6 +130,24 @@ class State:
             self._bookmarks = self._bookmarks[1], (len(self.history), self.record.copy())
         self._look()
 
+    def as_seen(self, move: Move, viewer: int) -> Any:
+        """What a seat would see of a move made here: the move, with None for each hidden part."""
+        return self._as_seen(self._checked_move(move), self._checked_seat(viewer))
+
+    def may_hide(self, seat: int) -> bool:
+        """Whether a legal action of the seat would be face down to another."""
+        viewers = range(self.game.num_players * self.game.declares("face_down"))
+        return any(
+            _is_hidden(self.record, self.game.board, int(seat), action, viewer)
+            for action in self.legal_actions(seat)
+            for viewer in viewers
+        )
+
+    def reveals(self, seat: int) -> bool:
+        """Whether the rule `reveals` lets the last move show the seat something that was hidden."""
+        seat = self._checked_seat(seat)
+        return self.game.declares("reveals") and _reveals(self.record, self.game.board, seat)
+
     def returns(self) -> list[float]:
         """Each seat's return; zeros until the game is over."""
         return list(self._returns)
@@ -142,15 +173,27 @@ class State:
     def information_state(self, seat: int) -> str:
         """All that the seat has seen, in order.
 
-        `?` is a draw that was hidden from it, and `+ward` marks a spell that a hidden card blocked.
+        `?` is a move that was hidden from it, and `+ward` marks a spell that a hidden card blocked.
+        In a game of your own, each move from the first hidden one on is followed by a digest of the
+        seat's observation and legal actions, as those are how it learns of a secret later.
+
+        Raises:
+            InputError: If the game has a secret that it does not declare.
         """
         seat = self._checked_seat(seat)
-        words = [f"seat {seat}:"]
+        self.game.check_secrets()
+        words, in_doubt = [f"seat {seat}:"], self._snapshot is not None
         if self._snapshot is not None:
             words.append(observations_of(self.game, self._snapshot)[seat].tobytes().hex())
-        for at, (move, witness) in enumerate(zip(self.history, self._witnesses, strict=True)):
-            text = ",".join(map(str, move)) if isinstance(move, tuple) else str(move)
-            words.append(text + self._disclosed.get(at, "") if witness in (NOBODY, seat) else "?")
+        for at, move in enumerate(self._seen_moves(seat)):
+            parts = move if isinstance(move, tuple) else (move,)
+            word = ",".join(["?" if part is None else str(part) for part in parts])
+            word += self._disclosed.get(at, "")
+            if self._glimpses and (in_doubt := in_doubt or None in parts):
+                _, observations, legal = self._glimpses[at]
+                shown = observations[seat].tobytes() + legal[seat].to_bytes(4)
+                word += f"#{hashlib.blake2b(shown, digest_size=6).hexdigest()}"
+            words.append(word)
         return " ".join(words)
 
     def information_tensor(self, seat: int) -> Array:
@@ -174,20 +217,23 @@ class State:
     ) -> "State":
         """A state that the seat cannot tell from this one, with all that is hidden drawn anew.
 
-        Each history that fits is as likely as chance makes it; what the others' choices hint at is
-        not weighed. The result depends only on what the seat has seen, and on `rng`.
+        Each history that fits is as likely as chance makes it, with a face-down action taken for a
+        random one; what the others' choices hint at is not weighed. The result depends only on what
+        the seat has seen, and on `rng`.
 
         Args:
             seat: Whose information state is kept.
             rng: A generator or a seed. By default the draw is fresh.
 
         Raises:
-            InputError: If something may be hidden, and the history was not kept.
+            InputError: If something may be hidden, and the history was not kept; or if the game has
+                a secret that it does not declare.
         """
         seat = self._checked_seat(seat)
         if not self.game.open_hands:
             self._require_history()
-        if set(self._witnesses) <= {NOBODY, seat}:
+            self.game.check_secrets()
+        if self._seen_moves(seat) == self.history:
             return self.clone()
         redrawn = getattr(self.game.secrets, "redrawn", redrawing.redrawn)
         twin = State(self.game)
@@ -222,9 +268,9 @@ class State:
         Its own history holds only the one move that led to it.
         """
         made, record = self._bookmarks[0]
-        earlier = State(self.game, record)
-        earlier.history = self.history[max(made - 1, 0) : made]
-        earlier._witnesses = self._witnesses[max(made - 1, 0) : made]
+        earlier, last = State(self.game, record), slice(max(made - 1, 0), made)
+        earlier.history, earlier._witnesses = self.history[last], self._witnesses[last]
+        earlier._follower = earlier.clone()
         return earlier, self.history[made:]
 
     def __str__(self) -> str:
@@ -238,6 +284,32 @@ class State:
 
     def __deepcopy__(self, memo: Any) -> "State":
         return self.clone()
+
+    def _as_seen(self, move: int | tuple[int, ...], viewer: int) -> Any:
+        if not self.game.declares("face_down"):
+            return move if self._witness in (NOBODY, viewer) else None
+
+        def part(seat: int, action: int) -> int | None:
+            hidden = _is_hidden(self.record, self.game.board, seat, action, viewer)
+            return None if hidden else action
+
+        if isinstance(move, tuple):
+            return tuple(part(seat, action) for seat, action in enumerate(move))
+        return part(NOBODY if (seat := self.seat) is None else seat, move)
+
+    def _seen_moves(self, seat: int) -> list[Any]:
+        if self.game.is_vetted or not self.game.has_secrets:
+            moves = zip(self.history, self._witnesses, strict=True)
+            return [move if witness in (NOBODY, seat) else None for move, witness in moves]
+        follower = self._follower or State(self.game, self._snapshot)
+        if unfollowed := self.history[len(follower.history) :]:
+            self._follower = follower = follower.clone()  # clones share it
+            for move in unfollowed:
+                seen = [follower._as_seen(move, one) for one in range(self.game.num_players)]
+                follower.apply(move)
+                shown = observations_of(self.game, follower.record), follower._legal
+                self._glimpses += (_Glimpse(seen, *shown),)
+        return [glimpse.moves[seat] for glimpse in self._glimpses]
 
     def _require_history(self) -> None:
         if not self.has_history:
@@ -331,6 +403,16 @@ def _describe(
     for ticket in range(rulebook.ticket_count(state, board)):
         weights[rulebook.outcome_of(state, board, ticket)] += 1
     return kind, rulebook.sole_witness(state, board)
+
+
+@kernel
+def _is_hidden(states: Array, boards: Array, seat: int, move: int, viewer: int) -> bool:
+    return rulebook.is_hidden(states[0], boards[0], seat, move, viewer)
+
+
+@kernel
+def _reveals(states: Array, boards: Array, seat: int) -> bool:
+    return rulebook.reveals(states[0], boards[0], seat)
 
 
 @kernel

@@ -182,7 +182,7 @@ def seat_nobody(state, board, outcome):
     ("members", "message"),
     [
         ({"observe": write_too_far}, "write_too_far(.|\n)*index is out of bounds"),
-        ({"observe": leak}, "secrets: seat 1 can tell what only seat 0 saw"),
+        ({"observe": leak}, "secrets: .*seat 1 can tell whether chance gave"),
         ({"resolve": seat_nobody}, "`state.seat` past the last seat"),
         ({"is_legal": lambda state, board, seat, action: False}, "no legal action"),
         ({"weight": lambda state, board, outcome: 0.5}, "must be a whole number"),

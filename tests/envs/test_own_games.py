@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import small_games  # noqa: F401  (it registers its games)
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents.search import hooks
+from spellrace.envs.engine import rulebook
 from spellrace.evaluation.advice.adviser import Adviser
 from support import forgetting_games
 
@@ -144,14 +146,48 @@ def peeking(state, board, seat, row):
 def test_a_secret_that_shows_only_after_the_next_draw_is_found():
     from spellrace.envs.checking import _secrets
 
-    with pytest.raises(Exception, match="seat 1 can tell what only seat 0 saw"):
+    with pytest.raises(Exception, match="seat 1 can tell whether chance gave"):
         _secrets(type("Kuhn", (card_games.Kuhn,), {"observe": staticmethod(peeking)})({}), 5, 0)
 
 
-def test_exploit_cautions_where_a_response_knows_more_than_it_observes():
+def test_a_hidden_draw_with_no_witness_is_refused():
     forgot = type("Kuhn", (card_games.Kuhn,), {"witness": staticmethod(envs.PlainGame.witness)})
-    assert "give it a `witness`" in str(evaluation.exploit(forgot({}), "random"))
-    assert "witness" not in str(evaluation.exploit("kuhn", "random"))
+    with pytest.raises(agents.NoExactAnswerError, match=r"does not declare.*`witness`"):
+        evaluation.exploit(forgot({}), "random")
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"play": "state.scores[state.seat] += 60"}, "int8.* -128 to 127"),
+        ({"play": "state.made += np.random.randint(2)"}, "dice of its own"),
+        ({"member": "def facedown(state, board, a, b, c): pass"}, "did you mean 'face_down'"),
+    ],
+)
+def test_a_silent_mistake_gets_no_exact_answer(written, changes, words):
+    with pytest.raises(envs.InputError, match=words):
+        evaluation.exploit(written(**changes), "random")
+
+
+def test_a_hook_of_a_plain_game_has_its_indices_checked(written):
+    game = envs.load(written(member=IMAGINE + " + 0"))
+
+    @rulebook.implements(hooks.quick_action, game.state_type)
+    def quick_action(state, board, seat):
+        return state.scores[state.made]
+
+    with pytest.raises(envs.InputError, match="index is out of bounds"):
+        agents.load("search", game).act([[0.25]], [[True, True]], np.random.default_rng(0))
+
+
+def test_two_files_of_one_name_are_two_games(written, tmp_path):
+    (tmp_path / "other").mkdir()
+    first = envs.load(written())
+    second = envs.load(written("other/take_away.py", play="state.made += 1"))
+    assert first.identity() == second.identity()
+    assert first != second == envs.load(second, players=2)
+    with pytest.raises(envs.InputError, match="now belongs to other rules"):
+        envs.openspiel_game(first)
 
 
 def forgetful(state, board, row):
