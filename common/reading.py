@@ -2,25 +2,19 @@
 
 import json
 import re
-import tomllib
 import unicodedata
+from collections.abc import Callable
 from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from . import limits
 from .errors import InputError, brief
 from .files import PathLike, user_path
 
-# `hand size = 3` is no TOML until its key is quoted, but people write it.
-_SPACED_KEY = re.compile(r"^[ \t]*+([A-Za-z]++(?: ++[A-Za-z]++)++)(?=[ \t]*=)", re.MULTILINE)
-# A string may lack its closing quote here, so that no text is scanned twice.
-_STRING_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^\\"]|"(?!""))*+"{0,5}'
-    r"|'''(?:[^']|'(?!''))*+'{0,5}"
-    r'|"(?:\\.|[^\\"\n])*+"?'
-    r"|'[^'\n]*+'?"
-    r"|#[^\n]*+",
-    re.DOTALL,
-)
+_ANY_BYTES = "iso-8859-1"
+_SPACE_HINT = ". If the key has a space in it, write an underscore, as in hand_size"
 
 
 def plain_name(name: str) -> str:
@@ -37,11 +31,12 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     """A TOML file's contents, with every key in its plain spelling."""
     text = _read_text(path, limits.TOML_BYTES.most)
     try:
-        return dict(_with_plain_keys(_parse_toml(_SPACED_KEY.sub(r'"\1"', text))))
+        return dict(_respelled(_parse_toml(text)))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}{_quote_hint(text)}") from None
+    except TOMLKitError as error:
+        hint = _quote_hint(text) or _SPACE_HINT * ("Invalid key" in str(error))
+        raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
 
 
 def read_json(path: PathLike, max_bytes: int = limits.JSON_BYTES.most) -> dict[str, Any]:
@@ -52,7 +47,7 @@ def read_json(path: PathLike, max_bytes: int = limits.JSON_BYTES.most) -> dict[s
 def parse_json(text: str, path: PathLike) -> dict[str, Any]:
     """As `read_json`, for the text of the file at `path`."""
     try:
-        contents = _with_plain_keys(json.loads(text, object_pairs_hook=_Pairs, parse_float=_number))
+        contents = _respelled(json.loads(text, object_pairs_hook=_Pairs, parse_float=_number))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except RecursionError:
@@ -68,35 +63,33 @@ def parse_value(text: str) -> Any:
     """A value typed on a command line: TOML where it parses, else the text itself."""
     if len(text) > limits.TOML_BYTES.most:
         raise InputError(f"{brief(text)} is longer than the limit of {limits.TOML_BYTES.most:,}")
-    word = text.strip()
+    try:
+        return _respelled(_typed(word := text.strip()), str)
+    except InputError as error:
+        raise InputError(f"{brief(word)}: {error}") from None
+
+
+def _typed(word: str, depth: int = 0) -> Any:
+    if depth > limits.NESTING.most:
+        raise _too_deep()
     if word.lower() in ("true", "false"):
         return word.lower() == "true"
     try:
         parsed = _parse_toml(f"value = {word}")
-    except InputError as error:
-        raise InputError(f"{brief(word)}: {error}") from None
-    except tomllib.TOMLDecodeError:
-        if word.startswith("[") and word.endswith("]") and "{" not in word:
-            return [parse_value(item) for item in word[1:-1].split(",")]  # as in [red, blue]
+    except TOMLKitError:
+        if word.startswith("[") and word.endswith("]") and "{" not in word:  # as in [red, blue]
+            return [_typed(item.strip(), depth + 1) for item in word[1:-1].split(",")]
         return word
     return parsed["value"] if len(parsed) == 1 else word
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
-    # The parser recurses on brackets, and is quadratic in the parts of a key.
-    bare, depth = _STRING_OR_COMMENT.sub("", text), 0
-    for bracket in re.findall(r"[][{}]", bare):
-        depth = depth + 1 if bracket in "[{" else max(depth - 1, 0)
-        if depth > limits.NESTING.most:
-            raise _too_deep()
-    if any(piece.count(".") >= limits.NESTING.most for piece in re.split(r"[=,\n]", bare)):
-        raise _too_deep()
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+        return tomlkit.parse(text).unwrap()  # `tomllib` takes minutes over a key of many parts
+    except (TOMLKitError, RecursionError) as error:
+        if isinstance(error, RecursionError) or "levels deep" in str(error):
+            raise _too_deep() from None
         raise
-    except ValueError:
-        raise InputError("it holds a number with too many digits") from None
 
 
 def _too_deep() -> InputError:
@@ -104,6 +97,8 @@ def _too_deep() -> InputError:
 
 
 def _read_text(path: PathLike, max_bytes: int) -> str:
+    from bs4 import UnicodeDammit
+
     try:
         with user_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -111,21 +106,13 @@ def _read_text(path: PathLike, max_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
     if len(data) > max_bytes:
         raise InputError(f"{path}: larger than the limit of {max_bytes // 1024:,} KiB")
-    try:
-        text = _decode(data)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not a text file; save it as UTF-8") from None
-    return re.sub(r"\r+\n?", "\n", text.strip("\ufeff\x1a")).replace("\xa0", " ")
-
-
-def _decode(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        if not encoding.startswith("utf-8"):
-            raise
-        return data.decode("cp1252")  # what older Windows editors save
+    # In this order and with no guessing, as detectors take some short UTF-8 texts for UTF-16.
+    encodings = [json.detect_encoding(data), "windows-1252", _ANY_BYTES]
+    decoded = UnicodeDammit(data or b" ", user_encodings=encodings)
+    if decoded.original_encoding == _ANY_BYTES:
+        raise InputError(f"{path}: not a text file; save it as UTF-8")
+    text = (decoded.unicode_markup or "").strip("\ufeff\x1a").replace("\xa0", " ")
+    return re.sub(r"\r\r\n|\r\n?", "\n", text)  # the first is a CRLF that was converted twice
 
 
 def _quote_hint(text: str) -> str:
@@ -143,16 +130,17 @@ class _Pairs(list[tuple[str, Any]]):
     """A JSON object before repeated keys are merged."""
 
 
-def _with_plain_keys(value: Any, depth: int = 0) -> Any:
+def _respelled(value: Any, spell: Callable[[str], str] = plain_name, depth: int = 0) -> Any:
+    """`value` with every key as `spell` has it, if it is not nested too deep."""
     if depth > limits.NESTING.most:
         raise _too_deep()
     if isinstance(value, dict | _Pairs):
-        plain: dict[str, Any] = {}
+        table: dict[str, Any] = {}
         for key, item in value.items() if isinstance(value, dict) else value:
-            if plain_name(key) in plain:
-                raise InputError(f"{brief(plain_name(key))} is given twice")
-            plain[plain_name(key)] = _with_plain_keys(item, depth + 1)
-        return plain
+            if spell(key) in table:
+                raise InputError(f"{brief(spell(key))} is given twice")
+            table[spell(key)] = _respelled(item, spell, depth + 1)
+        return table
     if isinstance(value, list):
-        return [_with_plain_keys(item, depth + 1) for item in value]
+        return [_respelled(item, spell, depth + 1) for item in value]
     return value

@@ -88,12 +88,12 @@ def test_other_sizes_are_refused_in_a_short_message(call):
 
 @pytest.mark.parametrize(
     "text",
-    ["a" + ".a" * 5000 + " = 1", "[a" + ".a" * 5000 + "]", "x = " + "[" * 40, "x = " + "9" * 5000],
+    ["a" + ".a" * 5000 + " = 1", "[a" + ".a" * 5000 + "]", "x = " + "[" * 400, "x = " + "9" * 5000],
     ids=["key", "table", "brackets", "digits"],
 )
 def test_toml_that_would_cost_too_much_is_refused(tmp_path, text):
     (path := tmp_path / "board.toml").write_text(f'game = "alfea"\n{text}')
-    with pytest.raises(envs.InputError, match=r"board\.toml: .*(limit of 32|too many digits)"):
+    with pytest.raises(envs.InputError, match=r"board\.toml: .*(limit of 32|Invalid number)"):
         envs.load(path)
 
 

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from pylatexenc.latexencode import unicode_to_latex
+
 from ...common.showing import TextTable
 from .text_tables import one_line
 
@@ -11,34 +13,9 @@ _LINE, _LETTER, _SMALL_LETTER, _GAP = 397, 4.9, 3.7, 6
 _LONGEST_WORD = 14  # that is never broken
 _PIECE = re.compile(r"[A-Za-z0-9]{1,8}[-/_:=.]?|.")  # between two places where a word may be
 _FIGURE = re.compile(r"(-?[\d.]+) \((-?[\d.]+) to (-?[\d.]+)\)")
-
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma"
-)
-_GREEK += " sigma tau upsilon phi chi psi omega"
-_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-_MATH = {
-    **dict(zip(map(chr, range(0x3B1, 0x3CA)), _GREEK.split(), strict=True)),
-    **dict(zip("ΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_CAPITALS.split(), strict=True)),
-    **{"\N{DAGGER}": "dagger", "\N{MULTIPLICATION SIGN}": "times", "\N{PLUS-MINUS SIGN}": "pm"},
-}
-_LETTERS = {
-    **{letter: f"$\\{name}$" if name != "o" else name for letter, name in _MATH.items()},
-    **{letter: f"\\{letter}" for letter in "&%$#_{}"},
-    **{letter: letter for letter in "ßæÆøØœŒłŁ\u2013\u2014\u2018\u2019\u201c\u201d"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
+# What pdflatex has no font for, unless a package is loaded.
+_UNSET = re.compile(
+    r"[^ -ž\u0391-ω\u2013\u2014\u2018\u2019\u201c\u201d†€]|[«»ÐÞðþĄąĐđĘęĮįŊŋŲųĦħŦŧ]"
 )
 
 
@@ -103,17 +80,7 @@ def _breakable(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return "".join(map(_letter, text))
-
-
-def _letter(letter: str) -> str:
-    """One that pdflatex has no font for is given by its code."""
-    if letter in _LETTERS or letter.isascii():
-        return _LETTERS.get(letter, letter)
-    parts = unicodedata.normalize("NFKD", letter)
-    base, marks = parts[0], parts[1:]
-    if marks in _ACCENTS and base.isascii() and base.isalpha():
-        return f"\\{_ACCENTS[marks]}{{{base}}}"
-    if all(part.isascii() or part in _LETTERS for part in parts):
-        return _escaped(parts)
-    return f"U+{ord(letter):04X}"
+    """A letter that cannot be set is given by its code."""
+    text = unicodedata.normalize("NFKC", text)
+    text = _UNSET.sub(lambda letter: f"U+{ord(letter[0]):04X}", text)
+    return str(unicode_to_latex(text, unknown_char_policy="unihex")).replace("|", r"\textbar{}")

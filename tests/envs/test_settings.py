@@ -74,7 +74,7 @@ def test_numpy_values_are_settings_too():
         BOARD.encode("utf-16"),
         BOARD.encode("utf-16-be"),
         BOARD.encode("cp1252"),
-        BOARD.replace("first_player", "First player").encode(),
+        BOARD.replace("first_player", "First-player").encode(),
         BOARD.replace("ill_wind", "Ill Wind").replace("wizard_race", "Wizard-Race").encode(),
         BOARD.replace("first_player", '"First Player"').replace("tile =", "Tile =").encode(),
     ],

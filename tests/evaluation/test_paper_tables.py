@@ -19,8 +19,8 @@ def test_latex_has_only_letters_that_pdflatex_can_set(result):
     assert text.isascii()
     assert text.replace("\n", "").isprintable()
     plain = text.replace(r"\allowbreak{}", "")
-    assert r"TD($\lambda$)" in plain
-    assert r"Zo\"{e} \& U+674E" in plain
+    assert r"TD(\ensuremath{\lambda})" in plain
+    assert r"Zo\"e \& U+674E" in plain
 
 
 def test_latex_columns_share_no_more_than_the_line_and_a_long_name_can_be_broken(result):
