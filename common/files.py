@@ -1,6 +1,7 @@
 """Paths, stored formats, and writing so that neither a kill nor a full disk loses anything."""
 
 import contextlib
+import errno
 import json
 import os
 import secrets
@@ -19,6 +20,7 @@ PathLike = str | os.PathLike[str]
 UNUSED_DAYS = 30  # after which an entry leaves the cache
 SCRATCH = ".*.????????.partial*"  # what is half written, and its lock
 _DAY_SECONDS = 86_400
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 _READER_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
 
 
@@ -86,7 +88,7 @@ def scratch_beside(target: Path, sweep: bool = True) -> Iterator[Path]:
 
 def sweep_scratch(paths: Iterable[Path]) -> None:
     for path in list(paths):
-        with contextlib.suppress(OSError):  # a TimeoutError among them: it is in use
+        with contextlib.suppress(OSError, InputError):  # the second if it is in use
             # A lock with nothing beside it may be of a writer that is just about to take it.
             stale_lock = (
                 path.suffix == ".lock" and path.stat().st_mtime < time.time() - _DAY_SECONDS
@@ -97,20 +99,51 @@ def sweep_scratch(paths: Iterable[Path]) -> None:
 
 
 @contextlib.contextmanager
-def _owning(scratch: Path) -> Iterator[None]:
-    from filelock import FileLock
+def locked(what: Path, lock_file: Path, wait_seconds: float = 0) -> Iterator[None]:
+    """Keep other processes away from `what`, or raise an `InputError` if one has it.
 
-    lock = FileLock(f"{scratch}.lock")
-    lock.acquire(timeout=0)
+    On a disk with no `flock`, a marker file is the lock. A killed process leaves it behind, and
+    only its own host can tell that it is dead.
+    """
+    from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
+
+    lock: BaseFileLock = FileLock(lock_file, fallback_to_soft=False)
+    cure = ""
+    with writing_to(what):
+        try:
+            try:
+                lock.acquire(wait_seconds)
+            except OSError as error:
+                if error.errno not in _NO_FLOCK:
+                    raise
+                lock = SoftFileLock(f"{lock_file}.held")
+                cure = (
+                    f", or was when that was stopped. If none is running, remove {lock.lock_file}"
+                )
+                lock.acquire(wait_seconds)
+        except Timeout:
+            raise InputError(f"{what} is in use by another process{cure}") from None
     try:
         yield
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        with contextlib.suppress(OSError):
-            scratch.unlink()
         lock.release()
-        with contextlib.suppress(OSError):
-            Path(lock.lock_file).unlink()
+
+
+@contextlib.contextmanager
+def _owning(scratch: Path) -> Iterator[None]:
+    lock_file = Path(f"{scratch}.lock")
+    with contextlib.ExitStack() as afterwards, locked(scratch, lock_file):
+        afterwards.callback(_remove, lock_file)  # Windows cannot while it is held
+        try:
+            yield
+        finally:
+            _remove(scratch)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        path.unlink()
 
 
 def _move(scratch: Path, target: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from . import limits
 from .errors import InputError
-from .files import SCRATCH, check_format, sweep_scratch, write_json, writing_to
+from .files import SCRATCH, check_format, locked, sweep_scratch, write_json, writing_to
 from .reading import read_json
 
 _LOCK_WAIT_SECONDS = 2  # for the workers of a killed process to notice
@@ -22,6 +22,7 @@ class FolderKind(NamedTuple):
     files: tuple[str, ...]  # patterns for the rest of what the work writes there
     most_bytes: int = limits.JSON_BYTES.most  # of the description
     flag: str = "--out"  # by which a command names the folder
+    other_versions: tuple[int, ...] = ()  # that are read too
 
     @property
     def cure(self) -> str:
@@ -40,7 +41,7 @@ class FolderKind(NamedTuple):
 
     def read(self, folder: Path) -> dict[str, Any]:
         stored: dict[str, Any] = read_json(file := folder / self.description, self.most_bytes)
-        check_format(stored, self.format, self.version, file)
+        check_format(stored, self.format, (*self.other_versions, self.version), file)
         return stored
 
     def describe(self, folder: Path, facts: Mapping[str, Any]) -> None:
@@ -50,20 +51,11 @@ class FolderKind(NamedTuple):
     @contextlib.contextmanager
     def claimed(self, folder: Path) -> Iterator[dict[str, Any] | None]:
         """Make the folder, keep other processes out, and give what `stored` does."""
-        from filelock import FileLock, Timeout
-
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file, not a folder")
         self.stored(folder)  # a folder that is refused is left untouched
-        lock = FileLock(folder / ".lock")
         with writing_to(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire(timeout=_LOCK_WAIT_SECONDS)
-            except Timeout:
-                raise InputError(f"{folder} is in use by another process") from None
-        try:
+        with locked(folder, folder / ".lock", _LOCK_WAIT_SECONDS):
             sweep_scratch(folder.glob(SCRATCH))
             yield self.stored(folder)
-        finally:
-            lock.release()
