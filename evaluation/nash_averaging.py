@@ -24,14 +24,22 @@ def nash_averages(
 ) -> tuple[list[float], list[Estimate]]:
     """The equilibrium's weights and each agent's average, from a head-to-head table row by row.
 
-    An empty cell counts as `even`. An interval takes the weights as given, and is the widest that
-    any correlation between the cells could make it.
+    An empty cell counts as `even`. An interval spans every mixture that may be the equilibrium
+    for all that the cells' intervals show, and any correlation between the cells.
     """
     agents = round(len(cells) ** 0.5)
     table = np.reshape([cell or [even] * 3 for cell in cells], (agents, agents, 3))
-    weights = max_entropy_equilibrium(table[..., 0] - table[..., 0].T)
-    averages = np.einsum("abe,b->ae", table, weights)
-    return weights.tolist(), [within(bounds, *average) for average in averages]
+    values, lows, highs = np.moveaxis(table, -1, 0)
+    weights = max_entropy_equilibrium(values - values.T)
+    surely_gained = lows - highs.T
+    allowed = np.maximum(surely_gained @ weights, 0)
+
+    def least(row: Array) -> float:
+        mixture = linprog(row, surely_gained, allowed, np.ones((1, agents)), [1]).x
+        return float(row @ (weights if mixture is None else mixture))
+
+    ends = zip(values @ weights, map(least, lows), map(least, -highs), strict=True)
+    return weights.tolist(), [within(bounds, value, low, -high) for value, low, high in ends]
 
 
 def max_entropy_equilibrium(payoffs: Array) -> Array:

@@ -16,7 +16,7 @@ Bounds = tuple[float, float]  # the ends of a figure's range
 UNBOUNDED, COUNT = (-np.inf, np.inf), (0.0, np.inf)
 Z95 = 1.959963984540054
 PADDING = 2  # imagined deals at each end
-_ENOUGH_DEALS = 30
+ENOUGH_DEALS = 30
 _ALIKE = 1e-9
 _MOST_EXTRA_DIGITS = 4
 
@@ -117,10 +117,10 @@ class Moments:
 
     def estimates(self) -> list[Estimate]:
         found = [
-            _estimate(self.count, self.sums[at], self.squares[at], *self.span(at), self.bounds)
+            estimate_of(self.count, self.sums[at], self.squares[at], *self.span(at), self.bounds)
             for at in range(len(self.sums))
         ]
-        return [_clipped(one, self.bounds) for one in found] if self._adjusted else found
+        return [clipped(one, self.bounds) for one in found] if self._adjusted else found
 
     def readings(self) -> list[Reading]:
         """For figures that go on into others."""
@@ -131,21 +131,8 @@ class Moments:
         return found
 
     def span(self, figure: int) -> tuple[float, float]:
-        """Where the imagined deals lie: at the ends of what was seen, if enough was."""
-        low, high = float(self.lowest[figure]), float(self.highest[figure])
-        if self.bounds is not None and self._adjusted:
-            return _widened(low, high, self.count, self.bounds)
-        if self.count >= _ENOUGH_DEALS and high - low > _ALIKE:
-            return low, high
-        reach = max(high - low, abs(high) / self.count, 1)
-        floor, ceiling = self.bounds or UNBOUNDED
-        if np.isfinite(ceiling - floor):
-            return floor, ceiling
-        return max(low - reach, floor), min(high + reach, ceiling)
-
-    def scatter(self) -> Array:
-        """The sums of centred products. Needs `joint`."""
-        return np.asarray(self._products - np.outer(self.sums, self.sums) / self.count)
+        seen = float(self.lowest[figure]), float(self.highest[figure])
+        return span_of(*seen, self.count, self.bounds, self._adjusted)
 
     def difference(self, first: int, second: int) -> Estimate:
         """One figure minus another, paired by deal. Needs `joint`."""
@@ -156,60 +143,38 @@ class Moments:
             self.sums[first] - self.sums[second],
             (first_low - second_high, first_high - second_low),
         )
-        found = _estimate(self.count, total, squares, *ends, change_within(self.bounds))
-        return _clipped(found, change_within(self.bounds)) if self._adjusted else found
+        found = estimate_of(self.count, total, squares, *ends, change_within(self.bounds))
+        return clipped(found, change_within(self.bounds)) if self._adjusted else found
 
 
-class Shares:
-    """Running figures of the form wins / (wins + losses), where both vary from deal to deal."""
-
-    def __init__(self, bounded: bool = True) -> None:
-        self._bounded = bounded
-        self._wins, self._losses, self._totals = Moments(), Moments(), Moments()
-
-    def add(self, wins: Array, losses: Array) -> "Shares":
-        self._wins.add(wins)
-        self._losses.add(losses)
-        self._totals.add(wins + losses)
-        return self
-
-    def estimates(self) -> list[Estimate | None]:
-        """By the delta method; None where there were neither wins nor losses."""
-        return [
-            self._share(at) if total > 0 else None for at, total in enumerate(self._totals.sums)
-        ]
-
-    def _share(self, at: int) -> Estimate:
-        count, total = self._totals.count, self._totals.sums[at]
-        share, scale = self._wins.sums[at] / total, total / count
-        wins, losses, totals = (
-            part.squares[at] for part in (self._wins, self._losses, self._totals)
-        )
-        # Each deal counts as share + (wins - share * total) / scale.
-        residues = (1 - share) * wins + share * losses - share * (1 - share) * totals
-        squares = count * share**2 + max(residues, 0) / scale**2
-        if self._bounded:
-            return _estimate(count, count * share, squares, 0, 1, (0, 1))
-        seen = self._wins.lowest[at] / scale, self._wins.highest[at] / scale
-        span = _widened(*seen, count, (0, 1))
-        return _clipped(_estimate(count, count * share, squares, *span, (0, 1)), (0, 1))
+def span_of(low: float, high: float, count: float, bounds: Bounds | None, adjusted: bool) -> Bounds:
+    """Where the imagined deals lie: at the ends of what was seen, if enough was."""
+    if bounds is not None and adjusted:
+        return _widened(low, high, count, bounds)
+    if count >= ENOUGH_DEALS and high - low > _ALIKE:
+        return low, high
+    reach = max(high - low, abs(high) / count, 1)
+    floor, ceiling = bounds or UNBOUNDED
+    if np.isfinite(ceiling - floor):
+        return floor, ceiling
+    return max(low - reach, floor), min(high + reach, ceiling)
 
 
-def _clipped(estimate: Estimate, bounds: Bounds | None) -> Estimate:
+def clipped(estimate: Estimate, bounds: Bounds | None) -> Estimate:
     """The mean of a few adjusted samples may stray out of the range that the truth is in."""
     return Estimate(*np.clip(estimate, *bounds or UNBOUNDED).tolist())
 
 
-def _widened(low: float, high: float, count: int, bounds: Bounds) -> Bounds:
+def _widened(low: float, high: float, count: float, bounds: Bounds) -> Bounds:
     """The span of adjusted samples. Most are alike and a few far off, so one that was not seen
     may lie anywhere in the range at first, and the doubt shrinks only as they grow in number.
     """
-    doubt = 1 if high - low <= _ALIKE else min(_ENOUGH_DEALS / count, 1)
+    doubt = 1 if high - low <= _ALIKE else min(ENOUGH_DEALS / count, 1)
     return low - doubt * max(low - bounds[0], 0), high + doubt * max(bounds[1] - high, 0)
 
 
-def _estimate(
-    count: int, total: float, squares: float, low: float, high: float, bounds: Bounds | None
+def estimate_of(
+    count: float, total: float, squares: float, low: float, high: float, bounds: Bounds | None
 ) -> Estimate:
     ends = []
     for extra in (0, PADDING):  # the padding may widen an interval, but not pull one end in
@@ -220,7 +185,7 @@ def _estimate(
 
 
 def _spread(
-    count: int, total: float, squares: float, low: float, high: float, extra: int
+    count: float, total: float, squares: float, low: float, high: float, extra: int
 ) -> tuple[float, float]:
     """The mean and variance of the samples, with `extra` imagined ones at each end."""
     size = count + 2 * extra

@@ -10,6 +10,7 @@ from ..statistics import Estimate
 from .pages import whiskers, write_page
 from .tables import (
     Summary,
+    answer_notes,
     pair_figures,
     pair_text,
     pairs_table,
@@ -32,7 +33,11 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         standings=standings_table(summary, game),
         board=_board(game, summary),
         whiskers=whiskers([row[ranked_by(summary, game.scoring)] for row in summary["standings"]]),
-        verdicts=[*verdicts(summary, game), *undecided_notes([summary], game.scoring)],
+        verdicts=[
+            *verdicts(summary, game),
+            *answer_notes(summary),
+            *undecided_notes([summary], game.scoring),
+        ],
         pairs_title=pairs_table(summary).title,
         heat=_heat_map(game, summary),
         per_game=[

@@ -3,6 +3,7 @@
 import itertools
 from typing import Any
 
+from ...agents.answers import Answers, in_sentences
 from ...common.showing import TextTable
 from ...envs.engine.game import Game
 from ...envs.traits.scoring import Scoring
@@ -52,7 +53,8 @@ def standings_table(summary: Summary, game: Game) -> TextTable:
     ranking = words if first in words else first
     luck = ", luck removed" * summary["remove_luck"]
     seatings = summary["seatings"]
-    seated = f"{seatings:,} seatings on the same" if seatings > 1 else "one seating on"
+    seated = f"{seatings:,} seatings on" if seatings > 1 else "one seating on"
+    seated += " the same" * (seatings > 1 and seatings * summary["deals"] == summary["games"])
     return TextTable(
         f"Standings after {summary['games']:,} games ({seated} {summary['deals']:,} deals{luck}), "
         f"with 95% intervals, ranked by {ranking}",
@@ -93,14 +95,44 @@ def pairs_table(summary: Summary) -> TextTable:
 
 
 def verdicts(summary: Summary, game: Game) -> list[str]:
-    """Which neighbours in the standings cannot be told apart."""
-    rows, by = summary["standings"], columns_of(summary, game)[ranked_by(summary, game.scoring)]
-    ties = [
-        f"{row['agent']} and {below['agent']} cannot be told apart in {by}."
-        for row, below in itertools.pairwise(rows)
-        if row["tied_with_next"]
-    ]
-    return ties or [f"Each agent is clearly ahead of the next in {by}."] * (len(rows) > 1)
+    """Which neighbours cannot be told apart. Each says why, where a figure seems to differ."""
+    rows, columns = summary["standings"], columns_of(summary, game)
+    ranking = ranked_by(summary, game.scoring)
+    by, found = columns[ranking], []
+    if len(rows) > 1 and not any(row["tied_with_next"] for row in rows):
+        found.append(f"Each agent is clearly ahead of the next in {by}.")
+    for row, below in itertools.pairwise(rows):
+        one, other = row["agent"], below["agent"]
+        figures = [name for name in columns if isinstance(row[name], dict)]
+        apart = [name for name in figures if _apart(row[name], below[name])]
+        duel = _duel_winner(summary, one, other)
+        beats = [f"{duel} does better head to head"] if duel else []
+        if row["tied_with_next"]:
+            though = [f"they differ in {columns[name]}" for name in apart] + beats
+            but = f", though {' and '.join(though)}" * bool(though)
+            found.append(f"{one} and {other} cannot be told apart in {by}{but}.")
+        elif duel == other or {ranking, "elo"}.intersection(figures).difference(apart):
+            lead = figure_text(ranking, Estimate(**row["lead_over_next"]))
+            but = f", though {beats[0]}" if duel == other else ""
+            found.append(f"Paired by deal, {one} leads {other} in {by} by {lead}{but}.")
+    return found
+
+
+def _apart(one: dict[str, float], other: dict[str, float]) -> bool:
+    return one["low"] > other["high"] or other["low"] > one["high"]
+
+
+def _duel_winner(summary: Summary, one: str, other: str) -> str | None:
+    """Which of the two the head-to-head table shows to be the better, if either."""
+    pairs = pair_figures(summary)
+    if "cross_play" in summary or other not in pairs[one]:
+        return None
+    there, back = pairs[one][other], pairs[other][one]
+    return (one if there["value"] > back["value"] else other) if _apart(there, back) else None
+
+
+def answer_notes(summary: Summary) -> list[str]:
+    return in_sentences({label: Answers(**one) for label, one in summary["answers"].items()})
 
 
 def undecided_notes(figures: list[dict[str, Any]], scoring: Scoring) -> list[str]:
@@ -120,6 +152,7 @@ def standings_csv(summary: Summary, game: Game) -> str:
         cells = (figure_columns(name, row[name]) for name in names if name in row)
         return {column: value for three in cells for column, value in three.items()}
 
+    answers = summary["answers"]
     first = ("win_rate", "elo", "team_win_rate", game.counts.prize_rate, "mean_return")
     return csv_text(
         [
@@ -128,6 +161,7 @@ def standings_csv(summary: Summary, game: Game) -> str:
             | {"tied_with_next": int(row["tied_with_next"]), "format_version": summary["version"]}
             | figures(row, _LATER_FIGURES)
             | ({"nash_weight": row["nash_weight"]} if "nash_weight" in row else {})
+            | (answers.get(row["agent"], dict.fromkeys(Answers._fields)) if answers else {})
             for row in summary["standings"]
         ]
     )

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...agents.answers import unplayed
 from ...agents.player import AgentError
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -22,7 +23,7 @@ from ..workforce import Workforce
 from . import units
 from .move_log import Script
 from .plan import Plan, Unit
-from .store import Store
+from .store import Edits, Store
 
 _ROUNDING_SHARE = 1e-4  # of a network's choices, which another processor's sums may tip
 _SIGMAS = 5
@@ -40,25 +41,20 @@ class _Tally(NamedTuple):
     unlike_itself: int  # when asked a second time
 
 
-def audit(plan: Plan, store: Store, edited: set[int], workforce: Workforce) -> set[Unit]:
-    """The stored units, if they are what `plan` would play now. `edited` holds agents' numbers."""
+def audit(plan: Plan, store: Store, edits: Edits, workforce: Workforce) -> set[Unit]:
+    """The stored units, if they are what `plan` would play now."""
     sound: set[Unit] = set()
-    doubts: dict[str, str] = {}
+    unrepeatable: set[str] = set()
     with workforce.bar("checking stored games", plan.games) as report:
-        scripts = _scripts(plan, store, edited, sound, report)
+        scripts = _scripts(plan, store, edits.code, sound, report)
         with workforce.run(functools.partial(_ask_again, plan), scripts) as asked:
-            for (unit, _), tallies in asked:
-                if isinstance(tallies, AgentError):
-                    if edited.intersection(plan.seatings[unit.seating]):
-                        raise tallies
-                    doubts.setdefault("", f"stored games are reused unchecked, as {tallies}")
-                    continue
+            for _, tallies in asked:
                 for agent, tally in tallies.items():
-                    _judge(plan, store, agent, tally, agent in edited)
+                    _judge(plan, store, agent, tally, edits)
                     if tally.unlike_itself:
-                        doubts[plan.labels[agent]] = _UNREPEATABLE.format(plan.labels[agent])
-    for doubt in doubts.values():
-        warnings.warn(doubt, stacklevel=3)
+                        unrepeatable.add(plan.labels[agent])
+    for label in sorted(unrepeatable):
+        warnings.warn(_UNREPEATABLE.format(label), stacklevel=3)
     return sound
 
 
@@ -76,10 +72,10 @@ def _scripts(
                 "the rules have changed since. Choose another --out"
             )
         sound.add(unit)
-        report(done := done + len(unit.deals))
-        seating = plan.seatings[unit.seating]
-        parts = {(agent, seat * sees_seat) for seat, agent in enumerate(seating)}
-        if edited.intersection(seating) or parts - asked:
+        report(done := done + unit.games)
+        seated = (enumerate(plan.seatings[at]) for at in unit.seatings)
+        parts = {(agent, seat * sees_seat) for seating in seated for seat, agent in seating}
+        if edited.intersection(agent for agent, _ in parts) or parts - asked:
             asked |= parts
             yield unit, script
 
@@ -100,27 +96,31 @@ class _Prompter:
             self._next[slots] += 1
 
 
-def _ask_again(plan: Plan, job: tuple[Unit, Script]) -> dict[int, _Tally] | AgentError:
+def _ask_again(plan: Plan, job: tuple[Unit, Script]) -> dict[int, _Tally]:
     unit, script = job
     first = second = _Prompter(script)
     try:
-        units.play_with(plan, unit, first)
-        if (first.answers != script.actions).any():
-            units.play_with(plan, unit, second := _Prompter(script))
-    except AgentError as error:  # as when its server is down, which is no reason to lose games
-        return error
-    seating = np.array(plan.seatings[unit.seating], np.uint8)
-    choosers = seating[first.seats]
+        with unplayed(asking=True):
+            units.play_with(plan, unit, first)
+            if (first.answers != script.actions).any():
+                units.play_with(plan, unit, second := _Prompter(script))
+    except AgentError as error:
+        error.args = (f"stored games are reused only once they are checked, but {error}",)
+        raise
+    seated = plan.seated_in(unit).astype(np.uint8)
+    choosers = seated[
+        np.arange(unit.games, dtype=np.uint16).repeat(np.diff(script.starts)), first.seats
+    ]
     counted = (True, first.answers != script.actions, first.answers != second.answers)
     return {
         agent: _Tally(*(int(np.sum((choosers == agent) & which)) for which in counted))
-        for agent in set(seating.tolist())
+        for agent in np.unique(seated).tolist()
     }
 
 
-def _judge(plan: Plan, store: Store, agent: int, tally: _Tally, edited: bool) -> None:
+def _judge(plan: Plan, store: Store, agent: int, tally: _Tally, edits: Edits) -> None:
     made, unlike_stored, unlike_itself = tally
-    if unlike_itself and not edited:
+    if unlike_itself and agent not in edits.code | edits.attributes:
         allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)
     else:
         rounds = plan.roster.fingerprint(*plan.agents[agent]).may_round_differently

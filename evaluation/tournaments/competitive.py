@@ -1,5 +1,6 @@
 """The figures of a tournament in which seats play against each other."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +12,10 @@ from ...envs.traits.scoring import Seating
 from ..nash_averaging import nash_averages
 from ..ratings import ratings
 from ..results import Results
-from ..statistics import Estimate, Moments, Shares
+from ..statistics import Estimate, within
 from .plan import Plan
-from .summary import Sums, Tally
+from .strata import Means, Shares
+from .summary import Tally
 
 
 class CompetitiveTally(Tally):
@@ -21,10 +23,9 @@ class CompetitiveTally(Tally):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self._duels = Shares(bounded=not plan.remove_luck)
-        self._duel_returns = Moments(plan.game.return_range)
-        present = np.array([np.isin(range(self.agents), seating) for seating in plan.seatings], int)
-        self._meetings = (present.T @ present * (1 - np.eye(self.agents))).ravel()
+        self._duels = Shares(self.agents**2, adjusted=plan.remove_luck)
+        self.running.append(self._duels)
+        self._duel_returns = self.means(self.agents**2, plan.game.return_range)
 
     def results(self, table: pa.Table) -> Results:
         results = super().results(table)
@@ -33,34 +34,38 @@ class CompetitiveTally(Tally):
         wins = results["win_share"] - np.outer([1, -1], table["luck_0"].to_numpy())
         return results | {"wins": wins, "win_share": wins, "mean_return": 2 * wins - 1}
 
-    def add_pairs(self, sums: Sums, seating: Seating, wins: Array, returns: Array) -> None:
-        for seat, agent in enumerate(seating):
-            for opponent in set(seating) - {agent}:
-                for name, values in (("duels", wins), ("duel_returns", returns)):
-                    share = values[seat] / seating.count(agent)
-                    sums.add(name, (self.agents,) * 2, (agent, opponent), share)
-
-    def close_block(self, sums: Sums) -> None:
-        duels, cells = sums["duels"], self.agents**2
-        self._duels.add(duels.reshape(cells, -1), duels.swapaxes(0, 1).reshape(cells, -1))
-        if self.payoff.by_return:
-            meetings = np.maximum(self._meetings, 1)[:, None]
-            self._duel_returns.add(sums["duel_returns"].reshape(cells, -1) / meetings)
+    def add_pairs(self, seating: Seating, wins: Array, returns: Array) -> None:
+        seats = {agent: np.equal(seating, agent) for agent in seating}
+        won = {agent: wins[own].mean(axis=0) for agent, own in seats.items()}
+        for agent, opponent in itertools.permutations(seats, 2):
+            cell = agent * self.agents + opponent
+            self._duels.add_duel(cell, won[agent], won[opponent])
+            if self.payoff.by_return:
+                self._duel_returns.add(cell, returns[seats[agent]].mean(axis=0))
 
     def figures(self) -> dict[str, list[Estimate]]:
-        return {"win_rate": self.wins.estimates(), "elo": ratings(self.plan.seatings, self.wins)}
+        rates = self.wins.estimates()
+        elo = ratings(self.plan.seatings, self.plan.rounds, rates, self.wins.covariance())
+        return {"win_rate": rates, "elo": elo}
+
+    def leads(self, ranked_by: Means, order: list[int]) -> list[Estimate]:
+        leads = super().leads(ranked_by, order)
+        if self.plan.game.num_players == self.agents == 2 and ranked_by is self.wins:
+            # The head-to-head cell is this same figure on another scale.
+            _, low, high = self._duels.cells()[2 * order[0] + order[1]] or (0, 0, 1)
+            return [within((2 * low - 1, 2 * high - 1), *leads[0])]
+        return leads
 
     def comparisons(self) -> dict[str, list[Any]]:
-        cells, even = self.pair_tables()["head_to_head"], 0.5
+        cells, even = self._duels.cells(), 0.5
         if self.payoff.by_return:
-            cells = self.pair_tables()["head_to_head_returns"]
+            cells = self._duel_returns.cells()
             even = float(np.mean([cell.value for cell in cells if cell]))
         weights, averages = nash_averages(cells, even, self.payoff.bounds)
         return {"nash_average": [one.to_dict() for one in averages], "nash_weight": weights}
 
     def pair_tables(self) -> dict[str, Sequence[Estimate | None]]:
-        tables: dict[str, Sequence[Estimate | None]] = {"head_to_head": self._duels.estimates()}
-        if self.payoff.by_return:
-            cells = zip(self._duel_returns.estimates(), self._meetings, strict=True)
-            tables["head_to_head_returns"] = [cell if met else None for cell, met in cells]
-        return tables
+        returns = {"head_to_head_returns": self._duel_returns} if self.payoff.by_return else {}
+        return {
+            name: one.cells() for name, one in ({"head_to_head": self._duels} | returns).items()
+        }

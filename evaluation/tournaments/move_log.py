@@ -30,7 +30,7 @@ class Script(NamedTuple):
     starts: Array  # (games + 1,)
 
 
-def chronicle(game: Game, seed: int, numbers: range, steps: list[Array]) -> Chronicle:
+def chronicle(game: Game, seed: int, numbers: range | Array, steps: list[Array]) -> Chronicle:
     """`steps` holds the actions of the acting seats at each step of a finished batch."""
     actions = np.concatenate([np.zeros(0, np.uint8), *steps])
     starts = np.cumsum([0, *map(len, steps)])[:-1]
@@ -46,7 +46,7 @@ def chronicle(game: Game, seed: int, numbers: range, steps: list[Array]) -> Chro
 
 
 def read_moves(
-    game: Game, seed: int, numbers: range, moves: Array, ends: Array
+    game: Game, seed: int, numbers: range | Array, moves: Array, ends: Array
 ) -> tuple[Chronicle, Script] | None:
     """What stored moves hold, or None unless they are whole games of this seed by these rules."""
     if len(ends) != len(numbers) + 1 or (np.diff([0, *ends, len(moves)]) < 0).any():
@@ -68,9 +68,9 @@ def replay_of(game: Game, moves: bytes) -> Replay:
     return Replay(game, state.history)
 
 
-def _world(game: Game, seed: int, numbers: range) -> tuple[Array, Array, int, int, Array]:
+def _world(game: Game, seed: int, numbers: range | Array) -> tuple[Array, Array, int, Array, Array]:
     move = np.zeros(game.num_players, np.int64)
-    return records(game.state_type), game.board, seed_key(seed), numbers.start, move
+    return records(game.state_type), game.board, seed_key(seed), np.array(numbers, np.int64), move
 
 
 def _blank(game: Game, moves: Array, ends: Array) -> Chronicle:
@@ -89,7 +89,7 @@ def _write_moves(
     states: Array,
     boards: Array,
     key: int,
-    first_game: int,
+    deals: Array,
     move: Array,
     actions: Array,
     next_of_step: Array,
@@ -102,7 +102,7 @@ def _write_moves(
     """Returns False if `moves` is too short."""
     state, board, at = states[0], boards[0], 0
     for game in range(len(counts)):
-        state.stream = stream_of(key, first_game + game)
+        state.stream = stream_of(key, deals[game])
         rulebook.start(state, board)
         step, kind = 0, rulebook.kind(state)
         while kind != TERMINAL:
@@ -130,7 +130,7 @@ def _follow_moves(
     states: Array,
     boards: Array,
     key: int,
-    first_game: int,
+    deals: Array,
     move: Array,
     actions: Array,
     starts: Array,
@@ -143,7 +143,7 @@ def _follow_moves(
     """Returns False at the first move that the rules or the dice do not allow."""
     state, board, taken = states[0], boards[0], 0
     for game in range(len(counts)):
-        state.stream = stream_of(key, first_game + game)
+        state.stream = stream_of(key, deals[game])
         rulebook.start(state, board)
         at, end = ends[game], ends[game + 1]
         while rulebook.kind(state) != TERMINAL:

@@ -1,38 +1,62 @@
 """A tournament's plan: its agents in a canonical order, and its units of work."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ...agents.population import chances_of
 from ...agents.specs import AgentsLike, Entrant, carried, distinctly_labelled, entrants
+from ...agents.text.agent import TextAgent, model_digest
+from ...agents.text.recognising import ask_digest
 from ...common import limits
+from ...common.arrays import Array
 from ...common.errors import InputError
+from ...common.fingerprints import code_digest, is_users
 from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.scoring import Seating
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
 from ..roster import Roster
-from .schedule import cross_play_seatings, seatings
+from ..statistics import ENOUGH_DEALS
+from .schedule import cross_play_seatings, families, seatings
 
 _TRIAL_GAMES = 16
+_POOLED_GAMES = 1024  # in a unit of several seatings; fewer are played slowly
+_MOST_SMALL_UNITS = 16  # that are played for the sake of shared deals
+_FEWEST_UNITS = 4  # for workers to share, and so that a failure loses only a part
 
 
 class Unit(NamedTuple):
-    seating: int  # an index into the plan's seatings
-    deals: range
+    """Games that are played side by side: these rounds of each of these seatings."""
+
+    seatings: range  # indices into the plan's
+    rounds: range
+
+    @property
+    def games(self) -> int:
+        return len(self.seatings) * len(self.rounds)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Every seating plays deals 0 to `deals` - 1 of `seed`."""
+    """Every seating plays `rounds` games, and all play the same deals of `seed`.
+
+    Where those would be too few for sharp intervals or fast batches, the seatings are `pooled`:
+    each family has deals of its own, and a unit holds many seatings.
+    """
 
     game: Game
     agents: list[Entrant]  # sorted by label, and `carried`
     descriptions: list[str]  # of the agents, so that a changed one is noticed on resuming
     code: list[str]  # a digest of each one's code, likewise
-    seatings: list[Seating]
-    deals: int
+    attributes: list[str]  # and of its plain attributes
+    lineups: list[Seating]
+    rounds: int
+    pooled: bool
     seed: int
     remove_luck: bool
     roster: Roster
@@ -42,14 +66,44 @@ class Plan:
     def labels(self) -> list[str]:
         return [label for label, _ in self.agents]
 
+    @functools.cached_property
+    def groups(self) -> list[list[Seating]]:
+        """The seatings that share their deals."""
+        return families(self.lineups) if self.pooled else [self.lineups]
+
+    @functools.cached_property
+    def seatings(self) -> list[Seating]:
+        return [seating for group in self.groups for seating in group]
+
+    @functools.cached_property
+    def first_deals(self) -> Array:
+        """Of each seating."""
+        return self.rounds * np.arange(len(self.groups)).repeat(list(map(len, self.groups)))
+
     @property
     def games(self) -> int:
-        return self.deals * len(self.seatings)
+        return self.rounds * len(self.lineups)
+
+    @property
+    def version(self) -> int:
+        """Of the formats that hold its games."""
+        return 2 if self.pooled else 1
 
     def units(self) -> Iterator[Unit]:
-        """By deals first, so that all games on the same dice come together."""
-        indices = range(len(self.seatings))
-        return (Unit(seating, deals) for deals in unit_ranges(self.deals) for seating in indices)
+        """In an order in which all games on the same dice come together."""
+        every = range(len(self.lineups))
+        most = min(_POOLED_GAMES // self.rounds, -(-len(every) // _FEWEST_UNITS))
+        size = max(most, 1) if self.pooled else 1
+        for rounds in unit_ranges(self.rounds):
+            yield from (Unit(every[first : first + size], rounds) for first in every[::size])
+
+    def deals_in(self, unit: Unit) -> Array:
+        """The deal of each of its games."""
+        return np.add.outer(self.first_deals[unit.seatings], unit.rounds).astype(np.int64).ravel()
+
+    def seated_in(self, unit: Unit) -> Array:
+        """(games, seats): who sits where in each of its games."""
+        return np.repeat([self.seatings[at] for at in unit.seatings], len(unit.rounds), axis=0)
 
     def identity(self) -> dict[str, Any]:
         """All that decides the results."""
@@ -58,8 +112,8 @@ class Plan:
             "agents": dict(zip(self.labels, self.descriptions, strict=True)),
             "seed": self.seed,
             "games": self.games,
-            "deals": self.deals,
-            "unit_games": UNIT_GAMES,
+            "deals": self.rounds * len(self.groups),
+            "unit_games": _POOLED_GAMES if self.pooled else UNIT_GAMES,
             "remove_luck": self.remove_luck,
             **({"cross_play_only": True} if self.cross_play else {}),
         }
@@ -84,16 +138,33 @@ def make_plan(
     seated = (
         cross_play_seatings(game, len(named)) if cross_play else seatings(game, len(named), seed)
     )
-    deals = -(-games // len(seated))
-    _check_length(game, min(deals, UNIT_GAMES))
+    rounds = -(-games // len(seated))
+    too_slow = 2 * rounds <= _POOLED_GAMES and len(seated) > _MOST_SMALL_UNITS
+    pooled = (rounds < ENOUGH_DEALS or too_slow) and len(families(seated)) > 1
+    most_at_once = min(games, _POOLED_GAMES) if pooled else min(rounds, UNIT_GAMES)
+    _check_length(game, most_at_once)
     roster = Roster(game)
     if remove_luck:
         roster.solution(progress)  # solved here, so that workers find it cached
     named = [carried(one, game) for one in named]
     prints = [roster.fingerprint(*one) for one in named]
     descriptions, code = [one.description for one in prints], [one.code for one in prints]
+    known_by = descriptions, code, [_attributes_digest(one.agent) for one in prints]
     luck, crossed = bool(remove_luck), bool(cross_play)
-    return Plan(game, named, descriptions, code, seated, deals, seed, luck, roster, crossed)
+    return Plan(game, named, *known_by, seated, rounds, pooled, seed, luck, roster, crossed)
+
+
+def _attributes_digest(agent: Any) -> str:
+    """All that tells two objects of one class apart, where their play cannot."""
+    found: list[Any] = []
+    for member, _ in chances_of(agent):
+        if isinstance(member, TextAgent):
+            found.append(model_digest(member) or ask_digest(member.ask))
+        elif is_users(type(member)):
+            held = sorted(getattr(member, "__dict__", {}).items())
+            whole = (one for one in held if isinstance(one[1], int) and one[0][0] != "_")
+            found += [ask_digest(getattr(member, "act", None)), *map(repr, whole)]
+    return code_digest(found)[:16]
 
 
 def _with_unique_labels(named: list[Entrant]) -> list[Entrant]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import pkgutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -12,17 +11,24 @@ from typing import Any
 
 import pyarrow as pa
 
+from ...agents.answers import as_plain
 from ...agents.player import AgentError
 from ...agents.specs import AgentsLike
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.showing import Part, Shown
-from ...common.workers.jobs import ONE_BY_DEFAULT
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..reports.page import write_report
-from ..reports.tables import pairs_table, standings_csv, standings_table, undecided_notes, verdicts
+from ..reports.tables import (
+    answer_notes,
+    pairs_table,
+    standings_csv,
+    standings_table,
+    undecided_notes,
+    verdicts,
+)
 from ..workforce import Workforce
 from . import units
 from .audit import audit
@@ -78,6 +84,7 @@ class Tournament(Shown):
         summary, game = self.summary, self.game
         parts: list[Part] = [standings_table(summary, game), *verdicts(summary, game)]
         parts += ["", pairs_table(summary), *undecided_notes([summary], game.scoring)]
+        parts += answer_notes(summary)
         if self.folder is not None:
             parts.append(f"The report is {Store(self.folder).report}, beside the results.")
         return parts
@@ -90,14 +97,14 @@ def tournament(
     seed: int = 0,
     *,
     out: PathLike | None = None,
-    workers: int | None = ONE_BY_DEFAULT,
+    workers: int | None = None,
     ray: bool | str = False,
     remove_luck: bool = False,
     cross_play: bool = False,
     progress: bool = True,
     **settings: Any,
 ) -> Tournament:
-    """Play every seating on the same deals, and rate the agents.
+    """Play every seating equally often, and rate the agents.
 
     The answer depends neither on `workers` and `ray` nor on the order of `agents`.
 
@@ -130,11 +137,11 @@ def tournament(
     plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
     with _folder(out) as folder, FOLDER.claimed(folder) as stored:
         store = Store(folder)
-        edited = store.begin(plan, stored)
+        plan, edits = store.begin(plan, stored)
         try:
-            kept = audit(plan, store, edited, workforce)
+            kept = audit(plan, store, edits, workforce)
             store.describe(plan)
-            reused = sum(len(unit.deals) for unit in kept)
+            reused = sum(unit.games for unit in kept)
             _play_missing(plan, store, kept, workforce)
         except AgentError as error:
             if out is not None and error.replay is not None:
@@ -143,7 +150,9 @@ def tournament(
                     f"{error}. That game is in {store.failed_game}; finished ones are kept",
                 )
             raise
-        summary = _summarise(plan, store.finish(plan, join=out is not None), workforce)
+        answers = store.answers(plan)
+        summary = _summarise(plan, store.finish(plan, answers, join=out is not None), workforce)
+        summary["answers"] = as_plain(answers)
         if out is not None:
             write_json(store.summary, summary)
             write_text(store.standings, standings_csv(summary, game))
@@ -162,21 +171,22 @@ def _folder(out: PathLike | None) -> Iterator[Path]:
 
 def _play_missing(plan: Plan, store: Store, kept: set[Unit], workforce: Workforce) -> None:
     missing = (unit for unit in plan.units() if unit not in kept)
-    done = sum(len(unit.deals) for unit in kept)
+    done = sum(unit.games for unit in kept)
     working = workforce.run(functools.partial(units.play, plan), missing)
     with workforce.bar("playing", plan.games) as report, working as jobs:
-        for unit, table in jobs:
-            store.keep(plan, unit, table)
-            del table  # before the next is played
-            report(done := done + len(unit.deals))
+        for unit, played in jobs:
+            store.keep(plan, unit, *played)
+            del played  # before the next is played
+            report(done := done + unit.games)
 
 
 def _summarise(
     plan: Plan, rows: Iterable[tuple[Unit, pa.Table]], workforce: Workforce
 ) -> dict[str, Any]:
     tally: Tally = pkgutil.resolve_name(plan.game.scoring.tally)(plan)
-    with workforce.bar("summing up", plan.deals) as report:
-        for deals, block in itertools.groupby(rows, key=lambda pair: pair[0].deals):
-            tally.add(block)
-            report(deals.stop)
+    done = 0
+    with workforce.bar("summing up", plan.games) as report:
+        for unit, table in rows:
+            tally.add(unit, table)
+            report(done := done + unit.games)
     return tally.summary()

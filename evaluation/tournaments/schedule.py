@@ -35,13 +35,25 @@ def cross_play_seatings(game: Game, agents: int) -> list[Seating]:
     )
 
 
+def families(seated: list[Seating]) -> list[list[Seating]]:
+    """The seatings, with those together that are one table turned round."""
+    found: dict[Seating, list[Seating]] = {}
+    for seating in seated:
+        found.setdefault(min(_rotations(seating)), []).append(seating)
+    return list(found.values())
+
+
+def _rotations(seating: Seating) -> list[Seating]:
+    return [seating[turn:] + seating[:turn] for turn in range(len(seating))]
+
+
 def _sample(game: Game, agents: int, distinct: bool, rng: np.random.Generator) -> list[Seating]:
-    """Whole families of seatings, chosen so that all pairs meet, and about equally often."""
+    """Whole orbits of seatings, chosen so that all pairs meet, and about equally often."""
     seats = game.num_players
     chosen: set[Seating] = set()
     met = np.zeros(agents)  # like `meetings`, but in the seatings that are needed anyway
     for seating in game.scoring.needed_seatings(agents, seats):
-        chosen |= _family(seating, agents)
+        chosen |= _orbit(seating, agents)
         met += _distances(seating, agents)
     meetings = np.zeros(agents)  # by the distance between two agents' numbers
     while len(chosen) < MAX_SEATINGS or not (met + meetings)[1:].all():
@@ -53,16 +65,16 @@ def _sample(game: Game, agents: int, distinct: bool, rng: np.random.Generator) -
             best = min(
                 fresh, key=lambda seating: (meetings + _distances(seating, agents))[1:].var()
             )
-            chosen |= _family(best, agents)
+            chosen |= _orbit(best, agents)
             meetings += _distances(best, agents)
     return sorted(chosen)
 
 
-def _family(seating: Seating, agents: int) -> set[Seating]:
+def _orbit(seating: Seating, agents: int) -> set[Seating]:
     """A seating in every rotation of the seats and every rotation of the agents."""
     return {
-        tuple((agent + shift) % agents for agent in seating[turn:] + seating[:turn])
-        for turn in range(len(seating))
+        tuple((agent + shift) % agents for agent in turned)
+        for turned in _rotations(seating)
         for shift in range(agents)
     }
 

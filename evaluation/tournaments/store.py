@@ -1,16 +1,18 @@
 """A tournament's folder. Each unit is kept as it finishes, and all are joined at the end."""
 
 import contextlib
+import dataclasses
 import itertools
 import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ...agents.answers import Answers, as_plain, by_label
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike, check_format, replacing, user_path
 from ...common.folders import FolderKind
@@ -23,7 +25,7 @@ from .plan import Plan, Unit
 FOLDER = FolderKind(
     "tournament.json",
     "spellrace-tournament",
-    1,
+    2,
     (
         "games.parquet",
         "summary.json",
@@ -32,8 +34,9 @@ FOLDER = FolderKind(
         "unfinished",
         "failed_game.json",
     ),
+    other_versions=(1,),
 )
-GAMES_FORMAT, GAMES_VERSION = "spellrace-games", 1
+GAMES_FORMAT, GAMES_VERSIONS = "spellrace-games", (1, 2)
 _METADATA_KEY = b"spellrace"
 _ROWS_AT_ONCE = 1024
 # Small pages, read as they are needed, so that long games are held in memory only once.
@@ -44,6 +47,13 @@ _WRITING: dict[str, Any] = {
 }
 _WRITING |= {"write_batch_size": 128}
 _READING = {"page_checksum_verification": True, "buffer_size": 2**20, "pre_buffer": False}
+
+
+class Edits(NamedTuple):
+    """The numbers of the agents that differ from what a folder says of them."""
+
+    code: set[int]
+    attributes: set[int]
 
 
 class Store:
@@ -58,12 +68,18 @@ class Store:
         self._set_aside = self.folder / "games.damaged.parquet"
         self._parts = self.folder / "unfinished"
 
-    def begin(self, plan: Plan, stored: dict[str, Any] | None) -> set[int]:
-        """Refuse the description of another tournament. Returns the agents that were edited."""
+    def begin(self, plan: Plan, stored: dict[str, Any] | None) -> tuple[Plan, Edits]:
+        """The plan as it was begun here. Refuses the description of another tournament."""
         if stored is None:
-            return set()
+            return plan, Edits(set(), set())
+        plan = dataclasses.replace(plan, pooled=plan.pooled and int(stored["version"]) > 1)
+
+        def unlike(key: str, digests: list[str]) -> set[int]:
+            before, now = _pairs(stored.get(key, [])), zip(plan.labels, digests, strict=True)
+            return {at for at, (label, one) in enumerate(now) if before.get(label, one) != one}
+
         try:
-            code = _pairs(stored.get("code", []))
+            edits = Edits(unlike("code", plan.code), unlike("attributes", plan.attributes))
             changed = _changes(stored | {"agents": _pairs(stored.get("agents"))}, plan)
         except InputError as error:
             raise InputError(f"{self.description}: {error}") from None
@@ -71,14 +87,13 @@ class Store:
             raise InputError(
                 f"{self.folder} holds another tournament: {'; '.join(changed)}. {FOLDER.cure}"
             )
-        now = enumerate(zip(plan.labels, plan.code, strict=True))
-        return {agent for agent, (label, digest) in now if code.get(label, digest) != digest}
+        return plan, edits
 
     def describe(self, plan: Plan) -> None:
         # Lists of pairs, as reading a file respells keys, and labels must stay as they are.
-        agents = list(plan.identity()["agents"].items())
-        code = list(zip(plan.labels, plan.code, strict=True))
-        FOLDER.describe(self.folder, plan.identity() | {"agents": agents, "code": code})
+        known_by = {"agents": plan.descriptions, "code": plan.code, "attributes": plan.attributes}
+        pairs = {key: list(zip(plan.labels, one, strict=True)) for key, one in known_by.items()}
+        FOLDER.describe(self.folder, {"version": plan.version} | plan.identity() | pairs)
 
     def stored(self, plan: Plan) -> Iterator[tuple[Unit, pa.Table]]:
         """The units that are kept here. Damaged ones are left out, to be played again."""
@@ -97,11 +112,21 @@ class Store:
                 with contextlib.suppress(_DamagedError):
                     yield from _tables(self._part(unit), plan, [unit])
 
-    def keep(self, plan: Plan, unit: Unit, table: pa.Table) -> None:
-        with _writer(self._part(unit), plan, "none") as out:
+    def keep(self, plan: Plan, unit: Unit, table: pa.Table, answers: dict[str, Answers]) -> None:
+        with _writer(self._part(unit), plan, answers, "none") as out:
             out.write_table(table)
 
-    def finish(self, plan: Plan, join: bool) -> Iterator[tuple[Unit, pa.Table]]:
+    def answers(self, plan: Plan) -> dict[str, Answers]:
+        """The counts of text agents' answers, once every unit is kept."""
+        tallies = []
+        for file in [self.games] if self.games.exists() else map(self._part, plan.units()):
+            with _opened(file) as (_, header):
+                tallies.append(_answers_in(header))
+        return dict(sorted(by_label(tallies).items()))
+
+    def finish(
+        self, plan: Plan, answers: dict[str, Answers], join: bool
+    ) -> Iterator[tuple[Unit, pa.Table]]:
         """Yield every unit's rows in order, and with `join` gather them in one file on the way."""
         parts = itertools.chain.from_iterable(
             _tables(self._part(unit), plan, [unit]) for unit in plan.units()
@@ -111,7 +136,7 @@ class Store:
         elif not join:
             yield from parts
         else:
-            with _writer(self.games, plan, "zstd") as out:
+            with _writer(self.games, plan, answers, "zstd") as out:
                 for unit, table in parts:
                     out.write_table(table)
                     yield unit, table
@@ -119,7 +144,7 @@ class Store:
         self.failed_game.unlink(missing_ok=True)
 
     def _part(self, unit: Unit) -> Path:
-        return self._parts / f"{unit.deals.start:010d}-{unit.seating:04d}.parquet"
+        return self._parts / f"{unit.rounds.start:010d}-{unit.seatings.start:04d}.parquet"
 
 
 def stored_replay(path: PathLike, row: int) -> Replay:
@@ -165,7 +190,7 @@ def _opened(path: Path) -> Iterator[tuple[pq.ParquetFile, dict[str, Any]]]:
             header = json.loads(file.schema_arrow.metadata[_METADATA_KEY])
             if header["format"] != GAMES_FORMAT:
                 raise ValueError(f"its format is {header['format']!r}")
-            check_format(header, GAMES_FORMAT, GAMES_VERSION, path)
+            check_format(header, GAMES_FORMAT, GAMES_VERSIONS, path)
             yield file, header
     except InputError:
         raise
@@ -183,8 +208,14 @@ def _tables(path: Path, plan: Plan, held: list[Unit]) -> Iterator[tuple[Unit, pa
             foreign = [str(error)]
         if foreign or file.num_row_groups != len(held):
             raise ValueError(f"it is not of this tournament; {'; '.join(foreign)}")
+        _answers_in(header)  # raises if they are damaged
+        schema = units.schema(plan)
         for group, unit in enumerate(held):
-            yield unit, _checked_rows(file, group, len(unit.deals), units.schema(plan))
+            yield unit, _checked_rows(file, group, unit.games, schema)
+
+
+def _answers_in(header: dict[str, Any]) -> dict[str, Answers]:
+    return {label: Answers(**counts) for label, counts in header.get("answers", {}).items()}
 
 
 def _checked_rows(file: pq.ParquetFile, group: int, rows: int, schema: pa.Schema) -> pa.Table:
@@ -197,8 +228,11 @@ def _checked_rows(file: pq.ParquetFile, group: int, rows: int, schema: pa.Schema
 
 
 @contextlib.contextmanager
-def _writer(path: Path, plan: Plan, compression: str) -> Iterator[pq.ParquetWriter]:
-    header = {"format": GAMES_FORMAT, "version": GAMES_VERSION, **plan.identity()}
+def _writer(
+    path: Path, plan: Plan, answers: dict[str, Answers], compression: str
+) -> Iterator[pq.ParquetWriter]:
+    header = {"format": GAMES_FORMAT, "version": plan.version, **plan.identity()}
+    header["answers"] = as_plain(answers)
     schema = units.schema(plan).with_metadata({_METADATA_KEY: json.dumps(header)})
     with (
         replacing(path, sweep=False) as scratch,  # the parts are many, and all go in the end
@@ -212,7 +246,7 @@ def _pairs(listed: Any) -> dict[str, Any]:
     try:
         return {str(label): what for label, what in listed}
     except (TypeError, ValueError):
-        raise InputError("damaged: 'agents' or 'code' is no list of pairs") from None
+        raise InputError("damaged: what it says of the agents is no list of pairs") from None
 
 
 def _changes(stored: dict[str, Any], plan: Plan) -> list[str]:

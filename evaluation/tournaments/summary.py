@@ -1,10 +1,9 @@
-"""From a tournament's rows to its figures, a block of deals at a time."""
+"""From a tournament's rows to its figures, a unit at a time."""
 
-import functools
 import itertools
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,21 +12,14 @@ import pyarrow as pa
 from ...common.arrays import Array
 from ...envs.traits.scoring import Seating
 from ..results import SHARE, Results, payoff_of, results_of
-from ..statistics import COUNT, Estimate, Moments
+from ..statistics import COUNT, Bounds, Estimate
 from .plan import Plan, Unit
+from .strata import Means
 from .units import bytes_in
 
 FORMAT, VERSION = "spellrace-summary", 1
+_OUTCOMES = ("wins", "drawn", "cut_off")
 _LANDINGS_AT_ONCE = 2**20
-
-
-class Sums(dict[str, Array]):
-    """Figures for each deal of one block, added up over the seatings."""
-
-    def add(self, name: str, shape: tuple[int, ...], where: Any, values: Array) -> None:
-        if name not in self:
-            self[name] = np.zeros((*shape, values.shape[-1]))
-        self[name][where] += values
 
 
 class Tally(ABC):
@@ -38,15 +30,26 @@ class Tally(ABC):
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.agents = plan, len(plan.agents)
-        self._seats_taken = np.bincount(np.ravel(plan.seatings), minlength=self.agents)
-        moments = functools.partial(Moments, adjusted=plan.remove_luck)
-        self.wins = moments(SHARE, joint=True)
-        self._returns = moments(plan.game.return_range, joint=True)
-        self._prizes, self._by_seat = moments(SHARE), moments(SHARE)
-        self._outcomes = {name: moments(SHARE) for name in ("wins", "drawn", "cut_off")}
-        self._counts, self._undecided = Moments(COUNT), Moments(SHARE)
+        self.running: list[Means] = []
+        self._stratum: int | None = None
+        seats, adjusted = plan.game.num_players, plan.remove_luck
+        self.wins = self.means(self.agents, SHARE, joint=True, adjusted=adjusted)
+        self._returns = self.means(self.agents, plan.game.return_range, True, adjusted)
+        self._of_agents = {"win_share": self.wins, "mean_return": self._returns} | {
+            name: self.means(self.agents, SHARE, adjusted=adjusted)
+            for name in ("prizes", *_OUTCOMES)
+        }
+        self._by_seat = self.means(seats, SHARE, adjusted=adjusted)
+        self._counts = self.means(plan.game.counts.width, COUNT)
+        self._undecided = self.means(2, SHARE)
         self.payoff = payoff_of(plan.game)
         self._lengths: Counter[int] = Counter()
+
+    def means(
+        self, size: int, bounds: Bounds, joint: bool = False, adjusted: bool = False
+    ) -> Means:
+        self.running.append(Means(size, bounds, joint, adjusted))
+        return self.running[-1]
 
     def results(self, table: pa.Table) -> Results:
         """The figures that count, from the rows that were stored."""
@@ -56,12 +59,8 @@ class Tally(ABC):
         return results_of(self.plan.game, returns, table["truncated"].to_numpy())
 
     @abstractmethod
-    def add_pairs(self, sums: Sums, seating: Seating, wins: Array, returns: Array) -> None:
+    def add_pairs(self, seating: Seating, wins: Array, returns: Array) -> None:
         """Add one seating's results to the table of pairs."""
-
-    @abstractmethod
-    def close_block(self, sums: Sums) -> None:
-        """Take in what `add_pairs` has added up."""
 
     @abstractmethod
     def figures(self) -> dict[str, list[Estimate]]:
@@ -75,51 +74,51 @@ class Tally(ABC):
         """Further columns of the standings, as JSON, that come from the table of pairs."""
         return {}
 
-    def add(self, units: Iterable[tuple[Unit, pa.Table]]) -> None:
-        """Take in every seating's rows for one range of deals."""
-        plan, sums, kinds = self.plan, Sums(), self.plan.game.counts
-        for unit, table in units:
-            seating, counts = plan.seatings[unit.seating], self._counts_in(table)
-            results = self.results(table)
-            wins, returns = results["win_share"], results["mean_return"]
-            prizes = counts[len(kinds.named) :] if kinds.prize_column else wins
-            for seat, agent in enumerate(seating):
-                for name, values in (results | {"prizes": prizes}).items():
-                    sums.add(name, (self.agents,), agent, values[seat] / self._seats_taken[agent])
-            self.add_pairs(sums, seating, wins, returns)
-            sums.add("by_seat", (len(seating),), ..., prizes)
-            sums.add("counts", (len(counts),), ..., counts)
-            sums.add("undecided", (2,), ..., np.stack([results["drawn"][0], results["cut_off"][0]]))
-            lengths, games = np.unique(table["turns"].to_numpy(), return_counts=True)
-            self._lengths.update(dict(zip(lengths.tolist(), games.tolist(), strict=True)))
-        self.wins.add(sums["win_share"])
-        self._returns.add(sums["mean_return"])
-        for name, moments in self._outcomes.items():
-            moments.add(sums[name])
-        self._prizes.add(sums["prizes"])
-        self._by_seat.add(sums["by_seat"] / len(plan.seatings))
-        self._counts.add(sums["counts"] / len(plan.seatings))
-        self._undecided.add(sums["undecided"] / len(plan.seatings))
-        self.close_block(sums)
+    def leads(self, ranked_by: Means, order: list[int]) -> list[Estimate]:
+        """Of each agent over the next."""
+        return ranked_by.leads(list(itertools.pairwise(order)))
+
+    def add(self, unit: Unit, table: pa.Table) -> None:
+        """Take in a unit's rows. Units come in the plan's order."""
+        kinds, counts, results = self.plan.game.counts, self._counts_in(table), self.results(table)
+        prizes = counts[len(kinds.named) :] if kinds.prize_column else results["win_share"]
+        for place, at in enumerate(unit.seatings):
+            self._turn_to(self.plan.first_deals[at] + unit.rounds.start)
+            games = slice(place * len(unit.rounds), (place + 1) * len(unit.rounds))
+            own = {name: one[:, games] for name, one in (results | {"prizes": prizes}).items()}
+            for seat, agent in enumerate(self.plan.seatings[at]):
+                for name, means in self._of_agents.items():
+                    means.add(agent, own[name][seat])
+            self.add_pairs(self.plan.seatings[at], own["win_share"], own["mean_return"])
+            self._by_seat.add_rows(own["prizes"])
+            self._counts.add_rows(counts[:, games])
+            self._undecided.add_rows(np.stack([own["drawn"][0], own["cut_off"][0]]))
+        lengths, often = np.unique(table["turns"].to_numpy(), return_counts=True)
+        self._lengths.update(dict(zip(lengths.tolist(), often.tolist(), strict=True)))
+
+    def _turn_to(self, stratum: int | None) -> None:
+        """A stratum is known by its first deal."""
+        for means in self.running if stratum != self._stratum else ():
+            means.close_stratum()
+        self._stratum = stratum
 
     def summary(self) -> dict[str, Any]:
+        self._turn_to(None)
         plan, game = self.plan, self.plan.game
         by_return = self.payoff.by_return or game.scoring.ranked_by == "mean_return"
         ranked_by = self._returns if by_return else self.wins
-        order = np.argsort(-ranked_by.sums, kind="stable").tolist()
-        prize = (
-            {game.counts.prize_rate: self._prizes.estimates()} if game.counts.prize_column else {}
-        )
+        order = np.argsort(-ranked_by.values, kind="stable").tolist()
+        prizes = self._of_agents["prizes"]
+        prize = {game.counts.prize_rate: prizes.estimates()} if game.counts.prize_column else {}
         figures = {**self.figures(), **prize, "mean_return": self._returns.estimates()}
-        figures |= {name: moments.estimates() for name, moments in self._outcomes.items()}
-        figures |= {"win_share": self.wins.estimates()}
-        leads = [ranked_by.difference(*pair) for pair in itertools.pairwise(order)]
+        figures |= {name: self._of_agents[name].estimates() for name in (*_OUTCOMES, "win_share")}
+        leads = self.leads(ranked_by, order)
         comparisons = self.comparisons()
         standings = [
             {
                 "rank": rank,
                 "agent": plan.labels[agent],
-                "seats": int(self._seats_taken[agent]) * plan.deals,
+                "seats": int(self.wins.games[agent]),
                 **{name: estimates[agent].to_dict() for name, estimates in figures.items()},
                 **{name: column[agent] for name, column in comparisons.items()},
                 "lead_over_next": lead and lead.to_dict(),

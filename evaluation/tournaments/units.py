@@ -6,50 +6,81 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
-from ...agents.player import AgentError, Watcher
+from ...agents.answers import Answers, counting_answers
+from ...agents.player import AgentError, Player, Side, Watcher, play_out
+from ...common import limits
 from ...common.arrays import Array
+from ...envs.engine.batch import BatchEnv, Step
+from ...envs.engine.randomness import derive_seed
 from ..exact.luck import LuckMeter
-from ..playing import Played, play_unit
+from ..playing import _replay_so_far, games_too_long
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
 
 
-def play(plan: Plan, unit: Unit) -> pa.Table:
+def play(plan: Plan, unit: Unit) -> tuple[pa.Table, dict[str, Answers]]:
     """One row a game. The result depends on the plan and the unit, and on nothing else."""
     meter = None
     if plan.remove_luck:
-        meter = LuckMeter(plan.roster.solution(), len(unit.deals), plan.game)
-    story = chronicle(plan.game, plan.seed, unit.deals, play_with(plan, unit, meter).steps)
+        meter = LuckMeter(plan.roster.solution(), unit.games, plan.game)
+    with counting_answers() as answers:
+        story = chronicle(plan.game, plan.seed, plan.deals_in(unit), play_with(plan, unit, meter))
     luck = None if meter is None else (story.returns[:, 0] + 1) / 2 - meter.skill
-    return _table(plan, unit, story, luck)
+    return _table(plan, unit, story, luck), answers
 
 
-def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> Played:
-    seating = plan.seatings[unit.seating]
-    line_up = [plan.roster.entrant(*plan.agents[at]) for at in seating]
+def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> list[Array]:
+    """The actions of the acting seats at each step."""
+    game, deals, steps = plan.game, plan.deals_in(unit), list[Array]()
+    sees_all, room = plan.remove_luck and not game.open_hands, limits.UNIT_ACTIONS.most
+    batch = BatchEnv(game, unit.games, plan.seed, autoreset=False, observe_all=sees_all)
+
+    def keep(step: Step, actions: Array) -> None:
+        nonlocal room
+        if watcher is not None:
+            watcher(step, actions)
+        steps.append(actions.astype(np.uint8).compress(step.acting.ravel()))
+        if (room := room - len(steps[-1])) < 0:
+            raise games_too_long(game, unit.games)
+
+    sides = _sides(plan, unit)
     try:
         with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
-            return play_unit(
-                *(plan.game, line_up, plan.seed, unit.deals, seating, watcher),
-                keep_steps=True,
-                observe_all=plan.remove_luck and not plan.game.open_hands,
-            )
+            play_out(batch, batch.reset(game_ids=deals), sides, keep)
     except AgentError as error:
-        error.args = (f"{error} of seed {plan.seed}, seated as {[label for label, _ in line_up]}",)
+        error.replay = _replay_so_far(game, plan.seed, deals, steps, error.slot)
+        seated = [plan.labels[agent] for agent in plan.seated_in(unit)[error.slot]]
+        error.args = (f"{error} of seed {plan.seed}, seated as {seated}",)
         raise
+    return steps
+
+
+def _sides(plan: Plan, unit: Unit) -> list[Side]:
+    """One for each seat or, where seatings are pooled, for each agent in all its seats."""
+
+    def side(agent: int, seats: int | Array, *key: object) -> Side:
+        label, loaded = plan.roster.entrant(*plan.agents[agent])
+        rng = np.random.default_rng(derive_seed(int(plan.seed), *key))
+        return Side(Player(label, loaded, plan.game, unit.games), rng, seats)
+
+    first = plan.seatings[unit.seatings.start]
+    if not plan.pooled:
+        return [side(one, seat, first, unit.rounds.start, seat) for seat, one in enumerate(first)]
+    seated = plan.seated_in(unit)
+    return [side(one, seated == one, "pooled", first, one) for one in np.unique(seated).tolist()]
 
 
 def script_of(plan: Plan, unit: Unit, table: pa.Table) -> Script | None:
     """The actions in stored rows, or None unless the rules make just these rows of them."""
-    read = read_moves(plan.game, plan.seed, unit.deals, *bytes_in(table["moves"]))
+    read = read_moves(plan.game, plan.seed, plan.deals_in(unit), *bytes_in(table["moves"]))
     luck = table["luck_0"].to_numpy() if plan.remove_luck else None
     # Nor is a table with NaN in it equal to any.
     return read[1] if read and _table(plan, unit, read[0], luck).equals(table) else None
 
 
 def schema(plan: Plan) -> pa.Schema:
-    no_games = Unit(0, range(0))
-    story = chronicle(plan.game, plan.seed, no_games.deals, [])
+    no_games = Unit(range(1), range(0))
+    story = chronicle(plan.game, plan.seed, no_games.rounds, [])
     return _table(plan, no_games, story, np.zeros(0) if plan.remove_luck else None).schema
 
 
@@ -67,16 +98,15 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _table(plan: Plan, unit: Unit, story: Chronicle, luck: Array | None) -> pa.Table:
-    game, count = plan.game, len(unit.deals)
-    deals = np.arange(unit.deals.start, unit.deals.stop)
-    first_row = unit.deals.start * len(plan.seatings) + unit.seating * count
+    game, count, rounds = plan.game, unit.games, len(unit.rounds)
+    first_row = unit.rounds.start * len(plan.seatings) + unit.seatings.start * rounds
     columns = {
         "row": np.arange(first_row, first_row + count),
-        "seating": np.full(count, unit.seating, np.int32),
-        "deal": deals,
+        "seating": np.array(unit.seatings, np.int32).repeat(rounds),
+        "deal": plan.deals_in(unit),
     }
-    for seat, agent in enumerate(plan.seatings[unit.seating]):
-        columns[f"agent_{seat}"] = pa.repeat(plan.labels[agent], count)
+    for seat, agents in enumerate(plan.seated_in(unit).T):
+        columns[f"agent_{seat}"] = pa.array(plan.labels).take(agents)
     for seat in range(game.num_players):
         columns[f"return_{seat}"] = story.returns[:, seat]
     for name, values in game.scoring.outcome_columns(story.returns).items():

@@ -6,7 +6,7 @@ import pytest
 import small_games  # noqa: F401  (it registers them)
 from scipy.optimize import linprog
 from spellrace import evaluation
-from spellrace.evaluation.nash_averaging import max_entropy_equilibrium
+from spellrace.evaluation.nash_averaging import max_entropy_equilibrium, nash_averages
 
 CYCLE = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])
 
@@ -79,6 +79,13 @@ def test_a_copy_moves_elo_and_leaves_nash_averages_alone(tmp_path):
     assert float(stored[0]["nash_average_low"]) == result.standings[0]["nash_average"]["low"]
     assert "Nash average" in str(result)
     assert "Nash weight</th>" in (tmp_path / "report.html").read_text()
+
+
+def test_an_average_is_in_doubt_where_the_weights_are():
+    ahead, behind = (evaluation.Estimate(one, one - 0.04, one + 0.04) for one in (0.51, 0.49))
+    weights, averages = nash_averages([None, ahead, behind, None], 0.5, (0, 1))
+    assert weights == [1, 0]
+    assert averages == [pytest.approx((0.5, 0.47, 0.55)), pytest.approx(behind)]
 
 
 def test_against_one_best_agent_the_average_is_the_head_to_head_figure():

@@ -69,7 +69,7 @@ def test_an_agent_has_no_skill_over_itself(game, seed, games):
 @each_board
 def test_two_copies_of_an_agent_are_level_in_a_tournament(game):
     copies = {label: random_network(game) for label in "ab"}
-    first, second = evaluation.tournament(game, copies, 200).standings
+    first, second = evaluation.tournament(game, copies, 512).standings
     assert first["tied_with_next"]
     assert first["win_share"] == pytest.approx(second["win_share"])
 
@@ -78,7 +78,7 @@ def test_two_copies_of_an_agent_are_level_in_a_tournament(game):
 @few
 @given(seed=seeds)
 def test_match_tournament_and_balance_agree_on_the_same_games(game, seed):
-    network, deals = random_network(game, seed), 24
+    network, deals = random_network(game, seed), 30
     seats = evaluation.match(game, network, deals, seed).to_dict()["results"]
     board = balance(game, network, deals, seed)
     copies = dict.fromkeys("a" if game.team_game else "ab", network)

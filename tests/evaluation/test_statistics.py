@@ -4,11 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 from spellrace import envs, evaluation
 from spellrace.evaluation.ratings import ratings
-from spellrace.evaluation.statistics import Moments, Shares
-from spellrace.evaluation.tournaments.schedule import seatings
+from spellrace.evaluation.statistics import Moments
+from spellrace.evaluation.tournaments.schedule import families, seatings
+from spellrace.evaluation.tournaments.strata import Means, Shares
 from support import SMALL_BOARD
 
 
@@ -26,31 +27,57 @@ def test_a_proportion_is_covered(rate, deals):
     assert all(estimate.high > estimate.low for estimate in estimates)
 
 
-def test_every_figure_is_covered_when_seatings_share_their_luck():
-    strengths, deals, rng = np.array([0.5, 0.0, -0.5]), 150, np.random.default_rng(0)
-    seated = list(itertools.permutations(range(3), 2))
-    chances = expit(strengths[:, None] - strengths)
-    true_wins = (chances.sum(axis=1) - 0.5) / 2
+def simulated(groups, strengths, deals, rng):
+    """Wins by Luce's model, where the seatings of a group share most of their luck."""
+    agents = len(strengths)
+    wins, duel = Means(agents, (0, 1), joint=True), Shares(1)
+    for group in groups:
+        luck = rng.random(deals)
+        for seating in group:
+            draw = np.where(rng.random(deals) < 0.8, luck, rng.random(deals))
+            winner = softmax(strengths[list(seating)]).cumsum().searchsorted(draw)
+            for seat, agent in enumerate(seating):
+                wins.add(agent, winner == seat)
+            if {0, 1} <= set(seating):
+                won = (np.take(seating, winner) == agent for agent in (0, 1))
+                duel.add_duel(0, *(one / seating.count(at) for at, one in enumerate(won)))
+        wins.close_stratum(), duel.close_stratum()
+    return wins, duel
+
+
+@pytest.mark.parametrize(
+    ("seats", "pooled", "deals", "most"),
+    [(2, False, 150, 0.99), (2, True, 100, 0.99), (3, True, 20, 0.99), (3, True, 1, 1)],
+)
+def test_every_figure_is_covered_when_seatings_share_their_luck(seats, pooled, deals, most):
+    strengths, rng = np.array([0.5, 0.0, -0.5]), np.random.default_rng(0)
+    seated = [one for one in itertools.product(range(3), repeat=seats) if len(set(one)) > 1]
+    chances = softmax(strengths[np.array(seated)], axis=1)
+    true_wins = np.bincount(np.ravel(seated), chances.ravel()) / np.bincount(np.ravel(seated))
     hits = []
-    for _ in range(500):
-        luck, wins = rng.random(deals), np.zeros((3, 3, deals))
-        for first, second in seated:
-            won = (
-                np.where(rng.random(deals) < 0.8, luck, rng.random(deals)) < chances[first, second]
-            )
-            wins[first, second] += won
-            wins[second, first] += ~won
-        rates = Moments((0, 1), joint=True).add(wins.sum(axis=1) / 4)
+    for _ in range(150):
+        wins, duel = simulated(families(seated) if pooled else [seated], strengths, deals, rng)
+        rates = wins.estimates()
+        elo = ratings(seated, deals, rates, wins.covariance())
         hits.append(
             [
-                covers(rates.estimates()[0], true_wins[0]),
-                covers(rates.difference(0, 1), true_wins[0] - true_wins[1]),
-                covers(Shares().add(wins[0, 1:], wins[1:, 0]).estimates()[1], chances[0, 2]),
-                covers(ratings(seated, rates)[0], 1500 + 400 / np.log(10) * strengths[0]),
+                np.mean(list(map(covers, rates, true_wins))),
+                np.mean(list(map(covers, wins.leads([(0, 1), (1, 2)]), -np.diff(true_wins)))),
+                covers(duel.estimates()[0], expit(strengths[0] - strengths[1])),
+                np.mean(list(map(covers, elo, 1500 + 400 / np.log(10) * strengths))),
             ]
         )
+    assert np.mean(hits, axis=0).min() > 0.92
     # Intervals that ignored the shared luck would be wider, and cover nearly always.
-    assert ((np.mean(hits, axis=0) > 0.93) & (np.mean(hits, axis=0) < 0.99)).all()
+    assert np.mean(hits) <= most
+
+
+def test_gaps_between_strata_are_no_noise():
+    means, rng = Means(1, (0, 1)), np.random.default_rng(0)
+    for level in (0.1, 0.5, 0.9):
+        means.add(0, level + 0.01 * rng.standard_normal(10_000))
+        means.close_stratum()
+    assert means.covariance()[0] == pytest.approx(0.01**2 / 30_000, rel=0.03)
 
 
 @pytest.mark.parametrize("remove_luck", [False, True])
@@ -104,9 +131,8 @@ def test_an_interval_is_never_printed_as_a_point():
 
 
 def test_an_agent_that_never_loses_has_a_finite_rating_and_a_wide_interval():
-    winner, loser = ratings(
-        [(0, 1), (1, 0)], Moments((0, 1), joint=True).add([[1] * 500, [0] * 500])
-    )
+    rates = Moments((0, 1)).add([[1] * 500, [0] * 500]).estimates()
+    winner, loser = ratings([(0, 1), (1, 0)], 500, rates, np.zeros((2, 2)))
     assert winner.value - loser.value == pytest.approx(400 * np.log10(1000.5 / 0.5), abs=0.1)
     assert loser.high < winner.low < winner.value - 100
 

@@ -107,6 +107,12 @@ def test_an_agent_with_dice_of_its_own_resumes_with_a_warning_unless_it_plainly_
         tournament(GAME, own_dice(0.2, seed=1), 2000, out=tmp_path)
 
 
+def test_a_change_too_small_to_show_through_an_agents_own_dice_is_refused(tmp_path):
+    tournament(GAME, own_dice(1, seed=0), 40, out=tmp_path)
+    with pytest.raises(envs.InputError, match="agent 'loose' has changed"):
+        tournament(GAME, own_dice(0.95, seed=1), 40, out=tmp_path)
+
+
 def test_a_folder_of_the_first_release_notices_an_edited_agent_too(tmp_path, monkeypatch):
     folder = shutil.copytree(ROOT / "tests/released/c1fdbc9/unfinished_tournament", tmp_path / "t")
     named = ["greedy", "mine=own_agents:Dicey:share=0.5", "random"]

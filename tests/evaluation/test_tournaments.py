@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import threading
 
@@ -92,6 +93,93 @@ def test_equal_agents_cannot_be_told_apart_and_unequal_ones_can():
     assert [row["tied_with_next"] for row in standings] == [True, False, False]
 
 
+def test_many_seatings_get_many_deals_and_are_played_side_by_side():
+    counter = own_agents.FailsLate()
+    named = {"mine": counter, "tactician": "tactician", "random": "random"}
+    result = tournament("spellbook", named, 3000, players=5)
+    assert "3,120 games (240 seatings on 624 deals)" in " ".join(str(result).split())
+    assert not any(row["tied_with_next"] for row in result.standings)
+    assert width(result) < 0.03
+    calls, counter.calls = 10**9 - counter.calls, 10**9
+    evaluation.match("spellbook", [counter, *["tactician", "random"] * 2], 3000, players=5)
+    assert calls < 5 * (10**9 - counter.calls)
+
+
+@pytest.mark.parametrize(
+    ("name", "players", "games"),
+    [("spellbook", 2, 6), ("spellbook", 2, 90), ("spellbook", 3, 40), ("alfea", 3, 200)],
+)
+def test_no_tie_stands_beside_figures_that_are_apart(name, players, games):
+    for seed in range(3):
+        summary = tournament(name, ["greedy", "random"], games, seed, players=players).summary
+        for row, below in itertools.pairwise(summary["standings"]):
+            ranking = {summary["ranked_by"], "elo"} & set(row)
+            apart = any(row[one]["low"] > below[one]["high"] for one in ranking)
+            if players == 2:
+                apart |= summary["head_to_head"][row["agent"]][below["agent"]]["low"] > 0.5
+            assert not (apart and row["tied_with_next"])
+
+
+def test_a_verdict_speaks_of_the_figures_that_seem_to_differ_from_it():
+    result = tournament("spellbook", ["greedy", "random"], 400)
+    first, second = result.standings
+    second["win_rate"]["high"] = first["win_rate"]["value"]
+    lead = evaluation.Estimate(**first["lead_over_next"]).percent()
+    assert f"Paired by deal, greedy leads random in wins by {lead}." in str(result)
+    first["tied_with_next"] = True
+    assert "apart in wins, though they differ in Elo and" in " ".join(str(result).split())
+
+
+def test_pooled_seatings_resume_and_share_deals_only_with_their_own_table(tmp_path):
+    def run(agent, out):
+        return tournament("alfea", {"shaky": agent, "bot": "random"}, 80, out=out, players=3)
+
+    whole = run(counter := own_agents.FailsLate(), None)
+    with pytest.raises(agents.AgentError, match=r"seated as \[.*'shaky'"):
+        run(own_agents.FailsLate(calls=(10**9 - counter.calls) * 2 // 3), tmp_path)
+    again = run(own_agents.FailsLate(), tmp_path)
+    assert again.summary == whole.summary and 0 < again.reused < 80
+    assert json.loads((tmp_path / "tournament.json").read_text())["version"] == 2
+    tables = {}
+    for row in pq.read_table(tmp_path / "games.parquet").to_pylist():
+        shaky = sum(row[f"agent_{seat}"] == "shaky" for seat in range(3))
+        tables.setdefault(row["deal"], []).append(shaky)
+    assert list(tables.values()) == [
+        table for table in ([0], [1] * 3, [2] * 3, [3]) for _ in range(10)
+    ]
+
+
+def test_every_result_has_the_counts_of_a_text_agents_answers(tmp_path):
+    game, limit = envs.load("alfea_mini"), own_agents.FailsLate()
+
+    def ask(prompt):
+        limit.calls -= 1
+        assert limit.calls >= 0
+
+    def run(out, prompts=10**9, **options):
+        limit.calls = prompts
+        named = {"mute": agents.TextAgent(game, ask, name="mute"), "bot": "greedy"}
+        return tournament(game, named, 16, out=out, **options)
+
+    whole = run(None)
+    choices = (10**9 - limit.calls) // 2
+    counts = {"choices": choices, "retried": choices, "at_random": choices}
+    assert choices > 0 and whole.summary["answers"] == {"mute": counts}
+    assert run(None, workers=2).summary == whole.summary
+    with pytest.raises(agents.AgentError):
+        run(tmp_path, prompts=choices * 3 // 2)
+    resumed, again = run(tmp_path), run(tmp_path)
+    assert 4 < resumed.reused < again.reused == 16
+    assert resumed.summary == again.summary == whole.summary
+
+    sentence = f"mute: {agents.Answers(**counts)}."
+    assert sentence in " ".join(str(again).split())
+    assert sentence in (again.folder / "report.html").read_text()
+    with (again.folder / "summary.csv").open(newline="") as file:
+        stored = {row["agent"]: row["at_random"] for row in csv.DictReader(file)}
+    assert stored == {"mute": str(choices), "bot": ""}
+
+
 def test_cut_off_games_are_shared():
     summary = tournament(envs.load("wizard_race", max_turns=3), ["greedy", "random"], 100).summary
     assert summary["cut_off"]["value"] == 1
@@ -140,8 +228,9 @@ def test_a_failed_tournament_keeps_its_results_and_resumes_to_the_same_answer(tm
     assert len(parts) >= 4
     parts[0].write_bytes(parts[0].read_bytes()[:500])
     assert run(own_agents.FailsLate(calls=calls * 2 // 3), tmp_path).summary == whole.summary
-    with pytest.warns(UserWarning, match="reused unchecked, as agent 'shaky' raised"):
-        assert run(own_agents.FailsLate(calls=0), tmp_path).summary == whole.summary
+    with pytest.raises(agents.AgentError, match="once they are checked, but agent 'shaky' raised"):
+        run(own_agents.FailsLate(calls=0), tmp_path)
+    assert json.loads((tmp_path / "summary.json").read_text()) == whole.summary
     assert not (tmp_path / "unfinished").exists()
 
 
