@@ -17,7 +17,7 @@ from spellrace.web.agents import Agents
 from spellrace.web.lobby import lobby_routes
 from spellrace.web.store import serving_from
 from spellrace.web.studies.routes import study_routes
-from spellrace.web.tables import Tables
+from spellrace.web.tables import ServedTables
 from starlette.testclient import TestClient
 
 SEEDS = "spellrace.web.tables.randbits"
@@ -78,7 +78,7 @@ class Site(Visitor, contextlib.ExitStack):
         contextlib.ExitStack.__init__(self)
         self.enter_context(mock.patch(SEEDS, side_effect=itertools.count()))
         self.store = self.enter_context(serving_from(folder))
-        self.tables = Tables(self.store, Agents(study.entrants() if study else agents))
+        self.tables = ServedTables(self.store, Agents(study.entrants() if study else agents))
         with contextlib.ExitStack() as unless_refused:
             unless_refused.callback(self.close)
             entrance = (

@@ -23,7 +23,7 @@ from ..evaluation.strongest import default_agent
 from .guard import Allowance, address_of
 from .refusal import RefusalError
 from .requests import Body, Count, Nonce, Text
-from .tables import Tables
+from .tables import ServedTables
 
 
 class SeatRequest(Body):
@@ -51,7 +51,7 @@ class Acceptance(Body):
     nonce: Nonce
 
 
-def lobby_routes(tables: Tables, boards: Sequence[Game]) -> APIRouter:
+def lobby_routes(tables: ServedTables, boards: Sequence[Game]) -> APIRouter:
     if tables.store.fact("study"):
         raise InputError(f"{tables.store.file} is a study's: add --study FILE, or another --store")
     routes, beginnings = APIRouter(), Allowance(limits.NEW_TABLES)

@@ -18,7 +18,7 @@ from .guard import token_of
 from .refusal import RefusalError
 from .requests import Attributed, Body, Count
 from .store import Decision
-from .tables import Screen, Tables
+from .tables import Screen, ServedTables
 
 _A_WEEK = 7 * 86_400  # seconds
 _LONGEST_WAIT = 20  # seconds; proxies give up on a silent request after about a minute
@@ -43,7 +43,7 @@ class HintRequest(Body):
     seat: Count
 
 
-def playing_routes(tables: Tables) -> APIRouter:
+def playing_routes(tables: ServedTables) -> APIRouter:
     routes, advisers = APIRouter(prefix="/table"), advice.Advisers()
 
     def seen(screen: Screen, since: int) -> Response:

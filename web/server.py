@@ -20,7 +20,7 @@ from ..common.errors import InputError
 from .guard import Guard, refused
 from .playing import playing_routes
 from .refusal import RefusalError
-from .tables import Tables
+from .tables import ServedTables
 
 _STATIC = Path(__file__).parent / "static"
 # A full collection of garbage stops every table, so it must be rare, and skip the modules.
@@ -28,7 +28,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _log = logging.getLogger("uvicorn.error")
 
 
-def application(tables: Tables, entrance: APIRouter, host: str, public_url: str | None) -> FastAPI:
+def application(
+    tables: ServedTables, entrance: APIRouter, host: str, public_url: str | None
+) -> FastAPI:
     """`entrance` has the routes of the lobby, or of a study."""
     # Its pages of docs would fetch scripts from elsewhere, and its traces would hold people's ids.
     app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
@@ -81,7 +83,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, tables: Tables) -> None:
+    def __init__(self, config: uvicorn.Config, tables: ServedTables) -> None:
         super().__init__(config)
         self._tables = tables
 
@@ -90,7 +92,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def run(app: FastAPI, listener: socket.socket, tables: Tables) -> None:
+def run(app: FastAPI, listener: socket.socket, tables: ServedTables) -> None:
     """Until it is interrupted. Requests are not logged, as links hold participants' ids."""
     quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "server_header": False}
     config = uvicorn.Config(app, ws="none", lifespan="off", timeout_graceful_shutdown=2, **quiet)

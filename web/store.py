@@ -89,7 +89,7 @@ class ParticipantRows(NamedTuple):
     decisions: list[Row]
 
 
-class Store:
+class Database:
     """Any thread may use it. It waits `patience` seconds for another program that is writing."""
 
     def __init__(self, folder: Path, patience: float) -> None:
@@ -298,7 +298,7 @@ def _key(token: str) -> str:
 
 
 @contextlib.contextmanager
-def serving_from(folder: Path) -> Iterator[Store]:
+def serving_from(folder: Path) -> Iterator[Database]:
     """A new store or an old one, which no other server may use meanwhile."""
     with FOLDER.claimed(folder):
         FOLDER.describe(folder, {"host": socket.gethostname()})
@@ -307,7 +307,7 @@ def serving_from(folder: Path) -> Iterator[Store]:
 
 
 @contextlib.contextmanager
-def _erasing_meanwhile(store: Store) -> Iterator[None]:
+def _erasing_meanwhile(store: Database) -> Iterator[None]:
     """So that an erasure that had to wait is finished, though nobody asks for it again."""
 
     def keep_trying() -> None:
@@ -330,7 +330,7 @@ def is_a_store(folder: Path) -> bool:
 
 
 @contextlib.contextmanager
-def opened(folder: Path) -> Iterator[Store]:
+def opened(folder: Path) -> Iterator[Database]:
     """One that exists, whether or not a server on this machine is using it."""
     if not is_a_store(folder):
         raise InputError(f"{folder} is no store of `spellrace serve`")
@@ -345,8 +345,8 @@ def opened(folder: Path) -> Iterator[Store]:
 
 
 @contextlib.contextmanager
-def _connected(folder: Path, patience: float) -> Iterator[Store]:
-    with contextlib.closing(Store(folder, patience)) as store:
+def _connected(folder: Path, patience: float) -> Iterator[Database]:
+    with contextlib.closing(Database(folder, patience)) as store:
         try:
             yield store
         except sqlite3.DatabaseError as error:  # such as a full disk

@@ -14,15 +14,15 @@ from ..evaluation.table.session import THROW, THROW_ALL, Session
 from .agents import Agents
 from .frames import Spectator
 from .refusal import RefusalError
-from .store import Decision, Store
+from .store import Database, Decision
 
 Seats = tuple[int, ...]  # those of one screen. The screen of a stored replay has none
 
 
-class Table:
+class ServedTable:
     """Its methods take turns on any threads, but news is for the event loop alone."""
 
-    def __init__(self, number: int, store: Store, agents: Agents) -> None:
+    def __init__(self, number: int, store: Database, agents: Agents) -> None:
         self.number, self._store, self._agents = number, store, agents
         self._lock, self._is_awake = threading.Lock(), False
         self._waiting: dict[asyncio.Event, str] = {}  # with the tab that waits

@@ -17,23 +17,23 @@ from ..envs.engine.game import Game
 from ..evaluation.table.session import cast_of
 from .agents import Agents
 from .refusal import RefusalError
-from .store import NewGame, Store
-from .table import Seats, Table
+from .store import Database, NewGame
+from .table import Seats, ServedTable
 
 HOUR = 3600  # seconds
 _LONGEST_NAME = 60
 
 
 class Screen(NamedTuple):
-    table: Table
+    table: ServedTable
     seats: Seats
     is_host: bool
 
 
-class Tables:
-    def __init__(self, store: Store, agents: Agents) -> None:
+class ServedTables:
+    def __init__(self, store: Database, agents: Agents) -> None:
         self.store, self.agents, self._lock = store, agents, threading.Lock()
-        self._in_memory = collections.OrderedDict[int, Table]()  # the last used at the end
+        self._in_memory = collections.OrderedDict[int, ServedTable]()  # the last used at the end
 
     def begin(
         self,
@@ -93,10 +93,10 @@ class Tables:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This server has no room for more games.")
             self.store.add_table(game, token, own, friends)
 
-    def _table(self, number: int) -> Table:
+    def _table(self, number: int) -> ServedTable:
         with self._lock:
             if number not in self._in_memory:
-                self._in_memory[number] = Table(number, self.store, self.agents)
+                self._in_memory[number] = ServedTable(number, self.store, self.agents)
             self._in_memory.move_to_end(number)
             if len(self._in_memory) > 2 * limits.OPEN_TABLES.most:
                 self._in_memory.popitem(last=False)

@@ -58,7 +58,7 @@ def serve(
     from ...web.store import serving_from
     from ...web.studies.design import read_study
     from ...web.studies.routes import study_routes
-    from ...web.tables import Tables
+    from ...web.tables import ServedTables
 
     if study and (games or agent or changes):
         raise InputError("a study's file names its game, its settings and its agents")
@@ -67,7 +67,7 @@ def serve(
     boards, replays = ([], []) if design else _boards_and_replays(games or [], changes)
     given = design.entrants() if design else _checked_agents(agent or [], boards)
     with server.listening(host, port) as listener, serving_from(user_path(store)) as kept:
-        tables = Tables(kept, Agents(given))
+        tables = ServedTables(kept, Agents(given))
         entrance = study_routes(tables, design) if design else lobby_routes(tables, boards)
         url, pages = f"{public_url.rstrip('/')}/" if public_url else server.url_of(listener), []
         for replay in replays:

@@ -7,13 +7,13 @@ from ...common.errors import InputError, differences
 from ...envs.display.replay import Seat
 from ...evaluation.fingerprint import Fingerprint, rules_digest
 from ..agents import Agents
-from ..store import Store
+from ..store import Database
 from .design import Study
 
 _PROSE = ("consent", "instructions", "farewell", "text")
 
 
-def commit_to(study: Study, store: Store, agents: Agents) -> None:
+def commit_to(study: Study, store: Database, agents: Agents) -> None:
     """A fact that the store lacks is taken as it is now."""
     facts = {name: json.dumps(fact) for name, fact in _facts(study, agents).items()}
     with store.writing():

@@ -11,8 +11,8 @@ from typing import Any
 from ...common import limits
 from ...common.errors import InputError, brief
 from ..refusal import RefusalError
-from ..store import ErasurePendingError, Store
-from ..tables import HOUR, Tables
+from ..store import Database, ErasurePendingError
+from ..tables import HOUR, ServedTables
 from .commitment import commit_to
 from .design import Step, Study
 
@@ -20,7 +20,7 @@ _ID = re.compile(r"[\w.@-]{1,100}")
 
 
 class Participants:
-    def __init__(self, tables: Tables, study: Study) -> None:
+    def __init__(self, tables: ServedTables, study: Study) -> None:
         self._tables, self._store, self._study = tables, tables.store, study
         commit_to(study, tables.store, tables.agents)
 
@@ -107,7 +107,7 @@ class Participants:
         return own
 
 
-def delete_participant(store: Store, given: str) -> None:
+def delete_participant(store: Database, given: str) -> None:
     if not (row := store.participant_with_id(given.strip())):
         raise InputError(f"{store.file} has no participant with the id {brief(given)}")
     store.delete_participant(row["number"])

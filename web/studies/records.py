@@ -14,7 +14,7 @@ from ...evaluation.advice.review import cost_of, decisions
 from ...evaluation.reports.text_tables import figure_columns
 from ...evaluation.results import payoff_of
 from ..advice import adviser_for
-from ..store import ParticipantRows, Store
+from ..store import Database, ParticipantRows
 from .design import Question, Step, Study
 
 Row = dict[str, Any]
@@ -56,7 +56,7 @@ class Records(NamedTuple):
         return found
 
 
-def read_records(store: Store, workers: int | None) -> Records:
+def read_records(store: Database, workers: int | None) -> Records:
     if (stored := store.fact("study")) is None:
         raise InputError(f"{store.file} holds no study. `spellrace serve --study FILE` runs one")
     records = Records(Study.model_validate_json(stored), [], [], [], [])
@@ -71,7 +71,7 @@ def read_records(store: Store, workers: int | None) -> Records:
     return records
 
 
-def _add_participant(store: Store, rows: ParticipantRows, records: Records) -> None:
+def _add_participant(store: Database, rows: ParticipantRows, records: Records) -> None:
     participant, study = rows.participant, records.study
     steps, order = (
         study.steps(participant["ordering"]),

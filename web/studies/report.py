@@ -13,7 +13,7 @@ from ...common.showing import Part, Shown, TextTable
 from ...evaluation.reports.pages import write_page
 from ...evaluation.reports.text_tables import csv_text, markdown, markdown_text
 from ...evaluation.statistics import Estimate
-from ..store import Store
+from ..store import Database
 from .figures import figure_rows
 from .records import PEOPLE, SCRIPTS, Records, Row, asked, read_records
 from .trajectories import write_trajectories
@@ -102,7 +102,7 @@ class StudyResult(Shown):
         return TextTable(title, header, rows)
 
 
-def analyse(store: Store, out: PathLike | None, workers: int | None = None) -> StudyResult:
+def analyse(store: Database, out: PathLike | None, workers: int | None = None) -> StudyResult:
     """Whoever withdraws before the files take their places is left out."""
     with contextlib.nullcontext() if out is None else FOLDER.claimed(user_path(out)):
         records = read_records(store, workers)

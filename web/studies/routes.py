@@ -8,7 +8,7 @@ from pydantic import Field
 from ...common import limits
 from ..guard import Allowance, address_of, token_of
 from ..requests import Attributed, Count, Nonce, Text
-from ..tables import Tables
+from ..tables import ServedTables
 from .design import Study
 from .participants import Participants
 
@@ -23,7 +23,7 @@ class Finish(Attributed):
     answers: list[Text] = Field(default_factory=list)
 
 
-def study_routes(tables: Tables, study: Study) -> APIRouter:
+def study_routes(tables: ServedTables, study: Study) -> APIRouter:
     routes, participants = APIRouter(), Participants(tables, study)
     beginnings = Allowance(limits.NEW_TABLES)
 
