@@ -224,7 +224,8 @@ class PlainGame(Game):
         for name, function in rules._asdict().items():
             check_arguments(function, getattr(PlainGame, name))
         lacked = (one for one in OPTIONAL_RULES if getattr(rules, one) is getattr(PlainGame, one))
-        rules = rules._replace(**dict.fromkeys(lacked))
+        absent: dict[str, Any] = dict.fromkeys(lacked)
+        rules = rules._replace(**absent)
         return compiled_state_type(type(self).__name__, self.state_fields, rules, strict)
 
     def _check_class(self) -> None:
