@@ -12,6 +12,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...envs.traits.encoding import Encoder
 from .base import BaseNetwork, FeedForward, Recurrent
+from .positions import real_positions
 
 INPUTS = ("observations", "masks", "memory")
 
@@ -42,10 +43,9 @@ class _Graph(BaseNetwork):
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
     def check(self) -> None:
-        for rows in (1, 3):
-            features = np.ones((rows, self.encoder.size), np.float32)
-            masks = np.ones((rows, self.encoder.num_actions), np.bool_)
-            once, again = (self.forward_features(features, masks).logits for _ in range(2))
+        positions = real_positions(self.encoder, 3)
+        for inputs in (positions, [part[:1] for part in positions]):
+            once, again = (self.forward_features(*inputs).logits for _ in range(2))
             if not np.array_equal(once, again, equal_nan=True):
                 raise InputError("its graph draws numbers that no seed would fix")
 

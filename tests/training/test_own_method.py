@@ -1,6 +1,7 @@
 """`train` with a model, a loss and a callback of the user's own."""
 
 import functools
+import itertools
 import json
 import shutil
 
@@ -9,11 +10,15 @@ import own_agents
 import own_models
 import pytest
 import torch
+from gymnasium import spaces
 from safetensors.torch import load_file
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents.networks.base import encoder_for
 from spellrace.agents.specs import Entrant
 from spellrace.cli.main import main
-from spellrace.training.runs.learner import Learner, training_conditions
+from spellrace.training.algorithms.global_state import training_conditions
+from spellrace.training.models.own_models import ModulePolicy
+from spellrace.training.runs.learner import Learner
 from spellrace.training.runs.own_code import OwnCode
 from spellrace.training.runs.settings import tuned_settings
 from support import decisions, python
@@ -41,19 +46,23 @@ def last_bytes(run):
     return (run.folder / "last.safetensors").read_bytes()
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("study")
+def train_seeds(study, *seeds):
     options = [f"--option={name}={value}" for name, value in TINY.items()]
     own = ["--model=own_models:Plain:width=24", "--loss=own_models:next_seats_action:weight=0.5"]
     with pytest.raises(SystemExit, match=r"^0$"):
-        main(["train", "alfea", f"--out={folder}", "--seeds=0,1", "--steps=768", *own, *options])
+        main(["train", "alfea", f"--out={study}", *seeds, "--steps=768", *own, *options])
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """One seed, as a second would start workers that each load torch's exporter."""
+    train_seeds((folder := tmp_path_factory.mktemp("study")) / "seed-0")
     return folder
 
 
 @pytest.mark.slow
-def test_such_runs_are_a_method_with_steps_and_curves_where_there_is_no_torch(study, tmp_path):
-    folder = shutil.copytree(study, tmp_path / "study")
+def test_such_runs_are_a_method_with_steps_and_curves_where_there_is_no_torch(tmp_path):
+    train_seeds(folder := tmp_path / "study", "--seeds=0,1")
     run, file = json.loads(python(WITHOUT_TORCH, folder))
     assert (run["steps"], file["steps"], run["cautions"]) == (768, 768, [])
     assert [point["steps"] for point in run["curve"]] == [0, 384, 768]
@@ -231,9 +240,7 @@ def faulty(change):
     [
         ({"model": faulty(lambda logits, values: logits)}, r"must return \(logits, values\)"),
         ({"model": faulty(lambda logits, values: (values, logits))}, r"logits of shape \(16, 7\)"),
-        ({"model": faulty(lambda x, v: (x if x.sum() > 0 else -x, v))}, "cannot be stored as ONNX"),
-        ({"model": faulty(lambda x, v: (x + torch.randn_like(x), v))}, "cannot be stored as ONNX"),
-        ({"model": faulty(lambda x, v: (x.cumsum(0), v))}, "depend on the other rows"),
+        ({"model": faulty(lambda x, v: (x if x[0, 0] < 99 else -x, v))}, "may not branch"),
         ({"loss": nn.Linear(7, 1)}, "loss has parameters"),
         ({"model": nn.Linear(97, 7)}, "give the class Linear"),
         ({"model": lambda game: "net"}, "must make a torch.nn.Module"),
@@ -244,7 +251,10 @@ def faulty(change):
         ({"loss": lambda model, batch: batch.values}, "one number"),
         ({"loss": lambda model, batch: batch.values.sum() / 0}, "loss returned"),
         ({"loss": own_models.next_seats_action, "learner": "stock"}, "learner=fast"),
-        ({"model": faulty(lambda x, v: (x, v.squeeze()))}, "give squeeze its axis"),
+        ({"model": faulty(lambda x, v: (x.squeeze(), v))}, r"shape \(1, 7\), not \(7,\)"),
+        ({"loss": lambda model, batch: batch.values.mean().detach()}, "no gradient"),
+        ({"loss": lambda model, batch: torch.ones((), requires_grad=True)}, "no gradient"),
+        ({"loss": lambda model, batch: torch.zeros(()), "steps": 384}, "no gradient"),
         ({"model": nn.Linear}, r"called as model\(game\)"),
         ({"model": lambda game: nn.Bilinear(97, 6, 7)}, "only if it has a `memory_size`"),
         ({"model": "own_models.py:Plain"}, r"Leave out the \.py"),
@@ -259,20 +269,30 @@ def test_a_slip_is_named_and_leaves_the_folder_free(settings, words, tmp_path):
     assert not [*tmp_path.rglob("*.json"), *tmp_path.rglob("*.safetensors")]
 
 
-@pytest.mark.parametrize(
-    ("code", "words"),
-    [
-        (OwnCode(faulty(lambda x, v: (x.softmax(1), v))), "seems to return probabilities"),
-        (OwnCode(own_models.Remembering), "has dropout"),
-        (OwnCode(loss=lambda model, batch: batch.values.mean().detach()), "no gradient"),
-    ],
-)
-def test_what_would_quietly_learn_less_gets_a_warning(code, words):
+def test_dropout_gets_a_warning():
     game = envs.load("alfea")
-    with pytest.warns(UserWarning, match=words), training_conditions():
-        Learner(game, tuned_settings(game, TINY | code.names()), [], code).learn(
-            1, lambda steps: None
+    with pytest.warns(UserWarning, match="has dropout"):
+        ModulePolicy(
+            spaces.Box(0, 1, (97,)),
+            spaces.Discrete(7),
+            lambda progress: 0.1,
+            encoder=encoder_for(game, False),
+            module=own_models.Remembering(game),
+            central=None,
         )
+
+
+@pytest.mark.parametrize(("idle", "teaches_at"), [(1.0, 2), (0.0, 6)])
+def test_a_loss_may_have_no_gradient_in_some_minibatches(idle, teaches_at, tmp_path):
+    calls = itertools.count(1)
+
+    def seldom(model, batch):
+        return batch.values.mean() if next(calls) == teaches_at else torch.tensor(idle)
+
+    options = {"loss": seldom, "epochs": 1, "batch_size": 128, "hidden": [16]}
+    assert len(tiny("alfea", tmp_path, 768, **options).history) == 2
+    assert next(calls) == 9  # four for each checkpoint
+    assert len(training.train("alfea", tmp_path, resume=True, steps=1152, loss=seldom).history) == 3
 
 
 def test_a_partials_options_are_among_the_settings_that_a_resumed_run_must_keep(tmp_path):

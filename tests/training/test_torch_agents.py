@@ -76,7 +76,7 @@ def test_a_module_is_scored_by_the_benchmark():
 @pytest.mark.parametrize(
     ("module", "words"),
     [
-        (nn.Linear(97, 3), r"logits of shape \(5, 7\), not \(5, 3\)"),
+        (nn.Linear(97, 3), r"logits of shape \(16, 7\), not \(16, 3\)"),
         (nn.Linear(10, 7), r"observations of shape \(n, 97\)"),
         (Gru(envs.load("alfea")), "give `memory_size`"),
         ("champion", "takes a torch.nn.Module"),
@@ -124,21 +124,6 @@ class RecurrentActorCritic(Small):
         return self.head(memory), self.critic(memory)[:, 0], memory
 
 
-class KeepsItsState(Small):
-    state = None
-
-    def forward(self, observations):
-        fits = self.state is not None and len(self.state) == len(observations)
-        self.state = self.core(observations, self.state if fits else None)
-        return self.head(self.state)
-
-
-class SplitState(Small):
-    def forward(self, observations, h=None, c=None):
-        after = self.core(observations, h)
-        return self.head(after), after, 2 * after
-
-
 def in_silence(module, **options):
     with warnings.catch_warnings(action="error", category=UserWarning):
         return training.torch_agent(module, "alfea", sample=True, **options)
@@ -162,8 +147,9 @@ def exported_with_a_keyword():
         (lambda: nn.DataParallel(Hc()), {}),
         (lambda: torch.jit.trace(Hc(), example(3)), {"memory_size": 4}),
         (exported_with_a_keyword, {"memory_size": 4}),
+        (lambda: torch.optim.swa_utils.AveragedModel(Hc()), {}),
     ],
-    ids=["hc", "named", "compiled", "parallel", "traced", "exported"],
+    ids=["hc", "named", "compiled", "parallel", "traced", "exported", "averaged"],
 )
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_module_gets_its_state_and_masks_however_it_is_named_or_wrapped(make, options):
@@ -188,26 +174,6 @@ def test_an_exported_module_plays_batches_of_any_size(shapes):
 def test_values_are_expected_and_other_outputs_can_be_declared_to_be_no_state():
     assert in_silence(nn.DataParallel(RecurrentActorCritic())).memory_size == 4
     assert not hasattr(in_silence(OddNames(), state_argument=False), "memory_size")
-    in_silence(nn.Sequential(nn.Linear(97, 7), nn.Dropout(), nn.LogSoftmax(1)))
-
-
-@pytest.mark.parametrize(
-    ("make", "words"),
-    [
-        (OddNames, "plays with no memory.*`state_argument`"),
-        (SplitState, "Only its last output is given back"),
-        (KeepsItsState, "keeps a state in itself"),
-        (
-            lambda: nn.Sequential(nn.TransformerEncoderLayer(97, 1, 8), nn.Linear(97, 7)),
-            "depend on the other rows",
-        ),
-        (lambda: nn.Sequential(nn.Linear(97, 7), nn.Softmax(1)), "seems to return probabilities"),
-    ],
-)
-def test_a_module_that_would_be_misplayed_gets_a_warning(make, words):
-    with pytest.warns(UserWarning, match=words) as caught:
-        training.torch_agent(make(), "alfea", sample=True)
-    assert [one.filename for one in caught] == [__file__]
 
 
 @pytest.mark.parametrize(
@@ -234,17 +200,3 @@ def test_a_module_whose_act_chooses_is_an_agent_as_it_is():
     module = ActorCritic()
     module.act = lambda observations, masks, rng: masks.argmax(axis=1)
     assert agents.load(module, "alfea") is module
-
-
-def test_a_learned_first_state_is_not_replaced_by_zeros_in_silence():
-    class Learned(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.cell, self.first = nn.GRUCell(48, 5), nn.Parameter(torch.ones(5))
-
-        def forward(self, seen, state=None):
-            state = self.cell(seen, self.first.expand(len(seen), 5) if state is None else state)
-            return state, state
-
-    with pytest.warns(UserWarning, match="begins with zeros"):
-        training.torch_agent(Learned(), "wizard_race")

@@ -14,8 +14,11 @@ from ...common import limits
 from ...common.errors import InputError, check_takes
 from ...envs.traits.encoding import Encoder
 from .policies import FastPolicy, Steps, Unrolled
-from .torch_calls import GIVES_PROBABILITIES, are_probabilities
+from .torch_calls import Forward
+from .torch_trials import first_weight
 from .tracing import Tracer
+
+_DECLARE_THE_MEMORY = "Give it a `memory_size`: the width of its one state, or 0 if it has none"
 
 
 def checked_module(made: Any) -> nn.Module:
@@ -23,7 +26,8 @@ def checked_module(made: Any) -> nn.Module:
         raise InputError(f"model must make a torch.nn.Module, not {type(made).__name__}")
     if not any(one.requires_grad for one in made.parameters()):
         raise InputError(f"{type(made).__name__} has no parameters to train")
-    return made
+    # A step of the optimiser is smaller than 16 bits can hold.
+    return made.float() if any(one.element_size() == 2 for one in made.parameters()) else made
 
 
 class ModulePolicy(FastPolicy):
@@ -53,6 +57,8 @@ class ModulePolicy(FastPolicy):
         inputs = ["observations", "memory"][: 1 + bool(self.memory)]
         hint = ". It gets no masks, and a memory only if it has a `memory_size`"
         check_takes(f"{self.name}.forward", self.module.forward, *inputs, hint=hint)
+        self._forward = Forward(self.module, mask=False)
+        self._precision = first_weight(self.module).dtype
         self.central = None
         if self._central_widths is not None:
             self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
@@ -60,7 +66,7 @@ class ModulePolicy(FastPolicy):
             self.encoder, self.module, self._played, self.memory, skips_forced=True
         )
         try:
-            logits = self.tracer.module_outputs()["logits"]  # which gives lazy layers their sizes
+            self.tracer.tried()  # which gives lazy layers their sizes
         except (InputError, RuntimeError) as error:
             if self.encoder.game.registration.encoder is None or "shape" not in str(error):
                 raise
@@ -68,8 +74,6 @@ class ModulePolicy(FastPolicy):
                 f"{error}. With encoder={str(bool(self.encoder.name)).lower()}, {self.name} gets "
                 f"{self.encoder.size} inputs and must give {self.encoder.num_actions} logits"
             ) from error
-        if are_probabilities(logits):
-            warnings.warn(f"{self.name} {GIVES_PROBABILITIES}", stacklevel=1)
         if any(map(_differs_in_training, self.module.modules())):
             warnings.warn(
                 f"{self.name} has dropout or batch normalisation, so it is updated with other "
@@ -105,14 +109,16 @@ class ModulePolicy(FastPolicy):
         self, observations: Tensor, masks: Tensor, memory: Tensor | None
     ) -> dict[str, Tensor]:
         found = self._called(observations, memory)
+        unused = [*found.values, *found.extras]
+        self._forward.check_no_state_is_lost(unused, self.memory, _DECLARE_THE_MEMORY)
         outputs = {"logits": found.logits, "values": found.values[0]}
         return outputs if memory is None else outputs | {"next_memory": found.memory}
 
     def _called(self, observations: Tensor, memory: Tensor | None) -> Unrolled:
         """The module's outputs, held to the shapes that they must have."""
         rows, recurrent = observations.shape[0], memory is not None
-        answer = self.module(observations, memory) if recurrent else self.module(observations)
-        parts = list(answer) if isinstance(answer, tuple | list) else [answer]
+        state = [] if memory is None else [memory.to(self._precision)]
+        parts = self._forward(observations.to(self._precision), None, *state)
         if len(parts) < 2 + recurrent:
             wanted = "(logits, values, memory)" if recurrent else "(logits, values)"
             raise InputError(
@@ -122,7 +128,7 @@ class ModulePolicy(FastPolicy):
         logits, values, *extras = parts
         for what, tensor, shapes in (
             ("logits", logits, [(rows, self.encoder.num_actions)]),
-            ("values", values, [(rows,), (rows, 1)]),
+            ("values", values, [(rows,), (rows, 1), *([()] if rows == 1 else [])]),
             ("memory", new_memory, [(rows, self.memory)]),
         ):
             found = tuple(tensor.shape) if isinstance(tensor, Tensor) else type(tensor).__name__
@@ -130,7 +136,9 @@ class ModulePolicy(FastPolicy):
                 raise InputError(
                     f"{self.name} must return {what} of shape {shapes[0]}, not {found}"
                 )
-        return Unrolled(logits, (values.flatten(),), new_memory, tuple(extras))
+        return Unrolled(
+            logits.float(), (values.reshape(-1).float(),), new_memory.float(), (*extras,)
+        )
 
 
 def _differs_in_training(layer: nn.Module) -> bool:

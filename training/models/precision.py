@@ -33,17 +33,8 @@ def has_bfloat16(device: torch.device) -> bool:
 @contextlib.contextmanager
 def quick_products(quick: bool) -> Iterator[None]:
     """Let float32 products use bfloat16 where the processor has it, or else forbid it."""
-    backends: Any = torch.backends
-    # Torch 2.9 has a switch for each backend. It raises if the old one is read beside those.
-    if not hasattr(backends, "fp32_precision"):
-        before = torch.get_float32_matmul_precision()
-        torch.set_float32_matmul_precision("medium" if quick else "highest")
-        try:
-            yield
-        finally:
-            torch.set_float32_matmul_precision(before)
-        return
-    products = backends.mkldnn.matmul
+    mkldnn: Any = torch.backends.mkldnn
+    products = mkldnn.matmul
     before, products.fp32_precision = products.fp32_precision, "bf16" if quick else "ieee"
     try:
         yield

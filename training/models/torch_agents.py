@@ -2,8 +2,6 @@
 
 import copy
 import math
-import warnings
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -13,22 +11,19 @@ from torch.utils import _pytree as pytree
 
 from ...agents.interface import Policy, checked_rows
 from ...agents.networks.base import encoder_for
+from ...agents.networks.positions import real_positions
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
-from ...envs.adapters.spaces import observation_box
 from ...envs.engine.game import Game
 from ...envs.traits.encoding import Encoder
-from .torch_calls import (
-    GIVES_PROBABILITIES,
-    MIXES_ROWS,
-    Argument,
-    Forward,
-    are_probabilities,
-    first_weight,
-)
+from .torch_calls import Argument, Forward, is_one_a_row
+from .torch_trials import TRIED_ROWS, Player, evaluating, exported_rows, first_weight
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's
+_NAME_THE_STATE = (
+    "Give torch_agent the `state_argument` of `forward` that takes its state, or False if none does"
+)
 
 
 def as_agent(
@@ -45,145 +40,96 @@ def as_agent(
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"torch_agent takes a torch.nn.Module, not a {type(module).__name__}")
     forward, encoder = Forward(module, mask_argument, state_argument), encoder_for(game, encoded)
-    caller, stateless = _Caller(module, forward, encoder, bool(sample)), state_argument is False
-    if stateless and memory_size is not None:
+    if state_argument is False and memory_size is not None:
         raise InputError("memory_size is the width of a state, but state_argument is False")
-    if memory_size is None and not stateless:
+    if memory_size is None and state_argument is not False:
         memory_size = getattr(module, "memory_size", getattr(forward.inner, "memory_size", None))
-    if memory_size is not None:
-        memory_size = limits.MEMORY_SIZE.check("memory_size", memory_size)
-    recurrent = memory_size is not None or forward.state is not None
+    recurrent = bool(forward.state if memory_size is None else memory_size)
+    size = limits.MEMORY_SIZE.check("memory_size", memory_size or 0, 0)
     try:
-        state = [caller.first_state(_PROBES[0], memory_size)] if recurrent else []
-        doubts = list(_doubts(caller, state, stateless))
-        caller(*_blank(game, _PROBES[0]), *state)
-        agent = RecurrentTorchAgent(caller, memory_size) if recurrent else TorchAgent(caller)
+        kind = RecurrentTorchAgent if recurrent else TorchAgent
+        return kind(module, forward, encoder, bool(sample), size)
     except InputError:
         raise
     except Exception as error:
         raise InputError(
-            f"{caller.name} raised {error!r} on observations of shape (n, {encoder.size})"
+            f"{forward.name} raised {error!r} on observations of shape (n, {encoder.size})"
             + f". If `{forward.state}` is a state that is not None at first, give `memory_size`"
-            * (forward.state is not None and memory_size is None)
-            + ". A state is one argument, a tuple if it has parts, and is returned last" * recurrent
+            * (recurrent and not size)
+            + ". A state is one argument, a tuple if it has parts, and is returned last. Name "
+            "unusual arguments with `state_argument` and `mask_argument`" * recurrent
         ) from error
-    for doubt in doubts:
-        warnings.warn(f"{caller.name} {doubt}", stacklevel=3)
-    return agent
-
-
-class _Caller:
-    """Runs the module as it is now, so an agent goes on learning with it."""
-
-    def __init__(
-        self, module: torch.nn.Module, forward: Forward, encoder: Encoder, sample: bool
-    ) -> None:
-        self.module, self.forward, self.sample = module, forward, sample
-        self.game, self.encoder = encoder.game, encoder
-        self.name = type(module).__name__
-
-    def __call__(self, observations: Array, masks: Array, *state: Any) -> tuple[Array, Any]:
-        """The probabilities, and the state that came with them if one was given."""
-        logits, rest = self.outputs(observations, masks, *state)
-        return self._shares(logits, masks), rest[-1] if rest else None
-
-    def outputs(self, observations: Array, masks: Array, *state: Any) -> tuple[Array, list[Any]]:
-        """The logits, and whatever the module returns after them."""
-        encoded = self.encoder.encoded(observations)
-        masks = encoded.for_network(masks, self.encoder.num_actions)
-        legal = torch.as_tensor(masks, device=self.device)
-        logits, *rest = self.forward(self.tensor(encoded.features), legal, *state)
-        if not isinstance(logits, Tensor) or logits.shape != masks.shape:
-            found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
-            raise InputError(f"{self.name} must return logits of shape {masks.shape}, not {found}")
-        return encoded.for_game(logits.detach().cpu().double().numpy()), rest
-
-    def first_state(self, rows: int, size: int | None) -> Tensor | None:
-        return self.tensor(np.zeros((rows, size))) if size else None
-
-    @property
-    def device(self) -> torch.device:
-        return first_weight(self.module).device
-
-    def tensor(self, values: Array) -> Tensor:
-        return torch.tensor(values, dtype=first_weight(self.module).dtype, device=self.device)
-
-    def _shares(self, logits: Array, masks: Array) -> Array:
-        logits = np.where(masks, logits, -np.inf)
-        best = logits.max(axis=1, keepdims=True)
-        if not np.isfinite(best).all():
-            raise InputError(f"the logits that {self.name} gives its legal actions are not finite")
-        if not self.sample:
-            return np.asarray(np.eye(masks.shape[1])[logits.argmax(axis=1)])
-        shares = np.exp(logits - best)
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
 class _OfAModule:
-    def __init__(self, caller: _Caller) -> None:
-        self.game, self.name, self.module = caller.game, caller.name, caller.module
-        self.encoder, self._caller = caller.encoder, caller
+    """Runs the module as it is now, so an agent goes on learning with it."""
+
+    def __init__(
+        self, module: torch.nn.Module, forward: Forward, encoder: Encoder, sample: bool, size: int
+    ) -> None:
+        self.module, self._forward, self.sample = module, forward, sample
+        self.game, self.encoder, self.name = encoder.game, encoder, type(module).__name__
+        self._player = Player(module, self._for_playing)
+        positions = real_positions(encoder, TRIED_ROWS)
+        with torch.no_grad(), evaluating(module):
+            size, unused = self._find_state(positions, size)
+        forward.check_no_state_is_lost(unused, size, _NAME_THE_STATE)
+        self._player.tried(*self._player.with_memory(*positions, size), may_sample=sample)
 
     def for_board(self, board: Game) -> Self:
         """The same module on other settings of its game. Raises if their sizes do not fit."""
-        moved, caller = copy.copy(self), self._caller
-        encoder = self.encoder.for_board(board)
-        _OfAModule.__init__(moved, _Caller(self.module, caller.forward, encoder, caller.sample))
+        moved = copy.copy(self)
+        moved.game, moved.encoder = board, self.encoder.for_board(board)
         return moved
+
+    def play(self, observations: Tensor, masks: Tensor, memory: Any) -> dict[str, Tensor]:
+        """Its outputs, by the names that its graph gives them."""
+        return self._named(masks, *self._forward(observations, masks))
+
+    def _for_playing(self, *inputs: Any) -> dict[str, Tensor]:
+        return {name: one for name, one in self.play(*inputs).items() if name != "values"}
+
+    def _named(self, masks: Tensor, logits: Any, *rest: Any) -> dict[str, Tensor]:
+        if not isinstance(logits, Tensor) or logits.shape != masks.shape:
+            found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
+            wanted = tuple(masks.shape)
+            raise InputError(f"{self.name} must return logits of shape {wanted}, not {found}")
+        has_values = rest and is_one_a_row(rest[0]) and rest[0].numel() == masks.shape[0]
+        return {"logits": logits} | ({"values": rest[0].reshape(-1)} if has_values else {})
+
+    def _find_state(self, positions: tuple[Array, Array], size: int) -> tuple[int, list[Any]]:
+        """The size of its memory, and what it returns beside that and its logits."""
+        return 0, self._probe(positions, _PROBES[0])[1:]
+
+    def _probe(self, positions: tuple[Array, Array], rows: int, *state: Any) -> list[Any]:
+        chosen = np.arange(exported_rows(self.module) or rows) % TRIED_ROWS
+        features, masks = self._player.tensors(*(part[chosen] for part in positions))
+        return self._forward(features.to(first_weight(self.module).dtype), masks, *state)
+
+    def _shares(self, observations: Array, masks: Array, *memory: Array) -> tuple[Array, Any]:
+        encoded = self.encoder.encoded(observations)
+        by_output = encoded.for_network(masks, self.encoder.num_actions)
+        found = self._player.outputs(encoded.features, by_output, *memory)
+        logits = np.where(masks, encoded.for_game(found["logits"]).astype(float), -np.inf)
+        best = logits.max(axis=1, keepdims=True)
+        if not np.isfinite(best).all():
+            raise InputError(f"the logits that {self.name} gives its legal actions are not finite")
+        shares = np.exp(logits - best) if self.sample else np.eye(masks.shape[1])[logits.argmax(1)]
+        return shares / shares.sum(axis=1, keepdims=True), found.get("next_memory")
 
 
 class TorchAgent(_OfAModule, Policy):
     def distribution(self, observations: Array, masks: Array) -> Array:
-        return self._caller(observations, masks)[0]
-
-    def play(self, observations: Tensor, masks: Tensor, memory: None) -> dict[str, Tensor]:
-        """For tracing."""
-        return _named(*self._caller.forward.outputs(observations, masks))
+        return self._shares(observations, masks)[0]
 
 
 class RecurrentTorchAgent(_OfAModule):
     """Its memory is the module's state, flat. That may be a tensor, or several as an LSTM has."""
 
-    def __init__(self, caller: _Caller, size: int | None) -> None:
-        super().__init__(caller)
-        states = [
-            caller(*_blank(self.game, rows), caller.first_state(rows, size))[1] for rows in _PROBES
-        ]
-        (small, self._structure), (large, _) = map(pytree.tree_flatten, states)
-        if not small or not all(isinstance(part, Tensor) for part in small):
-            raise InputError(f"{self.name} must return its logits and then its new state")
-        self._axes = [_batch_axis(self.name, *pair) for pair in zip(small, large, strict=True)]
-        self._shapes = [
-            one.movedim(axis, 0).shape[1:] for one, axis in zip(small, self._axes, strict=True)
-        ]
-        self.memory_size = sum(map(math.prod, self._shapes))
-        self.probabilities_with_memory(*_blank(self.game, 1), np.zeros((1, self.memory_size)))
-
     def probabilities_with_memory(
         self, observations: Array, masks: Array, memory: Array
     ) -> tuple[Array, Array]:
-        observations, masks = checked_rows(self.game, observations, masks)
-        shares, state = self._caller(observations, masks, self._state(self._caller.tensor(memory)))
-        return shares, self._memory(state).float().cpu().numpy()
-
-    def play(self, observations: Tensor, masks: Tensor, memory: Any) -> dict[str, Tensor]:
-        """For tracing."""
-        *outputs, state = self._caller.forward.outputs(observations, masks, self._state(memory))
-        return _named(*outputs) | {"next_memory": self._memory(state)}
-
-    def _state(self, memory: Tensor) -> Any:
-        parts = torch.split(memory, [*map(math.prod, self._shapes)], 1)
-        shaped = [
-            part.reshape(-1, *shape).movedim(0, axis).contiguous()
-            for part, shape, axis in zip(parts, self._shapes, self._axes, strict=True)
-        ]
-        return pytree.tree_unflatten(shaped, self._structure)
-
-    def _memory(self, state: Any) -> Tensor:
-        parts = zip(pytree.tree_leaves(state), self._shapes, self._axes, strict=True)
-        return torch.cat(
-            [part.movedim(axis, 0).reshape(-1, math.prod(shape)) for part, shape, axis in parts], 1
-        )
+        return self._shares(*checked_rows(self.game, observations, masks), memory)
 
     def act_with_memory(
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
@@ -192,59 +138,56 @@ class RecurrentTorchAgent(_OfAModule):
         # The largest of share / exponential noise is a draw by those shares.
         return (shares / rng.exponential(size=shares.shape)).argmax(axis=1), memory
 
+    def play(self, observations: Tensor, masks: Tensor, memory: Any) -> dict[str, Tensor]:
+        flat = torch.split(memory, [math.prod(shape) for shape, _, _ in self._parts], 1)
+        before = [
+            part.reshape(-1, *shape).movedim(0, axis).to(kind).contiguous()
+            for part, (shape, axis, kind) in zip(flat, self._parts, strict=True)
+        ]
+        state = pytree.tree_unflatten(before, self._structure)
+        *outputs, state = self._forward(observations, masks, state)
+        after = [
+            part.movedim(axis, 0).reshape(-1, math.prod(shape)).to(memory.dtype)
+            for part, (shape, axis, _) in zip(pytree.tree_leaves(state), self._parts, strict=True)
+        ]
+        return self._named(masks, *outputs) | {"next_memory": torch.cat(after, 1)}
 
-def _named(logits: Tensor, second: Any = None, *rest: Any) -> dict[str, Tensor]:
-    """What follows the logits is taken for a critic's values, if it is one number a row."""
-    one_a_row = isinstance(second, Tensor) and second.ndim > 0 and second.shape[1:] in ((), (1,))
-    return {"logits": logits} | ({"values": second.flatten()} if one_a_row else {})
-
-
-def _doubts(caller: _Caller, state: list[Tensor | None], stateless: bool) -> Iterator[str]:
-    """Signs that the module would not play as its author means, from a few trial calls."""
-    box, (_, masks) = observation_box(caller.game), _blank(caller.game, _PROBES[0])
-    seen = np.linspace(0, 1, len(masks))[:, None].clip(box.low, box.high)
-    (logits, rest), (again, _), (among_copies, _) = (
-        caller.outputs(rows, masks, *pytree.tree_map_only(Tensor, torch.clone, state))
-        for rows in (seen, seen, seen[[1] * len(seen)])
-    )
-    if not np.allclose(logits, again, rtol=1e-6, atol=1e-7, equal_nan=True):
-        yield (
-            "answers the same observations differently each time. If it keeps a state in itself, "
-            "that is mixed up between games and seats: take the state as an argument and return "
-            "it. If it draws random numbers, results cannot be repeated"
+    def _find_state(self, positions: tuple[Array, Array], size: int) -> tuple[int, list[Any]]:
+        fixed, weight = exported_rows(self.module), first_weight(self.module)
+        few, more = (
+            self._probe(positions, rows, weight.new_zeros(fixed or rows, size) if size else None)
+            for rows in _PROBES
         )
-    elif not np.allclose(logits[1], among_copies[1], 1e-4, 1e-5, equal_nan=True):
-        yield MIXES_ROWS
-    if caller.sample and are_probabilities(logits):
-        yield GIVES_PROBABILITIES
-    if state and state[0] is None and rest and rest[-1] is not None:
-        zeros = pytree.tree_map_only(Tensor, torch.zeros_like, rest[-1])
-        if not np.allclose(logits, caller.outputs(seen, masks, zeros)[0], atol=1e-5):
-            yield (
-                "has a first state of its own, but as an agent it begins with zeros. Add that "
-                "state to the one that it is given, and take it off the one that it returns"
+        parts, self._structure = pytree.tree_flatten(few[-1])
+        if len(few) < 2 or not parts or not all(isinstance(part, Tensor) for part in parts):
+            raise InputError(
+                f"{self.name} must return its logits and then its new state. {_NAME_THE_STATE}"
             )
-    unused = [one for one in pytree.tree_leaves(rest[:-1] if state else rest) if one is not None]
-    # A critic's values are expected, unless they may be a narrow state that has an argument.
-    is_critic = len(unused) == 1 and np.shape(unused[0]) in ((len(masks),), (len(masks), 1))
-    if unused and not stateless and (caller.forward.unfilled or not is_critic):
-        yield (
-            "returns more than is used. Only its last output is given back to it, so return all "
-            "of its state there, as a tuple"
-            if state
-            else "returns more than is used, and plays with no memory. Give torch_agent the "
-            "`state_argument` of `forward` that takes its state, or False if it has none"
-        )
+        others = pytree.tree_leaves(more[-1])
+        axes = [0] if fixed else [*map(self._batch_axis, parts, others)]
+        self._parts = [
+            (part.movedim(axis, 0).shape[1:], axis, part.dtype)
+            for part, axis in zip(parts, axes, strict=True)
+        ]
+        self.memory_size: int = sum(math.prod(shape) for shape, _, _ in self._parts)
+        zeros = pytree.tree_map(torch.zeros_like, few[-1])
+        from_zeros = self._probe(positions, _PROBES[0], zeros)
+        first = [pytree.tree_leaves([one[0], one[-1]]) for one in (few, from_zeros)]
+        if not size and not all(map(_are_close, *first)):
+            raise InputError(
+                f"{self.name} answers None and a state of zeros differently, but an agent begins "
+                "with zeros. Draw no random numbers. If it has a first state of its own, add that "
+                "to the one that it is given, and take it off the one that it returns"
+            )
+        return self.memory_size, few[1:-1]
+
+    def _batch_axis(self, few: Tensor, more: Tensor) -> int:
+        if _PROBES not in (sizes := [*zip(few.shape, more.shape, strict=True)]):
+            raise InputError(
+                f"{self.name} returns a state of shape {tuple(few.shape)}, with no rows"
+            )
+        return sizes.index(_PROBES)
 
 
-def _batch_axis(name: str, small: Tensor, large: Tensor) -> int:
-    for axis, sizes in enumerate(zip(small.shape, large.shape, strict=True)):
-        if sizes == _PROBES:
-            return axis
-    raise InputError(f"the state of {name} has the shape {tuple(small.shape)}, with no row a game")
-
-
-def _blank(game: Game, rows: int) -> tuple[Array, Array]:
-    return np.zeros((rows, game.observation_size), np.float32), np.ones(
-        (rows, game.num_actions), np.bool_
-    )
+def _are_close(one: Tensor, other: Tensor) -> bool:
+    return torch.allclose(one, other, 1e-4, 1e-5, equal_nan=True)

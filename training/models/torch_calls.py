@@ -1,174 +1,112 @@
 """Calling a user's torch module: which argument takes what, through wrappers and exports."""
 
-import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
-from inspect import Parameter
+from inspect import Parameter, signature
 from typing import Any, Literal
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
-from ...common.arrays import Array
 from ...common.errors import InputError, brief, suggest
 
-Argument = str | Literal[False] | None  # a name, no argument at all, or one to be guessed
-
-MIXES_ROWS = (
-    "lets a row's outputs depend on the other rows, which are other games and other seats. "
-    "Attention and nn.GRU take (n, width) for one sequence: give them a sequence axis, and see to "
-    "batch_first"
-)
-GIVES_PROBABILITIES = (
-    "seems to return probabilities. They are read as logits, so it will play almost at random: "
-    "leave out its last Softmax, or use LogSoftmax"
-)
+Argument = str | Literal[False] | None  # a name, no argument at all, or that of the usual name
 
 _STATE_WORDS = ("state", "memory", "hidden", "h", "hx", "hc", "carry")
-_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+_REQUIRED = Parameter.empty
+_STARS: dict[Any, str] = {Parameter.VAR_POSITIONAL: "*", Parameter.VAR_KEYWORD: "**"}
 
 
 class Forward:
     """A module's `forward`. `mask` and `state` name its arguments for those, if it has any."""
 
-    def __init__(self, module: nn.Module, mask: Argument, state: Argument) -> None:
+    def __init__(self, module: nn.Module, mask: Argument = None, state: Argument = None) -> None:
         # These would split a state along its first axis, which for an LSTM is not the batch's.
         while type(module) in (nn.DataParallel, nn.parallel.DistributedDataParallel):
             module = module.get_submodule("module")
         self._module, self.inner = module, _unwrapped(module)
-        parameters = _parameters(self.inner)
-        self._named = [one for one in parameters if one.kind not in _VARIADIC]
-        self._takes_any_name = any(one.kind is Parameter.VAR_KEYWORD for one in parameters)
-        self._fixed_rows = _exported_rows(self.inner)
-        later = [one for one in self._named[1:] if one.name not in (mask, state)]
-        masks = (one.name for one in later if "mask" in one.name)
-        self.mask = self._chosen("mask_argument", mask, masks)
-        states = (one.name for one in later if one.name != self.mask and _may_be_state(one))
+        self.name, self._defaults = type(self.inner).__name__, _defaults(self.inner)
+        free = [
+            name
+            for name, default in self._defaults.items()
+            if (default is None or default is _REQUIRED) and name not in (mask, state)
+        ]
+        self.mask = self._chosen("mask_argument", mask, [one for one in free if "mask" in one])
+        free = [one for one in free if "mask" not in one]
+        states = [one for one in free if self._defaults[one] is _REQUIRED or _names_a_state(one)]
         self.state = self._chosen("state_argument", state, states)
         if self.mask and self.mask == self.state:
             raise InputError(f"mask_argument and state_argument are both {self.mask!r}")
-        optional = (one.name for one in later if one.default is None)
-        self.unfilled = [name for name in optional if name not in (self.mask, self.state)]
+        self._unfilled = [one for one in free if one != self.state]
+        self._says_stateless = state is False or getattr(self.inner, "memory_size", None) == 0
 
-    @torch.no_grad()
-    def __call__(self, observations: Tensor, masks: Tensor, *state: Any) -> list[Any]:
-        """All that it returns, in evaluation mode."""
-        inputs = observations, masks, *state
-        with evaluating(self._module):
-            if self._fixed_rows is None:
-                return self.outputs(*inputs)
-            count = len(observations)
-            padded = torch.arange(count + -count % self._fixed_rows) % count
-            batches = [
-                self.outputs(*(part[rows] for part in inputs))
-                for rows in torch.split(padded, self._fixed_rows)
-            ]
-        joined: list[Any] = pytree.tree_map(
-            lambda *parts: torch.cat(parts)[:count] if _has_rows(parts[0]) else parts[0], *batches
-        )
-        return joined
-
-    def outputs(self, observations: Tensor, masks: Tensor, *state: Any) -> list[Any]:
-        """The same in whatever mode it is in, for tracing."""
+    def __call__(self, observations: Tensor, masks: Tensor | None, *state: Any) -> list[Any]:
+        """All that it returns. A state that has no name goes second."""
         named = {self.mask: masks} if self.mask else {}
         if state and self.state:
             named[self.state], state = state[0], ()
-        placed = [observations, *state]
-        # By position where that is possible, as an exported module takes nothing else.
-        for parameter in self._named[len(placed) :]:
-            if parameter.name not in named or parameter.kind is Parameter.KEYWORD_ONLY:
-                break
-            placed.append(named.pop(parameter.name))
-        answer = self._module(*placed, **named)
+        if (exported := getattr(self.inner, "_in_spec", None)) is not None:  # it knows one form
+            keywords = pytree.tree_unflatten([None] * exported.num_leaves, exported)[1]
+            state = tuple(named.pop(one) for one in self._defaults if one in {*named} - {*keywords})
+        answer = self._module(observations, *state, **named)
         return list(answer) if isinstance(answer, tuple | list) else [answer]
 
-    def _chosen(self, option: str, given: Argument, guesses: Iterator[str]) -> str | None:
+    def check_no_state_is_lost(self, unused: list[Any], memory_size: int, cure: str) -> None:
+        """Refuse if what it returns beside its logits and its memory may be a state."""
+        unused = [one for one in pytree.tree_leaves(unused) if one is not None]
+        more_than_values = unused[1:] if unused and is_one_a_row(unused[0]) else unused
+        if memory_size and more_than_values and (self._unfilled or memory_size == 1):
+            raise InputError(
+                f"{self.name} returns more than logits, values and a state. Only its last output "
+                "is given back to it, so take all of its state as one argument and return it last"
+            )
+        spare = [one for one in self._defaults if one != self.mask and "mask" not in one]
+        may_be_state = spare if more_than_values else self.state or self._unfilled
+        if unused and may_be_state and not (memory_size or self._says_stateless):
+            raise InputError(
+                f"{self.name} returns more than its logits, and nothing is given to its "
+                f"`{'` or `'.join(spare)}`, so it would play with no memory. {cure}"
+            )
+
+    def _chosen(self, option: str, given: Argument, usual: list[str]) -> str | None:
+        if given is None and len(usual) > 1:
+            raise InputError(
+                f"{self.name}.forward takes {' and '.join(usual)}, but only one can be the "
+                f"`{option}` of torch_agent. Name it; a state of several parts is one tuple"
+            )
         if given is None:
-            return next(guesses, None)
-        names = [one.name for one in self._named[1:]]
-        if given is False or given in names or (self._takes_any_name and isinstance(given, str)):
+            return usual[0] if usual else None
+        if given is False or given in self._defaults or "**" in self._defaults:
             return given or None
         raise InputError(
-            f"{option} must name an argument of {type(self.inner).__name__}.forward after the "
-            f"observations, not {brief(given)}; {suggest(given, [*names, 'False'])}"
+            f"{option} must name an argument of {self.name}.forward after the observations, not "
+            f"{brief(given)}; {suggest(given, [*self._defaults, 'False'])}"
         )
 
 
-def are_probabilities(logits: Array) -> bool:
-    return bool((logits >= 0).all() and np.allclose(logits.sum(axis=1), 1, atol=0.01))
+def is_one_a_row(output: Any) -> bool:
+    """As a critic's values are, which `squeeze` leaves with no axis if there is one row."""
+    return isinstance(output, Tensor) and output.shape[1:] in ((), (1,))
 
 
-def first_weight(module: nn.Module) -> Tensor:
-    """For the device and the precision that its inputs must have."""
-    return next((one for one in module.parameters() if one.is_floating_point()), torch.zeros(()))
+def _names_a_state(name: str) -> bool:
+    return name.rstrip("0s").rpartition("_")[2] in _STATE_WORDS
 
 
 def _unwrapped(module: nn.Module) -> nn.Module:
     """The module inside those that only pass their arguments on, as `torch.compile`'s does."""
-    children, parameters = list(module.children()), _parameters(module)
-    passes_on = parameters and all(one.kind in _VARIADIC for one in parameters)
-    if len(children) == 1 and (passes_on or hasattr(module, "_orig_mod")):
-        return _unwrapped(children[0])
-    return module
+    children = list(module.children())
+    passes_on = hasattr(module, "_orig_mod") or [*_defaults(module, 0)] == ["*", "**"]
+    return _unwrapped(children[0]) if passes_on and len(children) == 1 else module
 
 
-def _parameters(module: Any) -> list[Parameter]:
+def _defaults(module: Any, first: int = 1) -> dict[str, Any]:
+    """Of the arguments after the observations. Those of any number are named by their stars."""
     if isinstance(module.forward, torch.ScriptMethod):  # traced, or loaded from a file
-        return [
-            Parameter(
-                one.name if one.name.isidentifier() else f"argument_{place}",
-                Parameter.KEYWORD_ONLY if one.kwarg_only else Parameter.POSITIONAL_OR_KEYWORD,
-                default=one.default_value if one.has_default_value() else Parameter.empty,
-            )
-            for place, one in enumerate(module.forward.schema.arguments[1:])
-        ]
-    try:
-        parameters = inspect.signature(module.forward).parameters.values()
-    except (TypeError, ValueError):  # a built-in does not say
-        return []
-    keywords = _exported_keywords(module)
-    return [
-        one.replace(kind=one.KEYWORD_ONLY) if one.name in keywords else one for one in parameters
-    ]
-
-
-def _exported_keywords(module: nn.Module) -> list[str]:
-    """The arguments that `torch.export` was given by name, and that it now wants by name."""
-    if (inputs := getattr(module, "_in_spec", None)) is None:
-        return []
-    return list(pytree.tree_unflatten([None] * inputs.num_leaves, inputs)[1])
-
-
-def _exported_rows(module: nn.Module) -> int | None:
-    """The one size of batch that an exported module takes, unless it was told of a dynamic one."""
-    if not isinstance(module, torch.fx.GraphModule) or not hasattr(module, "_in_spec"):
-        return None
-    example = next(iter(module.graph.find_nodes(op="placeholder"))).meta.get("val")
-    return example.shape[0] if _has_rows(example) and isinstance(example.shape[0], int) else None
-
-
-def _has_rows(value: Any) -> bool:
-    return isinstance(value, Tensor) and value.ndim > 0
-
-
-def _may_be_state(parameter: Parameter) -> bool:
-    named_so = parameter.name.rstrip("0s").rpartition("_")[2] in _STATE_WORDS
-    return parameter.default is parameter.empty or (parameter.default is None and named_so)
-
-
-@contextmanager
-def evaluating(module: nn.Module) -> Iterator[None]:
-    """With dropout and the like off, and each part's mode put back after."""
-    learning = [part for part in module.modules() if part.training]
-    try:
-        module.eval()
-    except NotImplementedError:  # an exported part keeps the mode that it was exported in
-        for part in learning:
-            part.training = False
-    try:
-        yield
-    finally:
-        for part in learning:
-            part.training = True
+        return {
+            one.name: one.default_value if one.has_default_value() else _REQUIRED
+            for one in module.forward.schema.arguments[1 + first :]
+        }
+    return {
+        _STARS.get(one.kind, one.name): () if one.kind in _STARS else one.default
+        for one in [*signature(module.forward).parameters.values()][first:]
+    }

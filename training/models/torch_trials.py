@@ -1,0 +1,138 @@
+"""A user's module on NumPy rows, and the one trial that it must pass to play, train or be kept."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...common.arrays import Array
+from ...common.errors import InputError
+from .precision import quick_products
+
+# From features, masks and a flat memory to a graph's outputs, by their names.
+Play = Callable[[Tensor, Tensor, Any], dict[str, Tensor]]
+
+TRIED_ROWS = 16
+_SAME_SUMS = 1e-4  # of the largest output, between calls of one shape
+_OTHER_SUMS = 0.05  # another shape may order its sums differently, and in bfloat16
+_MASKED = 1e4  # a logit beyond this stands for an illegal action
+
+
+class Player(nn.Module):
+    """Whatever the module's precision, it takes and gives float32, as its graph will."""
+
+    def __init__(self, module: nn.Module, play: Play) -> None:
+        super().__init__()
+        self.module, self._play, self.name = module, play, type(module).__name__
+
+    def forward(
+        self, observations: Tensor, masks: Tensor, memory: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        kind = first_weight(self).dtype
+        outputs = self._play(
+            observations.to(kind), masks, None if memory is None else memory.to(kind)
+        )
+        return {name: one.float() for name, one in outputs.items()}
+
+    def tensors(self, *inputs: Array) -> tuple[Tensor, ...]:
+        return tuple(torch.tensor(part, device=first_weight(self).device) for part in inputs)
+
+    def outputs(self, *inputs: Array) -> dict[str, Array]:
+        """In evaluation mode, for any number of rows."""
+        count = len(inputs[0])
+        size = exported_rows(self.module) or max(count, 1)
+        padded = np.resize(np.arange(count), count + -count % size)
+        with torch.no_grad(), evaluating(self):
+            batches = [
+                self(*self.tensors(*(part[rows] for part in inputs)))
+                for rows in np.split(padded, range(size, count, size))
+            ]
+        return {
+            name: torch.cat([one[name] for one in batches])[:count].cpu().numpy()
+            for name in batches[0]
+        }
+
+    def with_memory(self, features: Array, masks: Array, memory_size: int) -> tuple[Array, ...]:
+        """These inputs, and if it has a memory, one that it made itself of other rows."""
+        if not memory_size:
+            return features, masks
+        first = np.zeros((len(masks), memory_size), np.float32)
+        return features, masks, self.outputs(features, masks, first)["next_memory"][::-1].copy()
+
+    @quick_products(False)
+    def tried(self, *inputs: Array, may_sample: bool = True) -> dict[str, Array]:
+        """Its outputs for real positions, unless it would not play as its author means."""
+        rows, legal = np.arange(len(inputs[0])), inputs[1]
+        found = self.outputs(*inputs)
+        among_others = self.outputs(*(part[np.where(rows % 2, 0, rows)] for part in inputs))
+        if np.isnan(found["logits"][legal]).any():
+            raise InputError(f"the outputs of {self.name} are not finite")
+        if not agree(self.outputs(*inputs), found, _SAME_SUMS):
+            raise InputError(
+                f"{self.name} answers the same observations differently each time. If it keeps a "
+                "state in itself, take that as an argument and return it. In evaluation mode it "
+                "must draw no random numbers: for random play, use sample=True"
+            )
+        alone = self.outputs(*(part[-1:] for part in inputs))
+        if not (
+            agree(among_others, found, _SAME_SUMS, slice(0, None, 2))
+            and agree(alone, found, _OTHER_SUMS, slice(-1, None))
+        ):
+            raise InputError(
+                f"{self.name} lets a row's outputs depend on the other rows, which are other games "
+                "and other seats. Attention and nn.GRU take (n, width) for one sequence: give them "
+                "a sequence axis, and see to batch_first. Normalise each row by itself"
+            )
+        if may_sample and (found["logits"][legal] >= 0).all():
+            unmasked = self.outputs(inputs[0], np.ones_like(legal), *inputs[2:])["logits"]
+            if (unmasked >= 0).all() and np.allclose(unmasked.sum(axis=1), 1, atol=0.01):
+                raise InputError(
+                    f"{self.name} returns probabilities, and sampled as logits they are almost "
+                    "even. Leave out its last Softmax, or use LogSoftmax"
+                )
+        return found
+
+
+def agree(
+    found: Mapping[str, Any], wanted: Mapping[str, Array], share: float, rows: slice = slice(None)
+) -> bool:
+    """Whether these rows of each wanted output were found, to this share of its largest number."""
+    for name, ours in wanted.items():
+        if (theirs := found.get(name)) is None or theirs[rows].shape != ours[rows].shape:
+            return False
+        slack = share * np.abs(ours).max(where=np.abs(ours) < _MASKED, initial=0)
+        if not np.allclose(theirs[rows], ours[rows], share, slack + 1e-6, equal_nan=True):
+            return False
+    return True
+
+
+def first_weight(module: nn.Module) -> Tensor:
+    """For the device and the precision that its inputs must have."""
+    return next((one for one in module.parameters() if one.is_floating_point()), torch.zeros(()))
+
+
+def exported_rows(module: nn.Module) -> int | None:
+    """The one size of batch that an exported module takes, unless it was told of a dynamic one."""
+    if not isinstance(module, torch.fx.GraphModule) or not hasattr(module, "_in_spec"):
+        return None
+    rows = module.graph.find_nodes(op="placeholder")[0].meta["val"].shape[0]
+    return rows if isinstance(rows, int) else None
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """With dropout and the like off, and each part's mode put back after."""
+    learning = [part for part in module.modules() if part.training]
+    try:
+        module.eval()
+    except NotImplementedError:  # an exported part keeps the mode that it was exported in
+        for part in learning:
+            part.training = False
+    try:
+        yield
+    finally:
+        for part in learning:
+            part.training = True
