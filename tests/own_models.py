@@ -33,6 +33,20 @@ class Remembering(nn.Module):
         return logits, values, guesses, memory
 
 
+class LstmAndGru(nn.Module):
+    """Torch's sequence layers, which its exporter has not always taken."""
+
+    def __init__(self, game):
+        super().__init__()
+        self.lstm, self.gru = nn.LSTM(game.observation_size, 5), nn.GRU(5, game.num_actions)
+
+    def forward(self, observations, state=None):
+        first, second = state or (None, None)
+        hidden, first = self.lstm(observations[None], first)
+        logits, second = self.gru(hidden, second)
+        return logits[0], (first, second)
+
+
 class Encoded(nn.Linear):
     def __init__(self, game):
         super().__init__(game.encoder.size, game.encoder.num_actions + 1)

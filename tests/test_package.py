@@ -32,7 +32,8 @@ def test_no_dependency_is_declared_over_versions_that_are_known_not_to_work():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     declared = itertools.chain(project["dependencies"], *project["optional-dependencies"].values())
     ranges = {one.name: one.specifier for one in map(Requirement, declared)}
-    broken = {"pygame-ce": "2.5.0", "torch": "2.7.1", "tensorboard": "2.17.0", "ray": "2.99"}
+    broken = {"pygame-ce": "2.5.0", "torch": "2.8.0", "tensorboard": "2.17.0", "ray": "2.99"}
+    broken |= {"onnxscript": "0.7.0"}
     assert not [name for name, version in broken.items() if version in ranges[name]]
 
 
