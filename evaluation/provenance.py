@@ -92,7 +92,7 @@ def run_id(origin: Mapping[str, Any]) -> str:
 
 
 def _pieced_together(origin: Mapping[str, Any], game: Game) -> Provenance:
-    """For a file that has no record: one of version 0.3 or earlier, or a user's own `origin`."""
+    """For a file that has no record: one from before 0.4.0, or a user's own `origin`."""
     run, training = run_id(origin), origin.get("training")
     training = training if isinstance(training, Mapping) else {}
     others = training.get("others")

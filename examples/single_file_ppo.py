@@ -35,7 +35,13 @@ optimiser = torch.optim.Adam(parameters, RATE, eps=1e-5)
 out = sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp()
 decisions = GAMES * game.num_players * STEPS  # in one update
 run = training.RunWriter(
-    out, game, steps=UPDATES * decisions, rollout_steps=decisions, seed=0, evaluation_games=1000
+    out,
+    game,
+    steps=UPDATES * decisions,
+    rollout_steps=decisions,
+    others=[],
+    seed=0,
+    evaluation_games=1000,
 )
 run.checkpoint(actor, steps=0)
 step = batch.reset()

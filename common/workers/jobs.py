@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 _IDLE_SECONDS = 0.5
 _BYTES_A_WORKER = 150e6  # the least that one takes
+_failures: list[Exception] = []  # in a worker, which ends with its pool
 
 
 def usable_cores() -> int:
@@ -105,11 +106,22 @@ def _process_pool(function: Callable[[Any], Any], workers: int) -> Iterator[Pool
     limits.check_memory(f"{workers:,} workers", needed, "Use fewer", in_this_process=False)
     pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
-        yield Pool(lambda job: pool.submit(function, job), lambda: 2 * workers)
+        yield Pool(lambda job: pool.submit(_unless_failed, function, job), lambda: 2 * workers)
     except BaseException:
         pool.shutdown(kill_workers=True)
         raise
     pool.shutdown()
+
+
+def _unless_failed(function: Callable[[Job], Result], job: Job) -> Result:
+    """A worker begins no queued job after an error, as its agent may be a paid service."""
+    if _failures:
+        raise _failures[0]
+    try:
+        return function(job)
+    except Exception as error:
+        _failures.append(error)
+        raise
 
 
 def background_pool(workers: int) -> concurrent.futures.Executor:

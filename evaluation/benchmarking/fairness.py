@@ -98,7 +98,8 @@ def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
     runs = [(seed, origin) for seed, origin in origins if isinstance(origin.get("training"), dict)]
     settings = {seed.name: origin["training"] for seed, origin in runs}
     unlike = [*_unfinished(runs), *_other_settings(settings)]
-    return [*(unlike or _other_steps(seeds, roster)), *_same_seeds(settings)]
+    _refuse_same_seeds(settings)
+    return unlike or list(_other_steps(seeds, roster))
 
 
 def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
@@ -132,12 +133,15 @@ def _other_steps(seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]
         yield f"{short} has {fewest:,} steps, and {long} {most:,}"
 
 
-def _same_seeds(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
-    """As two checkpoints of one run are."""
+def _refuse_same_seeds(settings: dict[str, dict[str, Any]]) -> None:
+    """Two checkpoints of one run would pass for seeds that agree."""
     seen: dict[str, str] = {}
     for name, own in settings.items():
         if own.get("seed") is not None and (first := seen.setdefault(repr(own), name)) != name:
-            yield f"{first} and {name} were trained with the same seed"
+            raise InputError(
+                f"{first} and {name} were trained with the same seed, so are not two seeds of a "
+                "method. Give each a label of its own"
+            )
 
 
 def _origin(seed: TrainedAgent, roster: Roster) -> dict[str, Any]:

@@ -105,6 +105,6 @@ def test_bad_seats_are_refused_by_name(seats, message):
         envs.Replay.load("game.json")
 
 
-@pytest.mark.parametrize(("flags", "bot"), [([], "generalist"), (["--seed=1"], "polite")])
-def test_empty_seats_go_to_the_generalist_unless_a_seed_must_keep_its_game(spellrace, flags, bot):
-    assert f"({bot})" in spellrace("play", "alfea", "Ann", *flags)
+@pytest.mark.parametrize("flags", [[], ["--seed=1"]])
+def test_empty_seats_go_to_the_generalist(spellrace, flags):
+    assert "(generalist)" in spellrace("play", "alfea", "Ann", *flags)

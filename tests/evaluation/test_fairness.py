@@ -235,9 +235,8 @@ def test_a_half_trained_seed_and_one_with_other_settings_are_named(seeds):
 
 
 def test_checkpoints_of_one_run_are_no_seeds(seeds):
-    (row,) = rows({"mine": [f"{seeds}/seed-0@384", f"{seeds}/seed-0@768"]})
-    assert "has 384 steps" in row["cautions"][0]
-    assert row["cautions"][1].endswith("were trained with the same seed")
+    with pytest.raises(envs.InputError, match="trained with the same seed"):
+        rows({"mine": [f"{seeds}/seed-0@384", f"{seeds}/seed-0@768"]})
 
 
 @pytest.mark.parametrize(
@@ -257,7 +256,8 @@ def test_copies_among_seeds_are_refused(copies):
 def test_agents_that_only_play_alike_get_a_caution():
     (row,) = rows({"m": [own_agents.Dicey(share=0.0), own_agents.Dicey(share=-1.0)]})
     assert "same choices" in row["cautions"][0]
-    assert "same weights" in rows({"m": ["champion", "champion:sample=true"]})[0]["cautions"][0]
+    network, sampling = (random_network(envs.load("alfea"), sample=flag) for flag in (False, True))
+    assert "same weights" in rows({"m": [network, sampling]})[0]["cautions"][0]
 
 
 def test_a_run_that_is_not_named_as_a_seed_is_not_left_out(seeds):

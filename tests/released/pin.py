@@ -206,6 +206,10 @@ def write_weights():
     env = training.vec_env(game, 8, others="polite")
     sizes = {"n_steps": 8, "batch_size": 64, "policy_kwargs": {"net_arch": [8]}}
     training.FastPPO("MlpPolicy", env, seed=0, **sizes).learn(128).save("fast_ppo.zip")
+    sizes = {"n_steps": 8, "batch_size": 8}
+    sizes["policy_kwargs"] = {"net_arch": [4], "optimizer_class": training.Muon}
+    model = training.FastPPO("MlpPolicy", "CartPole-v1", seed=0, **sizes)
+    model.learn(8, use_masking=False).save("muon.zip")
     training.import_sb3("fast_ppo.zip", game, "imported.safetensors")
     names += ["imported.safetensors", "unfinished_own_model_run", "unfinished_run_on_boards"]
     return {name: seeded.first_probabilities(name, game).tolist() for name in names}

@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import offered
 import onnx
@@ -18,6 +19,7 @@ import pytest
 import seeded
 import torch
 from safetensors.numpy import load_file
+from sb3_contrib import MaskablePPO
 from serving import Site
 from spellrace import agents, envs, evaluation, training
 from spellrace.cli.main import main
@@ -241,6 +243,13 @@ def test_a_zip_of_fast_ppo_is_imported_and_learns_on(release, tmp_path):
     assert model.learn(64, reset_num_timesteps=False).num_timesteps == 128 + 64
     after = torch.nn.utils.parameters_to_vector(model.policy.parameters())
     assert 0 < (after - before).abs().max() < 0.05
+
+
+@each_release_with("muon.zip")
+def test_a_zip_finds_the_modules_that_it_names(release):
+    model = MaskablePPO.load(release / "muon.zip", gymnasium.make("CartPole-v1"))
+    assert type(model.policy.optimizer) is training.Muon
+    assert model.learn(8, use_masking=False, reset_num_timesteps=False).num_timesteps == 16
 
 
 @each("expected.json", "tournaments")

@@ -53,7 +53,6 @@ def test_imitation_neither_reads_nor_moves_the_callers_generator():
     assert (imitated() == first).all()
 
 
-@pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="needs torch 2.9")
 @pytest.mark.parametrize(("high", "wanted"), [(4, "bf16"), (1000, "ieee")])
 def test_products_use_bfloat16_only_for_small_observations(high, wanted):
     game, products, used = envs.load("alfea"), torch.backends.mkldnn.matmul, []

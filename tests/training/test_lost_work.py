@@ -9,7 +9,6 @@ from unittest import mock
 import numpy as np
 import own_agents
 import pytest
-import torch
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.layers import Layer
 from spellrace.agents.networks.mlp import Network
@@ -139,7 +138,6 @@ def test_a_run_that_diverges_says_so(tmp_path, game):
         tiny(tmp_path / "run", game=game, start_from=str(tmp_path / "huge.safetensors"))
 
 
-@pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="needs torch 2.9")
 def test_training_leaves_the_callers_precision_alone(tmp_path):
     code = f"""
 import sys, torch

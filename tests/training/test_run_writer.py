@@ -86,6 +86,12 @@ def test_what_it_started_from_and_trained_among_is_declared(tmp_path):
     assert (row["steps"], row["held_out"]) == (48_005_130, ["echo"])
 
 
+def test_its_partners_are_unknown_until_they_are_declared(tmp_path):
+    for name, others in (("silent", None), ("self-play", [])):
+        writer(tmp_path / name, others=others).checkpoint(random_network(GAME), 10)
+        assert row_of(tmp_path / name)["partners_known"] == (others is not None)
+
+
 def test_it_resumes_with_its_best_and_overwrites_nothing(tmp_path):
     first = writer(tmp_path, others={"My Bot": "polite"})
     first.checkpoint(agents.load("champion", GAME), 10)
@@ -124,7 +130,10 @@ def test_the_best_weights_stay_as_they_were_scored_while_their_trainer_goes_on(t
 
 
 def test_inherited_steps_count_at_any_checkpoint_and_once(tmp_path):
-    run = writer(tmp_path)
+    started = writer(tmp_path / "started", start_from="champion")
+    started.checkpoint(agents.load("champion", GAME), 10)
+    assert row_of(started)["steps"] == 48_005_120 + 10
+    run = writer(tmp_path := tmp_path / "loaded")
     run.checkpoint(random_network(GAME), 0)
     run.checkpoint(trained := agents.load("champion", GAME), 1000)
     assert row_of(run)["steps"] == 48_005_120 + 1000

@@ -45,7 +45,7 @@ class OwnLoss:
         return self._last | {"answer": self._answer(policy, self._last)}
 
     def resumes(self, policy: FastPolicy, state: Mapping[str, Tensor]) -> bool:
-        """Whether it still makes the same of a `state`. Runs of version 0.3 kept none."""
+        """Whether it still makes the same of a `state`. Runs before 0.4.0 kept none."""
         self._has_taught = True  # it may have done its work before the checkpoint
         if not state:
             return True

@@ -99,7 +99,10 @@ class _Session:
             self.folder.check_free()
         if self.folder.checkpoint.exists():
             self._restore()
-        facts = {"training": self.settings.plain(), "company": self._co_players.record}
+        facts: dict[str, Any] = {
+            "training": self.settings.plain(),
+            "company": self._co_players.record,
+        }
         facts |= {"run": self._run, "provenance": self.checkpoints.provenance.to_dict()}
         self.folder.describe(self.plan.game, facts)
         self._co_players.keep_networks()

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...agents.networks.base import chosen_encoder, encoder_for
-from ...agents.networks.provenance import Provenance
+from ...agents.networks.provenance import PARTNERS, Provenance
 from ...agents.networks.weights import load_weights, origin_as_loaded
 from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, for_any_board, load
 from ...common.errors import InputError, differences, whole_number
@@ -37,7 +37,8 @@ class RunWriter:
         rollout_steps: How many it takes between two updates. A run may pass a task's budget only
             by the rounding up to these.
         seed: Your trainer's seed, which also fixes the evaluation. By default the N of `seed-N`.
-        others: The agents that it trains among. Checkpoints are scored among them too.
+        others: The agents that it trains among, or `[]` for self-play. Checkpoints are scored among
+            them too. If left out they are unknown, which a task that holds some out will say.
         boards: Those that it trains on, as `vec_env` takes them. Checkpoints are scored on them.
         encoder: That whose features a module reads, as `vec_env` takes it.
         start_from: The agent whose weights or choices it began with, and whose steps it inherits.
@@ -104,6 +105,7 @@ class RunWriter:
             start = entrant(start_from)
             self._start = provenance_of(self.game, start.source, load(start, self.game))
         record = self._start.on_boards(self.game, scoring.boards)
+        record = record.lacking(*[PARTNERS] * (others is None))
         for one, (_, agent) in zip(named, partners, strict=True):
             record = record.among(provenances_of(self.game, one.source, agent))
         self._facts: dict[str, Any] = {
