@@ -57,11 +57,11 @@ class CompetitiveTally(Tally):
         return leads
 
     def comparisons(self) -> dict[str, list[Any]]:
-        cells, even = self._duels.cells(), 0.5
+        cells, even, bounds = self._duels.cells(), 0.5, (0.0, 0.5)  # none beats an equilibrium
         if self.payoff.by_return:
-            cells = self._duel_returns.cells()
+            cells, bounds = self._duel_returns.cells(), self.payoff.bounds
             even = float(np.mean([cell.value for cell in cells if cell]))
-        weights, averages = nash_averages(cells, even, self.payoff.bounds)
+        weights, averages = nash_averages(cells, even, bounds)
         return {"nash_average": [one.to_dict() for one in averages], "nash_weight": weights}
 
     def pair_tables(self) -> dict[str, Sequence[Estimate | None]]:

@@ -79,7 +79,8 @@ class Means:
         """Of the means; only its diagonal unless they are `joint`."""
         games = np.maximum(self.games, 1)
         freedom = 1 - max(self._centred - 1, 0) / self._deals  # each further centre uses some up
-        return self._scatter / freedom / (np.outer(games, games) if self._joint else games**2)
+        scale = np.outer(games, games) if self._joint else games**2
+        return np.asarray(self._scatter / freedom / scale)
 
     def cells(self) -> list[Estimate | None]:
         """None for a figure towards which no game counted."""

@@ -77,6 +77,7 @@ def test_a_copy_moves_elo_and_leaves_nash_averages_alone(tmp_path):
         row["nash_weight"] for row in result.standings
     ]
     assert float(stored[0]["nash_average_low"]) == result.standings[0]["nash_average"]["low"]
+    assert [row["nash_average"]["high"] for row in rows.values()] == pytest.approx([0.5] * 4)
     assert "Nash average" in str(result)
     assert "Nash weight</th>" in (tmp_path / "report.html").read_text()
 
