@@ -69,7 +69,7 @@ def play_unit(
         return Played(play_out(batch, step, sides, keep), step.truncated, steps)
     except AgentError as error:
         if room >= 0:
-            error.replay = _replay_so_far(game, seed, numbers, steps, error.slot)
+            error.replay = replay_so_far(game, seed, numbers, steps, error.slot)
         raise
 
 
@@ -98,7 +98,7 @@ def one_among(
     return {name: total / len(sides) for name, total in totals.items()}
 
 
-def _replay_so_far(
+def replay_so_far(
     game: Game, seed: int, numbers: range | Array, steps: list[Array], slot: int
 ) -> Any:
     batch = BatchEnv(game, len(numbers), seed, autoreset=False)

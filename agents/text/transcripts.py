@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...common.errors import InputError
-from ...common.files import PathLike, user_path, writing_to
+from ...common.files import PathLike, locked, user_path, writing_to
 
 FORMAT, VERSION = "spellrace-transcript", 1
 _START = json.dumps({"format": FORMAT})[:-1].encode()
@@ -29,12 +29,10 @@ def begin(name: PathLike) -> Path:
 
 def append(path: Path, choices: Iterable[dict[str, Any]]) -> None:
     """All the lines, or an error and none of them."""
-    from filelock import FileLock
-
     lines = (json.dumps({"format": FORMAT, "version": VERSION} | one) + "\n" for one in choices)
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name[:50]}.lock"), timeout=_LOCK_SECONDS):
+        with locked(path, path.with_name(f".{path.name[:50]}.lock"), _LOCK_SECONDS):
             size = _end_last_line(path)
             try:
                 with path.open("ab") as file:

@@ -13,7 +13,7 @@ from ...common.arrays import Array
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.randomness import derive_seed
 from ..exact.luck import LuckMeter
-from ..playing import _replay_so_far, games_too_long
+from ..playing import replay_so_far, games_too_long
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
 
@@ -48,7 +48,7 @@ def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> list[Array]:
         with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
             play_out(batch, batch.reset(game_ids=deals), sides, keep)
     except AgentError as error:
-        error.replay = _replay_so_far(game, plan.seed, deals, steps, error.slot)
+        error.replay = replay_so_far(game, plan.seed, deals, steps, error.slot)
         seated = [plan.labels[agent] for agent in plan.seated_in(unit)[error.slot]]
         error.args = (f"{error} of seed {plan.seed}, seated as {seated}",)
         raise
