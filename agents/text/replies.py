@@ -46,15 +46,23 @@ _DOUBTS = (
     r"|dangerous|silly|stupid|useless|pointless|los[ei]\w*|wonder\w*|(?:should|would|shall|do) i"
     r"|or|either|versus|vs|maybe|perhaps|possib\w+|might|may|could|can|consider|about|example|e\.g"
     r"|options|moves|choices|(?:one|an) option|option \w|another|also|alternative\w*|otherwise"
-    r"|opponents?|they|their|he|she|his|her|last|previous\w*|earlier|was|were|ended)"
+    r"|opponents?|they|their|he|she|his|her|last|previous\w*|earlier|was|were|ended"
+    r"|others|every(?:one|body)|rivals?|declin\w+|done with)"
 )
 _DOUBT = re.compile(rf"{_DOUBTS}\b")
 _RUNS_ON = re.compile(rf"(?:{_DOUBTS}|\bplay|\bchoose|\bpick|:)\Z")
+_WORDS_OF_CHOICE = (
+    r"(?:play|choos|pick|select|tak|us|go|cast|fly|mov)(?:e|ing)?|chose|chosen|prefer|recommend"
+    r"|suggest|say|do|make|with|for|on|to|is|be|will|shall|should|must|i|\w{1,3}['\u2019](?:ll|s)"
+    r"|answer|action|choice|card|now|just|simply|definitely|finally|instead|ok|okay|yes"
+)
 _CHOOSING = re.compile(
-    r"(?:\A|[:,=>→\u2013\u2014-]|\b(?:(?:play|choos|pick|select|tak|us|go|cast|fly|mov)(?:e|ing)?"
-    r"|chose|chosen|prefer|recommend|suggest|say|do|make|with|for|on|to|is|be|will|shall|should"
-    r"|must|i|\w{1,3}['\u2019](?:ll|s)|answer|action|choice|card|then|now|just|simply|definitely"
-    r"|finally|instead|ok|okay|yes)(?: the| my| a)?)\Z"
+    rf"(?:\A|[:,=>→\u2013\u2014-]|\b(?:{_WORDS_OF_CHOICE}|then)(?: the| my| a)?)\Z"
+)
+# Beside another move, only these words leave no doubt which of the two is chosen.
+_PLAIN_WORD = re.compile(
+    rf"{_WORDS_OF_CHOICE}|i['\u2019][dm]|am|we|would|want|think|believe|decided?|decision|conclusion"
+    r"|the|my|our|a|this|that|here|final|best|better|optimal|safe(?:r|st)?|strongest|option|bet"
 )
 
 
@@ -129,20 +137,31 @@ def _answer(text: str, moves: _Moves) -> _Ending:
         return _Ending()
     above = lead.rstrip(_EMPHASIS + "\\(#")
     lead = above if _RUNS_ON.search(above[-40:]) else lead
-    sentence = _NEW_SENTENCE.split(lead)[-1]
+    *earlier, sentence = _NEW_SENTENCE.split(lead)
     clause = _NEW_CLAUSE.split(sentence)[-1]
     words = " ".join(re.sub(r"[*_`$\"“”#\\]|(?<=\\)\(|'(?!\w)", " ", clause).split())
-    others = (f" {name}" for name, other in moves.items() if other != action)
+    stated = stated or bool(_LABEL.search(words))
+    nearby = words if stated else " ".join([*[*filter(str.strip, earlier)][-1:], sentence])
     if (
         _CONDITION.search(sentence)
         or _DOUBT.search(words)
         or re.search(r"[\]}]|</", words)  # another answer
-        or _LABEL.sub("", f" {words}").rstrip(" ,;/&").endswith(tuple(others))
+        or (_mentioned(nearby, moves) - {action} and not _only_chooses(words, action, moves))
     ):
         return _Ending()
     before = lead[: len(lead) - len(clause)]
-    stated = stated or bool(_LABEL.search(words))
     return _Ending(action, before, stated) if stated or _CHOOSING.search(words) else _Ending()
+
+
+def _mentioned(text: str, moves: _Moves) -> set[int]:
+    words = _plain(text)
+    return {moves[name] for name in moves if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)}
+
+
+def _only_chooses(words: str, action: int, moves: _Moves) -> bool:
+    own = next(name for name in moves if moves[name] == action)
+    others = re.findall(r"[\w'\u2019]+", words.replace(own, " "))
+    return _mentioned(words, moves) <= {action} and all(map(_PLAIN_WORD.fullmatch, others))
 
 
 def _ending(text: str, moves: _Moves) -> _Ending:
