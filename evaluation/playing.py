@@ -44,14 +44,26 @@ def play_unit(
 
     `observe_all` shows the watcher what idle seats see too. An agent gets only its own rows.
     """
-    count = len(numbers)
-    batch = BatchEnv(game, count, seed, autoreset=False, observe_all=observe_all)
-    step = batch.reset(game_ids=np.asarray(numbers))
     seeds = (derive_seed(int(seed), line_up_id, numbers.start, at) for at in range(len(line_up)))
     sides = [
-        Side(Player(*line_up[seat], game, count), np.random.default_rng(own), seat)
+        Side(Player(*line_up[seat], game, len(numbers)), np.random.default_rng(own), seat)
         for seat, own in enumerate(seeds)
     ]
+    return play_sides(game, sides, seed, np.asarray(numbers), watcher, keep_steps, observe_all)
+
+
+def play_sides(
+    game: Game,
+    sides: Sequence[Side],
+    seed: int,
+    deals: Array,
+    watcher: Watcher | None,
+    keep_steps: bool,
+    observe_all: bool,
+) -> Played:
+    """As `play_unit`, for players that may sit elsewhere in each game."""
+    batch = BatchEnv(game, len(deals), seed, autoreset=False, observe_all=observe_all)
+    step = batch.reset(game_ids=deals)
     steps: list[Array] = []
     room = limits.UNIT_ACTIONS.most
 
@@ -63,13 +75,13 @@ def play_unit(
             steps.append(actions.astype(np.uint8).compress(step.acting.ravel()))
             room -= len(steps[-1])
         if room < 0 and keep_steps:
-            raise games_too_long(game, count)
+            raise games_too_long(game, len(deals))
 
     try:
         return Played(play_out(batch, step, sides, keep), step.truncated, steps)
     except AgentError as error:
         if room >= 0:
-            error.replay = replay_so_far(game, seed, numbers, steps, error.slot)
+            error.replay = _replay_so_far(game, seed, deals, steps, error.slot)
         raise
 
 
@@ -98,14 +110,9 @@ def one_among(
     return {name: total / len(sides) for name, total in totals.items()}
 
 
-def replay_so_far(
-    game: Game, seed: int, numbers: range | Array, steps: list[Array], slot: int
-) -> Any:
-    batch = BatchEnv(game, len(numbers), seed, autoreset=False)
-    step, trace = (
-        batch.reset(game_ids=np.asarray(numbers)),
-        Trace(game, seed_key(seed), int(numbers[slot])),
-    )
+def _replay_so_far(game: Game, seed: int, deals: Array, steps: list[Array], slot: int) -> Any:
+    batch = BatchEnv(game, len(deals), seed, autoreset=False)
+    step, trace = batch.reset(game_ids=deals), Trace(game, seed_key(seed), int(deals[slot]))
     actions = np.zeros(step.acting.shape, np.int64)
     for chosen in steps:
         actions[step.acting] = chosen

@@ -7,13 +7,11 @@ import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from ...agents.answers import Answers, counting_answers
-from ...agents.player import AgentError, Player, Side, Watcher, play_out
-from ...common import limits
+from ...agents.player import AgentError, Player, Side, Watcher
 from ...common.arrays import Array
-from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.randomness import derive_seed
 from ..exact.luck import LuckMeter
-from ..playing import replay_so_far, games_too_long
+from ..playing import play_sides
 from .move_log import Chronicle, Script, chronicle, read_moves
 from .plan import Plan, Unit
 
@@ -31,28 +29,17 @@ def play(plan: Plan, unit: Unit) -> tuple[pa.Table, dict[str, Answers]]:
 
 def play_with(plan: Plan, unit: Unit, watcher: Watcher | None) -> list[Array]:
     """The actions of the acting seats at each step."""
-    game, deals, steps = plan.game, plan.deals_in(unit), list[Array]()
-    sees_all, room = plan.remove_luck and not game.open_hands, limits.UNIT_ACTIONS.most
-    batch = BatchEnv(game, unit.games, plan.seed, autoreset=False, observe_all=sees_all)
-
-    def keep(step: Step, actions: Array) -> None:
-        nonlocal room
-        if watcher is not None:
-            watcher(step, actions)
-        steps.append(actions.astype(np.uint8).compress(step.acting.ravel()))
-        if (room := room - len(steps[-1])) < 0:
-            raise games_too_long(game, unit.games)
-
-    sides = _sides(plan, unit)
+    game, sides, deals = plan.game, _sides(plan, unit), plan.deals_in(unit)
+    sees_all = plan.remove_luck and not game.open_hands
     try:
         with _thread_pools().limit(limits=1):  # sums may be ordered by the number of threads
-            play_out(batch, batch.reset(game_ids=deals), sides, keep)
+            return play_sides(
+                game, sides, plan.seed, deals, watcher, keep_steps=True, observe_all=sees_all
+            ).steps
     except AgentError as error:
-        error.replay = replay_so_far(game, plan.seed, deals, steps, error.slot)
         seated = [plan.labels[agent] for agent in plan.seated_in(unit)[error.slot]]
         error.args = (f"{error} of seed {plan.seed}, seated as {seated}",)
         raise
-    return steps
 
 
 def _sides(plan: Plan, unit: Unit) -> list[Side]:
