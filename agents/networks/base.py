@@ -164,8 +164,9 @@ class BaseNetwork(ABC):
     def _distribution(self, observations: Array, masks: Array, memory: Any) -> tuple[Array, Any]:
         with np.errstate(over="ignore", invalid="ignore"):
             logits, memory = self._logits(observations, masks, memory)
-        # A graph may give an illegal action minus infinity.
-        if not (np.isfinite(logits).all() or np.isfinite(logits[masks]).all()):
+        # A graph may rule out any action but the best with minus infinity.
+        best = logits if np.isfinite(logits).all() else np.where(masks, logits, -np.inf).max(axis=1)
+        if not np.isfinite(best).all():
             raise InputError("the network's output is not finite: its weights or inputs are huge")
         probabilities = np.zeros(masks.shape)
         _fill_probabilities(logits, masks, bool(self.sample), probabilities)

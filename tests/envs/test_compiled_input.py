@@ -37,6 +37,16 @@ def test_a_network_whose_output_overflows_says_so():
         Network(OPEN, layers, sample=True).act(*decisions(OPEN), RNG)
 
 
+def test_minus_infinity_rules_out_a_legal_action_as_it_does_for_a_torch_agent(monkeypatch):
+    network = Network(OPEN, random_network(OPEN).layers, sample=True)
+    observations, masks = decisions(OPEN)
+    only_the_last = np.eye(OPEN.num_actions)[masks.cumsum(axis=1).argmax(axis=1)]
+    logits = np.where(only_the_last, 0, -np.inf).astype(np.float32)
+    monkeypatch.setattr(network, "_actor", lambda *inputs: (logits, None))
+    assert masks.sum(axis=1).max() > 1
+    np.testing.assert_array_equal(network.distribution(observations, masks), only_the_last)
+
+
 @pytest.mark.parametrize("biases", [3, 17])
 def test_a_network_needs_one_bias_a_unit(biases):
     network = random_network(OPEN)
