@@ -18,7 +18,7 @@ from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...envs.traits.encoding import Encoder
 from .torch_calls import Argument, Forward, is_one_a_row
-from .torch_trials import TRIED_ROWS, Player, evaluating, exported_rows, first_weight
+from .torch_trials import TRIED_ROWS, ModuleRunner, evaluating, exported_rows, first_weight
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's
 _NAME_THE_STATE = (
@@ -69,12 +69,12 @@ class _OfAModule:
     ) -> None:
         self.module, self._forward, self.sample = module, forward, sample
         self.game, self.encoder, self.name = encoder.game, encoder, type(module).__name__
-        self._player = Player(module, self._for_playing)
+        self._runner = ModuleRunner(module, self._for_playing)
         positions = real_positions(encoder, TRIED_ROWS)
         with torch.no_grad(), evaluating(module):
             size, unused = self._find_state(positions, size)
         forward.check_no_state_is_lost(unused, size, _NAME_THE_STATE)
-        self._player.tried(*self._player.with_memory(*positions, size), may_sample=sample)
+        self._runner.tried(*self._runner.with_memory(*positions, size), may_sample=sample)
 
     def for_board(self, board: Game) -> Self:
         """The same module on other settings of its game. Raises if their sizes do not fit."""
@@ -103,13 +103,13 @@ class _OfAModule:
 
     def _probe(self, positions: tuple[Array, Array], rows: int, *state: Any) -> list[Any]:
         chosen = np.arange(exported_rows(self.module) or rows) % TRIED_ROWS
-        features, masks = self._player.tensors(*(part[chosen] for part in positions))
+        features, masks = self._runner.tensors(*(part[chosen] for part in positions))
         return self._forward(features.to(first_weight(self.module).dtype), masks, *state)
 
     def _shares(self, observations: Array, masks: Array, *memory: Array) -> tuple[Array, Any]:
         encoded = self.encoder.encoded(observations)
         by_output = encoded.for_network(masks, self.encoder.num_actions)
-        found = self._player.outputs(encoded.features, by_output, *memory)
+        found = self._runner.outputs(encoded.features, by_output, *memory)
         logits = np.where(masks, encoded.for_game(found["logits"]).astype(float), -np.inf)
         best = logits.max(axis=1, keepdims=True)
         if not np.isfinite(best).all():

@@ -21,7 +21,7 @@ _OTHER_SUMS = 0.05  # another shape may order its sums differently, and in bfloa
 _MASKED = 1e4  # a logit beyond this stands for an illegal action
 
 
-class Player(nn.Module):
+class ModuleRunner(nn.Module):
     """Whatever the module's precision, it takes and gives float32, as its graph will."""
 
     def __init__(self, module: nn.Module, play: Play) -> None:

@@ -20,7 +20,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.traits.encoding import Encoder
 from .precision import quick_products
-from .torch_trials import TRIED_ROWS, Play, Player, agree, evaluating
+from .torch_trials import TRIED_ROWS, ModuleRunner, Play, agree, evaluating
 
 # How far a graph may be from its module, as a share of the largest output.
 _TOLERANCE = 2e-3  # a GPU's products are about this coarse
@@ -41,7 +41,7 @@ class Tracer:
     def __init__(
         self, encoder: Encoder, module: nn.Module, play: Play, memory_size: int, skips_forced: bool
     ) -> None:
-        self._encoder, self._player = encoder, Player(module, play)
+        self._encoder, self._runner = encoder, ModuleRunner(module, play)
         self._memory_size, self._skips_forced = memory_size, skips_forced
         self._positions = real_positions(encoder, TRIED_ROWS)
         self._graph: Any = None
@@ -50,8 +50,8 @@ class Tracer:
     @quick_products(False)
     def tried(self) -> tuple[tuple[Array, ...], dict[str, Array]]:
         """Those positions and the module's outputs, or a refusal of the module."""
-        inputs = self._player.with_memory(*self._positions, self._memory_size)
-        return inputs, self._player.tried(*inputs)
+        inputs = self._runner.with_memory(*self._positions, self._memory_size)
+        return inputs, self._runner.tried(*inputs)
 
     def network(self, sample: bool = False) -> BaseNetwork:
         """A copy of the module as it is now."""
@@ -67,7 +67,7 @@ class Tracer:
                     "numbers that go through Python or NumPy, and the graph computes in float32"
                 )
         except InputError as error:
-            refusal = f"{self._player.name} cannot be stored as ONNX: {error}"
+            refusal = f"{self._runner.name} cannot be stored as ONNX: {error}"
             raise InputError(refusal) from error.__cause__
         return network
 
@@ -85,7 +85,7 @@ class Tracer:
             if values.shape == weights[name].shape:
                 weights[name].copy_(torch.tensor(values))
         if not named or network.encoder.name != self._encoder.name or not self.plays_alike(network):
-            raise InputError(f"does not hold the weights of a {self._player.name} such as this one")
+            raise InputError(f"does not hold the weights of a {self._runner.name} such as this one")
 
     def _gives(self, network: BaseNetwork, inputs: Any, wanted: dict[str, Array]) -> bool:
         found = network.forward_features(*inputs)
@@ -104,16 +104,16 @@ class Tracer:
 
     def _weights(self) -> dict[str, Tensor]:
         return {
-            **dict(self._player.named_parameters(remove_duplicate=False)),
-            **dict(self._player.named_buffers(remove_duplicate=False)),
+            **dict(self._runner.named_parameters(remove_duplicate=False)),
+            **dict(self._runner.named_buffers(remove_duplicate=False)),
         }
 
     def _traced(self, inputs: tuple[Array, ...], outputs: list[str]) -> Any:
         try:
-            with _hushed(), evaluating(self._player):
+            with _hushed(), evaluating(self._runner):
                 program: Any = torch.onnx.export(
-                    self._player,
-                    self._player.tensors(*inputs),
+                    self._runner,
+                    self._runner.tensors(*inputs),
                     input_names=graphs.INPUTS[: len(inputs)],
                     output_names=outputs,
                     dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(inputs),
@@ -122,7 +122,7 @@ class Tracer:
                     verbose=False,
                 )
         except Exception as error:
-            raise InputError(_cause(error, self._player)) from error
+            raise InputError(_cause(error, self._runner)) from error
         graph = program.model_proto
         for part in graphs.parts_of(graph):
             if hasattr(part, "metadata_props"):  # stack traces, with the author's paths and code
