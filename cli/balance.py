@@ -41,6 +41,7 @@ def balance(
         Path | None, typer.Option(metavar="DIR", help="Write a report, a picture, JSON and CSV.")
     ] = None,
     workers: Annotated[int, typer.Option(help="Local processes.")] = 1,
+    overwrite: options.Overwrite = False,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -66,6 +67,7 @@ def balance(
             worths=worths,
             exact=exact,
             out=out,
+            overwrite=overwrite,
             workers=workers,
         )
     show(result, as_json)

@@ -17,6 +17,7 @@ def list_command(
     picture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw that board, as in board.png.")
     ] = None,
+    overwrite: options.Overwrite = False,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -29,9 +30,14 @@ def list_command(
     if game is not None:
         loaded = options.load_game(game, changes)
         if picture is not None:
-            from ..envs.display.notebook import save_board_picture
+            from ..common.files import replacing, user_path
+            from ..envs.display.notebook import board_picture_file
+            from .files.overwriting import check_room
 
-            save_board_picture(picture, loaded)
+            drawn = board_picture_file(path := user_path(picture), loaded)
+            check_room(path, drawn, overwrite)
+            with replacing(path) as scratch:
+                scratch.write_bytes(drawn)
         if as_json:
             sizes = {"actions": loaded.action_names, "observation_size": loaded.observation_size}
             print_json(loaded.identity() | sizes)

@@ -21,6 +21,7 @@ GameFiles = Annotated[
     list[str] | None,
     typer.Option(metavar="FILE.py", help="A game of your own, for a stored file that names it."),
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 MemoryLimit = Annotated[

@@ -33,6 +33,7 @@ def play(
         list[str] | None, typer.Option(metavar="NAME", help="A person's pawn; once for each.")
     ] = None,
     review: Annotated[bool, typer.Option(help="End with the costliest choices.")] = True,
+    overwrite: options.Overwrite = False,
     changes: options.Changes = None,
 ) -> None:
     """Play at the terminal, with people and agents."""
@@ -40,7 +41,7 @@ def play(
     from ..common.files import user_path
     from ..envs.display.replay import Replay
     from ..envs.engine.registry import is_saved_game
-    from .files.overwriting import check_room_for_game
+    from .files.overwriting import check_room
     from .terminal import asking, seating
     from .terminal.save_file import SaveFile
     from .terminal.table_game import TableGame
@@ -56,7 +57,8 @@ def play(
     seated = seating.seats_named(begun.game, seats) if seats else seating.seats_saved(begun)
     if save is not None:
         save = user_path(save)
-        check_room_for_game(save, begun.game, seated, source)
+        goes_on = source is not None and save.exists() and save.samefile(source)
+        check_room(save, None, overwrite or goes_on)
     file = SaveFile(save)
     table, sat_down = TableGame(begun, seated, seed, file), False
     try:

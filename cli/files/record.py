@@ -20,7 +20,7 @@ def record(
     minari: Annotated[
         str | None, typer.Option(metavar="ID", help="Write a Minari data set, as in alfea/mine-v0.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")] = False,
+    overwrite: options.Overwrite = False,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
     observation: Annotated[

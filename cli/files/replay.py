@@ -23,16 +23,14 @@ def replay(
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it as a GIF.")] = None,
     seconds: Annotated[float, typer.Option(help="How long a frame of the GIF lasts.")] = 0.8,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save it as a replay.")] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Tell a recorded game in words, or save it as a GIF."""
-    import numpy as np
-
     from ...common.errors import InputError
-    from ...common.files import user_path
-    from ...envs.display.picture_files import check_room_for_picture
+    from ...common.files import replacing, user_path
     from ...envs.display.replay import Replay
-    from .overwriting import check_room_for_replay
+    from .overwriting import check_room
 
     file = user_path(file)
     gif, save = (None if path is None else user_path(path) for path in (gif, save))
@@ -56,12 +54,12 @@ def replay(
     if gif is not None and save is not None and gif.resolve() == save.resolve():
         raise InputError(f"--gif and --save both name {save}: choose two names")
     if save is not None:
-        check_room_for_replay(save, recorded, row is not None)
+        check_room(save, recorded, overwrite)
     lines = recorded.tell(seat)
     if gif is not None:
-        height, width, _ = np.shape(recorded.state().render("rgb_array"))
-        check_room_for_picture(gif, "GIF", (width, height))
-        recorded.save_gif(gif, seat, seconds)
+        check_room(gif, drawn := recorded._gif(seat, seconds), overwrite)
+        with replacing(gif) as scratch:
+            scratch.write_bytes(drawn)
     if save is not None:
         recorded.save(save)
     if as_json:

@@ -2,16 +2,15 @@
 
 import io
 from collections.abc import Mapping
+from pathlib import Path
 
 from PIL import Image
 
 from ...common.errors import InputError
-from ...common.files import PathLike, replacing, user_path
 from ...common.showing import Part, Picture, TextTable, as_html
 from ..engine.game import Game
 from ..engine.state import State
 from .narrator import Words, drawn
-from .picture_files import check_room_for_picture
 from .rendering import scene_of
 from .scenes import Scene
 
@@ -29,14 +28,13 @@ def board_picture(
     return _picture(game, Words(game, "design").draw_board(game, notes or {}, caption))
 
 
-def save_board_picture(path: PathLike, game: Game) -> None:
-    kind = _PICTURE_KINDS.get(user_path(path).suffix.lower())
-    if kind is None:
+def board_picture_file(path: Path, game: Game) -> bytes:
+    """What a file of that name would hold. A PDF has no dates, so that one board gives one file."""
+    if (kind := _PICTURE_KINDS.get(path.suffix.lower())) is None:
         raise InputError(f"{path}: a picture's name must end in {', '.join(_PICTURE_KINDS)}")
-    image = Words(game, "design").draw_board(game, {}, "")
-    check_room_for_picture(user_path(path), kind, image.size)
-    with replacing(path) as scratch:
-        image.save(scratch, kind)
+    image, file = Words(game, "design").draw_board(game, {}, ""), io.BytesIO()
+    image.save(file, kind, creationDate=None, modDate=None)
+    return file.getvalue()
 
 
 def _picture(game: Game, image: Image.Image) -> Picture:

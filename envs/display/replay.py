@@ -1,5 +1,6 @@
 """Replays: a game's settings and moves, as a small JSON file, in words or as a GIF."""
 
+import io
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -93,6 +94,11 @@ class Replay(Shown):
             seat: Show only what this seat saw. By default, everything.
             seconds: How long a frame lasts.
         """
+        gif = self._gif(seat, seconds)
+        with replacing(path) as scratch:
+            scratch.write_bytes(gif)
+
+    def _gif(self, seat: int | None, seconds: float) -> bytes:
         from PIL import Image
 
         if not 0.02 <= seconds <= 60:
@@ -107,10 +113,11 @@ class Replay(Shown):
                 palette = frames[0] if frames else image.quantize(255, Image.Quantize.MAXCOVERAGE)
                 frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
         durations = [1000 * seconds] * (len(frames) - 1) + [1000 * _LAST_FRAME_SECONDS]
-        with replacing(path) as scratch:
-            frames[0].save(
-                scratch, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
-            )
+        file = io.BytesIO()
+        frames[0].save(
+            file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
+        )
+        return file.getvalue()
 
     def __repr__(self) -> str:
         return f"<Replay of {self.game.label}: {len(self.moves)} moves>"

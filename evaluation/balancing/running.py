@@ -10,7 +10,7 @@ from ...agents.answers import as_plain, by_label
 from ...agents.solving import is_small, quick_solution
 from ...agents.specs import AgentLike, Entrant, entrant, with_weights
 from ...common import limits
-from ...common.errors import InputError
+from ...common.errors import InputError, differences
 from ...common.files import PathLike, user_path
 from ...common.progress import Report
 from ...common.showing import Part, Shown, as_html
@@ -83,6 +83,7 @@ def balance(
     worths: bool | None = None,
     exact: bool | None = None,
     out: PathLike | None = None,
+    overwrite: bool = False,
     workers: int = 1,
     progress: bool = True,
     **settings: Any,
@@ -101,12 +102,13 @@ def balance(
         worths: Whether to take out each event and card in turn. By default only with no `vary`.
         exact: Whether to work chances out exactly too. By default wherever that is quick.
         out: A folder for the report, its picture, and the figures as JSON and CSV.
+        overwrite: Whether to replace a balance there of other boards, agents, games or seed.
         workers: How many processes share the boards.
         progress: Whether to show a progress bar on a terminal.
         **settings: Game settings to change.
 
     Raises:
-        InputError: If a board is not allowed, or an agent cannot play it.
+        InputError: If a board is not allowed, an agent cannot play it, or `out` is taken.
         NoExactAnswerError: With `exact=True`, if there is none.
 
     Examples:
@@ -130,11 +132,31 @@ def balance(
     ]
     summary = {"format": FOLDER.format, "version": FOLDER.version, **game.identity()}
     summary |= {"agent": players[0].label, "games": games, "seed": seed}
-    with FOLDER.claimed(folder) if folder else contextlib.nullcontext():
+    with FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
+        if stored and not overwrite:
+            planned = [
+                {"settings": one.game.settings.plain(), "skill": {"agent": players[1].label}}
+                | {"worths": own}
+                for one, own in zip(boards, pieces, strict=True)
+            ]
+            for change in differences(_asked(stored), _asked(summary | {"boards": planned})):
+                raise InputError(
+                    f"{folder} holds another balance: {change}. {FOLDER.cure}, or pass --overwrite"
+                )
         summary["boards"] = _rows(boards, plans, workforce)
         if folder:
             balance_page.write_all(folder, game, summary)
     return Balance(game, summary, folder)
+
+
+def _asked(summary: dict[str, Any]) -> dict[str, Any]:
+    """What a balance was asked to measure, without its figures."""
+    rows = summary.get("boards", [])
+    return {name: summary.get(name) for name in ("game", "agent", "games", "seed")} | {
+        "the boards": [row["settings"] for row in rows],
+        "the strong agent": sorted({row["skill"]["agent"] for row in rows}),
+        "the number of worths": sum(len(row["worths"]) for row in rows),
+    }
 
 
 def _rows(

@@ -82,14 +82,32 @@ def test_a_file_of_another_kind_is_not_replaced(spellrace, monkeypatch, tmp_path
 
 def test_a_script_runs_again_over_its_own_output(spellrace):
     Path("bots.json").touch()  # as `mktemp` leaves it
-    for seed in (1, 2):
-        spellrace(*BOTS, f"--seed={seed}", "--save=bots.json")
+    spellrace(*BOTS, "--seed=1", "--save=bots.json")
+    for _ in range(2):
         spellrace("replay", "bots.json", "--save=copy.json")
         envs.Replay("pig", []).save("short.json")
         spellrace("replay", "short.json", "--gif=short.gif")
         spellrace("list", "pig", "--picture=board.jpg")
         spellrace("list", "pig", "--picture=board.pdf")
     assert Path("copy.json").read_text() == Path("bots.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "file"),
+    [
+        ("play alfea_mini random greedy --seed=1", "--seed=2 --save", "bots.json"),
+        ("replay a.json --seconds=1", "--seconds=2 --gif", "a.gif"),
+        ("list wizard_race", "--set=events=[] --picture", "board.pdf"),
+    ],
+)
+def test_other_work_of_the_same_kind_needs_overwrite(spellrace, first, second, file):
+    envs.Replay("pig", [0, 3]).save("a.json")
+    spellrace(*first.split(), second.split()[-1], file)
+    before, again = Path(file).read_bytes(), [*first.split(), *second.split(), file]
+    assert "--overwrite" in spellrace(*again, fails=True)
+    assert Path(file).read_bytes() == before
+    spellrace(*again, "--overwrite")
+    assert Path(file).read_bytes() != before
 
 
 def test_a_game_goes_on_in_its_own_file_or_a_new_one_and_its_copy_is_renewed(spellrace):

@@ -4,7 +4,8 @@ import json
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation
-from spellrace.evaluation.reports import balance_tables
+from spellrace.evaluation.reports import balance_page, balance_tables
+from spellrace.evaluation.reports.balance_page import FOLDER
 
 SHORT_CUT, SET_BACK = (
     {"tile": 3, "event": "forest_path", "to": 15},
@@ -84,6 +85,19 @@ def test_a_network_plays_on_without_a_piece_and_a_plain_game_has_none():
     assert evaluation.balance("pig", games=50).boards[0]["worths"] == []
     (board,) = evaluation.balance("spellbook", "champion", 4, strong="random").boards
     assert len(board["worths"]) == len(envs.load("spellbook").settings.events) + 5
+
+
+def test_another_balance_is_replaced_only_when_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(balance_page, "write_all", lambda at, game, one: FOLDER.describe(at, one))
+    asked = {"agent": "greedy", "strong": "greedy", "games": 20, "worths": False, "exact": False}
+    for _ in range(2):
+        evaluation.balance("wizard_race", **asked, out=tmp_path)
+    others = {"seed": 1, "agent": "random", "strong": "random", "worths": True, "players": 3}
+    for change in others.items():
+        with pytest.raises(envs.InputError, match=r"another balance: .* --overwrite"):
+            evaluation.balance("wizard_race", **asked | dict([change]), out=tmp_path)
+    evaluation.balance("wizard_race", **asked, seed=1, out=tmp_path, overwrite=True)
+    assert FOLDER.read(tmp_path)["seed"] == 1
 
 
 def test_another_report_is_not_written_over(tmp_path):
