@@ -188,6 +188,13 @@ def _listed_board(game: Game, entry: BoardLike, number: int) -> Game:
             raise InputError("it is code, not a board")  # a stored run must not have a file run
         if (board := registry.load(entry)).identity()["game"] != game.identity()["game"]:
             raise InputError(f"it is one of {board.name}, not of {game.name}")
+        own, wanted = board.settings.plain(), game.settings.plain()
+        for name in () if isinstance(entry, Game) else sorted(game.changed):
+            if own.get(name) != wanted.get(name):
+                raise InputError(
+                    f"{entry} has {name}={brief(own[name])}, and would be played so, though "
+                    f"{name}={brief(wanted[name])} was set. Set it in each board's file instead"
+                )
     except InputError as error:
         raise InputError(f"board {number} of `boards`: {error}") from None
     return board

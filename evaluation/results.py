@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.arrays import Array
+from ..common.errors import InputError
 from ..common.showing import TextTable
 from ..envs.engine.game import Game
 from ..envs.engine.playouts import Playouts, random_playouts
@@ -23,6 +24,8 @@ _TRIAL_GAMES, _TRIAL_DECISIONS, _GAMES_FOR_LENGTH = (16, 8192), 2_000_000, 32
 def results_of(game: Game, returns: Array, truncated: Array) -> Results:
     """(seats, games) for each figure, from (games, seats) returns."""
     game.check_returns(returns)
+    if not game.is_vetted:
+        _check_stakes(game, returns[~truncated])
     scoring, shape = game.scoring, returns.T.shape
     return {
         "wins": scoring.wins(returns).T,
@@ -31,6 +34,19 @@ def results_of(game: Game, returns: Array, truncated: Array) -> Results:
         "win_share": scoring.win_shares(returns).T,
         "mean_return": returns.T,
     }
+
+
+def _check_stakes(game: Game, returns: Array) -> None:
+    """Agents may reach stakes that random games do not, and must not then be compared by wins."""
+    scoring, tried = game.scoring, trial_games(game)
+    known = tried.returns[~tried.truncated]
+    undeclared = scoring.stakes is None and not scoring.shows_stakes(known)
+    if undeclared and scoring.shows_stakes(np.vstack([known, returns])):
+        raise InputError(
+            f"some wins in {game.label} pay more than others, which random games did not show. "
+            f"Register it with `scoring=envs.{type(scoring).__name__}(stakes=True)` to compare "
+            "agents by return, or with `stakes=False` to compare them by wins"
+        )
 
 
 def joined(parts: Sequence[Results]) -> Results:
@@ -79,14 +95,15 @@ def payoff_of(game: Game) -> Payoff:
 
 
 def trial_games(game: Game) -> Playouts:
-    """Random games, as many as take a moment."""
-    return _trial_games(game, game.state_type)
+    """Random games, as many as take a moment. A misnamed rule or an overflow is refused."""
+    return _trial_games(game, type(game))
 
 
 @functools.lru_cache(maxsize=8)
-def _trial_games(game: Game, rules: object) -> Playouts:
-    """A game whose rules were edited equals the old one, so `rules` is part of the key."""
-    return random_playouts(game, games_within(game, _TRIAL_DECISIONS, _TRIAL_GAMES))
+def _trial_games(game: Game, kind: type) -> Playouts:
+    """A class that gains a misnamed member makes equal games, so `kind` is part of the key."""
+    strict = game.strictly()
+    return random_playouts(strict, games_within(strict, _TRIAL_DECISIONS, _TRIAL_GAMES))
 
 
 def games_within(game: Game, decisions: int, limits: tuple[int, int]) -> int:

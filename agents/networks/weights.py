@@ -1,5 +1,7 @@
 """Weight files: a network with the game, settings and observation version that it was made for."""
 
+import functools
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from ...common.files import PathLike, check_format, user_path
 from ...common.fingerprints import code_digest
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine import registry
+from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ..population import members_of, shares_of
 from . import graphs
@@ -55,6 +58,7 @@ def save_weights(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     header = {**network.game.identity(), "observation_version": network.game.version}
+    header |= {} if network.game.is_vetted else {"observations": _seen_in(network.game)}
     header["origin"] = dict(stated_origin(network) if origin is None else origin)
     # It gets the lowest version that holds it, so a release either plays it rightly or refuses it.
     header |= {"sample": True} if network.sample else {}
@@ -239,6 +243,17 @@ def _network(
     return Network(game, layers, header["activation"], normaliser=normaliser, **options)
 
 
+@functools.lru_cache(maxsize=8)
+def _seen_in(game: Game) -> str:
+    """A digest of the observations in a few seeded games, which shows an edit to `observe`."""
+    batch, digest = BatchEnv(game, 32, 0), hashlib.sha256()
+    step = batch.reset()
+    for _ in range(128):
+        digest.update((step.observations[step.acting].round(4) + 0).tobytes())  # -0.0 is 0.0
+        step = batch.step(batch.random_actions())
+    return digest.hexdigest()[:16]
+
+
 def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
     if str(header["game"]).partition("-v")[0] != game.name:
         raise InputError(f"these weights are for {header['game']}, not {game.name}")
@@ -246,6 +261,12 @@ def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
         raise InputError(
             f"these weights read observation version {brief(header['observation_version'])}, "
             f"but {game.name} is at version {game.version}"
+        )
+    comparable = "observations" in header and header["settings"] == game.settings.plain()
+    if strict and comparable and header["observations"] != _seen_in(game):
+        raise InputError(
+            f"these weights are for other observations: {game.name}'s rules or `observe` have "
+            "changed since. Train again, or to play them anyway add :strict=false to their name"
         )
     match header.get("origin"):
         case {"training": {"boards": boards}} if boards:

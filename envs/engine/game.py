@@ -71,6 +71,7 @@ class Game(ABC):
     max_length: int
     layout: Layout
     board: Array  # one record: the settings as kernels read them
+    changed: frozenset[str] = frozenset()  # the settings given to `load`, beside a name or a file
     _secrets_hold = False  # once they have been checked
 
     def __init__(self, given: Mapping[str, Any], label: str | None = None) -> None:

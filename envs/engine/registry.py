@@ -104,6 +104,15 @@ def load(game: GameLike, /, **settings: Any) -> Game:
         >>> envs.load("alfea", players=3).num_players
         3
     """
+    loaded = _load(game, settings)
+    if settings:
+        loaded.changed = frozenset(loaded.settings.respelled(settings)).union(
+            game.changed if isinstance(game, Game) else ()
+        )
+    return loaded
+
+
+def _load(game: GameLike, settings: Mapping[str, Any]) -> Game:
     if isinstance(game, Game):
         changed = {**game.given, **game.settings.respelled(settings)}
         return game.registration.make(changed, game.label) if settings else game
@@ -138,7 +147,7 @@ def named(name: Any, settings: Any, label: str | None = None) -> Game:
     changes = entry.kind.settings_type.respelled(settings)
     game: Game = registration.make({**entry.settings, **changes}, label)
     for remark in game.settings.remarks():
-        warnings.warn(remark, stacklevel=3)
+        warnings.warn(remark, stacklevel=4)
     return game
 
 

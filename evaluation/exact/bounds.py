@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.answers import Answers, as_plain, in_sentences
 from ...agents.exact import NoExactAnswerError, mixture_of
 from ...agents.solving import ToldResponse, secrets_solver_of
 from ...agents.specs import AgentsLike, Entrant, entrants, load
@@ -25,6 +26,7 @@ from ...envs.engine.randomness import checked_seed, derive_seed
 from ..playing import play_unit, unit_ranges
 from ..statistics import Estimate, Moments
 from .mistakes import Mistake, MistakeLog, mistakes_part
+from .prompts import prompts_a_model
 
 GAMES = 8192
 
@@ -44,6 +46,7 @@ class ExploitBounds(Shown):
         mistakes: The agent's costliest mistakes.
         response: The legal response, as an agent for any function.
         members: How many agents a population may turn out to be; 1 for any other agent.
+        answers: For each label that has a `TextAgent` behind it, how often that named no move.
 
     Examples:
         >>> small = {"tiles": 12, "events": [], "hand_limit": 1, "games": 200}
@@ -62,6 +65,7 @@ class ExploitBounds(Shown):
     mistakes: list[Mistake]
     response: Any = field(repr=False, compare=False)
     members: int = 1
+    answers: dict[str, Answers] = field(default_factory=dict)
 
     @property
     def exact(self) -> bool:
@@ -107,6 +111,7 @@ class ExploitBounds(Shown):
             "error_bound": self.error_bound,
             "ignores_max_turns": True,
             "mistakes": [mistake._asdict() for mistake in self.mistakes],
+            "answers": as_plain(self.answers),
         }
 
     def _parts(self) -> list[Part]:
@@ -118,6 +123,7 @@ class ExploitBounds(Shown):
             f"At most: {self.methods['upper']}.",
             f"At least: {self.methods['lower']}. It wins {value:.2%} ({low:.2%} to {high:.2%}).",
             f"Values are exact to within {self.error_bound:.0e}; the turn limit is ignored.",
+            *in_sentences(self.answers),
             "",
             mistakes_part(self.mistakes),
         ]
@@ -135,6 +141,7 @@ def bounds_on(
     if len(named := entrants(agents)) != 1:
         raise InputError(f"bounds are worked out for one agent, not {len(named)}")
     members, chances = mixture_of(label := named[0].label, load(named[0], game))
+    prompts_a_model(game, (one.agent for one in members))
     contests = solver.told_responses(game, members, memory_limit_gb, progress)
     response = solver.legal_response(contests, chances)
     wins = np.dot(chances, [[one.hero_wins(seat) for seat in range(2)] for one in contests])

@@ -30,6 +30,8 @@ from ...envs.engine.game import Game
 from .rows import RecordedUnit
 
 _EPISODES_AT_ONCE = 16
+# An object has no name to be loaded by. This is refused as one, and the error quotes it.
+_NAMELESS = "an object was recorded, so give recover_environment `others`"
 # More than HDF5 needs beside the arrays, for one episode and for its index of them all.
 _EPISODE_BYTES, _INDEX_BYTES = 2**15, 2**17
 
@@ -89,8 +91,7 @@ def _env_spec(game: Game, named: Sequence[Entrant], flat: bool) -> EnvSpec | Non
     if (entry := registry.find(identity["game"])) is None:
         return None
     registered = gymnasium.spec(gymnasium_id(entry))
-    # An object has no name to be loaded by.
-    others = [str(source) if isinstance(source, str) else "random" for _, source in named]
+    others = [str(source) if isinstance(source, str) else _NAMELESS for _, source in named]
     options = {"others": others or "random", "observation": "flat" if flat else "dict"}
     return EnvSpec(
         registered.id,

@@ -188,3 +188,15 @@ def test_twins_are_counted_once_and_millions_of_prompts_are_refused():
     assert sum(one.choices for one in found.answers.values()) == agent.answers.choices > 0
     with pytest.raises(envs.InputError, match="a prompt for every position"):
         evaluation.exploit("spellbook_open", agents.TextAgent("spellbook_open", first_move))
+    for name, bounds in (("spellbook_open", False), ("spellbook", True)):
+        mixed = {"greedy": 1, agents.TextAgent(name, first_move): 1}
+        with pytest.raises(envs.InputError, match="a prompt for every position"):
+            evaluation.exploit(name, mixed, bounds=bounds)
+
+
+def test_exact_answers_count_what_they_asked():
+    agent = agents.TextAgent("alfea_mini", first_move)
+    found = evaluation.exploit("alfea_mini", {"model": agent})
+    assert found.answers == {"model": agent.answers}
+    assert found.to_dict()["answers"]["model"]["choices"] > 0
+    assert evaluation.exact_match("alfea_mini", {"model": agent})["answers"]["model"].choices > 0

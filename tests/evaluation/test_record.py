@@ -71,6 +71,14 @@ def test_minari_loads_an_episode_for_each_seat_of_each_game(tmp_path, monkeypatc
     assert minari.load_dataset("race/greedy-v0").total_episodes == 2
 
 
+def test_minari_puts_no_other_agent_in_the_place_of_an_object():
+    evaluation.record("wizard_race", agents.load("greedy", "wizard_race"), 1, minari="own-v0")
+    dataset = minari.load_dataset("own-v0")
+    with pytest.raises(envs.InputError, match="give recover_environment `others`"):
+        dataset.recover_environment()
+    assert dataset.recover_environment(others="greedy").reset(seed=0)
+
+
 @pytest.mark.parametrize("observation", ["dict", "flat"])
 def test_minari_recovers_an_env_that_repeats_the_recorded_game(observation):
     game, line_up = envs.load("spellbook", **SMALL_BOARD), ["random", "tactician"]
