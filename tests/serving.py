@@ -10,6 +10,7 @@ import time
 from unittest import mock
 
 import httpx2
+from dice import seed_all_dice
 from spellrace import envs
 from spellrace.cli.main import main
 from spellrace.web import server
@@ -128,6 +129,7 @@ class RealServer(Visitor):
 
 
 def _run(command, said):
+    seed_all_dice("serve")
     # One seed for all tables, so that no test's dice depend on which tests came before it.
     with said.open("w") as sys.stdout, mock.patch(SEEDS, return_value=0):
         main(command)

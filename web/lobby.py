@@ -84,6 +84,8 @@ def lobby_routes(tables: ServedTables, boards: Sequence[Game]) -> APIRouter:
         beginnings.spend(address_of(request))
         game = game_for(wanted.board, len(wanted.seats))
         with _as_refusal():
+            if not game.open_hands:
+                game.check_secrets()
             seated = [_seat(wish, offered(game)) for wish in wanted.seats]
             if not any(wish.kind == "here" for wish in wanted.seats):
                 raise InputError("at least one person must play at this screen")

@@ -226,6 +226,9 @@ class Database:
     def participant_numbers(self) -> list[int]:
         return [row[0] for row in self.rows("SELECT number FROM participants ORDER BY number")]
 
+    def participants_queries(self) -> list[str]:
+        return [row["query"] for row in self.rows("SELECT query FROM participants")]
+
     def starts_taken(self, scripted: bool, last_step: int, since: float) -> list[Row]:
         """The order and first seat of all who have finished, or have been seen since then."""
         query = "SELECT ordering, first_seat FROM participants WHERE scripted = ? AND "

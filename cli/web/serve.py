@@ -98,6 +98,9 @@ def _boards_and_replays(
     boards = [options.load_game(one, changes) for one in names if not registry.is_saved_game(one)]
     if changes and not boards:
         raise InputError("--set changes the games that are named, as in `serve alfea --set ...`")
+    for board in boards:
+        if not board.open_hands:
+            board.check_secrets()
     boards += map(registry.load, registry.CATALOGUE)
     return list({(board.label, board): board for board in boards}.values()), replays
 

@@ -75,8 +75,8 @@ class Session:
     def must_look_alone(self, seat: int) -> bool:
         """Whether others at her screen must look away while she answers."""
         offers = self.offers(seat)
-        # Where all choose at once, a seat's only action is as secret as any.
-        tells = self.game.simultaneous or len(offers) > 1
+        # Where all choose at once, or face down, a seat's only action is as secret as any.
+        tells = self.game.simultaneous or len(offers) > 1 or self.state.may_hide(seat)
         return tells and THROW not in offers and not self.game.open_hands
 
     def throwing_verb(self) -> str:

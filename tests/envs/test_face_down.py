@@ -9,11 +9,13 @@ import pytest
 from open_spiel.python import policy
 from open_spiel.python.algorithms import exploitability
 from secret_games import EDGE, HEADS, TAILS, BlindBids, Pennies
+from serving import Site
 from spellrace import agents, envs, evaluation
 from spellrace.envs import checking
 from spellrace.envs.display.narrator import Story
 from spellrace.envs.display.scenes import ONLOOKER
 from spellrace.envs.engine import secrecy
+from spellrace.evaluation.table.session import Session
 from support import forgetting_games, played
 
 THREE = {"players": 3, "tossed": True}
@@ -111,6 +113,17 @@ def test_observations_that_hide_more_or_less_than_is_declared_are_refused(settin
             use(game)
     assert envs.Replay(game, [HEADS]).tell()  # the referee sees all
     assert len(evaluation.exact_match(game, "random")["mean_returns"]) == game.num_players
+
+
+def test_the_server_refuses_a_table_with_an_undeclared_secret(tmp_path):
+    with Site(tmp_path, [envs.load("pennies", hidden_from=0)]) as site:
+        assert "does not declare" in site.begin(0, "here", "random", status=400)
+
+
+def test_at_a_shared_screen_a_face_down_action_is_secret_even_if_it_is_the_only_one(monkeypatch):
+    session = Session(envs.Replay("pennies", []), {}, 0, False)
+    monkeypatch.setattr(session, "offers", lambda seat: [HEADS])
+    assert session.must_look_alone(0)
 
 
 def test_a_secret_that_random_games_miss_is_found_in_the_whole_tree(monkeypatch):

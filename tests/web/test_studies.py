@@ -31,6 +31,7 @@ game = "alfea_mini"
 consent = "We store your moves."
 instructions = "Fly."
 id_parameter = "PID"
+kept_parameters = ["wave"]
 completion_code = "C0DE"
 completion_url = "https://recruiter.example/done?who={id}"
 practice = { partners = "random", hints = true }
@@ -78,8 +79,21 @@ def all_bytes(folder):
 
 
 def join(site, name, by_hand=True, status=200, nonce="n" * 16):
-    query = f"PID={name}&wave=2"
+    query = f"PID={name}&wave=2&session=s3"
     return site.send("study/consent", "", status, query=query, nonce=nonce, by_hand=by_hand)
+
+
+@pytest.mark.parametrize("begun", [None, "PID=bo&session=s1"])
+def test_of_a_link_only_the_id_is_stored_unless_the_study_began_with_more(tmp_path, begun):
+    study = study_in(tmp_path, STUDY.replace('kept_parameters = ["wave"]', ""))
+    if begun:
+        with Site(tmp_path / "store", study=study) as site:
+            site.store.add_participant("bo", "token", begun, (0, 0), False)
+    with Site(tmp_path / "store", study=study) as site:
+        join(site, "ann")
+        assert site.store.participant_with_id("ann")["query"] == "PID=ann" + "&session=s3" * bool(
+            begun
+        )
 
 
 def take_part(site, name, liked=(1, 2), remark="", by_hand=True, steps=99):

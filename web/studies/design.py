@@ -132,6 +132,7 @@ class Study(_Part):
     questions: list[Question] = []
     farewell: str = "Thank you for taking part."
     id_parameter: str = Field("id", pattern=r"^[\w.-]+$")
+    kept_parameters: list[str] | None = None  # as a store that lacks the key is read
     completion_code: NonEmpty
     completion_url: str = Field("", pattern=r"^(https?://.+)?$")
 
@@ -217,6 +218,8 @@ def read_study(path: PathLike) -> Study:
             raise InputError("completion_code: put it in quotes")
         study = Study.model_validate(given)
         board = registry.load(study.game, **study.settings)
+        if not board.open_hands:
+            board.check_secrets()
         for block in study.blocks():
             block.partners[:] = map(_as_spec, block.partners)
             if len(block.partners) not in (1, others := board.num_players - 1):

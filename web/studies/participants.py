@@ -3,10 +3,10 @@
 import collections
 import re
 import time
-import urllib.parse
 from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from ...common import limits
 from ...common.errors import InputError, brief
@@ -23,10 +23,15 @@ class Participants:
     def __init__(self, tables: ServedTables, study: Study) -> None:
         self._tables, self._store, self._study = tables, tables.store, study
         commit_to(study, tables.store, tables.agents)
+        # A study that has begun goes on storing the parameters that it has stored so far.
+        stored = (parse_qsl(query) for query in tables.store.participants_queries())
+        self._kept = {study.id_parameter, *(study.kept_parameters or ())}
+        self._kept |= {name for pairs in stored for name, _ in pairs}
 
     def join(self, query: str, nonce: str, scripted: bool) -> str:
         """Called on consent, before which nothing is stored. Returns the participant's token."""
-        given = dict(urllib.parse.parse_qsl(query)).get(self._study.id_parameter, "").strip()
+        kept = [pair for pair in parse_qsl(query) if pair[0] in self._kept]
+        given = dict(kept).get(self._study.id_parameter, "").strip()
         if not _ID.fullmatch(given):
             message = "This link lacks your id. Open it again from where you were invited."
             raise RefusalError(HTTPStatus.BAD_REQUEST, message)
@@ -39,7 +44,8 @@ class Participants:
                 raise RefusalError(HTTPStatus.CONFLICT, message)
             if len(self._store.participant_numbers()) >= limits.STORED_TABLES.most:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This study is full.")
-            self._store.add_participant(given, token, query, self._rarest_start(scripted), scripted)
+            start = self._rarest_start(scripted)
+            self._store.add_participant(given, token, urlencode(kept), start, scripted)
         return token
 
     def page(self, token: str) -> dict[str, Any]:
