@@ -138,7 +138,12 @@ class Optimal(Scorer):
 
 
 class Outcome(NamedTuple):
-    """What each seat can expect."""
+    """What each seat can expect, as a game's solver gives it.
+
+    Examples:
+        >>> agents.Outcome(returns=[0.2, -0.2], win_rates=[0.6, 0.4]).win_rates[0]
+        0.6
+    """
 
     returns: list[float]
     win_rates: list[float]
@@ -146,7 +151,13 @@ class Outcome(NamedTuple):
 
 
 class Deviations(NamedTuple):
-    """What a line-up gets, and what it gets when each seat in turn plays its best response."""
+    """What a line-up gets, and what it gets when each seat in turn plays its best response.
+
+    Examples:
+        >>> even = agents.Outcome([0.0, 0.0], [0.5, 0.5])
+        >>> agents.Deviations(played=even, responses=[even, even]).responses[1].returns
+        [0.0, 0.0]
+    """
 
     played: Outcome
     responses: list[Outcome]

@@ -1,6 +1,7 @@
 """The API reference, which griffe2md writes from the docstrings of the public names."""
 
 import importlib
+import inspect
 import re
 import tempfile
 from pathlib import Path
@@ -47,11 +48,13 @@ def _page(source: griffe.Module, name: str) -> str:
     ]
     for one in names:
         value = getattr(package, one)
-        documented = source[f"{value.__module__.removeprefix('spellrace.')}.{value.__name__}"]
+        is_module = inspect.ismodule(value)
+        path = value.__name__ if is_module else f"{value.__module__}.{value.__name__}"
+        documented = source[path.removeprefix("spellrace.")]
         # A base that is public has its own entry.
         public_base = {base.__name__ for base in getattr(value, "__bases__", ())} & {*names}
         style = _STYLE | {"inherited_members": not public_base}
         text = griffe2md.render_object_docs(documented, style, format_md=True)
         text = re.sub(r"\[([^]\[]*)\]\(#[^)]*\)", r"\1", text)  # links to types that have no page
-        parts.append(text.replace(value.__name__, one).strip())
+        parts.append(text.replace(documented.name, one, 1 if is_module else -1).strip())
     return "\n\n".join(parts) + "\n"

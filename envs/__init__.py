@@ -5,7 +5,7 @@ Gymnasium.
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..common.errors import InputError, MissingExtraError, require_extra
 from ..common.settings import Settings, ranged, setting
@@ -15,6 +15,7 @@ from .adapters.registration import register
 from .boards import draw_boards
 from .checking import check_game
 from .display.replay import Replay
+from .engine import counting
 from .engine.batch import BatchEnv, Step
 from .engine.branching import imagine
 from .engine.game import Game
@@ -22,15 +23,25 @@ from .engine.layout import Field, Layout
 from .engine.playouts import Playouts, random_playouts
 from .engine.randomness import draw_below
 from .engine.registry import CATALOGUE, GameLike, import_installed_games, load, unloaded_games
+from .engine.rulebook import implements
 from .engine.state import State
 from .plain_game import Node, PlainGame
 from .traits.encoding import Encoder
 from .traits.registration import Bot, Piece, Preset, Task
 from .traits.scoring import Competitive, Cooperative
 
+if TYPE_CHECKING:
+    from .display import page_parts as panels
+
 aec_env = AecEnv
 parallel_env = ParallelEnv
 batch_env = BatchEnv
+
+
+def __getattr__(name: str) -> Any:
+    if name != "panels":  # which is slow to import
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(".display.page_parts", __name__)
 
 
 def names() -> list[str]:
@@ -46,6 +57,8 @@ def names() -> list[str]:
 
 def openspiel_game(game: GameLike, **settings: Any) -> Any:
     """The game as a `pyspiel.Game`, with real chance and simultaneous nodes.
+
+    From the first call on, `pyspiel.load_game` knows every game, as `spellrace_alfea` and so on.
 
     Args:
         game: A name, a preset, a board file or a `Game` that is registered.
@@ -88,12 +101,15 @@ __all__ = [
     "aec_env",
     "batch_env",
     "check_game",
+    "counting",
     "draw_below",
     "draw_boards",
     "imagine",
+    "implements",
     "load",
     "names",
     "openspiel_game",
+    "panels",
     "parallel_env",
     "random_playouts",
     "ranged",

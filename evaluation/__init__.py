@@ -1,5 +1,6 @@
 """Matches, tournaments, statistics, exploitability and reports."""
 
+from ..common.workers.ray_cluster import private_ray
 from .balancing.running import Balance, balance
 from .benchmarking.study import Benchmark, benchmark
 from .exact.bounds import ExploitBounds
@@ -8,7 +9,7 @@ from .exact.grading import Grade, grade
 from .exact.mistakes import Mistake
 from .matches import Match, match
 from .recording.running import Recording, record
-from .statistics import Estimate
+from .statistics import Estimate, Moments
 from .tournaments.running import Tournament, tournament
 from .tournaments.store import stored_replay
 
@@ -20,6 +21,7 @@ __all__ = [
     "Grade",
     "Match",
     "Mistake",
+    "Moments",
     "RaceExploit",
     "Recording",
     "TeamExploit",
@@ -31,6 +33,7 @@ __all__ = [
     "exploit",
     "grade",
     "match",
+    "private_ray",
     "record",
     "stored_replay",
     "tournament",

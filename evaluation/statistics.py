@@ -86,8 +86,15 @@ def change_within(bounds: Bounds | None) -> Bounds:
 class Moments:
     """Running sums of several figures over deals, so that memory does not grow with games.
 
-    `bounds` are the ends of the figures' range, where it is known. Samples that are `adjusted`,
-    as by taking out their luck, have their mean in that range but may themselves lie anywhere.
+    Args:
+        bounds: The ends of the figures' range, where it is known.
+        joint: Whether to keep what `difference` needs.
+        adjusted: Whether samples may lie outside that range though their mean does not, as when
+            their luck is taken out.
+
+    Examples:
+        >>> evaluation.Moments((0, 1)).add(np.array([[1, 0, 1, 1]])).estimates()[0].value
+        0.75
     """
 
     def __init__(
@@ -113,9 +120,11 @@ class Moments:
 
     @property
     def squares(self) -> Array:
+        """Each figure's sum of squares."""
         return self._products.diagonal() if self._joint else self._products
 
     def estimates(self) -> list[Estimate]:
+        """Each figure's mean, with its 95% interval."""
         found = [
             estimate_of(self.count, self.sums[at], self.squares[at], *self.span(at), self.bounds)
             for at in range(len(self.sums))
@@ -131,6 +140,7 @@ class Moments:
         return found
 
     def span(self, figure: int) -> tuple[float, float]:
+        """How low and how high its interval supposes that a sample may lie."""
         seen = float(self.lowest[figure]), float(self.highest[figure])
         return span_of(*seen, self.count, self.bounds, self._adjusted)
 

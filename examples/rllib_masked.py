@@ -5,7 +5,7 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 from ray.tune.registry import register_env
-from spellrace.common.workers.ray_cluster import private_ray
+from spellrace.evaluation import private_ray
 
 
 def make_env(config: dict) -> gymnasium.Env:

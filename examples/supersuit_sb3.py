@@ -10,7 +10,7 @@ import numpy as np
 import supersuit
 import torch
 from spellrace import envs
-from spellrace.evaluation.statistics import Moments
+from spellrace.evaluation import Moments
 from stable_baselines3 import PPO
 from stable_baselines3.common.utils import set_random_seed
 

@@ -1,6 +1,11 @@
 """What a game may tell `search`: how to play on quickly, when to stop, and who is then ahead.
 
-A game that tells it nothing is played on at random, to its end.
+A game that tells it nothing is played on at random, to its end. It supplies each hook with
+`envs.implements`.
+
+Examples:
+    >>> agents.search_hooks.chapter.__name__
+    'chapter'
 """
 
 from ...common.arrays import Array

@@ -1,4 +1,9 @@
-"""The `Solver` of every game that registers none."""
+"""The solver of every game that registers none. It walks the game's whole tree.
+
+Examples:
+    >>> agents.tree_solver.is_small(envs.load("alfea"))
+    False
+"""
 
 from collections.abc import Sequence
 
@@ -13,6 +18,7 @@ _FEW_NODES = 20_000
 
 
 def is_small(game: Game) -> bool:
+    """Whether its tree is walked in about a second."""
     return nodes_within(game, _FEW_NODES) is not None
 
 
@@ -25,12 +31,14 @@ def solve(game: Game, cache: bool, memory_limit_gb: float, progress: bool) -> So
 
 
 def outcome(game: Game, policies: Sequence[ExactPolicy], progress: bool) -> Outcome:
+    """What each seat can expect when all play their policies."""
     return Tree(game, policies).outcome()
 
 
 def best_responses(
     game: Game, policies: Sequence[ExactPolicy], memory_limit_gb: float, progress: bool
 ) -> Deviations:
+    """The same, and what each can expect when it alone plays its best response."""
     with progress_bar("walking the game tree", game.num_players + 2, progress) as report:
         tree, responses = Tree(game, policies), []
         for seat in range(game.num_players):

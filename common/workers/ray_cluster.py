@@ -69,7 +69,17 @@ def ray_pool(
 
 @contextlib.contextmanager
 def private_ray() -> Iterator[str]:
-    """A Ray instance on the loopback address, with no dashboard or usage statistics."""
+    """A Ray instance on the loopback address, with no dashboard or usage statistics.
+
+    It runs for the length of a `with` block, which is given its address.
+
+    Examples:
+        >>> def cores():
+        ...     import ray
+        ...
+        ...     with evaluation.private_ray():
+        ...         return ray.cluster_resources()["CPU"]
+    """
     import ray
     from ray._private import ray_constants
     from ray._private.node import Node

@@ -66,12 +66,12 @@ def register(
         presets: More names for it, each with a `Preset` or just its settings.
         bots: Agents by name, each a `Bot` or just what makes it.
         yardsticks: The bots that training is scored against, the strongest last. By default all.
-        narration: A module or object with any of the names in `spellrace.envs.display.plain`.
+        narration: A module or object with `tell` and the like, as docs/registration.md lists.
         text: `describe(game, scene)`, which returns the board as text.
         drawing: `draw(game, scene)`, which returns it as a Pillow image.
         counts: `counts_of(game)`, in a module that implements `count_move`.
         search: `make_guide(game)`, in a module that implements the hooks of the `search` agent.
-        solver: A module with the functions of `spellrace.agents.solving.Solver`.
+        solver: A module with `solve`, `outcome` and `best_responses`, as `agents.tree_solver` is.
         champions: `"package:folder"`, with a `NAME.safetensors` for the game or for a preset,
             and likewise a `NAME.champion-v2.safetensors` and a `NAME.generalist.safetensors`.
         progress: `progress(game, observations)`, the (n,) amounts that `shaping` pays for.
@@ -81,10 +81,9 @@ def register(
         secrets: A module with any of `redrawn`, a quick way for `State.resample_from_infostate`;
             `recall_shapes` and `recall`, for `State.information_tensor`; and `disclosure`, for
             what a move shows beyond itself.
-        terminal: For `spellrace play`, a module with either of `screen` and `rules`, as in
-            `spellrace.envs.display.plain`.
+        terminal: For `spellrace play`, a module with either of `screen` and `rules`.
         design: For `balance` and reports, a module with any of `pieces`, `meetings` and
-            `draw_board`, likewise.
+            `draw_board`.
         strongest: The bot that `balance` and hints fall back on. By default the last yardstick.
         encoder: A subclass of `Encoder`, whose features networks may read; or a list of them, with
             the usual one first.

@@ -51,4 +51,5 @@ class Outlook:
 
 
 def pawn_of(seat: int) -> str:
+    """The name of the icon of the seat's pawn."""
     return f"seat-{seat}"

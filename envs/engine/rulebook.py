@@ -97,6 +97,24 @@ def per_game(declaration: Function) -> Function:
 def implements(
     declared: Callable[..., Any], state: np.dtype[Any]
 ) -> Callable[[Function], Function]:
+    """A decorator by which a game supplies a hook, which is then compiled.
+
+    Args:
+        declared: The hook, from `envs.counting` or `agents.search_hooks`.
+        state: The game's `state_type`.
+
+    Raises:
+        InputError: If that type of state has the hook already.
+
+    Examples:
+        >>> game = envs.load("alfea")
+        >>> game.counts.names[0]  # it supplies its hooks on first use
+        'turns'
+        >>> envs.implements(envs.counting.count_move, game.state_type)(lambda *arguments: None)
+        Traceback (most recent call last):
+        spellrace.common.errors.InputError: `count_move` is already implemented ...
+    """
+
     def register(function: Function) -> Function:
         if (declared, _key(state)) in _IMPLEMENTATIONS:  # its machine code may be in use
             raise InputError(

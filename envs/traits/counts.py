@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Count(NamedTuple):
+    """One figure that is counted in each game: its `name`, and its `meaning` in words."""
+
     name: str  # of its column in the results
     meaning: str
     shown: bool = True  # in the report

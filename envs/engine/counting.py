@@ -1,0 +1,11 @@
+"""What a game's `counts` returns, and the two hooks that fill its row.
+
+Examples:
+    >>> envs.counting.Counts((envs.counting.Count("turns", "turns taken"),)).names
+    ['turns']
+"""
+
+from ..traits.counts import Count, Counts, Landings
+from .rulebook import count_end, count_move
+
+__all__ = ["Count", "Counts", "Landings", "count_end", "count_move"]
