@@ -30,8 +30,8 @@ RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/digests.
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # What a release's docs showed, and is gone or has another default. Each has its upgrade step.
 BREAKS = {
-    "spellrace.evaluation.ray_cluster.private_ray": "import it as examples/rllib_masked.py does",
-    "spellrace.common.ray_cluster.private_ray": "import it as examples/rllib_masked.py does",
+    "spellrace.evaluation.ray_cluster.private_ray": "import it from spellrace.evaluation",
+    "spellrace.common.ray_cluster.private_ray": "import it from spellrace.evaluation",
     "spellrace.agents.load_weights(sample)": "pass False to ignore how the stored network played",
     "spellrace.evaluation.tournament(workers)": "pass 1 for one job at a time on Ray",
     "spellrace.evaluation.benchmark(workers)": "pass 1 for one job at a time on Ray",

@@ -108,6 +108,14 @@ def test_the_benchmark_lists_branched_steps_beside_its_own(tmp_path):
     assert json.loads(json.dumps(shared.to_dict()))["methods"][0]["branched_steps"] == branched
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(8))
+def test_by_default_no_seed_locks_in_on_a_poor_use_of_its_cards(seed, tmp_path):
+    run = training.train("spellbook_open", tmp_path, algorithm="lookahead", seed=seed)
+    score = evaluation.benchmark("spellbook_open-v1", run).methods[0]["score"]["value"]
+    assert score >= 0.48
+
+
 def test_ppo_can_use_the_encoder_too(tmp_path):
     run = training.train("alfea", tmp_path, steps=768, encoder=True, **TINY)
     assert agents.load(run, "alfea").encoder.name == "alfea-frame-v1"
