@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
     from .algorithms.ppo.fast import FastPPO
-    from .algorithms.ppo.muon import Muon
+    from .models.muon import Muon
 
-_NEEDING_TORCH = {"FastPPO": ".algorithms.ppo.fast", "Muon": ".algorithms.ppo.muon"}
+_NEEDING_TORCH = {"FastPPO": ".algorithms.ppo.fast", "Muon": ".models.muon"}
 
 
 def vec_env(

@@ -12,7 +12,7 @@ from spellrace.agents.networks.run_files import kept_checkpoints, weight_files
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import Entrant
 from spellrace.training.algorithms.global_state import training_conditions
-from spellrace.training.runs.checkpoints import Checkpoints
+from spellrace.training.runs.recorder import Checkpoints
 from spellrace.training.runs.learner import Learner
 from spellrace.training.runs.settings import tuned_settings
 from spellrace.training.vec_envs import PartnersVecEnv, SeatVecEnv, TeamVecEnv

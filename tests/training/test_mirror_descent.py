@@ -8,7 +8,7 @@ from spellrace import agents, envs, training
 from spellrace.agents.networks.weights import weights_digest
 from spellrace.training.algorithms.ppo.autograd import AutogradPPO
 from spellrace.training.algorithms.ppo.fast import FastPPO
-from spellrace.training.algorithms.ppo.magnet import MirrorDescent
+from spellrace.training.algorithms.magnet import MirrorDescent
 from stable_baselines3.common.logger import Logger
 from support import decisions, slow
 from torch.distributions import Categorical, kl_divergence

@@ -17,8 +17,8 @@ from ...envs.traits.encoding import Encoder
 from ..algorithms.lookahead import Lookahead
 from ..algorithms.ppo.autograd import AutogradPPO, OverlappedAutogradPPO
 from ..algorithms.ppo.fast import FastPPO
-from ..algorithms.ppo.magnet import MirrorDescent
-from ..algorithms.ppo.muon import Muon
+from ..algorithms.magnet import MirrorDescent
+from ..models.muon import Muon
 from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.asymmetric import AsymmetricPolicy
 from ..models.own_models import ModulePolicy

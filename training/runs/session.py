@@ -16,7 +16,7 @@ from ...common.workers.jobs import run_jobs
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.provenance import provenances_of, recorded_in, run_id
 from ..algorithms.global_state import training_conditions
-from .checkpoints import Checkpoints
+from .recorder import Checkpoints
 from .co_players import CoPlayers
 from .folder import RUN, RunFolder
 from .learner import Learner

@@ -18,7 +18,7 @@ from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
 from ...evaluation.provenance import marks, provenance_of, provenances_of, recorded_in, run_id
 from ..models.sharing import NetworkMaker
-from .checkpoints import Checkpoints, best_checkpoint
+from .recorder import Checkpoints, best_checkpoint
 from .folder import RUN, RunFolder
 from .settings import TrainSettings
 from .validation import Validation

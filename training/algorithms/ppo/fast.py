@@ -22,7 +22,7 @@ from ...models.policies import FastMultiInputPolicy, FastPolicy, Stacks
 from ...models.precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 from . import objective
 from .buffer import ADVANTAGES, TensorBuffer
-from .magnet import MirrorDescent
+from ..magnet import MirrorDescent
 from .obstacles import obstacle_in
 
 PRECISIONS = ("auto", "float32", "bfloat16")

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 import torch
 from torch import Tensor, nn
 
-from .buffer import TensorBuffer
+from .ppo.buffer import TensorBuffer
 
 # From the memory before a rollout, its (rows, actions) logits and the memory after it.
 Forward = Callable[[Tensor | None], tuple[Tensor, Tensor | None]]
