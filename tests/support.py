@@ -12,7 +12,7 @@ import pig  # noqa: F401  (it registers itself, and so gets the tests of every g
 import pytest
 from hypothesis import assume
 from hypothesis import strategies as st
-from spellrace import envs
+from spellrace import envs, training
 from spellrace.agents.networks.layers import Layer
 from spellrace.agents.networks.mlp import Network
 from spellrace.envs.checking import random_move
@@ -32,6 +32,18 @@ SMALL_BOARD = {
         {"tile": 13, "event": "ill_wind", "to": 4},
     ],
 }
+
+
+TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 384}
+
+
+def tiny_run(game, out, steps=768, **settings):
+    """Two rollouts, each with its checkpoint."""
+    return training.train(game, out, steps=steps, **TINY | settings)
+
+
+def weights_of(run, name="last"):
+    return Path(run, f"{name}.safetensors").read_bytes()
 
 
 def _tables(name):

@@ -22,10 +22,10 @@ from .runs.writer import RunWriter
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
-    from .algorithms.ppo.fast import FastPPO
+    from .fast import FastPPO
     from .models.muon import Muon
 
-_NEEDING_TORCH = {"FastPPO": ".algorithms.ppo.fast", "Muon": ".models.muon"}
+_NEEDING_TORCH = {"FastPPO": ".fast", "Muon": ".models.muon"}
 
 
 def vec_env(

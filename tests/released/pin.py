@@ -171,7 +171,7 @@ def write_stored_files():
     )
     expected = {"board": game.identity(), "tournaments": {}, "runs": {}}
     for folder, (name, settings, stop) in RUNS.items():
-        with interrupted("learning_curve.png", stop):
+        with interrupted("evaluations.json", stop):
             given = {key: value for key, value in (RUN | settings).items() if value is not None}
             training.train(name, folder, **given)
         expected["runs"][folder] = seeded.digest_of_run(folder)
@@ -280,7 +280,7 @@ def write_study_of_people():
 
 def write_seeds():
     """A folder of seeds, and its benchmark. Each is stopped half way."""
-    with interrupted("learning_curve.png", 3):
+    with interrupted("evaluations.json", 3):
         training.train_seeds("alfea", "seeds", [0, 1], steps=768, workers=1, **RUN)
     methods, options = ["mine=seeds", "polite"], {"games": 64}
     with interrupted(".json", 7):

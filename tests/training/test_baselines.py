@@ -2,100 +2,15 @@
 
 import json
 import shutil
-from unittest import mock
 
 import numpy as np
 import pytest
-import torch
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.run_files import kept_checkpoints, weight_files
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import Entrant
-from spellrace.training.algorithms.global_state import training_conditions
-from spellrace.training.runs.recorder import Checkpoints
-from spellrace.training.runs.learner import Learner
-from spellrace.training.runs.settings import tuned_settings
 from spellrace.training.vec_envs import PartnersVecEnv, SeatVecEnv, TeamVecEnv
-from support import decisions
-
-TINY = {"streams": 48, "rollout": 8, "hidden": [16], "evaluation_games": 8, "checkpoint_steps": 384}
-
-
-def tiny(game, out, steps=768, **settings):
-    return training.train(game, out, steps=steps, **TINY | settings)
-
-
-def rolled_out(game, **settings):
-    """A learner just after its second rollout, so that its streams began that with memories."""
-    game = envs.load(game)
-    learner = Learner(game, tuned_settings(game, TINY | {"learning_rate": 0} | settings), [])
-    with torch.no_grad():  # first weights give nearly equal logits, which would hide mistakes
-        learner.model.policy.action_net.weight.mul_(60)
-    with mock.patch("spellrace.training.runs.learner.fits_bfloat16", lambda space: False):
-        learner.learn(2 * learner.rollout_steps, lambda steps: None)
-    return learner
-
-
-@pytest.mark.parametrize(("game", "central"), [("alfea", True), ("spellbook", False)])
-def test_the_gradient_with_memory_runs_back_through_each_whole_rollout(game, central):
-    settings = {"memory": 8, "central_critic": central, "rollout": 12, "epochs": 1, "anneal": False}
-    with training_conditions():
-        model = rolled_out(game, **settings).model  # its one minibatch leaves its gradient behind
-    policy, buffer = model.policy, model.rollout_buffer
-    assert buffer.episode_starts.any()
-    assert buffer.first_memory.any()
-    advantages = torch.tensor(buffer.advantages)
-    advantages = (advantages - advantages.mean()) / advantages.std()
-
-    loss, memory = 0, buffer.first_memory
-    for step, inputs in enumerate(buffer.inputs):
-        own, rest = inputs[:, : policy.own], inputs[:, policy.own :]
-        memory = memory * torch.tensor(1 - buffer.episode_starts[step])[:, None]
-        choosing = torch.tensor(buffer.action_masks[step].sum(axis=1) > 1)
-        memory = torch.where(choosing[:, None], policy.cell(own, memory), memory)
-        actor, critic = policy.mlp_extractor(torch.cat([own, memory, rest], 1))
-        choice = torch.distributions.Categorical(
-            logits=policy.action_net(actor) + buffer.penalties[step]
-        )
-        ratio = (choice.log_prob(buffer.chosen[step]) - buffer.chosen_log_probabilities[step]).exp()
-        np.testing.assert_allclose(ratio.detach(), 1, atol=1e-4)
-        error = policy.value_net(critic)[:, 0] - torch.tensor(buffer.returns[step])
-        loss += (
-            0.5 * error**2 - ratio * advantages[step] - model.ent_coef * choice.entropy()
-        ).sum()
-    theirs = torch.autograd.grad(loss / advantages.numel(), [*policy.parameters()])
-    clipping = min(1, model.max_grad_norm / torch.cat([one.flatten() for one in theirs]).norm())
-    for parameter, wanted in zip(policy.parameters(), theirs, strict=True):
-        assert (parameter.grad - clipping * wanted).norm() < 1e-3 * clipping * wanted.norm()
-
-
-def test_a_saved_recurrent_network_plays_as_it_did_in_training(tmp_path):
-    with training_conditions():
-        learner = rolled_out("alfea", memory=8, central_critic=True, rollout=12)
-    agents.save_weights(tmp_path / "gru.safetensors", learner.network())
-    network = agents.load(f"{tmp_path / 'gru.safetensors'}:sample=true", "alfea")
-    buffer = learner.model.rollout_buffer
-    memory = buffer.first_memory.numpy()
-    for step, inputs in enumerate(buffer.observations):
-        memory = memory * (1 - buffer.episode_starts[step, :, None])
-        seen = inputs[:, :97], buffer.action_masks[step]
-        shares, memory = network.probabilities_with_memory(*seen, memory)
-        chosen = np.take_along_axis(shares, buffer.actions[step], 1)[:, 0]
-        np.testing.assert_allclose(np.log(chosen), buffer.log_probs[step], atol=1e-4)
-    forgetful, _ = network.probabilities_with_memory(*seen, 0 * memory)
-    assert np.abs(forgetful - shares).max() > 0.01
-
-
-@pytest.mark.parametrize("learner", ["fast", "stock"])
-def test_only_the_central_critic_sees_the_other_seats(learner):
-    game = envs.load("alfea")
-    settings = tuned_settings(game, TINY | {"central_critic": True, "learner": learner})
-    policy = Learner(game, settings, []).model.policy
-    seen = torch.rand(5, 4 * 97)
-    changed = torch.cat([seen[:, :97], torch.rand(5, 3 * 97)], 1)
-    (actor, critic), (same, other) = (policy.mlp_extractor(one) for one in (seen, changed))
-    assert torch.equal(actor, same)
-    assert not torch.allclose(critic, other)
+from support import TINY, decisions, tiny_run
 
 
 def test_a_stream_is_followed_by_the_seats_after_it():
@@ -113,39 +28,8 @@ def test_a_stream_is_followed_by_the_seats_after_it():
         assert (positions[:, 0] == positions[:, :, 0]).all()
 
 
-@pytest.mark.parametrize(
-    ("game", "settings"),
-    [
-        ("alfea", {"memory": 4, "central_critic": True, "population": 2, "own_seats": [1, 2]}),
-        ("spellbook", {"memory": 4, "central_critic": True, "mode": "pool", "threads": 2}),
-        ("alfea", {"learner": "stock", "central_critic": True, "population": 1}),
-    ],
-)
-def test_the_baselines_combine_and_a_killed_run_ends_the_same(
-    tmp_path, monkeypatch, game, settings
-):
-    settings |= {"population_steps": 768} if "population" in settings else {}
-    whole = tiny(game, tmp_path / "whole", **settings)
-    publish = Checkpoints.publish
-
-    def die(self, network):
-        publish(self, network)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Checkpoints, "publish", die)
-    with pytest.raises(KeyboardInterrupt):
-        tiny(game, tmp_path / "cut", **settings)
-    monkeypatch.undo()
-    cut = training.train(game, tmp_path / "cut", resume=True)
-    assert (cut.folder / "last.safetensors").read_bytes() == (
-        whole.folder / "last.safetensors"
-    ).read_bytes()
-    assert hasattr(agents.load(cut, game), "memory_size") == ("memory" in settings)
-    assert ("population" in cut.best["with"]) == ("population" in settings)
-
-
 def test_memory_starts_unread_from_a_network_that_has_none(tmp_path):
-    run = tiny("alfea", tmp_path, 1, memory=4, hidden=[128, 128], start_from="champion")
+    run = tiny_run("alfea", tmp_path, 1, memory=4, hidden=[128, 128], start_from="champion")
     started, champion = (agents.load(spec, "alfea") for spec in (f"{run.folder}@0", "champion"))
     seen = decisions("alfea")
     shares, _ = started.probabilities_with_memory(*seen, np.ones((len(seen[0]), 4)))
@@ -174,7 +58,7 @@ def test_checkpoints_are_named_by_their_steps(study):
 
 
 def test_checkpoints_need_not_be_kept(tmp_path):
-    run = tiny("alfea", tmp_path, 1, keep_checkpoints=False)
+    run = tiny_run("alfea", tmp_path, 1, keep_checkpoints=False)
     with pytest.raises(envs.InputError, match="keep_checkpoints=true"):
         agents.load(f"{run.folder}@0", "alfea")
 
@@ -186,7 +70,7 @@ def test_a_folder_of_seeds_is_a_population_that_a_run_keeps_a_copy_of(study, tmp
     shutil.copytree(study, tmp_path / "partners")
     options = {"others": tmp_path / "partners", "draw": "game", "anneal": False}
     whole, cut = (
-        tiny("alfea", tmp_path / n, steps, **options) for n, steps in (("a", 768), ("b", 384))
+        tiny_run("alfea", tmp_path / n, steps, **options) for n, steps in (("a", 768), ("b", 384))
     )
     shutil.rmtree(tmp_path / "partners")
     cut = training.train("alfea", cut.folder, resume=True, steps=768)
@@ -221,5 +105,5 @@ def test_settings_that_do_not_fit_are_refused_before_anything_is_written(
     tmp_path, game, settings, words
 ):
     with pytest.raises(envs.InputError, match=words):
-        tiny(game, tmp_path / "run", **settings)
+        tiny_run(game, tmp_path / "run", **settings)
     assert not (tmp_path / "run").exists()

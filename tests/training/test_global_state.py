@@ -5,22 +5,18 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
-from spellrace import envs, training
+from spellrace import envs
 from spellrace.agents.specs import Entrant
 from spellrace.training.algorithms.global_state import training_conditions
 from spellrace.training.algorithms.imitation import imitate
-from spellrace.training.algorithms.ppo.overlap import OverlappedPPO
 from spellrace.training.runs import building
-from spellrace.training.runs.learner import Learner
+from spellrace.training.runs.learner import Learner, learn
 from spellrace.training.runs.settings import tuned_settings
-
-TINY = {"steps": 1536, "streams": 48, "rollout": 8, "hidden": [16], "evaluation_games": 2}
-TINY |= {"checkpoint_steps": 1536}
+from support import TINY, tiny_run, weights_of
 
 
 def trained(folder):
-    training.train("alfea", folder, progress=False, **TINY)
-    return (folder / "last.safetensors").read_bytes()
+    return weights_of(tiny_run("alfea", folder, 1536, checkpoint_steps=1536, progress=False))
 
 
 class UsesNumpysGenerator:
@@ -53,21 +49,14 @@ def test_imitation_neither_reads_nor_moves_the_callers_generator():
     assert (imitated() == first).all()
 
 
-@pytest.mark.parametrize(("high", "wanted"), [(4, "bf16"), (1000, "ieee")])
-def test_products_use_bfloat16_only_for_small_observations(high, wanted):
-    game, products, used = envs.load("alfea"), torch.backends.mkldnn.matmul, []
-    before = products.fp32_precision
+@pytest.mark.parametrize(("game", "wanted"), [("alfea", "bf16"), ("spellbook", "ieee")])
+def test_bfloat16_is_used_only_for_small_observations_and_while_learning(game, wanted, monkeypatch):
+    game, matmul, used = envs.load(game), torch.backends.mkldnn.matmul, []
+    monkeypatch.setattr(building, "has_bfloat16", lambda device: True)
+    if wanted == "ieee":
+        monkeypatch.setattr(building, "observation_box", lambda game: spaces.Box(0, 1000, (3,)))
+    before = matmul.fp32_precision
     with training_conditions():
         learner = Learner(game, tuned_settings(game, TINY), [])
-        learner.env.observation_space = learner.model.observation_space = spaces.Box(0, high, (97,))
-        learner.learn(1, lambda steps: used.append(products.fp32_precision))
-    assert (used, products.fp32_precision) == ([wanted], before)
-
-
-@pytest.mark.parametrize(("device", "overlaps"), [("cuda", True), ("mps", False), ("mps:0", False)])
-def test_mps_is_used_from_one_thread_only(device, overlaps):
-    game = envs.load("spellbook")
-    settings = tuned_settings(game, TINY | {"device": device, "threads": 2})
-    on_the_cpu = mock.patch.object(building, "_usable_device", return_value=torch.device("cpu"))
-    with training_conditions(), on_the_cpu:
-        assert isinstance(Learner(game, settings, []).model, OverlappedPPO) == overlaps
+        learn([learner], 1, lambda steps: used.append(matmul.fp32_precision))
+    assert (used, matmul.fp32_precision) == ([wanted], before)

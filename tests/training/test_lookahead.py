@@ -3,46 +3,16 @@
 import json
 
 import numpy as np
-import own_models
 import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import Entrant
 from spellrace.training.vec_envs import fitting_env
-from support import SMALL_BOARD, decisions, slow
-
-TINY = {"streams": 48, "evaluation_games": 8, "checkpoint_steps": 384}
+from support import SMALL_BOARD, TINY, decisions, tiny_run
 
 
-def tiny(game, out, steps=768, **settings):
-    return training.train(game, out, algorithm="lookahead", steps=steps, **TINY | settings)
-
-
-def last_bytes(run):
-    return (run.folder / "last.safetensors").read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("game", "settings"),
-    [
-        ("alfea", {}),
-        ("alfea", {"memory": 8, "others": ["greedy", "teammate"], "own_seats": [1, 2]}),
-        ("alfea", {"mode": "pool", "central_critic": True, "players": 3}),
-        ("alfea", {"model": own_models.Encoded, "encoder": True}),
-        ("spellbook", {}),
-        ("spellbook", {"memory": 8, "players": 3}),
-        slow("spellbook", {"model": own_models.Remembering, "loss": own_models.next_seats_action}),
-        slow("spellbook", {"model": own_models.Plain}),
-        ("wizard_race", {"others": "greedy", "shaping": 0.5}),
-        ("pig", {}),
-    ],
-)
-def test_a_stopped_run_resumes_to_the_same_weights_in_every_mode(game, settings, tmp_path):
-    whole = tiny(game, tmp_path / "whole", **settings)
-    tiny(game, tmp_path / "parts", callback=lambda *_: False, **settings)
-    resumed = tiny(game, tmp_path / "parts", resume=True, **settings)
-    assert last_bytes(resumed) == last_bytes(whole)
-    assert resumed.history[-1]["branched_steps"] == whole.history[-1]["branched_steps"] > 768
+def tiny(game, out, **settings):
+    return tiny_run(game, out, algorithm="lookahead", **settings)
 
 
 @pytest.mark.parametrize("others", [None, "greedy"])
@@ -125,7 +95,7 @@ def test_ppo_can_use_the_encoder_too(tmp_path):
 @pytest.mark.parametrize(
     ("game", "settings", "cause"),
     [
-        ("alfea", {"learner": "stock"}, "needs learner=fast"),
+        ("alfea", {"learner": "stock"}, "learner needs algorithm=ppo"),
         ("alfea", {"algorithm": "ppo", "dice": 2}, "dice needs algorithm=lookahead"),
         ("alfea", {"algorithm": "ppo", "temperature": 0.5}, "needs algorithm=lookahead"),
         ("alfea", {"algorithm": "look"}, "unknown algorithm"),

@@ -18,7 +18,7 @@ from spellrace.agents.specs import Entrant
 from spellrace.cli.main import main
 from spellrace.training.algorithms.global_state import training_conditions
 from spellrace.training.models.own_models import ModulePolicy
-from spellrace.training.runs.learner import Learner
+from spellrace.training.runs.learner import Learner, learn
 from spellrace.training.runs.own_code import OwnCode
 from spellrace.training.runs.settings import tuned_settings
 from support import decisions, python
@@ -151,7 +151,7 @@ def batches_of(game, loaded=(), **settings):
         learner = Learner(
             game, settings, [Entrant("other", one) for one in loaded], OwnCode(loss=keep)
         )
-        learner.learn(1, lambda steps: None)
+        learn([learner], 1)
     (batch,) = found
     return game, training.Minibatch(*(part.detach().numpy() for part in batch[:-1]), ())
 

@@ -21,17 +21,25 @@ def training_conditions() -> Iterator[None]:
     The number of torch's threads is the learner's to set.
     """
     with _turn:
-        before, checks = torch.get_num_threads(), torch.distributions.Distribution._validate_args
-        generators = random.getstate(), np.random.get_state()
-        torch.distributions.Distribution.set_default_validate_args(False)
+        before, generators = torch.get_num_threads(), (random.getstate(), np.random.get_state())
         try:
-            with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]):
+            with threadpool_limits(1, "blas"), torch.random.fork_rng([]), unchecked_distributions():
                 yield
         finally:
             torch.set_num_threads(before)
-            torch.distributions.Distribution.set_default_validate_args(checks)
             random.setstate(generators[0])
             np.random.set_state(generators[1])
+
+
+@contextlib.contextmanager
+def unchecked_distributions() -> Iterator[None]:
+    """Checking their arguments takes longer than a small network does."""
+    before = torch.distributions.Distribution._validate_args
+    torch.distributions.Distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        torch.distributions.Distribution.set_default_validate_args(before)
 
 
 def seed_cpu(seed: int) -> None:

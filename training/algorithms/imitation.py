@@ -16,9 +16,9 @@ from ...envs.adapters.spaces import observation_box
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
+from ..models.muon import Muon
 from ..models.precision import fits_bfloat16, quick_products
 from .global_state import seed_cpu, training_conditions
-from ..models.muon import Muon
 
 _GAMES, _BATCH, _EPOCHS, _RATE = 512, 1024, 8, 3e-3
 _STRAYING = 0.1  # the share of random moves, so that it also sees where other play leads

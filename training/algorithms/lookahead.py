@@ -3,96 +3,71 @@
 So the actor gets the exact gradient of its expected action value, with no ratio and no clipping.
 """
 
-from typing import Any, Self
-
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import mse_loss
 
-from ..models.policies import Steps, Unrolled
-from .global_state import flushed_denormals
-from .ppo import objective
-from .ppo.autograd import AutogradPPO
-from .ppo.buffer import Samples, TensorBuffer
+from ..models.categorical import Categorical
+from ..models.policies import Steps
+from .base import VALUE_WEIGHT, Algorithm, Transitions, discounted_sums, normalised
+from .settings import LookaheadSettings
 
 # Actions differ in value by little, so in shared layers the critic would drown the actor out.
 _ACTOR_WEIGHT = 10.0
-_ROWS_AT_ONCE = 1024  # so that the critic's layers stay in the processor's cache
 
 
-class Lookahead(AutogradPPO):
-    """It needs an env of ours that has `dice_sets`. A game that is cut off counts as over."""
+class Lookahead(Algorithm[LookaheadSettings]):
+    """A game that the turn limit cuts off counts as over."""
 
-    branched_steps = 0
+    def restart(self, seed: int) -> None:
+        self.counts.setdefault("branched_steps", 0)
+        self.env.set_attr("dice_sets", self.settings.dice)  # each step now tries every action first
+        super().restart(seed)
 
-    def __init__(self, *args: Any, temperature: float = 1.0, **kwargs: Any) -> None:
-        self._temperature = temperature
-        super().__init__(*args, **kwargs)
+    def collect(self) -> None:
+        steps, action_values, signs = [], [], []
+        for _ in range(self.settings.rollout):
+            steps.append(self.step(self.settings.temperature))
+            action_values.append(self._action_values_tried())
+            # Where a stream follows both seats of a duel, its next decision may be the opponent's.
+            signs.append(self.tensor(self.env.signs).float().expand(self.env.num_envs))
+        self.rollout = Transitions.stacked(steps)
+        self._action_values, self._signs = torch.stack(action_values), torch.stack(signs)
 
-    def _setup_model(self) -> None:
-        super()._setup_model()
-        shape, actions = (self.n_steps, self.n_envs), self.env.action_space.n
-        self._action_values = torch.zeros(*shape, actions, device=self.device)
-        self._expected, self._signs = np.zeros((2, *shape), np.float32)
+    def update(self, entropy: float) -> None:
+        rollout, settings = self.rollout, self.settings
 
-    def learn(self, *args: Any, **kwargs: Any) -> Self:
-        with flushed_denormals():
-            return super().learn(*args, **kwargs)
+        # TD(lambda) along the moves that were played, with each error averaged over the actions.
+        logits, masks = rollout.logits.flatten(0, 1), rollout.masks.flatten(0, 1)
+        played = Categorical.of(logits / settings.temperature, masks)
+        expected = played.expectation(self._action_values.flatten(0, 1)).view_as(rollout.values)
+        decay = settings.gamma * settings.gae_lambda * self._signs * ~rollout.ended
+        advantages = discounted_sums(expected - rollout.values, decay)
+        returns = advantages + rollout.values
 
-    def _pick(self, log_probabilities: Tensor) -> tuple[Tensor, Tensor]:
-        self._logits_played = log_probabilities / self._temperature
-        chosen, _ = super()._pick(self._logits_played)
-        return chosen, log_probabilities.gather(0, chosen[None])[0]
+        for batch in self.batches():
+            policy_loss = -batch.policy.expectation(batch.of(self._action_values)).mean()
+            entropy_loss = -batch.policy.entropy().mean()
+            value_loss = batch.value_loss(returns)
+            loss = _ACTOR_WEIGHT * (policy_loss + entropy * entropy_loss)
+            loss = loss + VALUE_WEIGHT * value_loss
+            self.descend(loss, batch, normalised(batch.of(advantages)), batch.of(returns))
+            self.log(
+                loss=loss,
+                policy_gradient_loss=policy_loss,
+                entropy_loss=entropy_loss,
+                value_loss=value_loss,
+            )
+        self.log(explained_variance=1 - advantages.var() / returns.var())
 
     @torch.no_grad()
-    def _after_step(self, buffer: TensorBuffer) -> None:
-        super()._after_step(buffer)
+    def _action_values_tried(self) -> Tensor:
+        """(streams, actions): each one's reward and the value of where it led, over all dice."""
         tried = self.env.tried
-        tried = tried._make(torch.as_tensor(part, device=self.device) for part in tried)
-        self.branched_steps += len(tried.streams)
-        worth = tried.rewards + self.gamma * tried.signs * self._values_after(tried)
-        means = worth.view(self.env.dice_sets, -1).mean(0)
-        action_values = self._action_values[buffer.pos].zero_()
+        tried = tried._make(map(self.tensor, tried))
+        self.counts["branched_steps"] += len(tried.streams)
+        after = Steps.single(tried.observations, self.memory[tried.streams], tried.choosing)
+        worth = tried.rewards + self.settings.gamma * tried.signs * self.policy.critic(after)
+        means = worth.view(self.settings.dice, -1).mean(0)
+        action_values = torch.zeros(self.masks.shape, device=self.device)
         action_values[tried.streams[: len(means)], tried.actions[: len(means)]] = means
-        expected = (self._logits_played.softmax(0) * action_values.T).sum(0)
-        self._expected[buffer.pos], self._signs[buffer.pos] = expected.cpu(), self.env.signs
-
-    def _values_after(self, tried: Any) -> Tensor:
-        parts = tried.observations, self._memory[tried.streams], tried.choosing[:, None]
-        values = []
-        for seen, memory, choosing in zip(
-            *(one.split(_ROWS_AT_ONCE) for one in parts), strict=True
-        ):
-            going_on = Steps(seen[None], memory, torch.zeros_like(choosing)[None], choosing[None])
-            values.append(self.policy.critic(going_on))
-        return torch.cat(values)
-
-    def _estimate_advantages(self, buffer: TensorBuffer) -> None:
-        """TD(lambda) along the moves that were played, with each error averaged over actions."""
-        self._check_finite(buffer)
-        buffer.advantages[:] = self._expected - buffer.values
-        carried = self.gamma * self.gae_lambda * self._signs[:-1] * (1 - buffer.episode_starts[1:])
-        for step in reversed(range(self.n_steps - 1)):
-            buffer.advantages[step] += carried[step] * buffer.advantages[step + 1]
-        buffer.returns[:] = buffer.advantages + buffer.values
-
-    def _objective(
-        self,
-        rows: Tensor,
-        log_probabilities: Tensor,
-        found: Unrolled,
-        samples: Samples,
-        weights: objective.Weights,
-    ) -> tuple[Tensor, Tensor]:
-        action_values = self._action_values.flatten(0, 1).index_select(0, rows).T
-        probabilities = log_probabilities.softmax(0)
-        policy_loss = -(probabilities * action_values).sum() / len(rows)
-        entropy_loss = (probabilities * log_probabilities).sum() / len(rows)
-        value_loss = torch.stack([mse_loss(one, samples.returns) for one in found.values]).sum()
-        actor_loss = _ACTOR_WEIGHT * (policy_loss + weights.ent_coef * entropy_loss)
-        with torch.no_grad():
-            change = log_probabilities.gather(0, samples.actions) - samples.old_log_probabilities
-            drift, none_clipped = (change.expm1() - change).mean(), torch.zeros_like(value_loss)
-            figures = torch.stack([policy_loss, entropy_loss, value_loss, drift, none_clipped])
-        return actor_loss + weights.vf_coef * value_loss, figures
+        return action_values

@@ -57,6 +57,7 @@ class OwnLoss:
         """Its value and the length of its gradient. The model stays as it was."""
         weights = {name: tensor.clone() for name, tensor in policy.state_dict().items()}
         policy.set_training_mode(False)
+        coarse, policy.in_bfloat16 = policy.in_bfloat16, False  # as on any other processor
         seed_cpu(0)
         # cuDNN has no gradient for a recurrent layer in evaluation mode.
         with seeded_accelerator(policy.device, 0), torch.backends.cudnn.flags(enabled=False):
@@ -64,6 +65,7 @@ class OwnLoss:
             term = self._called(policy, batch, found)
             length = torch.nn.utils.get_total_norm(_gradients(term, policy))
         policy.load_state_dict(weights)
+        policy.in_bfloat16 = coarse
         return torch.tensor([term.item(), length.item()])
 
     def _called(self, policy: FastPolicy, batch: Mapping[str, Tensor], found: Unrolled) -> Tensor:

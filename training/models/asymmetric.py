@@ -6,32 +6,22 @@ import torch
 from stable_baselines3.common.torch_layers import MlpExtractor
 from torch import Tensor, nn
 
-from .policies import FastPolicy, Steps, Unrolled
+from .policies import FastPolicy, Steps
 
 
 class AsymmetricPolicy(FastPolicy):
     """Its inputs are the seat's `own` values, then its `memory`, then what only the critic sees.
 
-    The last are whatever the env shows beyond the first. Memory needs `AutogradPPO`.
+    The last are whatever the env shows beyond the first.
     """
 
     def __init__(self, *args: Any, own: int, memory: int = 0, **kwargs: Any) -> None:
         self.own, self.memory = own, memory
         super().__init__(*args, **kwargs)
 
-    def unroll(self, steps: Steps) -> Unrolled:
+    def _inputs(self, steps: Steps) -> tuple[Tensor, Tensor]:
         if not self.memory:
-            return super().unroll(steps)
-        return self._heads(*self._with_memory(steps))
-
-    def critic(self, steps: Steps) -> Tensor:
-        if not self.memory:
-            return super().critic(steps)
-        inputs, _ = self._with_memory(steps)
-        return self.stacks(inputs.shape[1], torch.float32).critic.forward(inputs)[0][0]
-
-    def _with_memory(self, steps: Steps) -> tuple[Tensor, Tensor]:
-        """The inputs of actor and critic, and the memory among them."""
+            return super()._inputs(steps)
         own, rest = steps.inputs.tensor_split([self.own], dim=2)
         each_step = steps._replace(inputs=own).through(lambda *both: (None, self.cell(*both)))
         memory = torch.stack([memory for _, memory in each_step])

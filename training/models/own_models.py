@@ -58,7 +58,7 @@ class ModulePolicy(FastPolicy):
         hint = ". It gets no masks, and a memory only if it has a `memory_size`"
         check_takes(f"{self.name}.forward", self.module.forward, *inputs, hint=hint)
         self._forward = Forward(self.module, mask=False)
-        self._precision = first_weight(self.module).dtype
+        self._dtype = first_weight(self.module).dtype
         self.central = None
         if self._central_widths is not None:
             self.central = nn.Sequential(*create_mlp(self.features_dim, 1, [*self._central_widths]))
@@ -117,8 +117,8 @@ class ModulePolicy(FastPolicy):
     def _called(self, observations: Tensor, memory: Tensor | None) -> Unrolled:
         """The module's outputs, held to the shapes that they must have."""
         rows, recurrent = observations.shape[0], memory is not None
-        state = [] if memory is None else [memory.to(self._precision)]
-        parts = self._forward(observations.to(self._precision), None, *state)
+        state = [] if memory is None else [memory.to(self._dtype)]
+        parts = self._forward(observations.to(self._dtype), None, *state)
         if len(parts) < 2 + recurrent:
             wanted = "(logits, values, memory)" if recurrent else "(logits, values)"
             raise InputError(

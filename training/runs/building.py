@@ -1,31 +1,28 @@
-"""The Stable-Baselines3 env and model that a run's settings ask for."""
+"""The env and the policy that a run's settings ask for."""
 
-import warnings
-from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import get_device
 
 from ...agents.networks.base import encoder_for
+from ...agents.networks.positions import real_positions
 from ...agents.rewards import Reward
 from ...common.errors import InputError
+from ...envs.adapters.spaces import observation_box
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
-from ...envs.traits.encoding import Encoder
-from ..algorithms.lookahead import Lookahead
-from ..algorithms.ppo.autograd import AutogradPPO, OverlappedAutogradPPO
-from ..algorithms.ppo.fast import FastPPO
-from ..algorithms.magnet import MirrorDescent
-from ..models.muon import Muon
-from ..algorithms.ppo.overlap import OverlappedPPO
 from ..models.asymmetric import AsymmetricPolicy
+from ..models.muon import Muon
 from ..models.own_models import ModulePolicy
-from ..vec_envs import AccompaniedVecEnv, EnvMaker
+from ..models.policies import FastPolicy
+from ..models.precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
+from ..vec_envs import EnvMaker
 from .settings import TrainSettings, plays_both_sides
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
+_POSITIONS_TRIED = 256
 
 
 def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
@@ -45,75 +42,37 @@ def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
     return maker.env(maker.games_for(settings.streams, game), 0, boards)
 
 
-def build_model(
-    game: Game,
-    env: Any,
-    settings: TrainSettings,
-    module: Any,
-    loss: Any,
-    rate: Callable[[float], float],
-) -> MaskablePPO:
-    # Whole minibatches only: a last one of a single row would have no spread to normalise by.
-    decisions = env.num_envs * settings.rollout
-    batches = max(round(decisions / settings.batch_size), 1)
-    while decisions % batches:
-        batches -= 1
-    encoder = encoder_for(game, settings.encoder)
-    policy, options = _policy(encoder, settings, module)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "You are trying to run .* on the GPU")
-        model: MaskablePPO = _algorithm(env, settings, module is not None or loss is not None)(
-            policy,
-            env,
-            learning_rate=rate,
-            n_steps=settings.rollout,
-            batch_size=decisions // batches,
-            n_epochs=settings.epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            ent_coef=settings.entropy,
-            policy_kwargs={
-                "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-                **options,
-            },
-            device=_usable_device(settings.device),
-            **({"loss": loss} if loss else {}),
-            **({"temperature": settings.temperature} if settings.looks_ahead else {}),
-        )
-    if isinstance(model, FastPPO) and (settings.magnet or settings.proximal):
-        model.mirror_descent = MirrorDescent(
-            settings.magnet, settings.magnet_rate, settings.proximal
-        )
-    return model
-
-
-def _policy(encoder: Encoder, settings: TrainSettings, module: Any) -> tuple[Any, dict[str, Any]]:
+def build_policy(game: Game, env: Any, settings: TrainSettings, module: Any) -> FastPolicy:
+    """Our network or the user's `module`, on its device and with its optimiser."""
+    device, encoder = _usable_device(settings.device), encoder_for(game, settings.encoder)
     critic = [*(settings.critic or settings.hidden)]
+    shared = env.observation_space, env.action_space, lambda _: settings.learning_rate
+    options: dict[str, Any] = {
+        "optimizer_class": Muon if settings.optimiser == "muon" else torch.optim.Adam,
+        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+    }
+    policy: FastPolicy
     if module is not None:
         central = critic if settings.central_critic else None
-        return ModulePolicy, {"encoder": encoder, "module": module, "central": central}
-    layers = {
-        "net_arch": {"pi": [*settings.hidden], "vf": critic},
-        "activation_fn": _ACTIVATIONS[settings.activation],
-    }
-    if not (settings.memory or settings.central_critic):
-        return "MlpPolicy", layers
-    return AsymmetricPolicy, layers | {"own": encoder.size, "memory": settings.memory}
+        policy = ModulePolicy(*shared, encoder=encoder, module=module, central=central, **options)
+    else:
+        options["net_arch"] = {"pi": [*settings.hidden], "vf": critic}
+        options["activation_fn"] = _ACTIVATIONS[settings.activation]
+        if settings.memory or settings.central_critic:
+            policy = AsymmetricPolicy(*shared, own=encoder.size, memory=settings.memory, **options)
+        else:
+            policy = FastPolicy(*shared, **options)
+    policy.in_bfloat16 = has_bfloat16(device) and _has_small_numbers(game, settings)
+    return policy.to(device)
 
 
-def _algorithm(env: Any, settings: TrainSettings, runs_own_code: bool) -> Any:
-    if settings.learner == "stock":
-        return MaskablePPO
-    if settings.looks_ahead:
-        return Lookahead
-    if runs_own_code:  # it may draw random numbers, so it stays on one thread
-        return AutogradPPO
-    thread_safe = not settings.device.startswith("mps")  # torch aborts if two threads use MPS
-    if settings.threads > 1 and thread_safe and isinstance(env.unwrapped, AccompaniedVecEnv):
-        return OverlappedAutogradPPO if settings.memory else OverlappedPPO
-    return AutogradPPO if settings.memory else FastPPO
+def _has_small_numbers(game: Game, settings: TrainSettings) -> bool:
+    """Whether bfloat16 is fine enough for the network's inputs and values."""
+    largest = np.abs(game.return_range).max()
+    if settings.encoder:  # features state no bounds
+        features, _ = real_positions(encoder_for(game, settings.encoder), _POSITIONS_TRIED)
+        largest = max(largest, np.abs(features).max())
+    return bool(largest <= LARGEST_IN_BFLOAT16) and fits_bfloat16(observation_box(game))
 
 
 def _usable_device(name: str) -> torch.device:

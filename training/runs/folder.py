@@ -16,7 +16,7 @@ from ...common.folders import FolderKind
 from ...common.settings import Settings
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine.game import Game
-from .settings import SMALL_UPDATES, TrainSettings
+from ..algorithms.settings import GENTLE_UPDATES
 
 RUN = FolderKind(
     "run.json",
@@ -114,10 +114,7 @@ class RunFolder:
             )
         if "learner" not in stored["training"] and not stored.get("own_trainer"):
             # It is from a release that had only the stock one.
-            stock = TrainSettings(learner="stock").plain()
-            stored["training"] = {
-                name: stock[name] for name in ("learner", *SMALL_UPDATES)
-            } | stored["training"]
+            stored["training"] = {"learner": "stock", **GENTLE_UPDATES, **stored["training"]}
         return stored
 
     def stored_settings(self, game: Game) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from .folder import RunFolder
 from .own_code import OwnCode
 from .settings import (
     TrainSettings,
+    algorithm_of,
     check_all_apply,
     check_room,
     read_config,
@@ -77,7 +78,8 @@ def make_plan(
             shape = shape_of(network) or {}
             if shape.get("encoder") and shape["encoder"] == game.encoder.name:
                 shape["encoder"] = True
-            if shape and settings.looks_ahead and (critic := getattr(network, "critic", [])[:-1]):
+            critic = getattr(network, "critic", [])[:-1]
+            if shape and critic and algorithm_of(settings).takes_over_critic:
                 shape["critic"] = tuple(len(layer.bias) for layer in critic)
             settings = tuned_settings(game, shape | given)
     check_room(game, settings)

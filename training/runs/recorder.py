@@ -1,68 +1,150 @@
-"""A run's checkpoints, whoever trains it: each is scored, and the best and the last are kept."""
+"""The one way to write a run, whoever trains it: `train` and `RunWriter` both go through it."""
 
+import importlib.util
+import time
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.provenance import Effort, Provenance
-from ...agents.networks.weights import save_weights
+from ...agents.networks.weights import prefixed_tensors, save_weights
+from ...agents.specs import Entrant, for_any_board
+from ...common.arrays import Array
+from ...envs.engine.game import Game
+from ...evaluation.provenance import provenances_of
 from .folder import RunFolder
+from .settings import TrainSettings
 from .validation import Validation
 
+Entry = dict[str, Any]  # of the history: a checkpoint's steps, scores and time
 
-class Checkpoints:
-    """`origin` is what all the run's weight files say of it, with its `run` and `rollout_steps`.
 
-    `provenance` is what the run stands on. With `keep`, each checkpoint has a file.
+class RunRecorder:
+    """Each checkpoint is scored, the best and the last are kept, and TensorBoard is told.
+
+    `facts` go into the run's description and its weights: its `run` id, `rollout_steps` and
+    `training` settings. `settings` say how it is scored, and `provenance` what it stands on.
     """
 
     def __init__(
         self,
         folder: RunFolder,
-        validation: Validation,
-        origin: dict[str, Any],
+        game: Game,
+        settings: TrainSettings,
+        facts: dict[str, Any],
         provenance: Provenance,
-        keep: bool,
     ) -> None:
-        self._folder, self.validation, self._origin, self._keep = folder, validation, origin, keep
-        self.provenance = provenance
-        self.history: list[dict[str, Any]] = []
+        self.folder, self._game, self._settings, self.facts = folder, game, settings, facts
+        self.provenance = provenance.on_boards(game, settings.boards)
+        self.others: list[Entrant] = []  # loaded; on many boards, those that are code are specs
+        self.history: list[Entry] = []
         self.best: BaseNetwork
+        self._validation = Validation(game, settings, [])
+        self._began = time.perf_counter()
+        self._before: Entry | None = None
+        self._logger: Any = None
+
+    def add_co_players(self, named: Sequence[Entrant], loaded: Sequence[Entrant]) -> None:
+        """Checkpoints are scored among these, and their past becomes the run's."""
+        for (_, source), (label, agent) in zip(named, loaded, strict=True):
+            self.provenance = self.provenance.among(provenances_of(self._game, source, agent))
+            on_any = for_any_board(Entrant(label, source), agent)
+            self.others.append(on_any if self._settings.boards else Entrant(label, agent))
+        self._validation = Validation(self._game, self._settings, self.others)
+
+    def describe(self, **facts: Any) -> None:
+        record = self.provenance.to_dict()
+        self.folder.describe(self._game, self.facts | facts | {"provenance": record})
+
+    def go_on_from(self, history: list[Entry], best: BaseNetwork) -> None:
+        self.history, self.best = history, best
+        self._began = time.perf_counter() - history[-1]["seconds"]
+
+    @property
+    def logger(self) -> Any:
+        """Stable-Baselines3's, which writes to the run's TensorBoard."""
+        if self._logger is None:
+            from .tensorboard import logger_for
+
+            self._logger = logger_for(self.folder.tensorboard)
+            self._close = weakref.finalize(self, self._logger.close)
+        return self._logger
+
+    def close(self) -> None:
+        if self._logger is not None:
+            self._close()
 
     def keep_untrained(self, network: BaseNetwork) -> None:
-        if self._keep:
+        """Its scores begin the curve, and it cannot be the best."""
+        self._before = self._validation(network, is_candidate=False)
+        if self._settings.keep_checkpoints:
             origin = {"steps": 0} | self._origin_at({"steps": 0})
-            save_weights(self._folder.kept_checkpoint(0), network, origin)
+            save_weights(self.folder.kept_checkpoint(0), network, origin)
 
-    def add(self, network: BaseNetwork, steps: int, **counts: int) -> dict[str, Any]:
-        """Score it, and return its entry in the history. Nothing is written yet."""
-        self.history.append(entry := {"steps": steps, **counts, **self.validation(network)})
-        if best_checkpoint(self.history) is entry:
-            self.best = network
+    def checkpoint(
+        self,
+        network: BaseNetwork,
+        counts: Mapping[str, int],
+        state: Callable[[], Mapping[str, Array]] | None = None,
+        scalars: Mapping[str, float] = {},
+    ) -> Entry:
+        """Score and store it, with any `state` to resume from. A failed write can be retried."""
+        entry = {**counts, **self._validation(network)}
+        if self._before and not self.history:
+            entry["before"] = self._before
+        entry["seconds"] = time.perf_counter() - self._began
+        history = [*self.history, entry]
+        best = network if best_checkpoint(history) is entry else self.best
+        if state is not None:
+            tensors = {**state(), **prefixed_tensors(best, "best")}
+            self.folder.write_checkpoint(self._settings.seed, history, tensors)
+        self._publish(history, best, network)
+        self.history, self.best = history, best
+        self._log(entry, scalars)
         return entry
 
-    def publish(self, latest: BaseNetwork) -> None:
-        """The history is written last, so it holds no checkpoint whose files are missing."""
+    def publish_again(self, latest: BaseNetwork) -> None:
+        """A kill may have come between the state and the files that follow from it."""
+        self._publish(self.history, self.best, latest)
+
+    def draw_curve(self) -> None:
         from .curve import draw_curve  # Matplotlib is slow to import
 
-        folder, last = self._folder, self.history[-1]
-        files = [
-            (folder.best, self.best, best_checkpoint(self.history)),
-            (folder.last, latest, last),
-        ]
-        files += [(folder.kept_checkpoint(last["steps"]), latest, last)] * self._keep
+        draw_curve(self.folder.curve, self._game, self.history)
+
+    def _publish(self, history: list[Entry], best: BaseNetwork, latest: BaseNetwork) -> None:
+        """The history is written last, so it holds no checkpoint whose weights are missing."""
+        folder, last = self.folder, history[-1]
+        files = [(folder.best, best, best_checkpoint(history)), (folder.last, latest, last)]
+        if self._settings.keep_checkpoints:
+            files.append((folder.kept_checkpoint(last["steps"]), latest, last))
         for path, network, entry in files:
             own = {"steps": entry["steps"], "score": entry["score"]}
             save_weights(path, network, own | self._origin_at(last))
-        draw_curve(folder.curve, latest.game, self.history)
-        folder.write_evaluations(self.history)
+        folder.write_evaluations(history)
 
-    def _origin_at(self, last: dict[str, Any]) -> dict[str, Any]:
+    def _origin_at(self, last: Entry) -> dict[str, Any]:
         """The best weights were chosen from the whole run, so all its steps lie behind them."""
-        origin, effort = self._origin, Effort(last["steps"], last.get("branched_steps", 0))
-        record = self.provenance.after(origin["run"], effort, origin["rollout_steps"])
-        return origin | {"run_steps": effort.steps, "provenance": record.to_dict()}
+        facts, effort = self.facts, Effort(last["steps"], last.get("branched_steps", 0))
+        record = self.provenance.after(facts["run"], effort, facts["rollout_steps"])
+        return facts | {"run_steps": effort.steps, "provenance": record.to_dict()}
+
+    def _log(self, entry: Entry, scalars: Mapping[str, float]) -> None:
+        if not importlib.util.find_spec("stable_baselines3"):  # NumPy layers need no `train` extra
+            return
+        for label, results in entry["with"].items():
+            for name, estimate in results.items():
+                self.logger.record(f"evaluation/{name}/{label}", estimate["value"])
+        for name, value in scalars.items():
+            self.logger.record(f"train/{name}", value)
+        self.logger.dump(entry["steps"])
 
 
-def best_checkpoint(history: list[dict[str, Any]]) -> dict[str, Any]:
+def best_checkpoint(history: list[Entry]) -> Entry:
     """The highest score; of equals, the latest."""
     return sorted(history, key=lambda checkpoint: checkpoint["score"])[-1]
+
+
+def counts_in(entry: Entry) -> dict[str, int]:
+    return {name: value for name, value in entry.items() if name.endswith("steps")}

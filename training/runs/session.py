@@ -1,46 +1,54 @@
-"""One run from start or checkpoint to its end."""
+"""Runs from their start or their checkpoint to their end."""
 
+import contextlib
 import copy
 import time
-from typing import Any
-
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from collections.abc import Iterator, Sequence
 
 from ...agents.networks.provenance import Provenance
-from ...agents.networks.weights import network_in, prefixed_tensors
-from ...agents.specs import Entrant, for_any_board, load
+from ...agents.networks.weights import network_in
+from ...agents.specs import Entrant, load
 from ...common.errors import InputError
-from ...common.files import writing_to
 from ...common.progress import Report
 from ...common.workers.jobs import run_jobs
 from ...envs.engine.randomness import derive_seed
-from ...evaluation.provenance import provenances_of, recorded_in, run_id
+from ...evaluation.provenance import recorded_in, run_id
 from ..algorithms.global_state import training_conditions
-from .recorder import Checkpoints
 from .co_players import CoPlayers
 from .folder import RUN, RunFolder
-from .learner import Learner
+from .learner import Learner, learn
 from .plan import Plan
+from .recorder import Entry, RunRecorder, counts_in
 from .settings import TrainSettings
-from .validation import Validation
 
+_SECONDS_A_CURVE = 60  # drawing one takes as long as 50,000 steps do
 _NOT_FOR_MEMBERS = (
     *("mode", "others", "own_seats", "population", "population_steps", "start_from"),
     *("memory", "checkpoint_steps", "keep_checkpoints", "threads"),
 )
 
 
-def run_session(plan: Plan, report: Report = lambda steps: None) -> list[dict[str, Any]]:
+def run_session(plan: Plan, report: Report = lambda steps: None) -> list[Entry]:
     """Train until the plan's steps, and return every checkpoint's evaluation."""
-    with training_conditions():
-        session = _Session(plan)  # whatever can be refused is, before the folder is touched
-        with RUN.claimed(plan.folder.path):
-            session.open_folder()
-            if plan.settings.population:
-                session.add_co_player(_trained_population(plan, report))
-            earlier = plan.settings.population * plan.settings.population_steps
-            session.train(lambda steps: report(earlier + steps))
-    return session.checkpoints.history
+    with training_conditions(), Session(plan).opened() as session:
+        if plan.settings.population:
+            session.add_co_player(_trained_population(plan, report))
+        earlier = plan.settings.population * plan.settings.population_steps
+        train_together([session], lambda steps: report(earlier + steps))
+    return session.recorder.history
+
+
+def train_together(sessions: Sequence["Session"], report: Report = lambda steps: None) -> None:
+    """Rollout by rollout, from checkpoint to checkpoint. After a kill, those behind catch up."""
+    for session in sessions:
+        if not session.recorder.history:
+            session.recorder.keep_untrained(session.learner.network())
+    while going := [session for session in sessions if not session.is_over]:
+        goal = min(session.next_checkpoint for session in going)
+        due = [session for session in going if session.next_checkpoint == goal]
+        learn([session.learner for session in due], goal, report)
+        for session in due:
+            session.checkpoint()
 
 
 def _trained_population(plan: Plan, report: Report) -> Entrant:
@@ -60,103 +68,79 @@ def _trained_population(plan: Plan, report: Report) -> Entrant:
     return Entrant("population", load(Entrant("", f"{root}@stages"), plan.game))
 
 
-class _Session:
+class Session:
+    """A learner and its folder. Whatever can be refused is, before the folder is touched."""
+
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.settings, self.folder = plan, plan.settings, plan.folder
-        game, folder = plan.game, plan.folder
+        game, settings, folder = plan.game, plan.settings, plan.folder
+        self._plan, self._settings, self._folder = plan, settings, folder
         self._stored = folder.stored(game) if plan.resume and folder.description.exists() else {}
         self._co_players = CoPlayers(game, plan.others, folder, self._stored.get("company"))
-        others = self._co_players.others
+        facts = {"training": settings.plain()}
         record = plan.inherited or self._recorded_provenance()
-        for named, (_, agent) in zip(plan.others, others, strict=True):
-            record = record.among(provenances_of(game, named.source, agent))
-        record = record.on_boards(game, plan.settings.boards)
-        began = {"game": game.identity(), **plan.settings.plain(), **record.to_dict()}
-        self._run = run_id(self._stored or {"began": began})
-        if plan.settings.boards:
-            others = [
-                for_any_board(Entrant(label, named.source), loaded)
-                for named, (label, loaded) in zip(plan.others, others, strict=True)
-            ]
-        self.learner = Learner(game, plan.settings, others, plan.code)
-        origin = {"rollout_steps": self.learner.rollout_steps, "training": plan.settings.plain()}
-        self.checkpoints = Checkpoints(
-            folder,
-            Validation(game, plan.settings, others),
-            origin | {"run": self._run},
-            record,
-            plan.settings.keep_checkpoints,
-        )
+        self.recorder = recorder = RunRecorder(folder, game, settings, facts, record)
+        recorder.add_co_players(plan.others, self._co_players.others)
+        self.learner = Learner(game, settings, recorder.others, plan.code)
+        began = {"game": game.identity(), **facts, **recorder.provenance.to_dict()}
+        recorder.facts |= {"run": run_id(self._stored or {"began": began})}
+        recorder.facts |= {"rollout_steps": self.learner.rollout_steps}
         if not folder.checkpoint.exists():
             folder.check_nothing_is_lost(resumed_steps=0)
-            self.learner.take_first_weights(plan.start)
+            if plan.start is not None:
+                self.learner.take_first_weights(plan.start)
+        self._is_stopped, self._drawn = False, time.monotonic()
 
-    def open_folder(self) -> None:
-        """Once it is claimed, as another process may have been there since it was checked."""
-        if self._stored:
-            self.folder.refuse_changes(self._stored["training"], self.settings)
-        else:
-            self.folder.check_free()
-        if self.folder.checkpoint.exists():
-            self._restore()
-        facts: dict[str, Any] = {
-            "training": self.settings.plain(),
-            "company": self._co_players.record,
-        }
-        facts |= {"run": self._run, "provenance": self.checkpoints.provenance.to_dict()}
-        self.folder.describe(self.plan.game, facts)
-        self._co_players.keep_networks()
+    @contextlib.contextmanager
+    def opened(self) -> Iterator["Session"]:
+        """The folder is checked again once it is claimed, as another may have been there since."""
+        folder, recorder, settings = self._folder, self.recorder, self._settings
+        with RUN.claimed(folder.path), contextlib.closing(recorder):
+            if self._stored:
+                folder.refuse_changes(self._stored["training"], settings)
+            else:
+                folder.check_free()
+            if folder.checkpoint.exists():
+                self._restore()
+            recorder.describe(company=self._co_players.record)
+            self._co_players.keep_networks()
+            self.learner.algorithm.logger = recorder.logger
+            try:
+                yield self
+            except Exception:
+                # A slip in the user's code shows at once. The mended call should just work.
+                own_code = settings.model or settings.loss
+                if own_code and not (recorder.history or settings.population):
+                    folder.forget_untrained_run()
+                raise
+            finally:
+                if recorder.history:
+                    recorder.draw_curve()
 
     def add_co_player(self, other: Entrant) -> None:
-        self.learner.others.append(other)
-        partners = provenances_of(self.plan.game, None, other.source)
-        self.checkpoints.provenance = self.checkpoints.provenance.among(partners)
-        self.checkpoints.validation = Validation(self.plan.game, self.settings, self.learner.others)
+        self.recorder.add_co_players([other], [other])
+        self.learner.others = list(self.recorder.others)
 
-    def train(self, report: Report) -> None:
-        logger = Logger(None, [_TensorBoard(str(self.folder.tensorboard))])
-        self.learner.model.set_logger(logger)
-        try:
-            self._train(logger, report)
-        except Exception:
-            # A slip in the user's code shows at the first update. The mended call should just work.
-            own_code = self.settings.model or self.settings.loss
-            if own_code and not (self.checkpoints.history or self.settings.population):
-                self.folder.forget_untrained_run()
-            raise
-        finally:
-            logger.close()
+    @property
+    def is_over(self) -> bool:
+        return self._is_stopped or self.learner.steps >= self._settings.steps
 
-    def _train(self, logger: Logger, report: Report) -> None:
-        learner, settings, checkpoints = self.learner, self.settings, self.checkpoints
-        history, start = checkpoints.history, learner.network()
-        began = time.perf_counter() - (history[-1]["seconds"] if history else 0)
-        if not history:
-            checkpoints.keep_untrained(start)
-        while learner.steps < settings.steps:
-            to_next = settings.checkpoint_steps - learner.steps % settings.checkpoint_steps
-            learner.learn(min(to_next, settings.steps - learner.steps), report)
-            entry = checkpoints.add(network := learner.network(), **learner.counts)
-            if len(history) == 1:
-                entry["before"] = checkpoints.validation(start)
-            entry["seconds"] = time.perf_counter() - began
-            tensors = learner.snapshot() | prefixed_tensors(checkpoints.best, "best")
-            self.folder.write_checkpoint(settings.seed, history, tensors)
-            checkpoints.publish(network)
-            for label, figures in entry["with"].items():
-                for name, estimate in figures.items():
-                    logger.record(f"evaluation/{name}/{label}", estimate["value"])
-            logger.dump(learner.steps)
-            if self._is_told_to_stop(entry):
-                return
+    @property
+    def next_checkpoint(self) -> int:
+        between = self._settings.checkpoint_steps
+        return min((self.learner.steps // between + 1) * between, self._settings.steps)
 
-    def _is_told_to_stop(self, entry: dict[str, Any]) -> bool:
-        if (callback := self.plan.code.callback) is None:
-            return False
-        goes_on = callback(
-            copy.deepcopy(entry) | {"seed": self.settings.seed, "folder": self.folder.path}
+    def checkpoint(self) -> None:
+        learner, callback = self.learner, self._plan.code.callback
+        entry = self.recorder.checkpoint(
+            learner.network(), learner.algorithm.counts, learner.snapshot
         )
-        return goes_on is not None and not goes_on
+        if time.monotonic() - self._drawn > _SECONDS_A_CURVE:
+            self.recorder.draw_curve()
+            self._drawn = time.monotonic()
+        if callback is not None:
+            told = {"seed": self._settings.seed, "folder": self._folder.path}
+            goes_on = callback(copy.deepcopy(entry) | told)
+            self._is_stopped = goes_on is not None and not goes_on
 
     def _recorded_provenance(self) -> Provenance:
         if not self._stored:
@@ -164,52 +148,31 @@ class _Session:
         # The members of its population are loaded again, and bring their own records.
         training = self._stored["training"] | {"population": 0}
         began = {"run": run_id(self._stored), "steps": 0, "training": training}
-        return recorded_in(self._stored | began, self.plan.game)
+        return recorded_in(self._stored | began, self._plan.game)
 
     def _restore(self) -> None:
-        folder, checkpoints = self.folder, self.checkpoints
+        folder, learner = self._folder, self.learner
         try:
-            checkpoints.history, tensors = folder.read_checkpoint(self.settings.seed)
-            counts = {name: checkpoints.history[-1][name] for name in self.learner.counts}
-            self.learner.restore(tensors, **counts)
-            if (best := network_in(self.learner.network(), tensors, "best")) is None:
+            history, tensors = folder.read_checkpoint(self._settings.seed)
+            learner.restore(tensors, counts_in(history[-1]))
+            if (best := network_in(learner.network(), tensors, "best")) is None:
                 raise KeyError("best")
         except (LookupError, RuntimeError, TypeError) as error:
-            if self.settings.model and isinstance(error, RuntimeError):  # torch names the layers
-                raise self._edited(" ".join(str(error).split())[:300]) from None
+            if self._settings.model and isinstance(error, RuntimeError):  # torch names the layers
+                layers = " ".join(str(error).split())[:300]
+                raise self._edited(f"model has been edited ({layers})") from None
             raise InputError(
                 f"{folder.checkpoint} does not fit this run's settings ({type(error).__name__}). "
                 f"{folder.how_to_start_from()}"
             ) from None
-        folder.check_nothing_is_lost(self.learner.steps)
-        if self.settings.model and not self.learner.has_model_of(tensors):
-            raise self._edited("it gives other outputs with the same weights")
-        if not self.learner.has_loss_of(tensors):
-            sign = "it gives another value for the same minibatch, or keeps state outside the model"
-            raise self._edited(sign, "loss")
-        checkpoints.best = best
-        # A kill may have come before these were written.
-        checkpoints.publish(self.learner.network())
+        folder.check_nothing_is_lost(learner.steps)
+        if edit := learner.edit_since(tensors):
+            raise self._edited(edit)
+        self.recorder.go_on_from(history, best)
+        self.recorder.publish_again(learner.network())
 
-    def _edited(self, sign: str, part: str = "model") -> InputError:
+    def _edited(self, edit: str) -> InputError:
         return InputError(
-            f"{self.folder.path} cannot resume, as its {part} has been edited ({sign}). Put its "
-            "code back, or choose another --out"
+            f"{self._folder.path} cannot resume, as its {edit}. Put its code back, or choose "
+            "another --out"
         )
-
-
-class _TensorBoard(TensorBoardOutputFormat):
-    """Its errors name its folder."""
-
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        with writing_to(folder):
-            super().__init__(folder)
-
-    def write(self, *arguments: Any, **keywords: Any) -> None:
-        with writing_to(self._folder):
-            super().write(*arguments, **keywords)
-
-    def close(self) -> None:
-        with writing_to(self._folder):
-            super().close()

@@ -20,27 +20,10 @@ from ...common.reading import read_toml
 from ...common.settings import Settings, one_of, ranged, setting
 from ...envs.engine import registry
 from ...envs.engine.game import Game
+from ..algorithms.settings import ALGORITHMS, AlgorithmSettings, EveryAlgorithm
 
 FORMAT, VERSION = "spellrace-training", 1
-MODES, LEARNERS, OPTIMISERS = ("self", "fixed", "pool"), ("fast", "stock"), ("muon", "adam")
-ALGORITHMS, ACTIVATIONS = ("ppo", "lookahead"), ("relu", "tanh")
-# The defaults of the stock learner, and of runs that are short or start from trained weights.
-SMALL_UPDATES = {
-    "optimiser": "adam",
-    "critic": (),
-    "streams": 1024,
-    "batch_size": 2048,
-    "epochs": 2,
-}
-LOOKAHEAD_DEFAULTS = {
-    "critic": (),
-    "streams": 1024,
-    "rollout": 8,
-    "batch_size": 2048,
-    "entropy": 0.01,
-    "gae_lambda": 0.5,
-}
-SHORTEST_LONG_RUN = 2_000_000
+MODES, ACTIVATIONS = ("self", "fixed", "pool"), ("relu", "tanh")
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
 
@@ -58,48 +41,33 @@ _Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeVali
 _Seats = Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(_as_list)]
 
 
-class TrainSettings(Settings):
-    """Every setting of a training run. The page on training lists them with their ranges.
-
-    Examples:
-        >>> training.TrainSettings.checked({"others": "greedy"}).mode
-        'fixed'
-    """
-
-    elsewhere: ClassVar[Mapping[str, str]] = {
-        **Settings.elsewhere,
-        **dict.fromkeys(("n_steps", "num_steps"), "rollout"),
-        **dict.fromkeys(("n_envs", "num_envs"), "streams"),
-        **dict.fromkeys(("ent_coef", "entropy_coef", "entropy_coeff"), "entropy"),
-        **dict.fromkeys(("net_arch", "policy_kwargs", "hidden_sizes"), "hidden"),
-        **dict.fromkeys(("n_epochs", "update_epochs"), "epochs"),
-        "total_timesteps": "steps",
-        "lr": "learning_rate",
-        "activation_fn": "activation",
-        "clip_coef": "clip_range",
-        "minibatch_size": "batch_size",
-    }
+class RunSettings(Settings):
+    """How long it is, where it runs and what it keeps."""
 
     steps: int = ranged(4_000_000, 1, 10**12, "decisions to learn from, rounded up to a rollout")
     seed: int = ranged(0, 0, 2**63 - 1, "fixes the games, the first weights and the evaluation")
-    algorithm: Annotated[str, BeforeValidator(one_of(ALGORITHMS, "algorithm"))] = setting(
+    algorithm: Annotated[str, BeforeValidator(one_of([*ALGORITHMS], "algorithm"))] = setting(
         "ppo", ", ".join(ALGORITHMS), "masked PPO, or [trying every action](lookahead.md)"
-    )
-    dice: int = ranged(1, 1, 216, "with `lookahead`, the sets of dice that each action is tried on")
-    temperature: float = ranged(
-        1.0, 0.001, 10, "with `lookahead`, divides the logits of the moves played while learning"
-    )
-    encoder: Annotated[bool | str, Field(union_mode="left_to_right")] = setting(
-        False,
-        "true, false or an encoder's name",
-        "the network reads [the game's features](lookahead.md#encoders); with `lookahead` and no "
-        "`model`, true if the game has any",
     )
     boards: str | tuple[str | dict[str, Any], ...] = setting(
         (),
         "a generator's name, or a list of board files and tables of settings",
         "train on [many boards](boards.md); with no `model`, `encoder` is then a portable one",
     )
+    checkpoint_steps: int = ranged(
+        0, 0, 10**12, "steps between checkpoints; 0 for a tenth of the run, at most 2,000,000"
+    )
+    keep_checkpoints: bool = setting(
+        True, "true or false", "keep each one's weights, as `RUN@STEPS`"
+    )
+    evaluation_games: int = ranged(4096, 2, 10**7, "games against each bot at a checkpoint")
+    device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
+    threads: int = ranged(1, 1, 64, "the cores that one run may use")
+
+
+class CoPlayerSettings(Settings):
+    """Who has the other seats."""
+
     mode: Annotated[str, BeforeValidator(one_of(MODES, "mode"))] = setting(
         "self",
         ", ".join(MODES),
@@ -127,15 +95,11 @@ class TrainSettings(Settings):
     pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
     population: int = ranged(0, 0, 256, "self-play runs that are trained first, and join `others`")
     population_steps: int = ranged(0, 0, 10**12, "steps of each; 0 for `steps` / `population`")
-    start_from: Annotated[str, BeforeValidator(_path_as_text)] = setting(
-        "",
-        "a weights file, run folder or champion",
-        "the first weights; `hidden`, `activation`, `memory` and `encoder` then default to theirs",
-    )
-    model: str = setting(
-        "", "module:name[:option=value,...]", "[your own network](own_method.md), in place of ours"
-    )
-    loss: str = setting("", "module:name[:option=value,...]", "a term of your own, added to PPO's")
+
+
+class RewardSettings(Settings):
+    """What the learner is paid. No reported score goes by these."""
+
     shaping: float = ranged(
         0.0, 0, 10, "extra reward for progress: in Alfea a magic chip, in the race a lap of lead"
     )
@@ -147,14 +111,11 @@ class TrainSettings(Settings):
         "a table of actions or observation fields, each -10 to 10",
         "extra reward at each step for that action, or for each unit of that field",
     )
-    memory: int = ranged(0, 0, 1024, "the width of a GRU beside the observation; 0 for none")
-    central_critic: bool = setting(False, "true or false", "the critic sees what every seat sees")
-    learner: Annotated[str, BeforeValidator(one_of(LEARNERS, "learner"))] = setting(
-        "fast", ", ".join(LEARNERS), "`FastPPO`, or plain MaskablePPO"
-    )
-    optimiser: Annotated[str, BeforeValidator(one_of(OPTIMISERS, "optimiser"))] = setting(
-        "muon", ", ".join(OPTIMISERS), "Muon for the hidden layers and Adam for the rest, or Adam"
-    )
+
+
+class NetworkSettings(Settings):
+    """What learns."""
+
     hidden: _Widths = setting(
         (128, 128), "1 to 8 widths up to 4,096", "the actor's layers", min_length=1, max_length=8
     )
@@ -164,35 +125,48 @@ class TrainSettings(Settings):
     critic: _Widths = setting(
         (64, 64), "up to 8 such widths", "the critic's layers; `[]` for `hidden`", max_length=8
     )
-    streams: int = ranged(2048, 6, 2**17, "decisions made side by side")
-    rollout: int = ranged(16, 1, 4096, "steps of each stream between updates")
-    batch_size: int = ranged(4096, 2, 2**20, "decisions in a gradient step")
-    epochs: int = ranged(1, 1, 100, "passes over each rollout")
-    learning_rate: float = ranged(3e-3, 0, 1, "Adam's rate at the start; Muon's is 12 times that")
-    entropy: float = ranged(0.02, 0, 10, "the entropy bonus at the start")
-    anneal: bool = setting(True, "true or false", "lower both of those linearly to 0 at the end")
-    gamma: float = ranged(1.0, 0, 1, "the discount")
-    gae_lambda: float = ranged(0.3, 0, 1, "how far advantages look ahead")
-    clip_range: float = ranged(0.2, 0, 10, "PPO's clipping")
-    magnet: float = ranged(
-        0.0,
-        0,
-        10,
-        "in [mirror descent](#magnetic-mirror-descent), the weight of the KL to the magnet",
+    memory: int = ranged(0, 0, 1024, "the width of a GRU beside the observation; 0 for none")
+    central_critic: bool = setting(False, "true or false", "the critic sees what every seat sees")
+    encoder: Annotated[bool | str, Field(union_mode="left_to_right")] = setting(
+        False,
+        "true, false or an encoder's name",
+        "the network reads [the game's features](lookahead.md#encoders); with `lookahead` and no "
+        "`model`, true if the game has any",
     )
-    magnet_rate: float = ranged(
-        0.0, 0, 1, "how far the magnet moves to the policy at each update; 0 for a uniform magnet"
+    start_from: Annotated[str, BeforeValidator(_path_as_text)] = setting(
+        "",
+        "a weights file, run folder or champion",
+        "the first weights; `hidden`, `activation`, `memory` and `encoder` then default to theirs",
     )
-    proximal: float = ranged(0.0, 0, 100, "the weight of the KL to the policy before each update")
-    checkpoint_steps: int = ranged(
-        0, 0, 10**12, "steps between checkpoints; 0 for a tenth of the run, at most 2,000,000"
+    model: str = setting(
+        "", "module:name[:option=value,...]", "[your own network](own_method.md), in place of ours"
     )
-    keep_checkpoints: bool = setting(
-        True, "true or false", "keep each one's weights, as `RUN@STEPS`"
+    loss: str = setting(
+        "", "module:name[:option=value,...]", "a term of your own, added to the algorithm's"
     )
-    evaluation_games: int = ranged(4096, 2, 10**7, "games against each bot at a checkpoint")
-    device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
-    threads: int = ranged(1, 1, 64, "the cores that one run may use")
+
+
+class TrainSettings(EveryAlgorithm, NetworkSettings, RewardSettings, CoPlayerSettings, RunSettings):
+    """Every setting of a training run. The page on training lists them with their ranges.
+
+    Examples:
+        >>> training.TrainSettings.checked({"others": "greedy"}).mode
+        'fixed'
+    """
+
+    elsewhere: ClassVar[Mapping[str, str]] = {
+        **Settings.elsewhere,
+        **dict.fromkeys(("n_steps", "num_steps"), "rollout"),
+        **dict.fromkeys(("n_envs", "num_envs"), "streams"),
+        **dict.fromkeys(("ent_coef", "entropy_coef", "entropy_coeff"), "entropy"),
+        **dict.fromkeys(("net_arch", "policy_kwargs", "hidden_sizes"), "hidden"),
+        **dict.fromkeys(("n_epochs", "update_epochs"), "epochs"),
+        "total_timesteps": "steps",
+        "lr": "learning_rate",
+        "activation_fn": "activation",
+        "clip_coef": "clip_range",
+        "minibatch_size": "batch_size",
+    }
 
     @property
     def looks_ahead(self) -> bool:
@@ -204,29 +178,15 @@ class TrainSettings(Settings):
         def resolve(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
-        defaults: dict[str, Any] = {}
-        if self.looks_ahead:
-            defaults = LOOKAHEAD_DEFAULTS
-        elif self.learner == "stock" or self.steps < SHORTEST_LONG_RUN or self.start_from:
-            defaults = SMALL_UPDATES
-        for name in defaults.keys() - self.model_fields_set:
-            resolve(name, defaults[name])
-        if self.looks_ahead and self.learner == "stock":
-            raise InputError("algorithm=lookahead needs learner=fast")
-        if self.dice > 1 and not self.looks_ahead:
-            raise InputError("dice needs algorithm=lookahead: PPO tries no other actions")
-        if self.temperature != 1 and not self.looks_ahead:
-            raise InputError("temperature needs algorithm=lookahead: PPO learns from its own draws")
-        if self.looks_ahead and self.clip_range != type(self).model_fields["clip_range"].default:
-            raise InputError("clip_range needs algorithm=ppo: looking ahead clips nothing")
-        if (self.magnet or self.proximal) and (self.looks_ahead or self.learner == "stock"):
-            raise InputError("magnet and proximal need algorithm=ppo and learner=fast")
-        if self.magnet_rate and not self.magnet:
-            raise InputError("magnet_rate needs a magnet above 0, or nothing pulls towards it")
-        if self.memory and self.learner == "stock":
-            raise InputError("memory needs learner=fast: MaskablePPO has no recurrent policy")
-        if (self.model or self.loss) and self.learner == "stock":
-            raise InputError("a model or a loss of your own needs learner=fast")
+        algorithm = algorithm_of(self)
+        for name, value in algorithm.defaults(self).items():
+            if name not in self.model_fields_set:
+                resolve(name, value)
+        for other in ALGORITHMS.values():
+            for name, field in other.model_fields.items():
+                if name not in algorithm.model_fields and getattr(self, name) != field.default:
+                    raise InputError(f"{name} needs algorithm={other.algorithm_name}")
+        algorithm.check_fit(self)
         if self.memory and self.activation != "relu":
             raise InputError(f"memory needs activation=relu, not {self.activation}")
         if self.population and "draw" not in self.model_fields_set:
@@ -248,6 +208,10 @@ class TrainSettings(Settings):
             steps = -(-self.steps // _CHECKPOINTS_A_RUN)
             resolve("checkpoint_steps", min(steps, _MOST_STEPS_BETWEEN))
         return self
+
+
+def algorithm_of(settings: TrainSettings) -> type[AlgorithmSettings]:
+    return ALGORITHMS[settings.algorithm]
 
 
 def split_settings(
@@ -290,11 +254,9 @@ def check_shape(start: Any, settings: TrainSettings) -> None:
 
 def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
     """`given`, over the defaults that the game registers."""
-    chosen = {**game.registration.training, **given}
-    if (settings := TrainSettings.checked(chosen)).looks_ahead:
-        encoded = game.registration.encoder is not None and not settings.model
-        tuned = {"encoder": encoded, **game.registration.lookahead_training}
-        settings = TrainSettings.checked(chosen := chosen | tuned | dict(given))
+    settings = TrainSettings.checked({**game.registration.training, **given})
+    tuned = {**game.registration.training, **algorithm_of(settings).defaults_in(game, settings)}
+    settings = TrainSettings.checked(chosen := tuned | dict(given))
     if settings.boards and not settings.model and "encoder" not in given:
         chosen["encoder"] = chosen_encoder(game, None, settings.boards) or settings.encoder
     if plays_both_sides(game, settings) and not game.open_hands:
@@ -308,7 +270,7 @@ def plays_both_sides(game: Game, settings: TrainSettings) -> bool:
     """Whether one stream follows both seats of a duel. A user's loss expects one seat's steps."""
     reward = Reward.of(game, settings.plain())
     zero_sum = is_zero_sum_self_play(reward, settings.mode, bool(settings.memory))
-    return zero_sum and settings.looks_ahead and not settings.loss
+    return zero_sum and algorithm_of(settings).follows_both_seats and not settings.loss
 
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
@@ -317,7 +279,7 @@ def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:
     widths = (*max(settings.hidden, settings.critic, key=sum), 3 * settings.memory)
     seats = game.num_players if settings.central_critic or settings.loss else 1
     inputs = encoder_for(game, settings.encoder).size * seats + settings.memory
-    branches = settings.looks_ahead * settings.dice * settings.streams * game.num_actions
+    branches = settings.streams * algorithm_of(settings).branches(game, settings)
     weights = sum(a * b for a, b in itertools.pairwise((inputs, *widths)))
     floats = (
         2 * decisions * (inputs + game.num_actions + 8)  # the buffer, reshuffled

@@ -27,10 +27,10 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...evaluation.results import results_table
 from ..minibatch import Loss
-from .recorder import best_checkpoint
 from .folder import RunFolder
 from .own_code import Callback, Model, OwnCode
 from .plan import Plan, make_plan
+from .recorder import best_checkpoint
 from .settings import (
     TrainSettings,
     check_room,

@@ -20,6 +20,7 @@ from .settings import TrainSettings
 ITSELF = "itself"
 
 _MOST_BOARDS = 12
+_CURVE_SHARE, _FEWEST_GAMES = 8, 256  # of the games, for a score that only the curve shows
 
 
 class Validation:
@@ -50,21 +51,29 @@ class Validation:
         if settings.mode != "fixed":
             self._scored += [ITSELF] if self._alone else yardsticks or ["random"]
 
-    def __call__(self, network: Any) -> dict[str, Any]:
+    def __call__(self, network: Any, is_candidate: bool = True) -> dict[str, Any]:
+        """Only the scores that choose the best weights get all the games."""
         game, figures = self._game, {}
+        few = min(max(self._games // _CURVE_SHARE, _FEWEST_GAMES), self._games)
+
+        def games(label: str) -> int:
+            return self._games if is_candidate and label in self._scored else few
+
         if self._alone and self._boards:
             copies = [load(network, board) for board in self._boards]
-            figures[ITSELF] = _stored(estimates_of(game, self._among(network, ITSELF, copies)))
+            results = self._among(network, ITSELF, copies, games(ITSELF))
+            figures[ITSELF] = _stored(estimates_of(game, results))
         elif self._alone:  # rotating a team of copies would only repeat its games
-            team = match(game, {ITSELF: network}, self._games, self._seed, progress=False)
+            team = match(game, {ITSELF: network}, games(ITSELF), self._seed, progress=False)
             assert team.seats_return is not None
             figures[ITSELF] = _stored(team.results[0] | {"mean_return": team.seats_return})
         for label, by_board in self._co_players.items():
-            figures[label] = _stored(estimates_of(game, self._among(network, label, by_board)))
+            results = self._among(network, label, by_board, games(label))
+            figures[label] = _stored(estimates_of(game, results))
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
         return {"score": float(np.mean(scores)), "with": figures}
 
-    def _among(self, network: Any, label: str, by_board: Sequence[Any]) -> Results:
+    def _among(self, network: Any, label: str, by_board: Sequence[Any], in_all: int) -> Results:
         """Boards share the games, and so do a population's members where one is drawn a game."""
         parts: list[Results] = []
         for at, (board, agent) in enumerate(
@@ -72,7 +81,7 @@ class Validation:
         ):
             learner = Entrant("the learner", load(network, board))
             for kind, chance in chances_of(agent) if self._draw == "game" else [(agent, 1.0)]:
-                if games := len(range(at, math.ceil(self._games * chance), len(by_board))):
+                if games := len(range(at, math.ceil(in_all * chance), len(by_board))):
                     seed = self._seed + len(parts)
                     parts.append(one_among(board, learner, Entrant(label, kind), games, seed))
         return joined(parts)

@@ -1,9 +1,7 @@
 """A run folder for a trainer that is not ours."""
 
-import copy
 import json
 import re
-import time
 import uuid
 from collections.abc import Mapping
 from typing import Any
@@ -11,21 +9,20 @@ from typing import Any
 from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.provenance import PARTNERS, Provenance
 from ...agents.networks.weights import load_weights, origin_as_loaded
-from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, for_any_board, load
+from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, load
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
-from ...evaluation.provenance import marks, provenance_of, provenances_of, recorded_in, run_id
+from ...evaluation.provenance import marks, provenance_of, recorded_in, run_id
 from ..models.sharing import NetworkMaker
-from .recorder import Checkpoints, best_checkpoint
 from .folder import RUN, RunFolder
+from .recorder import RunRecorder, best_checkpoint
 from .settings import TrainSettings
-from .validation import Validation
 
 
 class RunWriter:
-    """Gives a trainer of your own the folder that `train` writes, with checkpoints and steps.
+    """Gives a trainer of your own the folder that `train` writes, with checkpoints, steps and logs.
 
     The folder is then an agent, with learning curves in a benchmark and its steps held to the
     budget. Folders named `seed-N` inside one folder are one method. As a path, this is its folder.
@@ -86,8 +83,7 @@ class RunWriter:
         if seed is None and (numbered := re.fullmatch(r"seed-(\d+)", self._folder.path.name)):
             seed = int(numbered[1])
         named = entrants(others or [])
-        partners = [Entrant(one.label, load(one, self.game)) for one in named]
-        labels = [label for label, _ in partners]
+        labels = [label for label, _ in named]
         where = {} if boards is None else {"boards": Boards(self.game, boards).plain()}
         scoring = TrainSettings.checked(
             {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games, **where}
@@ -104,21 +100,17 @@ class RunWriter:
         if start_from is not None:
             start = entrant(start_from)
             self._start = provenance_of(self.game, start.source, load(start, self.game))
-        record = self._start.on_boards(self.game, scoring.boards)
-        record = record.lacking(*[PARTNERS] * (others is None))
-        for one, (_, agent) in zip(named, partners, strict=True):
-            record = record.among(provenances_of(self.game, one.source, agent))
-        self._facts: dict[str, Any] = {
+        facts = {
             "own_trainer": True,
             "run": uuid.uuid4().hex[:16],
             "rollout_steps": whole_number("rollout_steps", rollout_steps, 1),
             "training": training,
         }
-        if where:
-            partners = list(map(for_any_board, named, (agent for _, agent in partners)))
-        validation = Validation(self.game, scoring, partners)
-        self._checkpoints = Checkpoints(self._folder, validation, self._facts, record, keep=True)
-        self._network_of, self._began = NetworkMaker(bool(skips_forced)), time.perf_counter()
+        record = self._start.lacking(*[PARTNERS] * (others is None))
+        self._recorder = RunRecorder(self._folder, self.game, scoring, facts, record)
+        loaded = [Entrant(one.label, load(one, self.game)) for one in named]
+        self._recorder.add_co_players(named, loaded)
+        self._network_of = NetworkMaker(bool(skips_forced))
         if resume and self._folder.evaluations.exists():
             self._restore()
         elif not (resume and self._folder.description.exists() and self._is_own_run()):
@@ -128,17 +120,18 @@ class RunWriter:
     @property
     def history(self) -> list[dict[str, Any]]:
         """Each checkpoint's evaluation, as in `Run.history`."""
-        return list(self._checkpoints.history)
+        return list(self._recorder.history)
 
-    def checkpoint(self, module: Any, steps: int) -> dict[str, Any]:
+    def checkpoint(self, module: Any, steps: int, **scalars: float) -> dict[str, Any]:
         """Score the module as it is now, store it, and return its entry in `history`.
 
         Args:
             module: A torch module that `torch_agent` takes, such an agent, or an `agents.Network`.
                 A second output of one number a row is kept as its `values`.
             steps: How many decisions it has learned from in this run, in all seats together.
+            **scalars: Numbers of your own, such as a loss, for the run's TensorBoard.
         """
-        history, folder = self._checkpoints.history, self._folder
+        recorder, history, folder = self._recorder, self._recorder.history, self._folder
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
         if isinstance(module, Mapping):
             raise InputError("checkpoint takes the module itself, and not its state_dict")
@@ -147,23 +140,19 @@ class RunWriter:
 
             module = as_agent(module, self.game, False, None, encoded=self._encoder)
         network = self._network_of(agent := load(module, self.game))
-        checkpoints = copy.copy(self._checkpoints)  # which stay as they are if a write fails
-        checkpoints.history = list(history)
         if origin := origin_as_loaded(agent):  # it has learned elsewhere; `steps` tell the rest
             inherited = recorded_in(origin, self.game).meeting(marks(agent))
-            checkpoints.provenance = checkpoints.provenance.inheriting(inherited)
+            recorder.provenance = recorder.provenance.inheriting(inherited)
+        scalars = {name: float(value) for name, value in scalars.items()}
         with RUN.claimed(folder.path):
             if not self._is_described:
                 folder.check_free()
             elif folder.checkpointed_steps() != (history[-1]["steps"] if history else 0):
                 raise InputError(f"another trainer has written to {folder.path} meanwhile")
-            record = checkpoints.provenance.to_dict()
-            folder.describe(self.game, self._facts | {"provenance": record})
+            recorder.describe()
             self._is_described = True
-            entry = checkpoints.add(network, steps)
-            entry["seconds"] = time.perf_counter() - self._began
-            checkpoints.publish(network)
-        self._checkpoints = checkpoints
+            entry = recorder.checkpoint(network, {"steps": steps}, scalars=scalars)
+            recorder.draw_curve()
         return dict(entry)
 
     def __fspath__(self) -> str:
@@ -173,22 +162,21 @@ class RunWriter:
         return bool(self._folder.stored(self.game).get("own_trainer"))
 
     def _restore(self) -> None:
-        folder, checkpoints = self._folder, self._checkpoints
+        folder, recorder = self._folder, self._recorder
         if not self._is_own_run():
             raise InputError(f"{folder.path} is a run of `train`: only that can resume it")
         stored, free = folder.stored(self.game), {"steps": None, "hyperparameters": None}
-        if changed := differences(stored["training"] | free, self._facts["training"] | free):
+        if changed := differences(stored["training"] | free, recorder.facts["training"] | free):
             raise InputError(f"{folder.path} cannot resume with other settings: {changed[0]}")
         recorded = recorded_in(stored | {"steps": 0}, self.game)
         if not self._start.met <= recorded.met:
             raise InputError(f"{folder.path} cannot resume with another start_from")
         # What it started from is among the recorded runs already.
-        checkpoints.provenance = recorded.inheriting(checkpoints.provenance._replace(runs={}))
-        self._facts["run"] = run_id(stored)
-        checkpoints.history = folder.read_evaluations()
-        best = best_checkpoint(checkpoints.history)["steps"]
-        checkpoints.best = load_weights(folder.kept_checkpoint(best), self.game)
-        self._began -= checkpoints.history[-1]["seconds"]
+        recorder.provenance = recorded.inheriting(recorder.provenance._replace(runs={}))
+        recorder.facts["run"] = run_id(stored)
+        history = folder.read_evaluations()
+        best = load_weights(folder.kept_checkpoint(best_checkpoint(history)["steps"]), self.game)
+        recorder.go_on_from(history, best)
 
 
 def _as_json(hyperparameters: Mapping[str, Any]) -> Any:

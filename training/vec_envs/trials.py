@@ -20,6 +20,8 @@ class Trials(NamedTuple):
     @classmethod
     def of(cls, masks: Array, dice_sets: int, seed: int) -> "Trials":
         streams, actions = masks.nonzero()
+        if dice_sets == 1:  # there is nothing to spread
+            return cls(streams, actions, streams, seed)
         deals = spread_deals(len(masks), dice_sets, seed)[streams].T.ravel()
         return cls(np.tile(streams, dice_sets), np.tile(actions, dice_sets), deals, seed)
 

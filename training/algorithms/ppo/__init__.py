@@ -1,1 +1,1 @@
-"""MaskablePPO with the same arithmetic and far less around it: its policy, buffer and update."""
+"""Proximal policy optimisation: ours, and sb3-contrib's."""
