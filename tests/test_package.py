@@ -37,12 +37,11 @@ def test_no_dependency_is_declared_over_versions_that_are_known_not_to_work():
     assert not [name for name, version in broken.items() if version in ranges[name]]
 
 
-def test_no_folder_is_a_heap_and_no_imports_run_in_a_circle_but_game_and_state():
+def test_no_folder_is_a_heap_and_no_imports_run_in_a_circle():
     sizes = Counter(file.parent for layer in LAYERS for file in (ROOT / layer).rglob("[!_]*.py"))
     assert max(sizes.values()) <= 15
     graph = grimp.build_graph("spellrace", cache_dir=None)
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
-    imports["spellrace.envs.engine.state"].remove("spellrace.envs.engine.game")
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports)  # else it raises
 
 

@@ -2,7 +2,7 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, ClassVar
@@ -19,7 +19,7 @@ from ..traits.counts import Counts
 from ..traits.encoding import Encoder
 from ..traits.registration import REGISTERED, Registration
 from ..traits.scoring import Cooperative, Scoring
-from . import rulebook, secrecy
+from . import redrawing, rulebook, secrecy
 from .layout import Layout
 from .state import NOTEBOOK, State
 
@@ -173,6 +173,10 @@ class Game(ABC):
         """What it registers as `secrets`, or None."""
         return self.registration.part("secrets")
 
+    @property
+    def redraw_history(self) -> Callable[..., list[Any]]:
+        return getattr(self.secrets, "redrawn", redrawing.redrawn)
+
     @cached_property
     def recall_shapes(self) -> dict[str, tuple[int, ...]]:
         """The named parts of `State.information_tensor`, in order; empty if it has none."""
@@ -239,7 +243,7 @@ class Game(ABC):
     def check_secrets(self) -> None:
         """Raise an `InputError` if its observations hide more or less than its rules declare."""
         if not (self._secrets_hold or self.is_vetted):
-            secrecy.check_secrets(self, secrecy.EFFORT, 0)
+            secrecy.check_secrets(self)
             self._secrets_hold = True
 
     def strictly(self) -> "Game":

@@ -3,21 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ...common.errors import InputError
 from .secrecy import after, sight
-
-if TYPE_CHECKING:
-    from .state import State
+from .state import State
 
 _PARTICLES = (16, 16, 128, 1024, 8192)  # in each attempt
 
 
 def redrawn(
-    state: "State", witnesses: Sequence[int], seat: int, rng: np.random.Generator
+    state: State, witnesses: Sequence[int], seat: int, rng: np.random.Generator
 ) -> list[Any]:
     """By a particle filter, which takes each hidden action for a random one."""
     real, clues = state.game.new_state(), []
@@ -44,7 +42,7 @@ def redrawn(
 
 
 def _moves_seen_as(
-    seen: Any, state: "State", seat: int, most: int, rng: np.random.Generator
+    seen: Any, state: State, seat: int, most: int, rng: np.random.Generator
 ) -> Iterator[tuple[Any, float]]:
     """Each with its chance. An action that was seen is taken as given."""
     ways: list[tuple[Any, float]] = state.chance_outcomes()
@@ -76,5 +74,5 @@ def _thinned(
     return [(item, share) for (item, _), share in zip(weighted, shares, strict=True) if share]
 
 
-def _shown(state: "State", seat: int) -> tuple[Any, ...]:
+def _shown(state: State, seat: int) -> tuple[Any, ...]:
     return state.kind, state.seat, state.witness, sight(state, seat)

@@ -10,18 +10,14 @@ import collections
 import functools
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...common.errors import RuleError
-
-if TYPE_CHECKING:
-    from .game import Game
-    from .state import State
+from .state import GameOfState, State
 
 MOST_NODES = 2000  # of one game that are looked at
-EFFORT = 5
 _GAMES, _MOVES = 40, 1500  # for each unit of effort, whichever run out first
 _OTHER_MOVES, _TWINS = 5, 12  # at one node
 
@@ -32,13 +28,13 @@ HOW_TO_DECLARE = (
 
 
 class _Twin(NamedTuple):
-    state: "State"
+    state: State
     seat: int
     is_hidden: bool  # whether the move in which it differs is declared hidden from that seat
     difference: str
 
 
-def random_move(state: "State", rng: np.random.Generator) -> Any:
+def random_move(state: State, rng: np.random.Generator) -> Any:
     if state.kind == "chance":
         outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
         return int(rng.choice(outcomes, p=probabilities))
@@ -47,7 +43,7 @@ def random_move(state: "State", rng: np.random.Generator) -> Any:
     return actions if state.seat is None else actions[0]
 
 
-def other_moves(state: "State", move: Any) -> list[Any]:
+def other_moves(state: State, move: Any) -> list[Any]:
     """Those that could be made in its place. Of a joint action, one seat's part is changed."""
     if state.kind == "simultaneous":
         return [
@@ -59,18 +55,18 @@ def other_moves(state: "State", move: Any) -> list[Any]:
     return [one for one in _options(state) if one != move]
 
 
-def after(state: "State", move: Any) -> "State":
+def after(state: State, move: Any) -> State:
     (child := state.clone()).apply(move)
     return child
 
 
-def sight(state: "State", seat: int) -> tuple[Any, ...]:
+def sight(state: State, seat: int) -> tuple[Any, ...]:
     """What an agent in that seat is shown."""
     return state.observation(seat).tobytes(), *state.legal_actions(seat)
 
 
 @functools.lru_cache(maxsize=256)
-def check_secrets(game: "Game", effort: int = EFFORT, seed: int = 0) -> None:
+def check_secrets(game: GameOfState, effort: int = 5, seed: int = 0) -> None:
     """Raise a `RuleError` that says what to declare, if random games show a fault."""
     if game.open_hands and game.declares("face_down"):
         raise RuleError(f"{game.label} has the rule `face_down`, but `open_hands` is set")
@@ -90,8 +86,8 @@ class _Trial:
         self.moves, self._rng = 0, rng
 
     def step(
-        self, state: "State", twins: list[_Twin], tests_futures: bool
-    ) -> tuple["State", list[_Twin]]:
+        self, state: State, twins: list[_Twin], tests_futures: bool
+    ) -> tuple[State, list[_Twin]]:
         """The next state of a random game, and those of its twins that are still in doubt."""
         later = self._after(state, move := random_move(state, self._rng))
         if later.kind == "terminal":  # anything may be shown now
@@ -113,7 +109,7 @@ class _Trial:
                 kept.append(twin)
         return later, self._some(kept, _TWINS)
 
-    def _new_twins(self, state: "State", move: Any) -> Iterator[_Twin]:
+    def _new_twins(self, state: State, move: Any) -> Iterator[_Twin]:
         for other in self._some(other_moves(state, move), _OTHER_MOVES):
             child, mover = self._after(state, other), _who_differs(state, move, other)
             difference = _in_words(state, mover, move, other)
@@ -121,7 +117,7 @@ class _Trial:
                 is_hidden = state.as_seen(move, seat) == state.as_seen(other, seat)
                 yield _Twin(child, seat, is_hidden, difference)
 
-    def _moved_on(self, twins: list[_Twin], state: "State", move: Any) -> Iterator[_Twin]:
+    def _moved_on(self, twins: list[_Twin], state: State, move: Any) -> Iterator[_Twin]:
         for twin in twins:
             source, seat = twin.state, twin.seat
             moves = [move] if _is_possible(source, move) else []
@@ -139,7 +135,7 @@ class _Trial:
                 ]
             yield from (twin._replace(state=self._after(source, one)) for one in moves)
 
-    def _go_on_differently(self, one: "State", other: "State") -> bool:
+    def _go_on_differently(self, one: State, other: State) -> bool:
         """In one random line. Outcomes of chance are matched by what they show, not by number."""
         while one.record.tobytes() != other.record.tobytes() and len(one.history) < MOST_NODES:
             if _prospect(one) != _prospect(other):
@@ -156,11 +152,11 @@ class _Trial:
             one, other = self._after(one, move), self._after(other, twins_move)
         return False
 
-    def _outcomes(self, state: "State") -> dict[int, Any]:
+    def _outcomes(self, state: State) -> dict[int, Any]:
         children = {outcome: self._after(state, outcome) for outcome in _options(state)}
         return {outcome: _prospect(child, of_all=True) for outcome, child in children.items()}
 
-    def _after(self, state: "State", move: Any) -> "State":
+    def _after(self, state: State, move: Any) -> State:
         self.moves += 1
         return after(state, move)
 
@@ -170,26 +166,26 @@ class _Trial:
         return [items[at] for at in self._rng.permutation(len(items))[:most]]
 
 
-def _options(state: "State") -> list[int]:
+def _options(state: State) -> list[int]:
     if state.kind == "chance":
         return [outcome for outcome, _ in state.chance_outcomes()]
     return state.legal_actions()
 
 
-def _is_possible(state: "State", move: Any) -> bool:
+def _is_possible(state: State, move: Any) -> bool:
     if isinstance(move, tuple):
         return all(action in state.legal_actions(seat) for seat, action in enumerate(move))
     return move in _options(state)
 
 
-def _who_differs(state: "State", move: Any, other: Any) -> int | None:
+def _who_differs(state: State, move: Any, other: Any) -> int | None:
     """None is chance."""
     if not isinstance(move, tuple):
         return state.seat
     return next(seat for seat, action in enumerate(move) if action != other[seat])
 
 
-def _prospect(state: "State", of_all: bool = False) -> tuple[Any, ...]:
+def _prospect(state: State, of_all: bool = False) -> tuple[Any, ...]:
     """All of a node that bears on play: what those who choose are shown, or what the end pays."""
     if state.kind == "terminal":
         return tuple(np.round(state.returns(), 6))
@@ -197,14 +193,14 @@ def _prospect(state: "State", of_all: bool = False) -> tuple[Any, ...]:
     return state.kind, state.seat, *(sight(state, seat) for seat in seats)
 
 
-def _chances(state: "State", shows: dict[int, Any]) -> dict[Any, float]:
+def _chances(state: State, shows: dict[int, Any]) -> dict[Any, float]:
     parts = collections.defaultdict(list)
     for outcome, chance in state.chance_outcomes():
         parts[shows[outcome]].append(chance)
     return {shown: round(math.fsum(chances), 9) for shown, chances in parts.items()}
 
 
-def _in_words(state: "State", mover: int | None, *moves: Any) -> str:
+def _in_words(state: State, mover: int | None, *moves: Any) -> str:
     names = getattr(state.game, "outcome_names", ()) if mover is None else state.game.action_names
     numbers = (move[mover or 0] if isinstance(move, tuple) else move for move in moves)
     either = " or ".join(repr(names[one] if one < len(names) else one) for one in numbers)
@@ -212,7 +208,7 @@ def _in_words(state: "State", mover: int | None, *moves: Any) -> str:
     return f"whether {who} {either} at move {len(state.history) + 1}"
 
 
-def _undeclared(state: "State", twin: _Twin) -> RuleError:
+def _undeclared(state: State, twin: _Twin) -> RuleError:
     return RuleError(
         f"{state.game.label} has a secret that it does not declare. Seat {twin.seat} must choose "
         f"with no observation having shown it {twin.difference}, and that bears on the game. "
@@ -220,7 +216,7 @@ def _undeclared(state: "State", twin: _Twin) -> RuleError:
     )
 
 
-def _leak(state: "State", twin: _Twin) -> RuleError:
+def _leak(state: State, twin: _Twin) -> RuleError:
     return RuleError(
         f"{state.game.label} shows a secret. From its observation or its legal actions, seat "
         f"{twin.seat} can tell {twin.difference}, which `witness` or `face_down` hides from it. "

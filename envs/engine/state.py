@@ -4,7 +4,7 @@ import copy
 import hashlib
 from collections.abc import Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,10 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief, whole_number
 from ..jit.compiler import kernel, records
 from ..jit.intrinsics import bit_indices
-from . import redrawing, rulebook
+from . import rulebook
 from .rulebook import CHANCE, KIND_NAMES, NOBODY, SIMULTANEOUS, TERMINAL, TURN
 
-if TYPE_CHECKING:
-    from .game import Game
-
+GameOfState = Any  # a `Game`, which is built on this module
 Move = int | Sequence[int] | Array
 
 RECENT_MOVES = 64  # enough for a picture's captions, even after the longest deal
@@ -65,7 +63,7 @@ class State:
     _follower: "State | None" = None
     _glimpses: tuple[_Glimpse, ...] = ()
 
-    def __init__(self, game: "Game", snapshot: Array | None = None) -> None:
+    def __init__(self, game: GameOfState, snapshot: Array | None = None) -> None:
         """A new game, or one that goes on from a copy of a one-record `snapshot`."""
         self.game = game
         self.record = records(game.state_type)
@@ -146,7 +144,7 @@ class State:
     def reveals(self, seat: int) -> bool:
         """Whether the rule `reveals` lets the last move show the seat something that was hidden."""
         seat = self._checked_seat(seat)
-        return self.game.declares("reveals") and _reveals(self.record, self.game.board, seat)
+        return bool(self.game.declares("reveals") and _reveals(self.record, self.game.board, seat))
 
     def returns(self) -> list[float]:
         """Each seat's return; zeros until the game is over."""
@@ -235,15 +233,17 @@ class State:
             self.game.check_secrets()
         if self._seen_moves(seat) == self.history:
             return self.clone()
-        redrawn = getattr(self.game.secrets, "redrawn", redrawing.redrawn)
         twin = State(self.game)
-        for move in redrawn(self, self._witnesses, seat, np.random.default_rng(rng)):
+        for move in self.game.redraw_history(
+            self, self._witnesses, seat, np.random.default_rng(rng)
+        ):
             twin.apply(move)
         return twin
 
     def view(self) -> dict[str, Any]:
         """The referee's view: everything, hidden or not."""
-        return self.game.view(self.record[0])
+        view: dict[str, Any] = self.game.view(self.record[0])
+        return view
 
     def replay(self) -> Any:
         """The moves so far as a `Replay`, to be saved, told or drawn."""
@@ -356,7 +356,7 @@ class State:
         )
 
 
-def observations_of(game: "Game", record: Array) -> Array:
+def observations_of(game: GameOfState, record: Array) -> Array:
     """Every seat's observation of a one-record array."""
     rows = np.empty((game.num_players, game.observation_size), np.float32)
     _observe(record, game.board, rows)
