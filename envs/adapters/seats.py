@@ -9,7 +9,7 @@ from ...common.errors import InputError, brief, suggest
 from ..display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ..display.replay import Replay
 from ..engine.registry import GameLike, load
-from ..engine.single_game import Table
+from ..engine.single_game import SingleGame
 from ..engine.state import State
 from .actions import ActionChecker, checked_limit
 from .spaces import is_flat, observation_box, seat_space, state_box
@@ -64,7 +64,7 @@ class Seats:
         self._checker = ActionChecker(illegal_action)
         self._renderer = Renderer(game, None, render_seat)
         self.render_mode = render_mode
-        self._table = Table(game, bool(explicit_chance))
+        self._table = SingleGame(game, bool(explicit_chance))
         self._started, self._steps = False, 0
 
     @property

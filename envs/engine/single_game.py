@@ -18,7 +18,7 @@ from .rulebook import TERMINAL
 _PLAY_ON = -1  # in place of a new game's number
 
 
-class Table:
+class SingleGame:
     """Callers check moves against `legal`, write them to `moves`, and call `play`.
 
     Chance is drawn from the seed, unless `explicit_chance`: then an outcome goes in `moves[0]`.
