@@ -1,9 +1,10 @@
-"""Sending the user's own modules along with a job, to machines that have never seen them."""
+"""Sending the user's own modules along with a job, to machines that have never seen them.
 
-import atexit
-import hashlib
-import importlib
-import shutil
+They go as source. Cloudpickle fails on a module that holds a lock or imports its own package, and
+Ray takes `py_modules` only at the start of a session, which may be the user's.
+"""
+
+import contextlib
 import site
 import sys
 import sysconfig
@@ -15,8 +16,9 @@ from ..errors import InputError
 
 Sources = dict[str, bytes]  # by their paths below a folder of `sys.path`
 
-_PACKAGE = __name__.partition(".")[0]
-_unpacked: dict[str, Path] = {}  # on a worker: the folder of the last sources, by their digest
+_NEVER_SENT = (__name__.partition(".")[0], "__main__", "__mp_main__")
+_unpacked: Sources = {}  # on a worker
+_removal = contextlib.ExitStack()  # of those
 
 
 def users_sources() -> Sources:
@@ -24,15 +26,9 @@ def users_sources() -> Sources:
     homes = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     homes += [*site.getsitepackages(), site.getusersitepackages()]
     sources = {}
-    for name, module in list(sys.modules.items()):
-        file = Path(str(getattr(module, "__dict__", {}).get("__file__")))
-        own = name.partition(".")[0] not in (_PACKAGE, "__main__", "__mp_main__")
-        if (
-            own
-            and file.suffix == ".py"
-            and not any(map(file.is_relative_to, homes))
-            and file.is_file()
-        ):
+    for name, file in _imported_files().items():
+        own = name.partition(".")[0] not in _NEVER_SENT and not any(map(file.is_relative_to, homes))
+        if own and file.suffix == ".py" and file.is_file():
             ending = "/__init__.py" if file.name == "__init__.py" else ".py"
             sources[name.replace(".", "/") + ending] = file.read_bytes()
     if (size := sum(map(len, sources.values()))) > limits.SHIPPED_BYTES.most:
@@ -45,23 +41,26 @@ def users_sources() -> Sources:
 
 def unpack(sources: Sources) -> None:
     """Make them importable here. A module that this machine has of its own comes first."""
-    digest = hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
-    if digest in _unpacked:
+    if sources == _unpacked:
         return
-    while _unpacked:  # a worker outlives a job, and the code may have been edited since
-        _forget(_unpacked.popitem()[1])
-    _unpacked[digest] = folder = Path(tempfile.mkdtemp(prefix="spellrace-code-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    _removal.close()  # a worker outlives a job, and the code may have been edited since
+    folder = _removal.enter_context(tempfile.TemporaryDirectory(prefix="spellrace-code-"))
+    sys.path.append(folder)
+    _removal.callback(_forget, folder)
     for path, text in sources.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(text)
-    sys.path.append(str(folder))
-    importlib.invalidate_caches()
+        (file := Path(folder, path)).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text)
+    _unpacked.update(sources)
 
 
-def _forget(folder: Path) -> None:
-    for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
+def _forget(folder: str) -> None:
+    for name, file in _imported_files().items():
+        if file.is_relative_to(folder):
             del sys.modules[name]
-    sys.path.remove(str(folder))
-    shutil.rmtree(folder, ignore_errors=True)
+    sys.path.remove(folder)
+    _unpacked.clear()
+
+
+def _imported_files() -> dict[str, Path]:
+    members = {name: getattr(module, "__dict__", {}) for name, module in sys.modules.copy().items()}
+    return {name: Path(str(one.get("__file__"))) for name, one in members.items()}

@@ -1,6 +1,7 @@
 """Against a real Ray instance on 127.0.0.1, with no dashboard or usage statistics."""
 
 import functools
+import importlib
 import itertools
 import json
 import os
@@ -14,7 +15,7 @@ import own_models
 import pytest
 import ray
 from spellrace import agents, envs, evaluation, training
-from spellrace.common.workers import ray_cluster
+from spellrace.common.workers import ray_cluster, shipping
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.common.workers.ray_cluster import Needs, private_ray
 from support import python, random_network
@@ -117,6 +118,17 @@ def assert_jobs_ask_for_what_they_need(folder):
     growing = mock.patch("ray.cluster_resources", side_effect=[{"CPU": 1}, {"CPU": 50}])
     with ray_cluster.ray_pool(span, None, None, Needs()) as pool, growing:
         assert [pool.width(), pool.width()] == [2, 100]
+
+
+def test_a_worker_runs_the_edited_code_of_a_later_job():
+    for edition in (1, 2):
+        bot = f"import threading, sent\nlock, edition = threading.Lock(), {edition}"
+        shipping.unpack({"sent/__init__.py": b"from . import bot", "sent/bot.py": bot.encode()})
+        module = importlib.import_module("sent.bot")
+        assert module.edition == edition
+        assert shipping.users_sources()["sent/bot.py"] == bot.encode()
+    shipping.unpack({})
+    assert not Path(module.__file__).exists()
 
 
 def test_a_worker_that_held_a_gpu_is_not_used_again():
