@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from pydantic_core import to_json
 
 from ..envs.display import plain
@@ -11,6 +12,7 @@ from ..envs.display.narrator import Story, Words, described
 from ..envs.display.panels import Icon, Panel, pawn_of
 from ..envs.display.replay import Replay
 from ..envs.display.scenes import Beat, Scene
+from ..envs.display.shapes import crowd_spots
 from ..envs.display.svg import SvgCanvas
 from ..envs.engine.game import Game
 
@@ -67,7 +69,9 @@ def artwork(game: Game, looks: tuple[int, ...], narrow: bool) -> dict[str, Any]:
         icons[pawn_of(seat)] = _drawn(functools.partial(SvgCanvas.pawn, look=look, seat=seat))
     path = page.draw_course(canvas, game, box)
     whole = canvas.document((*box[:3], box[3] + _ROOM_FOR_LABELS))
-    course = path and {"svg": whole, "places": path.places, "radius": path.radius}
+    # By the number of pawns on a place. Any icon may be a pawn.
+    crowds = [np.round(crowd_spots(count), 3).tolist() for count in range(len(icons) + 1)]
+    course = path and {"svg": whole, "places": path.places, "radius": path.radius, "crowds": crowds}
     rules = list(Words(game, "terminal").rules(game))
     return {"course": course, "icons": icons, "legend": page.legend(game), "rules": rules}
 

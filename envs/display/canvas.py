@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 
 from .scenes import Scene, paragraphs
-from .shapes import SHAPES, Box, Point, regular
+from .shapes import SHAPES, Box, Point, crowd_spots
 
 WIDTH, HEIGHT = 1024, 640
 BOARD_BOX = (16, 52, 736, 540)
@@ -117,11 +117,8 @@ class Canvas:
 
     def crowd(self, scene: Scene, seats: Sequence[int], at: Point, radius: float) -> None:
         """The figures that stand on one tile of this radius."""
-        spots = regular(len(seats), 0.5, (0.62 * radius,)) if len(seats) > 1 else [(0.0, 0.0)]
-        for seat, (x, y) in zip(seats, spots, strict=True):
-            self.figure(
-                scene, seat, (at[0] + x, at[1] + y), radius * (0.68 if len(seats) < 2 else 0.5)
-            )
+        for seat, (x, y, size) in zip(seats, crowd_spots(len(seats)), strict=True):
+            self.figure(scene, seat, (at[0] + radius * x, at[1] + radius * y), radius * size)
 
     def captions(self, scene: Scene, title: str, running: bool = False) -> None:
         self.headings(title, scene.lines, running)

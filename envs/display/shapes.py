@@ -15,6 +15,13 @@ def regular(corners: int, turn: float = 0, radii: Sequence[float] = (1,)) -> lis
     ]
 
 
+def crowd_spots(count: int) -> list[tuple[float, float, float]]:
+    """The place and radius of each of so many pawns, on a tile whose own radius is 1."""
+    if count == 1:
+        return [(0.0, 0.0, 0.68)]
+    return [(x, y, 0.38 if count > 4 else 0.5) for x, y in regular(count, 0.5, (0.62,))]
+
+
 def _mirrored(*right_half: Point) -> list[Point]:
     return [*right_half, *((-x, y) for x, y in reversed(right_half))]
 

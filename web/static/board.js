@@ -74,9 +74,8 @@ export class Board {
     } while (this.places[pawn] !== end);
   }
 
-  // Those who share a place stand in a ring on it.
   placePawns(mover, time) {
-    const { places, radius } = this.artwork.course;
+    const { places, radius, crowds } = this.artwork.course;
     if (!this.pawns.has(mover)) {
       const attributes = { class: mover === this.ownPawn ? "pawn own" : "pawn", "data-pawn": mover };
       this.pawns.set(mover, svg("g", attributes, [...this.icon(mover).children]));
@@ -85,10 +84,9 @@ export class Board {
     this.pawns.get(mover).style.transitionDuration = `${time}ms`;
     for (const [pawn, element] of this.pawns) {
       const crowd = Object.keys(this.places).filter((one) => this.places[one] === this.places[pawn]);
-      const angle = (2 * Math.PI * (crowd.indexOf(pawn) + 0.5)) / crowd.length;
       const [x, y] = places[this.places[pawn]];
-      const [away, size] = crowd.length > 1 ? [0.62 * radius, crowd.length > 4 ? 0.38 : 0.5] : [0, 0.68];
-      const at = `${x + away * Math.sin(angle)}px, ${y - away * Math.cos(angle)}px`;
+      const [across, down, size] = crowds[crowd.length][crowd.indexOf(pawn)];
+      const at = `${x + radius * across}px, ${y + radius * down}px`;
       element.style.transform = `translate(${at}) scale(${(size * Math.max(radius, 20)) / 16})`;
       element.dataset.place = this.places[pawn];
     }
