@@ -5,7 +5,7 @@ Gymnasium.
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..common.errors import InputError, MissingExtraError, require_extra
 from ..common.settings import Settings, ranged, setting
@@ -14,6 +14,7 @@ from .adapters.parallel import ParallelEnv
 from .adapters.registration import register
 from .boards import draw_boards
 from .checking import check_game
+from .display import panels
 from .display.replay import Replay
 from .engine import counting
 from .engine.batch import BatchEnv, Step
@@ -30,18 +31,9 @@ from .traits.encoding import Encoder
 from .traits.registration import Bot, Piece, Preset, Task
 from .traits.scoring import Competitive, Cooperative
 
-if TYPE_CHECKING:
-    from .display import page_parts as panels
-
 aec_env = AecEnv
 parallel_env = ParallelEnv
 batch_env = BatchEnv
-
-
-def __getattr__(name: str) -> Any:
-    if name != "panels":  # which is slow to import
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return importlib.import_module(".display.page_parts", __name__)
 
 
 def names() -> list[str]:

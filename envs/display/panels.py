@@ -1,10 +1,18 @@
-"""What a game's `page` tells the browser, which knows no game of its own."""
+"""What a game's `page` tells the browser, which knows no game of its own.
+
+Examples:
+    >>> envs.panels.Card(envs.panels.pawn_of(0), "Ann").icon
+    'seat-0'
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .paths import Winding
 from .shapes import Point
+
+__all__ = ["Card", "Outlook", "Panel", "Token", "Winding", "pawn_of"]
 
 Icon = Callable[[Any, Point, float], None]  # draws on a canvas, around a point, with a radius
 
@@ -44,7 +52,12 @@ class Panel:
 
 @dataclass(slots=True)
 class Outlook:
-    """How a choice is shown."""
+    """How a choice is shown.
+
+    Examples:
+        >>> envs.panels.Card(envs.panels.pawn_of(0), "Ann").icon
+        'seat-0'
+    """
 
     icon: str = ""
     places: Sequence[int] = ()  # where it leads

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from ...common.arrays import Array
-from .canvas import Canvas
 from .shapes import Box, Point
 
 _CELL, _ROUNDING = 3, 0.4  # of the grid on which ways are found, and of their corners in radii
@@ -35,7 +35,7 @@ class Winding:
             sway = 0.06 * down * math.sin(column * 1.3 + row)
             self.places.append((left + across * (column + 0.8), bottom - down * (row + 0.5) + sway))
 
-    def draw_path(self, canvas: Canvas, colour: str) -> None:
+    def draw_path(self, canvas: Any, colour: str) -> None:
         points = [self.places[0]]
         for index, (x, y) in enumerate(self.places[1:], start=1):
             if index % self._columns == 0:  # a bend up to the next row
@@ -51,7 +51,7 @@ class Winding:
         canvas.line(points, colour, self.radius * 0.55)
 
     def routes(
-        self, ends: Sequence[tuple[int, int]], radius: float, badged: Sequence[int] = ()
+        self, ends: Sequence[tuple[int, int]], radius: float, badged: Sequence[int]
     ) -> Iterator[list[Point]]:
         """A curve between each pair of tiles, clear of the rest, their badges and earlier ones."""
         from scipy.ndimage import gaussian_filter1d
