@@ -1,12 +1,13 @@
 """The errors that bad input and missing extras raise."""
 
+import contextlib
 import difflib
 import importlib.util
 import inspect
 import itertools
 import operator
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 _BRIEF_WIDTH, _CONTEXT = 60, 24  # letters; the second on each side of where two texts part
@@ -43,6 +44,15 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
                 f"{purpose} needs the '{extra}' extra ({module} is not installed). "
                 f'In a clone of spellrace, run: pip install ".[{extra}]"'
             )
+
+
+@contextlib.contextmanager
+def errors_in(place: object) -> Iterator[None]:
+    """Make each `InputError` begin with the file, or the part of one, that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def brief(value: object) -> str:
@@ -90,6 +100,12 @@ def suggest(word: object, known: Iterable[str]) -> str:
     near = difflib.get_close_matches(word.lower(), choices, n=1) if isinstance(word, str) else []
     hint = f"did you mean {near[0]!r}? " if near else ""
     return f"{hint}Allowed: {', '.join(choices)}"
+
+
+def check_known(what: str, known: Collection[str], *words: object) -> None:
+    for word in words:
+        if not (isinstance(word, str) and word in known):
+            raise InputError(f"unknown {what} {brief(word)}; {suggest(word, known)}")
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int | None = None) -> int:

@@ -10,8 +10,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from . import limits
-from .errors import InputError, brief
-from .files import PathLike, user_path
+from .errors import InputError, brief, errors_in
+from .files import PathLike, check_format, user_path
 
 _ANY_BYTES = "iso-8859-1"
 _SPACE_HINT = ". If the key has a space in it, write an underscore, as in hand_size"
@@ -31,12 +31,19 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     """A TOML file's contents, with every key in its plain spelling."""
     text = _read_text(path, limits.TOML_BYTES.most)
     try:
-        return dict(_respelled(_parse_toml(text)))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        with errors_in(path):
+            return dict(_respelled(_parse_toml(text)))
     except TOMLKitError as error:
         hint = _quote_hint(text) or _SPACE_HINT * ("Invalid key" in str(error))
         raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
+
+
+def read_versioned_toml(path: PathLike, name: str, version: int) -> dict[str, Any]:
+    """`read_toml` without `format` and `version`, which people need not write."""
+    contents = read_toml(path)
+    stated = {"format": contents.pop("format", name), "version": contents.pop("version", version)}
+    check_format(stated, name, version, path)
+    return contents
 
 
 def read_json(path: PathLike, max_bytes: int = limits.JSON_BYTES.most) -> dict[str, Any]:
@@ -63,10 +70,8 @@ def parse_value(text: str) -> Any:
     """A value typed on a command line: TOML where it parses, else the text itself."""
     if len(text) > limits.TOML_BYTES.most:
         raise InputError(f"{brief(text)} is longer than the limit of {limits.TOML_BYTES.most:,}")
-    try:
-        return _respelled(_typed(word := text.strip()), str)
-    except InputError as error:
-        raise InputError(f"{brief(word)}: {error}") from None
+    with errors_in(brief(word := text.strip())):
+        return _respelled(_typed(word), str)
 
 
 def _typed(word: str, depth: int = 0) -> Any:

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from .errors import InputError, brief, differences, suggest, whole_number
+from .errors import InputError, brief, check_known, differences, suggest, whole_number
 from .reading import plain_name
 
 _EMPTY = "none"
@@ -122,8 +122,7 @@ class Settings(BaseModel):
         for name in map(cls._own_spelling, names):
             if cls.elsewhere.get(name) in known and name not in known:
                 raise InputError(f"unknown setting {name!r}; here it is {cls.elsewhere[name]!r}")
-            if name not in known:
-                raise InputError(f"unknown setting {brief(name)}; {suggest(name, known)}")
+            check_known("setting", known, name)
 
     @classmethod
     def respelled(cls, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..common import limits
-from ..common.errors import InputError, brief, suggest
+from ..common.errors import InputError, brief, check_known, errors_in
 from ..common.files import check_format
 from ..common.reading import read_json
 from .engine import registry
@@ -175,13 +175,12 @@ def _checked_generator(game: Game, name: str) -> str:
         raise InputError(f"{game.name} registers no `generators` of boards, so list the boards")
     if isinstance(name, str) and name not in generators and Path(name).is_dir():
         raise InputError(f"{name} is a folder: name each board's file")
-    if not isinstance(name, str) or name not in generators:
-        raise InputError(f"unknown generator of boards {brief(name)}; {suggest(name, generators)}")
+    check_known("generator of boards", generators, name)
     return name
 
 
 def _listed_board(game: Game, entry: BoardLike, number: int) -> Game:
-    try:
+    with errors_in(f"board {number} of `boards`"):
         if isinstance(entry, Mapping):
             return registry.load(game, **{str(name): value for name, value in entry.items()})
         if isinstance(entry, str | Path) and registry.PYTHON_FILE.fullmatch(str(entry)):
@@ -195,6 +194,4 @@ def _listed_board(game: Game, entry: BoardLike, number: int) -> Game:
                     f"{entry} has {name}={brief(own[name])}, and would be played so, though "
                     f"{name}={brief(wanted[name])} was set. Set it in each board's file instead"
                 )
-    except InputError as error:
-        raise InputError(f"board {number} of `boards`: {error}") from None
     return board

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...common.arrays import Array
-from ...common.errors import InputError, suggest, whole_number
+from ...common.errors import InputError, check_known, whole_number
 from ..jit.intrinsics import bit_indices
-
-_MODES = ("replace", "raise")
 
 
 def checked_limit(name: str, steps: Any) -> int | None:
@@ -25,10 +23,7 @@ class ActionChecker:
     """
 
     def __init__(self, illegal_action: str) -> None:
-        if illegal_action not in _MODES:
-            raise InputError(
-                f"unknown illegal_action {illegal_action!r}; {suggest(illegal_action, _MODES)}"
-            )
+        check_known("illegal_action", ("replace", "raise"), illegal_action)
         self._raises, self._warned = illegal_action == "raise", False
 
     def check(self, who: str, action: Any, count: int, legal: int) -> tuple[int, bool]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...common.arrays import Array
-from ...common.errors import InputError, suggest, whole_number
+from ...common.errors import check_known, whole_number
 from ..engine.game import Game
 from ..engine.state import State
 from .narrator import Story, described, drawn
@@ -33,8 +33,8 @@ class Renderer:
 
     @mode.setter
     def mode(self, mode: str | None) -> None:
-        if mode is not None and mode not in RENDER_MODES:
-            raise InputError(f"unknown render_mode {mode!r}; {suggest(mode, RENDER_MODES)}")
+        if mode is not None:
+            check_known("render_mode", RENDER_MODES, mode)
         self._mode = mode
 
     def render(self, state: State) -> str | Array | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...common import limits
-from ...common.errors import InputError, brief, suggest, whole_number
+from ...common.errors import InputError, brief, check_known, errors_in, whole_number
 from ...common.files import PathLike, check_format, replacing, user_path, write_text
 from ...common.reading import as_text, read_json
 from ...common.showing import Part, Shown, as_html
@@ -75,10 +75,8 @@ class Replay(Shown):
         """The state after the last move."""
         state = self.game.new_state()
         for number, move in enumerate(self.moves, start=1):
-            try:
+            with errors_in(f"move {number}"):
                 state.apply(move)
-            except InputError as error:
-                raise InputError(f"move {number}: {error}") from None
         return state
 
     def tell(self, seat: int | None = None) -> list[str]:
@@ -156,19 +154,16 @@ def replay_in(stored: dict[str, Any], path: PathLike, label: str | None = None) 
     """What `file_text` wrote, once parsed. Errors name the `path`."""
     version = VERSION if str(stored.get("version")) == str(VERSION) else VERSION_WITH_SEATS
     check_format(stored, FORMAT, version, path)
-    try:
+    with errors_in(path):
         if version != VERSION and "seats" not in stored:
             raise InputError(f"version {version} is unknown without 'seats': write {VERSION}")
-        for key in stored.keys() - _KEYS:
-            raise InputError(f"unknown key {brief(key)}; {suggest(key, _KEYS)}")
+        check_known("key", _KEYS, *stored)
         game = registry.named(stored.get("game"), stored.get("settings", {}), label)
         if not isinstance(stored.get("moves"), list):
             raise InputError("'moves' must be a list")
         cast = _checked_cast(game, stored) if "names" in stored else None
         seats = _checked_seats(game, stored["seats"]) if "seats" in stored else None
         moves = Replay(game, stored["moves"]).state().history
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return Replay(game, moves, cast, seats)
 
 
@@ -196,8 +191,8 @@ def _checked_seats(game: Game, stored: Any) -> list[Seat]:
 def _checked_seat(number: int, stored: Any) -> Seat:
     if not isinstance(stored, dict):
         raise InputError(f"seat {number} must be an object, not {brief(stored)}")
-    for key in stored.keys() - _SEAT_KEYS:
-        raise InputError(f"seat {number}: unknown key {brief(key)}; {suggest(key, _SEAT_KEYS)}")
+    with errors_in(f"seat {number}"):
+        check_known("key", _SEAT_KEYS, *stored)
     label, person, agent = map(stored.get, _SEAT_KEYS)
     if person is not (agent is None):
         raise InputError(f"seat {number}: 'person' must be true, or else false with an 'agent'")

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...common import limits
-from ...common.errors import InputError, brief, suggest
-from ...common.files import PathLike, check_format, user_path
-from ...common.reading import plain_name, read_json, read_toml
+from ...common.errors import InputError, brief, errors_in, suggest
+from ...common.files import PathLike, user_path
+from ...common.reading import plain_name, read_json, read_toml, read_versioned_toml
 from ..traits.registration import REGISTERED, Registration, Task
 from .game import Game
 
@@ -185,12 +185,10 @@ def _failures() -> str:
 
 
 def _from_file(path: Path, changes: Mapping[str, Any]) -> Game:
-    settings = {"format": BOARD_FORMAT, "version": BOARD_VERSION, **read_toml(path)}
-    check_format(settings, BOARD_FORMAT, BOARD_VERSION, path)
-    del settings["format"], settings["version"]
+    settings = read_versioned_toml(path, BOARD_FORMAT, BOARD_VERSION)
     if "game" not in settings:
         raise InputError(f"{path}: the key 'game' is missing; begin with game = \"wizard_race\"")
-    try:
+    with errors_in(path):
         name, label = settings.pop("game"), path.stem
         if isinstance(name, str) and (entry := find(name)):
             kind = entry.kind.settings_type
@@ -198,8 +196,6 @@ def _from_file(path: Path, changes: Mapping[str, Any]) -> Game:
             if "name" in settings and "name" not in kind.model_fields:
                 label = _checked_label(settings.pop("name"))
         return named(name, settings, label)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _checked_label(name: Any) -> str:

@@ -13,9 +13,9 @@ from ...agents.built_in import BUILT_IN
 from ...agents.networks.run_files import names_weights
 from ...agents.specs import Entrant, entrant, load
 from ...common import limits
-from ...common.errors import InputError, brief, suggest
-from ...common.files import PathLike, check_format
-from ...common.reading import plain_name, read_toml
+from ...common.errors import InputError, brief, check_known
+from ...common.files import PathLike
+from ...common.reading import plain_name, read_versioned_toml
 from ...envs.display.replay import Seat
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -43,8 +43,8 @@ class _Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _knows_its_keys(cls, given: Any) -> Any:
-        for key in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
-            raise InputError(f"unknown key {brief(key)}; {suggest(key, cls.model_fields)}")
+        if isinstance(given, dict):
+            check_known("key", cls.model_fields, *given)
         return given
 
 
@@ -210,9 +210,7 @@ def _playing(block: Block, partner: str) -> Iterator[Step]:
 
 def read_study(path: PathLike) -> Study:
     """Its game is then named as a replay's is, so that a store needs no board's file again."""
-    given = {"format": FORMAT, "version": VERSION, **read_toml(path)}
-    check_format(given, FORMAT, VERSION, path)
-    del given["format"], given["version"]
+    given = read_versioned_toml(path, FORMAT, VERSION)
     try:
         if isinstance(given.get("completion_code"), float):  # 12E4 would be shown as 120000.0
             raise InputError("completion_code: put it in quotes")
