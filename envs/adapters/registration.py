@@ -102,6 +102,7 @@ def register(
         >>> envs.load("my_crowded_race").num_players
         5
     """
+    fields = dict(locals())  # each argument is a field of the registration
     presets, bots = dict(presets or {}), dict(bots or {})
     for one in (name, *presets, *(generators or ()), *map(_unversioned, bots)):
         if not (isinstance(one, str) and _NAME.fullmatch(one)):
@@ -118,39 +119,19 @@ def register(
         raise InputError(f"strongest is {strongest!r}, which is none of the bots of {name}")
     for key, task in (tasks or {}).items():
         _check_task(name, key, task)
-    registration = Registration(
-        name,
-        game,
-        version=whole_number("version", version, 0),
-        summary=summary,
-        scoring=scoring or Competitive(),
-        presets={
+    fields |= {
+        "kind": fields.pop("game"),
+        "version": whole_number("version", version, 0),
+        "scoring": scoring or Competitive(),
+        "presets": {
             key: one if isinstance(one, Preset) else Preset(one) for key, one in presets.items()
         },
-        bots={key: one if isinstance(one, Bot) else Bot(one) for key, one in bots.items()},
-        yardsticks=tuple(bots if yardsticks is None else yardsticks),
-        narration=narration,
-        text=text,
-        drawing=drawing,
-        counts=counts,
-        search=search,
-        solver=solver,
-        champions=champions,
-        progress=progress,
-        training=dict(training or {}),
-        response_training=dict(response_training or {}),
-        tasks=dict(tasks or {}),
-        secrets=secrets,
-        terminal=terminal,
-        design=design,
-        strongest=strongest,
-        encoder=encoder,
-        lookahead_training=dict(lookahead_training or {}),
-        generators=dict(generators or {}),
-        briefing=briefing,
-        page=page,
-    )
-    registry.add(registration)
+        "bots": {key: one if isinstance(one, Bot) else Bot(one) for key, one in bots.items()},
+        "yardsticks": tuple(bots if yardsticks is None else yardsticks),
+    }
+    for table in ("training", "response_training", "lookahead_training", "tasks", "generators"):
+        fields[table] = dict(fields[table] or {})
+    registry.add(Registration(**fields))
 
 
 def _unversioned(bot: Any) -> Any:
