@@ -38,10 +38,6 @@ _MANY_GAMES, _LONGEST_SAMPLED, _OFTEN, _VIEWS = 2000, 64, 10, 64
 _MANY_GUESSES, _STRAYS = 64, 6  # a few may be secrets too rare to have come up
 
 
-class _BrokenError(Exception):
-    pass
-
-
 def check_game(
     game: registry.GameLike, games: int = 5, seed: int = 0, **settings: Any
 ) -> list[str]:
@@ -82,7 +78,7 @@ def check_game(
                 warnings.simplefilter("ignore")  # the checkers' advice on style
                 check(game, games, seed)
         except Exception as error:
-            told = isinstance(error, _BrokenError | InputError)
+            told = isinstance(error, InputError)
             cause = str(error) if told else repr(error)[:_LONGEST_CAUSE]
             raise RuleError(f"{game!r} fails the check of {check.__name__[1:]}: {cause}") from (
                 None if told else error
@@ -92,7 +88,7 @@ def check_game(
 
 def _require(holds: Any, problem: str, state: State | None = None) -> None:
     if not holds:
-        raise _BrokenError(problem if state is None else f"{problem}, at {state.view()}")
+        raise InputError(problem if state is None else f"{problem}, at {state.view()}")
 
 
 def _walk(game: Game, games: int, seed: int) -> Iterator[State]:

@@ -49,7 +49,7 @@ class Rules(NamedTuple):
 
 
 def compiled_state_type(
-    name: str, fields: Mapping[str, Any], rules: Rules, strict: bool = False
+    name: str, fields: Mapping[str, Any], rules: Rules, strict: bool
 ) -> np.dtype[Any]:
     """The type of a state that runs these rules. Edited rules get a new one, even in a notebook."""
     for field in fields.keys() & _OWN_FIELDS.keys():

@@ -124,6 +124,5 @@ class Seats:
             raise InputError("call reset() first")
 
     def _no_game(self) -> InputError:
-        return InputError(
-            "the game is over: call reset()" if self._started else "call reset() first"
-        )
+        self._require_start()
+        return InputError("the game is over: call reset()")

@@ -15,17 +15,12 @@ def is_flat(observation: str) -> bool:
 
 
 def seat_space(observation: spaces.Box, num_actions: int, flat: bool) -> spaces.Space[Any]:
-    return observation if flat else masked_space(observation, num_actions)
+    mask = spaces.Box(0, 1, (num_actions,), np.int8)
+    return observation if flat else spaces.Dict(action_mask=mask, observation=observation)
 
 
 def observation_box(game: Game) -> spaces.Box:
     return spaces.Box(game.layout.low, game.layout.high, dtype=np.float32)
-
-
-def masked_space(observation: spaces.Box, num_actions: int) -> spaces.Dict:
-    return spaces.Dict(
-        action_mask=spaces.Box(0, 1, (num_actions,), np.int8), observation=observation
-    )
 
 
 def state_box(game: Game) -> spaces.Box:

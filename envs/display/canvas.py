@@ -75,10 +75,10 @@ class Canvas:
             self.line([(point.real, point.imag) for point in shaft], paint, width)
         self.polygon([(point.real, point.imag) for point in head], colour, WHITE)
 
-    def tag(self, at: Point, text: str, size: float, fill: str = INK) -> None:
+    def tag(self, at: Point, text: str, size: float) -> None:
         """A few white letters on a patch of their own."""
         across, down = _font(max(round(size), 6)).getlength(text) / _SMOOTHING / 2 + 4, size * 0.65
-        self.box((at[0] - across, at[1] - down, at[0] + across, at[1] + down), fill)
+        self.box((at[0] - across, at[1] - down, at[0] + across, at[1] + down), INK)
         self.text(at, text, size, WHITE, "mm")
 
     def text(
@@ -119,9 +119,6 @@ class Canvas:
         """The figures that stand on one tile of this radius."""
         for seat, (x, y, size) in zip(seats, crowd_spots(len(seats)), strict=True):
             self.figure(scene, seat, (at[0] + radius * x, at[1] + radius * y), radius * size)
-
-    def captions(self, scene: Scene, title: str, running: bool = False) -> None:
-        self.headings(title, scene.lines, running)
 
     def headings(self, title: str, sentences: Sequence[str], running: bool = False) -> None:
         """The title above the board, and the last sentences below it: a row each, or `running`."""

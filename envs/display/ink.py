@@ -24,9 +24,9 @@ def pawns(scene: Scene, seats: Iterable[int]) -> Text:
     return Text().join(pawn(scene.cast.looks[seat]) for seat in seats)
 
 
-def fitted(text: Text | str, width: int, style: str = "") -> Text:
+def fitted(text: Text | str, width: int) -> Text:
     """Just this wide: padded, or cut short."""
-    cell = Text(text, style) if isinstance(text, str) else text.copy()
+    cell = Text(text) if isinstance(text, str) else text.copy()
     cell.truncate(width, overflow="ellipsis", pad=True)
     return cell
 

@@ -131,7 +131,7 @@ def draw(game: Game, scene: Scene) -> Any:
 
     canvas, (left, top, *_) = Canvas(), BOARD_BOX
     canvas.box(BOARD_BOX, WHITE)
-    canvas.captions(scene, game.label)
+    canvas.headings(game.label, scene.lines)
     text = game.registration.part("text", describe)(game, scene)
     for row, line in enumerate(text.splitlines()[:_DRAWN_LINES]):
         canvas.text((left + 16, top + 22 * (row + 1)), line, 16)

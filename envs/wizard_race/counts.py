@@ -24,8 +24,6 @@ def counts_of(game: WizardRace) -> Counts:
         {event.tile: event.event.replace("_", " ") for event in game.settings.events},
         "Where wizards land",
         "The tile that the die reaches, before its event. The last tile is the Hat.",
-        place="tile",
-        feature="event",
     )
     return Counts(named, landings=landings)
 

@@ -43,7 +43,7 @@ class Event(Settings):
     def carry(self) -> int:
         return 0 if self.to is None else self.to - self.tile
 
-    def possible_steps(self, rules: tuple[effects.EventRule, ...] = effects.EVENTS) -> set[int]:
+    def possible_steps(self, rules: tuple[effects.EventRule, ...]) -> set[int]:
         branches = effects.branches(rules, self.number)
         return {self.carry + effect.steps for branch in branches for effect in branch.options}
 

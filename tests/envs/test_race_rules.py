@@ -2,7 +2,7 @@
 
 import pytest
 from spellrace import envs
-from spellrace.envs.wizard_race.seating import first_player
+from spellrace.envs.wizard_race.display.narration import first_player
 from support import arranged, played
 
 ROLL, FIRST, SECOND, ADVANCE, STAY, LOWER, HIGHER, CAST_FORESIGHT, CAST_WARD = range(9)

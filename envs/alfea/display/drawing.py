@@ -37,7 +37,7 @@ def draw(game: Alfea, scene: Scene) -> Image.Image:
     canvas, view, radius = Canvas(background), scene.view, path.radius
     over = " is over" * (view["phase"] == "round_over")
     title = f"Alfea: round {view['round']} of {game.settings.rounds}{over}"
-    canvas.captions(scene, title, running=True)
+    canvas.headings(title, scene.lines, running=True)
     x, y = path.places[game.alfea]
     chips = sum(game.settings.prizes)
     for chip in range(view["prizes_left"]):

@@ -43,7 +43,7 @@ _TILE_SIZE = 0.92  # of the path's radius
 def draw(game: WizardRace, scene: Scene) -> Image.Image:
     background, path = empty_board(game)
     canvas, view = Canvas(background), scene.view
-    canvas.captions(scene, title_of(game, view))
+    canvas.headings(title_of(game, view), scene.lines)
     tiles = [int(game.board["tile"][0, position]) for position in view["positions"]]
     for tile in sorted(set(tiles)):
         seats = [seat for seat, at in enumerate(tiles) if at == tile]

@@ -1,6 +1,6 @@
 """The race in words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ...display.scenes import Beat, View, with_hands_hidden
 from ...engine.game import Game
@@ -8,11 +8,9 @@ from ...engine.registry import load
 from .. import effects
 from .. import records as r
 from ..game import WizardRace
-from ..seating import first_player
 
 NOUN = "Wizard"
 FIGURES = ("Fire", "Water", "Forest", "Storm", "Stone")
-EVENT_TITLES = {number: event.title for number, event in enumerate(effects.EVENTS) if event.title}
 ATTACKS = ("Spell Fail", "Geyser", "Wand Burst", "Wind Storm", "Fireball", "Conjure Boulder")
 _WHO_STARTS = "Whoever last read Harry Potter starts, but a reader of Twilight goes last."
 _CARD_WORDS = {r.CAST_FORESIGHT: "pick one of two dice", r.CAST_WARD: "no event this turn"}
@@ -28,6 +26,11 @@ def ask_who_starts(game: WizardRace, ask_seats: Callable[[str, bool], list[int]]
     twilight = ask_seats("Who has read Twilight?", True)
     potter = potter or [game.settings.first_player]
     return load(game, first_player=first_player(game.num_players, potter[0], twilight))
+
+
+def first_player(players: int, harry_potter: int, twilight: Collection[int]) -> int:
+    """Whoever last read Harry Potter, unless someone has read Twilight: she or he goes last."""
+    return (max(twilight) + 1) % players if twilight else harry_potter
 
 
 def tell(game: WizardRace, beat: Beat) -> Iterator[str]:
@@ -284,17 +287,18 @@ class _Teller:
     def _arrive(self, landing: int) -> Iterator[str]:
         event = self.game.board["event"][0, landing]
         if event and self.before.get("warded"):
-            yield f"{EVENT_TITLES[event]}: the Ward keeps it off."
+            yield f"{effects.EVENTS[event].title}: the Ward keeps it off."
         else:
             yield from self._event(self.mover, event)
 
     def _event(self, wizard: int, event: int) -> Iterator[str]:
-        if effects.EVENTS[event].decided != effects.AT_ONCE:
-            yield f"{EVENT_TITLES[event]} awaits {self.names[wizard]}."
-        elif effects.EVENTS[event].effect.misses_turn:
-            yield f"{EVENT_TITLES[event]}: {self._delayed(wizard)}"
+        row = effects.EVENTS[event]
+        if row.decided != effects.AT_ONCE:
+            yield f"{row.title} awaits {self.names[wizard]}."
+        elif row.effect.misses_turn:
+            yield f"{row.title}: {self._delayed(wizard)}"
         elif event != effects.NO_EVENT:
-            yield f"{EVENT_TITLES[event]}: {self.names[wizard]} is carried to {self._now(wizard)}."
+            yield f"{row.title}: {self.names[wizard]} is carried to {self._now(wizard)}."
 
     def _delayed(self, wizard: int) -> str:
         self.marked[wizard] = True
