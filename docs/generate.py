@@ -18,8 +18,7 @@ from spellrace.common.settings import Settings
 from spellrace.envs.boards import held_out_boards
 from spellrace.envs.checking import random_move
 from spellrace.envs.engine.registry import all_tasks
-from spellrace.envs.wizard_race.display.narration import EVENT_TITLES
-from spellrace.envs.wizard_race.effects import EVENT_NAMES
+from spellrace.envs.wizard_race.effects import EVENT_NAMES, EVENTS
 from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.evaluation.reports import balance_page
 from spellrace.training.runs.settings import (
@@ -123,7 +122,7 @@ def events(name: str) -> str:
             f"{event.tile}" + f" to {event.to}" * bool(event.to)
         )
     rows = [
-        [f"`{event}`", EVENT_TITLES[EVENT_NAMES.index(event)], ", ".join(at)]
+        [f"`{event}`", EVENTS[EVENT_NAMES.index(event)].title, ", ".join(at)]
         for event, at in places.items()
     ]
     return table(["event", "name", "tiles"], rows)

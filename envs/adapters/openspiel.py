@@ -136,11 +136,11 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return _SPECIAL_PLAYERS[self.node.kind] if seat is None else self.player_in(seat)
 
     def seat_of(self, player: int) -> int:
-        seats = self.node.game.num_players
+        seats: int = self.node.game.num_players
         return (whole_number("player", player, 0, seats - 1) + self.shift) % seats
 
     def player_in(self, seat: int) -> int:
-        return (seat - self.shift) % self.node.game.num_players
+        return int((seat - self.shift) % self.node.game.num_players)
 
     def _legal_actions(self, player: int) -> list[int]:
         if player == pyspiel.PlayerId.SIMULTANEOUS:
