@@ -24,7 +24,7 @@ def list_command(
     """List games, agents and tasks, or print or draw a board."""
     from ..agents.built_in import BUILT_IN
     from ..common.errors import InputError
-    from ..envs.engine.board_files import board_file
+    from ..envs.board_files import board_file
     from ..envs.engine.registry import CATALOGUE, all_tasks, unloaded_games
 
     if game is not None:

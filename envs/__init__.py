@@ -9,6 +9,7 @@ from typing import Any
 
 from ..common.errors import InputError, MissingExtraError, require_extra
 from ..common.settings import Settings, ranged, setting
+from . import counting
 from .adapters.aec import AecEnv
 from .adapters.parallel import ParallelEnv
 from .adapters.registration import register
@@ -16,7 +17,6 @@ from .boards import draw_boards
 from .checking import check_game
 from .display import panels
 from .display.replay import Replay
-from .engine import counting
 from .engine.batch import BatchEnv, Step
 from .engine.branching import imagine
 from .engine.game import Game

@@ -2,7 +2,7 @@
 
 import pytest
 from spellrace import envs
-from spellrace.envs.engine.board_files import board_file
+from spellrace.envs.board_files import board_file
 
 RACE = 'game = "The Wizard Race"\n'
 

@@ -7,7 +7,7 @@ import pytest
 import small_games  # noqa: F401  (it registers its games)
 from spellrace import envs, evaluation, training
 from spellrace.cli.main import main
-from spellrace.envs.engine.board_files import board_file
+from spellrace.envs.board_files import board_file
 from support import BUILT_IN_GAMES
 
 NAMES = envs.names()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from spellrace import envs
-from spellrace.envs.engine.board_files import board_file
+from spellrace.envs.board_files import board_file
 from spellrace.envs.engine.registry import CATALOGUE
 from support import any_game
 

@@ -5,7 +5,7 @@ Examples:
     ['turns']
 """
 
-from ..traits.counts import Count, Counts, Landings
-from .rulebook import count_end, count_move
+from .engine.rulebook import count_end, count_move
+from .traits.counts import Count, Counts, Landings
 
 __all__ = ["Count", "Counts", "Landings", "count_end", "count_move"]

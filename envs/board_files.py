@@ -4,8 +4,8 @@ import json
 import textwrap
 from typing import Any
 
-from .game import Game
-from .registry import BOARD_VERSION
+from .engine.game import Game
+from .engine.registry import BOARD_VERSION
 
 _PER_ROW = 9
 
