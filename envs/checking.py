@@ -1,9 +1,9 @@
 """The tests that every game must pass, for its author to run too."""
 
 import contextlib
+import copy
 import importlib.util
 import io
-import pickle
 import tempfile
 import warnings
 from collections import Counter, defaultdict
@@ -237,7 +237,8 @@ def _batches(game: Game, games: int, seed: int) -> None:
     """With `record`, a batch's `state` plays its game again node by node."""
     batch = BatchEnv(game, games, seed, autoreset=False, observe_all=True, record=True)
     step, paid = batch.reset(), np.zeros((games, game.num_players))
-    twin = pickle.loads(cloudpickle.dumps(batch))
+    cloudpickle.dumps(batch)  # as for a worker; to load it here would rewrite the game's class
+    twin = copy.deepcopy(batch)
     for _ in range(MOST_NODES):
         for slot in range(games):
             state = batch.live_state(slot)

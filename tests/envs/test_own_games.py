@@ -11,9 +11,10 @@ import pytest
 import small_games  # noqa: F401  (it registers its games)
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.search import hooks
+from spellrace.envs import checking
 from spellrace.envs.engine import rulebook
 from spellrace.evaluation.advice.adviser import Adviser
-from support import forgetting_games
+from support import ROOT, forgetting_games
 
 SOURCE = """\
 import random
@@ -178,6 +179,13 @@ def test_a_hook_of_a_plain_game_has_its_indices_checked(written):
 
     with pytest.raises(envs.InputError, match="index is out of bounds"):
         agents.load("search", game).act([[0.25]], [[True, True]], np.random.default_rng(0))
+
+
+def test_checking_a_copy_leaves_the_game_in_a_file_as_it_was():
+    with forgetting_games():
+        game = envs.load(pig := ROOT / "examples/pig/pig.py", goal=5)
+        checking._batches(game, 1, 0)
+        assert envs.load(pig, goal=5) == game
 
 
 def test_two_files_of_one_name_are_two_games(written, tmp_path):
