@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,9 @@ from ...envs.engine.game import Game
 from ...envs.jit.compiler import kernel
 from ...envs.traits.encoding import Encoded, Encoder
 from ..interface import Policy, checked_rows, only_actions, sample_actions
+from .layers import Layer, as_layers
+
+_Record = tuple[str | None, dict[str, Any]]  # a network's digest and origin when it was loaded
 
 
 class Outputs(NamedTuple):
@@ -37,6 +40,24 @@ class Outputs(NamedTuple):
 
 class NoCriticError(InputError, AttributeError):
     """Being an `AttributeError`, it lets `hasattr(agent, "values")` say whether there are any."""
+
+
+class _LoadedLayer(Layer):
+    """It carries its file's record into any network that is made of it."""
+
+    record: _Record | None = None
+
+
+def _carrying(layer: Layer, record: _Record | None) -> Layer:
+    if record:
+        layer = _LoadedLayer(*layer)
+        layer.record = record
+    return layer
+
+
+def own_layers(layers: Iterable[Layer]) -> list[Layer]:
+    """Copies for a new network, which keep their records."""
+    return [_carrying(as_layers([one])[0], getattr(one, "record", None)) for one in layers]
 
 
 def encoder_for(game: Game, encoded: bool | str) -> Encoder:
@@ -67,7 +88,7 @@ class BaseNetwork(ABC):
     sample: bool
     encoder: Encoder  # the base class, unless it reads the features of the game's own
     critic_seats: int = 0  # how many seats' observations its critic reads
-    _as_loaded: tuple[str | None, dict[str, Any]] | None = None  # its digest and origin then
+    _record: _Record | None = None
 
     def forward(self, observations: Array, masks: Array, memory: Array | None = None) -> Outputs:
         """Logits, values and the new memory for (n, size) observations and their masks.
@@ -134,6 +155,26 @@ class BaseNetwork(ABC):
     @abstractmethod
     def _critic(self, observations: Array, masks: Array, memory: Any) -> Array:
         """The values, likewise."""
+
+    @property
+    def _as_loaded(self) -> _Record | None:
+        """Its own record, or that of its layers. Nobody knows what lies behind a mix of several."""
+        carried = (getattr(layer, "record", None) for stack in self._stacks() for layer in stack)
+        if not (records := [one for one in (self._record, *carried) if one]):
+            return None
+        digest, origin = records[0]
+        return digest, origin | (
+            {"altered": True} if any(one[0] != digest for one in records) else {}
+        )
+
+    @_as_loaded.setter
+    def _as_loaded(self, record: _Record) -> None:
+        self._record = record
+        for stack in self._stacks():
+            stack[:] = [_carrying(layer, record) for layer in stack]
+
+    def _stacks(self) -> list[list[Layer]]:
+        return [getattr(self, name, []) for name in ("layers", "cell", "critic")]
 
     def _values(self, observations: Array, memory: Array | None = None) -> Array:
         seen, seats, size = np.asarray(observations), self.critic_seats, self.game.observation_size

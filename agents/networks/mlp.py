@@ -9,7 +9,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...envs.engine.game import Game
 from . import layers as dense
-from .base import FeedForward, encoder_for
+from .base import FeedForward, encoder_for, own_layers
 from .layers import Layer
 
 
@@ -71,7 +71,7 @@ class Network(FeedForward):
     ) -> None:
         super().__init__(game)
         self.encoder = encoder_for(self.game, encoded)
-        self.layers, self.critic = dense.as_layers(layers), dense.as_layers(critic)
+        self.layers, self.critic = own_layers(layers), own_layers(critic)
         self.activation, self.reads_mask, self.sample = activation, bool(reads_mask), sample
         self.normaliser = normaliser and Normaliser(*map(dense.as_floats, normaliser))
         if self.layers:  # they may be filled in later

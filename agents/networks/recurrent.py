@@ -10,7 +10,7 @@ from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..interface import only_actions
 from . import layers as dense
-from .base import Recurrent, encoder_for
+from .base import Recurrent, encoder_for, own_layers
 from .layers import ROWS_AT_ONCE, Layer
 
 _GATES = 3  # reset, update and new, in torch's order
@@ -55,7 +55,7 @@ class RecurrentNetwork(Recurrent):
     ) -> None:
         self.game, self.sample = registry.load(game), sample
         self.encoder = encoder_for(self.game, encoded)
-        self.cell, self._layers, self.critic = map(dense.as_layers, (cell, layers, critic))
+        self.cell, self._layers, self.critic = map(own_layers, (cell, layers, critic))
         self.memory_size = self.cell[-1].bias.size // _GATES if self.cell else 0
         self.check()
 

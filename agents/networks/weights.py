@@ -28,6 +28,11 @@ FORMAT, VERSIONS = "spellrace-weights", (1, 2, 3)
 _RELEASED_FORMATS = {"spellrace-normalised-weights": "mlp", "spellrace-recurrent-weights": "gru"}
 _SHIPPED = Path(__file__).resolve().parents[1]
 _OWN_CLASSES = (Network, RecurrentNetwork, graphs.GraphNetwork, graphs.RecurrentGraphNetwork)
+_EXPORT = "`training.export` writes a torch module as one"
+_PLAIN_COPY = (
+    "If it plays as its weights do, make a plain `Network` or `RecurrentNetwork` with all the same "
+    "arguments: the layers, and any activation, reads_mask, sample, normaliser, critic and encoded"
+)
 
 
 def save_weights(
@@ -49,10 +54,9 @@ def save_weights(
         10
     """
     if type(network) not in _OWN_CLASSES:  # a subclass may play otherwise than its weights do
-        raise InputError(
-            f"{path}: a weights file holds one of our networks, not a {type(network).__name__}. "
-            "`training.export` writes a torch module as one"
-        )
+        cure = _PLAIN_COPY if isinstance(network, BaseNetwork) else _EXPORT
+        kind = type(network).__name__
+        raise InputError(f"{path}: a weights file holds one of our networks, not a {kind}. {cure}")
     try:
         network.check()
     except InputError as error:
@@ -152,7 +156,8 @@ def read_weights(file: Path) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def origin_as_loaded(agent: Any) -> dict[str, Any]:
     """What a network's file said of how it was made. Any other agent has none."""
-    return agent._as_loaded[1] if isinstance(agent, BaseNetwork) and agent._as_loaded else {}
+    record = agent._as_loaded if isinstance(agent, BaseNetwork) else None
+    return record[1] if record else {}
 
 
 def stated_origin(agent: Any) -> dict[str, Any]:

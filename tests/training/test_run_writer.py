@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from spellrace import agents, envs, evaluation, training
-from spellrace.agents.networks.weights import weights_digest
+from spellrace.agents.networks.weights import origin_as_loaded, stated_origin, weights_digest
 from support import decisions, random_network
 from torch import nn
 
@@ -160,12 +160,33 @@ def test_a_stored_agent_samples_if_the_one_handed_in_did(kind, tmp_path):
     assert set(agents.load(f"{files[0]}:sample=false", GAME).probabilities(*seen).flat) == {0, 1}
 
 
+def test_a_network_made_of_loaded_layers_takes_over_their_record(tmp_path):
+    champion = agents.load("champion", GAME)
+    rebuilt = agents.Network(GAME, agents.Network(GAME, copy.deepcopy(champion.layers)).layers)
+    assert stated_origin(rebuilt) == stated_origin(champion) != {}
+    assert stated_origin(agents.Network(GAME, champion.layers, "tanh"))["altered"]
+    writer(tmp_path / "run", others=[]).checkpoint(rebuilt, 100)
+    assert row_of(tmp_path / "run")["steps"] == row_of(champion)["steps"] + 100
+
+    def blank(inputs, size):
+        return agents.Layer(np.zeros((inputs, size)), np.zeros(size))
+
+    own = agents.RecurrentNetwork(GAME, [blank(97, 3), blank(1, 3)], [blank(98, 7)])
+    agents.save_weights(tmp_path / "gru.safetensors", own, {"steps": 5})
+    loaded = agents.load(tmp_path / "gru.safetensors", GAME)
+    assert stated_origin(own) == {}
+    assert stated_origin(agents.RecurrentNetwork(GAME, loaded.cell, own.layers))["steps"] == 5
+    mixed = agents.Network(GAME, [])
+    mixed.layers += [*champion.layers, *loaded.layers]
+    assert origin_as_loaded(mixed)["altered"]
+
+
 def test_a_subclass_that_plays_in_its_own_way_is_not_stored_as_its_weights(tmp_path):
     class Contrary(agents.Network):
         def distribution(self, observations, masks):
             return masks / masks.sum(axis=1, keepdims=True)
 
-    with pytest.raises(envs.InputError, match="not a Contrary"):
+    with pytest.raises(envs.InputError, match=r"not a Contrary.* plain `Network`.* activation"):
         training.export(Contrary(GAME, random_network(GAME).layers), tmp_path / "a.onnx", GAME)
 
 
