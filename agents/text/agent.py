@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import re
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from .recognising import ask_digest
 from .replies import moves_by_name, read_move
 
 _HOW_TO_ANSWER = "End your reply with one legal move, in square brackets."
+_REMARK = re.compile(r"^- (\[.+?\])( .+)$", re.MULTILINE)
 _QUOTED_LETTERS = 200
 _MOST_THREADS = 1024
 
@@ -51,8 +53,8 @@ class TextAgent:
         batch_size: If given, `ask` takes a list of up to this many prompts, and returns a list.
         threads: How many calls of `ask` may be under way at once.
         transcripts: A file to which each choice that is played is added, as a line of JSON.
-        name: Its label in results, and the name of the model. A benchmark's folder reuses what it
-            holds of the same name and the same `ask`. With no name, nothing is reused.
+        name: Its label in results, and the name of the model. What a folder holds of the same name
+            and the same `ask` is reused with no call. With no name, the model is asked again.
         **settings: Game settings to change.
 
     Raises:
@@ -79,6 +81,7 @@ class TextAgent:
         if not callable(ask):
             raise InputError(f"ask must be a function from a prompt to a reply, not {brief(ask)}")
         self.ask, self.model_name, self.name = ask, name, name or type(self).__name__
+        self._first_ask = name and ask_digest(ask, integers=True)  # before any counter has moved
         self._batch_size = None if batch_size is None else whole_number("batch_size", batch_size, 1)
         self._threads = whole_number("threads", threads, 1, _MOST_THREADS)
         self._counts = np.zeros(len(Answers._fields), np.int64)
@@ -136,18 +139,23 @@ class TextAgent:
     def _choose(self, observations: Array, masks: Array, rng: np.random.Generator) -> list[_Choice]:
         prompts = [self.prompt(*row) for row in zip(observations, masks, strict=True)]
         replies = [[reply] for reply in self._replies(prompts)]
-        found = [read_move(self.game, said[0], masks[row]) for row, said in enumerate(replies)]
+        found = [self._read(said[0], prompts[row], masks[row]) for row, said in enumerate(replies)]
         unread = [row for row, action in enumerate(found) if action is None]
         again = self._replies([_asked_again(prompts[row], replies[row][0]) for row in unread])
         for row, reply in zip(unread, again, strict=True):
             replies[row].append(reply)
-            found[row] = read_move(self.game, reply, masks[row])
+            found[row] = self._read(reply, prompts[row], masks[row])
         actions = [
             int(rng.choice(np.flatnonzero(mask))) if action is None else action
             for action, mask in zip(found, masks, strict=True)
         ]
         at_random = [action is None for action in found]
         return list(map(_Choice, observations, masks, prompts, replies, actions, at_random))
+
+    def _read(self, reply: str, prompt: str, mask: Array) -> int | None:
+        for move, remark in _REMARK.findall(prompt):  # a model may copy one with its move
+            reply = reply.replace(move + remark, move)
+        return read_move(self.game, reply, mask)
 
     def _replies(self, prompts: list[str]) -> list[str]:
         size, failed = self._batch_size or 1, threading.Event()
@@ -191,7 +199,12 @@ class TextAgent:
 
 def model_digest(agent: TextAgent) -> str | None:
     """What stored results know it by. None if it has no name."""
-    return code_digest([agent.model_name, ask_digest(agent.ask)])[:16] if agent.model_name else None
+    name = agent.model_name
+    return code_digest([name, agent._first_ask, ask_digest(agent.ask)])[:16] if name else None
+
+
+def is_named_model(agent: Any) -> bool:
+    return isinstance(agent, TextAgent) and bool(agent.model_name)
 
 
 def check_names_differ(agents: Iterable[Any]) -> None:

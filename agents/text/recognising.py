@@ -1,32 +1,45 @@
 """Telling one `ask` from another without calling it."""
 
+import argparse
 import contextlib
+import dataclasses
 import functools
 import inspect
 import os
+import types
 from collections.abc import Iterator
 from typing import Any
 
 from ...common.fingerprints import code_digest, is_users, names_in
 
 
-def ask_digest(ask: Any) -> str:
+def ask_digest(ask: Any, integers: bool = False) -> str:
     """Of its code, and the texts and fractions that it holds: a model's name, a temperature.
 
-    Counters and lists are left out, as they change while it is used.
+    Lists are left out, and by default integers, as logs and counters change while it is used.
     """
-    return code_digest(_parts(ask, set()))
+    return code_digest(part for part in _parts(ask, {}) if integers or not isinstance(part, int))
 
 
-def _parts(value: Any, seen: set[int]) -> Iterator[Any]:
-    if isinstance(value, str | float | os.PathLike):
-        yield str(value)
-    elif callable(value) and id(value) not in seen:
-        seen.add(id(value))
+def _parts(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
+    if isinstance(value, str | int | float | os.PathLike):
+        yield value if isinstance(value, int) else str(value)
+    elif id(value) not in seen:
+        seen[id(value)] = value  # kept, so that its id is not used again
         if inspect.isfunction(value):
             yield value.__code__
-        for held in _held_by(value):
+        for held in _held_by(value) if callable(value) else _settings_in(value):
             yield from _parts(held, seen)
+
+
+def _settings_in(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return list(value.items())
+    if dataclasses.is_dataclass(value):
+        return [getattr(value, field.name, None) for field in dataclasses.fields(value)]
+    if isinstance(value, argparse.Namespace | types.SimpleNamespace):
+        return list(vars(value).items())
+    return list(value) if isinstance(value, tuple) else []
 
 
 def _held_by(function: Any) -> Iterator[Any]:

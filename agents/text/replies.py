@@ -24,61 +24,66 @@ _REASONING = re.compile(
 )
 _TOKEN_OR_FENCE = re.compile(
     r"<[|\uff5c][^<>\s]{1,40}>|</s>|<eos>|<end_of_turn>|<turn\|>|</?response>|```(?:\w{1,12}\n)?"
+    r"|(?m:^)#++ "
 )
 _EMPHASIS = " \t\r\n\xa0*_`$\"'\u2018\u2019“”"
-_MARKUP = re.compile(rf"\\(?:boxed|text|math)[a-z]*|[\\{{}}\[\]<>{_EMPHASIS}]")
+_MARKUP = re.compile(rf"\\(?:boxed|text|math)[a-z]*|\\\(|[\\{{}}\[\]<>{_EMPHASIS}]")
 _KEYS = ("move", "final answer", "answer", "action", "choice")
-_LABEL = re.compile(rf"\b(?:{'|'.join(_KEYS)})(?: is\b ?:?| ?:) ?")
+_KEY = re.compile(rf"(?:{'|'.join(_KEYS)}) : ")
 _TAGGED = re.compile(r"<(answer|move|action)>([^<]*+)</\1>\Z")
 _BRACKETS_BACKWARDS = {"]": re.compile(r"[\[\]]"), "}": re.compile(r'"(?:[^"]|"\\)*+"?|[{}]')}
-_BULLET = re.compile(r"\s*+(?:[-*+•]|\w{1,2}[.)])\s[\W_]*+")
-_NEW_SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bvs)[.!?][*_\"')]{0,4}\s|[\n。]")
-_NEW_CLAUSE = re.compile(
-    r"(?:[,;\u2013\u2014]| - |\band|\bbut) ?(?=(?:i|we|my|the|let)\b)"
-    r"|(?<!not )\b(?:so|therefore|thus|hence|however|actually)\b"
+_BULLET = re.compile(r"^[ \t]*+(?:[-*+•]|\d?\w[.)])[ \t]", re.MULTILINE)
+_COPIED_LINE = re.compile(r"(?:- )?(\[[^\]]*+\])(?: \([^\[\d\n]*+\d[^\[\n]*\)\.?)?")
+_NEW_SENTENCE = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bvs\.)[*_\"')]{0,4}\s|[\n。]")
+
+# All that may come before a move in its sentence. They are for `_words`, where "I'll" is "i ll".
+_SO = r"(?:so|therefore|thus|hence) (?:, )?"
+_CLAUSE_BEFORE = (
+    rf".*(?:[;\u2013\u2014] |, (?:and )?(?={_SO}|but |final )| (?=so (?:i|we|the|my) ))"
 )
-_CONDITION = re.compile(r"\b(?:if|unless|whether|suppose|assuming)\b")
-_DOUBTS = (
-    r"\b(?:not?|never|neither|nor|cannot|\w{2,6}n['\u2019]t|dont|wont|cant|without|except|than"
-    r"|instead of|avoid\w*|reject\w*|refus\w+|rul\w+ out|against|bad|wors[te]|wrong|poor|weak\w*"
-    r"|risk\w+|mistake|blunder|terrible|foolish|unwise|illegal|invalid|least|tempt\w+|regret"
-    r"|nobody|none|hardly|unlikely|little|hate|dislike|skip\w*|forget|exclud\w+|eliminat\w+|unsafe"
-    r"|dangerous|silly|stupid|useless|pointless|los[ei]\w*|wonder\w*|(?:should|would|shall|do) i"
-    r"|or|either|versus|vs|maybe|perhaps|possib\w+|might|may|could|can|consider|about|example|e\.g"
-    r"|options|moves|choices|(?:one|an) option|option \w|another|also|alternative\w*|otherwise"
-    r"|opponents?|they|their|he|she|his|her|last|previous\w*|earlier|was|were|ended"
-    r"|others|every(?:one|body)|rivals?|declin\w+|done with)"
+_OPENER = (
+    rf"{_SO}|(?:but|however|actually|wait|instead|ok|okay|now|overall|in conclusion) (?:, )?"
+    r"|(?:since|because|as(?! an? )|given|considering|based on|to|with|instead of|rather than"
+    r"|after (?:\w+ )?(?:consider|weigh|analy|evaluat|think|thought)\w*) [^,]{0,200}, "
+    r"|i (?:think|believe) (?:that )?"
 )
-_DOUBT = re.compile(rf"{_DOUBTS}\b")
-_RUNS_ON = re.compile(rf"(?:{_DOUBTS}|\bplay|\bchoose|\bpick|:)\Z")
-_WORDS_OF_CHOICE = (
-    r"(?:play|choos|pick|select|tak|us|go|cast|fly|mov)(?:e|ing)?|chose|chosen|prefer|recommend"
-    r"|suggest|say|do|make|with|for|on|to|is|be|will|shall|should|must|i|\w{1,3}['\u2019](?:ll|s)"
-    r"|answer|action|choice|card|now|just|simply|definitely|finally|instead|ok|okay|yes"
+_BEST = r"(?:final|chosen|best|better|optimal|safest|strongest|right|correct) "
+_LABEL = (
+    rf"(?:- |here (?:is|s) )?(?:(?:the|my|our) )?(?:{_BEST}(?:option|play|bet|card)|(?:{_BEST})?"
+    r"(?:move|answer|action|choice|decision|conclusion|pick|response|json)) "
+    r"(?:here |now |to play |in json )?(?:(?:is|w(?:ill|ould) be) (?:to )?)?(?:[:=] )?"
+)
+_VERB = (
+    r"(?:(?:play|choos|pick|select|tak|us|cast|prefer|recommend)(?:e|ing)?|chosen"
+    r"|(?:go|stick|opt)(?:ing)? (?:with|for)) (?:to |the |my )?"
+)
+_WILL = r"ll|d|will|would|shall|should|must|a?m going to|want to|(?:(?:ha)?ve )?decided? to"
+_PHRASE = (
+    rf"(?:(?:i|we)(?: (?:{_WILL}))?|let s) (?:(?:just|now|simply|therefore) )?(?:{_VERB})?(?:: )?"
+    rf"|(?:i (?:a?m|(?:ha)?ve) )?{_VERB}(?:: )?"
 )
 _CHOOSING = re.compile(
-    rf"(?:\A|[:,=>→\u2013\u2014-]|\b(?:{_WORDS_OF_CHOICE}|then)(?: the| my| a)?)\Z"
+    rf"(?:{_CLAUSE_BEFORE})?(?:{_OPENER}|{_LABEL}){{0,4}}?"
+    rf"(?:(?P<label>{_LABEL})|(?P<phrase>{_PHRASE})|{_SO})"
 )
-# Beside another move, only these words leave no doubt which of the two is chosen.
-_PLAIN_WORD = re.compile(
-    rf"{_WORDS_OF_CHOICE}|i['\u2019][dm]|am|we|would|want|think|believe|decided?|decision|conclusion"
-    r"|the|my|our|a|this|that|here|final|best|better|optimal|safe(?:r|st)?|strongest|option|bet"
-)
+_RUNS_ON = re.compile(r"(?:[:,]|\b(?:play|choose|pick|is|or|and|not|but|than)) \Z")
+
+_UNMARKED, _ALONE, _PHRASED, _STATED = range(4)  # how firmly a move is put
 
 
 class _Ending(NamedTuple):
     action: int | None = None
     lead: str = ""  # all that comes before it
-    stated: bool = False  # as the answer, and not merely put in brackets or on a line
+    firmness: int = _UNMARKED
 
 
 def read_move(game: registry.GameLike, reply: str | None, mask: ArrayLike) -> int | None:
     """The legal action with which a reply ends, or None if its end leaves any doubt.
 
-    The end may be `[move]`, `\\boxed{move}`, `Final Answer: move`, `<answer>move</answer>`, a JSON
-    object with the key `"move"`, or a line with the move alone. It does not count if words follow
-    it, if it is denied, asked about or listed with others, or if it lies within reasoning. An
-    earlier move never takes its place.
+    The end may be `[move]`, `\\boxed{move}`, `<answer>move</answer>` or a JSON object with the key
+    `"move"`. It must stand as a sentence of its own, or follow a label such as `Final Answer:`, or
+    a plain phrase of choice such as `so I play`. After a label, or alone on the last line, it needs
+    no brackets. Nothing else counts, and an earlier move never takes its place.
 
     Args:
         game: A name, a preset, a board file or a `Game`.
@@ -123,45 +128,42 @@ def _action_in(reply: str, moves: _Moves) -> int | None:
     markers = [one for one in _REASONING.finditer(text) if _plain(one[0]) not in moves]
     if markers and not markers[-1]["end"]:
         return None
-    last = _answer(_TOKEN_OR_FENCE.sub("\n", text[markers[-1].end() if markers else 0 :]), moves)
-    # Answers in a row are a list of them, unless only the last is stated as the answer.
-    earlier = _answer(last.lead, moves)
-    is_listed = earlier.action not in (None, last.action) and earlier.stated >= last.stated
-    return None if is_listed else last.action
+    text = _TOKEN_OR_FENCE.sub("\n", text[markers[-1].end() if markers else 0 :])
+    copied = _COPIED_LINE.fullmatch(text.strip())
+    return _chosen(_ending(copied[1] if copied else _BULLET.sub("- ", text), moves), moves)
 
 
-def _answer(text: str, moves: _Moves) -> _Ending:
-    """The move at the end, if the words that lead up to it choose it."""
-    action, lead, stated = _ending(text, moves)
-    if action is None or (not stated and _BULLET.fullmatch(lead.rpartition("\n")[2])):
-        return _Ending()
-    above = lead.rstrip(_EMPHASIS + "\\(#")
-    lead = above if _RUNS_ON.search(above[-40:]) else lead
-    *earlier, sentence = _NEW_SENTENCE.split(lead)
-    clause = _NEW_CLAUSE.split(sentence)[-1]
-    words = " ".join(re.sub(r"[*_`$\"“”#\\]|(?<=\\)\(|'(?!\w)", " ", clause).split())
-    stated = stated or bool(_LABEL.search(words))
-    nearby = words if stated else " ".join([*[*filter(str.strip, earlier)][-1:], sentence])
-    if (
-        _CONDITION.search(sentence)
-        or _DOUBT.search(words)
-        or re.search(r"[\]}]|</", words)  # another answer
-        or (_mentioned(nearby, moves) - {action} and not _only_chooses(words, action, moves))
-    ):
-        return _Ending()
-    before = lead[: len(lead) - len(clause)]
-    return _Ending(action, before, stated) if stated or _CHOOSING.search(words) else _Ending()
+def _chosen(last: _Ending, moves: _Moves) -> int | None:
+    """The move, if its own sentence chooses it and no earlier one stands against that."""
+    *before, own = _NEW_SENTENCE.split(last.lead)
+    earlier, words = [one for one in before if _plain(one)], _words(own)
+    above = _words(earlier[-1]) if earlier else ""
+    if _RUNS_ON.search(above) or (above.endswith("? ") and not words):
+        words = _words(earlier.pop()) + words
+    if not (firmness := _firmness(last, words, moves)):
+        return None
+    for distance, sentence in enumerate(reversed(earlier)):
+        other = _ending(sentence, moves)
+        if rival := _firmness(other._replace(firmness=other.firmness or _ALONE), None, moves):
+            stands = rival > firmness or (rival == firmness and not distance)
+            is_undone = words.startswith(("actually ", "wait "))
+            return None if other.action != last.action and stands and not is_undone else last.action
+    return last.action
 
 
-def _mentioned(text: str, moves: _Moves) -> set[int]:
-    words = _plain(text)
-    return {moves[name] for name in moves if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", words)}
-
-
-def _only_chooses(words: str, action: int, moves: _Moves) -> bool:
-    own = next(name for name in moves if moves[name] == action)
-    others = re.findall(r"[\w'\u2019]+", words.replace(own, " "))
-    return _mentioned(words, moves) <= {action} and all(map(_PLAIN_WORD.fullmatch, others))
+def _firmness(ending: _Ending, words: str | None, moves: _Moves) -> int:
+    """How firmly these words, or else its lead, choose the move. 0 if they do not."""
+    if ending.action is None:
+        return 0
+    words = _words(ending.lead) if words is None else words
+    name = next(name for name in moves if moves[name] == ending.action)
+    if not words:
+        return ending.firmness
+    if not (found := _CHOOSING.fullmatch(words.removesuffix(f"{name} : "))):
+        return 0
+    if found["label"]:
+        return _STATED
+    return ending.firmness and max(ending.firmness, _PHRASED if found["phrase"] else _ALONE)
 
 
 def _ending(text: str, moves: _Moves) -> _Ending:
@@ -169,24 +171,22 @@ def _ending(text: str, moves: _Moves) -> _Ending:
     text = text.rstrip("!") if text.endswith("!") else text.removesuffix(".").removesuffix("。")
     text = text.rstrip(_EMPHASIS).removesuffix("\\)").rstrip(_EMPHASIS)
     if tagged := _TAGGED.search(text):
-        return _Ending(_action_in(tagged[2], moves), text[: tagged.start()], True)
+        return _Ending(_action_in(tagged[2], moves), text[: tagged.start()], _STATED)
     if (start := _opening(text)) is not None:
         lead, group = text[:start], text[start:]
         if group[0] == "[":
-            return _Ending(_named(group, moves), lead, "\\boxed" in group)
+            return _Ending(_named(group, moves), lead, _STATED if "\\boxed" in group else _ALONE)
         if lead.rstrip().endswith("\\boxed"):
-            return _Ending(_named(group, moves), lead.rstrip().removesuffix("\\boxed"), True)
+            return _Ending(_named(group, moves), lead.rstrip().removesuffix("\\boxed"), _STATED)
         with contextlib.suppress(ValueError, RecursionError):
-            return _Ending(_in_json(group, moves), lead, True)
+            return _Ending(_in_json(group, moves), lead, _STATED)
     above, newline, line = text.rpartition("\n")
     if any(line.count(opening) != line.count(closing) for opening, closing in ("[]", "{}", "<>")):
         return _Ending()  # cut off
-    words = _plain(line.lstrip("#"))
-    if labels := list(_LABEL.finditer(words)):
-        lead, said = words[: labels[-1].end()], words[labels[-1].end() :]
-        lead = lead.replace("n t ", "n't ")  # `_plain` took the apostrophe for a quotation mark
-        return _Ending(moves.get(said), above + newline + lead, True)
-    return _Ending(None if _BULLET.match(line) else _named(words, moves), above + newline)
+    words = f" {_plain(line)}"
+    name = max((one for one in moves if words.endswith(f" {one}")), key=len, default="")
+    lead = words.removesuffix(name).lstrip()
+    return _Ending(moves.get(name), above + newline + lead, _UNMARKED if lead else _ALONE)
 
 
 def _opening(text: str) -> int | None:
@@ -208,10 +208,15 @@ def _in_json(text: str, moves: _Moves) -> int | None:
 
 def _named(text: str, moves: _Moves) -> int | None:
     words = _plain(text)
-    label = _LABEL.match(words)
-    bare = words[label.end() if label else 0 :].removesuffix(".")
+    key = _KEY.match(words)
+    bare = words[key.end() if key else 0 :].removesuffix(" .")
     return moves.get(words, moves.get(bare)) if words else None
 
 
 def _plain(text: str) -> str:
-    return " ".join(_MARKUP.sub(" ", text).split())
+    """Without markup, and with one space between all words and signs."""
+    return " ".join(re.findall(r"\w+|\S", _MARKUP.sub(" ", text)))
+
+
+def _words(text: str) -> str:
+    return f"{_plain(text)} ".lstrip()

@@ -2,9 +2,10 @@
 
 Every one is played again by today's rules. Each agent is then asked again, in the very positions
 and with the generator that it had: in one unit (one a seat, where it can see its seat) or, if its
-code has been edited, in all its units.
+code has been edited, in all its units. A named language model that is unchanged is spared.
 """
 
+import dataclasses
 import functools
 import math
 import warnings
@@ -15,6 +16,7 @@ import numpy as np
 
 from ...agents.answers import unplayed
 from ...agents.player import AgentError
+from ...agents.text.agent import is_named_model
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.progress import Report
@@ -45,9 +47,13 @@ def audit(plan: Plan, store: Store, edits: Edits, workforce: Workforce) -> set[U
     """The stored units, if they are what `plan` would play now."""
     sound: set[Unit] = set()
     unrepeatable: set[str] = set()
+    named = {
+        at for at, one in enumerate(plan.agents) if is_named_model(plan.roster.agent(one.source))
+    }
+    spared = list(named - edits.code - edits.attributes) if edits.are_known else []
     with workforce.bar("checking stored games", plan.games) as report:
         scripts = _scripts(plan, store, edits.code, sound, report)
-        with workforce.run(functools.partial(_ask_again, plan), scripts) as asked:
+        with workforce.run(functools.partial(_ask_again, plan, spared), scripts) as asked:
             for _, tallies in asked:
                 for agent, tally in tallies.items():
                     _judge(plan, store, agent, tally, edits)
@@ -96,22 +102,24 @@ class _Prompter:
             self._next[slots] += 1
 
 
-def _ask_again(plan: Plan, job: tuple[Unit, Script]) -> dict[int, _Tally]:
+def _ask_again(plan: Plan, spared: list[int], job: tuple[Unit, Script]) -> dict[int, _Tally]:
     unit, script = job
+    agents = [
+        one._replace(source="random") if at in spared else one for at, one in enumerate(plan.agents)
+    ]
+    plan, seated = dataclasses.replace(plan, agents=agents), plan.seated_in(unit).astype(np.uint8)
+    games = np.arange(unit.games, dtype=np.uint16).repeat(np.diff(script.starts))
     first = second = _Prompter(script)
     try:
         with unplayed(asking=True):
             units.play_with(plan, unit, first)
-            if (first.answers != script.actions).any():
+            choosers = seated[games, first.seats]
+            if (unlike := (first.answers != script.actions) & ~np.isin(choosers, spared)).any():
                 units.play_with(plan, unit, second := _Prompter(script))
     except AgentError as error:
         error.args = (f"stored games are reused only once they are checked, but {error}",)
         raise
-    seated = plan.seated_in(unit).astype(np.uint8)
-    choosers = seated[
-        np.arange(unit.games, dtype=np.uint16).repeat(np.diff(script.starts)), first.seats
-    ]
-    counted = (True, first.answers != script.actions, first.answers != second.answers)
+    counted = (True, unlike, first.answers != second.answers)
     return {
         agent: _Tally(*(int(np.sum((choosers == agent) & which)) for which in counted))
         for agent in np.unique(seated).tolist()

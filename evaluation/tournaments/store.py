@@ -54,6 +54,7 @@ class Edits(NamedTuple):
 
     code: set[int]
     attributes: set[int]
+    are_known: bool = True  # an older folder says nothing of attributes
 
 
 class Store:
@@ -79,7 +80,8 @@ class Store:
             return {at for at, (label, one) in enumerate(now) if before.get(label, one) != one}
 
         try:
-            edits = Edits(unlike("code", plan.code), unlike("attributes", plan.attributes))
+            edited = unlike("code", plan.code), unlike("attributes", plan.attributes)
+            edits = Edits(*edited, "attributes" in stored)
             changed = _changes(stored | {"agents": _pairs(stored.get("agents"))}, plan)
         except InputError as error:
             raise InputError(f"{self.description}: {error}") from None

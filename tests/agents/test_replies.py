@@ -27,7 +27,14 @@ BLUE = (
     "Not [red], as I said in [1]. So [ **Blue** ]",
     "[red] is crowded, so I play [blue]!",
     "Since red is not safe, I'll go with **[blue]**.",
-    "After some thought, [blue]",
+    "After some thought, I pick [blue]",
+    "Red is crowded. Let's go with [blue]",
+    "To avoid a clash, I will choose [blue].",
+    "I can't play red so I play [blue]",
+    "Red flies far, but the safest option is [blue].",
+    "### Conclusion:\nGiven the board, play [blue]",
+    "1. [blue]\n2. [red]\n\n[blue]",
+    'Here is my answer in JSON:\n```json\n{"move": "blue"}\n```',
     "I would not play [red].\n[blue]",
     "I don't like red\n[blue]",
     "Here is my final answer:\n\nI fly far.\n[blue]",
@@ -37,7 +44,6 @@ BLUE = (
     "Red is crowded. I think the best move here is [blue].",
     "Red is crowded.\n\nI'm going to go with [blue].",
     "Red is crowded. On these grounds, final answer: blue",
-    "The card that flies farthest is [blue].",
     "I play [red]. Actually, I play [blue].",
     "Final answer: red\nNo, wait.\nFINAL ANSWER: [blue].",
     "[red]\nFinal Answer: blue",
@@ -70,6 +76,21 @@ DOUBTFUL = (
     None,
     "",
     "[3]",
+    "Seat +1 will probably choose [red]",
+    "Seat +1 will therefore choose [red]",
+    "The leader is going to play [red].",
+    "I doubt the answer is [red].",
+    "Legal moves:\n[blue]\n[red]",
+    "First option: [red]",
+    "Reply in this format: [red]",
+    'Reply in this format:\n{"move": "red"}',
+    "Next turn I will [red].",
+    "Next turn, I will play [red].",
+    "I play green and then [red]",
+    "I play blue. Red is the worst. [red]",
+    "I choose blue because the others will pick [red].",
+    "Which is the worst? [red]",
+    "[red] (or blue)",
     "I play [blue]. Not [red].",
     "I play [blue]. NOT [red].",
     "I play [blue], not **[red]**",
@@ -182,6 +203,22 @@ def test_an_echo_of_the_prompt_is_no_move_wherever_it_is_cut_off(name):
     assert {agents.read_move(game, prompt[:end], mask) for end in ends} == {None}
     assert agents.read_move(game, f"{prompt}\nI do not know.", mask) is None
     assert agents.read_move(game, f"{prompt}\n{game.action_names[last]}", mask) == last
+
+
+def test_a_line_of_the_prompt_is_an_answer():
+    game, move = envs.load("spellbook"), "cast Tailwind on self"
+    assert [read(f"{mark}[{move}] (to 23: trees)", game) for mark in ("", "- ")] == [move] * 2
+    assert read("[cast tailwind on seat+1]", game) == "cast Tailwind on seat +1"
+
+    def copies(prompt):
+        return f"The last is best.\n{prompt.splitlines()[-3].removeprefix('- ')}"
+
+    for board in (game, ALFEA):
+        observations, masks = (part[:200] for part in decisions(board))
+        agent = agents.TextAgent(board, copies)
+        actions = agent.act(observations, masks, np.random.default_rng(0))
+        assert actions.tolist() == [np.flatnonzero(mask)[-1] for mask in masks]
+        assert agent.answers.retried == 0 < agent.answers.choices
 
 
 def test_long_and_unbalanced_replies_are_read_to_their_end():

@@ -7,6 +7,7 @@ import functools
 import io
 import json
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 
@@ -123,11 +124,31 @@ def test_an_ask_is_known_by_the_model_and_temperature_that_it_holds():
         service.model = model
         return service
 
-    for make in (closing_over, holding, lambda model: functools.partial(call, model=model)):
-        asks = map(make, ["small", "small", "large", 0.2, 0.7])
+    makers = [closing_over, holding, lambda model: functools.partial(call, model=model)]
+    makers += [lambda model: closing_over({"options": (types.SimpleNamespace(id=model),)})]
+    for make in makers:
+        asks = map(make, ["small", "small", "large", 0.2, 0.7, 100, 200])
         first, same, *others = (model_digest(agents.TextAgent(ALFEA, a, name="m")) for a in asks)
         assert first == same
-        assert len({first, *others}) == 4
+        assert len({first, *others}) == 6
+
+
+def test_a_tournament_asks_again_only_a_model_that_it_cannot_recognise(tmp_path):
+    named = agents.TextAgent(ALFEA, Service(), name="model")
+    both = {"named": named, "unnamed": agents.TextAgent(ALFEA, Service())}
+
+    def is_asked():
+        before = [one.ask.calls for one in both.values()]
+        evaluation.tournament(ALFEA, both, games=2, out=tmp_path)
+        return [one.ask.calls > calls for one, calls in zip(both.values(), before, strict=True)]
+
+    assert [is_asked(), is_asked()] == [[True, True], [False, True]]
+    named.ask.config = {"model": "large"}
+    assert is_asked() == [True, True]
+    described = json.loads((tmp_path / "tournament.json").read_text())
+    del described["attributes"]  # as in an older folder
+    (tmp_path / "tournament.json").write_text(json.dumps(described))
+    assert is_asked() == [True, True]
 
 
 def test_a_match_and_a_grade_count_within_other_agents():
