@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-_MOST_ROWS = 16  # of a printed table
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -78,11 +77,10 @@ def as_html(parts: Iterable[Part]) -> str:
 
 
 def _aligned(table: TextTable) -> list[str]:
-    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows[:_MOST_ROWS])]
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    left_out = len(table.rows) - _MOST_ROWS
-    return [printable(table.title), *lines, *[f"and {left_out} more"] * (left_out > 0)]
+    return [printable(table.title), *lines]
 
 
 def _html(part: Part) -> str:

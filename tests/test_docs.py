@@ -28,6 +28,12 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
     exec(code, {"__name__": "example"})
 
 
+def test_the_nginx_recipe_logs_neither_requests_nor_errors():
+    (recipe,) = (one.values[0] for one in blocks("nginx"))
+    logs = re.findall(r"^( *)(\w+_log) (.*);", recipe, re.MULTILINE)
+    assert logs == [("    ", "access_log", "off"), ("    ", "error_log", "/dev/null")]
+
+
 def follow(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

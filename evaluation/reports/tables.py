@@ -55,8 +55,12 @@ def standings_table(summary: Summary, game: Game) -> TextTable:
     seatings = summary["seatings"]
     seated = f"{seatings:,} seatings on" if seatings > 1 else "one seating on"
     seated += " the same" * (seatings > 1 and seatings * summary["deals"] == summary["games"])
+    games, deals = (
+        f"{summary[key]:,} {key}" if summary[key] > 1 else f"one {key[:-1]}"
+        for key in ("games", "deals")
+    )
     return TextTable(
-        f"Standings after {summary['games']:,} games ({seated} {summary['deals']:,} deals{luck}), "
+        f"Standings after {games} ({seated} {deals}{luck}), "
         f"with 95% intervals, ranked by {ranking}",
         ["", "agent", *columns.values()],
         [

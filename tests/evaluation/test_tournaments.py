@@ -180,6 +180,12 @@ def test_every_result_has_the_counts_of_a_text_agents_answers(tmp_path):
     assert stored == {"mute": str(choices), "bot": ""}
 
 
+def test_a_printed_table_has_every_row_and_counts_in_good_english():
+    many = tournament("wizard_race", {f"bot{at}": "random" for at in range(17)}, 1)
+    assert all(f" bot{at} " in str(many) for at in range(17))
+    assert "the same one deal)" in str(tournament("wizard_race", ["greedy", "random"], 2))
+
+
 def test_cut_off_games_are_shared():
     summary = tournament(envs.load("wizard_race", max_turns=3), ["greedy", "random"], 100).summary
     assert summary["cut_off"]["value"] == 1

@@ -127,11 +127,17 @@ class MaskedSoftmax(Small):
         (StateBeforeValues, "return it last"),
         (TwoMasks, "only one can be the `mask_argument`"),
         (MaskedSoftmax, "returns probabilities"),
+        (changing(logits=nn.functional.sigmoid), "returns probabilities"),
     ],
 )
 def test_so_is_one_whose_state_or_masks_would_go_astray(kind, words):
     with pytest.raises(envs.InputError, match=words):
         training.torch_agent(kind(GAME), GAME, sample=True)
+
+
+def test_logits_that_only_lie_between_0_and_1_may_be_sampled():
+    gated = changing(torch.sigmoid, logits=lambda x: 0.3 + x / 100)
+    assert training.torch_agent(gated(GAME), GAME, sample=True).sample
 
 
 class ThirdHead(Small):

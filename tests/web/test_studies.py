@@ -409,6 +409,8 @@ def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_pat
     take_part(site, "withdraws", steps=3)
     site.send("study/withdrawal", join(site, "withdraws")["token"])
     assert len(analysed(tmp_path)["participants"]) == 2
+    with pytest.raises(envs.InputError, match=r"nothing was deleted\. Did you mean 'wants-out'\?"):
+        analysed(tmp_path, "--delete", "WANTS-OUT")
     sheets = analysed(tmp_path, "--delete", "wants-out")
     assert {row.get("participant", "1") for sheet in sheets.values() for row in sheet} == {"1"}
     assert len(sheets["games"]) == site.store.row("SELECT count(*) FROM tables")[0] == 5

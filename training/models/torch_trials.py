@@ -87,13 +87,27 @@ class ModuleRunner(nn.Module):
                 "a sequence axis, and see to batch_first. Normalise each row by itself"
             )
         if may_sample and (found["logits"][legal] >= 0).all():
-            unmasked = self.outputs(inputs[0], np.ones_like(legal), *inputs[2:])["logits"]
-            if (unmasked >= 0).all() and np.allclose(unmasked.sum(axis=1), 1, atol=0.01):
+            with _Sigmoids() as sigmoids:
+                unmasked = self.outputs(inputs[0], np.ones_like(legal), *inputs[2:])["logits"]
+            sums_to_one = (unmasked >= 0).all() and np.allclose(unmasked.sum(axis=1), 1, atol=0.01)
+            if sums_to_one or np.isin(unmasked[legal], sigmoids.results).all():
                 raise InputError(
                     f"{self.name} returns probabilities, and sampled as logits they are almost "
-                    "even. Leave out its last Softmax, or use LogSoftmax"
+                    "even. Leave out its last Softmax or Sigmoid, or use LogSoftmax"
                 )
         return found
+
+
+class _Sigmoids(torch.overrides.TorchFunctionMode):
+    """Notes what sigmoids give, as an untrained module's logits may lie between 0 and 1 too."""
+
+    results: Array = np.zeros(0, np.float32)
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if getattr(func, "__name__", "").startswith("sigmoid"):
+            self.results = np.append(self.results, result.float().cpu().numpy())
+        return result
 
 
 def agree(

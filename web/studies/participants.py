@@ -1,6 +1,7 @@
 """Participants' ways through a study, as the store keeps them."""
 
 import collections
+import difflib
 import re
 import time
 from collections.abc import Sequence
@@ -115,7 +116,15 @@ class Participants:
 
 def delete_participant(store: Database, given: str) -> None:
     if not (row := store.participant_with_id(given.strip())):
-        raise InputError(f"{store.file} has no participant with the id {brief(given)}")
+        ids = [one["id"] for one in store.rows("SELECT id FROM participants")]
+        near = difflib.get_close_matches(given.strip().casefold(), [*map(str.casefold, ids)])
+        alike = " or ".join(
+            repr(one) for match in dict.fromkeys(near) for one in ids if one.casefold() == match
+        )
+        raise InputError(
+            f"{store.file} has no participant with the id {brief(given)}, so nothing was deleted"
+            + f". Did you mean {alike}?" * bool(alike)
+        )
     store.delete_participant(row["number"])
 
 
