@@ -14,9 +14,9 @@ from ..common.showing import Part, Shown
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import checked_seed
+from .agent_cache import AgentCache
 from .playing import play_unit, unit_ranges
 from .results import as_dicts, bounds_of, results_of, results_table
-from .roster import Roster
 from .statistics import Estimate, Moments
 
 
@@ -156,6 +156,6 @@ def seated(game: Game, agents: AgentsLike) -> list[Entrant]:
             f"{game.label} has {game.num_players} seats, but {len(named)} agents were named: give "
             "one a seat, or one for all, or change the setting `players`"
         )
-    roster = Roster(game)
-    line_up = [roster.entrant(*one) for one in named]
+    cache = AgentCache(game)
+    line_up = [cache.entrant(*one) for one in named]
     return line_up * (game.num_players // len(line_up))

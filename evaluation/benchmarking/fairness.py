@@ -8,8 +8,8 @@ from ...agents.networks.provenance import PARTNER_STEPS, PARTNERS, STEPS, Proven
 from ...agents.networks.weights import stated_origin, weights_digest
 from ...agents.search.guided import guide_of
 from ...common.errors import InputError
+from ..agent_cache import AgentCache
 from ..fingerprint import Fingerprint
-from ..roster import Roster
 from .measures import Measure
 from .methods import TrainedAgent
 
@@ -18,15 +18,15 @@ _FREE = ("seed", "device", "threads", "keep_checkpoints", "checkpoint_steps")
 
 
 def judged(
-    measure: Measure, label: str, seeds: Sequence[TrainedAgent], roster: Roster
+    measure: Measure, label: str, seeds: Sequence[TrainedAgent], cache: AgentCache
 ) -> dict[str, Any]:
     """The keys of a method's row that say so. Copies among its seeds are refused."""
     for seed in seeds:
         measure.check(seed)
-    behind = [roster.fingerprint(*seed).provenance for seed in seeds]
+    behind = [cache.fingerprint(*seed).provenance for seed in seeds]
     together = functools.reduce(Provenance.inheriting, behind)
     steps, complete = max(one.steps for one in behind), STEPS not in together.unknown
-    trained = steps > 0 or any(_origin(seed, roster) for seed in seeds)
+    trained = steps > 0 or any(_origin(seed, cache) for seed in seeds)
     over_budget = any(_exceeds(one, measure.setup.task.steps) for one in behind)
     held_out = measure.held_out(together)
     may_have_met = bool(measure.held_out_words) and PARTNERS in together.unknown and not held_out
@@ -34,8 +34,8 @@ def judged(
         *[f"{measure.held_out_words} ({', '.join(held_out)})"] * bool(held_out),
         *["whom it or its partners learned among is not declared"] * (may_have_met and complete),
         *["some partners' steps are not recorded"] * (PARTNER_STEPS in together.unknown),
-        *_look_alikes(label, seeds, roster),
-        *_odd_seeds(seeds, roster),
+        *_look_alikes(label, seeds, cache),
+        *_odd_seeds(seeds, cache),
     ]
     doubts = measure.setup.changes, not complete, over_budget, held_out, may_have_met
     return {
@@ -57,11 +57,11 @@ def _exceeds(record: Provenance, steps: int) -> bool:
     return record.steps > min(steps + max(record.rollout_steps - 1, 0), _MOST_ROUNDING * steps)
 
 
-def _look_alikes(label: str, seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]:
+def _look_alikes(label: str, seeds: Sequence[TrainedAgent], cache: AgentCache) -> Iterator[str]:
     """Copies of one agent would pass for seeds that agree, and shrink the interval."""
     seen: dict[object, tuple[TrainedAgent, Fingerprint]] = {}
     for seed in seeds if len(seeds) > 1 else ():
-        own = roster.fingerprint(*seed)
+        own = cache.fingerprint(*seed)
         first, theirs = seen.setdefault(own.plays or id(own.agent), (seed, own))
         if first is seed:
             continue
@@ -93,13 +93,13 @@ def _are_copies(one: Fingerprint, other: Fingerprint) -> bool:
         return False
 
 
-def _odd_seeds(seeds: Sequence[TrainedAgent], roster: Roster) -> list[str]:
-    origins = ((seed, _origin(seed, roster)) for seed in seeds)
+def _odd_seeds(seeds: Sequence[TrainedAgent], cache: AgentCache) -> list[str]:
+    origins = ((seed, _origin(seed, cache)) for seed in seeds)
     runs = [(seed, origin) for seed, origin in origins if isinstance(origin.get("training"), dict)]
     settings = {seed.name: origin["training"] for seed, origin in runs}
     unlike = [*_unfinished(runs), *_other_settings(settings)]
     _refuse_same_seeds(settings)
-    return unlike or list(_other_steps(seeds, roster))
+    return unlike or list(_other_steps(seeds, cache))
 
 
 def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
@@ -125,8 +125,8 @@ def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
             yield f"{name} has other settings than {usual} ({', '.join(other)})"
 
 
-def _other_steps(seeds: Sequence[TrainedAgent], roster: Roster) -> Iterator[str]:
-    behind = ((roster.fingerprint(*seed).provenance, seed.name) for seed in seeds)
+def _other_steps(seeds: Sequence[TrainedAgent], cache: AgentCache) -> Iterator[str]:
+    behind = ((cache.fingerprint(*seed).provenance, seed.name) for seed in seeds)
     known = sorted((one.steps, name) for one, name in behind if STEPS not in one.unknown)
     if known and known[-1][0] > _MOST_ROUNDING * known[0][0]:
         (fewest, short), (most, long) = known[0], known[-1]
@@ -144,5 +144,5 @@ def _refuse_same_seeds(settings: dict[str, dict[str, Any]]) -> None:
             )
 
 
-def _origin(seed: TrainedAgent, roster: Roster) -> dict[str, Any]:
-    return stated_origin(guide_of(roster.agent(seed.source)))
+def _origin(seed: TrainedAgent, cache: AgentCache) -> dict[str, Any]:
+    return stated_origin(guide_of(cache.agent(seed.source)))

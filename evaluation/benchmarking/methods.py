@@ -20,7 +20,7 @@ from ...agents.specs import (
 from ...common import limits
 from ...common.errors import InputError
 from ...envs.engine.game import Game
-from ..roster import Roster
+from ..agent_cache import AgentCache
 
 _MOST_ON_A_CURVE = 12
 
@@ -31,11 +31,11 @@ class TrainedAgent(NamedTuple):
     name: str
     source: Any  # as `carried` leaves it
 
-    def checkpoints(self, roster: Roster) -> dict[int, "TrainedAgent"]:
+    def checkpoints(self, cache: AgentCache) -> dict[int, "TrainedAgent"]:
         """Those that its run kept up to here, thinned out evenly, by all the steps behind each."""
         if (path := file_behind(self.source)) is None:
             return {}
-        run, origin = run_files.run_behind(path), stated_origin(roster.agent(self.source))
+        run, origin = run_files.run_behind(path), stated_origin(cache.agent(self.source))
         kept = [
             (steps, file)
             for steps, file in run_files.kept_checkpoints(run).items()
@@ -46,8 +46,8 @@ class TrainedAgent(NamedTuple):
         found = {}
         for steps, file in chosen:
             spec = f"{file}{options_of(self.source)}"
-            past = TrainedAgent(*carried(Entrant(f"{run}@{steps}", spec), roster.game))
-            found[max(roster.fingerprint(*past).provenance.steps, steps)] = past
+            past = TrainedAgent(*carried(Entrant(f"{run}@{steps}", spec), cache.game))
+            found[max(cache.fingerprint(*past).provenance.steps, steps)] = past
         return found
 
 

@@ -12,9 +12,9 @@ from ...common.errors import InputError
 from ...common.files import check_format, write_json
 from ...common.reading import read_json
 from ...envs.engine.game import Game
+from ..agent_cache import AgentCache
 from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
-from ..roster import Roster
 from ..statistics import Reading
 from .jobs import Among, Cell, Found, Job, OnBoard, ranges_of
 from .methods import TrainedAgent
@@ -25,8 +25,8 @@ _SOLVERS_ERROR = 1e-5
 
 
 class Store:
-    def __init__(self, folder: Path, payoff: Payoff, roster: Roster) -> None:
-        self._folder, self._payoff, self._roster = folder, payoff, roster
+    def __init__(self, folder: Path, payoff: Payoff, cache: AgentCache) -> None:
+        self._folder, self._payoff, self._cache = folder, payoff, cache
         self._rules = [_MEASURING, payoff.game.identity(), rules_digest(payoff.game)]
 
     def kept(self, job: Job) -> Found | None:
@@ -49,7 +49,7 @@ class Store:
         """None if an agent cannot be recognised again."""
 
         def key(seed: TrainedAgent, board: Game | None = None) -> str | None:
-            fingerprint = self._roster.fingerprint(*seed, board)
+            fingerprint = self._cache.fingerprint(*seed, board)
             return fingerprint.key if version > 1 else fingerprint.released_key
 
         def described(cell: Cell) -> list[Any]:

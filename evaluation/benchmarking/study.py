@@ -11,8 +11,8 @@ from ...common.errors import InputError, differences, suggest
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.folders import FolderKind
 from ...common.showing import Part, Shown
+from ..agent_cache import AgentCache
 from ..reports import benchmark_page, benchmark_tables
-from ..roster import Roster
 from ..workforce import Workforce
 from . import summary as summaries
 from .fairness import judged
@@ -123,18 +123,18 @@ def benchmark(
     """
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
-    measure, roster = measure_of(setup), Roster(setup.game)
+    measure, cache = measure_of(setup), AgentCache(setup.game)
     methods = methods_of(agents, setup.game, setup.task.is_on_boards)
     if out is not None:
         check_names_differ(seed.source for seeds in methods.values() for seed in seeds)
-    judgements = {label: judged(measure, label, seeds, roster) for label, seeds in methods.items()}
+    judgements = {label: judged(measure, label, seeds, cache) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)
-    jobs = summaries.jobs_of(measure, methods, roster, curves=folder is not None)
+    jobs = summaries.jobs_of(measure, methods, cache, curves=folder is not None)
     with _FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
         if folder:
             _begin(folder, stored, {"task": setup.name, "changes": setup.changes})
-        store = Store(folder / _RESULTS, setup.payoff, roster) if folder else None
-        found, reused = carry_out(setup.payoff, roster, jobs, store, workforce)
+        store = Store(folder / _RESULTS, setup.payoff, cache) if folder else None
+        found, reused = carry_out(setup.payoff, cache, jobs, store, workforce)
         summary = summaries.summarise(measure, methods, judgements, found)
         result = Benchmark(summary, folder, reused)
         if folder:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...agents.answers import total
-from ..roster import Roster
+from ..agent_cache import AgentCache
 from ..statistics import Bounds, Reading
 from . import over_seeds
 from .jobs import Cell, Found, Job, ranges_of
@@ -19,7 +19,7 @@ Key = tuple[Any, ...]  # the method, the kind of job, and which of those
 
 
 def jobs_of(
-    measure: Measure, methods: Mapping[str, Sequence[TrainedAgent]], roster: Roster, curves: bool
+    measure: Measure, methods: Mapping[str, Sequence[TrainedAgent]], cache: AgentCache, curves: bool
 ) -> dict[Key, Job]:
     """The scores come first, so that an agent's fault shows early."""
     jobs: dict[Key, Job] = {}
@@ -30,7 +30,7 @@ def jobs_of(
         jobs |= {(label, "cross", *pair): job for pair, job in measure.between_seeds(seeds).items()}
     for label, seeds in methods.items() if curves else ():
         for number, seed in enumerate(seeds):
-            for steps, past in seed.checkpoints(roster).items():
+            for steps, past in seed.checkpoints(cache).items():
                 jobs[label, "curve", number, steps] = Job(past, tuple(measure.curve_cells(past)))
     return jobs
 

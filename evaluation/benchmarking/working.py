@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 from ...agents.answers import counting_answers, total
 from ...agents.specs import Entrant, on_board
 from ...agents.text import TextAgent
+from ..agent_cache import AgentCache
 from ..exact.exploitability import exploit
 from ..exact.grading import grade
 from ..results import Payoff
-from ..roster import Roster
 from ..statistics import Z95, Estimate, Reading
 from ..workforce import Workforce
 from .among import results_among
@@ -22,7 +22,7 @@ from .store import Store
 
 def carry_out(
     payoff: Payoff,
-    roster: Roster,
+    cache: AgentCache,
     jobs: Mapping[Any, Job],
     store: Store | None,
     workforce: Workforce,
@@ -30,7 +30,7 @@ def carry_out(
     """What each job found, and how many of the jobs the store already held."""
     found = {key: kept for key, job in jobs.items() if store and (kept := store.kept(job))}
     missing, reused = [pair for pair in jobs.items() if pair[0] not in found], len(found)
-    working = workforce.run(functools.partial(_measure, payoff, roster), missing)
+    working = workforce.run(functools.partial(_measure, payoff, cache), missing)
     with workforce.bar("scoring", len(jobs)) as report, working as finished:
         for (key, job), measured in finished:
             found[key] = measured
@@ -40,9 +40,9 @@ def carry_out(
     return {key: found[key] for key in jobs}, reused
 
 
-def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
+def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found:
     game, job = payoff.game, keyed[1]
-    agent = roster.entrant(*job.agent)
+    agent = cache.entrant(*job.agent)
     reads = isinstance(agent.source, TextAgent)  # made anew for a board, it would load its model
     readings, drawn, cut_off = [], 0.0, 0.0
     # Sums may be ordered by the number of threads.
@@ -61,7 +61,7 @@ def _measure(payoff: Payoff, roster: Roster, keyed: tuple[Any, Job]) -> Found:
             elif isinstance(cell, OnBoard):
                 readings += [_on_board(agent if reads else Entrant(*job.agent), cell)]
             else:
-                results = results_among(game, agent, roster.entrant(*cell.co_players), *cell[1:])
+                results = results_among(game, agent, cache.entrant(*cell.co_players), *cell[1:])
                 readings += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)

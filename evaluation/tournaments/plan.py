@@ -19,8 +19,8 @@ from ...envs.engine.game import Game
 from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.scoring import Seating
+from ..agent_cache import AgentCache
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
-from ..roster import Roster
 from ..statistics import ENOUGH_DEALS
 from .schedule import cross_play_seatings, families, seatings
 
@@ -59,7 +59,7 @@ class Plan:
     pooled: bool
     seed: int
     remove_luck: bool
-    roster: Roster
+    cache: AgentCache
     cross_play: bool = False
 
     @property
@@ -143,15 +143,15 @@ def make_plan(
     pooled = (rounds < ENOUGH_DEALS or too_slow) and len(families(seated)) > 1
     most_at_once = min(games, _POOLED_GAMES) if pooled else min(rounds, UNIT_GAMES)
     _check_length(game, most_at_once)
-    roster = Roster(game)
+    cache = AgentCache(game)
     if remove_luck:
-        roster.solution(progress)  # solved here, so that workers find it cached
+        cache.solution(progress)  # solved here, so that workers find it cached
     named = [carried(one, game) for one in named]
-    prints = [roster.fingerprint(*one) for one in named]
+    prints = [cache.fingerprint(*one) for one in named]
     descriptions, code = [one.description for one in prints], [one.code for one in prints]
     known_by = descriptions, code, [_attributes_digest(one.agent) for one in prints]
     luck, crossed = bool(remove_luck), bool(cross_play)
-    return Plan(game, named, *known_by, seated, rounds, pooled, seed, luck, roster, crossed)
+    return Plan(game, named, *known_by, seated, rounds, pooled, seed, luck, cache, crossed)
 
 
 def _attributes_digest(agent: Any) -> str:

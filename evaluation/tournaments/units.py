@@ -20,7 +20,7 @@ def play(plan: Plan, unit: Unit) -> tuple[pa.Table, dict[str, Answers]]:
     """One row a game. The result depends on the plan and the unit, and on nothing else."""
     meter = None
     if plan.remove_luck:
-        meter = LuckMeter(plan.roster.solution(), unit.games, plan.game)
+        meter = LuckMeter(plan.cache.solution(), unit.games, plan.game)
     with counting_answers() as answers:
         story = chronicle(plan.game, plan.seed, plan.deals_in(unit), play_with(plan, unit, meter))
     luck = None if meter is None else (story.returns[:, 0] + 1) / 2 - meter.skill
@@ -46,7 +46,7 @@ def _sides(plan: Plan, unit: Unit) -> list[Side]:
     """One for each seat or, where seatings are pooled, for each agent in all its seats."""
 
     def side(agent: int, seats: int | Array, *key: object) -> Side:
-        label, loaded = plan.roster.entrant(*plan.agents[agent])
+        label, loaded = plan.cache.entrant(*plan.agents[agent])
         rng = np.random.default_rng(derive_seed(int(plan.seed), *key))
         return Side(Player(label, loaded, plan.game, unit.games), rng, seats)
 

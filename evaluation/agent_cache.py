@@ -10,7 +10,7 @@ from ..envs.engine.game import Game
 from .fingerprint import Fingerprint
 
 
-class Roster:
+class AgentCache:
     """It travels to a worker empty, and there loads each spec on its first use."""
 
     def __init__(self, game: Game, token: str | None = None) -> None:
@@ -48,9 +48,9 @@ class Roster:
         return self._solution
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _roster_here, (self.game, self._token)
+        return _cache_here, (self.game, self._token)
 
 
 @functools.lru_cache(maxsize=1)
-def _roster_here(game: Game, token: str) -> Roster:
-    return Roster(game, token)
+def _cache_here(game: Game, token: str) -> AgentCache:
+    return AgentCache(game, token)
