@@ -24,7 +24,7 @@ _MEASURING = "0.1.0"  # in every name: change it only if all stored measurements
 _SOLVERS_ERROR = 1e-5
 
 
-class Store:
+class ResultStore:
     def __init__(self, folder: Path, payoff: Payoff, cache: AgentCache) -> None:
         self._folder, self._payoff, self._cache = folder, payoff, cache
         self._rules = [_MEASURING, payoff.game.identity(), rules_digest(payoff.game)]

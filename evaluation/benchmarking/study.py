@@ -18,7 +18,7 @@ from . import summary as summaries
 from .fairness import judged
 from .measures import measure_of
 from .methods import methods_of
-from .store import Store
+from .store import ResultStore
 from .tasks import set_up
 from .working import carry_out
 
@@ -133,7 +133,7 @@ def benchmark(
     with _FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
         if folder:
             _begin(folder, stored, {"task": setup.name, "changes": setup.changes})
-        store = Store(folder / _RESULTS, setup.payoff, cache) if folder else None
+        store = ResultStore(folder / _RESULTS, setup.payoff, cache) if folder else None
         found, reused = carry_out(setup.payoff, cache, jobs, store, workforce)
         summary = summaries.summarise(measure, methods, judgements, found)
         result = Benchmark(summary, folder, reused)

@@ -17,14 +17,14 @@ from ..statistics import Z95, Estimate, Reading
 from ..workforce import Workforce
 from .among import results_among
 from .jobs import Bounds, Exact, Found, Gain, Job, OnBoard
-from .store import Store
+from .store import ResultStore
 
 
 def carry_out(
     payoff: Payoff,
     cache: AgentCache,
     jobs: Mapping[Any, Job],
-    store: Store | None,
+    store: ResultStore | None,
     workforce: Workforce,
 ) -> tuple[dict[Any, Found], int]:
     """What each job found, and how many of the jobs the store already held."""

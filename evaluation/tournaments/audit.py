@@ -25,7 +25,7 @@ from ..workforce import Workforce
 from . import units
 from .move_log import Script
 from .plan import Plan, Unit
-from .store import Edits, Store
+from .store import Edits, TournamentStore
 
 _ROUNDING_SHARE = 1e-4  # of a network's choices, which another processor's sums may tip
 _SIGMAS = 5
@@ -43,7 +43,7 @@ class _Tally(NamedTuple):
     unlike_itself: int  # when asked a second time
 
 
-def audit(plan: Plan, store: Store, edits: Edits, workforce: Workforce) -> set[Unit]:
+def audit(plan: Plan, store: TournamentStore, edits: Edits, workforce: Workforce) -> set[Unit]:
     """The stored units, if they are what `plan` would play now."""
     sound: set[Unit] = set()
     unrepeatable: set[str] = set()
@@ -65,7 +65,7 @@ def audit(plan: Plan, store: Store, edits: Edits, workforce: Workforce) -> set[U
 
 
 def _scripts(
-    plan: Plan, store: Store, edited: set[int], sound: set[Unit], report: Report
+    plan: Plan, store: TournamentStore, edited: set[int], sound: set[Unit], report: Report
 ) -> Iterator[tuple[Unit, Script]]:
     """Hold each unit to the rules, add it to `sound`, and yield those to ask the agents about."""
     asked: set[tuple[int, int]] = set()
@@ -126,7 +126,7 @@ def _ask_again(plan: Plan, spared: list[int], job: tuple[Unit, Script]) -> dict[
     }
 
 
-def _judge(plan: Plan, store: Store, agent: int, tally: _Tally, edits: Edits) -> None:
+def _judge(plan: Plan, store: TournamentStore, agent: int, tally: _Tally, edits: Edits) -> None:
     made, unlike_stored, unlike_itself = tally
     if unlike_itself and agent not in edits.code | edits.attributes:
         allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)

@@ -33,7 +33,7 @@ from ..workforce import Workforce
 from . import units
 from .audit import audit
 from .plan import Plan, Unit, make_plan
-from .store import FOLDER, Store, stored_replay
+from .store import FOLDER, TournamentStore, stored_replay
 from .summary import Tally
 
 
@@ -86,7 +86,9 @@ class Tournament(Shown):
         parts += ["", pairs_table(summary), *undecided_notes([summary], game.scoring)]
         parts += answer_notes(summary)
         if self.folder is not None:
-            parts.append(f"The report is {Store(self.folder).report}, beside the results.")
+            parts.append(
+                f"The report is {TournamentStore(self.folder).report}, beside the results."
+            )
         return parts
 
 
@@ -136,7 +138,7 @@ def tournament(
     workforce = Workforce(workers, ray, progress)
     plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
     with _folder(out) as folder, FOLDER.claimed(folder) as stored:
-        store = Store(folder)
+        store = TournamentStore(folder)
         plan, edits = store.begin(plan, stored)
         try:
             kept = audit(plan, store, edits, workforce)
@@ -169,7 +171,9 @@ def _folder(out: PathLike | None) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def _play_missing(plan: Plan, store: Store, kept: set[Unit], workforce: Workforce) -> None:
+def _play_missing(
+    plan: Plan, store: TournamentStore, kept: set[Unit], workforce: Workforce
+) -> None:
     missing = (unit for unit in plan.units() if unit not in kept)
     done = sum(unit.games for unit in kept)
     working = workforce.run(functools.partial(units.play, plan), missing)

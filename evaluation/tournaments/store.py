@@ -57,7 +57,7 @@ class Edits(NamedTuple):
     are_known: bool = True  # an older folder says nothing of attributes
 
 
-class Store:
+class TournamentStore:
     def __init__(self, folder: PathLike) -> None:
         self.folder = user_path(folder)
         self.description = self.folder / FOLDER.description
@@ -164,7 +164,7 @@ def stored_replay(path: PathLike, row: int) -> Replay:
         >>> evaluation.stored_replay("results", 3).state().kind
         'terminal'
     """
-    file = Store(path).games if user_path(path).is_dir() else user_path(path)
+    file = TournamentStore(path).games if user_path(path).is_dir() else user_path(path)
     if not file.exists():
         raise InputError(f"{file}: no such file. Is that a finished tournament?")
     with _opened(file) as (table, header):
