@@ -63,7 +63,7 @@ class Estimate(NamedTuple):
         return [f"{number:z.{shown}f}" for number in self]
 
 
-class Reading(NamedTuple):
+class Statistic(NamedTuple):
     """A measured figure, and the variance that the luck of its games gives it."""
 
     value: float
@@ -131,12 +131,12 @@ class Moments:
         ]
         return [clipped(one, self.bounds) for one in found] if self._adjusted else found
 
-    def readings(self) -> list[Reading]:
+    def statistics(self) -> list[Statistic]:
         """For figures that go on into others."""
         found = []
         for at, (total, squares) in enumerate(zip(self.sums, self.squares, strict=True)):
             _, variance = _spread(self.count, total, squares, *self.span(at), PADDING)
-            found.append(Reading(float(total / self.count), variance / self.count))
+            found.append(Statistic(float(total / self.count), variance / self.count))
         return found
 
     def span(self, figure: int) -> tuple[float, float]:

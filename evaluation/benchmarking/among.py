@@ -11,12 +11,12 @@ from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..playing import unit_ranges
 from ..results import bounds_of, results_of
-from ..statistics import Moments, Reading
+from ..statistics import Moments, Statistic
 
 
 def results_among(
     game: Game, agent: Entrant, co_players: Entrant, seats: int, games: int, seed: int
-) -> dict[str, Reading]:
+) -> dict[str, Statistic]:
     """The agent's results with `seats` of the seats, averaged over those. Both must be loaded.
 
     Each game has dice of its own, and game i takes the i-th choice of seats, round and round.
@@ -34,4 +34,4 @@ def results_among(
         for name, by_seat in results_of(game, returns, step.truncated).items():
             mean = (by_seat * own.T).sum(axis=0, keepdims=True) / seats
             found.setdefault(name, Moments(bounds_of(game, name))).add(mean)
-    return {name: moments.readings()[0] for name, moments in found.items()}
+    return {name: moments.statistics()[0] for name, moments in found.items()}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...agents.answers import Answers
 from ...envs.engine.game import Game
 from ..results import SHARE, Payoff
-from ..statistics import Reading
+from ..statistics import Statistic
 from .methods import TrainedAgent
 
 _BEST_RESPONSE = (0.5, 1.0)  # it wins at least the half that a copy would
@@ -31,7 +31,7 @@ class Gain(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """Two readings: how often a legal response wins, and how often any can at most."""
+    """Two statistics: how often a legal response wins, and how often any can at most."""
 
     seed: int
 
@@ -57,14 +57,14 @@ class Job(NamedTuple):
 
 
 class Found(NamedTuple):
-    readings: list[Reading]
+    stats: list[Statistic]
     drawn: float = 0.0  # these two are shares of the games that were played
     cut_off: float = 0.0
     answers: Answers = Answers()  # of a `TextAgent`
 
 
 def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]]:
-    """That of each reading that these cells give."""
+    """That of each statistic that these cells give."""
     lowest, highest = payoff.game.return_range
     by_kind = {
         Among: [payoff.bounds],

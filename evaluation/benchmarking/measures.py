@@ -11,7 +11,7 @@ from ...agents.networks.weights import weights_digest
 from ...agents.solving import walks_its_tree
 from ...agents.specs import Carried, Entrant, load, on_board
 from ..provenance import class_mark
-from ..statistics import Reading
+from ..statistics import Statistic
 from . import over_seeds
 from .jobs import Among, Bounds, Cell, Exact, Gain, Job, OnBoard
 from .methods import TrainedAgent
@@ -27,9 +27,9 @@ _HELD_OUT_SPEC = re.compile(r"(^|=)(stranger|response)(:|$)")  # as early releas
 class Scored(NamedTuple):
     """One agent's result."""
 
-    score: Reading
-    columns: dict[str, Reading]  # beside the score in the table
-    parts: dict[str, dict[str, Reading]]  # by co-player, and then by figure
+    score: Statistic
+    columns: dict[str, Statistic]  # beside the score in the table
+    parts: dict[str, dict[str, Statistic]]  # by co-player, and then by figure
 
 
 class Measure(ABC):
@@ -45,13 +45,13 @@ class Measure(ABC):
     def cells(self, agent: TrainedAgent, games: int) -> list[Cell]: ...
 
     @abstractmethod
-    def scored(self, readings: Sequence[Reading]) -> Scored: ...
+    def scored(self, stats: Sequence[Statistic]) -> Scored: ...
 
     def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
         return self.cells(agent, -(-self.setup.games // _CURVE_SHARE))
 
-    def curve_score(self, readings: Sequence[Reading]) -> Reading:
-        return self.scored(readings).score
+    def curve_score(self, stats: Sequence[Statistic]) -> Statistic:
+        return self.scored(stats).score
 
     def between_seeds(self, seeds: Sequence[TrainedAgent]) -> dict[tuple[int, int], Job]:
         """The jobs of cross-play, by the numbers of their two seeds."""
@@ -76,8 +76,8 @@ class Team(Measure):
     def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [Among(agent, self.setup.game.num_players, games, self.setup.seed("self-play"))]
 
-    def scored(self, readings: Sequence[Reading]) -> Scored:
-        return Scored(readings[0], {"self_play": readings[0]}, {})
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
+        return Scored(stats[0], {"self_play": stats[0]}, {})
 
     def between_seeds(self, seeds: Sequence[TrainedAgent]) -> dict[tuple[int, int], Job]:
         count, dice = len(seeds), self.setup.seed("cross-play")
@@ -119,9 +119,9 @@ class Strangers(Measure):
             for name, seats in self._anchors
         ]
 
-    def scored(self, readings: Sequence[Reading]) -> Scored:
-        parts: dict[str, dict[str, Reading]] = {}
-        for ((name, seats), anchor), wins in zip(self._anchors.items(), readings, strict=True):
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
+        parts: dict[str, dict[str, Statistic]] = {}
+        for ((name, seats), anchor), wins in zip(self._anchors.items(), stats, strict=True):
             score = _anchored(wins, anchor)
             parts.setdefault(name, {}).update({_SEATS[seats]: score, f"{_SEATS[seats]}_wins": wins})
         for name, part in parts.items():
@@ -157,9 +157,9 @@ class AgainstField(Measure):
     def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
         return self._played(-(-self.setup.games // _CURVE_SHARE))
 
-    def scored(self, readings: Sequence[Reading]) -> Scored:
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
         field = self.setup.opponents
-        wins, bounds = readings[: len(field)], readings[len(field) :]
+        wins, bounds = stats[: len(field)], stats[len(field) :]
         return Scored(
             over_seeds.average(wins),
             dict(zip(_BOUNDS, bounds, strict=False)),
@@ -191,17 +191,17 @@ class Exploitability(Measure):
     def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [Exact()]
 
-    def scored(self, readings: Sequence[Reading]) -> Scored:
-        wins = readings[0].value
-        return Scored(Reading(1 - wins), {"exploitability": Reading(max(wins - 0.5, 0))}, {})
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
+        wins = stats[0].value
+        return Scored(Statistic(1 - wins), {"exploitability": Statistic(max(wins - 0.5, 0))}, {})
 
     def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
         played = AgainstField(self.setup).cells(agent, self._CURVE_GAMES)
         return played or self.cells(agent, 0)
 
-    def curve_score(self, readings: Sequence[Reading]) -> Reading:
+    def curve_score(self, stats: Sequence[Statistic]) -> Statistic:
         played = self.setup.opponents
-        return over_seeds.average(readings) if played else self.scored(readings).score
+        return over_seeds.average(stats) if played else self.scored(stats).score
 
 
 class TreeExploitability(Exploitability):
@@ -212,8 +212,8 @@ class TreeExploitability(Exploitability):
     def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
         return [Gain()]
 
-    def scored(self, readings: Sequence[Reading]) -> Scored:
-        return Scored(Reading(0 - readings[0].value), {"exploitability": readings[0]}, {})
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
+        return Scored(Statistic(0 - stats[0].value), {"exploitability": stats[0]}, {})
 
 
 class OnBoards(Measure):
@@ -228,10 +228,10 @@ class OnBoards(Measure):
             for name, one in self.setup.boards.items()
         ]
 
-    def scored(self, readings: Sequence[Reading]) -> Scored:
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
         parts = {
-            name: self._figures(one.anchors, reading)
-            for (name, one), reading in zip(self.setup.boards.items(), readings, strict=True)
+            name: self._figures(one.anchors, stat)
+            for (name, one), stat in zip(self.setup.boards.items(), stats, strict=True)
         }
         means = {
             figure: over_seeds.average([part[figure] for part in parts.values()])
@@ -249,7 +249,7 @@ class OnBoards(Measure):
         return sorted(one.removeprefix(start) for one in provenance.met if one.startswith(start))
 
     @abstractmethod
-    def _figures(self, anchors: Mapping[str, Any], reading: Reading) -> dict[str, Reading]: ...
+    def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]: ...
 
 
 class TeamOnBoards(OnBoards):
@@ -259,21 +259,21 @@ class TeamOnBoards(OnBoards):
     )
     graded = False
 
-    def _figures(self, anchors: Mapping[str, Any], reading: Reading) -> dict[str, Reading]:
-        return {"score": _anchored(reading, anchors), "wins": reading}
+    def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]:
+        return {"score": _anchored(stat, anchors), "wins": stat}
 
 
 class GradeOnBoards(OnBoards):
     score_words = "how often it wins against perfect play on held-out boards; perfect play gets 0.5"
     graded = True
 
-    def _figures(self, anchors: Mapping[str, Any], reading: Reading) -> dict[str, Reading]:
-        return {"score": reading._replace(value=0.5 - reading.value), "loss": reading}
+    def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]:
+        return {"score": stat._replace(value=0.5 - stat.value), "loss": stat}
 
 
-def _anchored(wins: Reading, anchors: Mapping[str, Any]) -> Reading:
+def _anchored(wins: Statistic, anchors: Mapping[str, Any]) -> Statistic:
     span = anchors["best"] - anchors["random"]
-    return Reading((wins.value - anchors["random"]) / span, wins.variance / span**2)
+    return Statistic((wins.value - anchors["random"]) / span, wins.variance / span**2)
 
 
 MEASURES: dict[str, type[Measure]] = {

@@ -11,21 +11,21 @@ import numpy as np
 from scipy import special
 
 from ...common.arrays import Array
-from ..statistics import UNBOUNDED, Z95, Bounds, Estimate, Reading, within
+from ..statistics import UNBOUNDED, Z95, Bounds, Estimate, Statistic, within
 
 FEWEST_FOR_PAIRS = 3  # seeds
 
 
-def mean(readings: Sequence[Reading], bounds: Bounds = UNBOUNDED) -> Estimate:
-    return _trimmed_mean(readings, 0, bounds)
+def mean(stats: Sequence[Statistic], bounds: Bounds = UNBOUNDED) -> Estimate:
+    return _trimmed_mean(stats, 0, bounds)
 
 
-def interquartile_mean(readings: Sequence[Reading], bounds: Bounds = UNBOUNDED) -> Estimate:
+def interquartile_mean(stats: Sequence[Statistic], bounds: Bounds = UNBOUNDED) -> Estimate:
     """Without the lowest and highest quarter of the seeds, rounded down. The interval is Yuen's."""
-    return _trimmed_mean(readings, len(readings) // 4, bounds)
+    return _trimmed_mean(stats, len(stats) // 4, bounds)
 
 
-def mean_of_pairs(pairs: dict[tuple[int, int], Reading], bounds: Bounds = UNBOUNDED) -> Estimate:
+def mean_of_pairs(pairs: dict[tuple[int, int], Statistic], bounds: Bounds = UNBOUNDED) -> Estimate:
     """Of figures that each belong to two seeds, by the jackknife: each seed is left out in turn."""
     values, variances = np.array(list(pairs.values())).T
     seeds = np.unique(list(pairs))
@@ -36,7 +36,7 @@ def mean_of_pairs(pairs: dict[tuple[int, int], Reading], bounds: Bounds = UNBOUN
     return _estimate(values.mean(), spread, len(seeds), variances.mean(), bounds)
 
 
-def chance_of_beating(first: Sequence[Reading], second: Sequence[Reading]) -> float:
+def chance_of_beating(first: Sequence[Statistic], second: Sequence[Statistic]) -> float:
     """That a seed of the first is truly better than a seed of the second; a tie counts half."""
     (ours, our_noise), (theirs, their_noise) = (np.array(side).T for side in (first, second))
     leads, noise = ours[:, None] - theirs, np.sqrt(our_noise[:, None] + their_noise)
@@ -44,18 +44,18 @@ def chance_of_beating(first: Sequence[Reading], second: Sequence[Reading]) -> fl
     return float(chances.mean())
 
 
-def average(readings: Sequence[Reading]) -> Reading:
+def average(stats: Sequence[Statistic]) -> Statistic:
     """Of figures that come from different games."""
-    values, variances = np.array(readings).T
-    return Reading(float(values.mean()), float(variances.mean() / len(readings)))
+    values, variances = np.array(stats).T
+    return Statistic(float(values.mean()), float(variances.mean() / len(stats)))
 
 
 def _step(leads: Array) -> Array:
     return np.asarray((1 + np.sign(leads)) / 2)
 
 
-def _trimmed_mean(readings: Sequence[Reading], cut: int, bounds: Bounds) -> Estimate:
-    values, variances = np.array(readings).T
+def _trimmed_mean(stats: Sequence[Statistic], cut: int, bounds: Bounds) -> Estimate:
+    values, variances = np.array(stats).T
     kept = np.sort(values)[cut : len(values) - cut]
     winsorised = values.clip(kept[0], kept[-1])
     spread = len(values) * winsorised.var() / max(len(kept) * (len(kept) - 1), 1)

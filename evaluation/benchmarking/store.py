@@ -15,7 +15,7 @@ from ...envs.engine.game import Game
 from ..agent_cache import AgentCache
 from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
-from ..statistics import Reading
+from ..statistics import Statistic
 from .jobs import Among, Cell, Found, Job, OnBoard, ranges_of
 from .methods import TrainedAgent
 
@@ -43,7 +43,8 @@ class ResultStore:
     def keep(self, job: Job, found: Found) -> None:
         if file := self._file(job, VERSION):
             header = {"format": FORMAT, "version": VERSION, "agent": job.agent.name}
-            write_json(file, header | found._asdict())
+            stored = found._asdict()
+            write_json(file, header | {"readings": stored.pop("stats"), **stored})
 
     def _file(self, job: Job, version: int) -> Path | None:
         """None if an agent cannot be recognised again."""
@@ -70,15 +71,15 @@ class ResultStore:
         with contextlib.suppress(InputError, KeyError, TypeError, ValueError):
             stored = read_json(file)
             check_format(stored, FORMAT, version, file)
-            readings = [Reading(*map(float, reading)) for reading in stored["readings"]]
+            stats = [Statistic(*map(float, stat)) for stat in stored["readings"]]
             shares = [float(stored.get(name, 0)) for name in ("drawn", "cut_off")]
             answers = Answers(*map(int, stored.get("answers", ())))
-            pairs = zip(readings, ranges_of(self._payoff, job.cells), strict=True)
+            pairs = zip(stats, ranges_of(self._payoff, job.cells), strict=True)
             if all(0 <= share <= 1 for share in shares) and all(
                 low - _SOLVERS_ERROR <= value <= high and 0 <= noise < math.inf
                 for (value, noise), (low, high) in pairs
             ):
-                return Found(readings, shares[0], shares[1], answers)
+                return Found(stats, shares[0], shares[1], answers)
         return None
 
     def _wins_are_the_payoff(self) -> bool:

@@ -1,4 +1,4 @@
-"""A study's jobs, and the figures that their readings come to."""
+"""A study's jobs, and the figures that their statistics come to."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from ...agents.answers import total
 from ..agent_cache import AgentCache
-from ..statistics import Bounds, Reading
+from ..statistics import Bounds, Statistic
 from . import over_seeds
 from .jobs import Cell, Found, Job, ranges_of
 from .measures import Measure, Scored
@@ -46,7 +46,7 @@ def summarise(
         sorted_out.setdefault((label, kind), {}).setdefault(number, {})[which] = one
     results = {
         label: [
-            measure.scored([reading for one in cells.values() for reading in one.readings])
+            measure.scored([stat for one in cells.values() for stat in one.stats])
             for cells in sorted_out[label, "score"].values()
         ]
         for label in methods
@@ -66,9 +66,7 @@ def summarise(
             row["cautions"] = [*row["cautions"], str(answers)]
         if crossed:
             pairs = {
-                (a, b): one.readings[0]
-                for a, others in crossed.items()
-                for b, one in others.items()
+                (a, b): one.stats[0] for a, others in crossed.items() for b, one in others.items()
             }
             cross_play = over_seeds.mean_of_pairs(pairs, setup.payoff.bounds)
             row["columns"]["cross_play"] = cross_play.to_dict()
@@ -96,13 +94,13 @@ def summarise(
     }
 
 
-def _ends(measure: Measure, cells: Sequence[Cell]) -> list[list[Reading]]:
-    """The lowest readings there could be, and the highest. A figure's range lies between theirs."""
+def _ends(measure: Measure, cells: Sequence[Cell]) -> list[list[Statistic]]:
+    """The lowest statistics there could be, and the highest, which bound all made from them."""
     ranges = ranges_of(measure.setup.payoff, cells)
-    return [[Reading(value) for value in end] for end in zip(*ranges, strict=True)]
+    return [[Statistic(value) for value in end] for end in zip(*ranges, strict=True)]
 
 
-def _between(ends: Iterable[Reading]) -> Bounds:
+def _between(ends: Iterable[Statistic]) -> Bounds:
     low, high = sorted(end.value for end in ends)
     return low, high
 
@@ -110,7 +108,7 @@ def _between(ends: Iterable[Reading]) -> Bounds:
 def _figures(
     seeds: Sequence[TrainedAgent], results: Sequence[Scored], ends: Sequence[Scored]
 ) -> dict[str, Any]:
-    def means(of: Callable[[Scored], Mapping[str, Reading]]) -> dict[str, Any]:
+    def means(of: Callable[[Scored], Mapping[str, Statistic]]) -> dict[str, Any]:
         return {
             name: over_seeds.mean(
                 [of(one)[name] for one in results], _between(of(end)[name] for end in ends)
@@ -118,7 +116,7 @@ def _figures(
             for name in of(results[0])
         }
 
-    def part(name: str) -> Callable[[Scored], Mapping[str, Reading]]:
+    def part(name: str) -> Callable[[Scored], Mapping[str, Statistic]]:
         return lambda one: one.parts[name]
 
     scores, bounds = [one.score for one in results], _between(end.score for end in ends)
@@ -139,7 +137,7 @@ def _curve(
 ) -> list[Any]:
     """At the longest run's steps, as far as every seed goes. Others' are interpolated."""
     curves = [
-        np.array([[steps, *measure.curve_score(one.readings)] for steps, one in points.items()]).T
+        np.array([[steps, *measure.curve_score(one.stats)] for steps, one in points.items()]).T
         for points in by_seed.values()
     ]
     if not curves:
@@ -149,7 +147,9 @@ def _curve(
     points = []
     for steps in max(curves, key=lambda curve: curve.shape[1])[0]:
         if begun <= steps <= reached:
-            there = [Reading(*(np.interp(steps, one[0], row) for row in one[1:])) for one in curves]
+            there = [
+                Statistic(*(np.interp(steps, one[0], row) for row in one[1:])) for one in curves
+            ]
             mean, seeds = over_seeds.mean(there, bounds), [float(one.value) for one in there]
             points.append({"steps": int(steps), **mean.to_dict(), "seeds": seeds})
     return points

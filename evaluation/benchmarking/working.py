@@ -13,7 +13,7 @@ from ..agent_cache import AgentCache
 from ..exact.exploitability import exploit
 from ..exact.grading import grade
 from ..results import Payoff
-from ..statistics import Z95, Estimate, Reading
+from ..statistics import Z95, Estimate, Statistic
 from ..workforce import Workforce
 from .among import results_among
 from .jobs import Bounds, Exact, Found, Gain, Job, OnBoard
@@ -44,36 +44,36 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
     game, job = payoff.game, keyed[1]
     agent = cache.entrant(*job.agent)
     reads = isinstance(agent.source, TextAgent)  # made anew for a board, it would load its model
-    readings, drawn, cut_off = [], 0.0, 0.0
+    stats, drawn, cut_off = [], 0.0, 0.0
     # Sums may be ordered by the number of threads.
     with threadpool_limits(1), counting_answers() as answers:
         for cell in job.cells:
             if isinstance(cell, Exact):
-                readings += [Reading(exploit(game, agent, progress=False).best_response_wins)]
+                stats += [Statistic(exploit(game, agent, progress=False).best_response_wins)]
             elif isinstance(cell, Gain):
-                readings += [Reading(exploit(game, agent, progress=False).exploitability)]
+                stats += [Statistic(exploit(game, agent, progress=False).exploitability)]
             elif isinstance(cell, Bounds):
                 bounds = exploit(game, agent, bounds=True, seed=cell.seed, progress=False)
-                readings += [
-                    _reading(bounds.legal_wins),
-                    Reading(bounds.best_response_wins_at_most),
+                stats += [
+                    _stat(bounds.legal_wins),
+                    Statistic(bounds.best_response_wins_at_most),
                 ]
             elif isinstance(cell, OnBoard):
-                readings += [_on_board(agent if reads else Entrant(*job.agent), cell)]
+                stats += [_on_board(agent if reads else Entrant(*job.agent), cell)]
             else:
                 results = results_among(game, agent, cache.entrant(*cell.co_players), *cell[1:])
-                readings += [results[payoff.figure]]
+                stats += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)
-    return Found(readings, drawn, cut_off, total(answers.values()))
+    return Found(stats, drawn, cut_off, total(answers.values()))
 
 
-def _on_board(named: Entrant, cell: OnBoard) -> Reading:
+def _on_board(named: Entrant, cell: OnBoard) -> Statistic:
     board, agent = cell.board, on_board(named, cell.board)
     if cell.graded:
-        return _reading(grade(board, agent, cell.games, cell.seed, progress=False).loss)
+        return _stat(grade(board, agent, cell.games, cell.seed, progress=False).loss)
     return results_among(board, agent, agent, board.num_players, cell.games, cell.seed)["wins"]
 
 
-def _reading(estimate: Estimate) -> Reading:
-    return Reading(estimate.value, ((estimate.value - estimate.low) / Z95) ** 2)
+def _stat(estimate: Estimate) -> Statistic:
+    return Statistic(estimate.value, ((estimate.value - estimate.low) / Z95) ** 2)

@@ -8,7 +8,7 @@ from scipy import stats
 from spellrace import agents, envs, evaluation, training
 from spellrace.cli.main import main
 from spellrace.evaluation.benchmarking import over_seeds, working
-from spellrace.evaluation.statistics import Moments, Reading
+from spellrace.evaluation.statistics import Moments, Statistic
 from support import ROOT
 
 STRANGERS, TEAM = "alfea_strangers-v1", "alfea_team-v1"
@@ -38,7 +38,7 @@ def test_intervals_over_seeds_cover(seeds, spread, noise):
     luck = noise * (rng.normal(size=(trials, 1)) + rng.normal(size=(trials, seeds))) / np.sqrt(2)
     studies = spread.rvs((trials, seeds), rng) + luck
     for figure in (over_seeds.mean, over_seeds.interquartile_mean):
-        found = [figure([Reading(value, noise**2) for value in study]) for study in studies]
+        found = [figure([Statistic(value, noise**2) for value in study]) for study in studies]
         share = np.mean([covers(one, 0) for one in found])
         assert 0.925 <= share <= (1 if noise else 0.97)
 
@@ -49,8 +49,8 @@ def test_intervals_over_seeds_cover(seeds, spread, noise):
 def test_intervals_of_a_win_rate_cover_and_stay_in_its_range(seeds, games, rate):
     rng, found = np.random.default_rng(seeds), []
     for rates in rng.beta(60 * rate, 60 * (1 - rate), (300, seeds, 1)):
-        readings = Moments((0, 1)).add(rng.random(games) < rates).readings()
-        found.append(over_seeds.mean(readings, (0, 1)))
+        stats = Moments((0, 1)).add(rng.random(games) < rates).statistics()
+        found.append(over_seeds.mean(stats, (0, 1)))
     # Near an end of the range the seeds are very skewed, which Student's t does not allow for.
     assert np.mean([covers(one, rate) for one in found]) >= (0.93 if rate == 0.5 else 0.9)
     assert all(0 <= one.low <= one.high <= 1 for one in found)
@@ -64,7 +64,7 @@ def test_the_interval_of_cross_play_covers(seeds, alike):
     for guest, other in rng.normal(size=(400, 2, seeds)):
         host = guest / 2 if alike else other
         pairs = {
-            (a, b): Reading(guest[a] + 2 * host[b] + 0.5 * rng.normal())
+            (a, b): Statistic(guest[a] + 2 * host[b] + 0.5 * rng.normal())
             for a in range(seeds)
             for b in range(seeds)
             if a != b
@@ -75,15 +75,15 @@ def test_the_interval_of_cross_play_covers(seeds, alike):
 
 def test_the_figures_are_those_of_scipy():
     values = [0.1, 0.9, 0.35, 0.4, 0.42, 0.5, 0.3, -2.0, 0.45]
-    readings = [Reading(value) for value in values]
+    stats = [Statistic(value) for value in values]
     interval = stats.ttest_1samp(values, 0).confidence_interval()
-    assert over_seeds.mean(readings) == pytest.approx((np.mean(values), *interval))
-    assert over_seeds.interquartile_mean(readings).value == pytest.approx(
+    assert over_seeds.mean(stats) == pytest.approx((np.mean(values), *interval))
+    assert over_seeds.interquartile_mean(stats).value == pytest.approx(
         stats.trim_mean(values, 0.25)
     )
     wins = stats.mannwhitneyu(values[:5], values[4:]).statistic / 25
-    assert over_seeds.chance_of_beating(readings[:5], readings[4:]) == pytest.approx(wins)
-    noisy = over_seeds.chance_of_beating([Reading(1, 0.5)], [Reading(0, 0.5)])
+    assert over_seeds.chance_of_beating(stats[:5], stats[4:]) == pytest.approx(wins)
+    noisy = over_seeds.chance_of_beating([Statistic(1, 0.5)], [Statistic(0, 0.5)])
     assert noisy == pytest.approx(stats.norm.cdf(1))
 
 
