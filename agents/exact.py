@@ -10,7 +10,7 @@ from ..common.errors import InputError
 from ..common.fingerprints import is_users
 from ..envs.jit.compiler import kernel
 from .answers import PlayedTogether
-from .interface import has_memory
+from .interface import Agent, has_memory
 from .player import AgentError
 from .population import Population, chances_of
 
@@ -34,7 +34,7 @@ class NoExactAnswerError(InputError):
 class ExactPolicy:
     """An agent's `probabilities`; without them, its `act`, which must then be deterministic."""
 
-    def __init__(self, label: str, agent: Any) -> None:
+    def __init__(self, label: str, agent: Agent) -> None:
         self.label, self.agent = label, agent
         self._rng, self._draws = np.random.default_rng(0), 0
 
@@ -172,7 +172,7 @@ def _one_hot(actions: Array, like: Array) -> Array:
     return np.asarray(actions[:, None] == np.arange(like.shape[1]))
 
 
-def mixture_of(label: str, agent: Any) -> tuple[list[ExactPolicy], list[float]]:
+def mixture_of(label: str, agent: Agent) -> tuple[list[ExactPolicy], list[float]]:
     """The policy of each agent that it may turn out to be, and the chance of each."""
     members, chances = zip(*chances_of(agent), strict=True)
     if len(members) == 1:

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from typing import Protocol, TypeGuard
 
 import numpy as np
 
@@ -44,11 +44,19 @@ class Agent(Protocol):
         """
 
 
-def has_memory(agent: Any) -> bool:
+class AgentWithMemory(Protocol):
+    memory_size: int
+
+    def act_with_memory(
+        self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
+    ) -> tuple[Array, Array]: ...
+
+
+def has_memory(agent: object) -> TypeGuard[AgentWithMemory]:
     return hasattr(agent, "act_with_memory")
 
 
-def can_act(agent: Any) -> bool:
+def can_act(agent: object) -> bool:
     return hasattr(agent, "act") or has_memory(agent)
 
 

@@ -12,7 +12,7 @@ from ..common.errors import InputError
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from .answers import PlayedTogether, unplayed
-from .interface import has_memory
+from .interface import Agent, has_memory
 
 if TYPE_CHECKING:
     from ..envs.display.replay import Replay
@@ -42,8 +42,13 @@ class AgentError(InputError):
     replay: "Replay | None" = None
 
 
+class LabelledAgent(NamedTuple):
+    label: str
+    agent: Agent
+
+
 class Player:
-    def __init__(self, label: str, agent: Any, game: Game, num_games: int) -> None:
+    def __init__(self, label: str, agent: Agent, game: Game, num_games: int) -> None:
         self.label, self.agent = label, agent
         self.memory: Array | None = None  # (games, seats, size)
         made_for = getattr(agent, "game", None)
@@ -95,7 +100,7 @@ class Player:
 
     def _ask(self, step: Step, rows: Array, rng: np.random.Generator) -> tuple[Any, Any]:
         observations, masks = _take(step.observations, rows), _take(step.masks, rows)
-        if self.memory is None:
+        if self.memory is None or not has_memory(self.agent):
             return self.agent.act(observations, masks, rng), None
         memory = _take(self.memory, rows)
         actions, memory = self.agent.act_with_memory(observations, masks, rng, memory)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.errors import InputError, brief
-from .interface import can_act, has_memory
+from .interface import Agent, can_act, has_memory
 
 _HEAVIEST = 1e30  # so that the sum of many is finite
 
@@ -101,24 +101,24 @@ def as_one(members: Sequence[Any]) -> Any:
     return members[0] if len(members) == 1 else Population(members)
 
 
-def members_of(agent: Any) -> list[Any]:
+def members_of(agent: object) -> list[Any]:
     """Those of a population, or else the agent itself."""
     return agent.members if isinstance(agent, Population) else [agent]
 
 
-def shares_of(agent: Any) -> list[float] | None:
+def shares_of(agent: object) -> list[float] | None:
     """Of `members_of(agent)`, if it has any."""
     return agent.weights if isinstance(agent, Population) else None
 
 
-def is_weighted(agent: Any) -> bool:
+def is_weighted(agent: object) -> bool:
     """Whether it is a population with weights, or holds one."""
     return isinstance(agent, Population) and bool(
         agent.weights or any(map(is_weighted, agent.members))
     )
 
 
-def chances_of(agent: Any) -> list[tuple[Any, float]]:
+def chances_of(agent: Agent) -> list[tuple[Agent, float]]:
     """Each single agent that it may turn out to be, through populations within, and how often."""
     if not isinstance(agent, Population):
         return [(agent, 1.0)]

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import recipes
-from spellrace import agents, envs
+from spellrace import envs
 from spellrace.agents.alfea import strangers
-from spellrace.agents.specs import Entrant
+from spellrace.agents.specs import parse_agent
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.evaluation.benchmarking.among import results_among
 
@@ -141,7 +141,7 @@ def teammate_v2(arguments: argparse.Namespace) -> None:
 
 def team_wins(agent: Any, name: str, seats: int, games: int, seed: int = ANCHOR_SEED) -> float:
     game = envs.load("alfea")
-    pair = (Entrant("", agents.load(one, game)) for one in (agent, f"stranger:name={name}"))
+    pair = (parse_agent(one).labelled(game) for one in (agent, f"stranger:name={name}"))
     return round(results_among(game, *pair, seats, games, seed)["wins"].value, 4)
 
 

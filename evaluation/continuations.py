@@ -1,11 +1,10 @@
 """Playing on from the middle of games."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ..agents.player import Player, Side, Watcher, play_out
+from ..agents.player import LabelledAgent, Player, Side, Watcher, play_out
 from ..common.arrays import Array
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.branching import Continuations, can_imagine, imagine
@@ -15,7 +14,7 @@ from .results import payoff_of
 
 
 def play_on(
-    batch: BatchEnv, agent: tuple[str, Any], seed: int, watcher: Watcher | None = None
+    batch: BatchEnv, agent: LabelledAgent, seed: int, watcher: Watcher | None = None
 ) -> Array:
     """(games, seats) returns, with `agent` in all seats."""
     rng = np.random.default_rng([seed, int(batch.shown.game_ids[0])])
@@ -24,7 +23,7 @@ def play_on(
 
 
 def wins_after(
-    state: State, seat: int, actions: Sequence[int], agent: tuple[str, Any], games: int, seed: int
+    state: State, seat: int, actions: Sequence[int], agent: LabelledAgent, games: int, seed: int
 ) -> Array:
     """(actions, games): the seat's payoff, from what it knows, if `agent` plays on for all.
 

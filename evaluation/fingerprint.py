@@ -1,34 +1,23 @@
 """Recognising rules and agents again, so that nothing stored is reused after they have changed."""
 
-import contextlib
 import functools
 import hashlib
-import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..agents.answers import unplayed
+from ..agents.interface import Agent
 from ..agents.networks.base import BaseNetwork
 from ..agents.networks.mlp import Network
 from ..agents.networks.provenance import Provenance
-from ..agents.networks.run_files import names_weights, weight_files
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
 from ..agents.population import chances_of, is_weighted, members_of, shares_of
 from ..agents.search.guided import GuidedSearch, guide_of
-from ..agents.specs import (
-    AgentLike,
-    Entrant,
-    factory_behind,
-    names_factory,
-    population_behind,
-    split_options,
-)
+from ..agents.spec_text import import_factory
+from ..agents.specs import AgentSpec, FactorySpec, ObjectSpec, PopulationSpec
 from ..agents.text.agent import TextAgent, model_digest
-from ..common.errors import InputError
 from ..common.fingerprints import code_digest, is_users, source_digest
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
@@ -54,10 +43,15 @@ _OUR_BOTS = {
 
 
 class Fingerprint:
-    """Of the `agent` that was loaded from what `named` names. Each part is worked out when used."""
+    """Of the `agent` that was loaded from `spec`. Each part is worked out when used."""
 
-    def __init__(self, game: Game, named: Entrant, agent: Any) -> None:
-        self._game, (self._label, self._source), self.agent = game, named, agent
+    def __init__(self, game: Game, spec: AgentSpec, agent: Agent) -> None:
+        self._game, self._spec, self.agent = game, spec, agent
+
+    @functools.cached_property
+    def weights(self) -> str | None:
+        """Their digest, if it is a network of ours or a population of them."""
+        return weights_digest(self.agent)
 
     @functools.cached_property
     def description(self) -> str:
@@ -66,27 +60,24 @@ class Fingerprint:
         if isinstance(agent, Network):
             weights = b"".join(part.tobytes() for layer in agent.layers for part in layer)
             return f"network {hashlib.sha256(weights).hexdigest()[:16]}, sample={agent.sample}"
-        if digest := weights_digest(agent):
-            return f"networks {digest}, sample={[member.sample for member in members_of(agent)]}"
+        if self.weights:
+            return (
+                f"networks {self.weights}, sample={[member.sample for member in members_of(agent)]}"
+            )
         if members := self._members:
             described = "; ".join(member.description for member in members)
             return f"population of [{described}], weights={shares_of(agent)}"
-        if isinstance(self._source, str):
-            return self._source
-        return f"object of {type(agent).__module__}.{type(agent).__qualname__}"
+        return self._spec.text or f"object of {type(agent).__module__}.{type(agent).__qualname__}"
 
     @functools.cached_property
     def _members(self) -> list["Fingerprint"]:
         """Of a population that has weights, or has one within. Any other is known as a whole."""
         if not is_weighted(self.agent):
             return []
-        members, population = members_of(self.agent), population_behind(self._source)
-        return [
-            Fingerprint(self._game, Entrant(self._label, source), member)
-            for source, member in zip(
-                population.members if population else members, members, strict=True
-            )
-        ]
+        spec, members = self._spec, members_of(self.agent)
+        objects = [ObjectSpec(spec.label, held=member) for member in members]
+        specs = spec.members if isinstance(spec, PopulationSpec) else objects
+        return [Fingerprint(self._game, *one) for one in zip(specs, members, strict=True)]
 
     @functools.cached_property
     def code(self) -> str:
@@ -96,15 +87,17 @@ class Fingerprint:
         """
         if self._members:
             return code_digest([member.code for member in self._members])[:16]
-        agent = self.agent
-        parts = [factory_behind(self._source), *type(agent).__mro__, getattr(agent, "act", None)]
+        agent, spec = self.agent, self._spec
+        factory = import_factory(spec.what) if isinstance(spec, FactorySpec) else None
+        parts = [factory, *type(agent).__mro__, getattr(agent, "act", None)]
         shape = isinstance(agent, Network) and (
             agent.activation,
             agent.reads_mask,
             agent.normaliser,
         )
         own = source_digest(filter(is_users, parts))
-        return code_digest([own, shape, *_named_in_options(self._source)])[:16]
+        named = (digest for part in spec.all_parts() for digest in part.digests())
+        return code_digest([own, shape, *named])[:16]
 
     @functools.cached_property
     def plays(self) -> str | None:
@@ -116,10 +109,10 @@ class Fingerprint:
             settings = repr([guide.options(), guide.sample, search.deals, search.depth, reward])
             # Trial games would take minutes.
             return code_digest([*guide.tensors().values(), settings])[:16]
-        if self._members and not weights_digest(self.agent):  # trial games would miss a rare one
+        if self._members and not self.weights:  # trial games would miss a rare one
             plays = [member.plays for member in self._members]
             return code_digest([plays, repr(shares_of(self.agent))])[:16] if all(plays) else None
-        return weights_digest(self.agent) or answers_digest(self._game, self._label, self.agent)
+        return self.weights or answers_digest(self._game, self._spec.label, self.agent)
 
     @functools.cached_property
     def key(self) -> str | None:
@@ -135,15 +128,15 @@ class Fingerprint:
     @property
     def released_key(self) -> str | None:
         """What version 1 of a benchmark's results knew it by, which did not try built-in bots."""
-        plays = weights_digest(self.agent) or self.is_built_in or self.plays
+        plays = self.weights or self.is_built_in or self.plays
         return f"{self.description} {self.code} {plays}" if plays else None
 
     @property
     def is_built_in(self) -> bool:
         if self._members:
             return all(member.is_built_in for member in self._members)
-        users = is_users(type(self.agent)) or names_factory(self._source)
-        return isinstance(self._source, str) and not users
+        users = is_users(type(self.agent)) or isinstance(self._spec, FactorySpec)
+        return bool(self._spec.text) and not users
 
     @property
     def may_round_differently(self) -> bool:
@@ -153,7 +146,7 @@ class Fingerprint:
 
     @functools.cached_property
     def provenance(self) -> Provenance:
-        return provenance_of(self._game, self._source, self.agent)
+        return provenance_of(self._game, self._spec, self.agent)
 
 
 def rules_digest(game: Game) -> str:
@@ -164,27 +157,11 @@ def rules_digest(game: Game) -> str:
     return digest.hexdigest()[:16]
 
 
-def answers_digest(game: Game, label: str, agent: Any) -> str | None:
+def answers_digest(game: Game, label: str, agent: Agent) -> str | None:
     """Of an agent's choices. None if it does not make the same ones twice."""
     with unplayed():
         first, second = (_answers(game, label, agent) for _ in range(2))
     return first if first == second else None
-
-
-def _named_in_options(source: AgentLike) -> Iterator[str]:
-    """A digest of each file or factory in a spec's options, as in `responder:to=runs/mine`."""
-    values = split_options(source)[1].values() if isinstance(source, str) else ()
-    for value in population.members if (population := population_behind(source)) else values:
-        what = split_options(value)[0] if isinstance(value, str) else ""
-        if names_weights(what):
-            with contextlib.suppress(InputError, OSError):  # a folder that is no run
-                for file in filter(Path.is_file, weight_files(what)):
-                    with file.open("rb") as opened:
-                        yield hashlib.file_digest(opened, "sha256").hexdigest()
-        elif names_factory(what) and (module := sys.modules.get(what.partition(":")[0])):
-            yield source_digest([module])
-        with contextlib.suppress(InputError):  # a factory's option that only looks like a spec
-            yield from _named_in_options(value)
 
 
 def _trial_steps(game: Game) -> Iterator[Step]:
@@ -194,7 +171,7 @@ def _trial_steps(game: Game) -> Iterator[Step]:
         yield batch.step(batch.random_actions())
 
 
-def _answers(game: Game, label: str, agent: Any) -> str:
+def _answers(game: Game, label: str, agent: Agent) -> str:
     player, rng = Player(label, agent, game, _TRIAL_GAMES), np.random.default_rng(0)
     digest = hashlib.sha256()
     for step in _trial_steps(game):

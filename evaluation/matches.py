@@ -1,12 +1,14 @@
 """One line-up, as seated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..agents.answers import Answers, as_plain, counting_answers, in_sentences
-from ..agents.specs import AgentsLike, Entrant, entrants
+from ..agents.player import LabelledAgent
+from ..agents.specs import AgentsLike, AgentSpec, parse_agents
 from ..common import limits
 from ..common.errors import InputError
 from ..common.progress import progress_bar
@@ -122,7 +124,7 @@ def match(
     """
     game = registry.load(game, **settings)
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
-    line_up = seated(game, agents)
+    line_up = seated(game, parse_agents(agents))
     by_seat: dict[str, Moments] = {}
     over_seats, truncated = Moments(game.return_range), 0
     with progress_bar("playing", games, progress) as report, counting_answers() as answers:
@@ -148,14 +150,12 @@ def match(
     )
 
 
-def seated(game: Game, agents: AgentsLike) -> list[Entrant]:
+def seated(game: Game, specs: Sequence[AgentSpec]) -> list[LabelledAgent]:
     """One loaded agent for each seat. A spec that is named twice is loaded once."""
-    named = entrants(agents)
-    if len(named) not in (1, game.num_players):
+    if len(specs) not in (1, game.num_players):
         raise InputError(
-            f"{game.label} has {game.num_players} seats, but {len(named)} agents were named: give "
+            f"{game.label} has {game.num_players} seats, but {len(specs)} agents were named: give "
             "one a seat, or one for all, or change the setting `players`"
         )
-    cache = AgentCache(game)
-    line_up = [cache.entrant(*one) for one in named]
+    line_up = [*map(AgentCache(game).labelled, specs)]
     return line_up * (game.num_players // len(line_up))

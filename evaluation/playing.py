@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.player import AgentError, Player, Side, Watcher, play_out
+from ..agents.player import AgentError, LabelledAgent, Player, Side, Watcher, play_out
 from ..common import limits
 from ..common.arrays import Array
 from ..common.errors import InputError
@@ -32,7 +32,7 @@ def unit_ranges(games: int) -> Iterator[range]:
 
 def play_unit(
     game: Game,
-    line_up: Sequence[tuple[str, Any]],
+    line_up: Sequence[LabelledAgent],
     seed: int,
     numbers: range,
     line_up_id: object = 0,
@@ -40,7 +40,7 @@ def play_unit(
     keep_steps: bool = False,
     observe_all: bool = False,
 ) -> Played:
-    """Play games `numbers` of `seed`, with one (label, agent) a seat.
+    """Play games `numbers` of `seed`, with one agent a seat.
 
     `observe_all` shows the watcher what idle seats see too. An agent gets only its own rows.
     """
@@ -57,9 +57,9 @@ def play_sides(
     sides: Sequence[Side],
     seed: int,
     deals: Array,
-    watcher: Watcher | None,
-    keep_steps: bool,
-    observe_all: bool,
+    watcher: Watcher | None = None,
+    keep_steps: bool = False,
+    observe_all: bool = False,
 ) -> Played:
     """As `play_unit`, for players that may sit elsewhere in each game."""
     batch = BatchEnv(game, len(deals), seed, autoreset=False, observe_all=observe_all)
@@ -87,8 +87,8 @@ def play_sides(
 
 def one_among(
     game: Game,
-    agent: tuple[str, Any],
-    co_players: tuple[str, Any],
+    agent: LabelledAgent,
+    co_players: LabelledAgent,
     games: int,
     seed: int,
     sides: Sequence[list[int]] = (),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..agents.built_in import BUILT_IN
+from ..agents.interface import Agent
 from ..agents.networks import run_files, weights
 from ..agents.networks.base import BaseNetwork
 from ..agents.networks.provenance import (
@@ -19,7 +20,15 @@ from ..agents.networks.provenance import (
 )
 from ..agents.population import Population
 from ..agents.search import GuidedSearch
-from ..agents.specs import AgentLike, guide_behind, load, population_behind, split_options
+from ..agents.spec_text import split_options
+from ..agents.specs import (
+    AgentSpec,
+    BuiltInSpec,
+    GuidedSearchSpec,
+    PopulationSpec,
+    parse_agent,
+    parse_spec,
+)
 from ..common.errors import InputError
 from ..common.fingerprints import code_digest
 from ..envs.engine.game import Game
@@ -27,37 +36,38 @@ from ..envs.engine.game import Game
 _CHANGED_BY_RESUMING = ("steps", "device", "threads", "learner", "keep_checkpoints")
 
 
-def provenance_of(game: Game, source: AgentLike, agent: Any) -> Provenance:
-    """Of the agent that was loaded from `source`. A population has its costliest member's steps."""
-    members = provenances_of(game, source, agent)
+def provenance_of(game: Game, spec: AgentSpec, agent: Agent) -> Provenance:
+    """Of the agent that was loaded from `spec`. A population has its costliest member's steps."""
+    members = provenances_of(game, spec, agent)
     record = max(members, key=lambda member: member.steps)
     for member in members:
         record = record.inheriting(member._replace(runs={}))
     return record
 
 
-def provenances_of(game: Game, source: AgentLike, agent: Any) -> list[Provenance]:
+def provenances_of(game: Game, spec: AgentSpec, agent: Agent) -> list[Provenance]:
     """Of each single agent that it may turn out to be."""
     if isinstance(agent, GuidedSearch):
-        return provenances_of(game, guide_behind(source), agent.guide)
+        guide = spec.parts[0] if isinstance(spec, GuidedSearchSpec) else parse_agent(agent.guide)
+        return provenances_of(game, guide, agent.guide)
     if isinstance(agent, Population):
-        named = population_behind(source)
+        specs = spec.members if isinstance(spec, PopulationSpec) else [spec] * len(agent.members)
         return [
             record
             for at, member in enumerate(agent.members)
             if agent.weights is None or agent.weights[at]
-            for record in provenances_of(game, named.members[at] if named else source, member)
+            for record in provenances_of(game, specs[at], member)
         ]
     if isinstance(agent, BaseNetwork):
         record = recorded_in(weights.stated_origin(agent), game)
     elif hasattr(agent, "module"):  # a torch module, which has learned who knows where
         record = UNKNOWN
     else:
-        record = Provenance() if _is_built_in(source) else Provenance().lacking(STEPS)
+        record = Provenance() if isinstance(spec, BuiltInSpec) else Provenance().lacking(STEPS)
     return [record.meeting(marks(agent))]
 
 
-def marks(agent: Any) -> frozenset[str]:
+def marks(agent: Agent) -> frozenset[str]:
     """What shows it as a partner under any name: its weights, or else its class and its bases."""
     if digest := weights.weights_digest(agent):
         return frozenset([digest])
@@ -135,7 +145,7 @@ def _from_start(game: Game, start: Any) -> Provenance:
         return Provenance()
     if _is_built_in(start) and not any(map(_names_an_agent, split_options(start)[1].values())):
         with contextlib.suppress(InputError):
-            return provenance_of(game, start, load(start, game))
+            return provenance_of(game, spec := parse_spec(start), spec.load(game))
     return UNKNOWN
 
 
@@ -143,8 +153,8 @@ def _count(stored: Mapping[str, Any], name: str) -> int:
     return max(value, 0) if isinstance(value := stored.get(name), int) else 0
 
 
-def _is_built_in(source: AgentLike) -> bool:
-    return isinstance(source, str) and split_options(source)[0] in BUILT_IN
+def _is_built_in(stored: object) -> bool:
+    return isinstance(stored, str) and split_options(stored)[0] in BUILT_IN
 
 
 def _names_an_agent(value: Any) -> bool:

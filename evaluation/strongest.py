@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..agents.built_in import BUILT_IN, GENERALIST
-from ..agents.specs import load
+from ..agents.built_in import GENERALIST
+from ..agents.specs import parse_agent, parse_spec
 from ..common.errors import InputError
 from ..envs.engine.branching import can_imagine
 from ..envs.engine.game import Game
@@ -40,14 +40,15 @@ def default_agent(game: Game) -> str:
 def _lead_over_bots(board: Game) -> Estimate | None:
     """Its share of wins less that of the best bot in its place. None if it cannot play."""
     try:
-        generalist = GENERALIST, BUILT_IN[GENERALIST].make(board)
+        generalist = parse_spec(GENERALIST).labelled(board)
     except InputError:
         return None
     games, registration = games_within(board, _DECISIONS, _GAMES), board.registration
-    strongest = registration.strongest_bot, load(registration.strongest_bot, board)
-    bots = [(name, load(name, board)) for name in {*registration.yardsticks, strongest[0]}]
+    names = sorted({*registration.yardsticks, registration.strongest_bot})
+    bots = {name: parse_agent(name).labelled(board) for name in names}
+    strongest = bots[registration.strongest_bot]
     own, *theirs = (
         one_among(board, one, one if board.team_game else strongest, games, 0)["win_share"]
-        for one in (generalist, *sorted(bots))
+        for one in (generalist, *bots.values())
     )
     return Moments((-1, 1)).add((own - max(theirs, key=np.mean))[None]).estimates()[0]

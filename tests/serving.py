@@ -79,7 +79,7 @@ class Site(Visitor, contextlib.ExitStack):
         contextlib.ExitStack.__init__(self)
         self.enter_context(mock.patch(SEEDS, side_effect=itertools.count()))
         self.store = self.enter_context(serving_from(folder))
-        self.tables = ServedTables(self.store, Agents(study.entrants() if study else agents))
+        self.tables = ServedTables(self.store, Agents(study.partners() if study else agents))
         with contextlib.ExitStack() as unless_refused:
             unless_refused.callback(self.close)
             entrance = (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..agents.networks.base import chosen_encoder
 from ..agents.rewards import Reward
-from ..agents.specs import AgentsLike, entrants, for_any_board, load
+from ..agents.specs import AgentsLike, parse_agents
 from ..common.errors import InputError, require_extra
 from ..envs.boards import Boards, BoardsLike
 from ..envs.engine import registry
@@ -84,9 +84,9 @@ def vec_env(
 
     game = registry.load(game, **settings)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
-    co_players = None if others is None and game.simultaneous else entrants(others or "random")
+    co_players = None if others is None and game.simultaneous else parse_agents(others or "random")
     if co_players and boards is not None:
-        co_players = [for_any_board(one, load(one, game)) for one in co_players]
+        co_players = [one.holding(one.load(game)) for one in co_players]
     given = {"draw": draw, "own_seats": own_seats, "others": "random"}
     chosen = TrainSettings.checked(given | {"encoder": chosen_encoder(game, encoder, boards)})
     if co_players is None and chosen.own_seats != (1,):

@@ -6,14 +6,14 @@ import functools
 import threading
 import time
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ..agents.built_in import BUILT_IN, is_ready, is_steady, names_for
+from ..agents.interface import Agent
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
-from ..agents.specs import Entrant, load
+from ..agents.specs import AgentSpec, parse_spec
 from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.display.replay import Seat
@@ -25,7 +25,7 @@ _QUICK = 0.02  # seconds of processor time for a choice
 
 @dataclasses.dataclass
 class _Loaded:
-    agent: Any
+    agent: Agent
     is_steady: bool  # a bot or a network. A search or a user's code may take long at any time
     lock: threading.Lock = dataclasses.field(default_factory=threading.Lock)
     is_quick: bool = False  # once it is steady, and has made a real choice in a moment
@@ -56,9 +56,9 @@ class SharedPlayer(Player):
 class Agents:
     """A request can only pick among these, so it never has a file read or a module imported."""
 
-    def __init__(self, given: Sequence[Entrant]) -> None:
-        self._given = {one.label: str(one.source) for one in given}
-        self._specs = {str(one.source) for one in given}
+    def __init__(self, given: Sequence[AgentSpec]) -> None:
+        self._given = {one.label: one.text for one in given}
+        self._specs = {one.text for one in given}
         self._loaded = functools.lru_cache(maxsize=256)(self._load)
 
     def offered(self, game: Game) -> dict[str, str]:
@@ -77,5 +77,5 @@ class Agents:
 
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:
-        agent = load(Entrant(spec, spec), game)
+        agent = parse_spec(spec).load(game)
         return _Loaded(agent, is_steady(spec) or bool(weights_digest(agent)))

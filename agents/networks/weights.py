@@ -154,7 +154,7 @@ def read_weights(file: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     return header, tensors
 
 
-def origin_as_loaded(agent: Any) -> dict[str, Any]:
+def origin_as_loaded(agent: object) -> dict[str, Any]:
     """What a network's file said of how it was made. Any other agent has none."""
     record = agent._as_loaded if isinstance(agent, BaseNetwork) else None
     return record[1] if record else {}
@@ -167,7 +167,7 @@ def stated_origin(agent: Any) -> dict[str, Any]:
     return origin | {"altered": True} if altered else origin
 
 
-def weights_digest(agent: Any) -> str | None:
+def weights_digest(agent: object) -> str | None:
     """Of what decides the play of a network of ours, or a population of them. Else None."""
     members = members_of(agent)
     if any(type(member) not in _OWN_CLASSES for member in members):

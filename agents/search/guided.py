@@ -15,7 +15,7 @@ from ...common.settings import Settings
 from ...envs.engine import registry
 from ...envs.engine.branching import can_imagine, imagine, spread_deals
 from ...envs.engine.game import Game
-from ..interface import can_act, checked_rows, has_memory, only_actions
+from ..interface import Agent, can_act, checked_rows, has_memory, only_actions
 from ..player import AgentError, Player
 from ..rewards import Reward, is_zero_sum_self_play
 from .lines import Lines, distinct_rows
@@ -271,6 +271,6 @@ class _WithMemory(GuidedSearch):
         return self._improved(own, observations, masks, memory, rng), after
 
 
-def guide_of(agent: Any) -> Any:
+def guide_of(agent: Agent) -> Agent:
     """What has learned: a guided search's guide, or else the agent itself."""
     return agent.guide if isinstance(agent, GuidedSearch) else agent

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,10 +10,9 @@ from ...common.errors import InputError
 from ...common.settings import one_of
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-from ..interface import has_memory
-from ..player import Player
+from ..interface import Agent, has_memory
+from ..player import LabelledAgent, Player
 from ..population import chances_of, is_weighted, members_of
-from ..specs import Entrant, load
 from .waiting import list_seats
 
 DRAWS = ("seat", "game")
@@ -44,16 +42,16 @@ class OtherSeats:
     def remembers(self) -> bool:
         return any(has_memory(player.agent) for player in self._players.values())
 
-    def set_others(self, others: Sequence[Entrant]) -> None:
+    def set_others(self, others: Sequence[LabelledAgent]) -> None:
         """These play from each slot's next game on."""
         game, count, first = self._game, len(self._casting), max(self._players, default=-1) + 1
         kinds: list[list[Player]] = []
         self._chances: dict[int, Sequence[float]] = {}  # of the members of each kind with weights
-        for one in others:
-            members: Sequence[Any] = members_of(agent := load(one, game))
+        for label, agent in others:
+            members: Sequence[Agent] = members_of(agent)
             if is_weighted(agent):
                 members, self._chances[len(kinds)] = zip(*chances_of(agent), strict=True)
-            kinds.append([Player(one.label, member, game, count) for member in members])
+            kinds.append([Player(label, member, game, count) for member in members])
         playing = {number: one for number, one in self._players.items() if number in self._casting}
         fresh = (player for kind in kinds for player in kind)
         self._players = playing | dict(enumerate(fresh, start=first))

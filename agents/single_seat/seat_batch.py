@@ -11,7 +11,7 @@ from ...common.reseeding import ReseedOnCopy
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
-from ..specs import Entrant
+from ..player import LabelledAgent
 from .cast import OtherSeats
 from .waiting import find_moving
 
@@ -19,7 +19,7 @@ from .waiting import find_moving
 class SeatBatch:
     """After each call, every game waits for its own seat or is over.
 
-    `OtherSeats` explains how `others` are seated; `shuffle` stands for `draw="seat"`.
+    `OtherSeats` explains how `others` are seated.
     With `skip_forced`, the own seat is not asked where it has no choice.
     """
 
@@ -27,12 +27,11 @@ class SeatBatch:
         self,
         game: Game,
         num_games: int,
-        others: Sequence[Entrant],
+        others: Sequence[LabelledAgent],
         *,
         seat: int | None = None,
         seed: int | None = 0,
         draw: str | None = None,
-        shuffle: bool = False,
         skip_forced: bool = False,
         observe_all: bool = False,
         record: bool = False,
@@ -49,7 +48,7 @@ class SeatBatch:
             skip_forced=skip_forced,
         )
         self._reseeding = ReseedOnCopy(seeded=seed is not None)
-        self._other_seats = OtherSeats(game, num_games, "seat" if shuffle else draw)
+        self._other_seats = OtherSeats(game, num_games, draw)
         self.slots = np.arange(num_games)
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
@@ -61,7 +60,7 @@ class SeatBatch:
         self.set_others(others)
         self.seed_others(seed)
 
-    def set_others(self, others: Sequence[Entrant]) -> None:
+    def set_others(self, others: Sequence[LabelledAgent]) -> None:
         """These play from each slot's next game on."""
         self._other_seats.set_others(others)
         # An agent with memory must see the forced moves too.

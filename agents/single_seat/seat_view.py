@@ -15,7 +15,8 @@ from ...envs.display.replay import Replay
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import checked_seed
 from ..interface import can_act
-from ..specs import AgentsLike, Entrant, entrants
+from ..player import LabelledAgent
+from ..specs import AgentsLike, parse_agents
 from .seat_batch import SeatBatch
 
 
@@ -125,13 +126,13 @@ class SeatView:
         return self.renderer.render(self.games.batch.live_state(slot))
 
 
-def _co_players(game: Game, others: AgentsLike, draw: str | None) -> list[Entrant]:
+def _co_players(game: Game, others: AgentsLike, draw: str | None) -> list[LabelledAgent]:
     if isinstance(others, Sequence) and not isinstance(others, str) and not can_act(others):
         others = [other for other in others if other is not None]  # None marks the own seat
-    co_players, seats = entrants(others), game.num_players
+    co_players, seats = parse_agents(others), game.num_players
     if not co_players or (draw is None and len(co_players) not in (1, seats - 1, seats)):
         raise InputError(
             f"others must be one agent, or one for each of the {seats - 1} other seats, "
             f"not {len(co_players)}. With draw='seat' or draw='game' it may list more"
         )
-    return co_players
+    return [one.labelled(game) for one in co_players]

@@ -19,7 +19,7 @@ from ...envs.display.narrator import Words
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..answers import Answers, Chosen, may_ask, submit
-from ..interface import checked_rows, only_actions
+from ..interface import Agent, checked_rows, only_actions
 from ..population import chances_of
 from . import transcripts as transcript_files
 from .recognising import ask_digest
@@ -207,12 +207,13 @@ def is_named_model(agent: Any) -> bool:
     return isinstance(agent, TextAgent) and bool(agent.model_name)
 
 
-def check_names_differ(agents: Iterable[Any]) -> None:
+def check_names_differ(agents: Iterable[Agent]) -> None:
     """Refuse two models under one name, among these agents or their members."""
     asks: dict[str, Any] = {}
     for one in (member for agent in agents for member, _ in chances_of(agent)):
-        name = isinstance(one, TextAgent) and one.model_name
-        if name and asks.setdefault(name, one.ask) != one.ask:
+        if not (isinstance(one, TextAgent) and (name := one.model_name)):
+            continue
+        if asks.setdefault(name, one.ask) != one.ask:
             raise InputError(
                 f"two TextAgents have the name {name!r}, and results are stored by name. Give "
                 "each model its own `name`"

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ...agents.built_in import BUILT_IN
 from ...agents.networks.run_files import names_weights, weight_files
-from ...agents.specs import entrant, names_factory, population_behind, split_options
+from ...agents.specs import FactorySpec, parse_agent, parse_spec
 from ...common.errors import InputError, brief, suggest
 from ...common.tensor_files import read_header
 from ...envs.display import ink, plain
@@ -123,9 +123,9 @@ def _seat_shown_as(name: str) -> Seat:
     return _seat_of_spec(word) if _is_a_spec(word) or _holds_weights(word) else Seat(word)
 
 
-def _seat_of_spec(spec: str) -> Seat:
-    label, source = entrant(spec)
-    return Seat(label, None if source == HUMAN else source)
+def _seat_of_spec(text: str) -> Seat:
+    spec = parse_agent(text)
+    return Seat(spec.label, None if spec.text == HUMAN else spec.text)
 
 
 def _is_a_spec(word: str) -> bool:
@@ -142,15 +142,7 @@ def _holds_weights(word: str) -> bool:
         return False
 
 
-def _imports_code(spec: str) -> bool:
+def _imports_code(text: str) -> bool:
     """Options count too, as a built-in agent may load one: `responder:to=module:factory`."""
-    specs = [spec]
-    while specs:
-        if names_factory(spec := specs.pop()):
-            return True
-        what, options = split_options(spec)
-        if population := population_behind(spec):
-            specs += population.members
-        elif what in BUILT_IN:
-            specs += [entrant(str(value)).source for value in options.values()]
-    return False
+    spec = parse_spec(text)
+    return any(isinstance(one, FactorySpec) for one in (spec, *spec.all_parts()))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...agents.player import Player
-from ...agents.specs import Entrant, load
+from ...agents.specs import parse_spec
 from ...common.errors import brief
 from ...envs.display.ink import short_name
 from ...envs.display.narrator import Story, Words
@@ -43,9 +43,9 @@ class TableGame:
         self._file, self._begun, self._seated, self._key = file, begun, seated, seed_key(seed)
         self.people = [seat for seat, one in enumerate(seated) if one.person]
         self._players = {
-            seat: Player(one.label, load(Entrant(one.label, one.agent), game), game, 1)
+            seat: Player(one.label, parse_spec(one.agent).load(game), game, 1)
             for seat, one in enumerate(seated)
-            if not one.person
+            if one.agent is not None
         }
         self._secrets = len(self.people) > 1 and not game.open_hands
         self._screen, self._terminal = Screen(bool(self.people)), Words(game, "terminal")

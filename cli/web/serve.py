@@ -10,7 +10,7 @@ from .. import options
 from ..terminal.output import print_json, say
 
 if TYPE_CHECKING:
-    from ...agents.specs import Entrant
+    from ...agents.specs import AgentSpec
     from ...envs.display.replay import Replay
     from ...envs.engine.game import Game
 
@@ -65,7 +65,7 @@ def serve(
     _check_url(public_url)
     design = read_study(study) if study else None
     boards, replays = ([], []) if design else _boards_and_replays(games or [], changes)
-    given = design.entrants() if design else _checked_agents(agent or [], boards)
+    given = design.partners() if design else _checked_agents(agent or [], boards)
     with server.listening(host, port) as listener, serving_from(user_path(store)) as kept:
         tables = ServedTables(kept, Agents(given))
         entrance = study_routes(tables, design) if design else lobby_routes(tables, boards)
@@ -105,16 +105,16 @@ def _boards_and_replays(
     return list({(board.label, board): board for board in boards}.values()), replays
 
 
-def _checked_agents(specs: list[str], boards: "list[Game]") -> "list[Entrant]":
-    from ...agents.specs import entrant, load
+def _checked_agents(specs: list[str], boards: "list[Game]") -> "list[AgentSpec]":
+    from ...agents.specs import parse_agent
     from ...common.errors import InputError
 
-    given = [*map(entrant, specs)]
+    given = [*map(parse_agent, specs)]
     for one in given:
         causes = []
         for board in boards:
             try:
-                load(one, board)
+                one.load(board)
                 break
             except InputError as error:
                 causes.append(error)

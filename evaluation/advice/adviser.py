@@ -2,15 +2,15 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.built_in import BUILT_IN, CHAMPIONS, EXPERT, GENERALIST
-from ...agents.player import Player
+from ...agents.built_in import CHAMPIONS, EXPERT, GENERALIST
+from ...agents.player import LabelledAgent, Player
 from ...agents.search import Search
 from ...agents.solving import Optimal, Solution, has_quick_expert, quick_solution
-from ...agents.specs import Entrant, load
+from ...agents.specs import parse_spec
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import Step
@@ -74,7 +74,8 @@ class Adviser:
     ) -> Array:
         """(actions, games): payoffs on shared deals. If it is `exact`, one column of chances."""
         if self._solution is None:
-            return wins_after(state, seat, actions, (self.name, self._playing_on), games, seed)
+            playing_on = LabelledAgent(self.name, self._playing_on)
+            return wins_after(state, seat, actions, playing_on, games, seed)
         seen = state.observation(seat)[None], state.action_mask(seat)[None]
         return np.asarray(self._solution.action_values(*seen)[0, list(actions), None])
 
@@ -95,13 +96,12 @@ def step_of(state: State) -> Step:
     return Step(observations, masks, acting, rewards, no, no, np.zeros(1, np.int64))
 
 
-def _best_agent(game: Game, solution: Solution | None) -> tuple[str, Any]:
+def _best_agent(game: Game, solution: Solution | None) -> LabelledAgent:
     if solution is not None:
-        return "optimal", Optimal(solution)
+        return LabelledAgent("optimal", Optimal(solution))
     if not payoff_of(game).by_return and has_quick_expert(game):
-        return EXPERT, BUILT_IN[EXPERT].make(game)
+        return parse_spec(EXPERT).labelled(game)
     for name in CHAMPIONS:
         with contextlib.suppress(InputError):  # there is none for these settings
-            return name, BUILT_IN[name].make(game)
-    name = default_agent(game)
-    return name, load(Entrant(name, name), game)
+            return parse_spec(name).labelled(game)
+    return parse_spec(default_agent(game)).labelled(game)

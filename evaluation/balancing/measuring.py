@@ -7,8 +7,9 @@ import numpy as np
 
 from ...agents.answers import Answers, counting_answers, unplayed
 from ...agents.exact import NoExactAnswerError
+from ...agents.player import LabelledAgent
 from ...agents.solving import Optimal
-from ...agents.specs import Entrant, load
+from ...agents.specs import AgentSpec, parse_spec
 from ...common.arrays import Array
 from ...envs.engine.game import Game
 from ...envs.traits.registration import Piece
@@ -18,16 +19,14 @@ from ..results import Results, joined, payoff_of, results_of
 from ..tournaments.move_log import chronicle
 from .meetings import gains_by_piece
 
-_RANDOM = Entrant("random", "random")
-
 
 class Trial(NamedTuple):
     game: Game
-    agent: Entrant
+    agent: AgentSpec
     games: int
     seed: int
     exact: bool | None  # None: where the agents allow it
-    strong: Entrant | None = None  # this and the next are for a whole board only
+    strong: AgentSpec | None = None  # this and the next are for a whole board only
     pieces: Sequence[Piece] = ()
 
 
@@ -52,30 +51,28 @@ class Deals(NamedTuple):
 
 def measure(trial: Trial) -> Deals:
     game, games, seed = trial.game, trial.games, trial.seed
-    agent = _loaded(trial.agent, game)
+    agent = trial.agent.labelled(game)
     exact = _exact(trial, [agent])
-    solution = agent.source.solution if isinstance(agent.source, Optimal) else None
+    solution = agent.agent.solution if isinstance(agent.agent, Optimal) else None
     with counting_answers() as answers:
         results, counts = _among_copies(game, agent, games, seed)
-        skill = trial.strong and _skill(trial, _loaded(trial.strong, game))
+        skill = _skill(trial, trial.strong.labelled(game)) if trial.strong else None
         gains = trial.pieces and gains_by_piece(game, trial.pieces, agent, games, seed, solution)
     return Deals(
         results, counts, exact["win_rates"] if exact else None, skill, gains or [], answers
     )
 
 
-def _loaded(named: Entrant, game: Game) -> Entrant:
-    return Entrant(named.label, load(named, game))
-
-
-def _skill(trial: Trial, strong: Entrant) -> Skill:
+def _skill(trial: Trial, strong: LabelledAgent) -> Skill:
     """Both are measured in one way and on the same deals, so an agent has no skill over itself."""
-    chance = _loaded(_RANDOM, trial.game)
+    chance = parse_spec("random").labelled(trial.game)
     (skilled, best), (unskilled, worst) = (_among(trial, one, chance) for one in (strong, chance))
     return Skill(skilled, unskilled, None if best is None or worst is None else best - worst)
 
 
-def _among(trial: Trial, agent: Entrant, others: Entrant) -> tuple[Results, float | None]:
+def _among(
+    trial: Trial, agent: LabelledAgent, others: LabelledAgent
+) -> tuple[Results, float | None]:
     """Its results by deal, and its exact payoff if there is one."""
     game, seats = trial.game, range(trial.game.num_players)
     sides, exact = list(game.scoring.sides(len(seats)).values()), []
@@ -86,13 +83,13 @@ def _among(trial: Trial, agent: Entrant, others: Entrant) -> tuple[Results, floa
     return results, float(np.mean(exact)) if len(exact) == len(seats) else None
 
 
-def _exact_payoffs(trial: Trial, line_up: list[Entrant]) -> list[float] | None:
+def _exact_payoffs(trial: Trial, line_up: list[LabelledAgent]) -> list[float] | None:
     exact = _exact(trial, line_up)
     key = "mean_returns" if payoff_of(trial.game).by_return else "win_shares"
     return exact[key] if exact else None
 
 
-def _exact(trial: Trial, line_up: list[Entrant]) -> dict[str, list[float]] | None:
+def _exact(trial: Trial, line_up: list[LabelledAgent]) -> dict[str, list[float]] | None:
     if trial.exact is False:
         return None
     try:
@@ -104,7 +101,7 @@ def _exact(trial: Trial, line_up: list[Entrant]) -> dict[str, list[float]] | Non
         return None
 
 
-def _among_copies(game: Game, agent: Entrant, games: int, seed: int) -> tuple[Results, Array]:
+def _among_copies(game: Game, agent: LabelledAgent, games: int, seed: int) -> tuple[Results, Array]:
     kept, results, counts = len(game.counts.named) + game.counts.titles, [], []
     for numbers in unit_ranges(games):
         played = play_unit(game, [agent] * game.num_players, seed, numbers, keep_steps=True)

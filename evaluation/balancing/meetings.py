@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...agents.player import LabelledAgent
 from ...agents.solving import Solution
-from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...envs.display.narrator import Words
 from ...envs.engine.batch import BatchEnv, Step
@@ -24,7 +24,7 @@ _KEPT_STATES, _TRIAL_GAMES = 500_000, 16
 def gains_by_piece(
     game: Game,
     pieces: Sequence[Piece],
-    agent: Entrant,
+    agent: LabelledAgent,
     games: int,
     seed: int,
     solution: Solution | None,
@@ -51,7 +51,9 @@ def gains_by_piece(
     return [np.hstack(found) for found in gains]
 
 
-def _states_in_play(game: Game, agent: Entrant, deals: Array, seed: int) -> tuple[Array, Array]:
+def _states_in_play(
+    game: Game, agent: LabelledAgent, deals: Array, seed: int
+) -> tuple[Array, Array]:
     """The record and the deal of every node at which a seat chooses."""
     batch, records, owners = BatchEnv(game, len(deals), seed, autoreset=False), [], []
     batch.reset(game_ids=deals)
@@ -66,7 +68,12 @@ def _states_in_play(game: Game, agent: Entrant, deals: Array, seed: int) -> tupl
 
 
 def _chances(
-    game: Game, records: Array, deals: Array, agent: Entrant, seed: int, solution: Solution | None
+    game: Game,
+    records: Array,
+    deals: Array,
+    agent: LabelledAgent,
+    seed: int,
+    solution: Solution | None,
 ) -> Array:
     """Each record's seat's wins and payoff: by playing on, or else by the solution."""
     seed = derive_seed(seed, "meetings")

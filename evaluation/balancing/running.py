@@ -8,7 +8,7 @@ from typing import Any
 
 from ...agents.answers import as_plain, by_label
 from ...agents.solving import is_small, quick_solution
-from ...agents.specs import AgentLike, Entrant, entrant, with_weights
+from ...agents.specs import AgentLike, AgentSpec, parse_agent
 from ...common import limits
 from ...common.errors import InputError, differences
 from ...common.files import PathLike, user_path
@@ -121,7 +121,7 @@ def balance(
     game = registry.load(game, **settings)
     boards, folder = boards_of(game, vary or {}), None if out is None else user_path(out)
     usual = _usual_agent(boards) if agent is None or strong is None else None
-    players = [entrant(usual if one is None else one) for one in (agent, strong)]
+    players = [parse_agent(usual if one is None else one) for one in (agent, strong)]
     take_out = not vary if worths is None else worths
     pieces: list[list[Piece]] = [
         Words(one.game, "design").pieces(one.game) if take_out else [] for one in boards
@@ -184,22 +184,25 @@ def _rows(
     return rows
 
 
-def _usual_agent(boards: list[Board]) -> Entrant:
+def _usual_agent(boards: list[Board]) -> str:
     """One for all boards, as another agent would move the figures more than most settings do."""
     games = [board.game for board in boards]
     solved = all(map(is_small, games)) and all(map(quick_solution, games))
-    name = "optimal" if solved else strongest_on(games)
-    return Entrant(name, name)
+    return "optimal" if solved else strongest_on(games)
 
 
 def _trials(
-    board: Board, pieces: list[Piece], players: list[Entrant], size: tuple[int, int], exact: Any
+    board: Board,
+    pieces: list[Piece],
+    players: list[AgentSpec],
+    size: tuple[int, int],
+    exact: bool | None,
 ) -> list[Trial | None]:
     """The whole board's, and one without each piece; None if the rules allow no such board."""
     game = board.game
     try:
         # A network is carried to the boards without a piece. A bot is made anew for each.
-        agent, strong = (with_weights(one, game) for one in players)
+        agent, strong = (one.holding(one.load(game)) for one in players)
     except InputError as error:
         where = f"the board with {in_words(board.labels)}: " * bool(board.labels)
         raise type(error)(f"{where}{error}") from None

@@ -5,25 +5,25 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...agents.networks.provenance import PARTNER_STEPS, PARTNERS, STEPS, Provenance
-from ...agents.networks.weights import stated_origin, weights_digest
+from ...agents.networks.weights import stated_origin
 from ...agents.search.guided import guide_of
+from ...agents.specs import AgentSpec
 from ...common.errors import InputError
 from ..agent_cache import AgentCache
 from ..fingerprint import Fingerprint
 from .measures import Measure
-from .methods import TrainedAgent
 
 _MOST_ROUNDING = 1.05  # however long a rollout is
 _FREE = ("seed", "device", "threads", "keep_checkpoints", "checkpoint_steps")
 
 
 def judged(
-    measure: Measure, label: str, seeds: Sequence[TrainedAgent], cache: AgentCache
+    measure: Measure, label: str, seeds: Sequence[AgentSpec], cache: AgentCache
 ) -> dict[str, Any]:
     """The keys of a method's row that say so. Copies among its seeds are refused."""
     for seed in seeds:
         measure.check(seed)
-    behind = [cache.fingerprint(*seed).provenance for seed in seeds]
+    behind = [cache.fingerprint(seed).provenance for seed in seeds]
     together = functools.reduce(Provenance.inheriting, behind)
     steps, complete = max(one.steps for one in behind), STEPS not in together.unknown
     trained = steps > 0 or any(_origin(seed, cache) for seed in seeds)
@@ -57,35 +57,30 @@ def _exceeds(record: Provenance, steps: int) -> bool:
     return record.steps > min(steps + max(record.rollout_steps - 1, 0), _MOST_ROUNDING * steps)
 
 
-def _look_alikes(label: str, seeds: Sequence[TrainedAgent], cache: AgentCache) -> Iterator[str]:
+def _look_alikes(label: str, seeds: Sequence[AgentSpec], cache: AgentCache) -> Iterator[str]:
     """Copies of one agent would pass for seeds that agree, and shrink the interval."""
-    seen: dict[object, tuple[TrainedAgent, Fingerprint]] = {}
+    seen: dict[object, tuple[AgentSpec, Fingerprint]] = {}
     for seed in seeds if len(seeds) > 1 else ():
-        own = cache.fingerprint(*seed)
+        own = cache.fingerprint(seed)
         first, theirs = seen.setdefault(own.plays or id(own.agent), (seed, own))
         if first is seed:
             continue
-        if weights_digest(own.agent) and own.description != theirs.description:
-            yield f"{first.name} and {seed.name} have the same weights"
+        if own.weights and own.description != theirs.description:
+            yield f"{first.label} and {seed.label} have the same weights"
             continue
         if _are_copies(own, theirs):
             raise InputError(
-                f"method {label!r} has the same agent twice, as {first.name} and {seed.name}: "
+                f"method {label!r} has the same agent twice, as {first.label} and {seed.label}: "
                 "its seeds must differ"
             )
-        yield f"{first.name} and {seed.name} made the same choices in trial games"
+        yield f"{first.label} and {seed.label} made the same choices in trial games"
 
 
 def _are_copies(one: Fingerprint, other: Fingerprint) -> bool:
     """Of two that play alike. Models that were trained apart may well have learned the same."""
     import cloudpickle
 
-    if (
-        one.agent is other.agent
-        or weights_digest(one.agent)
-        or one.is_built_in
-        or other.is_built_in
-    ):
+    if one.agent is other.agent or one.weights or one.is_built_in or other.is_built_in:
         return True
     try:
         return bool(cloudpickle.dumps(one.agent) == cloudpickle.dumps(other.agent))
@@ -93,21 +88,21 @@ def _are_copies(one: Fingerprint, other: Fingerprint) -> bool:
         return False
 
 
-def _odd_seeds(seeds: Sequence[TrainedAgent], cache: AgentCache) -> list[str]:
+def _odd_seeds(seeds: Sequence[AgentSpec], cache: AgentCache) -> list[str]:
     origins = ((seed, _origin(seed, cache)) for seed in seeds)
     runs = [(seed, origin) for seed, origin in origins if isinstance(origin.get("training"), dict)]
-    settings = {seed.name: origin["training"] for seed, origin in runs}
+    settings = {seed.label: origin["training"] for seed, origin in runs}
     unlike = [*_unfinished(runs), *_other_settings(settings)]
     _refuse_same_seeds(settings)
     return unlike or list(_other_steps(seeds, cache))
 
 
-def _unfinished(runs: Sequence[tuple[TrainedAgent, dict[str, Any]]]) -> Iterator[str]:
+def _unfinished(runs: Sequence[tuple[AgentSpec, dict[str, Any]]]) -> Iterator[str]:
     for seed, origin in runs:
         reached, planned = origin.get("run_steps"), origin["training"].get("steps")
         known = isinstance(reached, int) and isinstance(planned, int)
         if known and reached < planned and not origin.get("named_by_step"):
-            yield f"{seed.name} is unfinished, at {reached:,} of {planned:,} steps"
+            yield f"{seed.label} is unfinished, at {reached:,} of {planned:,} steps"
 
 
 def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
@@ -125,8 +120,8 @@ def _other_settings(settings: dict[str, dict[str, Any]]) -> Iterator[str]:
             yield f"{name} has other settings than {usual} ({', '.join(other)})"
 
 
-def _other_steps(seeds: Sequence[TrainedAgent], cache: AgentCache) -> Iterator[str]:
-    behind = ((cache.fingerprint(*seed).provenance, seed.name) for seed in seeds)
+def _other_steps(seeds: Sequence[AgentSpec], cache: AgentCache) -> Iterator[str]:
+    behind = ((cache.fingerprint(seed).provenance, seed.label) for seed in seeds)
     known = sorted((one.steps, name) for one, name in behind if STEPS not in one.unknown)
     if known and known[-1][0] > _MOST_ROUNDING * known[0][0]:
         (fewest, short), (most, long) = known[0], known[-1]
@@ -144,5 +139,5 @@ def _refuse_same_seeds(settings: dict[str, dict[str, Any]]) -> None:
             )
 
 
-def _origin(seed: TrainedAgent, cache: AgentCache) -> dict[str, Any]:
-    return stated_origin(guide_of(cache.agent(seed.source)))
+def _origin(seed: AgentSpec, cache: AgentCache) -> dict[str, Any]:
+    return stated_origin(guide_of(cache.fingerprint(seed).agent))

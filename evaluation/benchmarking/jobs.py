@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...agents.answers import Answers
+from ...agents.specs import AgentSpec
 from ...envs.engine.game import Game
 from ..results import SHARE, Payoff
 from ..statistics import Statistic
-from .methods import TrainedAgent
 
 _BEST_RESPONSE = (0.5, 1.0)  # it wins at least the half that a copy would
 
@@ -16,7 +16,7 @@ _BEST_RESPONSE = (0.5, 1.0)  # it wins at least the half that a copy would
 class Among(NamedTuple):
     """What an agent gets with `seats` of the seats, and `co_players` in the rest."""
 
-    co_players: TrainedAgent
+    co_players: AgentSpec
     seats: int
     games: int
     seed: int
@@ -52,7 +52,7 @@ Cell = Among | Exact | Gain | Bounds | OnBoard
 
 
 class Job(NamedTuple):
-    agent: TrainedAgent
+    agent: AgentSpec
     cells: tuple[Cell, ...]
 
 

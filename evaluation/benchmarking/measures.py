@@ -9,12 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import weights_digest
 from ...agents.solving import walks_its_tree
-from ...agents.specs import Carried, Entrant, load, on_board
+from ...agents.specs import AgentSpec, PopulationSpec, parse_spec
 from ..provenance import class_mark
 from ..statistics import Statistic
 from . import over_seeds
 from .jobs import Among, Bounds, Cell, Exact, Gain, Job, OnBoard
-from .methods import TrainedAgent
 from .tasks import Setup
 
 _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
@@ -42,18 +41,18 @@ class Measure(ABC):
         self.curve_words = "score"
 
     @abstractmethod
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]: ...
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]: ...
 
     @abstractmethod
     def scored(self, stats: Sequence[Statistic]) -> Scored: ...
 
-    def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
+    def curve_cells(self, agent: AgentSpec) -> list[Cell]:
         return self.cells(agent, -(-self.setup.games // _CURVE_SHARE))
 
     def curve_score(self, stats: Sequence[Statistic]) -> Statistic:
         return self.scored(stats).score
 
-    def between_seeds(self, seeds: Sequence[TrainedAgent]) -> dict[tuple[int, int], Job]:
+    def between_seeds(self, seeds: Sequence[AgentSpec]) -> dict[tuple[int, int], Job]:
         """The jobs of cross-play, by the numbers of their two seeds."""
         return {}
 
@@ -61,7 +60,7 @@ class Measure(ABC):
         """Those of the task's held-out partners or boards that an agent has learned from."""
         return []
 
-    def check(self, agent: TrainedAgent) -> None:  # noqa: B027
+    def check(self, agent: AgentSpec) -> None:  # noqa: B027
         """Refuse an agent that could not play the whole task, before any of it is played."""
 
     def cautions(self) -> list[str]:
@@ -73,13 +72,13 @@ class Team(Measure):
     score_words = "how often a team of copies wins"
     return_words = "the mean return of a team of copies"
 
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
         return [Among(agent, self.setup.game.num_players, games, self.setup.seed("self-play"))]
 
     def scored(self, stats: Sequence[Statistic]) -> Scored:
         return Scored(stats[0], {"self_play": stats[0]}, {})
 
-    def between_seeds(self, seeds: Sequence[TrainedAgent]) -> dict[tuple[int, int], Job]:
+    def between_seeds(self, seeds: Sequence[AgentSpec]) -> dict[tuple[int, int], Job]:
         count, dice = len(seeds), self.setup.seed("cross-play")
         games = -(-self.setup.games // 4)
         pairs = [
@@ -108,14 +107,9 @@ class Strangers(Measure):
             for seats in _SEATS
         }
 
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
         return [
-            Among(
-                TrainedAgent(name, f"stranger:name={name}"),
-                seats,
-                games,
-                self.setup.seed(name, seats),
-            )
+            Among(_stranger(name), seats, games, self.setup.seed(name, seats))
             for name, seats in self._anchors
         ]
 
@@ -141,7 +135,7 @@ class Strangers(Measure):
     def _marks(self) -> dict[str, str]:
         """The name of each stranger of both sets, by the mark that it leaves on a run."""
         names = [name for split in ("test", "validation") for name in self._names_in(split)]
-        loaded = {name: load(f"stranger:name={name}", self.setup.game) for name in names}
+        loaded = {name: _stranger(name).load(self.setup.game) for name in names}
         return {weights_digest(one) or class_mark(type(one)): name for name, one in loaded.items()}
 
 
@@ -151,10 +145,10 @@ class AgainstField(Measure):
     score_words = "how often it wins against a fixed field of opponents"
     return_words = "its mean return against a fixed field of opponents"
 
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
         return [*self._played(games), *[Bounds(self.setup.seed("bounds"))] * self.setup.bounds]
 
-    def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
+    def curve_cells(self, agent: AgentSpec) -> list[Cell]:
         return self._played(-(-self.setup.games // _CURVE_SHARE))
 
     def scored(self, stats: Sequence[Statistic]) -> Scored:
@@ -163,18 +157,16 @@ class AgainstField(Measure):
         return Scored(
             over_seeds.average(wins),
             dict(zip(_BOUNDS, bounds, strict=False)),
-            {name: {"score": one} for name, one in zip(field, wins, strict=True)},
+            {spec.label: {"score": one} for spec, one in zip(field, wins, strict=True)},
         )
 
     def _played(self, games: int) -> list[Cell]:
-        setup = self.setup
-        return [
-            Among(TrainedAgent(name, name), 1, games, setup.seed(name)) for name in setup.opponents
-        ]
+        return [Among(one, 1, games, self.setup.seed(one.label)) for one in self.setup.opponents]
 
     def cautions(self) -> list[str]:
-        absent = [name for name in self.setup.task.company if name not in self.setup.opponents]
-        return [f"The field lacks {name}, who cannot play these settings." for name in absent]
+        return [
+            f"The field lacks {name}, who cannot play these settings." for name in self.setup.absent
+        ]
 
 
 class Exploitability(Measure):
@@ -186,16 +178,16 @@ class Exploitability(Measure):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         if setup.opponents:
-            self.curve_words = f"wins against {' and '.join(setup.opponents)}"
+            self.curve_words = f"wins against {' and '.join(one.label for one in setup.opponents)}"
 
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
         return [Exact()]
 
     def scored(self, stats: Sequence[Statistic]) -> Scored:
         wins = stats[0].value
         return Scored(Statistic(1 - wins), {"exploitability": Statistic(max(wins - 0.5, 0))}, {})
 
-    def curve_cells(self, agent: TrainedAgent) -> list[Cell]:
+    def curve_cells(self, agent: AgentSpec) -> list[Cell]:
         played = AgainstField(self.setup).cells(agent, self._CURVE_GAMES)
         return played or self.cells(agent, 0)
 
@@ -209,7 +201,7 @@ class TreeExploitability(Exploitability):
 
     score_words = "minus what a seat's best response to it gains in return; an equilibrium gets 0"
 
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
         return [Gain()]
 
     def scored(self, stats: Sequence[Statistic]) -> Scored:
@@ -222,7 +214,7 @@ class OnBoards(Measure):
     graded: ClassVar[bool]
     held_out_words = "it has learned on held-out boards"
 
-    def cells(self, agent: TrainedAgent, games: int) -> list[Cell]:
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
         return [
             OnBoard(one.board, self.graded, games, self.setup.seed(name))
             for name, one in self.setup.boards.items()
@@ -239,10 +231,10 @@ class OnBoards(Measure):
         }
         return Scored(means.pop("score"), means, parts)
 
-    def check(self, agent: TrainedAgent) -> None:
-        is_loaded = isinstance(agent.source, Carried) or not isinstance(agent.source, str)
+    def check(self, agent: AgentSpec) -> None:
+        is_loaded = agent.held is not None or isinstance(agent, PopulationSpec)
         for one in self.setup.boards.values() if is_loaded else ():
-            on_board(Entrant(*agent), one.board)
+            agent.on_board(one.board)
 
     def held_out(self, provenance: Provenance) -> list[str]:
         start = f"{self.setup.name}/"
@@ -269,6 +261,10 @@ class GradeOnBoards(OnBoards):
 
     def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]:
         return {"score": stat._replace(value=0.5 - stat.value), "loss": stat}
+
+
+def _stranger(name: str) -> AgentSpec:
+    return parse_spec(f"stranger:name={name}", name)
 
 
 def _anchored(wins: Statistic, anchors: Mapping[str, Any]) -> Statistic:

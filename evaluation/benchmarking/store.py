@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.answers import Answers
+from ...agents.specs import AgentSpec
 from ...common.errors import InputError
 from ...common.files import check_format, write_json
 from ...common.reading import read_json
@@ -17,7 +18,6 @@ from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
 from ..statistics import Statistic
 from .jobs import Among, Cell, Found, Job, OnBoard, ranges_of
-from .methods import TrainedAgent
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
 _MEASURING = "0.1.0"  # in every name: change it only if all stored measurements have become wrong
@@ -42,15 +42,15 @@ class ResultStore:
 
     def keep(self, job: Job, found: Found) -> None:
         if file := self._file(job, VERSION):
-            header = {"format": FORMAT, "version": VERSION, "agent": job.agent.name}
+            header = {"format": FORMAT, "version": VERSION, "agent": job.agent.label}
             stored = found._asdict()
             write_json(file, header | {"readings": stored.pop("stats"), **stored})
 
     def _file(self, job: Job, version: int) -> Path | None:
         """None if an agent cannot be recognised again."""
 
-        def key(seed: TrainedAgent, board: Game | None = None) -> str | None:
-            fingerprint = self._cache.fingerprint(*seed, board)
+        def key(seed: AgentSpec, board: Game | None = None) -> str | None:
+            fingerprint = self._cache.fingerprint(seed, board)
             return fingerprint.key if version > 1 else fingerprint.released_key
 
         def described(cell: Cell) -> list[Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...agents.specs import AgentsLike
+from ...agents.specs import AgentsLike, parse_agents
 from ...agents.text.agent import check_names_differ
 from ...common.errors import InputError, differences, suggest
 from ...common.files import PathLike, user_path, write_json, write_text
@@ -124,9 +124,10 @@ def benchmark(
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, cache = measure_of(setup), AgentCache(setup.game)
-    methods = methods_of(agents, setup.game, setup.task.is_on_boards)
+    methods = methods_of(parse_agents(agents), cache, setup.task.is_on_boards)
     if out is not None:
-        check_names_differ(seed.source for seeds in methods.values() for seed in seeds)
+        objects = (seed for seeds in methods.values() for seed in seeds if not seed.text)
+        check_names_differ(cache.fingerprint(seed).agent for seed in objects)
     judgements = {label: judged(measure, label, seeds, cache) for label, seeds in methods.items()}
     folder = None if out is None else user_path(out)
     jobs = summaries.jobs_of(measure, methods, cache, curves=folder is not None)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...agents.answers import total
+from ...agents.specs import AgentSpec
 from ..agent_cache import AgentCache
 from ..statistics import Bounds, Statistic
 from . import over_seeds
 from .jobs import Cell, Found, Job, ranges_of
 from .measures import Measure, Scored
-from .methods import TrainedAgent
+from .methods import checkpoints_of
 
 FORMAT, VERSION = "spellrace-benchmark", 1
 
@@ -19,7 +20,7 @@ Key = tuple[Any, ...]  # the method, the kind of job, and which of those
 
 
 def jobs_of(
-    measure: Measure, methods: Mapping[str, Sequence[TrainedAgent]], cache: AgentCache, curves: bool
+    measure: Measure, methods: Mapping[str, Sequence[AgentSpec]], cache: AgentCache, curves: bool
 ) -> dict[Key, Job]:
     """The scores come first, so that an agent's fault shows early."""
     jobs: dict[Key, Job] = {}
@@ -30,14 +31,14 @@ def jobs_of(
         jobs |= {(label, "cross", *pair): job for pair, job in measure.between_seeds(seeds).items()}
     for label, seeds in methods.items() if curves else ():
         for number, seed in enumerate(seeds):
-            for steps, past in seed.checkpoints(cache).items():
+            for steps, past in checkpoints_of(seed, cache).items():
                 jobs[label, "curve", number, steps] = Job(past, tuple(measure.curve_cells(past)))
     return jobs
 
 
 def summarise(
     measure: Measure,
-    methods: Mapping[str, Sequence[TrainedAgent]],
+    methods: Mapping[str, Sequence[AgentSpec]],
     judgements: Mapping[str, dict[str, Any]],
     found: Mapping[Key, Found],
 ) -> dict[str, Any]:
@@ -106,7 +107,7 @@ def _between(ends: Iterable[Statistic]) -> Bounds:
 
 
 def _figures(
-    seeds: Sequence[TrainedAgent], results: Sequence[Scored], ends: Sequence[Scored]
+    seeds: Sequence[AgentSpec], results: Sequence[Scored], ends: Sequence[Scored]
 ) -> dict[str, Any]:
     def means(of: Callable[[Scored], Mapping[str, Statistic]]) -> dict[str, Any]:
         return {
@@ -126,14 +127,14 @@ def _figures(
         "columns": means(lambda one: one.columns),
         "by_company": {name: means(part(name)) for name in results[0].parts},
         "seeds": [
-            {"agent": seed.name, "score": over_seeds.mean([score], bounds).to_dict()}
+            {"agent": seed.label, "score": over_seeds.mean([score], bounds).to_dict()}
             for seed, score in zip(seeds, scores, strict=True)
         ],
     }
 
 
 def _curve(
-    measure: Measure, agent: TrainedAgent, by_seed: Mapping[int, Mapping[int, Found]]
+    measure: Measure, agent: AgentSpec, by_seed: Mapping[int, Mapping[int, Found]]
 ) -> list[Any]:
     """At the longest run's steps, as far as every seed goes. Others' are interpolated."""
     curves = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.solving import secrets_solver_of
-from ...agents.specs import load
+from ...agents.specs import AgentSpec, parse_agents, parse_spec
 from ...common import limits
 from ...common.errors import InputError, brief, suggest
 from ...envs.boards import HeldOut, held_out_boards
@@ -29,7 +29,8 @@ class Setup:
     changes: list[str]
     bounds: bool
     payoff: Payoff
-    opponents: list[str]  # the task's own, less any that cannot play these settings
+    opponents: list[AgentSpec]
+    absent: list[str]  # the task's own opponents that cannot play these settings
 
     @property
     def boards(self) -> dict[str, HeldOut]:
@@ -92,16 +93,17 @@ def set_up(
     split = "validation" if validation else "test"
     # Anchors and exact answers are chances of winning, whatever the stakes.
     payoff = payoff_of(game) if task.measure in ("team", "field") else Payoff(game)
-    opponents = [] if holds_out else list(task.company)
-    if changed and opponents:
-        able = [one for one in opponents if _can_play(one, game)]
-        opponents = able or [game.registration.strongest_bot]
-    return Setup(name, task, game, games, split, changes, bool(bounds), payoff, opponents)
+    field = [] if holds_out else parse_agents(task.company)
+    absent = [one.label for one in field if changed and not _can_play(one, game)]
+    opponents = [one for one in field if one.label not in absent]
+    if absent and not opponents:
+        opponents = [parse_spec(game.registration.strongest_bot)]
+    return Setup(name, task, game, games, split, changes, bool(bounds), payoff, opponents, absent)
 
 
-def _can_play(agent: str, game: Game) -> bool:
+def _can_play(spec: AgentSpec, game: Game) -> bool:
     try:
-        load(agent, game)
+        spec.load(game)
     except InputError:
         return False
     return True

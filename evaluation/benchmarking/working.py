@@ -7,7 +7,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from ...agents.answers import counting_answers, total
-from ...agents.specs import Entrant, on_board
+from ...agents.specs import AgentSpec, parse_agent
 from ...agents.text import TextAgent
 from ..agent_cache import AgentCache
 from ..exact.exploitability import exploit
@@ -42,8 +42,8 @@ def carry_out(
 
 def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found:
     game, job = payoff.game, keyed[1]
-    agent = cache.entrant(*job.agent)
-    reads = isinstance(agent.source, TextAgent)  # made anew for a board, it would load its model
+    agent = cache.labelled(job.agent)
+    reads = isinstance(agent.agent, TextAgent)  # made anew for a board, it would load its model
     stats, drawn, cut_off = [], 0.0, 0.0
     # Sums may be ordered by the number of threads.
     with threadpool_limits(1), counting_answers() as answers:
@@ -59,17 +59,17 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
                     Statistic(bounds.best_response_wins_at_most),
                 ]
             elif isinstance(cell, OnBoard):
-                stats += [_on_board(agent if reads else Entrant(*job.agent), cell)]
+                stats += [_on_board(parse_agent(agent) if reads else job.agent, cell)]
             else:
-                results = results_among(game, agent, cache.entrant(*cell.co_players), *cell[1:])
+                results = results_among(game, agent, cache.labelled(cell.co_players), *cell[1:])
                 stats += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)
     return Found(stats, drawn, cut_off, total(answers.values()))
 
 
-def _on_board(named: Entrant, cell: OnBoard) -> Statistic:
-    board, agent = cell.board, on_board(named, cell.board)
+def _on_board(spec: AgentSpec, cell: OnBoard) -> Statistic:
+    board, agent = cell.board, spec.on_board(cell.board)
     if cell.graded:
         return _stat(grade(board, agent, cell.games, cell.seed, progress=False).loss)
     return results_among(board, agent, agent, board.num_players, cell.games, cell.seed)["wins"]

@@ -13,11 +13,12 @@ import numpy as np
 
 from ...agents.answers import Answers, as_plain, in_sentences
 from ...agents.exact import NoExactAnswerError, mixture_of
+from ...agents.interface import Agent
+from ...agents.player import LabelledAgent
 from ...agents.solving import ToldResponse, secrets_solver_of
-from ...agents.specs import AgentsLike, Entrant, entrants, load
+from ...agents.specs import AgentSpec
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError
 from ...common.progress import progress_bar
 from ...common.showing import Part, Shown
 from ...envs.engine.batch import Step
@@ -130,7 +131,7 @@ class ExploitBounds(Shown):
 
 
 def bounds_on(
-    game: Game, agents: AgentsLike, games: int, seed: int, memory_limit_gb: float, progress: bool
+    game: Game, spec: AgentSpec, games: int, seed: int, memory_limit_gb: float, progress: bool
 ) -> ExploitBounds:
     deals, seed = -(-limits.GAMES.check("games", games) // 2), checked_seed(seed)
     if (solver := secrets_solver_of(game)) is None:
@@ -138,9 +139,7 @@ def bounds_on(
             f"bounds need a game of two that could be solved with nothing hidden, and {game.label} "
             "is none. A small game needs no --bounds, and --learn gives a lower bound in any game"
         )
-    if len(named := entrants(agents)) != 1:
-        raise InputError(f"bounds are worked out for one agent, not {len(named)}")
-    members, chances = mixture_of(label := named[0].label, load(named[0], game))
+    members, chances = mixture_of(*spec.labelled(game))
     prompts_a_model(game, (one.agent for one in members))
     contests = solver.told_responses(game, members, memory_limit_gb, progress)
     response = solver.legal_response(contests, chances)
@@ -148,7 +147,7 @@ def bounds_on(
     most, found, log = float(wins.mean()), Moments((0, 1), adjusted=True), MistakeLog(contests[0])
     with progress_bar("playing the legal response", deals, progress) as report:
         for at, numbers in _units_by_member(chances, deals, seed):
-            member = Entrant(members[at].label, members[at].agent)
+            member = LabelledAgent(members[at].label, members[at].agent)
             lost = [
                 _given_away(member, response, contests[at], log, seat, seed, numbers)
                 for seat in range(2)
@@ -161,7 +160,7 @@ def bounds_on(
         told = "nothing, as nothing is hidden"
         legal = Estimate(legal.value, legal.value, legal.value)  # it gives nothing away
     exact = contests[0].error_bound, log.costliest(), response, len(members)
-    return ExploitBounds(game, label, told, wins.tolist(), legal, 2 * deals, *exact)
+    return ExploitBounds(game, spec.label, told, wins.tolist(), legal, 2 * deals, *exact)
 
 
 def _units_by_member(
@@ -176,8 +175,8 @@ def _units_by_member(
 
 
 def _given_away(
-    agent: Entrant,
-    response: Any,
+    agent: LabelledAgent,
+    response: Agent,
     contest: ToldResponse,
     log: MistakeLog,
     seat: int,
@@ -186,7 +185,7 @@ def _given_away(
 ) -> Array:
     """By the legal response in this seat, in each of these games."""
     meter, line_up = contest.meter(seat, len(numbers)), [agent, agent]
-    line_up[seat] = Entrant("the legal response", response)
+    line_up[seat] = LabelledAgent("the legal response", response)
 
     def watch(step: Step, actions: Array) -> None:
         meter(step, actions)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...agents.answers import Answers, counting_answers
+from ...agents.player import LabelledAgent
 from ...agents.solving import MEMORY_LIMIT_GB, Optimal, Solution, solve
-from ...agents.specs import AgentLike, Entrant, entrants, load
+from ...agents.specs import AgentLike, parse_only_agent
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError
 from ...common.progress import Report, progress_bar
 from ...common.showing import Part, Shown
 from ...envs.engine import registry
@@ -115,12 +115,10 @@ def grade(
     """
     game, seed = registry.load(game, **settings), checked_seed(seed)
     deals = -(-limits.GAMES.check("games", games) // 2)
-    if len(named := entrants(agent)) != 1:
-        raise InputError(f"grade takes one agent, not {len(named)}")
-    graded = Entrant(named[0].label, load(named[0], game))
+    graded = parse_only_agent(agent, "grade takes").labelled(game)
     solution = solve(game, memory_limit_gb=memory_limit_gb, progress=progress)
     log, loss = MistakeLog(solution), Moments((0, 1))
-    pair = [graded, Entrant("optimal", Optimal(solution))]
+    pair = [graded, LabelledAgent("optimal", Optimal(solution))]
     grading = progress_bar(f"grading {graded.label}", 2 * deals, progress)
     with grading as report, counting_answers() as answers:
         for numbers in unit_ranges(deals):
@@ -135,7 +133,7 @@ def grade(
 
 def _given_away(
     solution: Solution,
-    pair: list[Entrant],
+    pair: list[LabelledAgent],
     log: MistakeLog,
     seat: int,
     seed: int,

@@ -3,13 +3,13 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...agents.interface import only_actions
+from ...agents.player import LabelledAgent
 from ...agents.solving import Judge, Response
-from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.showing import Part, TextTable
 from ...envs.engine.batch import Step
@@ -103,10 +103,10 @@ class MistakeLog:
         return Mistake(words, position, action, better, points, len(lost) / self.games)
 
 
-def costliest_mistakes(game: Game, agent: Entrant, contest: Response) -> list[Mistake]:
+def costliest_mistakes(game: Game, agent: LabelledAgent, contest: Response) -> list[Mistake]:
     log = MistakeLog(contest)
     for seat in range(2):
-        line_up: list[tuple[str, Any]] = [("the best response", contest)] * 2
+        line_up = [LabelledAgent("the best response", contest)] * 2
         line_up[seat], watch = agent, functools.partial(log.watch, seat)
         for numbers in unit_ranges(_GAMES_A_SEAT):
             played = play_unit(game, line_up, 0, numbers, watcher=watch)

@@ -1,8 +1,8 @@
 """An exact answer asks about every position, which for a language model may be far too many."""
 
 from collections.abc import Iterable
-from typing import Any
 
+from ...agents.interface import Agent
 from ...agents.population import chances_of
 from ...agents.solving import is_small, walks_its_tree
 from ...agents.text import TextAgent
@@ -10,7 +10,7 @@ from ...common.errors import InputError
 from ...envs.engine.game import Game
 
 
-def prompts_a_model(game: Game, agents: Iterable[Any]) -> bool:
+def prompts_a_model(game: Game, agents: Iterable[Agent]) -> bool:
     """Whether one of them may be a `TextAgent`. In a large game, that is refused."""
     prompts = any(isinstance(one, TextAgent) for agent in agents for one, _ in chances_of(agent))
     if prompts and not (walks_its_tree(game) or is_small(game)):

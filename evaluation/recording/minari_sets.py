@@ -20,7 +20,7 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
-from ...agents.specs import Entrant
+from ...agents.specs import AgentSpec
 from ...common.errors import InputError, brief
 from ...common.files import scratch_beside, writing_to
 from ...envs.adapters.registration import gymnasium_id
@@ -42,7 +42,7 @@ def minari_writer(
     game: Game,
     header: dict[str, Any],
     overwrite: bool,
-    named: Sequence[Entrant] = (),
+    named: Sequence[AgentSpec] = (),
     flat: bool = False,
 ) -> Iterator[Callable[[RecordedUnit], None]]:
     """It is written to a hidden folder, which takes its name once it is whole."""
@@ -85,13 +85,13 @@ def _place_of(name: str) -> tuple[str | None, Path]:
     return namespace, Path(get_dataset_path(name))
 
 
-def _env_spec(game: Game, named: Sequence[Entrant], flat: bool) -> EnvSpec | None:
+def _env_spec(game: Game, named: Sequence[AgentSpec], flat: bool) -> EnvSpec | None:
     """One seat of the game, among the agents that were recorded."""
     identity = game.identity()
     if (entry := registry.find(identity["game"])) is None:
         return None
     registered = gymnasium.spec(gymnasium_id(entry))
-    others = [str(source) if isinstance(source, str) else _NAMELESS for _, source in named]
+    others = [spec.text or _NAMELESS for spec in named]
     options = {"others": others or "random", "observation": "flat" if flat else "dict"}
     return EnvSpec(
         registered.id,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.specs import Entrant
+from ...agents.player import LabelledAgent
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
@@ -60,7 +60,9 @@ class _Shelf:
         self.filled = end
 
 
-def units(game: Game, line_up: Sequence[Entrant], seed: int, games: int) -> Iterator[RecordedUnit]:
+def units(
+    game: Game, line_up: Sequence[LabelledAgent], seed: int, games: int
+) -> Iterator[RecordedUnit]:
     """A unit's observations hold good only until the next is played."""
     size = unit_size(game)
     as_played, in_order = _Shelf(game.observation_size), _Shelf(game.observation_size)
@@ -72,7 +74,7 @@ def units(game: Game, line_up: Sequence[Entrant], seed: int, games: int) -> Iter
 
 def _play(
     game: Game,
-    line_up: Sequence[Entrant],
+    line_up: Sequence[LabelledAgent],
     seed: int,
     numbers: range,
     as_played: _Shelf,

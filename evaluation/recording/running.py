@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.answers import Answers, as_plain, counting_answers, in_sentences
-from ...agents.specs import AgentsLike, entrants
+from ...agents.specs import AgentsLike, parse_agents
 from ...common import limits
 from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
@@ -111,7 +111,7 @@ def record(
     if out is None and minari is None:
         raise InputError("say where the games go: --out FILE.npz, --minari ID, or both")
     path = None if out is None else _free_file(user_path(out), overwrite)
-    named = entrants(agents)
+    named = parse_agents(agents)
     line_up, decisions = seated(game, named), 0
     labels = [label for label, _ in line_up]
     header = header_of(game, labels, games, seed)

@@ -131,7 +131,7 @@ def _judge(plan: Plan, store: TournamentStore, agent: int, tally: _Tally, edits:
     if unlike_itself and agent not in edits.code | edits.attributes:
         allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)
     else:
-        rounds = plan.cache.fingerprint(*plan.agents[agent]).may_round_differently
+        rounds = plan.cache.fingerprint(plan.agents[agent]).may_round_differently
         allowed = rounds * math.ceil(_ROUNDING_SHARE * made)
     if unlike_stored > allowed:
         raise InputError(

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...agents.interface import Agent
 from ...agents.population import chances_of
-from ...agents.specs import AgentsLike, Entrant, carried, distinctly_labelled, entrants
+from ...agents.specs import AgentSpec, distinctly_labelled
 from ...agents.text.agent import TextAgent, model_digest
 from ...agents.text.recognising import ask_digest
 from ...common import limits
@@ -50,7 +51,7 @@ class Plan:
     """
 
     game: Game
-    agents: list[Entrant]  # sorted by label, and `carried`
+    agents: list[AgentSpec]  # portable, and sorted by label
     descriptions: list[str]  # of the agents, so that a changed one is noticed on resuming
     code: list[str]  # a digest of each one's code, likewise
     attributes: list[str]  # and of its plain attributes
@@ -64,7 +65,7 @@ class Plan:
 
     @property
     def labels(self) -> list[str]:
-        return [label for label, _ in self.agents]
+        return [spec.label for spec in self.agents]
 
     @functools.cached_property
     def groups(self) -> list[list[Seating]]:
@@ -121,7 +122,7 @@ class Plan:
 
 def make_plan(
     game: Game,
-    agents: AgentsLike,
+    agents: list[AgentSpec],
     games: int,
     seed: int,
     remove_luck: bool,
@@ -129,7 +130,7 @@ def make_plan(
     cross_play: bool = False,
 ) -> Plan:
     games, seed = limits.GAMES.check("games", games), checked_seed(seed)
-    named = sorted(_with_unique_labels(entrants(agents)), key=lambda agent: agent.label)
+    named = sorted(_with_unique_labels(agents), key=lambda agent: agent.label)
     fewest, most = game.scoring.fewest_agents, limits.TOURNAMENT_AGENTS.most
     if not fewest <= len(named) <= most:
         raise InputError(f"a tournament takes {fewest} to {most} agents, not {len(named)}")
@@ -146,15 +147,15 @@ def make_plan(
     cache = AgentCache(game)
     if remove_luck:
         cache.solution(progress)  # solved here, so that workers find it cached
-    named = [carried(one, game) for one in named]
-    prints = [cache.fingerprint(*one) for one in named]
+    named = [*map(cache.portable, named)]
+    prints = [*map(cache.fingerprint, named)]
     descriptions, code = [one.description for one in prints], [one.code for one in prints]
     known_by = descriptions, code, [_attributes_digest(one.agent) for one in prints]
     luck, crossed = bool(remove_luck), bool(cross_play)
     return Plan(game, named, *known_by, seated, rounds, pooled, seed, luck, cache, crossed)
 
 
-def _attributes_digest(agent: Any) -> str:
+def _attributes_digest(agent: Agent) -> str:
     """All that tells two objects of one class apart, where their play cannot."""
     found: list[Any] = []
     for member, _ in chances_of(agent):
@@ -167,13 +168,13 @@ def _attributes_digest(agent: Any) -> str:
     return code_digest(found)[:16]
 
 
-def _with_unique_labels(named: list[Entrant]) -> list[Entrant]:
+def _with_unique_labels(named: list[AgentSpec]) -> list[AgentSpec]:
     """An agent that is entered twice is numbered; two different specs may not share a label."""
-    specs: dict[str, str] = {}
-    for label, source in named:
-        if isinstance(source, str) and specs.setdefault(label, source) != source:
-            both = sorted([specs[label], source])
-            raise InputError(f"the label {label!r} is given to different agents: {both}")
+    texts: dict[str, str] = {}
+    for one in named:
+        if one.text and (other := texts.setdefault(one.label, one.text)) != one.text:
+            both = sorted([other, one.text])
+            raise InputError(f"the label {one.label!r} is given to different agents: {both}")
     return distinctly_labelled(named)
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ...agents.answers import as_plain
 from ...agents.player import AgentError
-from ...agents.specs import AgentsLike
+from ...agents.specs import AgentsLike, parse_agents
 from ...common.errors import InputError
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.showing import Part, Shown
@@ -136,7 +136,7 @@ def tournament(
     """
     game = registry.load(game, **settings)
     workforce = Workforce(workers, ray, progress)
-    plan = make_plan(game, agents, games, seed, remove_luck, progress, cross_play)
+    plan = make_plan(game, parse_agents(agents), games, seed, remove_luck, progress, cross_play)
     with _folder(out) as folder, FOLDER.claimed(folder) as stored:
         store = TournamentStore(folder)
         plan, edits = store.begin(plan, stored)

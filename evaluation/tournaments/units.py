@@ -46,7 +46,7 @@ def _sides(plan: Plan, unit: Unit) -> list[Side]:
     """One for each seat or, where seatings are pooled, for each agent in all its seats."""
 
     def side(agent: int, seats: int | Array, *key: object) -> Side:
-        label, loaded = plan.cache.entrant(*plan.agents[agent])
+        label, loaded = plan.cache.labelled(plan.agents[agent])
         rng = np.random.default_rng(derive_seed(int(plan.seed), *key))
         return Side(Player(label, loaded, plan.game, unit.games), rng, seats)
 

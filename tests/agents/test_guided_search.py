@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation
-from spellrace.agents.specs import Entrant, carried
+from spellrace.agents.specs import parse_agent
 from spellrace.evaluation.agent_cache import AgentCache
 from support import SMALL_BOARD, decisions, slow
 
@@ -95,10 +95,10 @@ def test_a_spec_takes_its_guides_file_along_and_is_known_by_its_critic(tmp_path)
     spec, keys = f"search:guide={file},deals=6", []
     for _ in range(2):
         agents.save_weights(file, guide)
-        keys.append(AgentCache(guide.game).fingerprint("search", spec).plays)
+        keys.append(AgentCache(guide.game).fingerprint(parse_agent(spec)).plays)
         guide.critic[-1].bias[:] += 1
     assert keys[0] != keys[1]
-    travelling = pickle.dumps(carried(Entrant("search", spec), guide.game))
+    travelling = pickle.dumps(AgentCache(guide.game).portable(parse_agent(spec)))
     file.unlink()
     assert agents.load(pickle.loads(travelling), guide.game).deals == 6
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.weights import weights_digest
-from spellrace.agents.specs import Entrant, carried
+from spellrace.agents.specs import parse_agent
 from spellrace.cli.main import main
 from support import random_network
 
@@ -83,7 +83,8 @@ def test_a_tournament_refuses_the_games_of_other_weights(tmp_path):
 
 def test_a_population_travels_with_its_members_files(tmp_path):
     agents.save_weights(file := tmp_path / "rival.safetensors", network := random_network(GAME))
-    sent = pickle.dumps(carried(Entrant("it", f"population:of=[greedy,{file}]"), GAME))
+    spec = parse_agent(f"population:of=[greedy,{file}]")
+    sent = pickle.dumps(spec.holding(spec.load(GAME)))
     file.unlink()
     assert weights_digest(agents.load(pickle.loads(sent), GAME).members[1]) == weights_digest(
         network

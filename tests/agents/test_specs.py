@@ -5,11 +5,15 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 from spellrace import agents, envs, evaluation
-from spellrace.agents.specs import entrant, entrants
+from spellrace.agents.specs import parse_agents
 from spellrace.common.tensor_files import read_tensors, write_tensors
 from support import decisions, random_network
 
 GAME = envs.load("spellbook")
+
+
+def parsed(given):
+    return [(spec.label, spec.text) for spec in parse_agents(given)]
 
 
 @pytest.fixture
@@ -31,7 +35,7 @@ def weights(tmp_path):
     ],
 )
 def test_labels_and_options(spec, label, source):
-    assert entrant(spec) == (label, source)
+    assert parsed(spec) == [(label, source)]
     assert hasattr(agents.load(spec, GAME), "act")
 
 
@@ -91,9 +95,9 @@ class Config(UserDict):
 
 
 def test_agents_may_come_in_any_sequence_or_mapping():
-    assert entrants(Config(act="greedy", b="random")) == [("act", "greedy"), ("b", "random")]
+    assert parsed(Config(act="greedy", b="random")) == [("act", "greedy"), ("b", "random")]
     listed = UserList(["greedy", Config(b="random")])
-    assert entrants(listed) == [("greedy", "greedy"), ("b", "random")]
+    assert parsed(listed) == [("greedy", "greedy"), ("b", "random")]
     env = gymnasium.make("spellrace/Spellbook-v0", others=UserList([None, "greedy"]), seat=0)
     assert env.reset(seed=0)[1]["seat"] == 0
 

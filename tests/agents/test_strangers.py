@@ -6,7 +6,7 @@ import pytest
 from spellrace import agents, envs, evaluation
 from spellrace.agents.alfea import strangers
 from spellrace.agents.networks.run_files import origin_of
-from spellrace.agents.specs import Entrant
+from spellrace.agents.specs import parse_agent
 from spellrace.evaluation.benchmarking.among import results_among
 from spellrace.evaluation.fingerprint import answers_digest
 from support import decisions
@@ -20,7 +20,7 @@ def wins_among(*arguments, **keywords):
 
 
 def loaded(spec):
-    return Entrant(spec, agents.load(spec, GAME))
+    return parse_agent(spec).labelled(GAME)
 
 
 def test_the_strangers_and_their_anchors_are_frozen():

@@ -8,7 +8,7 @@ import torch
 from learners import as_vector, learner_for
 from sb3_contrib import MaskablePPO
 from spellrace import agents, envs, training
-from spellrace.agents.specs import Entrant
+from spellrace.agents.specs import parse_agent
 from spellrace.training.algorithms.settings import ALGORITHMS
 from spellrace.training.models.categorical import Categorical
 from spellrace.training.runs.learner import learn
@@ -35,7 +35,7 @@ def descending(learner, rate):
 )
 def test_a_rollout_and_its_update_are_those_of_maskable_ppo(game, settings):
     settings = settings | ONE_BATCH | {"epochs": 3, "learning_rate": 0.3, "rollout": 12}
-    others = [Entrant("greedy", agents.load("greedy", game))] * ("others" in settings)
+    others = [parse_agent("greedy")] * ("others" in settings)
     ours, stock = (
         descending(learner_for(game, others, learner=kind, critic=[32], **settings), 0.3)
         for kind in ("fast", "stock")

@@ -8,13 +8,14 @@ import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.run_files import kept_checkpoints, weight_files
 from spellrace.agents.rewards import Reward
-from spellrace.agents.specs import Entrant
+from spellrace.agents.specs import parse_agent
 from spellrace.training.vec_envs import PartnersVecEnv, SeatVecEnv, TeamVecEnv
 from support import TINY, decisions, tiny_run
 
 
 def test_a_stream_is_followed_by_the_seats_after_it():
-    game, greedy = envs.load("alfea"), [Entrant("greedy", "greedy")]
+    game = envs.load("alfea")
+    greedy = [parse_agent("greedy").labelled(game)]
     for env in (
         TeamVecEnv(game, 4, all_seats=True),
         SeatVecEnv(game, 16, greedy, all_seats=True),

@@ -6,7 +6,7 @@ import pytest
 import torch
 from gymnasium import spaces
 from spellrace import envs
-from spellrace.agents.specs import Entrant
+from spellrace.agents.player import LabelledAgent
 from spellrace.training.algorithms.global_state import training_conditions
 from spellrace.training.algorithms.imitation import imitate
 from spellrace.training.runs import building
@@ -25,7 +25,7 @@ class UsesNumpysGenerator:
 
 
 def imitated():
-    agent = Entrant("careless", UsesNumpysGenerator())
+    agent = LabelledAgent("careless", UsesNumpysGenerator())
     return imitate(envs.load("alfea"), agent, [8], 64, 0, lambda done: None).layers[0].weight
 
 

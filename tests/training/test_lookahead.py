@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.rewards import Reward
-from spellrace.agents.specs import Entrant
+from spellrace.agents.specs import parse_agent
 from spellrace.training.vec_envs import fitting_env
 from support import SMALL_BOARD, TINY, decisions, tiny_run
 
@@ -18,7 +18,7 @@ def tiny(game, out, **settings):
 @pytest.mark.parametrize("others", [None, "greedy"])
 def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choices(others):
     game = envs.load("alfea")
-    partners = others and [Entrant(others, agents.load(others, game))]
+    partners = others and [parse_agent(others).labelled(game)]
     env = fitting_env(
         game, 16, partners, 0, Reward(game), own_seats=(1,), draw="seat", all_seats=False
     )

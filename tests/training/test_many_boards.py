@@ -93,7 +93,7 @@ def test_a_short_list_is_played_side_by_side_and_nothing_is_cut_off():
     assert len(infos) > 50
     assert not any(info["TimeLimit.truncated"] for info in infos)
     assert [board.settings.tiles for board in env.get_attr("game")] == [20] * 5 + [70] * 5
-    assert {others[0].source.game.settings.tiles for others in env.get_attr("others")} == {20, 70}
+    assert {others[0].agent.game.settings.tiles for others in env.get_attr("others")} == {20, 70}
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_users_trainer_takes_the_partners_that_train_takes(tmp_path):
     options = {"boards": TEAMS, "others": {"champion-v2": 1, "greedy": 1}}
     env = training.vec_env("alfea", 4, **options)
     env.reset()
-    assert {others[0].source.members[0].game.num_players for others in env.get_attr("others")} == {
+    assert {others[0].agent.members[0].game.num_players for others in env.get_attr("others")} == {
         2,
         5,
     }

@@ -14,7 +14,7 @@ from gymnasium import spaces
 from safetensors.torch import load_file
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.base import encoder_for
-from spellrace.agents.specs import Entrant
+from spellrace.agents.specs import parse_agents
 from spellrace.cli.main import main
 from spellrace.training.algorithms.global_state import training_conditions
 from spellrace.training.models.own_models import ModulePolicy
@@ -148,9 +148,7 @@ def batches_of(game, loaded=(), **settings):
 
     settings = tuned_settings(game, TINY | {"epochs": 1, "learning_rate": 0} | settings)
     with training_conditions():
-        learner = Learner(
-            game, settings, [Entrant("other", one) for one in loaded], OwnCode(loss=keep)
-        )
+        learner = Learner(game, settings, parse_agents(loaded), OwnCode(loss=keep))
         learn([learner], 1)
     (batch,) = found
     return game, training.Minibatch(*(part.detach().numpy() for part in batch[:-1]), ())

@@ -6,8 +6,8 @@ import own_agents
 import pytest
 import torch
 from PIL import Image
-from spellrace import agents, envs, evaluation, training
-from spellrace.agents.specs import Entrant
+from spellrace import envs, evaluation, training
+from spellrace.agents.specs import parse_agent
 from spellrace.cli.main import main
 from spellrace.common.tensor_files import read_tensors
 from spellrace.training.algorithms.imitation import imitate
@@ -133,11 +133,11 @@ def test_a_response_to_a_network_starts_as_its_copy():
 
 def test_a_response_to_a_bot_starts_as_its_imitation():
     game = envs.load("spellbook")
-    tactician = Entrant("tactician", agents.load("tactician", game))
+    tactician = parse_agent("tactician").labelled(game)
     copy = imitate(game, tactician, [64, 64], 30_000, 0, lambda share: None)
     seen = decisions(game, seed=1)
     seen = [part[seen[1].sum(axis=1) > 1] for part in seen]
-    assert (copy.probabilities(*seen) * (tactician.source.probabilities(*seen) > 0)).sum(
+    assert (copy.probabilities(*seen) * (tactician.agent.probabilities(*seen) > 0)).sum(
         1
     ).mean() > 0.75
 

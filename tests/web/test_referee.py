@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from serving import Site
 from spellrace import agents, envs
-from spellrace.agents.specs import entrant
+from spellrace.agents.specs import parse_agent
 from spellrace.common import limits
 from spellrace.envs.display.replay import Seat, file_text
 from spellrace.evaluation.table.session import cast_of
@@ -144,7 +144,7 @@ def test_a_users_own_agent_never_plays_on_the_event_loop(tmp_path, monkeypatch):
         "from spellrace.agents import load\nmake = lambda game: load('greedy', game)"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    with Site(tmp_path / "store", agents=[entrant("mine=my_bot:make")]) as site:
+    with Site(tmp_path / "store", agents=[parse_agent("mine=my_bot:make")]) as site:
         for name in ("greedy", "mine"):
             site.play_out(token := site.begin(ALFEA, "here", name))
             assert site.tables.screen(token).table.is_quick == (name == "greedy")
@@ -152,7 +152,7 @@ def test_a_users_own_agent_never_plays_on_the_event_loop(tmp_path, monkeypatch):
 
 def test_a_committed_chip_and_an_agent_outlast_the_server(tmp_path):
     agents.save_weights(file := tmp_path / "mine.safetensors", random_network(envs.load("alfea")))
-    mine = [entrant(f"mine={file}")]
+    mine = [parse_agent(f"mine={file}")]
     with Site(tmp_path / "store", agents=mine) as site:
         host = site.begin(ALFEA, "here", "friend", "mine", "teammate")
         before = site.choose(host, site.fetch("table", host)["ask"])

@@ -8,8 +8,7 @@ import torch
 
 from ...agents.networks.layers import Layer
 from ...agents.networks.mlp import Network
-from ...agents.player import Player, Side, decisions
-from ...agents.specs import Entrant
+from ...agents.player import LabelledAgent, Player, Side, decisions
 from ...common.arrays import Array
 from ...common.progress import Report
 from ...envs.adapters.spaces import observation_box
@@ -27,7 +26,7 @@ _MOST_IDLE_STEPS = 10_000
 
 
 def imitate(
-    game: Game, agent: Entrant, hidden: Sequence[int], choices: int, seed: int, report: Report
+    game: Game, agent: LabelledAgent, hidden: Sequence[int], choices: int, seed: int, report: Report
 ) -> Network:
     """Learn from about this many of the agent's choices. `report` is told the share done."""
     seed = derive_seed(seed, "imitation")
@@ -62,7 +61,7 @@ def imitate(
 
 
 def _demonstrations(
-    game: Game, agent: Entrant, choices: int, seed: int, report: Report
+    game: Game, agent: LabelledAgent, choices: int, seed: int, report: Report
 ) -> list[Array]:
     """Observations, masks and actions from its games with itself, where it had a choice."""
     games = min(_GAMES, -(-choices // 64))  # a slow agent is asked little more than is needed

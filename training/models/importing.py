@@ -20,7 +20,7 @@ from ...agents.networks.layers import Layer
 from ...agents.networks.mlp import Network
 from ...agents.networks.provenance import PARTNERS, STEPS, Effort, Provenance
 from ...agents.networks.weights import save_weights, weights_digest
-from ...agents.specs import AgentsLike, entrants, load
+from ...agents.specs import AgentsLike, parse_agents
 from ...common import limits
 from ...common.errors import InputError, require_extra, whole_number
 from ...common.files import PathLike, user_path
@@ -156,8 +156,8 @@ def _declared(
     record = Provenance().after(
         str(weights_digest(network)), max(effort, Effort(counted)), rollout * streams
     )
-    for other in entrants([] if others is None else others):
-        record = record.among(provenances_of(network.game, other.source, load(other, network.game)))
+    for other in parse_agents([] if others is None else others):
+        record = record.among(provenances_of(network.game, other, other.load(network.game)))
     return record.lacking(*[STEPS] * (steps is None), *[PARTNERS] * (others is None))
 
 

@@ -7,7 +7,7 @@ from ...agents.networks import run_files
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import read_weights, save_weights, stated_origin
 from ...agents.population import members_of
-from ...agents.specs import AgentLike, Entrant, entrant, file_behind, load
+from ...agents.specs import AgentLike, AgentSpec, WeightsSpec, parse_agent
 from ...common.errors import InputError, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...envs.engine import registry
@@ -45,18 +45,18 @@ def export(
         >>> evaluation.exploit("wizard_race", "mine.onnx").exploitability < 0.001
         True
     """
-    named, target = entrant(agent), user_path(out)
+    spec, target = parse_agent(agent), user_path(out)
     if target.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{target}: the file must end in {' or '.join(_SUFFIXES)}")
     check_writable(target)
     if target.exists() and not overwrite:
         raise InputError(f"{target} exists. Choose another --out, or pass --overwrite")
-    game = registry.load(_game_of(named) if game is None else game, **settings)
-    loaded = load(named, game)
+    game = registry.load(_game_of(spec) if game is None else game, **settings)
+    loaded = spec.load(game)
     if len(members := members_of(loaded)) > 1:
-        raise InputError(f"{named.label} is {len(members)} agents: export one, as in RUN/seed-0")
+        raise InputError(f"{spec.label} is {len(members)} agents: export one, as in RUN/seed-0")
     network = NetworkMaker(skips_forced=False)(loaded)
-    record = provenance_of(game, named.source, loaded)
+    record = provenance_of(game, spec, loaded)
     save_weights(target, network, stated_origin(loaded) | {"provenance": record.to_dict()})
     return network
 
@@ -85,10 +85,10 @@ class NetworkMaker:
         return self._tracer.network(agent.sample)
 
 
-def _game_of(named: Entrant) -> Game:
-    if (path := file_behind(named.source)) is None:
-        raise InputError(f"{named.label} is no run or weights file here, so name its game: --game")
-    header, _ = read_weights(file := run_files.weight_files(path)[0])
+def _game_of(spec: AgentSpec) -> Game:
+    if not isinstance(spec, WeightsSpec):
+        raise InputError(f"{spec.label} is no run or weights file here, so name its game: --game")
+    header, _ = read_weights(file := run_files.weight_files(spec.path)[0])
     try:
         return registry.named(header.get("game"), header.get("settings"))
     except InputError as error:

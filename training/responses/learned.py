@@ -9,10 +9,10 @@ import numpy as np
 
 from ...agents.networks.provenance import Effort, Provenance
 from ...agents.networks.weights import save_weights, weights_digest
-from ...agents.specs import AgentLike, Entrant, entrants, load
+from ...agents.player import LabelledAgent
+from ...agents.specs import AgentLike, AgentSpec, load, parse_only_agent
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError
 from ...common.files import PathLike
 from ...common.progress import progress_bar
 from ...common.showing import Part, Shown, TextTable
@@ -176,10 +176,8 @@ def learn_best_response(
     games = limits.KEPT_GAMES.check("games", games)
     needed = 80 * games / game.num_players
     limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
-    named = entrants(agent)
-    if len(named) != 1:
-        raise InputError(f"a best response is learned against one agent, not {len(named)}")
-    target = Entrant(named[0].label, load(named[0], game))
+    spec = parse_only_agent(agent, "a best response is learned against")
+    target = spec.labelled(game)
     options = {**_SELFISH, **game.registration.response_training}
     options |= {"steps": steps, "seed": seed, **settings}
     with tempfile.TemporaryDirectory() as scratch:
@@ -188,17 +186,17 @@ def learn_best_response(
             RunFolder(folder).check_free()
             afresh = dict(options)
             options["start_from"] = str(Path(scratch, "start.safetensors"))
-            before = provenance_of(game, named[0].source, target.source)
+            before = provenance_of(game, spec, target.agent)
             shape, imitated = _write_start(game, target, before, options, progress)
             options = ({} if imitated else _CAREFUL) | options | shape
-            if _better_afresh(game, named, target, afresh, options, progress):
+            if _better_afresh(game, spec, target, afresh, options, progress):
                 options, imitated, from_scratch = afresh, False, True
-        run = train(game, folder, others=named, progress=progress, **options)
+        run = train(game, folder, others=spec, progress=progress, **options)
         response = load(run, game)
     fresh = derive_seed(seed, "learned response")
     trained, own = (
         one_among(game, player, target, games, fresh)
-        for player in (Entrant("the learner", response), target)
+        for player in (LabelledAgent("the learner", response), target)
     )
     returns = np.stack([trained["mean_return"], own["mean_return"]])
     both = Moments(game.return_range, joint=True).add(returns)
@@ -222,8 +220,8 @@ def learn_best_response(
 
 def _better_afresh(
     game: Game,
-    named: list[Entrant],
-    target: Entrant,
+    spec: AgentSpec,
+    target: LabelledAgent,
     afresh: dict[str, Any],
     warm: dict[str, Any],
     progress: bool,
@@ -233,7 +231,7 @@ def _better_afresh(
     if steps < _FEWEST_STEPS_TO_SCOUT:
         return False
 
-    def returns_of(player: Entrant) -> Array:
+    def returns_of(player: LabelledAgent) -> Array:
         seed = derive_seed(afresh["seed"], "scouting")
         return one_among(game, player, target, _SCOUTING_GAMES, seed)["mean_return"]
 
@@ -241,8 +239,8 @@ def _better_afresh(
         short: dict[str, Any] = options | {"steps": steps, "checkpoint_steps": steps}
         short["evaluation_games"] = 2
         with tempfile.TemporaryDirectory() as folder:
-            train(game, folder, others=named, progress=progress, **short)
-            return returns_of(Entrant("the scout", load(f"{folder}@last", game)))
+            train(game, folder, others=spec, progress=progress, **short)
+            return returns_of(LabelledAgent("the scout", load(f"{folder}@last", game)))
 
     def is_beaten(returns: Array) -> bool:
         both = Moments(game.return_range, joint=True).add(np.stack([scouted, returns]))
@@ -253,12 +251,13 @@ def _better_afresh(
 
 
 def _write_start(
-    game: Game, agent: Entrant, before: Provenance, options: dict[str, Any], progress: bool
+    game: Game, agent: LabelledAgent, before: Provenance, options: dict[str, Any], progress: bool
 ) -> tuple[dict[str, Any], bool]:
     """Write the file that `start_from` names. Returns its settings, and whether it is imitated."""
     from ..algorithms.imitation import imitate
 
-    network, shape = agent.source, shape_of(agent.source) or {}
+    network: Any = agent.agent
+    shape = shape_of(network) or {}
     settings = tuned_settings(game, shape | options)
     check_room(game, settings)
     imitated = not shape or any(getattr(settings, name) != shape[name] for name in shape)

@@ -10,7 +10,7 @@ import torch
 
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import network_in, prefixed_tensors
-from ...agents.specs import Entrant, load
+from ...agents.specs import AgentSpec, ObjectSpec
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.progress import Report
@@ -53,12 +53,12 @@ class Learner:
         self,
         game: Game,
         settings: TrainSettings,
-        others: Sequence[Entrant],
+        others: Sequence[AgentSpec],
         code: OwnCode = OwnCode(),  # noqa: B008  (it is a tuple)
     ) -> None:
         self.game, self.settings = game, settings
         self.pool: list[BaseNetwork] = []
-        self.others = list(others)  # loaded; on many boards, those that are code are specs
+        self.others = list(others)
         torch.set_num_threads(1)  # so that the first weights do not depend on the caller's
         seed_cpu(derive_seed(settings.seed, "weights") % 2**32)
         module = checked_module(code.model(game)) if callable(code.model) else None
@@ -70,9 +70,9 @@ class Learner:
         self.algorithm: Algorithm[Any] = kind(self.env, self.policy, settings, self._own_loss)
         self._mirror = self.network(sample=True)  # the learner's copy in the other seats
 
-    def take_first_weights(self, start: Entrant) -> None:
+    def take_first_weights(self, start: AgentSpec) -> None:
         """Those of `start_from`, for a run with no checkpoint yet."""
-        source, settings = load(start, self.game), self.settings
+        source, settings = start.load(self.game), self.settings
         try:
             if isinstance(self.policy, ModulePolicy):
                 self.policy.tracer.take_weights(source)
@@ -204,12 +204,13 @@ class Learner:
         if not parts or self.settings.mode == "fixed":
             return
         network = self.network(sample=True)
-        for mirror in {self._mirror, *(part.others[0].source for part in parts if part.others)}:
+        seated: list[Any] = [part.others[0].agent for part in parts if part.others]
+        for mirror in {self._mirror, *seated}:
             vars(mirror).update(vars(network.for_board(mirror.game)))
 
-    def _co_players(self) -> list[Entrant]:
+    def _co_players(self) -> list[AgentSpec]:
         itself = [] if self.settings.mode == "fixed" else [self._mirror, *self.pool]
-        return [*(Entrant("the learner", network) for network in itself), *self.others]
+        return [*(ObjectSpec("the learner", held=network) for network in itself), *self.others]
 
 
 def _tensors_under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, torch.Tensor]:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...agents.specs import check_options, import_factory, names_factory, split_options
+from ...agents.spec_text import check_options, import_factory, names_factory, split_options
 from ...common.errors import InputError, brief, check_takes
 from ...envs.engine.game import Game
 from ..minibatch import Loss
@@ -82,9 +82,8 @@ def _imported(role: str, name: str) -> Any:
     if name.startswith("<"):
         raise InputError(f"the run's {role} {name} cannot be imported: pass {role}= again")
     what, options = split_options(name)
-    if not names_factory(name):
+    if not names_factory(what):
         raise InputError(f"{role} is written module:name[:option=value,...], not {brief(name)}")
-    module, attribute = what.split(":")
-    function = import_factory(module, attribute, role)
+    function = import_factory(what, role)
     check_options(f"{role} {what!r}", function, options)
     return functools.partial(function, **options)

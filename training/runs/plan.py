@@ -1,16 +1,15 @@
 """All that one run needs, checked before anything is written, in a form that can travel."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...agents.networks.provenance import Provenance
 from ...agents.rewards import Reward
 from ...agents.single_seat.cast import check_own_seats
-from ...agents.specs import AgentsLike, Entrant, carried, entrant, entrants, load
+from ...agents.specs import AgentSpec, parse_agent, parse_agents
 from ...common.errors import InputError
 from ...common.files import PathLike
 from ...envs.boards import Boards
-from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...evaluation.provenance import provenance_of
 from .folder import RunFolder
@@ -22,7 +21,6 @@ from .settings import (
     check_room,
     read_config,
     shape_of,
-    split_settings,
     tuned_settings,
 )
 
@@ -35,29 +33,28 @@ class Plan(NamedTuple):
     folder: RunFolder
     code: OwnCode  # loaded
     resume: bool
-    others: tuple[Entrant, ...] = ()
-    start: Entrant | None = None  # what `start_from` names, carried
+    others: tuple[AgentSpec, ...] = ()
+    start: AgentSpec | None = None  # what `start_from` names, holding its network
     inherited: Provenance | None = None  # from that
 
 
 def make_plan(
-    game: registry.GameLike,
+    game: Game,
     out: PathLike,
-    others: AgentsLike | None,
+    others: Sequence[AgentSpec],
     code: OwnCode,
     config: PathLike | None,
     resume: bool,
     changes: Mapping[str, Any],
 ) -> Plan:
-    (game, changes), folder = split_settings(game, changes), RunFolder(out)
+    folder = RunFolder(out)
     given = {**(read_config(config) if config is not None else {}), **changes, **code.names()}
     if given.get("boards") is None:
         given.pop("boards", None)
     elif given["boards"] not in ((), []):  # as a run on one board stores them
         given["boards"] = Boards(game, given["boards"]).plain()
-    named = None if others is None else entrants(others)
-    if named:
-        given["others"] = [_as_text(other) for other in named]
+    if others:
+        given["others"] = [*map(_as_text, others)]
     # With nothing to resume, --resume starts the run: a kill may have come before its first file.
     resume = resume and folder.description.exists()
     if resume:
@@ -72,8 +69,9 @@ def make_plan(
         raise InputError(f"{layers[0]} shapes our own network, and the model has its own layers")
     start = inherited = None
     if settings.start_from and not folder.checkpoint.exists():
-        start = carried(entrant(settings.start_from), game)
-        inherited = provenance_of(game, start.source, network := load(start, game))
+        start = parse_agent(settings.start_from)
+        start = start.holding(network := start.load(game))
+        inherited = provenance_of(game, start, network)
         if not (resume or settings.model):
             shape = shape_of(network) or {}
             if shape.get("encoder") and shape["encoder"] == game.encoder.name:
@@ -87,12 +85,15 @@ def make_plan(
     if settings.mode == "self" and settings.own_seats != (1,):
         raise InputError("own_seats needs `others` or `population` for the rest of the seats")
     Reward(game, settings.shaping, likes=settings.likes).check()
-    code, named = code.loaded(settings.model, settings.loss), named or entrants(settings.others)
-    return Plan(game, settings, folder, code, resume, tuple(named), start, inherited)
+    code, others = (
+        code.loaded(settings.model, settings.loss),
+        others or parse_agents(settings.others),
+    )
+    return Plan(game, settings, folder, code, resume, tuple(others), start, inherited)
 
 
-def _as_text(other: Entrant) -> str:
+def _as_text(other: AgentSpec) -> str:
     """How the run's files name an agent. An object has only its label, so must be given again."""
-    if not isinstance(other.source, str):
+    if not other.text:
         return f"<{other.label}>"
-    return other.source if other.label == other.source else f"{other.label}={other.source}"
+    return other.text if other.label == other.text else f"{other.label}={other.text}"

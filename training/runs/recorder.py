@@ -4,12 +4,14 @@ import importlib.util
 import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...agents.networks.base import BaseNetwork
 from ...agents.networks.provenance import Effort, Provenance
 from ...agents.networks.weights import prefixed_tensors, save_weights
-from ...agents.specs import Entrant, for_any_board
+from ...agents.player import LabelledAgent
+from ...agents.specs import AgentSpec, ObjectSpec
 from ...common.arrays import Array
 from ...envs.engine.game import Game
 from ...evaluation.provenance import provenances_of
@@ -37,7 +39,7 @@ class RunRecorder:
     ) -> None:
         self.folder, self._game, self._settings, self.facts = folder, game, settings, facts
         self.provenance = provenance.on_boards(game, settings.boards)
-        self.others: list[Entrant] = []  # loaded; on many boards, those that are code are specs
+        self.others: list[AgentSpec] = []  # they hold their agents, but for code on many boards
         self.history: list[Entry] = []
         self.best: BaseNetwork
         self._validation = Validation(game, settings, [])
@@ -45,12 +47,12 @@ class RunRecorder:
         self._before: Entry | None = None
         self._logger: Any = None
 
-    def add_co_players(self, named: Sequence[Entrant], loaded: Sequence[Entrant]) -> None:
+    def add_co_players(self, specs: Sequence[AgentSpec], loaded: Sequence[LabelledAgent]) -> None:
         """Checkpoints are scored among these, and their past becomes the run's."""
-        for (_, source), (label, agent) in zip(named, loaded, strict=True):
-            self.provenance = self.provenance.among(provenances_of(self._game, source, agent))
-            on_any = for_any_board(Entrant(label, source), agent)
-            self.others.append(on_any if self._settings.boards else Entrant(label, agent))
+        for spec, (label, agent) in zip(specs, loaded, strict=True):
+            self.provenance = self.provenance.among(provenances_of(self._game, spec, agent))
+            on_any = replace(spec.holding(agent), label=label)
+            self.others.append(on_any if self._settings.boards else ObjectSpec(label, held=agent))
         self._validation = Validation(self._game, self._settings, self.others)
 
     def describe(self, **facts: Any) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import network_in
-from ...agents.specs import Entrant, load
+from ...agents.player import LabelledAgent
+from ...agents.specs import parse_agent, parse_spec
 from ...common.errors import InputError
 from ...common.progress import Report
 from ...common.workers.jobs import run_jobs
@@ -51,7 +52,7 @@ def train_together(sessions: Sequence["Session"], report: Report = lambda steps:
             session.checkpoint()
 
 
-def _trained_population(plan: Plan, report: Report) -> Entrant:
+def _trained_population(plan: Plan, report: Report) -> LabelledAgent:
     """Fictitious co-play's partners: self-play runs, each untrained, half trained and finished."""
     settings, root = plan.settings, plan.folder.population
     shared = {name: one for name, one in settings.plain().items() if name not in _NOT_FOR_MEMBERS}
@@ -65,7 +66,7 @@ def _trained_population(plan: Plan, report: Report) -> Entrant:
     finished = run_jobs(run_session, map(member, range(settings.population)), settings.threads)
     for count, _ in enumerate(finished, start=1):
         report(count * settings.population_steps)
-    return Entrant("population", load(Entrant("", f"{root}@stages"), plan.game))
+    return parse_spec(f"{root}@stages", "population").labelled(plan.game)
 
 
 class Session:
@@ -116,8 +117,8 @@ class Session:
                 if recorder.history:
                     recorder.draw_curve()
 
-    def add_co_player(self, other: Entrant) -> None:
-        self.recorder.add_co_players([other], [other])
+    def add_co_player(self, other: LabelledAgent) -> None:
+        self.recorder.add_co_players([parse_agent(other)], [other])
         self.learner.others = list(self.recorder.others)
 
     @property

@@ -12,7 +12,7 @@ from ...agents.networks.mlp import Network
 from ...agents.networks.recurrent import RecurrentNetwork
 from ...agents.rewards import Reward, is_zero_sum_self_play
 from ...agents.single_seat.cast import DRAWS
-from ...agents.specs import spec_of
+from ...agents.spec_text import spec_of
 from ...common import limits
 from ...common.errors import InputError, differences
 from ...common.files import PathLike, check_format

@@ -1,40 +1,31 @@
 """Starting and resuming runs, one at a time or several seeds side by side."""
 
 import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...agents.networks.run_files import seeds_in
-from ...agents.specs import (
-    AgentLike,
-    AgentsLike,
-    carried,
-    factory_behind,
-    load,
-    population_behind,
-    spec_of,
-)
+from ...agents.spec_text import spec_of
+from ...agents.specs import AgentsLike, AgentSpec, PopulationSpec, parse_agents
 from ...common import limits
 from ...common.errors import InputError, brief, require_extra, whole_number
 from ...common.files import PathLike, user_path
 from ...common.progress import Report, progress_bar
 from ...common.showing import Part, Picture, Shown
-from ...common.workers.jobs import check_workers, run_jobs, usable_cores
+from ...common.workers.jobs import usable_cores
 from ...common.workers.ray_cluster import Needs
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...evaluation.results import results_table
+from ...evaluation.workforce import Workforce
 from ..minibatch import Loss
 from .folder import RunFolder
 from .own_code import Callback, Model, OwnCode
 from .plan import Plan, make_plan
 from .recorder import best_checkpoint
-from .settings import (
-    TrainSettings,
-    check_room,
-)
+from .settings import TrainSettings, check_room, split_settings
 from .validation import results_in
 
 
@@ -136,7 +127,9 @@ def train(
         ['random', 'greedy', 'tactician']
     """
     require_training()
-    plan = make_plan(game, out, others, OwnCode(model, loss, callback), config, resume, settings)
+    game, settings = split_settings(game, settings)
+    specs, code = parse_agents([] if others is None else others), OwnCode(model, loss, callback)
+    plan = make_plan(game, out, specs, code, config, resume, settings)
     steps = plan.settings.steps + plan.settings.population * plan.settings.population_steps
     with progress_bar(f"training {plan.game.label}", steps, progress) as report:
         return _carry_out(plan, report)
@@ -185,61 +178,62 @@ def train_seeds(
     """
     require_training()
     seeds, code = _checked_seeds(seeds), OwnCode(model, loss, callback)
+    workforce = Workforce(workers, ray, progress)
     if "seed" in settings:
         raise InputError("give seeds in place of seed, not both")
-    if isinstance(boards := settings.get("boards"), Iterator):  # each seed needs them all
-        settings["boards"] = list(itertools.islice(boards, limits.BOARDS.most + 1))
-    root = user_path(out).absolute()
+    game, settings = split_settings(game, settings)
+    specs, root = parse_agents([] if others is None else others), user_path(out).absolute()
     if not (resume and seeds_in(root)):
         RunFolder(root).check_free_for_seeds()
     # Each folder is checked here. A worker resumes whatever it finds, as it may be a second try.
-    plans = [
-        make_plan(
-            game, root / f"seed-{seed}", others, code, config, resume, {**settings, "seed": seed}
-        )._replace(resume=True)
-        for seed in seeds
-    ]
-    check_workers(workers, ray)
-    game, shared = plans[0].game, plans[0].settings
+    plans = []
+    for seed in seeds:
+        own = settings | {"seed": seed}
+        plans.append(make_plan(game, root / f"seed-{seed}", specs, code, config, resume, own))
+        if settings.get("boards") is not None:  # an iterator has now given them all
+            settings["boards"] = plans[0].settings.boards
+    shared = plans[0].settings
     if not ray:
-        workers = min(workers or max(usable_cores() // shared.threads, 1), len(seeds))
+        workers = min(workforce.workers or max(usable_cores() // shared.threads, 1), len(seeds))
         check_room(game, shared, workers)
-    travelling = tuple(carried(other, game) for other in plans[0].others)
-    plans = [plan._replace(others=travelling) for plan in plans]
-    for other in [] if resume else travelling:
-        load(other, game)  # so that a wrong one is refused before any worker starts
-    for other in travelling if resume else []:
-        _import_factories(other.source)
+        workforce = replace(workforce, workers=workers)
+    portable = tuple(_portable(other, game, resume) for other in plans[0].others)
+    plans = [plan._replace(others=portable, resume=True) for plan in plans]
     gpu = None if shared.device == "auto" else shared.device.startswith("cuda")
     runs: dict[int, Run] = {}
     failures = []
-    with progress_bar(f"training {len(seeds)} seeds", len(seeds), progress) as report:
+    with workforce.bar(f"training {len(seeds)} seeds", len(seeds)) as report:
 
         def report_checkpoints() -> None:
             report(sum(plan.folder.checkpointed_steps() / plan.settings.steps for plan in plans))
 
-        needs = Needs(shared.threads, gpu)
-        for plan, run in run_jobs(_attempt, plans, workers, ray, report_checkpoints, needs):
-            if isinstance(run, InputError):
-                failures.append((plan.settings.seed, run))
-            elif not plan.folder.best.exists():
-                raise InputError(
-                    f"{plan.folder.path} was written on another machine: --out must "
-                    "be on storage that the whole cluster shares"
-                )
-            else:
-                runs[plan.settings.seed] = run
+        with workforce.run(_attempt, plans, report_checkpoints, Needs(shared.threads, gpu)) as done:
+            for plan, run in done:
+                if isinstance(run, InputError):
+                    failures.append((plan.settings.seed, run))
+                elif not plan.folder.best.exists():
+                    raise InputError(
+                        f"{plan.folder.path} was written on another machine: --out must "
+                        "be on storage that the whole cluster shares"
+                    )
+                else:
+                    runs[plan.settings.seed] = run
     for seed, error in failures:
         error.args = (f"seed {seed}: {error}. {len(runs)} of {len(seeds)} seeds finished",)
         raise error
     return [runs[seed] for seed in seeds]
 
 
-def _import_factories(source: AgentLike) -> None:
-    """Only an imported module is sent to a cluster."""
-    factory_behind(source)
-    for member in population.members if (population := population_behind(source)) else ():
-        _import_factories(member)
+def _portable(other: AgentSpec, game: Game, resume: bool) -> AgentSpec:
+    """Loading it refuses a wrong one early, and imports the modules that a cluster is sent."""
+    if isinstance(other, PopulationSpec):
+        return replace(other, members=[_portable(one, game, resume) for one in other.members])
+    try:
+        return other.holding(other.load(game))
+    except InputError:
+        if resume:  # its file may be gone, as each run has kept a copy
+            return other
+        raise
 
 
 def _checked_seeds(given: Iterable[int]) -> list[int]:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...agents.player import LabelledAgent
 from ...agents.population import chances_of
-from ...agents.specs import Entrant, distinctly_labelled, load, on_board
+from ...agents.specs import AgentSpec, distinctly_labelled, load, parse_spec
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
@@ -26,7 +27,7 @@ _CURVE_SHARE, _FEWEST_GAMES = 8, 256  # of the games, for a score that only the 
 class Validation:
     """Scores a network by its mean return among the co-players that it is trained for."""
 
-    def __init__(self, game: Game, settings: TrainSettings, others: Sequence[Entrant]) -> None:
+    def __init__(self, game: Game, settings: TrainSettings, others: Sequence[AgentSpec]) -> None:
         self._game, self._games, self._draw = game, settings.evaluation_games, settings.draw
         self._seed = derive_seed(settings.seed, "evaluation")
         yardsticks = list(game.registration.yardsticks)
@@ -36,18 +37,17 @@ class Validation:
         namesakes = [
             one.label
             for one in others
-            if one.label in loaded and type(load(one, game)) is type(loaded[one.label])
+            if one.label in loaded and type(one.load(game)) is type(loaded[one.label])
         ]
         reserved = [name for name in (ITSELF, *bots) if name not in namesakes]
         others = distinctly_labelled(others, reserved)
         self._boards = Boards(game, settings.boards).sample if settings.boards else []
         self._boards = self._boards[:: -(-len(self._boards) // _MOST_BOARDS) or 1]
         self._co_players = {
-            label: [on_board(Entrant(label, source), board).source for board in self._boards]
-            or [load(Entrant(label, source), game)]
-            for label, source in ({name: name for name in bots} | dict(others)).items()
+            one.label: [one.on_board(board).agent for board in self._boards] or [one.load(game)]
+            for one in (*map(parse_spec, bots), *others)
         }
-        self._scored = [label for label, _ in others]
+        self._scored = [one.label for one in others]
         if settings.mode != "fixed":
             self._scored += [ITSELF] if self._alone else yardsticks or ["random"]
 
@@ -79,11 +79,11 @@ class Validation:
         for at, (board, agent) in enumerate(
             zip(self._boards or [self._game], by_board, strict=True)
         ):
-            learner = Entrant("the learner", load(network, board))
+            learner = LabelledAgent("the learner", load(network, board))
             for kind, chance in chances_of(agent) if self._draw == "game" else [(agent, 1.0)]:
                 if games := len(range(at, math.ceil(in_all * chance), len(by_board))):
                     seed = self._seed + len(parts)
-                    parts.append(one_among(board, learner, Entrant(label, kind), games, seed))
+                    parts.append(one_among(board, learner, LabelledAgent(label, kind), games, seed))
         return joined(parts)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.provenance import PARTNERS, Provenance
 from ...agents.networks.weights import load_weights, origin_as_loaded
-from ...agents.specs import AgentLike, AgentsLike, Entrant, entrant, entrants, load
+from ...agents.specs import AgentLike, AgentsLike, load, parse_agent, parse_agents
 from ...common.errors import InputError, differences, whole_number
 from ...common.files import PathLike
 from ...envs.boards import Boards, BoardsLike
@@ -82,8 +82,8 @@ class RunWriter:
         self.game, self._folder = registry.load(game, **settings), RunFolder(out)
         if seed is None and (numbered := re.fullmatch(r"seed-(\d+)", self._folder.path.name)):
             seed = int(numbered[1])
-        named = entrants(others or [])
-        labels = [label for label, _ in named]
+        named = parse_agents(others or [])
+        labels = [one.label for one in named]
         where = {} if boards is None else {"boards": Boards(self.game, boards).plain()}
         scoring = TrainSettings.checked(
             {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games, **where}
@@ -98,8 +98,8 @@ class RunWriter:
         }
         self._start = Provenance()
         if start_from is not None:
-            start = entrant(start_from)
-            self._start = provenance_of(self.game, start.source, load(start, self.game))
+            start = parse_agent(start_from)
+            self._start = provenance_of(self.game, start, start.load(self.game))
         facts = {
             "own_trainer": True,
             "run": uuid.uuid4().hex[:16],
@@ -108,8 +108,7 @@ class RunWriter:
         }
         record = self._start.lacking(*[PARTNERS] * (others is None))
         self._recorder = RunRecorder(self._folder, self.game, scoring, facts, record)
-        loaded = [Entrant(one.label, load(one, self.game)) for one in named]
-        self._recorder.add_co_players(named, loaded)
+        self._recorder.add_co_players(named, [one.labelled(self.game) for one in named])
         self._network_of = NetworkMaker(bool(skips_forced))
         if resume and self._folder.evaluations.exists():
             self._restore()

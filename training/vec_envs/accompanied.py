@@ -3,9 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
+from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
 from ...agents.single_seat.cast import DRAWS
-from ...agents.specs import AgentsLike, Entrant, entrants, load
+from ...agents.specs import AgentsLike, parse_agents
 from ...common.errors import InputError
 from ...common.settings import one_of
 from ...envs.engine.game import Game
@@ -19,7 +20,7 @@ class AccompaniedVecEnv(BatchVecEnv):
         self,
         game: Game,
         streams: int,
-        others: Sequence[Entrant],
+        others: Sequence[LabelledAgent],
         seed: int | None,
         reward: Reward | None,
         draw: str,
@@ -29,13 +30,13 @@ class AccompaniedVecEnv(BatchVecEnv):
         super().__init__(game, streams, seed, reward, all_seats)
 
     @property
-    def others(self) -> list[Entrant]:
+    def others(self) -> list[LabelledAgent]:
         """Assign any agents: they play from each stream's next game on."""
         return list(self._others)
 
     @others.setter
     def others(self, others: AgentsLike) -> None:
-        loaded = [Entrant(other.label, load(other, self.game)) for other in entrants(others)]
+        loaded = [other.labelled(self.game) for other in parse_agents(others)]
         if not loaded:
             raise InputError("others must name at least one agent")
         if self._seen is not None:
@@ -43,5 +44,5 @@ class AccompaniedVecEnv(BatchVecEnv):
         self._others = loaded
 
     @abstractmethod
-    def _seat_others(self, others: Sequence[Entrant]) -> None:
+    def _seat_others(self, others: Sequence[LabelledAgent]) -> None:
         """Tell the games that are under way."""

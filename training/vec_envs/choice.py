@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.networks.base import encoder_for
+from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
-from ...agents.specs import Entrant, on_board
+from ...agents.specs import AgentSpec
 from ...common.errors import InputError
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
@@ -22,7 +23,7 @@ from .turns import TurnsVecEnv
 def fitting_env(
     game: Game,
     num_games: int,
-    others: Sequence[Entrant] | None,
+    others: Sequence[LabelledAgent] | None,
     seed: int | None,
     reward: Reward,
     *,
@@ -46,7 +47,7 @@ class EnvMaker:
     """`fitting_env` with an encoder around it, on one board or on many."""
 
     reward: Reward  # which names the game
-    others: Sequence[Entrant] | None
+    others: Sequence[AgentSpec] | None
     own_seats: Sequence[int]
     draw: str
     encoder: bool | str
@@ -56,7 +57,9 @@ class EnvMaker:
     def env(self, num_games: int, seed: int | None, boards: Boards | None) -> Any:
         """On many boards, it has about the streams that so many games of the game's own have."""
         if boards is None:
-            return self._on(self.reward.game, num_games, seed, self.others)
+            game, specs = self.reward.game, self.others
+            others = None if specs is None else [one.labelled(game) for one in specs]
+            return self._on(game, num_games, seed, others)
         seats = self._seats(self.reward.game)
         streams = num_games * sum(seats) // len(seats)
         return BoardsVecEnv(boards, streams, seed, self._part, lambda one: sum(self._seats(one)))
@@ -76,11 +79,11 @@ class EnvMaker:
             self.reward._replace(game=board).check()
         except InputError as error:
             raise InputError(f"on {board.in_words()}, {error}") from None
-        others = self.others and [on_board(other, board) for other in self.others]
+        others = None if self.others is None else [one.on_board(board) for one in self.others]
         return self._on(board, self.games_for(streams, board), 0, others)
 
     def _on(
-        self, board: Game, num_games: int, seed: int | None, others: Sequence[Entrant] | None
+        self, board: Game, num_games: int, seed: int | None, others: Sequence[LabelledAgent] | None
     ) -> Any:
         seating: dict[str, Any] = {"own_seats": self.own_seats, "draw": self.draw}
         reward = self.reward._replace(game=board)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
 from ...agents.single_seat.cast import OtherSeats, check_own_seats
-from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
@@ -24,7 +24,7 @@ class PartnersVecEnv(AccompaniedVecEnv):
         self,
         game: Game,
         num_games: int,
-        others: Sequence[Entrant],
+        others: Sequence[LabelledAgent],
         seed: int | None = 0,
         reward: Reward | None = None,
         *,
@@ -41,7 +41,7 @@ class PartnersVecEnv(AccompaniedVecEnv):
     def action_masks(self) -> Array:
         return np.asarray(self._step.masks.reshape(self._own.size, -1).take(self._rows, axis=0))
 
-    def _seat_others(self, others: Sequence[Entrant]) -> None:
+    def _seat_others(self, others: Sequence[LabelledAgent]) -> None:
         self._other_seats.set_others(others)
 
     def _first_stream(self) -> tuple[BatchEnv, int]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
 from ...agents.single_seat.seat_batch import SeatBatch
-from ...agents.specs import Entrant
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import BatchEnv
@@ -30,7 +30,7 @@ class SeatVecEnv(AccompaniedVecEnv):
         self,
         game: Game,
         num_games: int,
-        others: Sequence[Entrant],
+        others: Sequence[LabelledAgent],
         seed: int | None = 0,
         reward: Reward | None = None,
         *,
@@ -42,7 +42,7 @@ class SeatVecEnv(AccompaniedVecEnv):
     def action_masks(self) -> Array:
         return self._games.masks
 
-    def _seat_others(self, others: Sequence[Entrant]) -> None:
+    def _seat_others(self, others: Sequence[LabelledAgent]) -> None:
         self._games.set_others(others)
 
     def _first_stream(self) -> tuple[BatchEnv, int]:

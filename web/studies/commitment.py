@@ -32,11 +32,11 @@ def commit_to(study: Study, store: Database, agents: Agents) -> None:
 def _facts(study: Study, agents: Agents) -> dict[str, dict[str, Any]]:
     """The partners are the very ones that will play, as their files may change from now on."""
     partners, digests = {}, {"the digest of the game's rules": rules_digest(study.board)}
-    for one in study.entrants():
-        agent = agents.player(Seat(one.label, one.source), study.board).agent
+    for one in study.partners():
+        agent = agents.player(Seat(one.label, one.text), study.board).agent
         known = Fingerprint(study.board, one, agent)
         partners[f"the partner {one.label}"] = known.description
-        digests[f"the digest of the code and files of {one.source}"] = known.code
+        digests[f"the digest of the code and files of {one.text}"] = known.code
     return {"study": study.model_dump(mode="json"), "partners": partners, "digests": digests}
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from ...agents.built_in import BUILT_IN
 from ...agents.networks.run_files import names_weights
-from ...agents.specs import Entrant, entrant, load
+from ...agents.specs import AgentSpec, parse_agent
 from ...common import limits
 from ...common.errors import InputError, brief, check_known
 from ...common.files import PathLike
@@ -188,11 +188,11 @@ class Study(_Part):
     def seats(self, step: Step, own: int) -> list[Seat]:
         assert step.block is not None
         specs = step.block.partners * (self.board.num_players - 1)
-        others = [Seat(step.partner, entrant(spec).source) for spec in specs]
+        others = [Seat(step.partner, parse_agent(spec).text) for spec in specs]
         return [*others[:own], Seat("you"), *others[own:]][: self.board.num_players]
 
-    def entrants(self) -> list[Entrant]:
-        return [entrant(spec) for block in self.blocks() for spec in block.partners]
+    def partners(self) -> list[AgentSpec]:
+        return [parse_agent(spec) for block in self.blocks() for spec in block.partners]
 
     def blocks(self) -> list[Block]:
         return [*([self.practice] if self.practice else []), *self.conditions]
@@ -224,8 +224,8 @@ def read_study(path: PathLike) -> Study:
                 raise InputError(
                     f"`partners` must name one agent, or one for each of {others} seats"
                 )
-        for partner in study.entrants():
-            load(partner, board)
+        for partner in study.partners():
+            partner.load(board)
     except ValidationError as error:
         raise InputError(f"{path}: {_explained(error.errors()[0])}") from None
     except InputError as error:
