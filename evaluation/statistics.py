@@ -12,6 +12,7 @@ import numpy as np
 from ..common.arrays import Array
 
 Bounds = tuple[float, float]  # the ends of a figure's range
+Totals = tuple[float, float, float]  # how many samples, their sum and their sum of squares
 
 UNBOUNDED, COUNT = (-np.inf, np.inf), (0.0, np.inf)
 Z95 = 1.959963984540054
@@ -101,60 +102,68 @@ class Moments:
         self, bounds: Bounds | None = None, joint: bool = False, adjusted: bool = False
     ) -> None:
         self.bounds, self._joint, self._adjusted, self.count = bounds, joint, adjusted, 0
-        self.sums: Array = np.zeros(())
+        self._sums: Array = np.zeros(())
         self._products: Array = np.zeros(())
-        self.lowest: Array = np.array(np.inf)
-        self.highest: Array = np.array(-np.inf)
+        self._lowest: Array = np.array(np.inf)
+        self._highest: Array = np.array(-np.inf)
 
     def add(self, samples: Array) -> "Moments":
         """Take in (figures, deals) samples."""
         samples = np.asarray(samples, np.float64)
         self.count += samples.shape[1]
-        self.sums = self.sums + samples.sum(axis=1)
+        self._sums = self._sums + samples.sum(axis=1)
         # einsum adds in one order on any number of threads; a matrix product need not.
         products = np.einsum("ad,bd->ab" if self._joint else "ad,ad->a", samples, samples)
         self._products = self._products + products
-        self.lowest = np.minimum(self.lowest, samples.min(axis=1))
-        self.highest = np.maximum(self.highest, samples.max(axis=1))
+        self._lowest = np.minimum(self._lowest, samples.min(axis=1))
+        self._highest = np.maximum(self._highest, samples.max(axis=1))
         return self
-
-    @property
-    def squares(self) -> Array:
-        """Each figure's sum of squares."""
-        return self._products.diagonal() if self._joint else self._products
 
     def estimates(self) -> list[Estimate]:
         """Each figure's mean, with its 95% interval."""
-        found = [
-            estimate_of(self.count, self.sums[at], self.squares[at], *self.span(at), self.bounds)
-            for at in range(len(self.sums))
-        ]
-        return [clipped(one, self.bounds) for one in found] if self._adjusted else found
+        return [self._estimate_at(at) for at in range(len(self._sums))]
 
     def statistics(self) -> list[Statistic]:
         """For figures that go on into others."""
         found = []
-        for at, (total, squares) in enumerate(zip(self.sums, self.squares, strict=True)):
-            _, variance = _spread(self.count, total, squares, *self.span(at), PADDING)
-            found.append(Statistic(float(total / self.count), variance / self.count))
+        for at in range(len(self._sums)):
+            count, total, _ = totals = self._totals(at)
+            _, variance = _spread(totals, self._span(at), PADDING)
+            found.append(Statistic(float(total / count), variance / count))
         return found
-
-    def span(self, figure: int) -> tuple[float, float]:
-        """How low and how high its interval supposes that a sample may lie."""
-        seen = float(self.lowest[figure]), float(self.highest[figure])
-        return span_of(*seen, self.count, self.bounds, self._adjusted)
 
     def difference(self, first: int, second: int) -> Estimate:
         """One figure minus another, paired by deal. Needs `joint`."""
+        (low, high), (other_low, other_high) = self._span(first), self._span(second)
+        span = low - other_high, high - other_low
+        return self._estimate(self._paired_totals(first, second), span, change_within(self.bounds))
+
+    def _totals(self, at: int) -> Totals:
+        return self.count, self._sums[at], self._products[(at, at) if self._joint else at]
+
+    def _paired_totals(self, first: int, second: int) -> Totals:
         products = self._products
         squares = products[first, first] + products[second, second] - 2 * products[first, second]
-        (first_low, first_high), (second_low, second_high) = self.span(first), self.span(second)
-        total, ends = (
-            self.sums[first] - self.sums[second],
-            (first_low - second_high, first_high - second_low),
-        )
-        found = estimate_of(self.count, total, squares, *ends, change_within(self.bounds))
-        return clipped(found, change_within(self.bounds)) if self._adjusted else found
+        return self.count, self._sums[first] - self._sums[second], squares
+
+    def _span(self, at: int) -> Bounds:
+        """How low and how high its interval supposes that a sample may lie."""
+        seen = float(self._lowest[at]), float(self._highest[at])
+        return span_of(*seen, self._totals(at)[0], self.bounds, self._adjusted)
+
+    def _estimate_at(self, at: int) -> Estimate:
+        return self._estimate(self._totals(at), self._span(at), self.bounds)
+
+    def _estimate(self, totals: Totals, span: Bounds, bounds: Bounds | None) -> Estimate:
+        (count, total, _), ends = totals, []
+        for extra in (0, PADDING):  # the padding may widen an interval, but not pull one end in
+            centre, variance = _spread(totals, span, extra)
+            margin = Z95 * np.sqrt(variance / (count + 2 * extra))
+            ends += [centre - margin, centre + margin]
+        found = within(bounds, total / count, min(ends), max(ends))
+        if self._adjusted:  # the mean of a few may stray out of the range that the truth is in
+            return Estimate(*np.clip(found, *bounds or UNBOUNDED).tolist())
+        return found
 
 
 def span_of(low: float, high: float, count: float, bounds: Bounds | None, adjusted: bool) -> Bounds:
@@ -170,11 +179,6 @@ def span_of(low: float, high: float, count: float, bounds: Bounds | None, adjust
     return max(low - reach, floor), min(high + reach, ceiling)
 
 
-def clipped(estimate: Estimate, bounds: Bounds | None) -> Estimate:
-    """The mean of a few adjusted samples may stray out of the range that the truth is in."""
-    return Estimate(*np.clip(estimate, *bounds or UNBOUNDED).tolist())
-
-
 def _widened(low: float, high: float, count: float, bounds: Bounds) -> Bounds:
     """The span of adjusted samples. Most are alike and a few far off, so one that was not seen
     may lie anywhere in the range at first, and the doubt shrinks only as they grow in number.
@@ -183,21 +187,9 @@ def _widened(low: float, high: float, count: float, bounds: Bounds) -> Bounds:
     return low - doubt * max(low - bounds[0], 0), high + doubt * max(bounds[1] - high, 0)
 
 
-def estimate_of(
-    count: float, total: float, squares: float, low: float, high: float, bounds: Bounds | None
-) -> Estimate:
-    ends = []
-    for extra in (0, PADDING):  # the padding may widen an interval, but not pull one end in
-        centre, variance = _spread(count, total, squares, low, high, extra)
-        margin = Z95 * np.sqrt(variance / (count + 2 * extra))
-        ends += [centre - margin, centre + margin]
-    return within(bounds, total / count, min(ends), max(ends))
-
-
-def _spread(
-    count: float, total: float, squares: float, low: float, high: float, extra: int
-) -> tuple[float, float]:
-    """The mean and variance of the samples, with `extra` imagined ones at each end."""
+def _spread(totals: Totals, span: Bounds, extra: int) -> tuple[float, float]:
+    """The mean and variance of the samples, with `extra` imagined ones at each end of `span`."""
+    (count, total, squares), (low, high) = totals, span
     size = count + 2 * extra
     centre = (total + extra * (low + high)) / size
     variance = (squares + extra * (low**2 + high**2)) / size - centre**2

@@ -14,7 +14,7 @@ from ..ratings import ratings
 from ..results import Results
 from ..statistics import Estimate, within
 from .plan import Plan
-from .strata import Means, Shares
+from .strata import Shares, StratifiedMoments
 from .summary import Tally
 
 
@@ -41,14 +41,14 @@ class CompetitiveTally(Tally):
             cell = agent * self.agents + opponent
             self._duels.add_duel(cell, won[agent], won[opponent])
             if self.payoff.by_return:
-                self._duel_returns.add(cell, returns[seats[agent]].mean(axis=0))
+                self._duel_returns.add_to(cell, returns[seats[agent]].mean(axis=0))
 
     def figures(self) -> dict[str, list[Estimate]]:
         rates = self.wins.estimates()
         elo = ratings(self.plan.seatings, self.plan.rounds, rates, self.wins.covariance())
         return {"win_rate": rates, "elo": elo}
 
-    def leads(self, ranked_by: Means, order: list[int]) -> list[Estimate]:
+    def leads(self, ranked_by: StratifiedMoments, order: list[int]) -> list[Estimate]:
         leads = super().leads(ranked_by, order)
         if self.plan.game.num_players == self.agents == 2 and ranked_by is self.wins:
             # The head-to-head cell is this same figure on another scale.

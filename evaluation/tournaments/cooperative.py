@@ -24,7 +24,7 @@ class CooperativeTally(Tally):
             partner, *other_kinds = set(seating[:seat] + seating[seat + 1 :])
             if not other_kinds:
                 for means, values in zip(self._tables.values(), (wins, returns), strict=True):
-                    means.add(agent * self.agents + partner, values[seat])
+                    means.add_to(agent * self.agents + partner, values[seat])
 
     def figures(self) -> dict[str, list[Estimate]]:
         return {"team_win_rate": self.wins.estimates()}

@@ -9,39 +9,32 @@ from collections import Counter
 import numpy as np
 
 from ...common.arrays import Array
-from ..statistics import (
-    Bounds,
-    Estimate,
-    change_within,
-    clipped,
-    estimate_of,
-    span_of,
-    within,
-)
+from ..statistics import Bounds, Estimate, Moments, Totals, span_of, within
 
 
-class Means:
-    """Running sums of `size` figures, with `bounds`, `joint` and `adjusted` as in `Moments`."""
+class StratifiedMoments(Moments):
+    """Of `size` figures, which need not all have games in every stratum."""
 
     def __init__(
         self, size: int, bounds: Bounds, joint: bool = False, adjusted: bool = False
     ) -> None:
-        self.bounds, self._joint, self._adjusted = bounds, joint, adjusted
+        super().__init__(bounds, joint, adjusted)
         self._open: dict[int, Array] = {}
         self._open_games: Counter[int] = Counter()
         self.games, self._sums, self._squared_weights = np.zeros((3, size))
         self._scatter = np.zeros((size, size) if joint else size)
         self._lowest, self._highest = np.full(size, np.inf), np.full(size, -np.inf)
-        self._deals = self._centred = 0
+        self._centred = 0
 
-    def add(self, figure: int, values: Array) -> None:
+    def add_to(self, figure: int, values: Array) -> None:
         """Count one game of each deal of the open stratum towards a figure."""
         self._open[figure] = self._open.get(figure, 0.0) + values.astype(np.float64)
         self._open_games[figure] += 1
 
-    def add_rows(self, rows: Array) -> None:
-        for figure, values in enumerate(rows):
-            self.add(figure, values)
+    def add(self, samples: Array) -> "StratifiedMoments":
+        for figure, values in enumerate(samples):
+            self.add_to(figure, values)
+        return self
 
     def close_stratum(self) -> None:
         if not self._open:
@@ -63,75 +56,59 @@ class Means:
         self._squared_weights[at] += weights**2 * deals
         self._lowest[at] = np.minimum(self._lowest[at], samples.min(axis=1))
         self._highest[at] = np.maximum(self._highest[at], samples.max(axis=1))
-        self._deals, self._centred = self._deals + deals, self._centred + (deals > 1)
+        self.count, self._centred = self.count + deals, self._centred + (deals > 1)
         self._open, self._open_games = {}, Counter()
 
     @property
     def values(self) -> Array:
         return np.asarray(self._sums / np.maximum(self.games, 1))
 
-    @property
-    def counts(self) -> Array:
-        """How many deals of equal weight each figure is worth (Kish's effective size)."""
-        return np.asarray(self.games**2 / np.maximum(self._squared_weights, 1))
-
     def covariance(self) -> Array:
         """Of the means; only its diagonal unless they are `joint`."""
         games = np.maximum(self.games, 1)
-        freedom = 1 - max(self._centred - 1, 0) / self._deals  # each further centre uses some up
         scale = np.outer(games, games) if self._joint else games**2
-        return np.asarray(self._scatter / freedom / scale)
+        return np.asarray(self._unbiased(self._scatter) / scale)
 
     def cells(self) -> list[Estimate | None]:
         """None for a figure towards which no game counted."""
-        variances = self.covariance().diagonal() if self._joint else self.covariance()
-        return [
-            self._estimate(value, variance, count, self._span(at, count), self.bounds)
-            if count
-            else None
-            for at, (value, variance, count) in enumerate(
-                zip(self.values, variances, self.counts, strict=True)
-            )
-        ]
+        return [self._estimate_at(at) if games else None for at, games in enumerate(self.games)]
 
     def estimates(self) -> list[Estimate]:
-        """Of figures that all have games."""
+        """Of the figures that have games."""
         return [cell for cell in self.cells() if cell]
 
-    def leads(self, pairs: list[tuple[int, int]]) -> list[Estimate]:
-        """One figure minus another, paired by deal. Needs `joint`.
+    def difference(self, first: int, second: int) -> Estimate:
+        """It is no less sure than the intervals of its two figures make it."""
+        one, other = self._estimate_at(first), self._estimate_at(second)
+        widest = one.low - other.high, one.high - other.low
+        return within(widest, *super().difference(first, second))
 
-        No lead is less sure than the intervals of its two figures make it.
-        """
-        own, covariance, counts, found = self.estimates(), self.covariance(), self.counts, []
-        for first, second in pairs:
-            one, other = own[first], own[second]
-            variance = covariance[first, first] + covariance[second, second]
-            (low, high), (other_low, other_high) = (
-                self._span(at, counts[at]) for at in (first, second)
-            )
-            paired = self._estimate(
-                one.value - other.value,
-                variance - 2 * covariance[first, second],
-                min(counts[first], counts[second]),
-                (low - other_high, high - other_low),
-                change_within(self.bounds),
-            )
-            found.append(within((one.low - other.high, one.high - other.low), *paired))
-        return found
+    def _unbiased(self, scatter: Array) -> Array:
+        """Each centre after the first uses up a degree of freedom."""
+        return scatter / (1 - max(self._centred - 1, 0) / self.count)
 
-    def _span(self, at: int, count: float) -> Bounds:
-        return span_of(self._lowest[at], self._highest[at], count, self.bounds, self._adjusted)
+    def _effective_deals(self, at: int) -> float:
+        """How many of equal weight a figure is worth (Kish's effective size)."""
+        return float(self.games[at] ** 2 / self._squared_weights[at])
 
-    def _estimate(
-        self, value: float, variance: float, count: float, span: Bounds, bounds: Bounds
-    ) -> Estimate:
-        squares = count * (value**2 + count * max(variance, 0))
-        found = estimate_of(count, count * value, squares, *span, bounds)
-        return clipped(found, bounds) if self._adjusted else found
+    def _totals(self, at: int) -> Totals:
+        games, scatter = self.games[at], self._scatter[(at, at) if self._joint else at]
+        variance = float(self._unbiased(scatter) / games**2)
+        return _totals_of(self._effective_deals(at), self._sums[at] / games, variance)
+
+    def _paired_totals(self, first: int, second: int) -> Totals:
+        pair = self.covariance()[np.ix_([first, second], [first, second])]
+        lead = self._estimate_at(first).value - self._estimate_at(second).value
+        deals = min(map(self._effective_deals, (first, second)))
+        return _totals_of(deals, lead, pair.trace() - 2 * pair[0, 1])
 
 
-class Shares(Means):
+def _totals_of(deals: float, mean: float, variance: float) -> Totals:
+    """Those of so many independent deals, whose mean has this variance."""
+    return deals, deals * mean, deals * (mean**2 + deals * max(variance, 0))
+
+
+class Shares(StratifiedMoments):
     """Figures of the form wins / (wins + losses), where both vary from deal to deal."""
 
     def __init__(self, size: int, adjusted: bool = False) -> None:
@@ -139,18 +116,18 @@ class Shares(Means):
 
     def add_duel(self, figure: int, wins: Array, losses: Array) -> None:
         for part, values in enumerate((wins, losses, wins + losses)):
-            self.add(3 * figure + part, values)
+            self.add_to(3 * figure + part, values)
 
     def cells(self) -> list[Estimate | None]:
         """By the delta method; None where there were neither wins nor losses."""
-        values, variances, counts = self.values, self.covariance(), self.counts
+        values, variances = self.values, self.covariance()
 
         def cell(at: int) -> Estimate:
-            scale, count = values[at + 2], counts[at]
+            scale, count = values[at + 2], self._effective_deals(at)
             share, (wins, losses, totals) = values[at] / scale, variances[at : at + 3]
             variance = (1 - share) * wins + share * losses - share * (1 - share) * totals
             seen = self._lowest[at] / scale, self._highest[at] / scale
-            span = span_of(*seen, count, self.bounds, True) if self._adjusted else self.bounds
-            return self._estimate(share, variance / scale**2, count, span, self.bounds)
+            span = span_of(*seen, count, self.bounds, True) if self._adjusted else (0, 1)
+            return self._estimate(_totals_of(count, share, variance / scale**2), span, self.bounds)
 
         return [cell(at) if values[at + 2] > 0 else None for at in range(0, len(values), 3)]

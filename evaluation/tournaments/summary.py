@@ -14,7 +14,7 @@ from ...envs.traits.scoring import Seating
 from ..results import SHARE, Results, payoff_of, results_of
 from ..statistics import COUNT, Bounds, Estimate
 from .plan import Plan, Unit
-from .strata import Means
+from .strata import StratifiedMoments
 from .units import bytes_in
 
 FORMAT, VERSION = "spellrace-summary", 1
@@ -30,7 +30,7 @@ class Tally(ABC):
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.agents = plan, len(plan.agents)
-        self.running: list[Means] = []
+        self.running: list[StratifiedMoments] = []
         self._stratum: int | None = None
         seats, adjusted = plan.game.num_players, plan.remove_luck
         self.wins = self.means(self.agents, SHARE, joint=True, adjusted=adjusted)
@@ -47,8 +47,8 @@ class Tally(ABC):
 
     def means(
         self, size: int, bounds: Bounds, joint: bool = False, adjusted: bool = False
-    ) -> Means:
-        self.running.append(Means(size, bounds, joint, adjusted))
+    ) -> StratifiedMoments:
+        self.running.append(StratifiedMoments(size, bounds, joint, adjusted))
         return self.running[-1]
 
     def results(self, table: pa.Table) -> Results:
@@ -74,9 +74,9 @@ class Tally(ABC):
         """Further columns of the standings, as JSON, that come from the table of pairs."""
         return {}
 
-    def leads(self, ranked_by: Means, order: list[int]) -> list[Estimate]:
+    def leads(self, ranked_by: StratifiedMoments, order: list[int]) -> list[Estimate]:
         """Of each agent over the next."""
-        return ranked_by.leads(list(itertools.pairwise(order)))
+        return [ranked_by.difference(*pair) for pair in itertools.pairwise(order)]
 
     def add(self, unit: Unit, table: pa.Table) -> None:
         """Take in a unit's rows. Units come in the plan's order."""
@@ -88,11 +88,11 @@ class Tally(ABC):
             own = {name: one[:, games] for name, one in (results | {"prizes": prizes}).items()}
             for seat, agent in enumerate(self.plan.seatings[at]):
                 for name, means in self._of_agents.items():
-                    means.add(agent, own[name][seat])
+                    means.add_to(agent, own[name][seat])
             self.add_pairs(self.plan.seatings[at], own["win_share"], own["mean_return"])
-            self._by_seat.add_rows(own["prizes"])
-            self._counts.add_rows(counts[:, games])
-            self._undecided.add_rows(np.stack([own["drawn"][0], own["cut_off"][0]]))
+            self._by_seat.add(own["prizes"])
+            self._counts.add(counts[:, games])
+            self._undecided.add(np.stack([own["drawn"][0], own["cut_off"][0]]))
         lengths, often = np.unique(table["turns"].to_numpy(), return_counts=True)
         self._lengths.update(dict(zip(lengths.tolist(), often.tolist(), strict=True)))
 

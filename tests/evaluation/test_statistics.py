@@ -9,7 +9,7 @@ from spellrace import envs, evaluation
 from spellrace.evaluation.ratings import ratings
 from spellrace.evaluation.statistics import Moments
 from spellrace.evaluation.tournaments.schedule import families, seatings
-from spellrace.evaluation.tournaments.strata import Means, Shares
+from spellrace.evaluation.tournaments.strata import Shares, StratifiedMoments
 from support import SMALL_BOARD
 
 
@@ -30,14 +30,14 @@ def test_a_proportion_is_covered(rate, deals):
 def simulated(groups, strengths, deals, rng):
     """Wins by Luce's model, where the seatings of a group share most of their luck."""
     agents = len(strengths)
-    wins, duel = Means(agents, (0, 1), joint=True), Shares(1)
+    wins, duel = StratifiedMoments(agents, (0, 1), joint=True), Shares(1)
     for group in groups:
         luck = rng.random(deals)
         for seating in group:
             draw = np.where(rng.random(deals) < 0.8, luck, rng.random(deals))
             winner = softmax(strengths[list(seating)]).cumsum().searchsorted(draw)
             for seat, agent in enumerate(seating):
-                wins.add(agent, winner == seat)
+                wins.add_to(agent, winner == seat)
             if {0, 1} <= set(seating):
                 won = (np.take(seating, winner) == agent for agent in (0, 1))
                 duel.add_duel(0, *(one / seating.count(at) for at, one in enumerate(won)))
@@ -62,7 +62,9 @@ def test_every_figure_is_covered_when_seatings_share_their_luck(seats, pooled, d
         hits.append(
             [
                 np.mean(list(map(covers, rates, true_wins))),
-                np.mean(list(map(covers, wins.leads([(0, 1), (1, 2)]), -np.diff(true_wins)))),
+                np.mean(
+                    list(map(covers, map(wins.difference, (0, 1), (1, 2)), -np.diff(true_wins)))
+                ),
                 covers(duel.estimates()[0], expit(strengths[0] - strengths[1])),
                 np.mean(list(map(covers, elo, 1500 + 400 / np.log(10) * strengths))),
             ]
@@ -73,9 +75,9 @@ def test_every_figure_is_covered_when_seatings_share_their_luck(seats, pooled, d
 
 
 def test_gaps_between_strata_are_no_noise():
-    means, rng = Means(1, (0, 1)), np.random.default_rng(0)
+    means, rng = StratifiedMoments(1, (0, 1)), np.random.default_rng(0)
     for level in (0.1, 0.5, 0.9):
-        means.add(0, level + 0.01 * rng.standard_normal(10_000))
+        means.add_to(0, level + 0.01 * rng.standard_normal(10_000))
         means.close_stratum()
     assert means.covariance()[0] == pytest.approx(0.01**2 / 30_000, rel=0.03)
 
