@@ -21,6 +21,19 @@ GameFiles = Annotated[
     list[str] | None,
     typer.Option(metavar="FILE.py", help="A game of your own, for a stored file that names it."),
 ]
+Others = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--against",
+        "--partners",
+        metavar="AGENT",
+        help="An agent that it learns among, in place of self-play; repeat for several.",
+    ),
+]
+Boards = Annotated[
+    list[str] | None,
+    typer.Option(metavar="varied|FILE", help="Its boards: a generator's, or repeat it for a list."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]

@@ -21,15 +21,7 @@ def train(
         str | None,
         typer.Option(metavar="ppo|lookahead", help="lookahead tries every action. Default: ppo."),
     ] = None,
-    others: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--against",
-            "--partners",
-            metavar="AGENT",
-            help="Fill the other seats with this agent; repeat for several. Default: self-play.",
-        ),
-    ] = None,
+    others: options.Others = None,
     pool: Annotated[
         bool, typer.Option("--pool", help="Play a pool of past versions and those agents.")
     ] = False,
@@ -37,12 +29,7 @@ def train(
         int | None,
         typer.Option(metavar="N", help="Train N self-play runs first, and then learn among them."),
     ] = None,
-    boards: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="varied|FILE", help="Train on a generator's boards, or repeat it for a list."
-        ),
-    ] = None,
+    boards: options.Boards = None,
     model: Annotated[
         str | None,
         typer.Option(metavar="MODULE:NAME", help="Train a torch module of your own."),

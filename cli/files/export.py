@@ -19,7 +19,7 @@ def export(
     game: Annotated[
         str | None, typer.Option(help="What it plays. A run or a file says so itself.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    overwrite: options.Overwrite = False,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -23,19 +23,11 @@ def import_command(
     steps: Annotated[
         int | None, typer.Option(help="All the decisions that it learned from, for a benchmark.")
     ] = None,
-    others: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--against",
-            "--partners",
-            metavar="AGENT",
-            help="An agent that it learned among; repeat for each.",
-        ),
-    ] = None,
+    others: options.Others = None,
     self_play: Annotated[
         bool, typer.Option("--self-play", help="It learned among copies of itself alone.")
     ] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    overwrite: options.Overwrite = False,
     plain_observations: Annotated[
         bool,
         typer.Option(
@@ -51,9 +43,7 @@ def import_command(
             help="The `mean` and `variance` that its observations were normalised by.",
         ),
     ] = None,
-    boards: Annotated[
-        list[str] | None, typer.Option(metavar="varied|FILE", help="Those of its `vec_env`.")
-    ] = None,
+    boards: options.Boards = None,
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME", help="That of its `vec_env`.")
     ] = None,
