@@ -108,8 +108,13 @@ def _trial_games(game: Game, kind: type) -> Playouts:
 
 def games_within(game: Game, decisions: int, limits: tuple[int, int]) -> int:
     """How many games take that many decisions: fewer where they are long, so that nobody waits."""
-    length = max(random_playouts(game, _GAMES_FOR_LENGTH).decisions.mean(), 1)
-    return int(np.clip(decisions / length, *limits))
+    return int(np.clip(decisions / mean_decisions(game, _GAMES_FOR_LENGTH), *limits))
+
+
+@functools.lru_cache(maxsize=64)
+def mean_decisions(game: Game, games: int = 16) -> float:
+    """In a few random games, and at least 1."""
+    return max(float(random_playouts(game, games).decisions.mean()), 1)
 
 
 def headings(scoring: Scoring, rows: Sequence[Figures]) -> dict[str, str]:

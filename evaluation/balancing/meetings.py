@@ -11,14 +11,13 @@ from ...envs.display.narrator import Words
 from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.branching import Continuations
 from ...envs.engine.game import Game
-from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import derive_seed, seed_key
 from ...envs.traits.registration import Piece
 from ..continuations import play_on
 from ..playing import UNIT_GAMES
-from ..results import payoff_of
+from ..results import mean_decisions, payoff_of
 
-_KEPT_STATES, _TRIAL_GAMES = 500_000, 16
+_KEPT_STATES = 500_000
 
 
 def gains_by_piece(
@@ -30,8 +29,8 @@ def gains_by_piece(
     solution: Solution | None,
 ) -> list[Array]:
     """For each piece, (2, deals): what one meeting added to its seat's wins, and to its payoff."""
-    length = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
-    size, design = int(np.clip(_KEPT_STATES / length, 1, UNIT_GAMES)), Words(game, "design")
+    size = int(np.clip(_KEPT_STATES / mean_decisions(game), 1, UNIT_GAMES))
+    design = Words(game, "design")
     rng, gains = np.random.default_rng(seed), [[np.zeros((2, 0))] for _ in pieces]
     for first in range(0, games, size):
         records, deals = _states_in_play(

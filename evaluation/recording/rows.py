@@ -9,10 +9,10 @@ from ...agents.player import LabelledAgent
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-from ...envs.engine.playouts import random_playouts
 from ..playing import UNIT_GAMES, play_unit
+from ..results import mean_decisions
 
-_BYTES_A_UNIT, _TRIAL_GAMES = 2**27, 16
+_BYTES_A_UNIT = 2**27
 
 
 class Rows(NamedTuple):
@@ -36,8 +36,8 @@ class RecordedUnit(NamedTuple):
 
 def unit_size(game: Game) -> int:
     """That of a match, unless games are so long that such a unit would fill too much memory."""
-    decisions = max(random_playouts(game, _TRIAL_GAMES).decisions.mean(), 1)
-    return int(np.clip(_BYTES_A_UNIT / (4 * game.observation_size * decisions), 1, UNIT_GAMES))
+    bytes_a_game = 4 * game.observation_size * mean_decisions(game)
+    return int(np.clip(_BYTES_A_UNIT / bytes_a_game, 1, UNIT_GAMES))
 
 
 class _Shelf:

@@ -17,15 +17,14 @@ from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.fingerprints import code_digest, is_users
 from ...envs.engine.game import Game
-from ...envs.engine.playouts import random_playouts
 from ...envs.engine.randomness import checked_seed
 from ...envs.traits.scoring import Seating
 from ..agent_cache import AgentCache
 from ..playing import UNIT_GAMES, games_too_long, unit_ranges
+from ..results import mean_decisions
 from ..statistics import ENOUGH_DEALS
 from .schedule import cross_play_seatings, families, seatings
 
-_TRIAL_GAMES = 16
 _POOLED_GAMES = 1024  # in a unit of several seatings; fewer are played slowly
 _MOST_SMALL_UNITS = 16  # that are played for the sake of shared deals
 _FEWEST_UNITS = 4  # for workers to share, and so that a failure loses only a part
@@ -181,5 +180,5 @@ def _with_unique_labels(named: list[AgentSpec]) -> list[AgentSpec]:
 def _check_length(game: Game, count: int) -> None:
     """Refuse at once where even a few random games show that a unit would be too long."""
     most = limits.UNIT_ACTIONS.most / count
-    if game.max_length > most and random_playouts(game, _TRIAL_GAMES).decisions.mean() > most:
+    if game.max_length > most and mean_decisions(game) > most:
         raise games_too_long(game, count)
