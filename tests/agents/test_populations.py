@@ -61,7 +61,7 @@ def test_bad_weights_and_members_are_refused(agent, words):
         agents.load(agent, GAME)
 
 
-@pytest.mark.parametrize("name", ["population", "champion-v2", "eccentric"])
+@pytest.mark.parametrize("name", ["population", "greedy"])
 def test_a_run_with_a_built_in_name_is_named_as_a_path(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     agents.save_weights(f"{name}/best.safetensors", network := random_network(GAME))

@@ -148,7 +148,7 @@ def rewritten(path, version=1, **changes):
         (lambda path: path.write_bytes(path.read_bytes()[:-2] + b"\x01\x02"), "checksum"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: save_file({"x": np.zeros(1)}, path), "not a spellrace-weights file"),
-        (lambda path: rewritten(path, version=3), "version 3 is unknown"),
+        (lambda path: rewritten(path, version=99), "version 99 is unknown"),
         (lambda path: rewritten(path, observation_version=1), "observation version 1"),
     ],
 )
