@@ -3,7 +3,7 @@
 import functools
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -28,9 +28,11 @@ from .solving import (
 
 @dataclass(frozen=True)
 class BuiltIn:
-    make: Callable[..., Agent]
+    make: Callable[..., Agent] | None  # a game's bot is made by its registration
     games: str
     summary: str
+    is_ready: Callable[[Game], bool] = lambda game: True  # some must first solve it, for minutes
+    is_steady: bool = True  # all its choices take about as long
 
 
 def maker_of(name: str, game: Game) -> Callable[..., Any] | None:
@@ -47,18 +49,6 @@ def maker_of(name: str, game: Game) -> Callable[..., Any] | None:
 
 def names_for(game: Game) -> list[str]:
     return [name for name in BUILT_IN if name in _FOR_ANY_GAME or name in game.registration.bots]
-
-
-def is_ready(name: str, game: Game) -> bool:
-    """Some must first solve the game, which can take minutes."""
-    if name == "optimal":
-        return quick_solution(game) is not None
-    return has_quick_expert(game) if name == EXPERT else name != "responder"
-
-
-def is_steady(name: str) -> bool:
-    """Whether it is a built-in agent whose choices all take about as long."""
-    return name in BUILT_IN and name != "search"
 
 
 def _optimal(game: Game) -> Agent:
@@ -121,10 +111,19 @@ _FOR_ANY_GAME = {
         _search,
         "games that can be imagined",
         "Monte Carlo search; simulations=1000. With guide=AGENT, search by that agent's critic",
+        is_steady=False,
     ),
-    "optimal": BuiltIn(_optimal, "games that `solve` takes", "perfect play"),
+    "optimal": BuiltIn(
+        _optimal,
+        "games that `solve` takes",
+        "perfect play",
+        lambda game: bool(quick_solution(game)),
+    ),
     "responder": BuiltIn(
-        _responder, "games that `exploit` takes", "the response that `exploit` finds; to=champion"
+        _responder,
+        "games that `exploit` takes",
+        "the response that `exploit` finds; to=champion",
+        lambda game: False,
     ),
     "champion": BuiltIn(
         functools.partial(_shipped, "champion"),
@@ -154,7 +153,8 @@ class _Named(Mapping[str, BuiltIn]):
         if not owners:
             raise KeyError(name)
         games = ", ".join(one.versioned(one.name) for one in owners)
-        return BuiltIn(functools.partial(_bot, name), games, owners[0].bots[name].summary)
+        bot = BuiltIn(None, games, owners[0].bots[name].summary)
+        return replace(bot, is_ready=has_quick_expert) if name == EXPERT else bot
 
     def __iter__(self) -> Iterator[str]:
         bots = (name for one in REGISTERED.values() for name in one.bots)
@@ -162,11 +162,6 @@ class _Named(Mapping[str, BuiltIn]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-
-def _bot(name: str, game: Game, **options: Any) -> Any:
-    maker = maker_of(name, game)
-    return maker and maker(game, **options)
 
 
 BUILT_IN = _Named()

@@ -124,9 +124,9 @@ class ObjectSpec(AgentSpec):
 class BuiltInSpec(AgentSpec):
     """Any name that is of no other kind, as only the game knows all its bots."""
 
-    def make(self, game: Game) -> object:
+    def make(self, game: Game, **parts: AgentSpec) -> object:
         if maker := maker_of(self.what, game):
-            return self._call(maker, game)
+            return self._call(maker, game, **parts)
         raise _unknown(self.what, game)
 
 
@@ -135,8 +135,8 @@ class GuidedSearchSpec(BuiltInSpec):
     def parts(self) -> Sequence[AgentSpec]:
         return [parse_agent(str(self.options["guide"]))]
 
-    def make(self, game: Game) -> object:
-        return self._call(BUILT_IN[self.what].make, game, guide=self.parts[0])
+    def make(self, game: Game, **parts: AgentSpec) -> object:
+        return super().make(game, guide=self.parts[0])
 
 
 class WeightsSpec(AgentSpec):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..agents.built_in import BUILT_IN, is_ready, is_steady, names_for
+from ..agents.built_in import BUILT_IN, names_for
 from ..agents.interface import Agent
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
@@ -63,7 +63,7 @@ class Agents:
 
     def offered(self, game: Game) -> dict[str, str]:
         """The spec of each that can play this board without a long wait, by its label."""
-        found, shipped = {}, [name for name in names_for(game) if is_ready(name, game)]
+        found, shipped = {}, [name for name in names_for(game) if BUILT_IN[name].is_ready(game)]
         for label, spec in (dict(zip(shipped, shipped, strict=True)) | self._given).items():
             with contextlib.suppress(InputError):
                 self._loaded(spec, game)
@@ -78,4 +78,5 @@ class Agents:
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:
         agent = parse_spec(spec).load(game)
-        return _Loaded(agent, is_steady(spec) or bool(weights_digest(agent)))
+        is_steady = spec in BUILT_IN and BUILT_IN[spec].is_steady
+        return _Loaded(agent, is_steady or bool(weights_digest(agent)))

@@ -3,11 +3,11 @@
 import functools
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...agents.interface import only_actions
+from ...agents.interface import Agent, only_actions
 from ...agents.player import LabelledAgent
 from ...agents.solving import Judge, Response
 from ...common.arrays import Array
@@ -106,7 +106,7 @@ class MistakeLog:
 def costliest_mistakes(game: Game, agent: LabelledAgent, contest: Response) -> list[Mistake]:
     log = MistakeLog(contest)
     for seat in range(2):
-        line_up = [LabelledAgent("the best response", contest)] * 2
+        line_up = [LabelledAgent("the best response", cast(Agent, contest))] * 2
         line_up[seat], watch = agent, functools.partial(log.watch, seat)
         for numbers in unit_ranges(_GAMES_A_SEAT):
             played = play_unit(game, line_up, 0, numbers, watcher=watch)
