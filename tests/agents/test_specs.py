@@ -87,6 +87,19 @@ def test_a_value_may_hold_commas(monkeypatch, label, written, options):
     assert given == options
 
 
+def test_each_load_of_a_spec_gets_its_options_as_they_were_written(monkeypatch):
+    taken = []
+
+    def make(game, sizes):
+        taken.append(sizes.pop())
+        return agents.load("random", game)
+
+    monkeypatch.setattr("own_agents.make", make, raising=False)
+    (spec,) = parse_agents("own_agents:make:sizes=[1,2]")
+    spec.load(GAME), spec.load(GAME)
+    assert taken == [2, 2]
+
+
 class Config(UserDict):
     """As OmegaConf's: a mapping that is no dict, and whose keys are attributes."""
 
