@@ -155,15 +155,18 @@ class Algorithm(ABC, Generic[OwnSettings]):
                 yield Batch(rows, own, outputs, Categorical.of(outputs.logits, masks))
 
     def descend(self, loss: Tensor, batch: Batch, advantages: Tensor, returns: Tensor) -> None:
-        """One gradient step, with any loss of the user's, which sees the last two by row."""
+        """One gradient step. Any loss of the user's is added, and is shown the last two."""
         if self.own_loss is not None:
-            rollout, size = self.rollout, self.rollout.others_observations.shape[-1]
-            own = (
-                batch.of(rollout.observations)[:, :size],
-                *map(batch.of, (rollout.masks, rollout.actions)),
+            rollout = self.rollout
+            decisions = (
+                batch.of(rollout.observations)[:, : rollout.others_observations.shape[-1]],
+                batch.of(rollout.masks),
+                batch.of(rollout.actions),
+                normalised(batch.of(advantages)),
+                batch.of(returns),
+                batch.of(rollout.others_observations),
+                batch.of(rollout.others_actions),
             )
-            others = map(batch.of, (rollout.others_observations, rollout.others_actions))
-            decisions = *own, advantages, returns, *others
             term = self.own_loss.term(self.policy, batch.steps, decisions, batch.outputs)
             self.log(added_loss=term)
             loss = loss + term
@@ -218,4 +221,4 @@ def normalised(advantages: Tensor) -> Tensor:
 
 
 def _has_choice(masks: Tensor) -> Tensor:
-    return masks.float() @ masks.new_ones(masks.shape[-1], 1, dtype=torch.float32) > 1
+    return masks.sum(-1, keepdim=True, dtype=torch.uint8) > 1

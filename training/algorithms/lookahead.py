@@ -3,16 +3,20 @@
 So the actor gets the exact gradient of its expected action value, with no ratio and no clipping.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from ..models.categorical import Categorical
 from ..models.policies import Steps
-from .base import VALUE_WEIGHT, Algorithm, Transitions, discounted_sums, normalised
+from .base import VALUE_WEIGHT, Algorithm, Transitions, discounted_sums
 from .settings import LookaheadSettings
 
 # Actions differ in value by little, so in shared layers the critic would drown the actor out.
 _ACTOR_WEIGHT = 10.0
+_ROWS_AT_ONCE = 1280  # few enough for the processor's cache
+_ROUND_ROWS = 128  # torch compiles a kernel for each number of rows that it meets
 
 
 class Lookahead(Algorithm[LookaheadSettings]):
@@ -50,7 +54,7 @@ class Lookahead(Algorithm[LookaheadSettings]):
             value_loss = batch.value_loss(returns)
             loss = _ACTOR_WEIGHT * (policy_loss + entropy * entropy_loss)
             loss = loss + VALUE_WEIGHT * value_loss
-            self.descend(loss, batch, normalised(batch.of(advantages)), batch.of(returns))
+            self.descend(loss, batch, advantages, returns)
             self.log(
                 loss=loss,
                 policy_gradient_loss=policy_loss,
@@ -65,9 +69,18 @@ class Lookahead(Algorithm[LookaheadSettings]):
         tried = self.env.tried
         tried = tried._make(map(self.tensor, tried))
         self.counts["branched_steps"] += len(tried.streams)
-        after = Steps.single(tried.observations, self.memory[tried.streams], tried.choosing)
-        worth = tried.rewards + self.settings.gamma * tried.signs * self.policy.critic(after)
+        worth = tried.rewards + self.settings.gamma * tried.signs * self._values_after(tried)
         means = worth.view(self.settings.dice, -1).mean(0)
         action_values = torch.zeros(self.masks.shape, device=self.device)
         action_values[tried.streams[: len(means)], tried.actions[: len(means)]] = means
         return action_values
+
+    def _values_after(self, tried: Any) -> Tensor:
+        values = []
+        for first in range(0, count := len(tried.streams), _ROWS_AT_ONCE):
+            last = min(first + _ROWS_AT_ONCE, count)
+            rows = slice(max(first - (first - last) % _ROUND_ROWS, 0), last)  # some come twice
+            memory = self.memory[tried.streams[rows]]
+            after = Steps.single(tried.observations[rows], memory, tried.choosing[rows])
+            values.append(self.policy.critic(after)[first - last :])
+        return torch.cat(values)

@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .precision import matmul_type
+
 _QUINTIC = (3.4445, -4.775, 2.0315)  # pushes every singular value of a small matrix towards 1
 _ITERATIONS = 4
 
@@ -81,7 +83,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     linear, cubic, quintic = _QUINTIC
-    matrix = matrix / (matrix.norm() + 1e-7)
+    matrix = (matrix / (matrix.norm() + 1e-7)).to(matmul_type(matrix.device))
     for _ in range(_ITERATIONS):
         square = matrix @ matrix.T
         powers = torch.addmm(square, square, square, beta=cubic, alpha=quintic)

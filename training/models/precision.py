@@ -1,6 +1,7 @@
 """Where bfloat16 is both quick and fine enough."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ def fits_bfloat16(space: spaces.Space[Any]) -> bool:
     return True
 
 
+@functools.cache
 def has_bfloat16(device: torch.device) -> bool:
     """Emulated, it is far slower than float32. A cap on torch's instruction set is respected."""
     if device.type != "cpu":
@@ -28,6 +30,13 @@ def has_bfloat16(device: torch.device) -> bool:
     allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"
     usable = torch._C._has_mkldnn and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return bool(allowed and usable and torch.cpu._is_avx512_bf16_supported())
+
+
+def matmul_type(device: torch.device) -> torch.dtype:
+    """Bfloat16 where `quick_products` now allows it. Tensors of that type need no conversion."""
+    mkldnn: Any = torch.backends.mkldnn
+    is_quick = mkldnn.matmul.fp32_precision == "bf16" and has_bfloat16(device)
+    return torch.bfloat16 if is_quick else torch.float32
 
 
 @contextlib.contextmanager

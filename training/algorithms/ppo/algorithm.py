@@ -49,7 +49,7 @@ class PPO(Algorithm[PPOSettings]):
                     gaps = batch.policy.log_probabilities - target.log_probabilities[batch.rows]
                     loss = loss + weight * batch.policy.expectation(gaps).mean()
 
-            self.descend(loss, batch, advantage, batch.of(returns))
+            self.descend(loss, batch, advantages, returns)
             self.log(
                 loss=loss,
                 policy_gradient_loss=policy_loss,
