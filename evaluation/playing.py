@@ -1,5 +1,6 @@
 """Playing one line-up over a fixed range of games: the unit of all evaluation."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from ..envs.engine.randomness import derive_seed, seed_key
 from ..envs.engine.retrace import Trace
-from .results import Results, results_of
+from .results import Results, joined, results_of
 
 # Float32 results and agents' draws vary with the batch, so its size is part of a result.
 UNIT_GAMES = 4096
@@ -108,6 +109,32 @@ def one_among(
             for name, by_seat in results_of(game, played.returns, played.truncated).items():
                 totals[name][numbers.start : numbers.stop] += by_seat[own].mean(axis=0)
     return {name: total / len(sides) for name, total in totals.items()}
+
+
+def among_by_turns(
+    game: Game,
+    agent: LabelledAgent,
+    co_players: LabelledAgent,
+    games: int,
+    seed: int,
+    seats: int = 1,
+) -> Results:
+    """The agent's results in each game, averaged over the `seats` that it has there.
+
+    Game i takes the i-th choice of seats, round and round, and has dice of its own. So one batch
+    holds all choices, where `one_among` plays each in a batch of its own, on the same dice.
+    """
+    every, parts = range(game.num_players), []
+    choices = np.array([np.isin(every, own) for own in itertools.combinations(every, seats)])
+    for numbers in unit_ranges(games):
+        own = choices[np.asarray(numbers) % len(choices)]
+        rngs = [np.random.default_rng(derive_seed(seed, numbers.start, side)) for side in range(2)]
+        ours, theirs = (Player(*one, game, len(numbers)) for one in (agent, co_players))
+        sides = [Side(ours, rngs[0], own), Side(theirs, rngs[1], ~own)]
+        returns, truncated, _ = play_sides(game, sides, seed, np.asarray(numbers))
+        by_seat = results_of(game, returns, truncated)
+        parts.append({name: (one * own.T).sum(axis=0) / seats for name, one in by_seat.items()})
+    return joined(parts)
 
 
 def _replay_so_far(game: Game, seed: int, deals: Array, steps: list[Array], slot: int) -> Any:

@@ -70,9 +70,12 @@ register(
     # A team's conventions pay only among partners who keep to them, so it explores little.
     lookahead_training={
         "temperature": 0.1,
-        "shaping": 0.1,
+        "shaping": 0.25,
         "gamma": 1.0,
-        "entropy": 0.04,
+        "gae_lambda": 0.3,
+        "entropy": 0.065,
+        "batch_size": 4096,
+        "learning_rate": 0.005,
         "critic": (64, 64),
     },
     generators={"varied": f"{_HERE}.boards:varied"},

@@ -16,15 +16,20 @@ class Encoded(NamedTuple):
         """(n, outputs) values, such as logits, in the order of the game's actions."""
         if self.outputs is None:
             return by_output
-        return np.take_along_axis(by_output, self.outputs, axis=1)
+        return np.asarray(by_output.take(self._places(by_output.shape[1])))
 
     def for_network(self, by_action: Array, width: int) -> Array:
         """The reverse, as for masks. An output that stands for no action gets zero."""
         if self.outputs is None:
             return by_action
         by_output = np.zeros((len(by_action), width), by_action.dtype)
-        np.put_along_axis(by_output, self.outputs, by_action, axis=1)
+        by_output.put(self._places(width), by_action)
         return by_output
+
+    def _places(self, width: int) -> Array:
+        """Of the outputs in a flattened (n, width) array, which is quicker to index."""
+        assert self.outputs is not None
+        return self.outputs + width * np.arange(len(self.outputs))[:, None]
 
 
 class Encoder:

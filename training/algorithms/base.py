@@ -146,7 +146,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
             for chosen in torch.randperm(streams).to(self.device).tensor_split(count):
                 rows = (firsts + chosen).flatten()
                 inputs, began, choosing = (
-                    part.flatten(0, 1).index_select(0, rows).unflatten(0, (length, -1))
+                    part.flatten(0, 1).index_select(0, rows).view(length, len(chosen), -1)
                     for part in (steps.inputs, steps.began, steps.choosing)
                 )
                 own = Steps(inputs, steps.memory[chosen], began, choosing)

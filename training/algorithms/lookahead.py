@@ -71,9 +71,8 @@ class Lookahead(Algorithm[LookaheadSettings]):
         self.counts["branched_steps"] += len(tried.streams)
         worth = tried.rewards + self.settings.gamma * tried.signs * self._values_after(tried)
         means = worth.view(self.settings.dice, -1).mean(0)
-        action_values = torch.zeros(self.masks.shape, device=self.device)
-        action_values[tried.streams[: len(means)], tried.actions[: len(means)]] = means
-        return action_values
+        places = (tried.streams * self.masks.shape[1] + tried.actions)[: len(means)]
+        return torch.zeros(self.masks.shape, device=self.device).put_(places, means)
 
     def _values_after(self, tried: Any) -> Tensor:
         values = []

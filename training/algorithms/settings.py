@@ -117,8 +117,9 @@ class LookaheadSettings(AlgorithmSettings):
 
     @staticmethod
     def defaults(run: Any) -> dict[str, Any]:
-        sizes = {"critic": (), "streams": 1024, "rollout": 8, "batch_size": 2048}
-        return sizes | {"entropy": 0.01, "gae_lambda": 0.5}
+        # Wide steps spend less on Python, but a memory's gradient needs a long rollout.
+        rollouts = {"streams": 1024, "rollout": 8} if run.memory or run.model else {"rollout": 4}
+        return rollouts | {"critic": (), "batch_size": 2048, "entropy": 0.01, "gae_lambda": 0.5}
 
     @staticmethod
     def defaults_in(game: Game, run: Any) -> dict[str, Any]:

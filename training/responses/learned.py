@@ -23,6 +23,7 @@ from ...evaluation.playing import one_among
 from ...evaluation.provenance import provenance_of
 from ...evaluation.results import as_dicts, estimates_of, headings
 from ...evaluation.statistics import Estimate, Moments
+from ..algorithms.settings import GENTLE_UPDATES
 from ..runs.folder import RunFolder
 from ..runs.settings import check_room, shape_of, split_settings, tuned_settings
 from ..runs.starting import require_training, train
@@ -178,7 +179,7 @@ def learn_best_response(
     limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
     spec = parse_only_agent(agent, "a best response is learned against")
     target = spec.labelled(game)
-    options = {**_SELFISH, **game.registration.response_training}
+    options = {**_SELFISH, **GENTLE_UPDATES, **game.registration.response_training}
     options |= {"steps": steps, "seed": seed, **settings}
     with tempfile.TemporaryDirectory() as scratch:
         folder, imitated, from_scratch = out or Path(scratch, "response"), False, False

@@ -79,7 +79,7 @@ class RunRecorder:
 
     def keep_untrained(self, network: BaseNetwork) -> None:
         """Its scores begin the curve, and it cannot be the best."""
-        self._before = self._validation(network, is_candidate=False)
+        self._before = self._validation(network, thorough=False)
         if self._settings.keep_checkpoints:
             origin = {"steps": 0} | self._origin_at({"steps": 0})
             save_weights(self.folder.kept_checkpoint(0), network, origin)
@@ -90,9 +90,15 @@ class RunRecorder:
         counts: Mapping[str, int],
         state: Callable[[], Mapping[str, Array]] | None = None,
         scalars: Mapping[str, float] = {},
+        thorough: bool = True,
     ) -> Entry:
-        """Score and store it, with any `state` to resume from. A failed write can be retried."""
-        entry = {**counts, **self._validation(network)}
+        """Score and store it, with any `state` to resume from. A failed write can be retried.
+
+        A `thorough` score is compared with no quick one: the best so far then gets one too.
+        """
+        entry = {**counts, **self._validation(network, thorough)}
+        if thorough and self.history and best_checkpoint(self.history).get("quick"):
+            entry["score_to_beat"] = self._validation(self.best, thorough)["score"]
         if self._before and not self.history:
             entry["before"] = self._before
         entry["seconds"] = time.perf_counter() - self._began
@@ -144,8 +150,13 @@ class RunRecorder:
 
 
 def best_checkpoint(history: list[Entry]) -> Entry:
-    """The highest score; of equals, the latest."""
-    return sorted(history, key=lambda checkpoint: checkpoint["score"])[-1]
+    """The last that was at least as good as the best before it."""
+    best, to_beat = history[0], history[0]["score"]
+    for entry in history:
+        to_beat = entry.get("score_to_beat", to_beat)
+        if entry["score"] >= to_beat:
+            best, to_beat = entry, entry["score"]
+    return best
 
 
 def counts_in(entry: Entry) -> dict[str, int]:

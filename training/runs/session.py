@@ -132,9 +132,10 @@ class Session:
 
     def checkpoint(self) -> None:
         learner, callback = self.learner, self._plan.code.callback
-        entry = self.recorder.checkpoint(
-            learner.network(), learner.algorithm.counts, learner.snapshot
-        )
+        # Annealing makes the last weights the likely best, unless a callback stops it sooner.
+        thorough = self.is_over or callback is not None or not self._settings.anneal
+        network, counts = learner.network(), learner.algorithm.counts
+        entry = self.recorder.checkpoint(network, counts, learner.snapshot, thorough=thorough)
         if time.monotonic() - self._drawn > _SECONDS_A_CURVE:
             self.recorder.draw_curve()
             self._drawn = time.monotonic()

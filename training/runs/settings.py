@@ -60,7 +60,12 @@ class RunSettings(Settings):
     keep_checkpoints: bool = setting(
         True, "true or false", "keep each one's weights, as `RUN@STEPS`"
     )
-    evaluation_games: int = ranged(4096, 2, 10**7, "games against each bot at a checkpoint")
+    evaluation_games: int = ranged(
+        4096,
+        2,
+        10**7,
+        "games with each co-player that [choose the best weights](#choosing-the-best-weights)",
+    )
     device: str = setting("cpu", "a torch device, such as cpu, cuda or auto", "where to learn")
     threads: int = ranged(1, 1, 64, "the cores that one run may use")
 

@@ -13,7 +13,7 @@ from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.matches import match
-from ...evaluation.playing import one_among
+from ...evaluation.playing import among_by_turns, one_among
 from ...evaluation.results import Figures, Results, as_dicts, estimates_of, joined
 from ...evaluation.statistics import Estimate
 from .settings import TrainSettings
@@ -21,7 +21,7 @@ from .settings import TrainSettings
 ITSELF = "itself"
 
 _MOST_BOARDS = 12
-_CURVE_SHARE, _FEWEST_GAMES = 8, 256  # of the games, for a score that only the curve shows
+_QUICK_SHARE, _FEWEST_GAMES = 8, 512  # of the games, for a quick score
 
 
 class Validation:
@@ -30,6 +30,7 @@ class Validation:
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[AgentSpec]) -> None:
         self._game, self._games, self._draw = game, settings.evaluation_games, settings.draw
         self._seed = derive_seed(settings.seed, "evaluation")
+        self._few = min(max(self._games // _QUICK_SHARE, _FEWEST_GAMES), self._games)
         yardsticks = list(game.registration.yardsticks)
         bots, self._alone = ["random", *yardsticks], game.scoring.fewest_agents == 1
         # One of `others` that is the bot of that name stands in for it. No other takes its label.
@@ -51,40 +52,37 @@ class Validation:
         if settings.mode != "fixed":
             self._scored += [ITSELF] if self._alone else yardsticks or ["random"]
 
-    def __call__(self, network: Any, is_candidate: bool = True) -> dict[str, Any]:
-        """Only the scores that choose the best weights get all the games."""
-        game, figures = self._game, {}
-        few = min(max(self._games // _CURVE_SHARE, _FEWEST_GAMES), self._games)
-
-        def games(label: str) -> int:
-            return self._games if is_candidate and label in self._scored else few
-
-        if self._alone and self._boards:
-            copies = [load(network, board) for board in self._boards]
-            results = self._among(network, ITSELF, copies, games(ITSELF))
-            figures[ITSELF] = _stored(estimates_of(game, results))
-        elif self._alone:  # rotating a team of copies would only repeat its games
-            team = match(game, {ITSELF: network}, games(ITSELF), self._seed, progress=False)
-            assert team.seats_return is not None
-            figures[ITSELF] = _stored(team.results[0] | {"mean_return": team.seats_return})
-        for label, by_board in self._co_players.items():
-            results = self._among(network, label, by_board, games(label))
-            figures[label] = _stored(estimates_of(game, results))
+    def __call__(self, network: Any, thorough: bool) -> dict[str, Any]:
+        """A `thorough` score has all the games. Those that only the curve shows never do."""
+        labels = [*[ITSELF] * self._alone, *self._co_players]
+        figures = {
+            one: self._with(network, one, thorough and one in self._scored) for one in labels
+        }
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
-        return {"score": float(np.mean(scores)), "with": figures}
+        is_quick = not thorough and self._few < self._games
+        return {"score": float(np.mean(scores)), "with": figures} | (
+            {"quick": True} if is_quick else {}
+        )
 
-    def _among(self, network: Any, label: str, by_board: Sequence[Any], in_all: int) -> Results:
-        """Boards share the games, and so do a population's members where one is drawn a game."""
-        parts: list[Results] = []
-        for at, (board, agent) in enumerate(
-            zip(self._boards or [self._game], by_board, strict=True)
-        ):
+    def _with(self, network: Any, label: str, thorough: bool) -> dict[str, dict[str, float]]:
+        """Quick scores have other dice, so that luck in one does not count again."""
+        is_quick = not thorough and self._few < self._games
+        games = self._few if is_quick else self._games
+        seed = derive_seed(self._seed, "quick") if is_quick else self._seed
+        if label == ITSELF and not self._boards:  # rotating a team would only repeat its games
+            team = match(self._game, {ITSELF: network}, games, seed, progress=False)
+            assert team.seats_return is not None
+            return _stored(team.results[0] | {"mean_return": team.seats_return})
+        # Boards share the games, and so do a population's members where one is drawn a game.
+        play, parts = among_by_turns if is_quick else one_among, list[Results]()
+        for at, board in enumerate(boards := self._boards or [self._game]):
             learner = LabelledAgent("the learner", load(network, board))
+            agent = learner.agent if label == ITSELF else self._co_players[label][at]
             for kind, chance in chances_of(agent) if self._draw == "game" else [(agent, 1.0)]:
-                if games := len(range(at, math.ceil(in_all * chance), len(by_board))):
-                    seed = self._seed + len(parts)
-                    parts.append(one_among(board, learner, LabelledAgent(label, kind), games, seed))
-        return joined(parts)
+                if share := len(range(at, math.ceil(games * chance), len(boards))):
+                    co_players = LabelledAgent(label, kind)
+                    parts.append(play(board, learner, co_players, share, seed + len(parts)))
+        return _stored(estimates_of(self._game, joined(parts)))
 
 
 def results_in(stored: dict[str, dict[str, float]]) -> dict[str, Estimate]:
