@@ -70,7 +70,8 @@ def _scores(task: str, workers: int) -> dict[str, Any]:
     for name, method in METHODS.items():
         if task in method.tasks:
             entered[name] = f"{game}/{name}"
-            recipes.train(game, entered[name], f"{method.options} {SEEDS} --workers {workers}")
+            options = f"{method.options} {SEEDS} --workers {workers}"
+            recipes.train(game, entered[name], options, as_shipped=False)
     entered |= {name: name for name, tasks in SHIPPED.items() if task in tasks}
     result = evaluation.benchmark(task, entered, out=task, workers=workers)
     for row in result.methods:

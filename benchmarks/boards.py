@@ -88,6 +88,7 @@ def alfea_generalist(arguments: argparse.Namespace) -> None:
         ]
         settings = {"steps": steps, "learning_rate": 0.001, "streams": 2048, "batch_size": 4096}
         settings |= {"algorithm": "lookahead", "start_from": start, "evaluation_games": 200}
+        settings["config"] = recipes.tuning_of("alfea")
         training.train("alfea", run, boards=boards, resume=True, **settings)
         start = f"{run}@last"
     install(run, "alfea", arguments)

@@ -1,22 +1,16 @@
-"""Our own training rates. They run on the baseline too, so use only what it has as well."""
+"""Whole training runs. They are timed on the last release too, so use only public names."""
 
 import itertools
-import shutil
 import tempfile
 import time
 from typing import Any
 
 import probes
 import torch
+from sb3_contrib import MaskablePPO
 from spellrace import envs, evaluation, training
-from spellrace.training.algorithms.global_state import training_conditions
-from spellrace.training.runs.folder import RunFolder
-from spellrace.training.runs.learner import Learner
-from spellrace.training.runs.settings import tuned_settings
-from timing import rate
 
 _GAMES, _SEED = 100_000, 2026
-_STRETCH = 12 * 2**15  # whole rollouts, and as many as lie between two checkpoints of a usual run
 
 
 class Mlp(torch.nn.Module):
@@ -24,7 +18,7 @@ class Mlp(torch.nn.Module):
 
     def __init__(self, game: envs.Game) -> None:
         super().__init__()
-        settings, size = tuned_settings(game, {}), game.observation_size
+        settings, size = training.TrainSettings(), game.observation_size
         self.actor = _stack(size, *settings.hidden, game.num_actions)
         self.critic = _stack(size, *settings.critic, 1)
 
@@ -38,35 +32,15 @@ def _stack(*widths: int) -> torch.nn.Module:
     return torch.nn.Sequential(*layers[:-1])
 
 
-def whole_run(name: str, steps: int) -> list[dict[str, float]]:
-    """Each checkpoint's steps, processor time and strength, in a run with the tuned defaults."""
-    checkpoints: list[dict[str, Any]] = []
+def whole_run(name: str, given: dict[str, Any]) -> dict[str, float]:
+    """Its processor time with its checkpoints, and the strength of its best weights."""
     with tempfile.TemporaryDirectory() as folder:
-        training.train(name, f"{folder}/warm", steps=1, progress=False)  # compiles
-        write_evaluations, began = RunFolder.write_evaluations, time.process_time()
-
-        def write_and_keep(run: RunFolder, history: list[dict[str, Any]]) -> None:
-            write_evaluations(run, history)  # once a checkpoint's weights are written
-            checkpoints.append(
-                {"steps": history[-1]["steps"], "seconds": time.process_time() - began}
-            )
-            shutil.copy(run.last, f"{folder}/{len(history)}.safetensors")
-
-        RunFolder.write_evaluations = write_and_keep
-        training.train(name, f"{folder}/timed", steps=steps, progress=False)
-        for number, checkpoint in enumerate(checkpoints, start=1):
-            checkpoint["wins"] = _wins(name, f"{folder}/{number}.safetensors")
-    return checkpoints
-
-
-def default_run(name: str, given: dict[str, Any]) -> dict[str, float]:
-    """The steps a second of processor time, and the last weights' strength."""
-    with tempfile.TemporaryDirectory() as folder:
-        training.train(name, f"{folder}/warm", progress=False, **given | {"steps": 1})  # compiles
+        warm_up = given | {"steps": 1, "evaluation_games": 8}  # compiles and imports
+        training.train(name, f"{folder}/warm", progress=False, **warm_up)
         began = time.process_time()
-        run = training.train(name, f"{folder}/timed", progress=False, **given)
-        speed = run.history[-1]["steps"] / (time.process_time() - began)
-        return {"rate": speed, "wins": _wins(name, f"{folder}/timed/last.safetensors")}
+        training.train(name, f"{folder}/timed", progress=False, **given)
+        seconds = time.process_time() - began
+        return {"seconds": seconds, "wins": _wins(name, f"{folder}/timed")}
 
 
 def _wins(name: str, weights: str) -> float:
@@ -78,31 +52,19 @@ def _wins(name: str, weights: str) -> float:
     return float(first + second) / 2
 
 
-def steps_a_second(name: str, given: dict[str, Any]) -> float:
-    """Self-play steps a second between checkpoints, with these settings changed."""
-    game = envs.load(name)
-    settings = tuned_settings(game, given)
-    with training_conditions():
-        learner = Learner(game, settings, [])
-        learner.learn(1, lambda _: None)  # compiles
-        steps, began = _STRETCH // settings.epochs, time.perf_counter()
-        learner.learn(steps, lambda _: None)
-        return steps / (time.perf_counter() - began)
-
-
-def arithmetic(name: str) -> dict[str, float]:
-    """The learner's operations a step, and the most a second that torch's products reach."""
-    game = envs.load(name)
-    settings = tuned_settings(game, {})
-    sides = (*settings.hidden, game.num_actions), (*(settings.critic or settings.hidden), 1)
-    layers = (itertools.pairwise((game.observation_size, *side)) for side in sides)
-    weights = sum(inputs * outputs for inputs, outputs in itertools.chain(*layers))
-    with training_conditions():
-        dtype = Learner(game, settings, []).model.rollout_buffer.inputs.dtype
-        square = torch.randn(1024, 1024).to(dtype)
-        most = max(rate(lambda: 2 * 1024 * (square @ square).numel()) for _ in range(3))
-    # Once forwards to play, and in each epoch once forwards and twice as much backwards.
-    return {"a_step": 2 * weights * (1 + 3 * settings.epochs), "a_second": most}
+def outside_a_run(kind: str) -> float:
+    """Steps a second of processor time, of `FastPPO` or `MaskablePPO` on our env."""
+    torch.set_num_threads(1)
+    model = (training.FastPPO if kind == "FastPPO" else MaskablePPO)(
+        "MlpPolicy",
+        training.vec_env("alfea", 512),
+        n_steps=16,
+        batch_size=4096,
+        n_epochs=1,
+        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
+    ).learn(1)
+    began = time.process_time()
+    return model.learn(500_000).num_timesteps / (time.process_time() - began)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,15 @@ from spellrace.common.workers.jobs import usable_cores
 LOOKAHEAD = "--algorithm lookahead -o streams=2048 -o batch_size=4096 -o evaluation_games=200"
 
 
-def train(game: str, run: str, options: str) -> str:
+def tuning_of(game: str) -> Path:
+    return Path(__file__).with_name("alfea.toml" if game == "alfea" else "race.toml")
+
+
+def train(game: str, run: str, options: str, as_shipped: bool = True) -> str:
     """Start or resume a run, and return the spec of its last weights."""
     arguments = ["train", game, "--out", run, "--resume", *shlex.split(options)]
+    if as_shipped and "lookahead" in arguments:
+        arguments.append(f"--config={tuning_of(game)}")
     if status := app(arguments, standalone_mode=False):  # as after Ctrl-C
         raise SystemExit(status)
     return f"{run}@last"

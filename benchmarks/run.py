@@ -15,7 +15,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rows import Probe, Row, by_turns, per_second
-from training_rows import good_team_by_looking_ahead, learners, models, training
+from training_rows import lookahead, models, ppo
 
 GAMES = ("alfea", "wizard_race", "spellbook")
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
@@ -57,12 +57,11 @@ def batch(peer: Probe) -> Iterator[Row]:
     yield from against("batch", rates | {"peer": rates["pig"]}, "OpenSpiel pig, NumPy", 15)
 
 
-def lookahead(peer: Probe) -> Iterator[Row]:
+def branches(peer: Probe) -> Iterator[Row]:
     for game in GAMES:
         branched, plain = ours("branching", game, 4096).values()
         rates = per_second(branched), f"a plain step {per_second(plain)}"
         yield Row(f"branch and step, {game}", *rates, branched / plain, 0.33)
-    yield from good_team_by_looking_ahead()
 
 
 def pettingzoo(peer: Probe) -> Iterator[Row]:
@@ -180,7 +179,7 @@ def tournaments(peer: Probe) -> Iterator[Row]:
 
 
 def engine(peer: Probe) -> Iterator[Row]:
-    """Beside the baseline, and with no AVX-512."""
+    """Beside the last release, and with no AVX-512."""
     old = releases.environment()
     works = [("batch_steps", game, 2048) for game in GAMES] + [("batch_steps", "alfea", 65_536)]
     for work in works + [("playout_games", game) for game in GAMES]:
@@ -188,8 +187,7 @@ def engine(peer: Probe) -> Iterator[Row]:
         now, then, capped = (per_second(statistics.median(one)) for one in zip(*rates, strict=True))
         gain = statistics.median(now / then for now, then, _ in rates)
         kept = statistics.median(capped / now for now, _, capped in rates)
-        goal = 1.25 if work[:2] == ("batch_steps", "spellbook") else 0.95
-        yield Row(", ".join(map(str, work)), now, f"{releases.COMMIT} {then}", gain, goal)
+        yield Row(", ".join(map(str, work)), now, f"{releases.COMMIT} {then}", gain, 0.95)
         yield Row("with no AVX-512", capped, "as the processor is", kept)
     for game in GAMES:
         measure = functools.partial(ours, "start", game)
@@ -200,7 +198,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [recording, strangers, learners, training, models, lookahead, server]
+    parts += [recording, strangers, branches, lookahead, ppo, models, server]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

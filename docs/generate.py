@@ -21,12 +21,8 @@ from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.effects import EVENT_NAMES, EVENTS
 from spellrace.evaluation.benchmarking.measures import MEASURES
 from spellrace.evaluation.reports import balance_page
-from spellrace.training.runs.settings import (
-    ALGORITHMS,
-    SMALL_UPDATES,
-    TrainSettings,
-    tuned_settings,
-)
+from spellrace.training.algorithms.settings import GENTLE_UPDATES
+from spellrace.training.runs.settings import TrainSettings, tuned_settings
 
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
@@ -74,8 +70,8 @@ def training(_: str) -> str:
             for name in GAMES
             if tuned[name][key] != usual and key != "checkpoint_steps"
         ]
-        if key in SMALL_UPDATES:
-            special.append(f"*small* {_shown(TrainSettings(learner='stock').plain()[key])}")
+        if key in GENTLE_UPDATES:
+            special.append(f"*gentle* {_shown(TrainSettings(learner='stock').plain()[key])}")
         defaults[key] = "; ".join([_shown(usual), *special])
     return table(
         ["setting", "default", "allowed", "meaning"], _setting_rows(TrainSettings, defaults)
@@ -85,7 +81,7 @@ def training(_: str) -> str:
 def lookahead(_: str) -> str:
     ppo, ours = (
         [tuned_settings(envs.load(name), {"algorithm": algorithm}).plain() for name in GAMES]
-        for algorithm in ALGORITHMS
+        for algorithm in ("ppo", "lookahead")
     )
     rows = [
         [f"`{key}`", *(_shown(one[key]) for one in ours)]

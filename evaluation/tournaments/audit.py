@@ -16,6 +16,7 @@ import numpy as np
 
 from ...agents.answers import unplayed
 from ...agents.player import AgentError
+from ...agents.specs import parse_spec
 from ...agents.text.agent import is_named_model
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -47,9 +48,7 @@ def audit(plan: Plan, store: TournamentStore, edits: Edits, workforce: Workforce
     """The stored units, if they are what `plan` would play now."""
     sound: set[Unit] = set()
     unrepeatable: set[str] = set()
-    named = {
-        at for at, one in enumerate(plan.agents) if is_named_model(plan.roster.agent(one.source))
-    }
+    named = {at for at, one in enumerate(plan.agents) if is_named_model(plan.cache.agent(one))}
     spared = list(named - edits.code - edits.attributes) if edits.are_known else []
     with workforce.bar("checking stored games", plan.games) as report:
         scripts = _scripts(plan, store, edits.code, sound, report)
@@ -105,7 +104,8 @@ class _Prompter:
 def _ask_again(plan: Plan, spared: list[int], job: tuple[Unit, Script]) -> dict[int, _Tally]:
     unit, script = job
     agents = [
-        one._replace(source="random") if at in spared else one for at, one in enumerate(plan.agents)
+        parse_spec("random", one.label) if at in spared else one
+        for at, one in enumerate(plan.agents)
     ]
     plan, seated = dataclasses.replace(plan, agents=agents), plan.seated_in(unit).astype(np.uint8)
     games = np.arange(unit.games, dtype=np.uint16).repeat(np.diff(script.starts))
