@@ -36,7 +36,8 @@ def test_balance_replaces_its_own_results_but_not_while_another_process_writes_t
     from filelock import FileLock
 
     WRITERS["balance.json"](tmp_path)
-    assert evaluation.balance("alfea_mini", "random", 4, out=tmp_path).summary["agent"] == "random"
+    other = evaluation.balance("alfea_mini", "random", 4, out=tmp_path, overwrite=True)
+    assert other.summary["agent"] == "random"
     with FileLock(tmp_path / ".lock"), pytest.raises(envs.InputError, match="in use"):
         WRITERS["balance.json"](tmp_path)
 

@@ -175,6 +175,7 @@ class Game(ABC):
 
     @property
     def redraw_history(self) -> Callable[..., list[Any]]:
+        """What `resample_from_infostate` draws the hidden moves of a history anew with."""
         return getattr(self.secrets, "redrawn", redrawing.redrawn)
 
     @cached_property

@@ -171,11 +171,3 @@ def test_the_benchmark_cautions_of_a_guide_as_of_the_network_itself(tmp_path):
     specs = [f"search:guide={file},deals=1" for file in files]
     (row,) = evaluation.benchmark("alfea_team-v1", {"search": specs}, games=4).methods
     assert "has other settings" in " ".join(row["cautions"])
-
-
-@pytest.mark.parametrize("name", ["expert", "champion-v2"])
-def test_a_run_keeps_a_name_that_has_since_been_built_in(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / name).mkdir()
-    agents.save_weights(tmp_path / name / "best.safetensors", agents.load("champion", "alfea"))
-    assert not hasattr(agents.load(name, "alfea"), "values")

@@ -114,14 +114,21 @@ def test_a_run_keeps_its_weighted_others_and_resumes_without_their_files(tmp_pat
 
 @pytest.mark.parametrize("draw", ["seat", "game"])
 def test_checkpoints_are_scored_by_the_weights_which_an_object_must_keep(tmp_path, draw):
-    game, options = envs.load("spellbook"), QUICK | {"steps": 64, "evaluation_games": 600}
+    game, options = envs.load("spellbook"), QUICK | {"steps": 64, "evaluation_games": 4000}
     bots = [agents.load(name, game) for name in ("tactician", "random")]
     run = training.train(
         game, tmp_path, others=agents.Population(bots, [1, 19]), draw=draw, **options
     )
-    scores = {name: one["mean_return"]["value"] for name, one in run.best["with"].items()}
-    gap = scores["random"] - scores["tactician"]
-    assert abs(run.best["score"] - scores["random"]) < gap / 4
+    tactician, random = (
+        np.mean(
+            [
+                evaluation.match(game, [run, bot][::way], 2000).mean_returns[::way][0]
+                for way in (1, -1)
+            ]
+        )
+        for bot in bots
+    )
+    assert abs(run.best["score"] - random) < (random - tactician) / 4
     with pytest.raises(envs.InputError, match="the weights of the members of 'Population' have"):
         training.train(game, tmp_path, others=agents.Population(bots, [1, 20]), resume=True)
 

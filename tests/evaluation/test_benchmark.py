@@ -75,14 +75,14 @@ def test_the_interval_of_cross_play_covers(seeds, alike):
 
 def test_the_figures_are_those_of_scipy():
     values = [0.1, 0.9, 0.35, 0.4, 0.42, 0.5, 0.3, -2.0, 0.45]
-    stats = [Statistic(value) for value in values]
+    seeds = [Statistic(value) for value in values]
     interval = stats.ttest_1samp(values, 0).confidence_interval()
-    assert over_seeds.mean(stats) == pytest.approx((np.mean(values), *interval))
-    assert over_seeds.interquartile_mean(stats).value == pytest.approx(
+    assert over_seeds.mean(seeds) == pytest.approx((np.mean(values), *interval))
+    assert over_seeds.interquartile_mean(seeds).value == pytest.approx(
         stats.trim_mean(values, 0.25)
     )
     wins = stats.mannwhitneyu(values[:5], values[4:]).statistic / 25
-    assert over_seeds.chance_of_beating(stats[:5], stats[4:]) == pytest.approx(wins)
+    assert over_seeds.chance_of_beating(seeds[:5], seeds[4:]) == pytest.approx(wins)
     noisy = over_seeds.chance_of_beating([Statistic(1, 0.5)], [Statistic(0, 0.5)])
     assert noisy == pytest.approx(stats.norm.cdf(1))
 
@@ -161,7 +161,7 @@ def test_a_folder_of_seeds_is_one_method_with_curves_and_it_resumes(study, tmp_p
     assert json.loads(files["summary.json"]) == resumed.to_dict()
     assert next(csv.DictReader(io.StringIO(files["table.csv"])))["method"] == f"'{NASTY}"
     assert r"=1+1 \| &#60;b\>&#38;\_%&#36;\#{x}\\input&#126;^" in files["table.md"]
-    assert r"b\textgreater{}\&\_\%\$\#\{x\}\textbackslash{}input" in files["table.tex"].replace(
+    assert r"b\ensuremath{>}\&\_\%\$\#\{x\}\textbackslash{}input" in files["table.tex"].replace(
         r"\allowbreak{}", ""
     )
     assert "<b>" not in files["report.html"]

@@ -8,7 +8,8 @@ from torch import Tensor
 from ...common.errors import InputError
 from ..minibatch import Loss, Minibatch
 from ..models.policies import FastPolicy, Steps, Unrolled
-from .global_state import seed_cpu, seeded_accelerator
+from ..models.precision import quick_products
+from .global_state import seed_cpu, seeded_accelerator, training_conditions
 
 _DECISIONS = Minibatch._fields[:7]  # the rest are the model's outputs
 _ROUNDING = 1e-4  # another processor may sum in another order
@@ -18,14 +19,19 @@ class OwnLoss:
     def __init__(self, function: Loss) -> None:
         self._function = function
         self._has_taught = self._was_nonzero = False
-        self._last: dict[str, Tensor] = {}
+        self._sample: dict[str, Tensor] = {}  # of the first minibatch since the last checkpoint
 
     def term(
         self, policy: FastPolicy, steps: Steps, decisions: Sequence[Tensor], found: Unrolled
     ) -> Tensor:
         """What it adds to a minibatch's loss. `found` is what the policy made of `steps`."""
-        self._last = steps._asdict() | dict(zip(_DECISIONS, decisions, strict=True))
-        term = self._called(policy, self._last, found)
+        batch = steps._asdict() | dict(zip(_DECISIONS, decisions, strict=True))
+        if self._sample:
+            term = self._called(policy, batch, found)
+        else:
+            weights = {f"weights.{name}": one for name, one in _copied_weights(policy).items()}
+            term, answer = self._repeatably(policy, batch)
+            self._sample = batch | weights | {"answer": answer}
         if not self._has_taught:
             self._has_taught = bool(_gradients(term, policy))
             self._was_nonzero |= bool(term != 0)
@@ -40,33 +46,39 @@ class OwnLoss:
                 "no_grad on the way"
             )
 
-    def state(self, policy: FastPolicy) -> dict[str, Tensor]:
-        """The last minibatch, and what the loss makes of it now."""
-        return self._last | {"answer": self._answer(policy, self._last)}
+    def state(self) -> dict[str, Tensor]:
+        """For a checkpoint: a minibatch, the weights then, and what the loss made of those."""
+        sample, self._sample = self._sample, {}
+        return sample
 
     def resumes(self, policy: FastPolicy, state: Mapping[str, Tensor]) -> bool:
         """Whether it still makes the same of a `state`. Runs before 0.4.0 kept none."""
         self._has_taught = True  # it may have done its work before the checkpoint
         if not state:
             return True
-        then = state["answer"]
-        now = self._answer(policy, {name: one.to(policy.device) for name, one in state.items()})
+        weights, then = _copied_weights(policy), state["answer"]
+        policy.load_state_dict({name: state[f"weights.{name}"] for name in weights})
+        _, now = self._repeatably(policy, {name: state[name].to(policy.device) for name in state})
+        policy.load_state_dict(weights)
         return bool((now - then).abs().max() <= _ROUNDING * then.abs().max())
 
-    def _answer(self, policy: FastPolicy, batch: Mapping[str, Tensor]) -> Tensor:
-        """Its value and the length of its gradient. The model stays as it was."""
-        weights = {name: tensor.clone() for name, tensor in policy.state_dict().items()}
+    def _repeatably(self, policy: FastPolicy, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """The term as any processor would give it, and its value and its gradient's length."""
+        modes, policy.in_bfloat16 = (policy.training, policy.in_bfloat16), False
         policy.set_training_mode(False)
-        coarse, policy.in_bfloat16 = policy.in_bfloat16, False  # as on any other processor
-        seed_cpu(0)
-        # cuDNN has no gradient for a recurrent layer in evaluation mode.
-        with seeded_accelerator(policy.device, 0), torch.backends.cudnn.flags(enabled=False):
+        with (
+            training_conditions(),  # which gives the generators back
+            seeded_accelerator(policy.device, 0),
+            quick_products(False),
+            torch.backends.cudnn.flags(enabled=False),  # it has no gradient for an RNN in this mode
+        ):
+            seed_cpu(0)
             found = policy.unroll(Steps(*(batch[name] for name in Steps._fields)))
             term = self._called(policy, batch, found)
             length = torch.nn.utils.get_total_norm(_gradients(term, policy))
-        policy.load_state_dict(weights)
-        policy.in_bfloat16 = coarse
-        return torch.tensor([term.item(), length.item()])
+        policy.set_training_mode(modes[0])
+        policy.in_bfloat16 = modes[1]
+        return term, torch.tensor([term.item(), length.item()])
 
     def _called(self, policy: FastPolicy, batch: Mapping[str, Tensor], found: Unrolled) -> Tensor:
         outputs = {"logits": found.logits, "values": found.values[-1], "memory": found.memory}
@@ -81,6 +93,10 @@ class OwnLoss:
         if not term.isfinite():
             raise InputError(f"loss returned {term.item()}")
         return term
+
+
+def _copied_weights(policy: FastPolicy) -> dict[str, Tensor]:
+    return {name: tensor.clone() for name, tensor in policy.state_dict().items()}
 
 
 def _gradients(term: Tensor, model: torch.nn.Module) -> list[Tensor]:

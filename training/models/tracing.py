@@ -90,6 +90,10 @@ class Tracer:
     def _gives(self, network: BaseNetwork, inputs: Any, wanted: dict[str, Array]) -> bool:
         found = network.forward_features(*inputs)
         outputs = {"logits": found.logits, "values": found.values, "next_memory": found.memory}
+        if self._skips_forced and "next_memory" in wanted:
+            _, masks, before = inputs
+            after = np.where(masks.sum(axis=1, keepdims=True) > 1, wanted["next_memory"], before)
+            wanted = wanted | {"next_memory": after}
         return agree(outputs, wanted, self._tolerance)
 
     def _filled(self, sample: bool) -> BaseNetwork:

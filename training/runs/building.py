@@ -22,7 +22,7 @@ from ..vec_envs import EnvMaker
 from .settings import TrainSettings, plays_both_sides
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
-_POSITIONS_TRIED = 256
+_POSITIONS_TRIED = 64
 
 
 def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
@@ -62,7 +62,7 @@ def build_policy(game: Game, env: Any, settings: TrainSettings, module: Any) -> 
             policy = AsymmetricPolicy(*shared, own=encoder.size, memory=settings.memory, **options)
         else:
             policy = FastPolicy(*shared, **options)
-    policy.in_bfloat16 = has_bfloat16(device) and _has_small_numbers(game, settings)
+    policy.in_bfloat16 = _has_small_numbers(game, settings) and has_bfloat16(device)
     return policy.to(device)
 
 
@@ -70,8 +70,9 @@ def _has_small_numbers(game: Game, settings: TrainSettings) -> bool:
     """Whether bfloat16 is fine enough for the network's inputs and values."""
     largest = np.abs(game.return_range).max()
     if settings.encoder:  # features state no bounds
-        features, _ = real_positions(encoder_for(game, settings.encoder), _POSITIONS_TRIED)
-        largest = max(largest, np.abs(features).max())
+        observations, _ = real_positions(encoder_for(game, False), _POSITIONS_TRIED)
+        (encoder := encoder_for(game, settings.encoder)).check(observations)
+        largest = max(largest, np.abs(encoder.encoded(observations).features).max())
     return bool(largest <= LARGEST_IN_BFLOAT16) and fits_bfloat16(observation_box(game))
 
 

@@ -147,8 +147,7 @@ class Learner:
         for index, moments in self.policy.optimizer.state_dict()["state"].items():
             tensors |= {f"optimiser.{index}.{name}": value for name, value in moments.items()}
         if self._own_loss:
-            state = self._own_loss.state(self.policy)
-            tensors |= {f"loss.{name}": value for name, value in state.items()}
+            tensors |= {f"loss.{name}": value for name, value in self._own_loss.state().items()}
         tensors |= self.algorithm.state()
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         for index, network in enumerate(self.pool):

@@ -44,7 +44,7 @@ class RunRecorder:
         self.best: BaseNetwork
         self._validation = Validation(game, settings, [])
         self._began = time.perf_counter()
-        self._before: Entry | None = None
+        self._untrained: BaseNetwork | None = None
         self._logger: Any = None
 
     def add_co_players(self, specs: Sequence[AgentSpec], loaded: Sequence[LabelledAgent]) -> None:
@@ -79,7 +79,7 @@ class RunRecorder:
 
     def keep_untrained(self, network: BaseNetwork) -> None:
         """Its scores begin the curve, and it cannot be the best."""
-        self._before = self._validation(network, thorough=False)
+        self._untrained = network
         if self._settings.keep_checkpoints:
             origin = {"steps": 0} | self._origin_at({"steps": 0})
             save_weights(self.folder.kept_checkpoint(0), network, origin)
@@ -91,35 +91,38 @@ class RunRecorder:
         state: Callable[[], Mapping[str, Array]] | None = None,
         scalars: Mapping[str, float] = {},
         thorough: bool = True,
+        draws_curve: bool = True,
     ) -> Entry:
         """Score and store it, with any `state` to resume from. A failed write can be retried.
 
         A `thorough` score is compared with no quick one: the best so far then gets one too.
         """
-        entry = {**counts, **self._validation(network, thorough)}
+        entry = {**counts, **self._validation(network, thorough=thorough)}
         if thorough and self.history and best_checkpoint(self.history).get("quick"):
-            entry["score_to_beat"] = self._validation(self.best, thorough)["score"]
-        if self._before and not self.history:
-            entry["before"] = self._before
+            entry["score_to_beat"] = self._validation(self.best, thorough=True)["score"]
+        if self._untrained and not self.history:
+            entry["before"] = self._validation(self._untrained, thorough=False)
         entry["seconds"] = time.perf_counter() - self._began
         history = [*self.history, entry]
         best = network if best_checkpoint(history) is entry else self.best
         if state is not None:
             tensors = {**state(), **prefixed_tensors(best, "best")}
             self.folder.write_checkpoint(self._settings.seed, history, tensors)
+        self._log(entry, scalars)
+        if draws_curve:
+            self.draw_curve(history)
         self._publish(history, best, network)
         self.history, self.best = history, best
-        self._log(entry, scalars)
         return entry
 
     def publish_again(self, latest: BaseNetwork) -> None:
         """A kill may have come between the state and the files that follow from it."""
         self._publish(self.history, self.best, latest)
 
-    def draw_curve(self) -> None:
+    def draw_curve(self, history: list[Entry]) -> None:
         from .curve import draw_curve  # Matplotlib is slow to import
 
-        draw_curve(self.folder.curve, self._game, self.history)
+        draw_curve(self.folder.curve, self._game, history)
 
     def _publish(self, history: list[Entry], best: BaseNetwork, latest: BaseNetwork) -> None:
         """The history is written last, so it holds no checkpoint whose weights are missing."""

@@ -82,8 +82,10 @@ class Session:
         self.recorder = recorder = RunRecorder(folder, game, settings, facts, record)
         recorder.add_co_players(plan.others, self._co_players.others)
         self.learner = Learner(game, settings, recorder.others, plan.code)
-        began = {"game": game.identity(), **facts, **recorder.provenance.to_dict()}
-        recorder.facts |= {"run": run_id(self._stored or {"began": began})}
+        # Runs that begin alike are one run, though with annealing only if they are equally long.
+        length = settings.steps if settings.anneal else None
+        began = {"before": [game.identity(), length, recorder.provenance.to_dict()], **facts}
+        recorder.facts |= {"run": run_id(self._stored or began)}
         recorder.facts |= {"rollout_steps": self.learner.rollout_steps}
         if not folder.checkpoint.exists():
             folder.check_nothing_is_lost(resumed_steps=0)
@@ -115,7 +117,7 @@ class Session:
                 raise
             finally:
                 if recorder.history:
-                    recorder.draw_curve()
+                    recorder.draw_curve(recorder.history)
 
     def add_co_player(self, other: LabelledAgent) -> None:
         self.recorder.add_co_players([parse_agent(other)], [other])
@@ -135,10 +137,11 @@ class Session:
         # Annealing makes the last weights the likely best, unless a callback stops it sooner.
         thorough = self.is_over or callback is not None or not self._settings.anneal
         network, counts = learner.network(), learner.algorithm.counts
-        entry = self.recorder.checkpoint(network, counts, learner.snapshot, thorough=thorough)
-        if time.monotonic() - self._drawn > _SECONDS_A_CURVE:
-            self.recorder.draw_curve()
+        if draws := time.monotonic() - self._drawn > _SECONDS_A_CURVE:
             self._drawn = time.monotonic()
+        entry = self.recorder.checkpoint(
+            network, counts, learner.snapshot, thorough=thorough, draws_curve=draws
+        )
         if callback is not None:
             told = {"seed": self._settings.seed, "folder": self._folder.path}
             goes_on = callback(copy.deepcopy(entry) | told)

@@ -151,7 +151,6 @@ class RunWriter:
             recorder.describe()
             self._is_described = True
             entry = recorder.checkpoint(network, {"steps": steps}, scalars=scalars)
-            recorder.draw_curve()
         return dict(entry)
 
     def __fspath__(self) -> str:
