@@ -161,7 +161,7 @@ def test_a_folder_of_seeds_is_one_method_with_curves_and_it_resumes(study, tmp_p
     assert json.loads(files["summary.json"]) == resumed.to_dict()
     assert next(csv.DictReader(io.StringIO(files["table.csv"])))["method"] == f"'{NASTY}"
     assert r"=1+1 \| &#60;b\>&#38;\_%&#36;\#{x}\\input&#126;^" in files["table.md"]
-    assert r"b\ensuremath{>}\&\_\%\$\#\{x\}\textbackslash{}input" in files["table.tex"].replace(
+    assert r"b\ensuremath{>}\&\_\%\$\#\{x\}{\textbackslash}input" in files["table.tex"].replace(
         r"\allowbreak{}", ""
     )
     assert "<b>" not in files["report.html"]
