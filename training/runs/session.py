@@ -42,7 +42,9 @@ def run_session(plan: Plan, report: Report = lambda steps: None) -> list[Entry]:
 def train_together(sessions: Sequence["Session"], report: Report = lambda steps: None) -> None:
     """Rollout by rollout, from checkpoint to checkpoint. After a kill, those behind catch up."""
     for session in sessions:
-        if not session.recorder.history:
+        if session.recorder.history:  # only now are all its co-players in its provenance
+            session.recorder.publish_again(session.learner.network())
+        else:
             session.recorder.keep_untrained(session.learner.network())
     while going := [session for session in sessions if not session.is_over]:
         goal = min(session.next_checkpoint for session in going)
@@ -174,7 +176,6 @@ class Session:
         if edit := learner.edit_since(tensors):
             raise self._edited(edit)
         self.recorder.go_on_from(history, best)
-        self.recorder.publish_again(learner.network())
 
     def _edited(self, edit: str) -> InputError:
         return InputError(
