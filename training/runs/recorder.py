@@ -95,10 +95,13 @@ class RunRecorder:
     ) -> Entry:
         """Score and store it, with any `state` to resume from. A failed write can be retried.
 
-        A `thorough` score is compared with no quick one: the best so far then gets one too.
+        Quick scores are compared only with each other. So with the first `thorough` one, the best
+        so far gets one too, and all later ones are thorough.
         """
+        were_quick = bool(self.history and self.history[-1].get("quick"))
+        thorough = thorough or bool(self.history and not were_quick)
         entry = {**counts, **self._validation(network, thorough=thorough)}
-        if thorough and self.history and best_checkpoint(self.history).get("quick"):
+        if thorough and were_quick:
             entry["score_to_beat"] = self._validation(self.best, thorough=True)["score"]
         if self._untrained and not self.history:
             entry["before"] = self._validation(self._untrained, thorough=False)
