@@ -145,8 +145,8 @@ class RunRecorder:
         return facts | {"run_steps": effort.steps, "provenance": record.to_dict()}
 
     def _log(self, entry: Entry, scalars: Mapping[str, float]) -> None:
-        if not importlib.util.find_spec("stable_baselines3"):  # NumPy layers need no `train` extra
-            return
+        if not all(map(importlib.util.find_spec, ("stable_baselines3", "tensorboard"))):
+            return  # another trainer need not have the `train` extra
         for label, results in entry["with"].items():
             for name, estimate in results.items():
                 self.logger.record(f"evaluation/{name}/{label}", estimate["value"])
