@@ -179,8 +179,10 @@ def learn_best_response(
     limits.check_memory(f"the results of {games:,} games", needed, "Lower games")
     spec = parse_only_agent(agent, "a best response is learned against")
     target = spec.labelled(game)
-    options = {**_SELFISH, **GENTLE_UPDATES, **game.registration.response_training}
+    options = {**_SELFISH, **game.registration.response_training}
     options |= {"steps": steps, "seed": seed, **settings}
+    if {**game.registration.training, **options}.get("algorithm", "ppo") == "ppo":
+        options = GENTLE_UPDATES | options
     with tempfile.TemporaryDirectory() as scratch:
         folder, imitated, from_scratch = out or Path(scratch, "response"), False, False
         if "start_from" not in options:
