@@ -5,6 +5,7 @@ So the actor gets the exact gradient of its expected action value, with no ratio
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -33,7 +34,7 @@ class Lookahead(Algorithm[LookaheadSettings]):
             steps.append(self.step(self.settings.temperature))
             action_values.append(self._action_values_tried())
             # Where a stream follows both seats of a duel, its next decision may be the opponent's.
-            signs.append(self.tensor(self.env.signs).float().expand(self.env.num_envs))
+            signs.append(self.tensor(np.float32(self.env.signs)).expand(self.env.num_envs))
         self.rollout = Transitions.stacked(steps)
         self._action_values, self._signs = torch.stack(action_values), torch.stack(signs)
 
