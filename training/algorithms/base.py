@@ -135,7 +135,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
 
     def batches(self) -> Iterator[Batch]:
         """Those of every epoch. With memory, each is some streams' whole rollouts."""
-        steps, (length, streams) = self.rollout.as_steps(), self.rollout.actions.shape
+        steps = self.rollout.as_steps()
         if not self.policy.memory:  # every decision stands alone, as a stream of one step
             inputs, _, began, choosing = (part.flatten(0, 1)[None] for part in steps)
             steps = Steps(inputs, inputs[0, :, :0], began, choosing)

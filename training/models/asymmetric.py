@@ -39,9 +39,6 @@ class AsymmetricPolicy(FastPolicy):
         if self.memory:
             self.cell = nn.GRUCell(self.own, self.memory)
 
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"own": self.own, "memory": self.memory}
-
 
 class FirstColumns(nn.Module):
     def __init__(self, count: int) -> None:

@@ -42,7 +42,7 @@ class RunRecorder:
         self.others: list[AgentSpec] = []  # they hold their agents, but for code on many boards
         self.history: list[Entry] = []
         self.best: BaseNetwork
-        self._validation = Validation(game, settings, [])
+        self._validation: Validation  # from `add_co_players`, even if there are none
         self._began = time.perf_counter()
         self._untrained: BaseNetwork | None = None
         self._logger: Any = None
