@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from ..common import limits
-from ..common.errors import InputError, brief, suggest
+from ..common.errors import InputError, brief, errors_in, suggest
 from ..common.fingerprints import source_digest
 from ..common.reading import as_text
 from ..envs.engine import registry
@@ -97,10 +97,8 @@ class AgentSpec(ABC):
 
     def on_board(self, board: Game) -> LabelledAgent:
         """Loaded for one of many boards. An object that would misread it is refused."""
-        try:
+        with errors_in(f"{self.label} cannot play all the boards"):
             agent = self.load(board)
-        except InputError as error:
-            raise InputError(f"{self.label} cannot play all the boards: {error}") from None
         for one, _ in chances_of(agent):
             made_for = getattr(one, "game", None)
             if isinstance(made_for, Game) and made_for != board and not hasattr(one, "for_board"):

@@ -5,12 +5,10 @@ from typing import Any, Self
 
 from sb3_contrib import MaskablePPO
 
-from ..common.errors import InputError, suggest
+from ..common.errors import InputError, check_known
 from .algorithms.global_state import unchecked_distributions
 from .models import muon, policies
 from .models.precision import fits_bfloat16, quick_products
-
-PRECISIONS = ("auto", "float32", "bfloat16")
 
 # The first zips that it saved name these modules.
 sys.modules |= {f"{__name__}.muon": muon, f"{__name__}.policy": policies}
@@ -40,8 +38,7 @@ class FastPPO(MaskablePPO):
     """
 
     def __init__(self, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
-        if precision not in PRECISIONS:
-            raise InputError(f"unknown precision {precision!r}; {suggest(precision, PRECISIONS)}")
+        check_known("precision", ("auto", "float32", "bfloat16"), precision)
         self.precision = precision
         super().__init__(*args, **kwargs)
 

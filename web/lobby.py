@@ -12,7 +12,7 @@ from pydantic import Field
 
 from ..agents.built_in import BUILT_IN
 from ..common import limits
-from ..common.errors import InputError, brief, suggest
+from ..common.errors import InputError, check_known
 from ..common.reading import parse_json
 from ..envs.display.narrator import Words
 from ..envs.display.replay import Seat, replay_in
@@ -132,8 +132,7 @@ def _described(board: Game, sizes: dict[int, Game]) -> dict[str, Any]:
 
 def _seat(wish: SeatRequest, specs: dict[str, str]) -> Seat:
     if wish.kind == "agent":
-        if wish.name not in specs:
-            raise InputError(f"unknown agent {brief(wish.name)}; {suggest(wish.name, specs)}")
+        check_known("agent", specs, wish.name)
         return Seat(wish.name, specs[wish.name])
     limits.PERSONS_NAME.check("the length of a name", len(wish.name), lowest=0)
     return Seat(one_line(wish.name).strip() or ("friend" if wish.kind == "friend" else "player"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.arrays import Array
-from ...common.errors import InputError
+from ...common.errors import InputError, errors_in
 from ...envs.engine.game import Game
 from ...envs.jit.compiler import kernel
 from ...envs.traits.encoding import Encoder
@@ -81,11 +81,9 @@ def seats_read_by(encoder: Encoder, critic: Sequence[Layer], memory_size: int = 
     game = encoder.game
     widest = game.num_players * encoder.size + memory_size
     seats = game.num_players if critic[0].weight.shape[:1] == (widest,) else 1
-    try:
+    with errors_in("its critic, which must give one value"):
         check_shapes(game, critic, seats * encoder.size + memory_size, 1)
         check_finite(critic)
-    except InputError as error:
-        raise InputError(f"its critic, which must give one value: {error}") from None
     return seats
 
 

@@ -13,7 +13,7 @@ import onnx
 
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError
+from ...common.errors import InputError, errors_in
 from ...common.files import replacing
 from ...common.tensor_files import checksum, contents_of
 from .base import BaseNetwork
@@ -42,10 +42,8 @@ def write_onnx(path: Path, header: dict[str, Any], network: BaseNetwork) -> None
 def read_onnx(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, as a weights file has them."""
     data = contents_of(path, limits.WEIGHT_BYTES)
-    try:
+    with errors_in(path):
         stored = {one.key: one.value for one in parsed(data).metadata_props}
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if _HEADER_KEY not in stored:
         raise InputError(
             f"{path}: it does not say which game it plays, so `spellrace export` did not write it "

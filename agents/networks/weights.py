@@ -8,7 +8,7 @@ from typing import Any
 
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError, brief
+from ...common.errors import InputError, brief, errors_in
 from ...common.files import PathLike, check_format, user_path
 from ...common.fingerprints import code_digest
 from ...common.tensor_files import read_tensors, write_tensors
@@ -57,10 +57,8 @@ def save_weights(
         cure = _PLAIN_COPY if isinstance(network, BaseNetwork) else _EXPORT
         kind = type(network).__name__
         raise InputError(f"{path}: a weights file holds one of our networks, not a {kind}. {cure}")
-    try:
+    with errors_in(path):
         network.check()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     header = {**network.game.identity(), "observation_version": network.game.version}
     header |= {} if network.game.is_vetted else {"observations": _seen_in(network.game)}
     header["origin"] = dict(stated_origin(network) if origin is None else origin)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...common import limits
-from ...common.errors import InputError, brief
+from ...common.errors import InputError, brief, errors_in
 from ...common.reading import parse_value
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -39,10 +39,8 @@ def boards_of(game: Game, vary: Mapping[str, Iterable[Any] | str]) -> list[Board
     for chosen in itertools.product(*map(enumerate, values.values())):
         changes = {name: value for name, (_, value) in zip(values, chosen, strict=True)}
         labels = {name: _label(*one) for name, one in zip(values, chosen, strict=True)}
-        try:
+        with errors_in(f"the board with {in_words(labels)}"):
             boards.append(Board(registry.load(game, **changes), labels))
-        except InputError as error:
-            raise InputError(f"the board with {in_words(labels)}: {error}") from None
     return boards
 
 

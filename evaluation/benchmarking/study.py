@@ -7,7 +7,7 @@ from typing import Any
 
 from ...agents.specs import AgentsLike, parse_agents
 from ...agents.text.agent import check_names_differ
-from ...common.errors import InputError, differences, suggest
+from ...common.errors import InputError, check_known, differences
 from ...common.files import PathLike, user_path, write_json, write_text
 from ...common.folders import FolderKind
 from ...common.showing import Part, Shown
@@ -60,8 +60,7 @@ class Benchmark(Shown):
 
     def table(self, kind: str = "markdown") -> str:
         """The table of methods, as `"markdown"`, `"latex"` or `"csv"`."""
-        if kind not in benchmark_tables.KINDS:
-            raise InputError(f"unknown table {kind!r}; {suggest(kind, benchmark_tables.KINDS)}")
+        check_known("table", benchmark_tables.KINDS, kind)
         return benchmark_tables.KINDS[kind](self.summary)
 
     def write_report(self, path: PathLike) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from ...agents.solving import secrets_solver_of
 from ...agents.specs import AgentSpec, parse_agents, parse_spec
 from ...common import limits
-from ...common.errors import InputError, brief, suggest
+from ...common.errors import InputError, check_known
 from ...envs.boards import HeldOut, held_out_boards
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -64,8 +64,7 @@ def _task_named(name: Any) -> Any:
 
 def _find(name: str) -> tuple[str, Task]:
     tasks = registry.all_tasks()
-    if not isinstance(name, str) or name not in tasks:
-        raise InputError(f"unknown task {brief(name)}; {suggest(name, tasks)}")
+    check_known("task", tasks, name)
     return tasks[name]
 
 

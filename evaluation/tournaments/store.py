@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...agents.answers import Answers, as_plain, by_label
-from ...common.errors import InputError, differences, whole_number
+from ...common.errors import InputError, differences, errors_in, whole_number
 from ...common.files import PathLike, check_format, replacing, user_path
 from ...common.folders import FolderKind
 from ...envs.display.replay import Replay
@@ -79,12 +79,10 @@ class TournamentStore:
             before, now = _pairs(stored.get(key, [])), zip(plan.labels, digests, strict=True)
             return {at for at, (label, one) in enumerate(now) if before.get(label, one) != one}
 
-        try:
+        with errors_in(self.description):
             edited = unlike("code", plan.code), unlike("attributes", plan.attributes)
             edits = Edits(*edited, "attributes" in stored)
             changed = _changes(stored | {"agents": _pairs(stored.get("agents"))}, plan)
-        except InputError as error:
-            raise InputError(f"{self.description}: {error}") from None
         if changed:
             raise InputError(
                 f"{self.folder} holds another tournament: {'; '.join(changed)}. {FOLDER.cure}"
@@ -174,10 +172,8 @@ def stored_replay(path: PathLike, row: int) -> Replay:
         column = table.read_row_group(group, ["moves"], use_threads=False)["moves"]
         column.validate(full=True)
         moves = bytes(memoryview(column[left].as_py()))
-    try:
+    with errors_in(file):
         return replay_of(registry.named(header.get("game"), header.get("settings")), moves)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
 
 
 class _DamagedError(InputError):

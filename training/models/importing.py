@@ -22,7 +22,7 @@ from ...agents.networks.provenance import PARTNERS, STEPS, Effort, Provenance
 from ...agents.networks.weights import save_weights, weights_digest
 from ...agents.specs import AgentsLike, parse_agents
 from ...common import limits
-from ...common.errors import InputError, require_extra, whole_number
+from ...common.errors import InputError, errors_in, require_extra, whole_number
 from ...common.files import PathLike, user_path
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
@@ -183,12 +183,10 @@ def _zip_at(name: PathLike) -> Path:
 
 def _read_policy(archive: Path) -> _Policy:
     require_extra("train", "Importing a Stable-Baselines3 zip", "torch")
-    try:
+    with errors_in(archive):
         data, tensors = _read(archive)
         activation, keys = _activation(data), _observation_keys(data)
         return _Policy(_actor(tensors), activation, keys, data)
-    except InputError as error:
-        raise InputError(f"{archive}: {error}") from None
 
 
 def _network(policy: _Policy, game: Game, source: PathLike, encoded: bool | str = False) -> Network:

@@ -8,7 +8,7 @@ from ...agents.networks.base import BaseNetwork
 from ...agents.networks.weights import read_weights, save_weights, stated_origin
 from ...agents.population import members_of
 from ...agents.specs import AgentLike, AgentSpec, WeightsSpec, parse_agent
-from ...common.errors import InputError, require_extra
+from ...common.errors import InputError, errors_in, require_extra
 from ...common.files import PathLike, check_writable, user_path
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -89,7 +89,5 @@ def _game_of(spec: AgentSpec) -> Game:
     if not isinstance(spec, WeightsSpec):
         raise InputError(f"{spec.label} is no run or weights file here, so name its game: --game")
     header, _ = read_weights(file := run_files.weight_files(spec.path)[0])
-    try:
+    with errors_in(file):
         return registry.named(header.get("game"), header.get("settings"))
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...agents.networks import run_files, weights
 from ...common.arrays import Array
-from ...common.errors import InputError, brief
+from ...common.errors import InputError, brief, errors_in
 from ...common.files import PathLike, check_format, user_path, write_json
 from ...common.folders import FolderKind
 from ...common.settings import Settings
@@ -123,10 +123,8 @@ class RunFolder:
         return dict(stored["training"])
 
     def refuse_changes(self, stored: Mapping[str, Any], wanted: Settings) -> None:
-        try:
+        with errors_in(self.description):
             changed = wanted.changes_from(stored, MAY_CHANGE_ON_RESUME)
-        except InputError as error:
-            raise InputError(f"{self.description}: {error}") from None
         if changed:
             raise InputError(f"{self.path} cannot resume with other settings: {'; '.join(changed)}")
 

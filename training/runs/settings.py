@@ -14,9 +14,9 @@ from ...agents.rewards import Reward, is_zero_sum_self_play
 from ...agents.single_seat.cast import DRAWS
 from ...agents.spec_text import spec_of
 from ...common import limits
-from ...common.errors import InputError, differences
-from ...common.files import PathLike, check_format
-from ...common.reading import read_toml
+from ...common.errors import InputError, differences, errors_in
+from ...common.files import PathLike
+from ...common.reading import read_toml, read_versioned_toml
 from ...common.settings import Settings, one_of, ranged, setting
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -320,13 +320,9 @@ class _Unfitted(TrainSettings):
 
 def read_config(path: PathLike) -> dict[str, Any]:
     """The settings in a training TOML file, each within its range."""
-    if not (given := read_toml(path)):
+    given = read_versioned_toml(path, FORMAT, VERSION)
+    if not (given or read_toml(path)):  # one that states its format is empty on purpose
         raise InputError(f"{path}: holds no settings")
-    given = {"format": FORMAT, "version": VERSION, **given}
-    check_format(given, FORMAT, VERSION, path)
-    del given["format"], given["version"]
-    try:
+    with errors_in(path):
         _Unfitted.checked(given)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return given
