@@ -18,6 +18,7 @@ SPLITS = ("validation", "test")
 FOLDER = Path(str(resources.files(__name__)))
 TEAMMATE = FOLDER.parent / "teammate.safetensors"
 TEAMMATE_V2 = TEAMMATE.with_stem("teammate-v2")
+_GENTLE = "-o optimiser=adam -o critic=[] -o streams=1024 -o batch_size=2048 -o epochs=2"
 
 
 class Stranger(NamedTuple):
@@ -39,7 +40,7 @@ STRANGERS = {
     ),
     "territorial": Stranger("validation", "favours the colours of her seat", habits.Territorial),
     "hoarder": Stranger("validation", "the colour that she holds most of", habits.Hoarder),
-    "apprentice": _network("validation", "a short self-play run", 101, 1_000_000),
+    "apprentice": _network("validation", "a short self-play run", 101, 1_000_000, _GENTLE),
     "ruby": _network(
         "validation", "likes red and orange", 102, 4_000_000, "-o likes={red=0.06,orange=0.06}"
     ),
@@ -52,7 +53,7 @@ STRANGERS = {
     "jealous": Stranger("test", "takes the colour that is best for the next seat", habits.Jealous),
     "thrifty": Stranger("test", "favours colours that have been played most", habits.Thrifty),
     "quitter": Stranger("test", "greedy, but dawdles once four tiles behind", habits.Quitter),
-    "novice": _network("test", "barely trained, and draws her action", 104, 300_000),
+    "novice": _network("test", "barely trained, and draws her action", 104, 300_000, _GENTLE),
     "veteran": _network("test", "a long self-play run", 105, 10_000_000),
     "sapphire": _network(
         "test", "likes blue, shuns yellow", 106, 4_000_000, "-o likes={blue=0.1,yellow=-0.1}"
