@@ -1,4 +1,4 @@
-"""Training with masked PPO. It needs the `train` extra, and loads torch only when it is used."""
+"""Masked PPO and looking ahead. They need the `train` extra, and load torch only when used."""
 
 import importlib.util
 from collections.abc import Sequence

@@ -52,12 +52,7 @@ class Panel:
 
 @dataclass(slots=True)
 class Outlook:
-    """How a choice is shown.
-
-    Examples:
-        >>> envs.panels.Card(envs.panels.pawn_of(0), "Ann").icon
-        'seat-0'
-    """
+    """How a choice is shown."""
 
     icon: str = ""
     places: Sequence[int] = ()  # where it leads

@@ -1,4 +1,4 @@
-"""A user's torch module as the policy that PPO trains."""
+"""A user's torch module as the policy that a run trains."""
 
 import warnings
 from collections.abc import Sequence

@@ -108,7 +108,7 @@ def train(
         model: In place of our network, a class or function, or its `"module:name"`. It is called
             with the game, and makes a torch module from observations to `(logits, values)`. One
             with a `memory_size` takes `(observations, memory)`, and returns the new memory last.
-        loss: `loss(model, batch)` returns a term to add to PPO's, from a `Minibatch`.
+        loss: `loss(model, batch)` returns a term to add to the algorithm's, from a `Minibatch`.
         callback: Called after each checkpoint is saved, with its entry of `Run.history`, and the
             run's `seed` and `folder`. If it returns False or raises, the run stops there.
         config: A TOML file of training settings.
