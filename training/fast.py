@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from ..common.errors import InputError, check_known
 from .algorithms.global_state import unchecked_distributions
 from .models import muon, policies
-from .models.precision import fits_bfloat16, quick_products
+from .models.precision import bfloat16_matmuls, fits_bfloat16
 
 # The first zips that it saved name these modules.
 sys.modules |= {f"{__name__}.muon": muon, f"{__name__}.policy": policies}
@@ -45,7 +45,7 @@ class FastPPO(MaskablePPO):
     def learn(self, *args: Any, **kwargs: Any) -> Self:
         """As MaskablePPO's."""
         coarse = self.precision != "float32" and fits_bfloat16(self.observation_space)
-        with quick_products(coarse), unchecked_distributions():
+        with bfloat16_matmuls(coarse), unchecked_distributions():
             return super().learn(*args, **kwargs)
 
     def train(self) -> None:

@@ -16,7 +16,7 @@ from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..models.muon import Muon
-from ..models.precision import fits_bfloat16, quick_products
+from ..models.precision import bfloat16_matmuls, fits_bfloat16
 from .global_state import seed_cpu, training_conditions
 
 _GAMES, _BATCH, _EPOCHS, _RATE = 512, 1024, 8, 3e-3
@@ -36,7 +36,7 @@ def imitate(
     observations, masks, actions = map(torch.as_tensor, shown)
     targets = _DOUBT * masks / masks.sum(1, keepdim=True)
     targets[torch.arange(len(actions)), actions] += 1 - _DOUBT
-    with training_conditions(), quick_products(fits_bfloat16(observation_box(game))):
+    with training_conditions(), bfloat16_matmuls(fits_bfloat16(observation_box(game))):
         torch.set_num_threads(1)
         seed_cpu(seed % 2**32)
         widths = itertools.pairwise((game.observation_size, *hidden, game.num_actions))

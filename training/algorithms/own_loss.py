@@ -8,7 +8,7 @@ from torch import Tensor
 from ...common.errors import InputError
 from ..minibatch import Loss, Minibatch
 from ..models.policies import FastPolicy, Steps, Unrolled
-from ..models.precision import quick_products
+from ..models.precision import bfloat16_matmuls
 from .global_state import seed_cpu, seeded_accelerator, training_conditions
 
 _DECISIONS = Minibatch._fields[:7]  # the rest are the model's outputs
@@ -69,7 +69,7 @@ class OwnLoss:
         with (
             training_conditions(),  # which gives the generators back
             seeded_accelerator(policy.device, 0),
-            quick_products(False),
+            bfloat16_matmuls(False),
             torch.backends.cudnn.flags(enabled=False),  # it has no gradient for an RNN in this mode
         ):
             seed_cpu(0)

@@ -33,19 +33,19 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 def matmul_type(device: torch.device) -> torch.dtype:
-    """Bfloat16 where `quick_products` now allows it. Tensors of that type need no conversion."""
+    """Bfloat16 where `bfloat16_matmuls` now allows it. Tensors of that type need no conversion."""
     mkldnn: Any = torch.backends.mkldnn
     is_quick = mkldnn.matmul.fp32_precision == "bf16" and has_bfloat16(device)
     return torch.bfloat16 if is_quick else torch.float32
 
 
 @contextlib.contextmanager
-def quick_products(quick: bool) -> Iterator[None]:
-    """Let float32 products use bfloat16 where the processor has it, or else forbid it."""
+def bfloat16_matmuls(allowed: bool) -> Iterator[None]:
+    """Let float32 matrix multiplications use bfloat16 where the processor has it, or else forbid it."""
     mkldnn: Any = torch.backends.mkldnn
-    products = mkldnn.matmul
-    before, products.fp32_precision = products.fp32_precision, "bf16" if quick else "ieee"
+    matmul = mkldnn.matmul
+    before, matmul.fp32_precision = matmul.fp32_precision, "bf16" if allowed else "ieee"
     try:
         yield
     finally:
-        products.fp32_precision = before
+        matmul.fp32_precision = before

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ...common.arrays import Array
 from ...common.errors import InputError
-from .precision import quick_products
+from .precision import bfloat16_matmuls
 
 # From features, masks and a flat memory to a graph's outputs, by their names.
 Play = Callable[[Tensor, Tensor, Any], dict[str, Tensor]]
@@ -62,7 +62,7 @@ class ModuleRunner(nn.Module):
         first = np.zeros((len(masks), memory_size), np.float32)
         return features, masks, self.outputs(features, masks, first)["next_memory"][::-1].copy()
 
-    @quick_products(False)
+    @bfloat16_matmuls(False)
     def tried(self, *inputs: Array, may_sample: bool = True) -> dict[str, Array]:
         """Its outputs for real positions, unless it would not play as its author means."""
         rows, legal = np.arange(len(inputs[0])), inputs[1]

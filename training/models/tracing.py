@@ -19,7 +19,7 @@ from ...agents.networks.positions import real_positions
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.traits.encoding import Encoder
-from .precision import quick_products
+from .precision import bfloat16_matmuls
 from .torch_trials import TRIED_ROWS, ModuleRunner, Play, agree, evaluating
 
 # How far a graph may be from its module, as a share of the largest output.
@@ -47,7 +47,7 @@ class Tracer:
         self._graph: Any = None
         self._tolerance = _TOLERANCE
 
-    @quick_products(False)
+    @bfloat16_matmuls(False)
     def tried(self) -> tuple[tuple[Array, ...], dict[str, Array]]:
         """Those positions and the module's outputs, or a refusal of the module."""
         inputs = self._runner.with_memory(*self._positions, self._memory_size)

@@ -21,7 +21,7 @@ from ..algorithms.global_state import flushed_denormals, seed_cpu, seeded_accele
 from ..algorithms.own_loss import OwnLoss
 from ..models.conversion import copy_actor, copy_critic, network_of
 from ..models.own_models import ModulePolicy, checked_module
-from ..models.precision import quick_products
+from ..models.precision import bfloat16_matmuls
 from ..vec_envs import AccompaniedVecEnv, parts_of
 from .building import build_policy, training_env
 from .own_code import OwnCode
@@ -108,7 +108,7 @@ class Learner:
         try:
             with (
                 seeded_accelerator(self.policy.device, seed % 2**32),
-                quick_products(self.policy.in_bfloat16),
+                bfloat16_matmuls(self.policy.in_bfloat16),
                 flushed_denormals(),
             ):
                 self.algorithm.restart(seed)
