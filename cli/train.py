@@ -19,7 +19,7 @@ def train(
     ] = None,
     algorithm: Annotated[
         str | None,
-        typer.Option(metavar="ppo|lookahead", help="lookahead tries every action. Default: ppo."),
+        typer.Option(metavar="NAME", help="ppo by default; lookahead tries every action."),
     ] = None,
     others: options.Others = None,
     pool: Annotated[

@@ -32,6 +32,7 @@ def test_the_last_and_the_best_before_it_are_compared_on_all_games(
     run = tiny_run("alfea_mini", tmp_path, steps=1536)
     assert [entry.get("quick") for entry in run.history] == [True, True, True, None]
     assert run.best["steps"] == origin_of(tmp_path / "best.safetensors")["steps"] == best
+    assert (run.best["score"], run.best.get("quick")) == (thorough[best], None)
     assert training.train("alfea_mini", tmp_path, resume=True).best["steps"] == best
     kept = agents.load(f"{tmp_path}@{best}", "alfea_mini").layers[0].weight
     assert (agents.load(run, "alfea_mini").layers[0].weight == kept).all()

@@ -2,6 +2,7 @@
 
 import copy
 import errno
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.weights import origin_as_loaded, stated_origin, weights_digest
 from support import decisions, random_network
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch import nn
 
 GAME = envs.load("alfea")
@@ -84,6 +86,16 @@ def test_what_it_started_from_and_trained_among_is_declared(tmp_path):
     assert "stranger:name=echo" in run.checkpoint(random_network(GAME), 10)["with"]
     row = row_of(run, "alfea_strangers-v1")
     assert (row["steps"], row["held_out"]) == (48_005_130, ["echo"])
+
+
+def test_its_scores_and_its_trainers_own_numbers_go_to_tensorboard(tmp_path):
+    run = writer(tmp_path)
+    for steps in (10, 20):
+        run.checkpoint(random_network(GAME), steps, loss=steps / 40)
+    logs = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [(one.step, one.value) for one in logs.Scalars("train/loss")] == [(10, 0.25), (20, 0.5)]
+    assert len(logs.Scalars("evaluation/win_rate/greedy")) == 2
+    assert pickle.loads(pickle.dumps(run)).history == run.history
 
 
 def test_its_partners_are_unknown_until_they_are_declared(tmp_path):

@@ -27,7 +27,7 @@ def test_no_quick_score_displaces_the_best_of_a_finished_run(tmp_path, monkeypat
     tiny_run("alfea_mini", tmp_path)
     run = training.train("alfea_mini", tmp_path, resume=True, steps=1536)
     assert [entry.get("quick") for entry in run.history] == [True, None, None, None]
-    assert ["score_to_beat" in entry for entry in run.history] == [False, True, False, False]
+    assert ["best_so_far" in entry for entry in run.history] == [False, True, False, False]
 
 
 def test_a_writer_needs_no_tensorboard_beside_stable_baselines(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """What a run asks of a learning algorithm, and the playing and descending that all share."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -74,7 +75,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
     ) -> None:
         self.env, self.policy, self.settings, self.own_loss = env, policy, settings, own_loss
         self.device, self.logger = policy.device, Logger(None, [])
-        self.counts = {"steps": 0}  # each checkpoint's entry has these
+        self.counts = Counter(steps=0)  # each checkpoint's entry has these
         self.rollout: Transitions  # the last that was collected
         env.set_attr("watches_others", own_loss is not None)
 
@@ -176,10 +177,10 @@ class Algorithm(ABC, Generic[OwnSettings]):
         torch.nn.utils.clip_grad_norm_(learning, MAX_GRAD_NORM, foreach=True)
         self.policy.optimizer.step()
 
-    def log(self, **scalars: Tensor) -> None:
+    def log(self, **scalars: Tensor | float) -> None:
         """Each goes to TensorBoard as `train/NAME`, averaged since it was last written."""
-        values = torch.stack([scalar.detach() for scalar in scalars.values()]).tolist()
-        for name, value in zip(scalars, values, strict=True):
+        for name, scalar in scalars.items():
+            value = scalar.item() if isinstance(scalar, Tensor) else scalar
             self.logger.record_mean(f"train/{name}", value)
 
     def tensor(self, array: Any) -> Tensor:

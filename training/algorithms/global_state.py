@@ -13,6 +13,25 @@ from threadpoolctl import threadpool_limits
 _turn = threading.RLock()
 
 
+class Generators:
+    """The states of Python's, NumPy's and torch's global generators on the CPU, as they are now."""
+
+    def __init__(self) -> None:
+        self._states = random.getstate(), np.random.get_state(), torch.get_rng_state()
+
+    def put_back(self) -> None:
+        random.setstate(self._states[0])
+        np.random.set_state(self._states[1])
+        torch.set_rng_state(self._states[2])
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Draw on from these states, and keep those that the block leaves."""
+        self.put_back()
+        yield
+        self._states = Generators()._states
+
+
 @contextlib.contextmanager
 def training_conditions() -> Iterator[None]:
     """Set torch up for small networks, and put the caller's settings and generators back after.
@@ -21,14 +40,13 @@ def training_conditions() -> Iterator[None]:
     The number of torch's threads is the learner's to set.
     """
     with _turn:
-        before, generators = torch.get_num_threads(), (random.getstate(), np.random.get_state())
+        before, generators = torch.get_num_threads(), Generators()
         try:
-            with threadpool_limits(1, "blas"), torch.random.fork_rng([]), unchecked_distributions():
+            with threadpool_limits(1, "blas"), unchecked_distributions():
                 yield
         finally:
             torch.set_num_threads(before)
-            random.setstate(generators[0])
-            np.random.set_state(generators[1])
+            generators.put_back()
 
 
 @contextlib.contextmanager

@@ -3,7 +3,8 @@
 So the actor gets the exact gradient of its expected action value, with no ratio and no clipping.
 """
 
-from typing import Any
+import math
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from ..models.policies import Steps
 from .base import VALUE_WEIGHT, Algorithm, Transitions, discounted_sums
 from .settings import LookaheadSettings
 
-# Actions differ in value by little, so in shared layers the critic would drown the actor out.
+# Actions differ in value by little, so where layers are shared the critic would drown the actor.
 _ACTOR_WEIGHT = 10.0
 _ROWS_AT_ONCE = 1280  # few enough for the processor's cache
 _ROUND_ROWS = 128  # torch compiles a kernel for each number of rows that it meets
@@ -24,7 +25,6 @@ class Lookahead(Algorithm[LookaheadSettings]):
     """A game that the turn limit cuts off counts as over."""
 
     def restart(self, seed: int) -> None:
-        self.counts.setdefault("branched_steps", 0)
         self.env.set_attr("dice_sets", self.settings.dice)  # each step now tries every action first
         super().restart(seed)
 
@@ -66,21 +66,23 @@ class Lookahead(Algorithm[LookaheadSettings]):
 
     @torch.no_grad()
     def _action_values_tried(self) -> Tensor:
-        """(streams, actions): each one's reward and the value of where it led, over all dice."""
-        tried = self.env.tried
-        tried = tried._make(map(self.tensor, tried))
-        self.counts["branched_steps"] += len(tried.streams)
-        worth = tried.rewards + self.settings.gamma * tried.signs * self._values_after(tried)
-        means = worth.view(self.settings.dice, -1).mean(0)
-        places = (tried.streams * self.masks.shape[1] + tried.actions)[: len(means)]
-        return torch.zeros(self.masks.shape, device=self.device).put_(places, means)
+        """(streams, actions): each legal one's reward and the value of where it led."""
+        # The env has a row for each set of dice, each stream and each legal action, in that order.
+        streams, actions, rewards, observations, choosing, signs = map(self.tensor, self.env.tried)
+        self.counts["branched_steps"] += len(streams)
+        values = torch.empty(len(streams), device=self.device)
+        for rows in _round_slices(len(streams)):
+            after = Steps.single(observations[rows], self.memory[streams[rows]], choosing[rows])
+            values[rows] = self.policy.critic(after)
+        # A sign is 1, or -1 if the next decision is the opponent's, or 0 if the game is over.
+        by_dice = (rewards + self.settings.gamma * signs * values).view(self.settings.dice, -1)
+        places = (streams * self.masks.shape[1] + actions)[: by_dice.shape[1]]
+        return torch.zeros(self.masks.shape, device=self.device).put_(places, by_dice.mean(0))
 
-    def _values_after(self, tried: Any) -> Tensor:
-        values = []
-        for first in range(0, count := len(tried.streams), _ROWS_AT_ONCE):
-            last = min(first + _ROWS_AT_ONCE, count)
-            rows = slice(max(first - (first - last) % _ROUND_ROWS, 0), last)  # some come twice
-            memory = self.memory[tried.streams[rows]]
-            after = Steps.single(tried.observations[rows], memory, tried.choosing[rows])
-            values.append(self.policy.critic(after)[first - last :])
-        return torch.cat(values)
+
+def _round_slices(count: int) -> Iterator[slice]:
+    """They cover the rows. The last reaches back into the one before, to get a round length."""
+    for first in range(0, count, _ROWS_AT_ONCE):
+        last = min(first + _ROWS_AT_ONCE, count)
+        length = math.ceil((last - first) / _ROUND_ROWS) * _ROUND_ROWS
+        yield slice(max(last - length, 0), last)

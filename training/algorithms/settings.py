@@ -48,12 +48,12 @@ class AlgorithmSettings(Settings):
 
     @staticmethod
     def defaults(run: Any) -> dict[str, Any]:
-        """Those in which it differs from the settings' own."""
+        """Those in which it differs from the settings' own. A game's `training` overrides them."""
         return {}
 
     @staticmethod
     def defaults_in(game: Game, run: Any) -> dict[str, Any]:
-        """Those that go by the game, and come before the game's own `training`."""
+        """Those that go by the game. They override its `training`."""
         return {}
 
     @staticmethod
@@ -140,3 +140,10 @@ ALGORITHMS: dict[str, type[AlgorithmSettings]] = {
     for group in reversed(EveryAlgorithm.__bases__)
     if issubclass(group, AlgorithmSettings)
 }
+_own_names = [
+    name
+    for group in ALGORITHMS.values()
+    for name in group.model_fields.keys() - AlgorithmSettings.model_fields.keys()
+]
+if _shared := {name for name in _own_names if _own_names.count(name) > 1}:
+    raise TypeError(f"two algorithms have settings named {sorted(_shared)}: rename those of one")

@@ -41,7 +41,7 @@ def matmul_type(device: torch.device) -> torch.dtype:
 
 @contextlib.contextmanager
 def bfloat16_matmuls(allowed: bool) -> Iterator[None]:
-    """Let float32 matrix multiplications use bfloat16 where the processor has it, or else forbid it."""
+    """Let those of float32 tensors use bfloat16 where the processor has it, or else forbid it."""
     mkldnn: Any = torch.backends.mkldnn
     matmul = mkldnn.matmul
     before, matmul.fp32_precision = matmul.fp32_precision, "bf16" if allowed else "ieee"

@@ -3,6 +3,7 @@
 import contextlib
 import pkgutil
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ from ...common.progress import Report
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..algorithms.base import Algorithm
-from ..algorithms.global_state import flushed_denormals, seed_cpu, seeded_accelerator
+from ..algorithms.global_state import Generators, flushed_denormals, seed_cpu, seeded_accelerator
 from ..algorithms.own_loss import OwnLoss
 from ..models.conversion import copy_actor, copy_critic, network_of
 from ..models.own_models import ModulePolicy, checked_module
@@ -112,6 +113,7 @@ class Learner:
                 flushed_denormals(),
             ):
                 self.algorithm.restart(seed)
+                self._generators = Generators()  # so that other learners do not move them
                 yield
         except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN
             self._check_not_diverged()
@@ -125,7 +127,8 @@ class Learner:
     def collect(self) -> None:
         self._refresh_mirror()
         self.policy.set_training_mode(False)
-        self.algorithm.collect()
+        with self._generators.in_use():
+            self.algorithm.collect()
 
     def update(self) -> None:
         settings, logger = self.settings, self.algorithm.logger
@@ -134,7 +137,8 @@ class Learner:
         for group in self.policy.optimizer.param_groups:
             group["lr"] = settings.learning_rate * left
         self.policy.set_training_mode(True)
-        self.algorithm.update(settings.entropy * left)
+        with self._generators.in_use():
+            self.algorithm.update(settings.entropy * left)
         logger.record("train/learning_rate", settings.learning_rate * left)
         if (steps := self.steps - self._logged[0]) >= _ROLLOUTS_A_LOG * self.rollout_steps:
             logger.record("time/fps", int(steps / (time.perf_counter() - self._logged[1])))
@@ -166,7 +170,7 @@ class Learner:
         past = (f"pool.{index}" for index in range(self.settings.pool_size))
         stored = (network_in(self._mirror, arrays, one, sample=True) for one in past)
         self.pool = [network for network in stored if network is not None]
-        self.algorithm.counts = dict(counts)
+        self.algorithm.counts = Counter(counts)
         self.algorithm.restore(_tensors_under("", arrays))
 
     def edit_since(self, arrays: Mapping[str, Array]) -> str | None:

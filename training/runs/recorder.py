@@ -2,7 +2,6 @@
 
 import importlib.util
 import time
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -70,12 +69,12 @@ class RunRecorder:
             from .tensorboard import logger_for
 
             self._logger = logger_for(self.folder.tensorboard)
-            self._close = weakref.finalize(self, self._logger.close)
         return self._logger
 
     def close(self) -> None:
-        if self._logger is not None:
-            self._close()
+        logger, self._logger = self._logger, None
+        if logger is not None:
+            logger.close()
 
     def keep_untrained(self, network: BaseNetwork) -> None:
         """Its scores begin the curve, and it cannot be the best."""
@@ -100,9 +99,10 @@ class RunRecorder:
         """
         were_quick = bool(self.history and self.history[-1].get("quick"))
         thorough = thorough or bool(self.history and not were_quick)
-        entry = {**counts, **self._validation(network, thorough=thorough)}
+        entry: Entry = {name: int(count) for name, count in counts.items()}
+        entry |= self._validation(network, thorough=thorough)
         if thorough and were_quick:
-            entry["score_to_beat"] = self._validation(self.best, thorough=True)["score"]
+            entry["best_so_far"] = self._validation(self.best, thorough=True)
         if self._untrained and not self.history:
             entry["before"] = self._validation(self._untrained, thorough=False)
         entry["seconds"] = time.perf_counter() - self._began
@@ -156,14 +156,15 @@ class RunRecorder:
 
 
 def best_checkpoint(history: list[Entry]) -> Entry:
-    """The last that was at least as good as the best before it."""
-    best, to_beat = history[0], history[0]["score"]
+    """The last that was at least as good as the best before it, with its fullest scores."""
+    best = history[0]
     for entry in history:
-        to_beat = entry.get("score_to_beat", to_beat)
-        if entry["score"] >= to_beat:
-            best, to_beat = entry, entry["score"]
+        if "best_so_far" in entry:
+            best = {name: best[name] for name in best if name != "quick"} | entry["best_so_far"]
+        if entry["score"] >= best["score"]:
+            best = entry
     return best
 
 
 def counts_in(entry: Entry) -> dict[str, int]:
-    return {name: value for name, value in entry.items() if name.endswith("steps")}
+    return {name: value for name, value in entry.items() if type(value) is int}

@@ -31,7 +31,7 @@ _NOT_FOR_MEMBERS = (
 
 def run_session(plan: Plan, report: Report = lambda steps: None) -> list[Entry]:
     """Train until the plan's steps, and return every checkpoint's evaluation."""
-    with training_conditions(), Session(plan).opened() as session:
+    with opened([plan]) as (session,):
         if plan.settings.population:
             session.add_co_player(_trained_population(plan, report))
         earlier = plan.settings.population * plan.settings.population_steps
@@ -39,7 +39,14 @@ def run_session(plan: Plan, report: Report = lambda steps: None) -> list[Entry]:
     return session.recorder.history
 
 
-def train_together(sessions: Sequence["Session"], report: Report = lambda steps: None) -> None:
+@contextlib.contextmanager
+def opened(plans: Sequence[Plan]) -> Iterator[list["_Session"]]:
+    """A session for each, with its folder claimed. Add any co-players, and `train_together`."""
+    with training_conditions(), contextlib.ExitStack() as stack:
+        yield [stack.enter_context(session.claimed()) for session in [*map(_Session, plans)]]
+
+
+def train_together(sessions: Sequence["_Session"], report: Report = lambda steps: None) -> None:
     """Rollout by rollout, from checkpoint to checkpoint. After a kill, those behind catch up."""
     for session in sessions:
         if session.recorder.history:  # only now are all its co-players in its provenance
@@ -71,7 +78,7 @@ def _trained_population(plan: Plan, report: Report) -> LabelledAgent:
     return parse_spec(f"{root}@stages", "population").labelled(plan.game)
 
 
-class Session:
+class _Session:
     """A learner and its folder. Whatever can be refused is, before the folder is touched."""
 
     def __init__(self, plan: Plan) -> None:
@@ -96,7 +103,7 @@ class Session:
         self._is_stopped, self._drawn = False, time.monotonic()
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator["Session"]:
+    def claimed(self) -> Iterator["_Session"]:
         """The folder is checked again once it is claimed, as another may have been there since."""
         folder, recorder, settings = self._folder, self.recorder, self._settings
         with RUN.claimed(folder.path), contextlib.closing(recorder):
@@ -112,9 +119,8 @@ class Session:
             try:
                 yield self
             except Exception:
-                # A slip in the user's code shows at once. The mended call should just work.
-                own_code = settings.model or settings.loss
-                if own_code and not (recorder.history or settings.population):
+                # A slip in a model, a loss or an algorithm shows at once, and mending it is enough.
+                if not (recorder.history or settings.population):
                     folder.forget_untrained_run()
                 raise
             finally:

@@ -1,5 +1,6 @@
 """A run folder for a trainer that is not ours."""
 
+import contextlib
 import json
 import re
 import uuid
@@ -10,7 +11,7 @@ from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.provenance import PARTNERS, Provenance
 from ...agents.networks.weights import load_weights, origin_as_loaded
 from ...agents.specs import AgentLike, AgentsLike, load, parse_agent, parse_agents
-from ...common.errors import InputError, differences, whole_number
+from ...common.errors import InputError, brief, differences, whole_number
 from ...common.files import PathLike
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
@@ -128,7 +129,7 @@ class RunWriter:
             module: A torch module that `torch_agent` takes, such an agent, or an `agents.Network`.
                 A second output of one number a row is kept as its `values`.
             steps: How many decisions it has learned from in this run, in all seats together.
-            **scalars: Numbers of your own, such as a loss, for the run's TensorBoard.
+            **scalars: Numbers of your own, such as a loss, for TensorBoard, as `train/NAME`.
         """
         recorder, history, folder = self._recorder, self._recorder.history, self._folder
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
@@ -142,8 +143,11 @@ class RunWriter:
         if origin := origin_as_loaded(agent):  # it has learned elsewhere; `steps` tell the rest
             inherited = recorded_in(origin, self.game).meeting(marks(agent))
             recorder.provenance = recorder.provenance.inheriting(inherited)
-        scalars = {name: float(value) for name, value in scalars.items()}
-        with RUN.claimed(folder.path):
+        try:
+            scalars = {name: float(value) for name, value in scalars.items()}
+        except (TypeError, ValueError):
+            raise InputError(f"each scalar must be one number: {brief(scalars)}") from None
+        with RUN.claimed(folder.path), contextlib.closing(recorder):
             if not self._is_described:
                 folder.check_free()
             elif folder.checkpointed_steps() != (history[-1]["steps"] if history else 0):

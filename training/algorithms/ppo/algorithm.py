@@ -29,25 +29,26 @@ class PPO(Algorithm[PPOSettings]):
         returns = advantages + rollout.values
 
         old = Categorical.of(rollout.logits.flatten(0, 1), rollout.masks.flatten(0, 1))
-        old_log_probabilities = old.log_probability(rollout.actions.flatten())
-        magnet = self._magnet.follow(self.policy, rollout) if settings.magnet else old
+        old_log_probabilities = old.log_probability(rollout.actions.flatten()).view_as(returns)
+        # Mirror descent pulls towards the policy before this update, and towards the magnet.
+        pulls = [(settings.proximal, old)] if settings.proximal else []
+        if settings.magnet:
+            pulls.append((settings.magnet, self._magnet.move_and_play(self.policy, rollout)))
 
         for batch in self.batches():
             advantage = normalised(batch.of(advantages))
-            log_ratio = batch.policy.log_probability(batch.of(rollout.actions))
-            log_ratio = log_ratio - old_log_probabilities[batch.rows]
+            log_probabilities = batch.policy.log_probability(batch.of(rollout.actions))
+            log_ratio = log_probabilities - batch.of(old_log_probabilities)
             ratio = log_ratio.exp()
             clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
             policy_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
             entropy_loss = -batch.policy.entropy().mean()
             value_loss = batch.value_loss(returns)
             loss = policy_loss + entropy * entropy_loss + VALUE_WEIGHT * value_loss
-
-            # Mirror descent pulls towards the magnet, and towards the policy before this update.
-            for weight, target in ((settings.magnet, magnet), (settings.proximal, old)):
-                if weight:
-                    gaps = batch.policy.log_probabilities - target.log_probabilities[batch.rows]
-                    loss = loss + weight * batch.policy.expectation(gaps).mean()
+            for weight, target in pulls:
+                gaps = batch.policy.log_probabilities - target.log_probabilities[batch.rows]
+                kl_divergence = batch.policy.expectation(gaps).mean()
+                loss = loss + weight * kl_divergence
 
             self.descend(loss, batch, advantages, returns)
             self.log(

@@ -19,7 +19,7 @@ class Magnet:
         self._memory: Tensor | None = None  # its own, for each stream
 
     @torch.no_grad()
-    def follow(self, policy: FastPolicy, rollout: Transitions) -> Categorical:
+    def move_and_play(self, policy: FastPolicy, rollout: Transitions) -> Categorical:
         """Move towards the policy, and say how it would have played each row of the rollout."""
         masks = rollout.masks.flatten(0, 1)
         if not self._rate:
