@@ -11,8 +11,9 @@ cpu_torch = $(if $(filter cpu,$(TORCH)),$(1)/bin/python $(PIP) --no-deps --index
 demo: .venv/.train
 	$(BIN)/spellrace demo
 
-test: lint unit
-	$(MAKE) -j 2 wheel types lowest
+# The last three run one after another beside the tests, which often wait for a browser or a worker.
+test: lint .venv/.chromium
+	$(MAKE) -j 2 unit wheel lowest types
 
 setup: .venv/.dev
 

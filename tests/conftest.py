@@ -13,6 +13,8 @@ os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # each core has a test worker of its own
 gc.set_threshold(50_000)  # compiling makes millions of objects, beside all that torch keeps
 
+pytest_plugins = ["shortcuts"]
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,

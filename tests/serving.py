@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import multiprocessing
+import os
 import secrets
 import sys
 import time
@@ -23,13 +24,6 @@ from starlette.testclient import TestClient
 
 SEEDS = "spellrace.web.tables.randbits"
 BOARDS = ("alfea", "spellbook", "alfea_mini")
-PRELOADED = [
-    "spellrace.cli.main",
-    "spellrace.web.server",
-    "spellrace.web.lobby",
-    "httpx2",
-    "pytest",
-]
 
 
 class Visitor:
@@ -103,13 +97,14 @@ class RealServer(Visitor):
     def start(self):
         """Again on the same port, after a kill."""
         context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-        context.set_forkserver_preload(PRELOADED)
+        context.set_forkserver_preload(["warm_server"])
         said = self._store.with_suffix(".json")
         said.write_text("")
         options = [f"--store={self._store}", f"--port={self._port}", "--no-browser", "--json"]
         command = ["serve", *map(str, self._arguments), *options]
         self.process = context.Process(target=_run, args=(command, said))
-        self.process.start()
+        with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):  # for the preload
+            self.process.start()
         while not said.read_text().endswith("\n"):
             assert self.process.is_alive()
             time.sleep(0.02)

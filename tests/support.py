@@ -32,9 +32,13 @@ SMALL_BOARD = {
         {"tile": 13, "event": "ill_wind", "to": 4},
     ],
 }
-
-
+TEAMS = [{"players": 2}, {"players": 5, "colours": 7}]  # boards of Alfea
+RACES = [{"tiles": 20, "events": "scaled"}, {"hand_limit": 1}]  # and of Spellbook
+# A good part of a short process would go to looking for garbage among all that it imports.
+SELDOM_COLLECTING = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze)\n"
+UNOPTIMISED = {"NUMBA_OPT": "0"}  # for a process that compiles anew, and then plays for a moment
 TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 384}
+ONE_ROLLOUT = TINY | {"steps": 384}
 
 
 def tiny_run(game, out, steps=768, **settings):
@@ -106,7 +110,7 @@ def random_network(game, seed=0, **options):
 
 def python(code, *arguments, **env):
     """Run Python code in a process of its own, and return what it printed."""
-    command = [sys.executable, "-c", code, *map(str, arguments)]
+    command = [sys.executable, "-c", SELDOM_COLLECTING + code, *map(str, arguments)]
     done = subprocess.run(
         command, capture_output=True, text=True, env=os.environ | env, check=False
     )

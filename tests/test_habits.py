@@ -11,9 +11,7 @@ from pettingzoo.test import api_test, parallel_api_test
 from spellrace import agents, envs, evaluation, training
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.logger import Logger
-from support import BUILT_IN_GAMES, decisions, random_game, random_network
-
-TINY = {"steps": 384, "streams": 48, "rollout": 8, "evaluation_games": 8}
+from support import BUILT_IN_GAMES, ONE_ROLLOUT, decisions, random_game, random_network
 
 
 def test_every_function_takes_settings_as_keywords(tmp_path):
@@ -25,9 +23,9 @@ def test_every_function_takes_settings_as_keywords(tmp_path):
         evaluation.tournament(agents="greedy", games=8, **named),
         evaluation.exploit(agent="greedy", **named),
         evaluation.record(agents="greedy", games=2, out=tmp_path / "a.npz", **named),
-        training.train(out=tmp_path / "run", **TINY, **named),
-        *training.train_seeds(out=tmp_path / "seeds", seeds=[0], **TINY, **named),
-        training.learn_best_response(agent="greedy", games=8, **TINY, **named),
+        training.train(out=tmp_path / "run", **ONE_ROLLOUT, **named),
+        *training.train_seeds(out=tmp_path / "seeds", seeds=[0], **ONE_ROLLOUT, **named),
+        training.learn_best_response(agent="greedy", games=8, **ONE_ROLLOUT, **named),
         training.vec_env(**named),
         agents.load("greedy", **named),
         agents.load_weights(file, **named),
@@ -100,7 +98,7 @@ def test_a_vec_env_renders_and_treats_illegal_actions_as_the_other_envs_do(optio
 def test_a_run_goes_on_from_a_default_model_whose_zip_is_named_as_it_was_saved(tmp_path):
     PPO("MlpPolicy", training.vec_env("alfea", 1, players=3)).save(tmp_path / "mine")
     first = training.import_sb3(tmp_path / "mine", "alfea", tmp_path / "first", players=3)
-    options = {"start_from": tmp_path / "first", "learning_rate": 0, "players": 3, **TINY}
+    options = {"start_from": tmp_path / "first", "learning_rate": 0, "players": 3, **ONE_ROLLOUT}
     training.train("alfea", tmp_path / "run", **options)
     run = training.train(first.game, tmp_path / "run", resume=True, steps=768)
     assert (run.settings.hidden, run.settings.activation) == ((64, 64), "tanh")
@@ -190,13 +188,14 @@ def test_the_gymnasium_envs_offer_the_global_state_from_their_own_seat_on():
     np.testing.assert_equal(many.state()[:, :97], seen["observation"])
 
 
+@pytest.mark.renders
 def test_everything_shows_as_short_text_and_as_a_picture_or_a_table(tmp_path):
     nasty = {"<i>$x$\x1b[2J": "greedy"}
     pictures = [
         envs.load("spellbook"),
         random_game("alfea"),
         random_game("wizard_race").replay(),
-        training.train("wizard_race", tmp_path / "run", **TINY),
+        training.train("wizard_race", tmp_path / "run", **ONE_ROLLOUT),
     ]
     tables = [
         evaluation.match("alfea", nasty, 10),

@@ -1,11 +1,13 @@
 """Every public name explains itself, with an example that runs."""
 
 import doctest
+import functools
 import inspect
 import re
 import runpy
 from unittest import mock
 
+import griffe2md
 import numpy as np
 import pytest
 from spellrace import agents, envs, evaluation, training
@@ -51,7 +53,10 @@ def test_its_arguments_and_methods_are_explained(value):
     ]
 
 
-def test_the_reference_is_up_to_date():
+def test_the_reference_is_up_to_date(monkeypatch):
+    # It would compile its templates again for each name.
+    templates = functools.cache(griffe2md.prepare_env)
+    monkeypatch.setattr(inspect.getmodule(griffe2md.prepare_env), "prepare_env", templates)
     pages = runpy.run_path(ROOT / "docs/reference.py")["pages"]()
     kept = {page.name: page.read_text() for page in (ROOT / "docs/reference").iterdir()}
     assert kept == pages, "run `make docs`"

@@ -12,11 +12,10 @@ from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.own_graphs import graph_of
 from spellrace.cli.main import main
 from spellrace.common.tensor_files import read_header, write_tensors
-from support import decisions, random_network
+from support import decisions, random_network, tiny_run
 
 GAME = envs.load("alfea")
 SIZE, RNG = GAME.observation_size, np.random.default_rng(0)
-TINY = {"streams": 48, "rollout": 8, "hidden": [16], "evaluation_games": 8}
 
 
 def layers(*sizes):
@@ -79,7 +78,7 @@ def test_a_runs_critic_foretells_its_reward(tmp_path):
 
 
 def test_a_central_critic_wants_every_seat_and_a_champion_has_none(tmp_path):
-    run = training.train(GAME, tmp_path, steps=1, central_critic=True, memory=4, **TINY)
+    run = tiny_run(GAME, tmp_path, steps=1, central_critic=True, memory=4, hidden=[16])
     agent, step = agents.load(run, GAME), envs.batch_env(GAME, 3).reset()
     assert agent.values(step.observations.reshape(3, -1)).shape == (3,)
     with pytest.raises(envs.InputError, match="central: put all 4 seats"):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, python
+from support import ROOT, UNOPTIMISED, python
 
 PLAY = """
 import hashlib, sys
@@ -65,7 +65,7 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed_and_damage_is_repaired(t
     for layer in ("common", "envs"):
         shutil.copytree(ROOT / layer, package / layer, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "__init__.py", package)
-    env = {"PYTHONPATH": str(tmp_path), "SPELLRACE_CACHE": str(tmp_path / "cache")}
+    env = {"PYTHONPATH": str(tmp_path), "SPELLRACE_CACHE": str(tmp_path / "cache")} | UNOPTIMISED
     assert python(SPIRITS, **env).split() == [str(package / "envs/__init__.py"), "7"]
     table = package / "envs/wizard_race/effects.py"
     table.write_text(table.read_text().replace('Spirits", Effect(+3)', 'Spirits", Effect(+10)'))
@@ -77,14 +77,15 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed_and_damage_is_repaired(t
 
 def test_with_no_writable_cache_it_still_plays_and_writes_nothing_beside_the_code(tmp_path):
     (tmp_path / "file").touch()
-    assert python(SPIRITS, SPELLRACE_CACHE=str(tmp_path / "file/cache")).split()[1] == "7"
+    env = {"SPELLRACE_CACHE": str(tmp_path / "file/cache")} | UNOPTIMISED
+    assert python(SPIRITS, **env).split()[1] == "7"
     assert not list((ROOT / "envs").rglob("*.nbi"))
 
 
 def test_compiling_is_announced_once_on_a_terminal_and_only_for_the_game_in_use(tmp_path):
     def announcements():
         screen, terminal = pty.openpty()
-        env = os.environ | {"SPELLRACE_CACHE": str(tmp_path)}
+        env = os.environ | {"SPELLRACE_CACHE": str(tmp_path)} | UNOPTIMISED
         subprocess.run(
             [sys.executable, "-c", SPIRITS], env=env, stdout=terminal, stderr=terminal, check=True
         )

@@ -8,11 +8,11 @@ import small_games  # noqa: F401  (it registers its games)
 from spellrace import envs, evaluation, training
 from spellrace.cli.main import main
 from spellrace.envs.board_files import board_file
-from support import BUILT_IN_GAMES
+from support import BUILT_IN_GAMES, TINY
 
 NAMES = envs.names()
 OUTSIDE = ["pig_short", "whisper", "hands"]
-TINY = {"streams": 16, "rollout": 4, "hidden": [8], "evaluation_games": 8, "steps": 64}
+ONE_UPDATE = TINY | {"streams": 16, "rollout": 4, "hidden": [8], "steps": 64}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -29,6 +29,7 @@ def test_its_board_file_is_the_same_game(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", OUTSIDE)
+@pytest.mark.renders
 def test_a_tournament_is_reported_replayed_and_reused(tmp_path, name):
     named = {"low": "own_agents:Lowest", "any": "random"}
     result = evaluation.tournament(name, named, 200, out=tmp_path)
@@ -40,9 +41,9 @@ def test_a_tournament_is_reported_replayed_and_reused(tmp_path, name):
 @pytest.mark.parametrize("name", OUTSIDE)
 def test_it_is_trained_in_every_mode_and_exploited(tmp_path, name):
     for mode in ("self", "pool"):
-        run = training.train(name, tmp_path / mode, mode=mode, **TINY)
+        run = training.train(name, tmp_path / mode, mode=mode, **ONE_UPDATE)
         assert evaluation.match(name, [run, "random"], 10).games == 10
-    assert training.learn_best_response(name, "random", games=20, **TINY).games == 20
+    assert training.learn_best_response(name, "random", games=20, **ONE_UPDATE).games == 20
 
 
 @pytest.mark.parametrize("name", OUTSIDE)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import runpy
 import shutil
 import time
 
@@ -40,14 +41,12 @@ game.board = game._make_board(players=2)
 print(game.new_state().returns()[0])
 """
 KERNELS = """
-import sys
 from spellrace.envs.jit.compiler import kernel
 
 @kernel
 def scaled(number):
     return number * FACTOR
 
-FACTOR = int(sys.argv[1])
 print(scaled(3), scaled(0.5), sum(scaled.stats.cache_misses.values()))
 """
 RULE_FROM_A_PATH = """
@@ -85,6 +84,19 @@ def run(tmp_path):
     return run
 
 
+@pytest.fixture
+def run_kernels(tmp_path, monkeypatch, capsys):
+    """Each run makes a new kernel, which knows nothing but what is on the disk."""
+    monkeypatch.setenv("SPELLRACE_CACHE", str(tmp_path / "cache"))
+    (script := tmp_path / "script.py").write_text(KERNELS)
+
+    def run(factor):
+        runpy.run_path(str(script), {"FACTOR": factor})
+        return capsys.readouterr().out.split()
+
+    return run
+
+
 def test_an_edit_to_a_game_outside_the_package_is_noticed(tmp_path, run):
     for prize in (1.0, 2.0):
         (tmp_path / "house.py").write_text(f"PRIZE = {prize}")
@@ -100,8 +112,10 @@ def test_rules_in_a_module_that_cannot_be_imported_run_twice(tmp_path, run, firs
 
 
 def test_an_edited_rule_is_solved_again(tmp_path, run):
-    ignored = shutil.ignore_patterns("__pycache__", ".*", "tests", "docs", "runs", "build")
-    shutil.copytree(ROOT, tmp_path / "spellrace", ignore=ignored)
+    ignored = shutil.ignore_patterns("__pycache__", ".*")
+    for layer in ("common", "envs", "agents"):
+        shutil.copytree(ROOT / layer, tmp_path / "spellrace" / layer, ignore=ignored)
+    shutil.copy(ROOT / "__init__.py", tmp_path / "spellrace")
     with contextlib.suppress(OSError):  # a warm cache only saves time, and others are writing to it
         shutil.copytree(os.environ["SPELLRACE_CACHE"], tmp_path / "cache", ignore=ignored)
     before = run(SOLVE)
@@ -131,18 +145,18 @@ def swapped(first, second):
 
 
 @pytest.mark.parametrize("spoil", [zeroed, flipped, swapped])
-def test_a_damaged_entry_is_rebuilt(tmp_path, run, spoil):
-    assert run(KERNELS, 2) == ["6", "1.0", "2"]
+def test_a_damaged_entry_is_rebuilt(tmp_path, run_kernels, spoil):
+    assert run_kernels(2) == ["6", "1.0", "2"]
     spoil(*tmp_path.rglob("*scaled*.nbc"))
-    assert run(KERNELS, 2) == ["6", "1.0", "1"]
+    assert run_kernels(2) == ["6", "1.0", "1"]
 
 
-def test_old_entries_are_pruned_and_recent_ones_are_not(tmp_path, run):
+def test_old_entries_are_pruned_and_recent_ones_are_not(tmp_path, run_kernels):
     forgotten = tmp_path / "cache/kernels/0123456789abcdef/envs_1/state._apply-1.py311.1.nbc"
     forgotten.parent.mkdir(parents=True)
     forgotten.touch()
     os.utime(forgotten, (time.time() - 40 * 86_400,) * 2)
     for factor in range(1, 5):
-        assert run(KERNELS, factor)[0] == str(3 * factor)
+        assert run_kernels(factor)[0] == str(3 * factor)
     assert len(list((tmp_path / "cache/kernels").iterdir())) == 2 * 3
-    assert run(KERNELS, 2) == ["6", "1.0", "0"]
+    assert run_kernels(2) == ["6", "1.0", "0"]

@@ -1,6 +1,7 @@
 """A newcomer's game: in a file of its own, with the slips that newcomers make."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from spellrace.agents.search import hooks
 from spellrace.envs import checking
 from spellrace.envs.engine import rulebook
 from spellrace.evaluation.advice.adviser import Adviser
-from support import ROOT, forgetting_games
+from support import ROOT, UNOPTIMISED, forgetting_games
 
 SOURCE = """\
 import random
@@ -307,9 +308,11 @@ def test_no_stored_file_gets_a_games_file_run(written, tmp_path):
 
 
 def test_commands_and_their_workers_take_the_file(tmp_path):
+    options = {"cwd": tmp_path, "env": os.environ | UNOPTIMISED}
+
     def spellrace(*words):
         command = [sys.executable, "-m", "spellrace", *words]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
         return done.stdout + done.stderr
 
     file = str(Path(card_games.__file__))

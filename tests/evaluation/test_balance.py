@@ -69,6 +69,7 @@ def test_a_card_is_worth_something_only_to_those_who_cast_it():
     assert holds(unused[0]["when_met"], 0)
 
 
+@pytest.mark.renders
 def test_two_settings_are_swept_alike_by_workers_and_written_out(tmp_path):
     options = {"games": 200, "vary": {"prizes": "[2,1],[3,2,1]", "players": [3, 4]}}
     alone = evaluation.balance("alfea", "greedy", **options)

@@ -133,6 +133,7 @@ def test_the_races_are_scored_exactly_or_against_the_field():
     assert wins == pytest.approx({"greedy": 0.64, "tactician": 0.5, "champion": 0.47}, abs=0.035)
 
 
+@pytest.mark.renders
 def test_a_folder_of_seeds_is_one_method_with_curves_and_it_resumes(study, tmp_path, monkeypatch):
     methods, options = {NASTY: study, "bot": "polite"}, {"games": 256}
     measure, calls = working._measure, []

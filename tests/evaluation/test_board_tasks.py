@@ -10,9 +10,9 @@ from spellrace.envs import boards
 from spellrace.envs.engine import registry
 from spellrace.evaluation.advice.adviser import Adviser
 from spellrace.evaluation.strongest import strongest_on
-from support import decisions
+from support import TINY, decisions
 
-TINY = {"steps": 1, "streams": 12, "evaluation_games": 8}
+ONE_UPDATE = TINY | {"steps": 1, "streams": 12}
 
 
 def held_out(task_name):
@@ -90,13 +90,15 @@ def test_the_races_score_is_a_half_less_the_grade(monkeypatch, tmp_path):
 def test_a_run_is_marked_if_it_or_its_start_learned_on_a_held_out_board(tmp_path):
     board = held_out("alfea_boards-v1")["test_3"].board
     runs = {
-        "on it": training.train(board, tmp_path / "a", encoder=True, **TINY),
-        "listed": training.train("alfea", tmp_path / "b", boards=[{}, board], **TINY),
-        "clean": training.train("alfea", tmp_path / "c", boards="varied", **TINY),
+        "on it": training.train(board, tmp_path / "a", encoder=True, **ONE_UPDATE),
+        "listed": training.train("alfea", tmp_path / "b", boards=[{}, board], **ONE_UPDATE),
+        "clean": training.train("alfea", tmp_path / "c", boards="varied", **ONE_UPDATE),
     }
-    runs["heir"] = training.train("alfea", tmp_path / "d", start_from=runs["listed"], **TINY)
+    runs["heir"] = training.train("alfea", tmp_path / "d", start_from=runs["listed"], **ONE_UPDATE)
     searching = {f"search:guide={runs['listed'].folder},deals=1": 1, "greedy": 1}
-    runs["pupil"] = training.train("alfea", tmp_path / "e", others=searching, encoder=True, **TINY)
+    runs["pupil"] = training.train(
+        "alfea", tmp_path / "e", others=searching, encoder=True, **ONE_UPDATE
+    )
     result = evaluation.benchmark("alfea_boards-v1", runs, games=8)
     marks = {row["method"]: row["held_out"] for row in result.methods}
     assert marks == {name: ["test_3"] for name in runs} | {"clean": []}

@@ -9,11 +9,11 @@ import own_agents
 import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.alfea import bots, strangers
-from support import random_network
+from support import TINY, random_network
 
 STRANGERS, TEAM = "alfea_strangers-v1", "alfea_team-v1"
-QUICK = {"streams": 48, "rollout": 8, "evaluation_games": 4, "progress": False}
-SMALL = QUICK | {"hidden": [8], "checkpoint_steps": 384}
+QUICK = TINY | {"evaluation_games": 4, "progress": False}
+SMALL = QUICK | {"hidden": [8]}
 CHAMPIONS_STEPS, TEAMMATES_OWN_STEPS = 48_005_120, 44_040_192
 TINY_RACE = {"tiles": 10, "events": [], "hand_limit": 1}
 

@@ -3,6 +3,7 @@
 import pytest
 from spellrace import evaluation
 
+pytestmark = pytest.mark.renders
 HOSTILE = '<img src=x onerror="document.title=1"></script>$a$&amp;'
 
 

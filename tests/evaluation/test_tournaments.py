@@ -17,6 +17,7 @@ def width(result):
     return rate["high"] - rate["low"]
 
 
+@pytest.mark.renders
 def test_neither_workers_nor_the_order_of_agents_changes_the_answer(tmp_path):
     game = envs.load("spellbook", players=3)
     agents.save_weights(tmp_path / "net.safetensors", random_network(game))

@@ -4,10 +4,11 @@ import own_models
 import pytest
 import torch
 from spellrace import agents, evaluation, training
+from support import TINY
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-TINY = {"steps": 1000, "streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 500}
+THREE_ROLLOUTS = TINY | {"steps": 3 * 384}
 AHEAD = {"algorithm": "lookahead"}
 
 
@@ -29,10 +30,12 @@ AHEAD = {"algorithm": "lookahead"}
 def test_a_run_from_a_gpu_resumes_anywhere_and_plays_without_one(game, settings, then, tmp_path):
     torch.cuda.reset_peak_memory_stats()
     held = torch.cuda.memory_allocated()
-    training.train(game, tmp_path, device="cuda", callback=lambda *_: False, **TINY | settings)
+    training.train(
+        game, tmp_path, device="cuda", callback=lambda *_: False, **THREE_ROLLOUTS | settings
+    )
     assert torch.cuda.max_memory_allocated() > held
-    run = training.train(game, tmp_path, device=then, resume=True, **TINY | settings)
-    assert run.history[-1]["steps"] >= TINY["steps"]
+    run = training.train(game, tmp_path, device=then, resume=True, **THREE_ROLLOUTS | settings)
+    assert run.history[-1]["steps"] >= THREE_ROLLOUTS["steps"]
     assert evaluation.match(game, agents.load(tmp_path, game), games=8).games == 8
 
 

@@ -1,6 +1,7 @@
 """Resuming never overwrites what it cannot remake, and never depends on what may be gone."""
 
 import errno
+import functools
 import json
 import shutil
 from pathlib import Path
@@ -9,18 +10,19 @@ from unittest import mock
 import numpy as np
 import own_agents
 import pytest
+import torch
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.layers import Layer
 from spellrace.agents.networks.mlp import Network
 from spellrace.common.tensor_files import read_tensors, write_tensors
-from support import python, random_network
+from support import TINY, random_network, tiny_run
 
 GAME = envs.load("wizard_race")
-TINY = {"streams": 48, "rollout": 8, "hidden": [16], "evaluation_games": 12, "anneal": False}
+STEADY = TINY | {"hidden": [16], "anneal": False}
 
 
 def tiny(out, steps=384, game=GAME, **settings):
-    return training.train(game, out, steps=steps, **{"checkpoint_steps": 384} | TINY | settings)
+    return tiny_run(game, out, steps, **STEADY | settings)
 
 
 def last_layer(folder):
@@ -125,7 +127,7 @@ def test_one_seed_that_fails_does_not_cancel_the_others(tmp_path):
     agent = FailsOnce()
     agent.marker = tmp_path
     with pytest.raises(agents.AgentError, match=r"seed 0: .*out of ideas.*1 of 2 seeds finished"):
-        training.train_seeds(GAME, tmp_path, [0, 1], others=agent, workers=1, steps=1, **TINY)
+        training.train_seeds(GAME, tmp_path, [0, 1], others=agent, workers=1, steps=1, **STEADY)
     assert (tmp_path / "seed-1/last.safetensors").exists()
 
 
@@ -138,15 +140,12 @@ def test_a_run_that_diverges_says_so(tmp_path, game):
         tiny(tmp_path / "run", game=game, start_from=str(tmp_path / "huge.safetensors"))
 
 
-def test_training_leaves_the_callers_precision_alone(tmp_path):
-    code = f"""
-import sys, torch
-from spellrace import training
-torch.backends.cuda.matmul.fp32_precision = "tf32"
-training.train("wizard_race", sys.argv[1], steps=1, **{TINY})
-print(torch.backends.cuda.matmul.fp32_precision, torch.backends.mkldnn.matmul.fp32_precision)
-"""
-    assert python(code, tmp_path).split() == ["tf32", "none"]
+def test_training_leaves_the_callers_precision_alone(tmp_path, request):
+    gpu, cpu = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+    request.addfinalizer(functools.partial(setattr, gpu, "fp32_precision", gpu.fp32_precision))
+    gpu.fp32_precision = "tf32"
+    tiny(tmp_path, game="wizard_race")
+    assert (gpu.fp32_precision, cpu.fp32_precision) == ("tf32", "none")
 
 
 @pytest.mark.parametrize(

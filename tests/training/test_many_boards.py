@@ -5,48 +5,18 @@ import own_models
 import pytest
 import torch
 from spellrace import agents, envs, evaluation, training
-from support import decisions, slow
+from support import RACES, TEAMS, TINY, decisions, tiny_run, weights_of
 
-TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 500}
-TEAMS = [{"players": 2}, {"players": 5, "colours": 7}]
 POLITE = agents.load("polite", "alfea")
-RACES = [{"tiles": 20, "events": "scaled"}, {"hand_limit": 1}]
 
 
-def tiny(game, out, boards, steps=1000, **settings):
-    return training.train(game, out, boards=boards, steps=steps, **TINY | settings)
+def tiny(game, out, boards, steps=768, **settings):
+    return tiny_run(game, out, steps, boards=boards, **settings)
 
 
 def played(env, steps):
     for _ in range(steps):
         yield env.step(env.action_masks().argmax(axis=1))
-
-
-def seats_that_exist(model, batch):
-    present = batch.others_observations.any(dim=2)
-    assert set(present.sum(dim=1).tolist()) == {1, 4}
-    assert (batch.others_actions[~present] == -1).all()
-    return batch.logits.square().mean()
-
-
-@pytest.mark.parametrize(
-    ("game", "boards", "settings"),
-    [
-        ("alfea", "varied", {"algorithm": "lookahead"}),
-        ("alfea", TEAMS, {"others": ["polite", "generalist"], "own_seats": [1, 2], "memory": 8}),
-        ("alfea", TEAMS, {"model": own_models.Encoded, "encoder": True, "loss": seats_that_exist}),
-        ("spellbook", "varied", {"algorithm": "lookahead"}),
-        ("spellbook", RACES, {"mode": "pool"}),
-        slow("spellbook", RACES, {"model": own_models.Plain}),
-    ],
-)
-def test_a_stopped_run_resumes_to_the_same_weights(game, boards, settings, tmp_path):
-    whole = tiny(game, tmp_path / "whole", boards, **settings)
-    tiny(game, tmp_path / "parts", boards, callback=lambda *_: False, **settings)
-    resumed = tiny(game, tmp_path / "parts", boards, resume=True, **settings)
-    last = [(run.folder / "last.safetensors").read_bytes() for run in (whole, resumed)]
-    assert last[0] == last[1]
-    assert len(resumed.history) > 1
 
 
 def test_one_run_learns_for_two_to_six_players_and_plays_boards_that_it_never_saw(tmp_path):
@@ -63,7 +33,7 @@ def test_one_run_learns_for_two_to_six_players_and_plays_boards_that_it_never_sa
 
 def test_a_run_needs_no_boards_file_again_and_takes_no_other_boards(tmp_path):
     (file := tmp_path / "pair.toml").write_text('game = "alfea"\nplayers = 2\n')
-    tiny("alfea", tmp_path / "run", [file, {"players": 3}], steps=500)
+    tiny("alfea", tmp_path / "run", [file, {"players": 3}], steps=1)
     file.unlink()
     run = training.train("alfea", tmp_path / "run", resume=True, steps=1000)
     assert [board["players"] for board in run.settings.boards] == [2, 3]
@@ -144,8 +114,8 @@ def test_a_network_in_a_population_plays_on_from_the_runs_copy(tmp_path):
     tiny("alfea", tmp_path / "parts", TEAMS, others=others, callback=lambda *_: False)
     file.unlink()
     resumed = training.train("alfea", tmp_path / "parts", resume=True)
-    last = [(run.folder / "last.safetensors").read_bytes() for run in (whole, resumed)]
-    assert last[0] == last[1]
+    assert len(resumed.history) == 2
+    assert weights_of(resumed) == weights_of(whole)
 
 
 def test_a_users_trainer_takes_the_partners_that_train_takes(tmp_path):

@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 import torch
 from spellrace import agents, envs, training
-from support import decisions
+from support import ONE_ROLLOUT, decisions
 from torch import nn
 
 GAME = envs.load("alfea")
-TINY = {"steps": 384, "streams": 48, "rollout": 8, "evaluation_games": 8}
 WAYS_IN = {
     "torch_agent": lambda kind, out: training.torch_agent(kind(GAME), GAME, sample=True),
     "export": lambda kind, out: training.export(kind(GAME), out / "mine.onnx", GAME),
     "RunWriter": lambda kind, out: training.RunWriter(out, GAME).checkpoint(kind(GAME), 1),
-    "train": lambda kind, out: training.train(GAME, out, model=kind, **TINY),
+    "train": lambda kind, out: training.train(GAME, out, model=kind, **ONE_ROLLOUT),
 }
 
 
@@ -229,7 +228,9 @@ def test_a_module_of_any_precision_that_needs_real_observations_is_stored(
 
 @pytest.mark.parametrize("precision", [torch.bfloat16, torch.float64])
 def test_such_a_model_trains(precision, seen, tmp_path):
-    run = training.train(GAME, tmp_path, model=lambda game: Embedding(game).to(precision), **TINY)
+    run = training.train(
+        GAME, tmp_path, model=lambda game: Embedding(game).to(precision), **ONE_ROLLOUT
+    )
     first, last = (agents.load(f"{run.folder}@{at}", GAME).logits(*seen) for at in (0, "last"))
     assert np.abs(last - first).max() > 0.01
 

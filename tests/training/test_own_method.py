@@ -21,11 +21,9 @@ from spellrace.training.models.own_models import ModulePolicy
 from spellrace.training.runs.learner import Learner, learn
 from spellrace.training.runs.own_code import OwnCode
 from spellrace.training.runs.settings import tuned_settings
-from support import decisions, python
+from support import TINY, decisions, python, tiny_run
 from torch import nn
 
-TINY = {"streams": 48, "rollout": 8, "evaluation_games": 8, "checkpoint_steps": 384}
-OWN = {"model": own_models.Plain, "loss": own_models.next_seats_action}
 WITHOUT_TORCH = """
 import json, sys
 sys.modules.update(dict.fromkeys(["torch", "own_models", "stable_baselines3"]))
@@ -36,14 +34,6 @@ methods = {"run": folder, "file": f"{folder}/shared.onnx"}
 result = evaluation.benchmark("alfea_team-v1", methods, games=256, out=f"{folder}/results")
 print(json.dumps(result.methods))
 """
-
-
-def tiny(game, out, steps=768, **settings):
-    return training.train(game, out, steps=steps, **TINY | settings)
-
-
-def last_bytes(run):
-    return (run.folder / "last.safetensors").read_bytes()
 
 
 def train_seeds(study, *seeds):
@@ -85,13 +75,15 @@ def test_a_run_resumes_by_its_own_names_and_starts_another(study, tmp_path):
     folder = shutil.copytree(study / "seed-0", tmp_path / "run")
     run = training.train("alfea", folder, resume=True, steps=1152)
     assert [entry["steps"] for entry in run.history] == [384, 768, 1152]
-    again = tiny("alfea", tmp_path / "on", 384, model=run.settings.model, start_from=run, seed=5)
+    again = tiny_run(
+        "alfea", tmp_path / "on", 384, model=run.settings.model, start_from=run, seed=5
+    )
     seen = decisions("alfea", steps=2)
     started, source = agents.load(f"{again.folder}@0", "alfea"), agents.load(run, "alfea")
     np.testing.assert_array_equal(started.logits(*seen), source.logits(*seen))
     assert evaluation.benchmark("alfea_team-v1", again, games=4).methods[0]["steps"] == 1152 + 384
     with pytest.raises(envs.InputError, match="only with that `model`"):
-        tiny("alfea", tmp_path / "ours", start_from=run)
+        tiny_run("alfea", tmp_path / "ours", start_from=run)
 
 
 def test_an_edited_model_does_not_resume(study, tmp_path, monkeypatch):
@@ -105,27 +97,6 @@ def test_an_edited_model_does_not_resume(study, tmp_path, monkeypatch):
         training.train("alfea", folder, resume=True, steps=1152)
 
 
-@pytest.mark.filterwarnings("ignore:Remembering has dropout")
-@pytest.mark.parametrize(
-    ("game", "settings"),
-    [
-        ("alfea", {"population": 1, "population_steps": 384, "own_seats": [1, 2]}),
-        ("spellbook", {"mode": "pool", "central_critic": True, "threads": 2}),
-    ],
-)
-@pytest.mark.slow
-def test_a_recurrent_model_that_its_callback_stops_resumes_to_the_same_weights(
-    game, settings, tmp_path
-):
-    settings, seen = settings | OWN | {"model": own_models.Remembering}, []
-    whole = tiny(game, tmp_path / "whole", callback=seen.append, **settings)
-    assert [entry["steps"] for entry in seen] == [entry["steps"] for entry in whole.history]
-    assert (seen[0]["seed"], seen[0]["folder"]) == (0, whole.folder)
-    assert len(tiny(game, tmp_path / "cut", callback=lambda _: False, **settings).history) == 1
-    assert last_bytes(training.train(game, tmp_path / "cut", resume=True)) == last_bytes(whole)
-    assert agents.load(whole, game).memory_size == 6
-
-
 def test_a_callback_that_raises_loses_nothing(tmp_path):
     class PrunedError(Exception):
         pass
@@ -135,7 +106,7 @@ def test_a_callback_that_raises_loses_nothing(tmp_path):
         raise PrunedError
 
     with pytest.raises(PrunedError):
-        tiny("alfea", tmp_path, callback=prune)
+        tiny_run("alfea", tmp_path, callback=prune)
     assert len(training.train("alfea", tmp_path, resume=True).history) == 2
 
 
@@ -193,7 +164,7 @@ def test_a_loss_that_adds_nothing_learns_as_the_hand_derived_gradient_does(tmp_p
         return 0 * batch.values.sum()
 
     runs = [
-        tiny("alfea", tmp_path / str(at), 384, loss=loss, hidden=[16], epochs=2, batch_size=128)
+        tiny_run("alfea", tmp_path / str(at), 384, loss=loss, hidden=[16], epochs=2, batch_size=128)
         for at, loss in enumerate((None, nothing))
     ]
     by_hand, by_autograd, first = (
@@ -216,7 +187,7 @@ def test_the_added_loss_is_learned(tmp_path):
 
     options = {"others": own_agents.Highest(), "learning_rate": 0.02, "checkpoint_steps": 3840}
     options |= {"batch_size": 96}
-    tiny("alfea", tmp_path, 384 * 10, model=own_models.Plain, loss=watched, **options)
+    tiny_run("alfea", tmp_path, 384 * 10, model=own_models.Plain, loss=watched, **options)
     assert errors[-1] < 1.7 < 1.85 < errors[0]  # knowing nothing, it is the log of 7
 
 
@@ -263,7 +234,7 @@ def faulty(change):
 )
 def test_a_slip_is_named_and_leaves_the_folder_free(settings, words, tmp_path):
     with pytest.raises(envs.InputError, match=words):
-        tiny("alfea", tmp_path, **settings)
+        tiny_run("alfea", tmp_path, **settings)
     assert not [*tmp_path.rglob("*.json"), *tmp_path.rglob("*.safetensors")]
 
 
@@ -288,7 +259,7 @@ def test_a_loss_may_have_no_gradient_in_some_minibatches(idle, teaches_at, tmp_p
         return batch.values.mean() if next(calls) == teaches_at else torch.tensor(idle)
 
     options = {"loss": seldom, "epochs": 1, "batch_size": 128, "hidden": [16]}
-    assert len(tiny("alfea", tmp_path, 768, **options).history) == 2
+    assert len(tiny_run("alfea", tmp_path, 768, **options).history) == 2
     assert next(calls) == 9  # four for each checkpoint
     assert len(training.train("alfea", tmp_path, resume=True, steps=1152, loss=seldom).history) == 3
 
@@ -297,7 +268,7 @@ def test_a_partials_options_are_among_the_settings_that_a_resumed_run_must_keep(
     def small_values(model, batch, weight):
         return weight * batch.values.square().mean()
 
-    tiny("alfea", tmp_path, 384, loss=functools.partial(small_values, weight=0.5))
+    tiny_run("alfea", tmp_path, 384, loss=functools.partial(small_values, weight=0.5))
     with pytest.raises(envs.InputError, match=r"weight=0\.5"):
         training.train(
             "alfea", tmp_path, resume=True, loss=functools.partial(small_values, weight=50)

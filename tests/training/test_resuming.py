@@ -10,11 +10,19 @@ import own_models
 import pytest
 from spellrace import agents, envs, training
 from spellrace.training.runs.folder import RunFolder
-from support import TINY, slow, tiny_run, weights_of
+from support import RACES, SMALL_BOARD, TEAMS, TINY, slow, tiny_run, weights_of
 
 AHEAD = {"algorithm": "lookahead"}
 MAGNET = {"magnet": 2, "magnet_rate": 0.1, "proximal": 1}
 POPULATION = {"population": 2, "population_steps": 384}
+PARTNERS = {"others": ["polite", "generalist"], "own_seats": [1, 2]}
+ENCODED = {"model": own_models.Encoded, "encoder": True}
+RECURRENT = {"model": own_models.Remembering, "loss": own_models.next_seats_action}
+SHORT_RACE = envs.load("spellbook", **SMALL_BOARD)  # a checkpoint's games are soon over
+
+
+def in_words(case):
+    return " ".join(case) if isinstance(case, dict) else getattr(case, "name", case)
 
 
 @pytest.mark.filterwarnings("ignore:Remembering has dropout")
@@ -26,21 +34,18 @@ POPULATION = {"population": 2, "population_steps": 384}
         ("alfea", AHEAD),
         ("alfea", {**AHEAD, "memory": 8, "others": ["greedy", "teammate"], "own_seats": [1, 2]}),
         ("alfea", {**AHEAD, "mode": "pool", "central_critic": True, "players": 3}),
-        ("alfea", {**AHEAD, "model": own_models.Encoded, "encoder": True}),
-        ("spellbook", {"memory": 4, "central_critic": True, "mode": "pool", "threads": 2}),
-        ("spellbook", {"memory": 4, **MAGNET}),
-        ("spellbook", {"model": own_models.Remembering, **MAGNET}),
+        ("alfea", AHEAD | ENCODED),
+        (SHORT_RACE, {"memory": 4, "central_critic": True, "mode": "pool", "threads": 2}),
+        (SHORT_RACE, {"memory": 4, **MAGNET}),
+        (SHORT_RACE, {"model": own_models.Remembering, **MAGNET}),
         ("spellbook", AHEAD),
-        ("spellbook", {**AHEAD, "memory": 8, "players": 3}),
-        (
-            "spellbook",
-            {**AHEAD, "model": own_models.Remembering, "loss": own_models.next_seats_action},
-        ),
-        slow("spellbook", {**AHEAD, "model": own_models.Plain}),
+        (SHORT_RACE, {**AHEAD, "memory": 8, "players": 3}),
+        (SHORT_RACE, AHEAD | RECURRENT),
+        (SHORT_RACE, {**AHEAD, "model": own_models.Plain}),
         ("wizard_race", {**AHEAD, "others": "greedy", "shaping": 0.5}),
         ("pig", AHEAD),
     ],
-    ids=lambda case: case if isinstance(case, str) else " ".join(case),
+    ids=in_words,
 )
 def test_in_every_mode(game, settings, tmp_path, monkeypatch):
     whole, write = tiny_run(game, tmp_path / "whole", **settings), RunFolder.write_checkpoint
@@ -64,10 +69,45 @@ def test_in_every_mode(game, settings, tmp_path, monkeypatch):
     assert "memory" not in settings or agents.load(resumed, whole.game).memory_size
 
 
+def seats_that_exist(model, batch):
+    present = batch.others_observations.any(dim=2)
+    assert set(present.sum(dim=1).tolist()) == {1, 4}
+    assert (batch.others_actions[~present] == -1).all()
+    return batch.logits.square().mean()
+
+
+@pytest.mark.filterwarnings("ignore:Remembering has dropout")
+@pytest.mark.parametrize(
+    ("game", "settings"),
+    [
+        ("alfea", {**AHEAD, "boards": "varied", "steps": 1920}),
+        ("alfea", {"boards": TEAMS, "memory": 8, **PARTNERS}),
+        ("alfea", {"boards": TEAMS, "loss": seats_that_exist, **ENCODED}),
+        ("spellbook", {**AHEAD, "boards": "varied"}),
+        ("spellbook", {"boards": RACES, "mode": "pool"}),
+        slow("spellbook", {"boards": RACES, "model": own_models.Plain}),
+        ("alfea", {**RECURRENT, **POPULATION, "population": 1, "own_seats": [1, 2]}),
+        slow(SHORT_RACE, {**RECURRENT, "mode": "pool", "central_critic": True, "threads": 2}),
+    ],
+    ids=in_words,
+)
+def test_after_its_callback_stops_it(game, settings, tmp_path):
+    whole = tiny_run(game, tmp_path / "whole", callback=(seen := []).append, **settings)
+    assert [entry["steps"] for entry in seen] == [entry["steps"] for entry in whole.history]
+    assert (seen[0]["seed"], seen[0]["folder"]) == (0, whole.folder)
+    cut = tiny_run(game, tmp_path / "cut", callback=lambda _: False, **settings)
+    assert len(cut.history) == 1 < len(whole.history)
+    assert weights_of(tiny_run(game, cut.folder, resume=True, **settings)) == weights_of(whole)
+    if settings.get("model") is own_models.Remembering:
+        assert agents.load(whole, game).memory_size == 6
+
+
 @pytest.mark.parametrize("stop", [slow(signal.SIGINT), signal.SIGKILL])
 def test_after_a_signal(tmp_path, stop):
+    board = {"tiles": 16, "events": "scaled"}
     settings = TINY | {"steps": 384 * 12, "mode": "pool", "pool_size": 2, "hidden": [32]}
     flags = [f"--option={name}={value}" for name, value in settings.items()]
+    flags += [f"--set={name}={value}" for name, value in board.items()]
     # In a background job the child would inherit an ignored SIGINT.
     code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     code += "from spellrace.cli.main import main; main()"
@@ -78,8 +118,8 @@ def test_after_a_signal(tmp_path, stop):
     process.send_signal(stop)
     assert ("--resume" in process.communicate()[1]) == (stop == signal.SIGINT)
     assert process.returncode != 0
-    training.train("spellbook", tmp_path / "cut", resume=True)
-    training.train("spellbook", tmp_path / "whole", **settings)
+    training.train("spellbook", tmp_path / "cut", resume=True, **board)
+    training.train("spellbook", tmp_path / "whole", **settings, **board)
     for name in ("last", "best"):
         assert weights_of(tmp_path / "cut", name) == weights_of(tmp_path / "whole", name)
 

@@ -39,6 +39,7 @@ def test_a_short_run_beats_random_from_every_seat(tmp_path, name):
         ("spellbook", 4, {"mode": "pool"}),
     ],
 )
+@pytest.mark.renders
 def test_every_mode_fills_a_run_folder(tmp_path, name, players, options):
     game = envs.load(name, players=players)
     run = tiny_run(game, tmp_path, seed=5, **options)

@@ -11,6 +11,13 @@ from support import ROOT, random_game
 HOSTILE = "<img src=x onerror=x()>"
 HURRY = "{const wait = setTimeout; setTimeout = (then, ms) => wait(then, ms == 700 ? 0 : ms)}"
 READY = ":not([aria-disabled])"
+GLANCE = f"""({{
+    over: !!document.querySelector(".outcome"),
+    asks: !!document.querySelector(".choice{READY}"),
+    covered: document.body.textContent.includes("Show my hand"),
+    fits: document.documentElement.scrollWidth <= innerWidth,
+}})"""
+BRIEF = 'game = "alfea"\nname = "brief"\nrounds = 2'
 SHORT = 'game = "spellbook"\nname = "short"\ntiles = 24\nevents = "scaled"'
 
 
@@ -18,7 +25,10 @@ SHORT = 'game = "spellbook"\nname = "short"\ntiles = 24\nevents = "scaled"'
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
     (folder / "short.toml").write_text(SHORT)
-    with RealServer(folder / "store", folder / "short.toml", ROOT / "examples/pig/pig.py") as one:
+    (folder / "brief.toml").write_text(BRIEF)
+    with RealServer(
+        folder / "store", *sorted(folder.glob("*.toml")), ROOT / "examples/pig/pig.py"
+    ) as one:
         one.folder = folder / "store"
         yield one
 
@@ -66,14 +76,16 @@ def begin(page, game, *seats, name="", board=None):
 
 def play_out(*pages, most=400):
     """By keyboard alone. Returns how many keys that took."""
-    keys = 0
-    while not all(page.locator(".outcome").count() for page in pages) and keys < most:
+    keys, over = 0, set()
+    while len(over) < len(pages) and keys < most:
         for page in pages:
-            if page.locator(f".choice{READY}").count():
-                assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            if (seen := page.evaluate(GLANCE))["over"]:
+                over.add(page)
+            elif seen["asks"]:
+                assert seen["fits"]
                 page.keyboard.press("1")
                 keys += 1
-            elif page.locator("text=Show my hand").count():
+            elif seen["covered"]:
                 page.keyboard.press("Enter")
             else:
                 time.sleep(0.03)  # so that the server and the browser get the cores
@@ -92,13 +104,14 @@ def pawns(page):
 
 @pytest.mark.parametrize(("game", "width"), [("alfea", 380), ("spellbook", 1100)])
 def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit, game, width):
+    board = "Brief" if game == "alfea" else "Short"
     others = ["agent:greedy"] * (3 if game == "alfea" else 1)
-    page = begin(visit(server.url, width), game, "here", *others, name=HOSTILE, board=game.title())
+    page = begin(visit(server.url, width), game, "here", *others, name=HOSTILE, board=board)
     first_tip = page.inner_text(".tip")
     play_out(page, most=1)
     assert page.inner_text(".tip") != first_tip
     page.keyboard.press("r")
-    assert ("Trix" if game == "alfea" else "tile 70") in page.inner_text("dialog")
+    assert ("Trix" if game == "alfea" else "tile 24") in page.inner_text("dialog")
     page.keyboard.press("Escape")
     page.wait_for_selector(".choice")
     before = page.inner_text(".side")
@@ -125,7 +138,7 @@ def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit
     assert (set(pawns(page)), page.text_content(".story")) == ({0}, "")
 
 
-@pytest.mark.parametrize(("game", "board"), [("alfea", "Alfea"), ("spellbook", "Short")])
+@pytest.mark.parametrize(("game", "board"), [("alfea", "Brief"), ("spellbook", "Short")])
 def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, game, board):
     host = begin(visit(server.url), game, "here", "friend", name="Ann", board=board)
     friend = visit(host.input_value(".invitation input"), 380)
