@@ -1,4 +1,5 @@
 import itertools
+import runpy
 import tomllib
 from collections import Counter
 from graphlib import TopologicalSorter
@@ -6,7 +7,7 @@ from graphlib import TopologicalSorter
 import grimp
 import pytest
 from packaging.requirements import Requirement
-from support import ROOT, python
+from support import ROOT, python, slow
 
 HEAVY = {"torch", "pygame", "matplotlib", "ray", "pyspiel", "stable_baselines3"}
 LAYERS = ("common", "envs", "agents", "evaluation", "training", "web", "cli")
@@ -67,13 +68,12 @@ def test_playing_a_network_needs_neither_torch_nor_drawing():
     ("script", "printed"),
     [
         ("own_agent", "mine: a team of four wins"),
-        ("maskable_ppo", "trained with greedy"),
+        slow("maskable_ppo", "trained with greedy"),
         ("expectimax", "stay: expected on 10.17"),
         ("one_step_lookahead", "OneStepAhead"),
-        ("cfr", "iteration 10: NashConv 0.01"),
+        slow("cfr", "iteration 10: NashConv 0.01"),
     ],
 )
-@pytest.mark.slow
-def test_the_light_examples_run(script, printed):
-    code = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
-    assert printed in python(code, ROOT / f"examples/{script}.py")
+def test_the_light_examples_run(script, printed, capsys):
+    runpy.run_path(str(ROOT / f"examples/{script}.py"), run_name="__main__")
+    assert printed in capsys.readouterr().out

@@ -7,7 +7,7 @@ import pytest
 from spellrace import agents, envs, evaluation
 from spellrace.agents.specs import parse_agent
 from spellrace.evaluation.agent_cache import AgentCache
-from support import SMALL_BOARD, decisions, slow
+from support import SMALL_BOARD, decisions
 
 OPEN = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
 HIDDEN = envs.load(OPEN, open_hands=False)
@@ -41,14 +41,18 @@ def choices(game, count=40):
     return seen[rows], masks[rows]
 
 
-@pytest.mark.parametrize("depth", [1, slow(2)])
+@pytest.mark.parametrize("depth", [1, 2])
 def test_with_an_exact_critic_it_finds_the_exact_action_values(depth):
     seen, masks = choices(OPEN)
     search = agents.GuidedSearch(OPEN, ExactCritic("optimal"), depth=depth)
     found = search.action_values(seen, masks, np.random.default_rng(0))
     exact = 2 * agents.solve(OPEN).action_values(seen, masks) - 1
     assert (np.isnan(found) == ~masks).all()
-    assert np.abs(found - exact)[masks].mean() < 0.008 * depth  # values span -1 to 1
+    # Values span -1 to 1. What is left is the luck of 864 deals, which grows with each further
+    # decision's dice and has no bias.
+    errors = (found - exact)[masks]
+    assert np.abs(errors).mean() < 0.008 * depth
+    assert abs(errors.mean()) < 0.003
 
 
 def test_with_an_exact_critic_it_mends_nearly_all_of_a_random_policy():

@@ -63,7 +63,6 @@ def test_a_short_run_learns_pig(tmp_path):
     assert evaluation.match("pig_short", ["random", run], 4000).wins[1].low > 0.55
 
 
-@pytest.mark.slow
 def test_an_entry_point_is_enough_and_a_broken_one_spoils_no_other(tmp_path):
     (installed := tmp_path / "games-1.dist-info").mkdir()
     (installed / "METADATA").write_text("Name: games\nVersion: 1\n")

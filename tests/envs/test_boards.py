@@ -15,6 +15,8 @@ def test_alfeas_boards_have_every_number_of_players_and_are_seldom_hopeless_or_c
     assert {board.num_players for board in drawn} == {2, 3, 4, 5, 6}
     assert len({board.settings.course for board in drawn}) > 20
     wins = np.array([evaluation.match(board, "generalist", 400).wins[0].value for board in drawn])
+    # The generator judges a board by random play alone, so it cannot promise more than "seldom":
+    # a good team wins one game in six on the hardest of these, and all on the easiest.
     assert wins.min() > 0.1
     assert (wins < 0.97).mean() > 0.9
     assert 0.55 < wins.mean() < 0.85

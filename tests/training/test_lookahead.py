@@ -39,7 +39,7 @@ def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
     options = {"streams": 512, "rollout": 4, "hidden": [64], "batch_size": 512}
     run = tiny(game, tmp_path, steps=250_000, checkpoint_steps=250_000, **options)
     ours, greedy = (evaluation.exploit(game, one).exploitability for one in (run, "greedy"))
-    assert ours < greedy / 2
+    assert ours < greedy / 3
     seen, masks = (part[:4000] for part in decisions(game))
     seen, masks = seen[masks.sum(axis=1) > 1], masks[masks.sum(axis=1) > 1]
     exact = 2 * np.nanmax(agents.solve(game).action_values(seen, masks), axis=1) - 1
