@@ -13,7 +13,7 @@ demo: .venv/.train
 
 # The last three run one after another beside the tests, which often wait for a browser or a worker.
 test: lint .venv/.chromium
-	$(MAKE) -j 2 unit wheel lowest types
+	$(MAKE) -j 2 unit types lowest wheel
 
 setup: .venv/.dev
 
@@ -40,7 +40,8 @@ slow: .venv/.dev
 lowest: .venv/.dev
 	$(BIN)/python tests/installation/check_lowest.py .venv/lowest
 
-# The wheel, built from the sdist and used from outside the checkout.
+# The wheel, built from the sdist and used from outside the checkout. It shares the tests' kernels.
+wheel: export SPELLRACE_CACHE ?= $(CURDIR)/.pytest_cache/spellrace
 wheel: .venv/.dev
 	$(BIN)/python tests/installation/check_install.py wheel
 

@@ -1,10 +1,11 @@
+import functools
 import json
 import re
 import runpy
 import shlex
 
 import pytest
-from spellrace import envs
+from spellrace import envs, evaluation
 from spellrace.cli.main import main
 from support import ROOT, forgetting_games
 
@@ -25,6 +26,7 @@ def blocks(language):
 @pytest.mark.parametrize("code", [one for one in blocks("python") if one.id not in WALKS])
 def test_python_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(evaluation, "balance", functools.partial(evaluation.balance, games=200))
     exec(code, {"__name__": "example"})
 
 

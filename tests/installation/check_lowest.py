@@ -66,6 +66,7 @@ if __name__ == "__main__":
     paths = os.pathsep.join(map(str, (folder, ROOT / "tests")))
     env = os.environ | {"PYTHONPATH": paths, "SDL_VIDEODRIVER": "dummy"}
     env["SPELLRACE_CACHE"] = str(folder / "cache")
+    env["NUMBA_OPT"] = "0"  # it compiles everything anew, to play for a moment
     env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # a newer package may name one that its older lacks
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
