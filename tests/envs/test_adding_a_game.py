@@ -63,7 +63,9 @@ def test_a_short_run_learns_pig(tmp_path):
     assert evaluation.match("pig_short", ["random", run], 4000).wins[1].low > 0.55
 
 
-def test_an_entry_point_is_enough_and_a_broken_one_spoils_no_other(tmp_path):
+@pytest.fixture
+def with_entry_points(tmp_path):
+    """The environment of a process in which three packages of games are installed."""
     (installed := tmp_path / "games-1.dist-info").mkdir()
     (installed / "METADATA").write_text("Name: games\nVersion: 1\n")
     (installed / "entry_points.txt").write_text("[spellrace.games]\na = pig\nb = broken\nc = eager")
@@ -71,10 +73,17 @@ def test_an_entry_point_is_enough_and_a_broken_one_spoils_no_other(tmp_path):
     (tmp_path / "eager.py").write_text(
         "import pig\nfrom spellrace.agents import Scorer\npig.envs.register('eager', pig.Pig)"
     )
-    path = {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(PIG.parent)])}
+    return {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(PIG.parent)])}
+
+
+@pytest.mark.slow
+def test_workers_find_a_game_by_its_entry_point(with_entry_points):
     arguments = ["tournament", "pig", "steady", "random", "--games=600", "--json", "--workers=2"]
     here = evaluation.tournament("pig", ["steady", "random"], 600).summary
-    assert json.loads(python(COMMAND, *arguments, **path)) == here
+    assert json.loads(python(COMMAND, *arguments, **with_entry_points)) == here
+
+
+def test_an_entry_point_is_enough_and_a_broken_one_spoils_no_other(with_entry_points):
     code = """
 from spellrace import agents, envs
 print(envs.load("eager").name)
@@ -83,7 +92,7 @@ try:
 except envs.InputError as error:
     print(error)
 """
-    printed = python(code, **path)
+    printed = python(code, **with_entry_points)
     assert printed.startswith("eager")
     assert "'broken' failed to load: ZeroDivisionError" in printed
 
