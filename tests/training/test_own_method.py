@@ -260,7 +260,7 @@ def test_a_loss_may_have_no_gradient_in_some_minibatches(idle, teaches_at, tmp_p
 
     options = {"loss": seldom, "epochs": 1, "batch_size": 128, "hidden": [16]}
     assert len(tiny_run("alfea", tmp_path, 768, **options).history) == 2
-    assert next(calls) == 9  # four for each checkpoint
+    assert next(calls) == 7  # one for each minibatch, and three of those for each checkpoint
     assert len(training.train("alfea", tmp_path, resume=True, steps=1152, loss=seldom).history) == 3
 
 
