@@ -64,6 +64,10 @@ def as_plain(answers: dict[str, Answers]) -> dict[str, dict[str, int]]:
     return {label: one._asdict() for label, one in answers.items()}
 
 
+def from_plain(stored: dict[str, dict[str, int]]) -> dict[str, Answers]:
+    return {label: Answers(**counts) for label, counts in stored.items()}
+
+
 def in_sentences(answers: dict[str, Answers]) -> list[str]:
     return [f"{label}: {one}." for label, one in answers.items()]
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...agents.answers import Answers, by_label, in_sentences
+from ...agents.answers import by_label, from_plain, in_sentences
 from ...common.showing import Part, TextTable
 from ...envs.engine.game import Game
 from ..results import figure_text, headings
@@ -126,10 +126,7 @@ def worth_note(summary: Summary) -> str:
 
 
 def cautions(game: Game, summary: Summary) -> list[str]:
-    answers = by_label(
-        {label: Answers(**counts) for label, counts in row.get("answers", {}).items()}
-        for row in summary["boards"]
-    )
+    answers = by_label(from_plain(row.get("answers", {})) for row in summary["boards"])
     return [*undecided_notes(summary["boards"], game.scoring), *in_sentences(answers)]
 
 

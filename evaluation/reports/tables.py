@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from ...agents.answers import Answers, in_sentences
+from ...agents.answers import Answers, from_plain, in_sentences
 from ...common.showing import TextTable
 from ...envs.engine.game import Game
 from ...envs.traits.scoring import Scoring
@@ -136,7 +136,7 @@ def _duel_winner(summary: Summary, one: str, other: str) -> str | None:
 
 
 def answer_notes(summary: Summary) -> list[str]:
-    return in_sentences({label: Answers(**one) for label, one in summary["answers"].items()})
+    return in_sentences(from_plain(summary["answers"]))
 
 
 def undecided_notes(figures: list[dict[str, Any]], scoring: Scoring) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...agents.answers import Answers, as_plain, by_label
+from ...agents.answers import Answers, as_plain, by_label, from_plain
 from ...common.errors import InputError, differences, errors_in, whole_number
 from ...common.files import PathLike, check_format, replacing, user_path
 from ...common.folders import FolderKind
@@ -213,7 +213,7 @@ def _tables(path: Path, plan: Plan, held: list[Unit]) -> Iterator[tuple[Unit, pa
 
 
 def _answers_in(header: dict[str, Any]) -> dict[str, Answers]:
-    return {label: Answers(**counts) for label, counts in header.get("answers", {}).items()}
+    return from_plain(header.get("answers", {}))
 
 
 def _checked_rows(file: pq.ParquetFile, group: int, rows: int, schema: pa.Schema) -> pa.Table:
