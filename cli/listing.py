@@ -30,14 +30,12 @@ def list_command(
     if game is not None:
         loaded = options.load_game(game, changes)
         if picture is not None:
-            from ..common.files import replacing, user_path
+            from ..common.files import user_path
             from ..envs.display.notebook import board_picture_file
-            from .files.overwriting import check_room
+            from .files.overwriting import write_if_room
 
-            drawn = board_picture_file(path := user_path(picture), loaded)
-            check_room(path, drawn, overwrite)
-            with replacing(path) as scratch:
-                scratch.write_bytes(drawn)
+            path = user_path(picture)
+            write_if_room(path, board_picture_file(path, loaded), overwrite)
         if as_json:
             sizes = {"actions": loaded.action_names, "observation_size": loaded.observation_size}
             print_json(loaded.identity() | sizes)

@@ -28,9 +28,9 @@ def replay(
 ) -> None:
     """Tell a recorded game in words, or save it as a GIF."""
     from ...common.errors import InputError
-    from ...common.files import replacing, user_path
+    from ...common.files import user_path
     from ...envs.display.replay import Replay
-    from .overwriting import check_room
+    from .overwriting import check_room, write_if_room
 
     file = user_path(file)
     gif, save = (None if path is None else user_path(path) for path in (gif, save))
@@ -57,9 +57,7 @@ def replay(
         check_room(save, recorded, overwrite)
     lines = recorded.tell(seat)
     if gif is not None:
-        check_room(gif, drawn := recorded._gif(seat, seconds), overwrite)
-        with replacing(gif) as scratch:
-            scratch.write_bytes(drawn)
+        write_if_room(gif, recorded._gif(seat, seconds), overwrite)
     if save is not None:
         recorded.save(save)
     if as_json:
