@@ -226,6 +226,9 @@ class Database:
     def participant_numbers(self) -> list[int]:
         return [row[0] for row in self.rows("SELECT number FROM participants ORDER BY number")]
 
+    def participant_ids(self) -> list[str]:
+        return [row["id"] for row in self.rows("SELECT id FROM participants")]
+
     def participants_queries(self) -> list[str]:
         return [row["query"] for row in self.rows("SELECT query FROM participants")]
 

@@ -116,7 +116,7 @@ class Participants:
 
 def delete_participant(store: Database, given: str) -> None:
     if not (row := store.participant_with_id(given.strip())):
-        ids = [one["id"] for one in store.rows("SELECT id FROM participants")]
+        ids = store.participant_ids()
         near = difflib.get_close_matches(given.strip().casefold(), [*map(str.casefold, ids)])
         alike = " or ".join(
             repr(one) for match in dict.fromkeys(near) for one in ids if one.casefold() == match
