@@ -21,7 +21,8 @@ class Agent(Protocol):
     It may also have `probabilities(observations, masks)`, which exact evaluation uses. An agent
     with memory has `memory_size` and `act_with_memory(observations, masks, rng, memory)` in place
     of `act`: `memory` is (n, memory_size) float32, zero at the start of a game, and the method
-    returns the actions and the new memory.
+    returns the actions and the new memory. In a [series](../series.md) the memory goes on, and the
+    method is also called with each game's last observation, unless the agent has `see_ending`.
 
     Examples:
         >>> class Lowest:

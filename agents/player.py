@@ -13,6 +13,7 @@ from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from .answers import PlayedTogether, unplayed
 from .interface import Agent, has_memory
+from .series import Crowd, after_ending, wiped
 
 if TYPE_CHECKING:
     from ..envs.display.replay import Replay
@@ -67,6 +68,34 @@ class Player:
         if self.memory is not None:
             self.memory[slots] = 0
 
+    def start_afresh(self, slots: Array) -> None:
+        """For the next game of a series, as a co-player does. A population keeps its members."""
+        if self.memory is not None and (memory := self.memory[slots]).size:
+            rows = memory.reshape(-1, memory.shape[2])
+            self.memory[slots] = wiped(self.agent, rows).reshape(memory.shape)
+
+    def see_ending(
+        self, ending: Step, slots: Array, seats: Array, rng: np.random.Generator
+    ) -> None:
+        """For the next game of a series, with its memory. `ending` is from `ending_of`."""
+        if self.memory is None or not len(rows := slots * ending.acting.shape[1] + seats):
+            return
+        observations, masks = _take(ending.observations, rows), _take(ending.masks, rows)
+        try:
+            with unplayed():
+                memory = after_ending(
+                    self.agent, observations, masks, rng, self.memory[slots, seats]
+                )
+        except Exception as error:
+            problem = f"raised {error!r} when shown the last observation, as in a series,"
+            raise self._fault(ending, rows[0], problem) from error
+        self._remember(ending, rows, memory)
+
+    def seat_alike(self, slots: Array, rng: np.random.Generator) -> None:
+        """If it is a crowd, all its seats in each of these games get the same kind."""
+        if self.memory is not None and isinstance(self.agent, Crowd):
+            self.memory[slots] = 1 + rng.integers(self.agent.kinds, size=(len(slots), 1, 1))
+
     def branch(self, slots: Array) -> "Player":
         """For a branch of these slots, with a copy of what it remembers of them."""
         twin = copy.copy(self)
@@ -86,17 +115,20 @@ class Player:
                     row = self._first_to_raise(step, rows)
                 raise self._fault(step, row, f"raised {error!r}") from error
             actions = self._checked(step, rows, answer)
-            if self.memory is not None:
-                if _shape_of(memory) != (len(rows), self.memory.shape[2]):
-                    wanted = (len(rows), self.memory.shape[2])
-                    problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
-                    raise self._fault(step, rows[0], problem)
-                self.memory[slots, seats] = memory
+            self._remember(step, rows, memory)
         return actions
 
     def choose_one(self, step: Step, seat: int, rng: np.random.Generator) -> int:
         """In a batch of one game."""
         return int(self.choose(step, np.zeros(1, int), seat, rng)[0])
+
+    def _remember(self, step: Step, rows: Array, memory: Any) -> None:
+        if self.memory is None:
+            return
+        if _shape_of(memory) != (wanted := (len(rows), self.memory.shape[2])):
+            problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
+            raise self._fault(step, rows[0], problem)
+        self.memory[np.divmod(rows, self.memory.shape[1])] = memory
 
     def _ask(self, step: Step, rows: Array, rng: np.random.Generator) -> tuple[Any, Any]:
         observations, masks = _take(step.observations, rows), _take(step.masks, rows)
@@ -181,6 +213,14 @@ def play_out(
         if watcher is not None:
             watcher(step, actions)
     return np.asarray(returns + step.rewards)
+
+
+def ending_of(batch: BatchEnv) -> Step:
+    """Its finished games as a series shows them. Networks pass over a step that leaves no choice,
+    so every action is allowed.
+    """
+    step = batch.shown
+    return step._replace(observations=batch.all_observations(), masks=np.ones_like(step.masks))
 
 
 def _shapes(game: Game) -> tuple[str, int, int, int]:

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ import numpy as np
 from ..common.arrays import Array
 from ..common.errors import InputError, brief
 from .interface import Agent, can_act, has_memory
+from .series import Drawn, after_ending, wiped
 
 _HEAVIEST = 1e30  # so that the sum of many is finite
 
 
-class Population:
-    """An agent that is one of its members, drawn afresh for each seat and game.
+class Population(Drawn):
+    """An agent that is one of its members, drawn afresh for each seat and game, or series.
 
     A folder from `train --seeds` loads as one. Where partners are drawn one kind a game, all the
     other seats get the same member.
@@ -56,20 +57,46 @@ class Population:
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
     ) -> tuple[Array, Array]:
         """The memory holds the member's number, counted from 1, and then that member's own."""
-        memory, actions = memory.copy(), np.zeros(len(masks), np.int64)
-        fresh = memory[:, 0] == 0
-        memory[fresh, 0] = 1 + rng.choice(len(self.members), fresh.sum(), p=self.weights)
-        for number, member in enumerate(self.members, start=1):
-            if not len(rows := np.flatnonzero(memory[:, 0] == number)):
-                continue
+        memory, actions = self._with_members(memory, rng), np.zeros(len(masks), np.int64)
+        for member, rows, own in self._playing(memory):
             if has_memory(member):
-                own = rows, slice(1, 1 + member.memory_size)
                 actions[rows], memory[own] = member.act_with_memory(
                     observations[rows], masks[rows], rng, memory[own]
                 )
             else:
                 actions[rows] = member.act(observations[rows], masks[rows], rng)
         return actions, memory
+
+    def see_ending(
+        self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
+    ) -> Array:
+        """The memory after a game of a series. Only members that have one are shown the ending."""
+        memory = self._with_members(memory, rng)
+        for member, rows, own in self._playing(memory):
+            if has_memory(member):
+                memory[own] = after_ending(
+                    member, observations[rows], masks[rows], rng, memory[own]
+                )
+        return memory
+
+    def wiped(self, memory: Array) -> Array:
+        """The memory of the same members at the start of a game."""
+        memory = memory.copy()
+        for member, _, own in self._playing(memory):
+            memory[own] = wiped(member, memory[own])
+        return memory
+
+    def _with_members(self, memory: Array, rng: np.random.Generator) -> Array:
+        memory, fresh = memory.copy(), memory[:, 0] == 0
+        memory[fresh, 0] = 1 + rng.choice(len(self.members), fresh.sum(), p=self.weights)
+        return memory
+
+    def _playing(self, memory: Array) -> Iterator[tuple[Any, Array, tuple[Array, slice]]]:
+        """Each member that has rows, those rows, and the place of its own memory."""
+        for number, member in enumerate(self.members, start=1):
+            if len(rows := np.flatnonzero(memory[:, 0] == number)):
+                size = member.memory_size if has_memory(member) else 0
+                yield member, rows, (rows, slice(1, 1 + size))
 
 
 def checked_weights(weights: Any, members: int) -> list[float]:

@@ -11,8 +11,13 @@ from .terminal.output import quiet_output, show
 def match(
     game: options.GameName,
     agents: options.AgentSpecs,
-    games: Annotated[int, typer.Option(help="How many games to play.")] = 10_000,
+    games: Annotated[int, typer.Option(help="How many games to play, in all.")] = 10_000,
     seed: options.Seed = 0,
+    series: options.Series = None,
+    afresh: Annotated[
+        list[int] | None,
+        typer.Option(metavar="SEAT", help="In a series, this seat forgets each game; repeatable."),
+    ] = None,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -20,5 +25,6 @@ def match(
     from ..evaluation import matches
 
     with quiet_output(as_json):
-        result = matches.match(options.load_game(game, changes), agents, games, seed)
+        loaded, series = options.load_game(game, changes), 1 if series is None else series
+        result = matches.match(loaded, agents, games, seed, series=series, afresh=afresh or ())
     show(result, as_json)

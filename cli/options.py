@@ -34,6 +34,10 @@ Boards = Annotated[
     list[str] | None,
     typer.Option(metavar="varied|FILE", help="Its boards: a generator's, or repeat it for a list."),
 ]
+Series = Annotated[
+    int | None,
+    typer.Option(metavar="K", help="Keep the seats, the co-players and the memory for K games."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]

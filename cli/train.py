@@ -43,6 +43,7 @@ def train(
     memory: Annotated[
         int | None, typer.Option(metavar="WIDTH", help="Give the policy a GRU, as in --memory 32.")
     ] = None,
+    series: options.Series = None,
     central_critic: Annotated[
         bool | None, typer.Option("--central-critic", help="Let the critic see every seat.")
     ] = None,
@@ -70,6 +71,7 @@ def train(
     flags: dict[str, Any] = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
     flags |= {"population": population, "draw": draw, "memory": memory, "algorithm": algorithm}
     flags |= {"central_critic": central_critic, "model": model, "loss": loss, "boards": boards}
+    flags |= {"series": series}
     settings = options.assignments(option, "--option")
     training.TrainSettings.check_names(settings)
     settings |= {name: value for name, value in flags.items() if value is not None}

@@ -17,6 +17,7 @@ class Limit(NamedTuple):
 
 
 GAMES = Limit(10**10, "games in a match or a tournament")
+SERIES = Limit(1000, "games in a `series`")
 KEPT_GAMES = Limit(10**9, "games in `random_playouts`, or to measure a learned response on")
 BOARDS = Limit(400, "boards in one sweep of `balance`, in a list of `boards`, or in `draw_boards`")
 BOARD_GAMES = Limit(5 * 10**6, "games on each board of a sweep")

@@ -2,12 +2,12 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.player import AgentError, LabelledAgent, Player, Side, Watcher, play_out
+from ..agents.player import AgentError, LabelledAgent, Player, Side, Watcher, ending_of, play_out
 from ..common import limits
 from ..common.arrays import Array
 from ..common.errors import InputError
@@ -25,6 +25,7 @@ class Played(NamedTuple):
     returns: Array  # (games, seats) float32
     truncated: Array  # (games,) bool
     steps: list[Array]  # the acting seats' actions at each step; whole only with `keep_steps`
+    batch: BatchEnv  # as the games ended
 
 
 def unit_ranges(games: int) -> Iterator[range]:
@@ -45,12 +46,46 @@ def play_unit(
 
     `observe_all` shows the watcher what idle seats see too. An agent gets only its own rows.
     """
+    sides = sides_of(game, line_up, seed, numbers, line_up_id)
+    return play_sides(game, sides, seed, np.asarray(numbers), watcher, keep_steps, observe_all)
+
+
+def sides_of(
+    game: Game, line_up: Sequence[LabelledAgent], seed: int, numbers: range, line_up_id: object = 0
+) -> list[Side]:
     seeds = (derive_seed(int(seed), line_up_id, numbers.start, at) for at in range(len(line_up)))
-    sides = [
+    return [
         Side(Player(*line_up[seat], game, len(numbers)), np.random.default_rng(own), seat)
         for seat, own in enumerate(seeds)
     ]
-    return play_sides(game, sides, seed, np.asarray(numbers), watcher, keep_steps, observe_all)
+
+
+def play_series(
+    game: Game,
+    sides: Sequence[Side],
+    seed: int,
+    numbers: range,
+    length: int,
+    afresh: Container[int],
+) -> Iterator[Played]:
+    """The first games of the series of these `numbers`, then their second games, and so on.
+
+    The sides whose indices are in `afresh` remember nothing from one game to the next.
+    """
+    for played_so_far in range(length):
+        yield (
+            played := play_sides(game, sides, seed, np.asarray(numbers) * length + played_so_far)
+        )
+        if played_so_far == length - 1:
+            return
+        ending = ending_of(played.batch)
+        for at, (player, rng, own) in enumerate(sides):
+            if at in afresh:
+                player.start_afresh(np.arange(len(numbers)))
+            else:
+                seated = np.arange(game.num_players) == own if isinstance(own, int) else own
+                slots, seats = np.broadcast_to(np.asarray(seated), ending.acting.shape).nonzero()
+                player.see_ending(ending, slots, seats, rng)
 
 
 def play_sides(
@@ -79,7 +114,7 @@ def play_sides(
             raise games_too_long(game, len(deals))
 
     try:
-        return Played(play_out(batch, step, sides, keep), step.truncated, steps)
+        return Played(play_out(batch, step, sides, keep), step.truncated, steps, batch)
     except AgentError as error:
         if room >= 0:
             error.replay = _replay_so_far(game, seed, deals, steps, error.slot)
@@ -118,22 +153,34 @@ def among_by_turns(
     games: int,
     seed: int,
     seats: int = 1,
+    *,
+    series: int = 1,
+    forgetting: bool = False,
+    alike: bool = False,
 ) -> Results:
-    """The agent's results in each game, averaged over the `seats` that it has there.
+    """The agent's results by game of a series and by series, averaged over its `seats`.
 
-    Game i takes the i-th choice of seats, round and round, and has dice of its own. So one batch
-    holds all choices, where `one_among` plays each in a batch of its own, on the same dice.
+    Series i takes the i-th choice of seats, round and round, and has dice of its own. So one batch
+    holds all choices, where `one_among` plays each in a batch of its own, on the same dice. With
+    `alike`, a crowd of co-players is of one kind at each table.
     """
     every, parts = range(game.num_players), []
     choices = np.array([np.isin(every, own) for own in itertools.combinations(every, seats)])
-    for numbers in unit_ranges(games):
+    for numbers in unit_ranges(-(-games // series)):
         own = choices[np.asarray(numbers) % len(choices)]
         rngs = [np.random.default_rng(derive_seed(seed, numbers.start, side)) for side in range(2)]
         ours, theirs = (Player(*one, game, len(numbers)) for one in (agent, co_players))
+        if alike:
+            theirs.seat_alike(np.arange(len(numbers)), rngs[1])
         sides = [Side(ours, rngs[0], own), Side(theirs, rngs[1], ~own)]
-        returns, truncated, _ = play_sides(game, sides, seed, np.asarray(numbers))
-        by_seat = results_of(game, returns, truncated)
-        parts.append({name: (one * own.T).sum(axis=0) / seats for name, one in by_seat.items()})
+        by_game = [
+            results_of(game, played.returns, played.truncated)
+            for played in play_series(
+                game, sides, seed, numbers, series, (0, 1) if forgetting else (1,)
+            )
+        ]
+        by_seat = {name: np.array([one[name] for one in by_game]) for name in by_game[0]}
+        parts.append({name: (one * own.T).sum(axis=1) / seats for name, one in by_seat.items()})
     return joined(parts)
 
 

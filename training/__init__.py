@@ -38,6 +38,7 @@ def vec_env(
     team_reward: bool = False,
     draw: str = "seat",
     own_seats: int | Sequence[int] = 1,
+    series: int = 1,
     boards: BoardsLike | None = None,
     encoder: bool | str | None = None,
     illegal_action: str = "replace",
@@ -62,6 +63,8 @@ def vec_env(
         draw: Whether one of `others` is drawn for each `"seat"`, or one for the whole `"game"`.
         own_seats: Where all act at once, how many seats among `others` are streams. With
             `[1, 2]` half of the games have one, and the rest two.
+        series: How many games an episode has, in the same seats among the same co-players. Between
+            two of them comes [one step that shows the ending](../series.md#in-your-own-trainer).
         boards: A generator's name or a list, to play on [many boards](../boards.md). The number of
             streams is then rounded, so that every board can fill its share.
         encoder: True or a name, for the features and outputs of one of the game's encoders. With
@@ -87,7 +90,7 @@ def vec_env(
     co_players = None if others is None and game.simultaneous else parse_agents(others or "random")
     if co_players and boards is not None:
         co_players = [one.holding(one.load(game)) for one in co_players]
-    given = {"draw": draw, "own_seats": own_seats, "others": "random"}
+    given = {"draw": draw, "own_seats": own_seats, "series": series, "others": "random"}
     chosen = TrainSettings.checked(given | {"encoder": chosen_encoder(game, encoder, boards)})
     if co_players is None and chosen.own_seats != (1,):
         raise InputError("own_seats needs `others` for the rest of the seats")
@@ -97,6 +100,7 @@ def vec_env(
         chosen.own_seats,
         chosen.draw,
         chosen.encoder,
+        chosen.series,
         options=(illegal_action, max_episode_steps, render_mode),
     )
     env: VecEnv = maker.env(num_games, seed, None if boards is None else Boards(game, boards))

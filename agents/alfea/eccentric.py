@@ -1,21 +1,28 @@
 """Fairies with habits that are drawn at random, to train among."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import whole_number
+from ...common.errors import InputError, brief, whole_number
 from ...envs.alfea.game import Alfea
 from ...envs.engine.randomness import derive_seed
-from ..interface import Scorer
+from ...envs.jit.compiler import kernel
+from ..interface import Scorer, checked_rows
+from ..networks.base import FeedForward
 from ..population import as_one
+from ..series import Crowd
+from ..specs import load
 
 _CARE_FOR_FLIGHTS = [1, 1, 1, 1, 1, 0.05, -1]
 _STRENGTH = (0.2, 8.0)  # of a quirk, beside a flight of one tile for each colour
 _MOODY = 0.6  # the share who have a cue for a second habit
 _CUE = (0.0, 3.0)  # the weights of the values in her cue, which counts once they add up to 1
+_HEED = (0.1, 3.0)  # how much a logit of the network that she follows counts
+_SLOPPINESS = [1e-4, 1e-4, 1e-4, 0.1, 0.4]  # the temperature of her choice; the least breaks ties
 
 
 def eccentric(game: Alfea, seed: int = 0, kinds: int = 1) -> Any:
@@ -66,3 +73,65 @@ class Eccentric(Scorer):
             else:
                 weights[layout[quirk]] = strength * np.eye(colours)
         return weights, tastes
+
+
+class Eccentrics(Crowd):
+    """The fairies of many seeds, some of them sloppy. Each may add her habits to a network's."""
+
+    def __init__(self, game: Alfea, seed: int = 0, kinds: int = 2048, follows: Any = None) -> None:
+        self.game, self.kinds = game, limits.AGENTS.check("kinds", kinds)
+        self._habits = _habits(game, whole_number("seed", seed, 0), self.kinds)
+        self.guide = None if follows is None else load(follows, game)
+        if not isinstance(self.guide, FeedForward | None):
+            raise InputError(f"eccentrics follow a network with no memory, not {brief(follows)}")
+        rng = np.random.default_rng(derive_seed(seed, "eccentrics"))
+        self._heed = np.exp(rng.uniform(*np.log(_HEED), (self.kinds, 1)))
+        self._sloppiness = rng.choice(_SLOPPINESS, (self.kinds, 1))
+
+    def act_as(
+        self, kinds: Array, observations: Array, masks: Array, rng: np.random.Generator
+    ) -> Array:
+        observations, masks = checked_rows(self.game, observations, masks)
+        scores = -self._sloppiness[kinds] * np.log(rng.standard_exponential(masks.shape) + 1e-30)
+        _add_habits(*self._habits, kinds, observations, scores)
+        if isinstance(self.guide, FeedForward):
+            scores += self._heed[kinds] * self.guide.logits(observations, masks)
+        return np.asarray(np.where(masks, scores, -np.inf).argmax(axis=1))
+
+
+@functools.lru_cache(maxsize=4)
+def _habits(game: Alfea, first: int, count: int) -> tuple[Array, ...]:
+    """By fairy: the few places of an observation that her habits read, their weights, her tastes
+    and her cue.
+    """
+    fairies = [Eccentric(game, seed) for seed in range(first, first + count)]
+    weights = np.stack([one._weights.T for one in fairies])
+    places = np.argsort(weights == 0, axis=2)[..., : (weights != 0).sum(axis=2).max()]
+    read = places.astype(np.int32), np.take_along_axis(weights, places, axis=2)
+    return (
+        *read,
+        np.stack([one._tastes for one in fairies]),
+        np.stack([one._cue for one in fairies]),
+    )
+
+
+@kernel
+def _add_habits(
+    places: Array,
+    weights: Array,
+    tastes: Array,
+    cues: Array,
+    kinds: Array,
+    observations: Array,
+    scores: Array,
+) -> None:
+    colours = tastes.shape[1] // 2
+    for row in range(len(kinds)):
+        kind, seen, cued = kinds[row], observations[row], np.float32(0)
+        for at in range(len(seen)):
+            cued += seen[at] * cues[kind, at]
+        for colour in range(colours):
+            habit = colours * (cued > 1) + colour
+            scores[row, colour] += tastes[kind, habit]
+            for term in range(places.shape[2]):
+                scores[row, colour] += seen[places[kind, habit, term]] * weights[kind, habit, term]

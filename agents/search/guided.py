@@ -18,6 +18,7 @@ from ...envs.engine.game import Game
 from ..interface import Agent, can_act, checked_rows, has_memory, only_actions
 from ..player import AgentError, Player
 from ..rewards import Reward, is_zero_sum_self_play
+from ..series import after_ending
 from .lines import Lines, distinct_rows
 from .observation_check import check_imaginable
 
@@ -269,6 +270,11 @@ class _WithMemory(GuidedSearch):
         observations, masks = checked_rows(self.game, observations, masks)
         own, after = self.guide.act_with_memory(observations, masks, rng, memory.copy())
         return self._improved(own, observations, masks, memory, rng), after
+
+    def see_ending(
+        self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
+    ) -> Array:
+        return after_ending(self.guide, observations, masks, rng, memory)
 
 
 def guide_of(agent: Agent) -> Agent:

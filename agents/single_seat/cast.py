@@ -13,6 +13,7 @@ from ...envs.engine.game import Game
 from ..interface import Agent, has_memory
 from ..player import LabelledAgent, Player
 from ..population import chances_of, is_weighted, members_of
+from ..series import Crowd
 from .waiting import list_seats
 
 DRAWS = ("seat", "game")
@@ -40,7 +41,13 @@ class OtherSeats:
 
     @property
     def remembers(self) -> bool:
-        return any(has_memory(player.agent) for player in self._players.values())
+        agents = (player.agent for player in self._players.values())
+        return any(has_memory(agent) and not isinstance(agent, Crowd) for agent in agents)
+
+    @property
+    def drawn(self) -> Array:
+        """(games,): which of `others` each game has, where it has one for all the other seats."""
+        return np.asarray(np.searchsorted(self._firsts, self._casting.max(axis=1), "right") - 1)
 
     def set_others(self, others: Sequence[LabelledAgent]) -> None:
         """These play from each slot's next game on."""
@@ -76,6 +83,13 @@ class OtherSeats:
         self._casting[fresh] = np.where(own, _OWN, numbers)
         for player in self._players.values():
             player.forget(fresh)
+            if self.draw == "game":
+                player.seat_alike(fresh, rng)
+
+    def stay(self, slots: Array) -> None:
+        """In place of `deal`, for the next games of their series."""
+        for player in self._players.values():
+            player.start_afresh(slots)
 
     def branch(self, slots: Array) -> "OtherSeats":
         twin = copy.copy(self)

@@ -48,7 +48,7 @@ class SeatBatch:
             skip_forced=skip_forced,
         )
         self._reseeding = ReseedOnCopy(seeded=seed is not None)
-        self._other_seats = OtherSeats(game, num_games, draw)
+        self.other_seats = OtherSeats(game, num_games, draw)
         self.slots = np.arange(num_games)
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
@@ -62,9 +62,9 @@ class SeatBatch:
 
     def set_others(self, others: Sequence[LabelledAgent]) -> None:
         """These play from each slot's next game on."""
-        self._other_seats.set_others(others)
+        self.other_seats.set_others(others)
         # An agent with memory must see the forced moves too.
-        self.batch.skip_forced = self._skip_forced and not self._other_seats.remembers
+        self.batch.skip_forced = self._skip_forced and not self.other_seats.remembers
 
     def seed_others(self, seed: int | None) -> None:
         if seed is not None:
@@ -96,13 +96,20 @@ class SeatBatch:
         where: Array | None = None,
         game_ids: Array | None = None,
         seeds: Sequence[int | None] | None = None,
+        staying: Array | None = None,
     ) -> None:
-        """Start new games. One may be over before its own seat has acted."""
+        """Start new games. One may be over before its own seat has acted.
+
+        In the slots that are `staying`, a series goes on, and all keep their seats.
+        """
         self.shown = self.batch.reset(where, game_ids, seeds)
         if self._reseeding.needs_fresh_dice():
             self.seed_others(None)
         fresh = self.slots if where is None else np.flatnonzero(where)
         self.returns[fresh] = self.shown.rewards[fresh]
+        if staying is not None:
+            self.other_seats.stay(fresh[staying[fresh]])
+            fresh = fresh[~staying[fresh]]
         self._take_seats(fresh)
         self._play_others()
 
@@ -112,7 +119,7 @@ class SeatBatch:
     def ask_others(self, where: Array | None = None) -> Array:
         """The first half of a step: those who act with the own seat choose. Returns `moving`."""
         moving = ~self.over if where is None else where & ~self.over
-        self._other_seats.choose(self.shown, moving, self._actions, self._rng)
+        self.other_seats.choose(self.shown, moving, self._actions, self._rng)
         return moving
 
     def move(self, actions: Array, moving: Array | None = None) -> None:
@@ -126,7 +133,7 @@ class SeatBatch:
         """Between the halves of a step: copies, as from `BatchEnv.branch`, that are to `move`."""
         twin = copy.copy(self)
         twin.batch, twin.notes_choices = self.batch.branch(slots, deals, seed), False
-        twin._other_seats = self._other_seats.branch(slots)
+        twin.other_seats = self.other_seats.branch(slots)
         twin.seed_others(seed)
         for name in ("seats", "returns", "_actions", "first_choices"):
             setattr(twin, name, getattr(self, name)[slots])
@@ -141,13 +148,13 @@ class SeatBatch:
         seats = self.game.num_players
         own = self.batch.draw_lots("seat", seats)[fresh] if self._seat is None else self._seat
         self.seats[fresh], self.own_rows[fresh] = own, fresh * seats + own
-        self._other_seats.deal(fresh, np.arange(seats) == self.seats[fresh, None], self._rng)
+        self.other_seats.deal(fresh, np.arange(seats) == self.seats[fresh, None], self._rng)
 
     def _play_others(self) -> None:
         moving, shown = np.empty(len(self.slots), np.bool_), self.shown
         own = self.seats, self._skip_forced
         while find_moving(shown.acting, shown.masks, *own, moving, self._actions):
-            self._other_seats.choose(shown, moving, self._actions, self._rng)
+            self.other_seats.choose(shown, moving, self._actions, self._rng)
             self._play(moving)
             shown = self.shown
 

@@ -75,6 +75,10 @@ class Encoder:
         """
         return observations, None
 
+    def outputs_for(self, observations: Array) -> Array | None:
+        """The second part of `encode` alone. Override it if that is quicker to work out."""
+        return self.encode(self.checked(observations))[1]
+
     def for_board(self, board: Any) -> "Encoder":
         """Its like for other settings of its game, or an `InputError` if that has other sizes."""
         other: Encoder = board.encoders[self.name] if self.name else Encoder(board)

@@ -12,6 +12,6 @@ def results_among(
 ) -> dict[str, Statistic]:
     by_game = among_by_turns(game, agent, co_players, games, seed, seats)
     return {
-        name: Moments(bounds_of(game, name)).add(results[None]).statistics()[0]
+        name: Moments(bounds_of(game, name)).add(results).statistics()[0]
         for name, results in by_game.items()
     }

@@ -25,12 +25,13 @@ class Transitions(NamedTuple):
 
     observations: Tensor
     masks: Tensor  # bool, by action
-    memory: Tensor  # what the policy knew before the step: zeros in a new game
+    memory: Tensor  # what the policy knew before the step: zeros in a new episode
     logits: Tensor  # those that it played by, with the illegal ones left in
     values: Tensor
     actions: Tensor
     rewards: Tensor
-    ended: Tensor  # bool: the episode is over, and the stream goes on with a new one
+    ended: Tensor  # bool: the game is over, so nothing that comes later counts for this step
+    forgot: Tensor  # bool: so is its series, and the stream goes on with a blank memory
     cut_off_values: Tensor  # of where an episode stood if it was cut off, and else 0
     others_observations: Tensor  # these two are for a user's loss, and else have no seats
     others_actions: Tensor
@@ -41,7 +42,7 @@ class Transitions(NamedTuple):
 
     def as_steps(self) -> Steps:
         """A rollout as a policy with memory goes through it again."""
-        began = torch.cat([torch.zeros_like(self.ended[:1]), self.ended[:-1]])
+        began = torch.cat([torch.zeros_like(self.forgot[:1]), self.forgot[:-1]])
         return Steps(self.observations, self.memory[0], began[..., None], _has_choice(self.masks))
 
 
@@ -78,6 +79,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
         self.counts = Counter(steps=0)  # each checkpoint's entry has these
         self.rollout: Transitions  # the last that was collected
         env.set_attr("watches_others", own_loss is not None)
+        env.set_attr("staggered", True)
 
     @abstractmethod
     def collect(self) -> None:
@@ -107,7 +109,10 @@ class Algorithm(ABC, Generic[OwnSettings]):
         outputs = self.policy.unroll(Steps.single(observations, before, _has_choice(masks)[:, 0]))
         actions = Categorical.of(outputs.logits / temperature, masks).sample()
         no_seats = observations[:, :0]
-        others_saw = self.tensor(env.others_observations()) if self.own_loss else no_seats
+        others_saw = no_seats
+        if self.own_loss:
+            others_saw = self.tensor(env.others_observations(self.own_loss.reads_others))
+        rested = env.between_games
         seen, rewards, over, infos = env.step(actions.cpu().numpy())
         self._show(seen, over)
         self.memory = outputs.memory
@@ -122,7 +127,8 @@ class Algorithm(ABC, Generic[OwnSettings]):
             outputs.values[0],
             actions,
             self.tensor(rewards),
-            self._ended,
+            self.tensor(over | rested | env.between_games),
+            self._forgot,
             self._cut_off_values(ends),
             others_saw,
             self.tensor(env.others_actions) if self.own_loss else no_seats,
@@ -155,20 +161,30 @@ class Algorithm(ABC, Generic[OwnSettings]):
                 masks = self.rollout.masks.flatten(0, 1).index_select(0, rows)
                 yield Batch(rows, own, outputs, Categorical.of(outputs.logits, masks))
 
-    def descend(self, loss: Tensor, batch: Batch, advantages: Tensor, returns: Tensor) -> None:
-        """One gradient step. Any loss of the user's is added, and is shown the last two."""
+    def descend(
+        self,
+        loss: Tensor,
+        batch: Batch,
+        advantages: Tensor,
+        returns: Tensor,
+        action_values: Tensor | None = None,
+    ) -> None:
+        """One gradient step. Any loss of the user's is added, and is shown the last three."""
         if self.own_loss is not None:
             rollout = self.rollout
-            decisions = (
-                batch.of(rollout.observations)[:, : rollout.others_observations.shape[-1]],
-                batch.of(rollout.masks),
-                batch.of(rollout.actions),
-                normalised(batch.of(advantages)),
-                batch.of(returns),
-                batch.of(rollout.others_observations),
-                batch.of(rollout.others_actions),
-            )
-            term = self.own_loss.term(self.policy, batch.steps, decisions, batch.outputs)
+            decisions = {
+                "observations": rollout.observations[..., : self.own_loss.observation_size],
+                "masks": rollout.masks,
+                "actions": rollout.actions,
+                "advantages": advantages,
+                "returns": returns,
+                "others_observations": rollout.others_observations,
+                "others_actions": rollout.others_actions,
+                "action_values": action_values,
+            }
+            shown = {name: batch.of(one) for name, one in decisions.items() if one is not None}
+            shown["advantages"] = normalised(shown["advantages"])
+            term = self.own_loss.term(self.policy, batch.steps, shown, batch.outputs)
             self.log(added_loss=term)
             loss = loss + term
         self.policy.optimizer.zero_grad()
@@ -186,12 +202,12 @@ class Algorithm(ABC, Generic[OwnSettings]):
     def tensor(self, array: Any) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
-    def _show(self, observations: Any, ended: Any = None) -> None:
+    def _show(self, observations: Any, over: Any = None) -> None:
         self.observations, self.masks = map(self.tensor, (observations, self.env.action_masks()))
-        self._ended = self.tensor(np.zeros(self.env.num_envs, bool) if ended is None else ended)
+        self._forgot = self.tensor(np.zeros(self.env.num_envs, bool) if over is None else over)
 
     def _kept(self) -> Tensor:
-        return self.memory.masked_fill(self._ended[:, None], 0)
+        return self.memory.index_fill(0, self._forgot.nonzero()[:, 0], 0)
 
     def _cut_off_values(self, ends: Mapping[int, dict[str, Any]]) -> Tensor:
         values = torch.zeros(self.env.num_envs, device=self.device)

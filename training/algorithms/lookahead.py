@@ -55,7 +55,7 @@ class Lookahead(Algorithm[LookaheadSettings]):
             value_loss = batch.value_loss(returns)
             loss = _ACTOR_WEIGHT * (policy_loss + entropy * entropy_loss)
             loss = loss + VALUE_WEIGHT * value_loss
-            self.descend(loss, batch, advantages, returns)
+            self.descend(loss, batch, advantages, returns, self._action_values)
             self.log(
                 loss=loss,
                 policy_gradient_loss=policy_loss,
@@ -72,7 +72,8 @@ class Lookahead(Algorithm[LookaheadSettings]):
         self.counts["branched_steps"] += len(streams)
         values = torch.empty(len(streams), device=self.device)
         for rows in _round_slices(len(streams)):
-            after = Steps.single(observations[rows], self.memory[streams[rows]], choosing[rows])
+            memory = self.memory.index_select(0, streams[rows])
+            after = Steps.single(observations[rows], memory, choosing[rows])
             values[rows] = self.policy.critic(after)
         # A sign is 1, or -1 if the next decision is the opponent's, or 0 if the game is over.
         by_dice = (rewards + self.settings.gamma * signs * values).view(self.settings.dice, -1)

@@ -1,6 +1,6 @@
 """A user's `loss(model, batch)`, and the checks that it teaches and has not been edited."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor
@@ -11,21 +11,22 @@ from ..models.policies import FastPolicy, Steps, Unrolled
 from ..models.precision import bfloat16_matmuls
 from .global_state import seed_cpu, seeded_accelerator, training_conditions
 
-_DECISIONS = Minibatch._fields[:7]  # the rest are the model's outputs
 _ROUNDING = 1e-4  # another processor may sum in another order
 
 
 class OwnLoss:
-    def __init__(self, function: Loss) -> None:
-        self._function = function
+    def __init__(self, function: Loss, observation_size: int) -> None:
+        self._function, self.observation_size = function, observation_size
+        unwrapped = getattr(function, "func", function)  # of a partial
+        self.reads_others = bool(getattr(unwrapped, "reads_others_observations", True))
         self._has_taught = self._was_nonzero = False
         self._sample: dict[str, Tensor] = {}  # of the first minibatch since the last checkpoint
 
     def term(
-        self, policy: FastPolicy, steps: Steps, decisions: Sequence[Tensor], found: Unrolled
+        self, policy: FastPolicy, steps: Steps, decisions: Mapping[str, Tensor], found: Unrolled
     ) -> Tensor:
         """What it adds to a minibatch's loss. `found` is what the policy made of `steps`."""
-        batch = steps._asdict() | dict(zip(_DECISIONS, decisions, strict=True))
+        batch = steps._asdict() | dict(decisions)
         if self._sample:
             term = self._called(policy, batch, found)
         else:
@@ -82,9 +83,8 @@ class OwnLoss:
 
     def _called(self, policy: FastPolicy, batch: Mapping[str, Tensor], found: Unrolled) -> Tensor:
         outputs = {"logits": found.logits, "values": found.values[-1], "memory": found.memory}
-        minibatch = Minibatch(
-            **{name: batch[name] for name in _DECISIONS}, **outputs, extras=found.extras
-        )
+        decisions = {name: batch[name] for name in Minibatch._fields if name in batch}
+        minibatch = Minibatch(**decisions | outputs, extras=found.extras)
         term = self._function(getattr(policy, "module", policy), minibatch)
         if not isinstance(term, Tensor) or term.ndim:
             is_tensor = isinstance(term, Tensor)

@@ -99,6 +99,8 @@ class PPOSettings(AlgorithmSettings):
         for name in ("memory", "model", "loss", "magnet", "proximal"):
             if run.learner == "stock" and getattr(run, name):
                 raise InputError(f"{name} needs learner=fast: MaskablePPO has no such thing")
+        if run.learner == "stock" and run.series > 1:
+            raise InputError("series needs learner=fast: MaskablePPO has no memory to keep")
 
 
 class LookaheadSettings(AlgorithmSettings):

@@ -100,10 +100,15 @@ class ModulePolicy(FastPolicy):
         return found._replace(values=(central, *found.values))
 
     def critic(self, steps: Steps) -> Tensor:
-        if self.central is None:
-            return self.unroll(steps).values[0]
-        central: Tensor = self.central(steps.inputs.flatten(0, 1))[:, 0]
-        return central
+        inputs = steps.inputs.flatten(0, 1)
+        if self.central is not None:
+            values = self.central(inputs)
+        elif (quick := getattr(self.module, "values_only", None)) and len(steps.inputs) == 1:
+            given = (inputs, steps.memory)[: 1 + bool(self.memory)]
+            values = quick(*(one.to(self._dtype) for one in given))
+        else:
+            values = self.unroll(steps).values[0]
+        return torch.as_tensor(values).reshape(-1).float()
 
     def _played(
         self, observations: Tensor, masks: Tensor, memory: Tensor | None

@@ -16,7 +16,7 @@ class Steps(NamedTuple):
 
     inputs: Tensor  # (steps, streams, features)
     memory: Tensor  # (streams, size), before the first
-    began: Tensor  # (steps, streams, 1) bool: a new game, so the memory is wiped
+    began: Tensor  # (steps, streams, 1) bool: a new episode, so the memory is wiped
     choosing: Tensor  # (steps, streams, 1) bool. A forced move leaves the memory as it is.
 
     @classmethod
@@ -31,9 +31,16 @@ class Steps(NamedTuple):
         """Each step's output and the memory after it, by `cell(inputs, memory)`."""
         each_step, memory = [], self.memory
         for inputs, began, choosing in zip(self.inputs, self.began, self.choosing, strict=True):
-            output, new = cell(inputs, memory := memory.masked_fill(began, 0))
-            each_step.append((output, memory := torch.where(choosing, new, memory)))
+            output, new = cell(inputs, memory := _with_rows(memory, began, memory.new_zeros(())))
+            each_step.append((output, memory := _with_rows(new, ~choosing, memory)))
         return each_step
+
+
+def _with_rows(memory: Tensor, where: Tensor, others: Tensor) -> Tensor:
+    """`torch.where` for (streams, 1) `where`, and several times as quick if few are marked."""
+    if not len(rows := where[:, 0].nonzero()[:, 0]):
+        return memory
+    return memory.index_copy(0, rows, others.expand_as(memory)[rows])
 
 
 class Unrolled(NamedTuple):

@@ -36,6 +36,7 @@ def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
         settings.own_seats,
         settings.draw,
         settings.encoder,
+        settings.series,
         all_seats=settings.central_critic,
     )
     boards = Boards(game, settings.boards) if settings.boards else None

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ...agents.networks.base import BaseNetwork
+from ...agents.networks.base import BaseNetwork, encoder_for
 from ...agents.networks.weights import network_in, prefixed_tensors
 from ...agents.specs import AgentSpec, ObjectSpec
 from ...common.arrays import Array
@@ -65,7 +65,8 @@ class Learner:
         module = checked_module(code.model(game)) if callable(code.model) else None
         self.env = training_env(game, settings, bool(getattr(module, "memory_size", 0)))
         self.policy = build_policy(game, self.env, settings, module)
-        self._own_loss = OwnLoss(code.loss) if callable(code.loss) else None
+        size = encoder_for(game, settings.encoder).size
+        self._own_loss = OwnLoss(code.loss, size) if callable(code.loss) else None
         name = algorithm_of(settings).implementation(settings)
         kind = pkgutil.resolve_name(f"spellrace.training.algorithms.{name}")
         self.algorithm: Algorithm[Any] = kind(self.env, self.policy, settings, self._own_loss)

@@ -97,6 +97,12 @@ class CoPlayerSettings(Settings):
         min_length=1,
         max_length=16,
     )
+    series: int = ranged(
+        1,
+        1,
+        limits.SERIES.most,
+        "games among the same co-players, [through which its memory goes on](series.md)",
+    )
     pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
     population: int = ranged(0, 0, 256, "self-play runs that are trained first, and join `others`")
     population_steps: int = ranged(0, 0, 10**12, "steps of each; 0 for `steps` / `population`")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...agents.player import LabelledAgent
 from ...agents.population import chances_of
+from ...agents.series import Crowd
 from ...agents.specs import AgentSpec, distinctly_labelled, load, parse_spec
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
@@ -28,7 +29,8 @@ class Validation:
     """Scores a network by its mean return among the co-players that it is trained for."""
 
     def __init__(self, game: Game, settings: TrainSettings, others: Sequence[AgentSpec]) -> None:
-        self._game, self._games, self._draw = game, settings.evaluation_games, settings.draw
+        self._game, self._games = game, settings.evaluation_games
+        self._alike, self._series = settings.draw == "game", settings.series
         self._seed = derive_seed(settings.seed, "evaluation")
         self._few = min(max(self._games // _QUICK_SHARE, _FEWEST_GAMES), self._games)
         yardsticks = list(game.registration.yardsticks)
@@ -54,34 +56,38 @@ class Validation:
 
     def __call__(self, network: Any, thorough: bool) -> dict[str, Any]:
         """A `thorough` score has all the games. Those that only the curve shows never do."""
-        labels = [*[ITSELF] * self._alone, *self._co_players]
+        labels, can_be_quick = [*[ITSELF] * self._alone, *self._co_players], self._few < self._games
         figures = {
-            one: self._with(network, one, thorough and one in self._scored) for one in labels
+            one: self._with(network, one, can_be_quick and not (thorough and one in self._scored))
+            for one in labels
         }
         scores = [figures[label]["mean_return"]["value"] for label in dict.fromkeys(self._scored)]
-        is_quick = not thorough and self._few < self._games
-        return {"score": float(np.mean(scores)), "with": figures} | (
-            {"quick": True} if is_quick else {}
-        )
+        quick = {"quick": True} if can_be_quick and not thorough else {}
+        return {"score": float(np.mean(scores)), "with": figures} | quick
 
-    def _with(self, network: Any, label: str, thorough: bool) -> dict[str, dict[str, float]]:
+    def _with(self, network: Any, label: str, is_quick: bool) -> dict[str, dict[str, float]]:
         """Quick scores have other dice, so that luck in one does not count again."""
-        is_quick = not thorough and self._few < self._games
         games = self._few if is_quick else self._games
         seed = derive_seed(self._seed, "quick") if is_quick else self._seed
         if label == ITSELF and not self._boards:  # rotating a team would only repeat its games
-            team = match(self._game, {ITSELF: network}, games, seed, progress=False)
+            games += -games % self._series
+            line_up = {ITSELF: network}
+            team = match(self._game, line_up, games, seed, series=self._series, progress=False)
             assert team.seats_return is not None
             return _stored(team.results[0] | {"mean_return": team.seats_return})
         # Boards share the games, and so do a population's members where one is drawn a game.
-        play, parts = among_by_turns if is_quick else one_among, list[Results]()
+        parts = list[Results]()
         for at, board in enumerate(boards := self._boards or [self._game]):
             learner = LabelledAgent("the learner", load(network, board))
             agent = learner.agent if label == ITSELF else self._co_players[label][at]
-            for kind, chance in chances_of(agent) if self._draw == "game" else [(agent, 1.0)]:
+            for kind, chance in chances_of(agent) if self._alike else [(agent, 1.0)]:
                 if share := len(range(at, math.ceil(games * chance), len(boards))):
-                    co_players = LabelledAgent(label, kind)
-                    parts.append(play(board, learner, co_players, share, seed + len(parts)))
+                    table = board, learner, LabelledAgent(label, kind), share, seed + len(parts)
+                    if is_quick or self._series > 1 or isinstance(kind, Crowd):
+                        found = among_by_turns(*table, series=self._series, alike=self._alike)
+                        parts.append({name: one.mean(axis=0) for name, one in found.items()})
+                    else:
+                        parts.append(one_among(*table))
         return _stored(estimates_of(self._game, joined(parts)))
 
 

@@ -37,6 +37,7 @@ class RunWriter:
         seed: Your trainer's seed, which also fixes the evaluation. By default the N of `seed-N`.
         others: The agents that it trains among, or `[]` for self-play. Checkpoints are scored among
             them too. If left out they are unknown, which a task that holds some out will say.
+        series: How many games its episodes have, as in `vec_env`. Checkpoints are scored so too.
         boards: Those that it trains on, as `vec_env` takes them. Checkpoints are scored on them.
         encoder: That whose features a module reads, as `vec_env` takes it.
         start_from: The agent whose weights or choices it began with, and whose steps it inherits.
@@ -71,6 +72,7 @@ class RunWriter:
         rollout_steps: int = 1,
         seed: int | None = None,
         others: AgentsLike | None = None,
+        series: int = 1,
         boards: BoardsLike | None = None,
         encoder: bool | str | None = None,
         start_from: AgentLike = None,
@@ -85,7 +87,8 @@ class RunWriter:
             seed = int(numbered[1])
         named = parse_agents(others or [])
         labels = [one.label for one in named]
-        where = {} if boards is None else {"boards": Boards(self.game, boards).plain()}
+        where: dict[str, Any] = {} if series == 1 else {"series": series}
+        where |= {} if boards is None else {"boards": Boards(self.game, boards).plain()}
         scoring = TrainSettings.checked(
             {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games, **where}
         )

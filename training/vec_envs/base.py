@@ -19,11 +19,12 @@ from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from .episodes import Episodes
+from .series import Series
 from .trials import Trials, Tried
 
 _FIXED = (
     *("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode"),
-    *("draw", "own_seats", "all_seats", "illegal_action", "max_episode_steps"),
+    *("draw", "own_seats", "all_seats", "illegal_action", "max_episode_steps", "series"),
 )
 
 
@@ -61,12 +62,17 @@ class BatchVecEnv(StreamsVecEnv):
     others_actions: Array  # (streams, seats - 1) at the last step; see `Minibatch`
     dice_sets = 0  # with any, each step first tries every legal action, and fills in `tried`
     tried: Tried
+    staggered = False  # if set, first series are cut short, so that the games get out of step
     signs: Array | float = 1.0  # as in `Tried`, for the last step of games that go on
 
-    def others_observations(self) -> Array:
-        """(streams, seats - 1, size): what the seats after each stream's see now."""
+    def others_observations(self, wanted: bool = True) -> Array:
+        """(streams, seats - 1, size): what the seats after each stream's see now.
+
+        Call it before each step whose `others_actions` are read. If not `wanted`, the size is 0.
+        """
         by_seat, rows = self._shown
-        return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self._around(rows)[:, 1:], 0))
+        seen = by_seat.reshape(-1, by_seat.shape[2])[:, : None if wanted else 0]
+        return np.asarray(seen.take(self._around(rows)[:, 1:], 0))
 
     def __init__(
         self, game: Game, streams: int, seed: int | None, reward: Reward | None, all_seats: bool
@@ -77,6 +83,7 @@ class BatchVecEnv(StreamsVecEnv):
         self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
         self._progress, self._episodes = np.zeros(streams, np.float32), Episodes(streams)
+        self._series = Series(1, streams)
         self._checker: ActionChecker | None = None  # with none, the engine refuses what is illegal
         self._most_steps: int | None = None
         self._renderer = Renderer(game, None, None)
@@ -92,6 +99,20 @@ class BatchVecEnv(StreamsVecEnv):
         self._most_steps = checked_limit("max_episode_steps", max_episode_steps)
         self._renderer.mode = self.render_mode = render_mode
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+
+    @property
+    def series(self) -> int:
+        """How many games an episode has."""
+        return self._series.length
+
+    @series.setter
+    def series(self, length: int) -> None:
+        self._series = Series(length, self.num_envs)
+
+    @property
+    def between_games(self) -> Array:
+        """Which streams now see how a game of their series ended. Any action goes on from there."""
+        return self._series.resting.copy()
 
     @property
     def reward(self) -> Reward:
@@ -120,8 +141,14 @@ class BatchVecEnv(StreamsVecEnv):
     def team_reward(self, team_reward: bool) -> None:
         self.reward = self.reward._replace(team_reward=team_reward)
 
+    def action_masks(self) -> Array:
+        masks = self._legal()
+        masks[self._series.resting] = True
+        return masks
+
     @abstractmethod
-    def action_masks(self) -> Array: ...
+    def _legal(self) -> Array:
+        """The masks of the streams' games, fresh."""
 
     @abstractmethod
     def _first_stream(self) -> tuple[BatchEnv, int]:
@@ -132,8 +159,11 @@ class BatchVecEnv(StreamsVecEnv):
         """Go back to the first game of `seed`."""
 
     @abstractmethod
-    def _start_games(self, streams: Array) -> Array:
-        """Start new games for these streams, and return every stream's observation, fresh."""
+    def _start_games(self, streams: Array, staying: Array) -> Array:
+        """Start new games for these streams, and return every stream's observation, fresh.
+
+        Those that are `staying` keep their seats and co-players.
+        """
 
     @abstractmethod
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
@@ -150,7 +180,7 @@ class BatchVecEnv(StreamsVecEnv):
         return np.asarray(seen.reshape(len(rows), -1))
 
     def _trials(self) -> Trials:
-        return Trials.of(self.action_masks(), self.dice_sets, int(self._dice.integers(2**63)))
+        return Trials.of(self._legal(), self.dice_sets, int(self._dice.integers(2**63)))
 
     def _note_tried(
         self, trials: Trials, step: Step, returns: Array, rows: Array, then: Array | None = None
@@ -163,6 +193,7 @@ class BatchVecEnv(StreamsVecEnv):
         seen = self._taken(step.observations, then)
         rewards = self.reward.outcome(returns).take(rows)
         rewards += self.reward.gained(trials.actions, seen, self._progress[trials.streams])
+        rewards[self._series.resting[trials.streams]] = 0
         choices = step.masks.reshape(-1, self.game.num_actions).take(then, axis=0)
         goes_on = (~(step.terminated | step.truncated)).astype(np.float32)
         signs = np.where(then == rows, goes_on, -goes_on)
@@ -179,6 +210,7 @@ class BatchVecEnv(StreamsVecEnv):
         """`joint` is (games, seats)."""
         if self.watches_others:
             self.others_actions = joint.take(self._around(rows)[:, 1:])
+            self.others_actions[self._series.resting] = -1
 
     def _around(self, rows: Array) -> Array:
         """(streams, seats): each stream's row, and those of the seats after it."""
@@ -198,7 +230,9 @@ class BatchVecEnv(StreamsVecEnv):
             self._begin(self._next_seed)
             self._dice = np.random.default_rng(derive_seed(seed_key(self._next_seed), "trials"))
             self._restart = False
-        observations = self._start_games(everywhere := np.ones(self.num_envs, np.bool_))
+        everywhere = np.ones(self.num_envs, np.bool_)
+        observations = self._start_games(everywhere, ~everywhere)
+        self._series.begin(self.staggered * self._shown[1] // self.game.num_players % self.series)
         self._episodes.close(everywhere)
         self._seen, self._progress = observations, self.reward.progress(observations)
         return observations
@@ -222,18 +256,19 @@ class BatchVecEnv(StreamsVecEnv):
             self._actions = (outputs == self._actions[:, None]).argmax(1)
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, over, truncated = self._advance(self._actions)
+        observations, rewards, game_over, truncated = self._advance(self._actions)
         progress = self.reward.progress(observations)
         rewards += progress - self._progress
         if self.reward.likes:
             rewards += self.reward.liking(self._actions, observations)
+        rewards[self._series.resting] = 0
         self._episodes.add(rewards)
-        if self._most_steps is not None:
-            late = ~over & (self._episodes.lengths >= self._most_steps)
-            over, truncated = over | late, truncated | late
+        over, going_on, late = self._series.step(
+            game_over, self._episodes.lengths >= (self._most_steps or np.inf)
+        )
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if over.any():
-            ends = observations[over], truncated[over].tolist(), self._episodes.close(over)
+            ends = observations[over], (truncated | late)[over].tolist(), self._episodes.close(over)
             for stream, last, cut_off, episode in zip(
                 over.nonzero()[0].tolist(), *ends, strict=True
             ):
@@ -242,7 +277,8 @@ class BatchVecEnv(StreamsVecEnv):
                     "TimeLimit.truncated": cut_off,
                     "episode": episode,
                 }
-            observations = self._start_games(over)
+        if (starting := over | going_on).any():
+            observations = self._start_games(starting, going_on)
             progress = self.reward.progress(observations)
         for stream in self._replaced.nonzero()[0].tolist():
             infos[stream]["illegal_action"] = True

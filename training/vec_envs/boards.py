@@ -124,6 +124,10 @@ class BoardsVecEnv(StreamsVecEnv):
         return int(self.parts[0].dice_sets)
 
     @property
+    def between_games(self) -> Array:
+        return np.concatenate([part.between_games for part in self.parts])
+
+    @property
     def signs(self) -> Array:
         return np.concatenate([np.broadcast_to(one.signs, one.num_envs) for one in self._stepped])
 
@@ -139,8 +143,8 @@ class BoardsVecEnv(StreamsVecEnv):
         ]
         return Tried(*map(joined, zip(*each, strict=True)))
 
-    def others_observations(self) -> Array:
-        return self._for_most_seats([part.others_observations() for part in self.parts], 0)
+    def others_observations(self, wanted: bool = True) -> Array:
+        return self._for_most_seats([part.others_observations(wanted) for part in self.parts], 0)
 
     @property
     def others_actions(self) -> Array:

@@ -51,6 +51,7 @@ class EnvMaker:
     own_seats: Sequence[int]
     draw: str
     encoder: bool | str
+    series: int = 1
     all_seats: bool = False
     options: tuple[str, int | None, str | None] | None = None  # for `set_env_options`
 
@@ -90,6 +91,7 @@ class EnvMaker:
         env = fitting_env(
             board, num_games, others, seed, reward, all_seats=self.all_seats, **seating
         )
+        env.series = self.series
         if self.options:
             env.set_env_options(*self.options)
         return EncodedVecEnv(env, encoder_for(board, self.encoder)) if self.encoder else env

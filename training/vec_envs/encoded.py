@@ -56,9 +56,13 @@ class EncodedVecEnv(VecEnvWrapper):
             observations=self._encoder.encoded(tried.observations).features,
         )
 
-    def others_observations(self) -> Array:
+    def others_observations(self, wanted: bool = True) -> Array:
         seen = self.venv.others_observations()
-        features, self._their_outputs = self._encoder.encoded(seen.reshape(-1, seen.shape[2]))
+        rows = seen.reshape(-1, seen.shape[2])
+        if not wanted:
+            self._their_outputs = self._encoder.outputs_for(rows)
+            return seen[..., :0]
+        features, self._their_outputs = self._encoder.encoded(rows)
         return features.reshape(*seen.shape[:2], -1)
 
     @property

@@ -38,11 +38,15 @@ class PartnersVecEnv(AccompaniedVecEnv):
         self._own = np.zeros((num_games, game.num_players), np.bool_)
         super().__init__(game, len(self._slots), others, seed, reward, draw, all_seats)
 
-    def action_masks(self) -> Array:
+    def _legal(self) -> Array:
         return np.asarray(self._step.masks.reshape(self._own.size, -1).take(self._rows, axis=0))
 
     def _seat_others(self, others: Sequence[LabelledAgent]) -> None:
         self._other_seats.set_others(others)
+
+    @property
+    def drawn(self) -> Array:
+        return np.asarray(self._other_seats.drawn[self._slots])
 
     def _first_stream(self) -> tuple[BatchEnv, int]:
         return self._batch, int(self._rows[0])
@@ -53,10 +57,12 @@ class PartnersVecEnv(AccompaniedVecEnv):
         self._other_seats.set_others(self.others)
         self._rng = np.random.default_rng(derive_seed(seed_key(seed), "others"))
 
-    def _start_games(self, streams: Array) -> Array:
+    def _start_games(self, streams: Array, staying: Array) -> Array:
         where = np.zeros(len(self._own), np.bool_)
         where[self._slots[streams]] = True
-        self._step, fresh = self._batch.reset(where), np.flatnonzero(where)
+        self._step = self._batch.reset(where)
+        self._other_seats.stay(np.unique(self._slots[staying]))
+        fresh = np.unique(self._slots[streams & ~staying])
         lots = self._rng.random(self._own[fresh].shape).argsort(axis=1)
         self._own[fresh] = lots < self._counts[fresh, None]
         self._rows = np.flatnonzero(self._own)

@@ -39,11 +39,15 @@ class SeatVecEnv(AccompaniedVecEnv):
     ) -> None:
         super().__init__(game, num_games, others, seed, reward, draw, all_seats)
 
-    def action_masks(self) -> Array:
+    def _legal(self) -> Array:
         return self._games.masks
 
     def _seat_others(self, others: Sequence[LabelledAgent]) -> None:
         self._games.set_others(others)
+
+    @property
+    def drawn(self) -> Array:
+        return self._games.other_seats.drawn
 
     def _first_stream(self) -> tuple[BatchEnv, int]:
         return self._games.batch, int(self._games.seats[0])
@@ -60,10 +64,10 @@ class SeatVecEnv(AccompaniedVecEnv):
         )
         self._games.notes_choices = self.watches_others
 
-    def _start_games(self, streams: Array) -> Array:
+    def _start_games(self, streams: Array, staying: Array) -> Array:
         for _ in tries_for_a_choice(self.game):
-            self._games.reset(streams)
-            if not (streams := self._games.over).any():
+            self._games.reset(streams, staying=staying)
+            if not (streams := streams & self._games.over).any():
                 break
         return self._observed(self._games.shown.observations, self._games.own_rows)
 

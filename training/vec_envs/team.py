@@ -37,7 +37,7 @@ class TeamVecEnv(BatchVecEnv):
                 "this vec_env is self-play in every seat: make a new one with `others`"
             )
 
-    def action_masks(self) -> Array:
+    def _legal(self) -> Array:
         return self._step.masks.reshape(self.num_envs, -1).copy()
 
     def _first_stream(self) -> tuple[BatchEnv, int]:
@@ -47,7 +47,7 @@ class TeamVecEnv(BatchVecEnv):
         games = self.num_envs // self.game.num_players
         self._batch = BatchEnv(self.game, games, seed, autoreset=False)
 
-    def _start_games(self, streams: Array) -> Array:
+    def _start_games(self, streams: Array, staying: Array) -> Array:
         self._step = self._batch.reset(streams[:: self.game.num_players])
         return self._observed(self._step.observations, self._rows)
 

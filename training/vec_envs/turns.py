@@ -19,7 +19,7 @@ class TurnsVecEnv(BatchVecEnv):
     def __init__(self, game: Game, num_games: int, all_seats: bool) -> None:
         super().__init__(game, num_games, 0, Reward(game), all_seats)
 
-    def action_masks(self) -> Array:
+    def _legal(self) -> Array:
         masks = self._batch.shown.masks
         return np.asarray(masks.reshape(-1, masks.shape[2]).take(self._rows, axis=0))
 
@@ -30,10 +30,10 @@ class TurnsVecEnv(BatchVecEnv):
         options = {"autoreset": False, "skip_forced": True, "observe_all": self.all_seats}
         self._batch = BatchEnv(self.game, self.num_envs, seed, threads=1, **options)
 
-    def _start_games(self, streams: Array) -> Array:
+    def _start_games(self, streams: Array, staying: Array) -> Array:
         for _ in tries_for_a_choice(self.game):
             step = self._batch.reset(streams)
-            if not (streams := step.terminated | step.truncated).any():
+            if not (streams := streams & (step.terminated | step.truncated)).any():
                 break
         self._rows = _choosers(step)
         return self._observed(step.observations, self._rows)
