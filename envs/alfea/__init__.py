@@ -41,6 +41,10 @@ register(
         "eccentric": Bot(
             f"{_AGENTS}.eccentric:eccentric", "habits drawn from a number; seed=0, kinds=1"
         ),
+        "eccentrics": Bot(
+            f"{_AGENTS}.eccentric:Eccentrics",
+            "thousands of those at once; seed=0, kinds=2048, follows=NETWORK",
+        ),
         "teammate": Bot(
             f"{_AGENTS}.strangers:teammate",
             "a network that suits new partners, on the default board",
@@ -66,7 +70,7 @@ register(
         "gae_lambda": 0.6,
         "entropy": 0.01,
     },
-    encoder=(f"{_HERE}.frame:Frame", f"{_HERE}.partners:Partners"),
+    encoder=(f"{_HERE}.frame:Frame", f"{_HERE}.partners:Partners", f"{_HERE}.habits:Habits"),
     # A team's conventions pay only among partners who keep to them, so it explores little.
     lookahead_training={
         "temperature": 0.1,

@@ -77,20 +77,20 @@ def _encode(
 
 
 @rule
-def _field(board: Record, seen: Array, after: int, at: int, scale: float) -> float:
+def field_of(board: Record, seen: Array, after: int, at: int, scale: float) -> float:
     """A whole number from the block of the fairy who sits this far after the observer."""
     return float(np.rint(seen[board.header_size + after * board.block_size + at] * scale))
 
 
 @rule
-def _distance(board: Record, seen: Array, after: int) -> float:
-    return float(board.alfea - _field(board, seen, after, board.at_position, board.colours))
+def distance_of(board: Record, seen: Array, after: int) -> float:
+    return float(board.alfea - field_of(board, seen, after, board.at_position, board.colours))
 
 
 @rule
 def _place(board: Record, seen: Array, after: int, arrived: int) -> int:
     """Among those who are still flying. It is a safe index whatever is seen."""
-    place = _field(board, seen, after, board.at_place, board.players - 1) - arrived
+    place = field_of(board, seen, after, board.at_place, board.players - 1) - arrived
     return int(min(place, MAX_FAIRIES - 1.0)) if place > 0 else 0
 
 
@@ -102,13 +102,13 @@ def _sort_colours(board: Record, seen: Array, keys: Array, ranks: Array) -> int:
     """Write each colour's rank, and return how many fairies are on Alfea."""
     arrived = 0
     for after in range(board.players):
-        arrived += _distance(board, seen, after) <= 0
+        arrived += distance_of(board, seen, after) <= 0
     for colour in range(board.colours):
         keys[colour] = 0
     for after in range(board.players):
         weight = _WEIGHTS[_place(board, seen, after, arrived)]
         for colour in range(board.colours):
-            flight = _field(board, seen, after, board.at_flights + colour, board.colours)
+            flight = field_of(board, seen, after, board.at_flights + colour, board.colours)
             keys[colour] += weight * flight
     for colour in range(board.colours):
         rank = 0
@@ -138,7 +138,7 @@ def _write_chips(board: Record, seen: Array, ranks: Array, written: Array) -> No
 def _write_fairy(
     board: Record, seen: Array, after: int, arrived: int, turns: float, ranks: Array, written: Array
 ) -> None:
-    distance, place = _distance(board, seen, after), _place(board, seen, after, arrived)
+    distance, place = distance_of(board, seen, after), _place(board, seen, after, arrived)
     if distance <= 0:
         return
     at = _PLACES + place * _A_PLACE
@@ -146,7 +146,7 @@ def _write_fairy(
     written[at + _DISTANCE] = distance * _PER_TILE / 2
     written[at + _SHORTFALL] = (distance - _USUAL_PACE * turns) * _PER_TILE
     for colour in range(board.colours):
-        flight = _field(board, seen, after, board.at_flights + colour, board.colours)
+        flight = field_of(board, seen, after, board.at_flights + colour, board.colours)
         at = ranks[colour] * _A_COLOUR
         written[at + _FLIGHTS + 2 * place] = flight * _PER_TILE
         written[at + _FLIGHTS + 2 * place + 1] = flight >= distance
@@ -161,7 +161,7 @@ def _write_clock(board: Record, seen: Array, turns: float, written: Array) -> No
     needed = all_magic // 2 + 1.0
     spare = all_magic - needed - seen[board.at_trix_magic] / MAGIC_SCALE
     for after in range(board.players):
-        needed -= _field(board, seen, after, board.at_magic, 1 / MAGIC_SCALE)
+        needed -= field_of(board, seen, after, board.at_magic, 1 / MAGIC_SCALE)
     rounds = np.rint(seen[board.at_rounds_left] / board.per_round)
     written[_TURNS], written[_ROUNDS] = turns * _PER_TURN, rounds * _PER_ROUND
     written[_PRIZES] = seen[board.at_prizes_left] / MAGIC_SCALE * _PER_MAGIC
