@@ -10,9 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..agents.built_in import BUILT_IN, names_for
-from ..agents.interface import Agent
+from ..agents.interface import Agent, has_memory
 from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
+from ..agents.population import Population
+from ..agents.series import Crowd
 from ..agents.specs import AgentSpec, parse_spec
 from ..common.arrays import Array
 from ..common.errors import InputError
@@ -51,6 +53,19 @@ class SharedPlayer(Player):
             if self._loaded.is_steady and step.masks[0, seats].sum() > 1:
                 self._loaded.is_quick |= time.thread_time() - began < _QUICK
         return actions
+
+    def see_ending(
+        self, ending: Step, slots: Array, seats: Array, rng: np.random.Generator
+    ) -> None:
+        with self._loaded.lock:
+            super().see_ending(ending, slots, seats, rng)
+
+
+def remembers(agent: Agent) -> bool:
+    """Whether its memory holds more than who was drawn."""
+    if isinstance(agent, Population):
+        return any(map(remembers, agent.members))
+    return has_memory(agent) and not isinstance(agent, Crowd)
 
 
 class Agents:

@@ -20,9 +20,10 @@ from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..evaluation.reports.text_tables import one_line
 from ..evaluation.strongest import default_agent
-from .guard import Allowance, address_of
+from .guard import Allowance, address_of, token_of
 from .refusal import RefusalError
 from .requests import Body, Count, Nonce, Text
+from .store import Series
 from .tables import ServedTables
 
 
@@ -37,6 +38,7 @@ class NewTable(Body):
     board: Count
     seats: Annotated[list[SeatRequest], Field(max_length=limits.SEATS.most)]
     hints: bool = True
+    keep_memory: bool = False
     nonce: Nonce
 
 
@@ -91,8 +93,15 @@ def lobby_routes(tables: ServedTables, boards: Sequence[Game]) -> APIRouter:
                 raise InputError("at least one person must play at this screen")
         friends = [seat for seat, wish in enumerate(wanted.seats) if wish.kind == "friend"]
         token = tables.store.token_for("table", wanted.model_dump())
-        tables.begin(token, game, seated, friends, wanted.hints)
+        tables.begin(token, game, seated, friends, wanted.hints, series=Series(wanted.keep_memory))
         return {"token": token}
+
+    @routes.post("/table/again")
+    async def play_again(request: Request) -> Any:
+        beginnings.spend(address_of(request))
+        onward = await run_in_threadpool(tables.play_again, token := token_of(request))
+        tables.screen(token).table.announce_change()
+        return {"token": onward}
 
     @routes.post("/replays")
     def open_replay(file: Upload, request: Request) -> Any:

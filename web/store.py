@@ -54,6 +54,12 @@ CREATE TABLE IF NOT EXISTS decisions (
 CREATE TABLE IF NOT EXISTS hints (
     table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, node INTEGER NOT NULL,
     seat INTEGER NOT NULL, PRIMARY KEY (table_number, node, seat));
+CREATE TABLE IF NOT EXISTS series (
+    number INTEGER PRIMARY KEY REFERENCES tables ON DELETE CASCADE, previous INTEGER UNIQUE,
+    earlier_games INTEGER NOT NULL, keeps_memory INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS memories (
+    table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, seat INTEGER NOT NULL,
+    memory BLOB NOT NULL, PRIMARY KEY (table_number, seat));
 """
 _PRAGMAS = """
 PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
@@ -65,6 +71,14 @@ class ErasurePendingError(InputError):
     """A participant is deleted, but the files hold her bytes for as long as they are being read."""
 
 
+class Series(NamedTuple):
+    """A table's place among games with the same players in the same seats."""
+
+    keeps_memory: bool
+    previous: int | None = None  # a table
+    earlier_games: int = 0
+
+
 class NewGame(NamedTuple):
     label: str
     replay: str
@@ -72,6 +86,7 @@ class NewGame(NamedTuple):
     hints: bool
     participant: int | None = None
     step: int | None = None
+    series: Series | None = None
 
 
 class Decision(NamedTuple):
@@ -149,14 +164,23 @@ class Database:
 
     # Tables and their screens
 
-    def add_table(self, game: NewGame, token: str, own: list[int], friends: Iterable[int]) -> None:
+    def add_table(
+        self, game: NewGame, token: str, own: Sequence[int], friends: Iterable[int]
+    ) -> None:
         query = "INSERT INTO tables VALUES (NULL, ?1, ?2, ?3, ?4, ?3 IS NULL, ?7, ?5, ?6)"
-        self.rows(query, *game, time.time())
+        self.rows(query, *game[:-1], time.time())
         number = self.row("SELECT last_insert_rowid()")[0]
-        query = "INSERT INTO screens VALUES (?, ?, ?, ?)"
-        self.rows(query, number, json.dumps(own), _key(token), None)
+        self.add_screen(number, own, token)
         for seat in friends:
-            self.rows(query, number, json.dumps([seat]), None, secrets.token_hex(16))
+            query = "INSERT INTO screens VALUES (?, ?, NULL, ?)"
+            self.rows(query, number, json.dumps([seat]), secrets.token_hex(16))
+        if game.series:
+            self.rows("INSERT INTO series VALUES (?1, ?3, ?4, ?2)", number, *game.series)
+
+    def add_screen(self, table: int, seats: Sequence[int], token: str) -> None:
+        """Unless these seats have one."""
+        query = "INSERT OR IGNORE INTO screens VALUES (?, ?, ?, NULL)"
+        self.rows(query, table, json.dumps(seats), _key(token))
 
     def count_tables(self) -> int:
         return int(self.row("SELECT count(*) FROM tables")[0])
@@ -166,9 +190,23 @@ class Database:
         return int(self.row(query, since)[0])
 
     def table(self, number: int) -> Any:
-        if not (row := self.row("SELECT * FROM tables WHERE number = ?", number)):
+        """With the columns of `series`, which are None outside one."""
+        query = "SELECT * FROM tables LEFT JOIN series USING (number) WHERE number = ?"
+        if not (row := self.row(query, number)):
             raise InputError(f"{self.file} has no table {number}")
         return row
+
+    def table_after(self, previous: int) -> int | None:
+        row = self.row("SELECT number FROM series WHERE previous = ?", previous)
+        return int(row[0]) if row else None
+
+    def memories(self, table: int) -> dict[int, bytes]:
+        """By seat."""
+        rows = self.rows("SELECT * FROM memories WHERE table_number = ?", table)
+        return {row["seat"]: row["memory"] for row in rows}
+
+    def set_memory(self, table: int, seat: int, memory: bytes) -> None:
+        self.rows("REPLACE INTO memories VALUES (?, ?, ?)", table, seat, memory)
 
     def replay_at(self, table: Row) -> Replay:
         place = f"table {table['number']} of {self.file}"
@@ -237,9 +275,9 @@ class Database:
         query = "SELECT ordering, first_seat FROM participants WHERE scripted = ? AND "
         return self.rows(f"{query} (step = ? OR seen > ?)", scripted, last_step, since)
 
-    def has_played_out(self, participant: int, step: int) -> bool:
-        query = "SELECT 1 FROM tables WHERE participant = ? AND step = ? AND is_over"
-        return bool(self.row(query, participant, step))
+    def finished_table(self, participant: int, step: int) -> int | None:
+        query = "SELECT number FROM tables WHERE participant = ? AND step = ? AND is_over"
+        return int(row[0]) if (row := self.row(query, participant, step)) else None
 
     def finish_step(self, participant: Row, answers: Mapping[str, str], scripted: bool) -> None:
         number, step = participant["number"], participant["step"]

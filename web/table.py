@@ -11,8 +11,9 @@ from ..envs.display.panels import Outlook
 from ..envs.display.replay import Replay, file_text
 from ..envs.display.scenes import ONLOOKER, View
 from ..evaluation.table.session import THROW, THROW_ALL, Session
-from .agents import Agents
+from .agents import Agents, remembers
 from .frames import Spectator
+from .memories import keep_memories, recall
 from .refusal import RefusalError
 from .store import Database, Decision
 
@@ -31,7 +32,8 @@ class ServedTable:
     def is_quick(self) -> bool:
         """Whether anything that is asked of it now will take only a moment."""
         is_free = self._is_awake and not (self._lock.locked() or self.is_replay)
-        return is_free and bool(self._spectators) and all(one.is_quick for one in self._players)
+        is_watched = is_free and bool(self._spectators)
+        return is_watched and all(one.is_quick for one in self._players.values())
 
     def wake(self) -> None:
         """Read it from the store, if that has not been done. All else needs this first."""
@@ -83,6 +85,7 @@ class ServedTable:
                 "over": not awaited,
                 "table": None if awaited or self.participant else self.number,
                 "hints": self.gives_hints,
+                "series": None if self.participant or self.is_replay else self._series(not awaited),
             }
 
     def before_hint(self, node: int, seat: int) -> tuple[Replay, list[str]]:
@@ -112,8 +115,12 @@ class ServedTable:
         self.is_replay, self._moved = row["seed"] is None, row["moved"]
         seated = enumerate([] if self.is_replay else begun.seats or [])
         players = {at: self._agents.player(one, self.game) for at, one in seated if not one.person}
-        self._players = list(players.values())
-        self._session = Session(begun, players, row["seed"] or 0, throws_by_hand=True)
+        self._players, self._earlier_games = players, row["earlier_games"]
+        self._keeps_memory = row["keeps_memory"]
+        caught_up = recall(self._store, row, begun, players)
+        self._session = Session(
+            begun, players, row["seed"] or 0, throws_by_hand=True, caught_up=caught_up
+        )
         self._spectators: dict[int | None, Spectator] = {}
         for seat, answer in self._store.answers_at(self.number, len(begun.moves)).items():
             self._session.commit(seat, answer)
@@ -132,7 +139,17 @@ class ServedTable:
                 self._moved, over = time.time(), not self._session.awaited()
                 replay = file_text(self._session.replay())
                 self._store.set_replay(self.number, replay, over, self._moved)
+                if self._earlier_games is not None:  # it is in a series
+                    keep_memories(self._store, self.number, self._players)
         self.version += move is not None
+
+    def _series(self, over: bool) -> dict[str, Any]:
+        keeping = self._players.items() if self._keeps_memory else ()
+        return {
+            "game": (self._earlier_games or 0) + 1,
+            "remembering": [seat for seat, one in keeping if remembers(one.agent)],
+            "has_next": over and self._store.table_after(self.number) is not None,
+        }
 
     def _offers(self, node: int, seat: int) -> list[int]:
         is_now = node == len(self._session.state.history) and not self.is_replay

@@ -17,7 +17,7 @@ from ..envs.engine.game import Game
 from ..evaluation.table.session import cast_of
 from .agents import Agents
 from .refusal import RefusalError
-from .store import Database, NewGame
+from .store import Database, NewGame, Series
 from .table import Seats, ServedTable
 
 HOUR = 3600  # seconds
@@ -43,12 +43,35 @@ class ServedTables:
         friends: Sequence[int] = (),
         hints: bool = True,
         in_study: tuple[int, int] | tuple[None, None] = (None, None),
+        series: Series | None = None,
     ) -> None:
         """The token holds every person's seat but the friends', who are invited."""
         begun = Replay(game, [], cast_of(game, seated, range(len(seated))), seated)
         own = [seat for seat, one in enumerate(seated) if one.person and seat not in friends]
-        new = NewGame(game.label, file_text(begun), randbits(63), hints, *in_study)
-        self._add(new, token, own, friends)
+        participant, step = in_study
+        new = NewGame(game.label, file_text(begun), randbits(63), hints, participant, step, series)
+        with self.store.writing():
+            self._add(new, token, own, friends)
+
+    def play_again(self, token: str) -> str:
+        """The token of the same seats at the next table, which the first screen to ask begins.
+
+        There are no invitations to it, so that a seat can pass only to whoever held it.
+        """
+        screen, onward = self.screen(token), self.store.token_for("again", token)
+        row = self.store.table(number := screen.table.number)
+        if not (row["is_over"] and screen.seats):
+            raise RefusalError(HTTPStatus.CONFLICT, "You can play again once your game is over.")
+        ended = self.store.replay_at(row)
+        begun = file_text(Replay(ended.game, [], ended.cast, ended.seats))
+        series = Series(bool(row["keeps_memory"]), number, (row["earlier_games"] or 0) + 1)
+        with self.store.writing():
+            if following := self.store.table_after(number):
+                self.store.add_screen(following, screen.seats, onward)
+            else:
+                new = NewGame(row["label"], begun, randbits(63), row["hints"], series=series)
+                self._add(new, onward, screen.seats, [])
+        return onward
 
     def show(self, token: str, replay: Replay) -> None:
         """A stored game, to be stepped through. Its agents are not loaded."""
@@ -56,7 +79,8 @@ class ServedTables:
         cast = replay.cast or Cast.numbered(Words(replay.game).NOUN, replay.game.num_players)
         cast = cast._replace(names=[name[:_LONGEST_NAME] for name in cast.names])  # in every frame
         text = file_text(Replay(replay.game, replay.moves, cast))
-        self._add(NewGame(replay.game.label, text, seed=None, hints=True), token, [], [])
+        with self.store.writing():
+            self._add(NewGame(replay.game.label, text, seed=None, hints=True), token, [], [])
 
     def screen(self, token: str) -> Screen:
         """Its table may have yet to be woken."""
@@ -83,15 +107,14 @@ class ServedTables:
         for table in list(self._in_memory.values()):
             table.announce_change()
 
-    def _add(self, game: NewGame, token: str, own: list[int], friends: Sequence[int]) -> None:
-        with self.store.writing():
-            if self.store.screen(token):
-                return  # the request was sent again
-            if self.store.count_open_tables(time.time() - HOUR) >= limits.OPEN_TABLES.most:
-                raise RefusalError(HTTPStatus.TOO_MANY_REQUESTS, "All tables are taken. Try later.")
-            if self.store.count_tables() >= limits.STORED_TABLES.most:
-                raise RefusalError(HTTPStatus.FORBIDDEN, "This server has no room for more games.")
-            self.store.add_table(game, token, own, friends)
+    def _add(self, game: NewGame, token: str, own: Sequence[int], friends: Sequence[int]) -> None:
+        if self.store.screen(token):
+            return  # the request was sent again
+        if self.store.count_open_tables(time.time() - HOUR) >= limits.OPEN_TABLES.most:
+            raise RefusalError(HTTPStatus.TOO_MANY_REQUESTS, "All tables are taken. Try later.")
+        if self.store.count_tables() >= limits.STORED_TABLES.most:
+            raise RefusalError(HTTPStatus.FORBIDDEN, "This server has no room for more games.")
+        self.store.add_table(game, token, own, friends)
 
     def _table(self, number: int) -> ServedTable:
         with self._lock:

@@ -1,6 +1,6 @@
 """One game between people and agents. It reads no input and writes no output."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,16 @@ class Session:
     """`begun` is the game so far, and `players` has an agent for each seat that has no person.
 
     Call `advance`, and then `commit` an answer for each seat that is `awaited`, until none is.
+    Agents are shown the moves so far, unless their seats are among those that are `caught_up`.
     """
 
     def __init__(
-        self, begun: Replay, players: Mapping[int, Player], key: int, throws_by_hand: bool
+        self,
+        begun: Replay,
+        players: Mapping[int, Player],
+        key: int,
+        throws_by_hand: bool,
+        caught_up: Container[int] = (),
     ) -> None:
         self.game, self.state, self._begun = begun.game, begun.game.new_state(), begun
         self.people = [seat for seat in range(self.game.num_players) if seat not in players]
@@ -38,7 +44,11 @@ class Session:
         self._throwing_all: set[int] = set()
         for move in begun.moves:
             for seat, player in players.items():
-                if has_memory(player.agent) and self.state.legal_actions(seat):
+                if (
+                    seat not in caught_up
+                    and has_memory(player.agent)
+                    and self.state.legal_actions(seat)
+                ):
                     player.choose_one(step_of(self.state), seat, self._rng)  # so that it remembers
             self.state.apply(move)
 

@@ -44,6 +44,8 @@ def _compared(fact: str) -> Any:
     """Prose counts by its words, whatever line ends and spaces its file was saved with."""
 
     def by_words(part: dict[str, Any]) -> dict[str, Any]:
+        if "games" in part:  # a block, which older stores hold without this key
+            part.setdefault("keep_memory", False)
         return part | {key: " ".join(str(part[key]).split()) for key in _PROSE if key in part}
 
     return json.loads(fact, object_hook=by_words)

@@ -54,6 +54,7 @@ class Block(_Part):
     partners: Specs  # one for all the other seats, or one for each
     games: int = Field(1, ge=1, le=100)
     hints: bool = False
+    keep_memory: bool = False
     instructions: str = ""
 
 
@@ -185,8 +186,14 @@ class Study(_Part):
             steps += [*_playing(condition, partner), *self._asking("condition", condition, partner)]
         return [*steps, *self._asking("after"), Step("done", text=self.farewell)]
 
-    def seats(self, step: Step, own: int) -> list[Seat]:
+    def seats(self, step: Step, first_seat: int) -> list[Seat]:
+        """Her seat goes round within a block, unless the partners know each other by seat.
+
+        It does the same in all conditions, so that they differ in nothing but their own keys.
+        """
         assert step.block is not None
+        stays = any(block.keep_memory for block in (step.block, *self.conditions))
+        own = first_seat if stays else (first_seat + step.game) % self.board.num_players
         specs = step.block.partners * (self.board.num_players - 1)
         others = [Seat(step.partner, parse_agent(spec).text) for spec in specs]
         return [*others[:own], Seat("you"), *others[own:]][: self.board.num_players]

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 from ...common import limits
 from ...common.errors import InputError, brief
 from ..refusal import RefusalError
-from ..store import Database, ErasurePendingError
+from ..store import Database, ErasurePendingError, Series
 from ..tables import HOUR, ServedTables
 from .commitment import commit_to
 from .design import Step, Study
@@ -76,7 +76,7 @@ class Participants:
             step = self._study.steps(row["ordering"])[row["step"]]
             if number != row["step"] or step.kind == "done":
                 return
-            if step.kind == "game" and not self._store.has_played_out(row["number"], number):
+            if step.kind == "game" and not self._store.finished_table(row["number"], number):
                 raise RefusalError(HTTPStatus.CONFLICT, "This game is not over yet.")
             self._store.finish_step(row, _checked(step, answers), scripted)
 
@@ -105,12 +105,12 @@ class Participants:
         return order, min(range(self._study.board.num_players), key=by_seat.__getitem__)
 
     def _table_token(self, token: str, row: Any, step: Step) -> str:
-        """Seats go round within a block, and alike in every block."""
         assert step.block is not None
         board, own = self._study.board, self._store.token_for("game", token, row["step"])
-        seated = self._study.seats(step, (row["first_seat"] + step.game) % board.num_players)
-        place = row["number"], row["step"]
-        self._tables.begin(own, board, seated, hints=step.block.hints, in_study=place)
+        seated, place = self._study.seats(step, row["first_seat"]), (row["number"], row["step"])
+        previous = self._store.finished_table(row["number"], row["step"] - 1) if step.game else None
+        series = Series(True, previous, step.game) if step.block.keep_memory else None
+        self._tables.begin(own, board, seated, (), step.block.hints, place, series)
         return own
 
 
