@@ -154,6 +154,23 @@ def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, ga
     expect(host.locator(".invitation")).to_have_count(0)
 
 
+def test_friends_play_again_with_a_bot_that_remembers(visit, tmp_path):
+    with RealServer(tmp_path / "store", "--agent", "<b>=diarist:Diarist") as server:
+        host = begin(visit(server.url), "alfea", "here", "friend", "agent:<b>", board="Mini")
+        friend = visit(host.input_value(".invitation input"), 380)
+        friend.click("text=Take the seat")
+        assert "(<b>) will remember this game" in friend.inner_text(".series")
+        play_out(host, friend)
+        friend.get_by_text("Play again", exact=True).click()
+        host.click("text=Join the next game")
+        for page in (host, friend):
+            page.wait_for_selector(".series:has-text('game 2'):has-text('remembers your earlier')")
+        play_out(host, friend)
+        assert host.inner_text(".outcome") == friend.inner_text(".outcome")
+        with opened(tmp_path / "store") as store:
+            assert store.count_tables() == 2
+
+
 @pytest.mark.parametrize("key", [None, "Enter"])
 def test_two_people_at_one_screen_each_look_alone_though_they_press_twice(server, visit, key):
     page = begin(visit(server.url, 390, hurried=False), "alfea", "here", "here")

@@ -61,6 +61,7 @@ export async function showLobby(main, { boards, longest_name }, signal) {
   const board = html("select", { name: "board", onchange: pickBoard });
   const players = html("select", { name: "players", onchange: listSeats });
   const hints = html("input", { type: "checkbox", checked: true });
+  const memory = html("input", { type: "checkbox", name: "memory", checked: true });
   const start = html("button", { class: "primary" }, "Start the game");
   const seats = html("div", { class: "seat-rows" });
   const usual = recalled("setup", { rows: [] }); // of the last game here
@@ -95,7 +96,7 @@ export async function showLobby(main, { boards, longest_name }, signal) {
     event.preventDefault();
     const wishes = rows.map((row) => row.wish());
     remember("setup", { label: boards[board.value].label, players: rows.length, rows: rows.map((row) => row.state()) });
-    const body = { board: Number(board.value), seats: wishes, hints: hints.checked, nonce: newNonce() };
+    const body = { board: Number(board.value), seats: wishes, hints: hints.checked, keep_memory: memory.checked, nonce: newNonce() };
     location.hash = `table=${(await request("tables", { body })).token}`;
   }
 
@@ -110,7 +111,8 @@ export async function showLobby(main, { boards, longest_name }, signal) {
       html("fieldset", { class: "games" }, html("legend", {}, "Pick a game"), games),
       html("div", { class: "pair" }, labelled("Board", board), labelled("Players", players)),
       html("fieldset", {}, html("legend", {}, "Who plays"), seats),
-      html("label", { class: "tick" }, hints, "Allow hints"), start),
+      html("label", { class: "tick" }, hints, "Allow hints"),
+      html("label", { class: "tick" }, memory, "Bots that have a memory keep it when you play again"), start),
     earlierGames(), html("h2", {}, "Replays"), replayOpener()));
   await pickGame(firstBoard.game);
 }

@@ -25,7 +25,7 @@ function chart({ chances, slips, range: [low, high], percent, title }, lastNode)
   return { element, pointAt: (node) => now.setAttribute("transform", `translate(${x(node)})`) };
 }
 
-export function showEnd({ action, review, board, seen, frames, jumpTo, call, onward }) {
+export function showEnd({ action, review, board, seen, frames, jumpTo, call, onward, again }) {
   const last = frames.length - 1;
   const slider = html("input", { type: "range", max: last, value: last, "aria-label": "Moment in the game", oninput: () => go(slider.value) });
   let drawn = null;
@@ -66,8 +66,9 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
     button(by < 0 ? "◀" : "▶", () => go(slider.valueAsNumber + by), { "data-key": key, "aria-label": label });
   const outcome = html("h2", { class: "outcome", tabindex: -1 }, frames.flatMap((frame) => frame.lines).at(-1));
   const moment = html("p", { role: "status" });
-  const leave = onward ? button("Go on", onward, { class: "primary" }) : html("a", { class: "primary", href: "#" }, "New game");
-  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), leave),
+  const leave = onward ? button("Go on", onward, { class: "primary" }) : html("a", { class: !again && "primary", href: "#" }, "New game");
+  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), !again && leave),
+    again && html("div", { class: "bar" }, again, leave),
     !onward && html("p", { class: "note" }, `This is table ${seen.table} of the server's store.`));
   ignoreSecondPress(action);
   if (seen.seats.length) outcome.focus({ preventScroll: true });

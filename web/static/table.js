@@ -33,6 +33,13 @@ function invitationRow(name, invitation) {
   return html("div", { class: "invitation" }, html("label", {}, html("span", {}, `Send this link to ${name}`), link), copy);
 }
 
+function seriesNote({ series: { game, remembering }, names }) {
+  const who = new Intl.ListFormat("en").format(remembering.map((seat) => names[seat]));
+  const memory = game === 1 ? "will remember this game if you play again"
+    : `${remembering.length > 1 ? "remember" : "remembers"} your earlier games`;
+  return html("p", { class: "note series" }, game > 1 && `This is game ${game} together. `, who && `${who} ${memory}.`);
+}
+
 function pressKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   if (event.target.matches("input:not([type=range], [type=checkbox]), textarea, select, dialog *")) return;
@@ -53,6 +60,9 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
   const [action, invitations, review] = ["action", "invitations", "review"].map((name) => html("section", { class: name }));
   const story = html("div", { class: "story", role: "log", tabindex: 0, "aria-label": "What has happened" });
   const frames = first.frames;
+  const again = first.series && button("Play again", async () => {
+    location.hash = `table=${(await call("/again", {})).token}`;
+  }, { class: "primary", "aria-live": "polite" });
   let [seen, shown, playing, promptShown, invited] = [first, frames.length, false, null, null];
 
   function tell(some) {
@@ -86,10 +96,11 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
     if (invited !== (invited = JSON.stringify(seen.invitations))) {
       fill(invitations, Object.entries(seen.invitations).map(([seat, code]) => invitationRow(names[seat], code)));
     }
+    if (seen.series?.has_next) again.textContent = "Join the next game";
     if (promptShown === (promptShown = JSON.stringify(ask ? [ask.node, ask.seat] : waiting))) return;
     board.mark([]);
     board.showCards(frames[shown - 1]);
-    if (over) return showEnd({ action, review, board, seen, frames, jumpTo, call, onward });
+    if (over) return showEnd({ action, review, board, seen, frames, jumpTo, call, onward, again });
     if (!ask) return fill(action, html("p", { class: "busy" }, `Waiting for ${waiting.join(" and ")}…`));
     showAsk(action, board, {
       ask,
@@ -123,7 +134,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
 
   // A browser has only a few connections to one server, so a hidden tab holds none.
   async function follow() {
-    while (!seen.over) {
+    while (!seen.over || (again && !seen.series.has_next)) {
       const wasHidden = document.hidden;
       while (document.hidden) await sleep(500);
       const known = seen.version;
@@ -146,7 +157,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
       button("Rules", () => rules.showModal(), { "data-key": "r" }), !onward && html("a", { href: "#" }, "Leave")),
     invitations,
     html("div", { class: "course" }, board.course),
-    html("div", { class: "side" }, board.contest, board.cards, action),
+    html("div", { class: "side" }, board.contest, board.cards, action, first.series && seriesNote(first)),
     html("div", { class: "below" }, review, board.legend(), story), rules));
   addEventListener("keydown", pressKey, { signal });
   jumpTo(frames.length - 1);
