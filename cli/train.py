@@ -29,6 +29,9 @@ def train(
         int | None,
         typer.Option(metavar="N", help="Train N self-play runs first, and then learn among them."),
     ] = None,
+    population_method: Annotated[
+        str | None, typer.Option(metavar="fcp|mep|comedi", help="How those are made to differ.")
+    ] = None,
     boards: options.Boards = None,
     model: Annotated[
         str | None,
@@ -71,7 +74,7 @@ def train(
     flags: dict[str, Any] = {"steps": steps, "seed": seed, "shaping": shaping, "device": device}
     flags |= {"population": population, "draw": draw, "memory": memory, "algorithm": algorithm}
     flags |= {"central_critic": central_critic, "model": model, "loss": loss, "boards": boards}
-    flags |= {"series": series}
+    flags |= {"series": series, "population_method": population_method}
     settings = options.assignments(option, "--option")
     training.TrainSettings.check_names(settings)
     settings |= {name: value for name, value in flags.items() if value is not None}

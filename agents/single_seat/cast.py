@@ -46,8 +46,8 @@ class OtherSeats:
 
     @property
     def drawn(self) -> Array:
-        """(games,): which of `others` each game has, where it has one for all the other seats."""
-        return np.asarray(np.searchsorted(self._firsts, self._casting.max(axis=1), "right") - 1)
+        """(games,): the number of a game's co-player among all the members of all `others`."""
+        return np.asarray(self._casting.max(axis=1) - self._firsts[0])
 
     def set_others(self, others: Sequence[LabelledAgent]) -> None:
         """These play from each slot's next game on."""

@@ -35,10 +35,17 @@ class Transitions(NamedTuple):
     cut_off_values: Tensor  # of where an episode stood if it was cut off, and else 0
     others_observations: Tensor  # these two are for a user's loss, and else have no seats
     others_actions: Tensor
+    co_players: Tensor  # the number of its game's among all of them, with populations spelled out
+    bonuses: Tensor  # by action: what a generator of partners pays, which `rewards` include
+    weights: Tensor  # of the step in the policy's objective: 1, unless a generator says otherwise
 
     @classmethod
     def stacked(cls, steps: Sequence["Transitions"]) -> "Transitions":
         return cls(*(torch.stack(parts) for parts in zip(*steps, strict=True)))
+
+    def with_bonuses(self, bonuses: Tensor) -> "Transitions":
+        earned = bonuses.gather(-1, self.actions[..., None])[..., 0]
+        return self._replace(bonuses=self.bonuses + bonuses, rewards=self.rewards + earned)
 
     def as_steps(self) -> Steps:
         """A rollout as a policy with memory goes through it again."""
@@ -112,7 +119,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
         others_saw = no_seats
         if self.own_loss:
             others_saw = self.tensor(env.others_observations(self.own_loss.reads_others))
-        rested = env.between_games
+        rested, co_players = env.between_games, self.tensor(env.drawn)
         seen, rewards, over, infos = env.step(actions.cpu().numpy())
         self._show(seen, over)
         self.memory = outputs.memory
@@ -132,6 +139,9 @@ class Algorithm(ABC, Generic[OwnSettings]):
             self._cut_off_values(ends),
             others_saw,
             self.tensor(env.others_actions) if self.own_loss else no_seats,
+            co_players,
+            torch.zeros_like(outputs.logits),
+            torch.ones_like(outputs.values[0]),
         )
 
     @torch.no_grad()

@@ -41,21 +41,23 @@ class Lookahead(Algorithm[LookaheadSettings]):
     def update(self, entropy: float) -> None:
         rollout, settings = self.rollout, self.settings
 
+        action_values = self._action_values + rollout.bonuses
         # TD(lambda) along the moves that were played, with each error averaged over the actions.
         logits, masks = rollout.logits.flatten(0, 1), rollout.masks.flatten(0, 1)
         played = Categorical.of(logits / settings.temperature, masks)
-        expected = played.expectation(self._action_values.flatten(0, 1)).view_as(rollout.values)
+        expected = played.expectation(action_values.flatten(0, 1)).view_as(rollout.values)
         decay = settings.gamma * settings.gae_lambda * self._signs * ~rollout.ended
         advantages = discounted_sums(expected - rollout.values, decay)
         returns = advantages + rollout.values
 
         for batch in self.batches():
-            policy_loss = -batch.policy.expectation(batch.of(self._action_values)).mean()
+            gains = batch.policy.expectation(batch.of(action_values))
+            policy_loss = -(gains * batch.of(rollout.weights)).mean()
             entropy_loss = -batch.policy.entropy().mean()
             value_loss = batch.value_loss(returns)
             loss = _ACTOR_WEIGHT * (policy_loss + entropy * entropy_loss)
             loss = loss + VALUE_WEIGHT * value_loss
-            self.descend(loss, batch, advantages, returns, self._action_values)
+            self.descend(loss, batch, advantages, returns, action_values)
             self.log(
                 loss=loss,
                 policy_gradient_loss=policy_loss,

@@ -96,11 +96,11 @@ class PPOSettings(AlgorithmSettings):
     def check_fit(run: Any) -> None:
         if run.magnet_rate and not run.magnet:
             raise InputError("magnet_rate needs a magnet above 0, or nothing pulls towards it")
-        for name in ("memory", "model", "loss", "magnet", "proximal"):
+        for name in ("memory", "model", "loss", "magnet", "proximal", "prioritised"):
             if run.learner == "stock" and getattr(run, name):
                 raise InputError(f"{name} needs learner=fast: MaskablePPO has no such thing")
-        if run.learner == "stock" and run.series > 1:
-            raise InputError("series needs learner=fast: MaskablePPO has no memory to keep")
+        if run.learner == "stock" and (run.series > 1 or run.population_method != "fcp"):
+            raise InputError("series and generators other than fcp need learner=fast")
 
 
 class LookaheadSettings(AlgorithmSettings):

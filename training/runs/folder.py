@@ -18,13 +18,14 @@ from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine.game import Game
 from ..algorithms.settings import GENTLE_UPDATES
 
+_POPULATION = "population/population.json"
 RUN = FolderKind(
     "run.json",
     "spellrace-run",
     1,
     (
         *("checkpoint.safetensors", run_files.BEST_WEIGHTS, run_files.LAST_WEIGHTS),
-        *("evaluations.json", "learning_curve.png", "population/seed-*"),
+        *("evaluations.json", "learning_curve.png", "population/seed-*", _POPULATION),
         *(f"{run_files.KEPT}/[0-9]*.safetensors", "others/[0-9]*.safetensors"),
     ),
 )
@@ -52,6 +53,7 @@ class RunFolder:
         self.last = self.path / run_files.LAST_WEIGHTS
         self.kept = self.path / run_files.KEPT
         self.population = self.path / "population"
+        self.population_figures = self.path / _POPULATION
         self.evaluations = self.path / "evaluations.json"
         self.curve = self.path / "learning_curve.png"
         self.tensorboard = self.path / "tensorboard"

@@ -25,6 +25,7 @@ from ..models.own_models import ModulePolicy, checked_module
 from ..models.precision import bfloat16_matmuls
 from ..vec_envs import AccompaniedVecEnv, parts_of
 from .building import build_policy, training_env
+from .coaching import Coaching, Priorities
 from .own_code import OwnCode
 from .settings import TrainSettings, algorithm_of, check_shape
 
@@ -70,7 +71,12 @@ class Learner:
         name = algorithm_of(settings).implementation(settings)
         kind = pkgutil.resolve_name(f"spellrace.training.algorithms.{name}")
         self.algorithm: Algorithm[Any] = kind(self.env, self.policy, settings, self._own_loss)
-        self._mirror = self.network(sample=True)  # the learner's copy in the other seats
+        self.mirror = self.network(sample=True)  # the learner's copy in the other seats
+        self.mirror_samples = True
+        self.notes: dict[str, torch.Tensor] = {}  # of its coaching, which checkpoints store
+        self.coaching = Coaching()
+        if settings.prioritised:
+            self.coaching = Priorities(game, self.notes, settings.prioritised)
 
     def take_first_weights(self, start: AgentSpec) -> None:
         """Those of `start_from`, for a run with no checkpoint yet."""
@@ -104,7 +110,7 @@ class Learner:
         seed_cpu(seed % 2**32)
         self._refresh_mirror()
         if isinstance(parts_of(self.env)[0], AccompaniedVecEnv):
-            self.env.set_attr("others", self._co_players())
+            self.env.set_attr("others", self.coaching.co_players(self._co_players()))
         torch.set_num_threads(settings.threads)
         self._logged = self.steps, time.perf_counter()
         try:
@@ -130,6 +136,9 @@ class Learner:
         self.policy.set_training_mode(False)
         with self._generators.in_use():
             self.algorithm.collect()
+            if type(self.coaching) is not Coaching:  # MaskablePPO keeps a rollout of its own
+                with torch.no_grad():
+                    self.algorithm.rollout = self.coaching.revised(self.algorithm.rollout)
 
     def update(self) -> None:
         settings, logger = self.settings, self.algorithm.logger
@@ -153,6 +162,7 @@ class Learner:
             tensors |= {f"optimiser.{index}.{name}": value for name, value in moments.items()}
         if self._own_loss:
             tensors |= {f"loss.{name}": value for name, value in self._own_loss.state().items()}
+        tensors |= {f"coaching.{name}": value for name, value in self.notes.items()}
         tensors |= self.algorithm.state()
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
         for index, network in enumerate(self.pool):
@@ -169,15 +179,16 @@ class Learner:
         self.policy.load_state_dict(_tensors_under("policy.", arrays))
         optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
         past = (f"pool.{index}" for index in range(self.settings.pool_size))
-        stored = (network_in(self._mirror, arrays, one, sample=True) for one in past)
+        stored = (network_in(self.mirror, arrays, one, sample=True) for one in past)
         self.pool = [network for network in stored if network is not None]
+        self.notes.update(_tensors_under("coaching.", arrays))
         self.algorithm.counts = Counter(counts)
         self.algorithm.restore(_tensors_under("", arrays))
 
     def edit_since(self, arrays: Mapping[str, Array]) -> str | None:
         """How the user's model or loss, just restored from these, shows that it was edited."""
         if isinstance(self.policy, ModulePolicy):
-            then = network_in(self._mirror, arrays, "traced")
+            then = network_in(self.mirror, arrays, "traced")
             if then is None or not self.policy.tracer.plays_alike(then):
                 return "model has been edited (it gives other outputs with the same weights)"
         if self._own_loss and not self._own_loss.resumes(
@@ -207,13 +218,13 @@ class Learner:
         parts = [part for part in parts_of(self.env) if isinstance(part, AccompaniedVecEnv)]
         if not parts or self.settings.mode == "fixed":
             return
-        network = self.network(sample=True)
+        network = self.network(self.mirror_samples)
         seated: list[Any] = [part.others[0].agent for part in parts if part.others]
-        for mirror in {self._mirror, *seated}:
+        for mirror in {self.mirror, *seated}:
             vars(mirror).update(vars(network.for_board(mirror.game)))
 
     def _co_players(self) -> list[AgentSpec]:
-        itself = [] if self.settings.mode == "fixed" else [self._mirror, *self.pool]
+        itself = [] if self.settings.mode == "fixed" else [self.mirror, *self.pool]
         return [*(ObjectSpec("the learner", held=network) for network in itself), *self.others]
 
 

@@ -5,37 +5,27 @@ import copy
 import time
 from collections.abc import Iterator, Sequence
 
-from ...agents.networks.provenance import Provenance
+from ...agents.networks.provenance import Effort, Provenance
 from ...agents.networks.weights import network_in
 from ...agents.player import LabelledAgent
-from ...agents.specs import parse_agent, parse_spec
+from ...agents.specs import parse_agent
 from ...common.errors import InputError
 from ...common.progress import Report
-from ...common.workers.jobs import run_jobs
-from ...envs.engine.randomness import derive_seed
 from ...evaluation.provenance import recorded_in, run_id
 from ..algorithms.global_state import training_conditions
 from .co_players import CoPlayers
-from .folder import RUN, RunFolder
+from .folder import RUN
 from .learner import Learner, learn
 from .plan import Plan
 from .recorder import Entry, RunRecorder, counts_in
-from .settings import TrainSettings
 
 _SECONDS_A_CURVE = 60  # drawing one takes as long as 50,000 steps do
-_NOT_FOR_MEMBERS = (
-    *("mode", "others", "own_seats", "population", "population_steps", "start_from"),
-    *("memory", "checkpoint_steps", "keep_checkpoints", "threads"),
-)
 
 
 def run_session(plan: Plan, report: Report = lambda steps: None) -> list[Entry]:
     """Train until the plan's steps, and return every checkpoint's evaluation."""
     with opened([plan]) as (session,):
-        if plan.settings.population:
-            session.add_co_player(_trained_population(plan, report))
-        earlier = plan.settings.population * plan.settings.population_steps
-        train_together([session], lambda steps: report(earlier + steps))
+        train_together([session], report)
     return session.recorder.history
 
 
@@ -59,23 +49,6 @@ def train_together(sessions: Sequence["_Session"], report: Report = lambda steps
         learn([session.learner for session in due], goal, report)
         for session in due:
             session.checkpoint()
-
-
-def _trained_population(plan: Plan, report: Report) -> LabelledAgent:
-    """Fictitious co-play's partners: self-play runs, each untrained, half trained and finished."""
-    settings, root = plan.settings, plan.folder.population
-    shared = {name: one for name, one in settings.plain().items() if name not in _NOT_FOR_MEMBERS}
-
-    def member(number: int) -> Plan:
-        seed = derive_seed(settings.seed, "population", number) % 2**63
-        own = TrainSettings.checked(shared | {"steps": settings.population_steps, "seed": seed})
-        folder, code = RunFolder(root / f"seed-{number}"), plan.code._replace(callback=None)
-        return Plan(plan.game, own, folder, code, resume=True)
-
-    finished = run_jobs(run_session, map(member, range(settings.population)), settings.threads)
-    for count, _ in enumerate(finished, start=1):
-        report(count * settings.population_steps)
-    return parse_spec(f"{root}@stages", "population").labelled(plan.game)
 
 
 class _Session:
@@ -120,7 +93,7 @@ class _Session:
                 yield self
             except Exception:
                 # A slip in a model, a loss or an algorithm shows at once, and mending it is enough.
-                if not (recorder.history or settings.population):
+                if not (recorder.history or any(folder.population.glob(f"*/{RUN.description}"))):
                     folder.forget_untrained_run()
                 raise
             finally:
@@ -130,6 +103,13 @@ class _Session:
     def add_co_player(self, other: LabelledAgent) -> None:
         self.recorder.add_co_players([parse_agent(other)], [other])
         self.learner.others = list(self.recorder.others)
+
+    def depends_on(self, others: Sequence["_Session"]) -> None:
+        """Their policies steer it, so whoever learns among it is charged for their whole runs."""
+        for other in others:
+            steps, rollout = other._settings.steps, other.learner.rollout_steps
+            whole = Provenance({other.recorder.facts["run"]: Effort(steps + -steps % rollout)})
+            self.recorder.provenance = self.recorder.provenance.among([whole])
 
     @property
     def is_over(self) -> bool:

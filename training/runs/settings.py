@@ -24,6 +24,7 @@ from ..algorithms.settings import ALGORITHMS, AlgorithmSettings, EveryAlgorithm
 
 FORMAT, VERSION = "spellrace-training", 1
 MODES, ACTIVATIONS = ("self", "fixed", "pool"), ("relu", "tanh")
+_DIVERSITY = {"fcp": 0.0, "mep": 0.05, "comedi": 0.4}  # the usual one of each generator
 _CHECKPOINTS_A_RUN, _MOST_STEPS_BETWEEN = 10, 2_000_000
 
 
@@ -106,6 +107,23 @@ class CoPlayerSettings(Settings):
     pool_size: int = ranged(6, 1, 64, "past versions in the pool; one joins at each checkpoint")
     population: int = ranged(0, 0, 256, "self-play runs that are trained first, and join `others`")
     population_steps: int = ranged(0, 0, 10**12, "steps of each; 0 for `steps` / `population`")
+    population_method: Annotated[
+        str, BeforeValidator(one_of([*_DIVERSITY], "population_method"))
+    ] = setting(
+        "fcp", ", ".join(_DIVERSITY), "[how they are made to differ](partners.md#generators)"
+    )
+    diversity: float = ranged(
+        0.0,
+        0,
+        10,
+        f"the weight of that; 0 for mep's {_DIVERSITY['mep']} or comedi's {_DIVERSITY['comedi']}",
+    )
+    prioritised: float = ranged(
+        0.0,
+        0,
+        10,
+        "how much it [favours the hardest members](partners.md#prioritised-sampling); 3 with mep",
+    )
 
 
 class RewardSettings(Settings):
@@ -197,11 +215,18 @@ class TrainSettings(EveryAlgorithm, NetworkSettings, RewardSettings, CoPlayerSet
             for name, field in other.model_fields.items():
                 if name not in algorithm.model_fields and getattr(self, name) != field.default:
                     raise InputError(f"{name} needs algorithm={other.algorithm_name}")
+        if self.population_method == "mep" and "prioritised" not in self.model_fields_set:
+            resolve("prioritised", 3.0)
+        resolve("diversity", self.diversity or _DIVERSITY[self.population_method])
         algorithm.check_fit(self)
         if self.memory and self.activation != "relu":
             raise InputError(f"memory needs activation=relu, not {self.activation}")
-        if self.population and "draw" not in self.model_fields_set:
+        if (self.population or self.prioritised) and "draw" not in self.model_fields_set:
             resolve("draw", "game")
+        if self.prioritised and self.draw != "game":
+            raise InputError("prioritised needs draw=game, to tell whom each game was played with")
+        if self.population_method == "comedi" and self.boards:
+            raise InputError("comedi learns on one board: leave out boards")
         if self.population and not self.population_steps:
             resolve("population_steps", -(-self.steps // self.population))
         if (self.others or self.population) and "mode" not in self.model_fields_set:
@@ -306,6 +331,9 @@ def check_all_apply(game: Game, settings: TrainSettings, given: Mapping[str, Any
     """Refuse a setting that was changed, but would do nothing in this run."""
     needs = {
         "population_steps": ("population", settings.population),
+        "population_method": ("population", settings.population),
+        "diversity": ("population_method=mep or comedi", settings.population_method != "fcp"),
+        "prioritised": ("others or a population", settings.others or settings.population),
         "pool_size": ("mode=pool", settings.mode == "pool"),
         "draw": ("others, a population or a pool", settings.mode != "self"),
         "team_reward": ("a cooperative game", game.team_game),
@@ -314,6 +342,10 @@ def check_all_apply(game: Game, settings: TrainSettings, given: Mapping[str, Any
         changed = getattr(settings, name) != TrainSettings.model_fields[name].default
         if name in given and changed and not is_there:
             raise InputError(f"{name} would do nothing here: it needs {needed}")
+    if settings.population_method == "comedi" and not game.team_game:
+        raise InputError(
+            f"comedi seeks conventions, so it needs a cooperative game, not {game.label}"
+        )
 
 
 class _Unfitted(TrainSettings):

@@ -13,7 +13,7 @@ from ...common import limits
 from ...common.errors import InputError, brief, require_extra, whole_number
 from ...common.files import PathLike, user_path
 from ...common.progress import Report, progress_bar
-from ...common.showing import Part, Picture, Shown
+from ...common.showing import Part, Picture, Shown, TextTable
 from ...common.workers.jobs import usable_cores
 from ...common.workers.ray_cluster import Needs
 from ...envs.engine import registry
@@ -39,6 +39,7 @@ class Run(Shown):
         settings: What it was trained with.
         history: Each checkpoint's evaluation.
         best: The one that gave the best weights.
+        population: If it generated one, [its figures](../partners.md#what-a-run-shows).
 
     Examples:
         >>> run = training.train("wizard_race", "runs/a", steps=1, streams=8, evaluation_games=10)
@@ -51,6 +52,7 @@ class Run(Shown):
     settings: TrainSettings
     history: list[dict[str, Any]]
     best: dict[str, Any]
+    population: dict[str, Any] | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -66,6 +68,7 @@ class Run(Shown):
             "seconds": self.history[-1]["seconds"],
             "best": self.best,
             "last": self.history[-1],
+            **({"population": self.population} if self.population else {}),
         }
 
     def _parts(self) -> list[Part]:
@@ -79,7 +82,31 @@ class Run(Shown):
         )
         drawn = [Picture(curve.read_bytes(), "The learning curve")] if curve.exists() else []
         where = f"The run is in {spec_of(self.folder)}; that folder names the agent in any command."
-        return [table, *drawn, where]
+        return [table, *drawn, *self._population_parts(), where]
+
+    def _population_parts(self) -> list[Part]:
+        if not (figures := self.population):
+            return []
+        names, mixed = figures["members"], figures.get("mixed_play")
+        rows = [
+            [*row, *mixed[at : at + 1]] if mixed else row
+            for at, row in enumerate(figures["cross_play"])
+        ]
+        what = "mean return" if figures["figure"] == "mean_return" else self.game.scoring.wins_word
+        table = TextTable(
+            f"The population's cross-play: {what} of the row's member among the column's",
+            ["", *names, *["mixed play"] * bool(mixed)],
+            [
+                [name, *(f"{one['value']:.2f}" if one else "" for one in row)]
+                for name, row in zip(names, rows, strict=True)
+            ],
+        )
+        share = figures["disagreement"]
+        return (
+            [table]
+            if share is None
+            else [table, f"Two members differ in {share:.0%} of their choices."]
+        )
 
 
 def require_training() -> None:
@@ -245,10 +272,15 @@ def _checked_seeds(given: Iterable[int]) -> list[int]:
 
 
 def _carry_out(plan: Plan, report: Report = lambda steps: None) -> Run:
+    from .populations import run_with_population
     from .session import run_session
 
-    history = run_session(plan, report)
-    return Run(plan.folder.path, plan.game, plan.settings, history, best_checkpoint(history))
+    if plan.settings.population:
+        history, population = run_with_population(plan, report)
+    else:
+        history, population = run_session(plan, report), None
+    best = best_checkpoint(history)
+    return Run(plan.folder.path, plan.game, plan.settings, history, best, population)
 
 
 def _attempt(plan: Plan) -> Run | InputError:

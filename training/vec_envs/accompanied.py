@@ -7,7 +7,6 @@ from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
 from ...agents.single_seat.cast import DRAWS
 from ...agents.specs import AgentsLike, parse_agents
-from ...common.arrays import Array
 from ...common.errors import InputError
 from ...common.settings import one_of
 from ...envs.engine.game import Game
@@ -43,11 +42,6 @@ class AccompaniedVecEnv(BatchVecEnv):
         if self._seen is not None:
             self._seat_others(loaded)
         self._others = loaded
-
-    @property
-    @abstractmethod
-    def drawn(self) -> Array:
-        """(streams,): the number of each one's co-player among `others`, with `draw` "game"."""
 
     @abstractmethod
     def _seat_others(self, others: Sequence[LabelledAgent]) -> None:

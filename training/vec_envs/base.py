@@ -115,6 +115,11 @@ class BatchVecEnv(StreamsVecEnv):
         return self._series.resting.copy()
 
     @property
+    def drawn(self) -> Array:
+        """By stream, as `OtherSeats` has it. It is 0 in self-play."""
+        return np.zeros(self.num_envs, np.int64)
+
+    @property
     def reward(self) -> Reward:
         """A new one is paid from the next step on, and so are `shaping` and `team_reward`."""
         return self._reward

@@ -128,6 +128,10 @@ class BoardsVecEnv(StreamsVecEnv):
         return np.concatenate([part.between_games for part in self.parts])
 
     @property
+    def drawn(self) -> Array:
+        return np.concatenate([part.drawn for part in self.parts])
+
+    @property
     def signs(self) -> Array:
         return np.concatenate([np.broadcast_to(one.signs, one.num_envs) for one in self._stepped])
 

@@ -36,7 +36,7 @@ class PPO(Algorithm[PPOSettings]):
             pulls.append((settings.magnet, self._magnet.move_and_play(self.policy, rollout)))
 
         for batch in self.batches():
-            advantage = normalised(batch.of(advantages))
+            advantage = normalised(batch.of(advantages)) * batch.of(rollout.weights)
             log_probabilities = batch.policy.log_probability(batch.of(rollout.actions))
             log_ratio = log_probabilities - batch.of(old_log_probabilities)
             ratio = log_ratio.exp()
