@@ -13,14 +13,14 @@ from .observation import PLAYED_SCALE
 
 TRAITS_BY_SEAT = 4  # a colour's flight, if that is her longest, if it arrives, and if she showed it
 _SHARED_TRAITS = 4  # the flights of the first two fairies, its chips played, and the constant 1
-_SHARED_CONTEXTS = 5  # the constant 1, her place, her lag, and the turns and rounds that are left
+_SHARED_CONTEXTS = 6  # the constant 1, her place, her lag, the turns and rounds left, if she leads
 _PER_TILE, _LONGEST_LAG = 1 / 3, 12.0
 
 Values = TypeVar("Values")
 
 
 class Fields(NamedTuple, Generic[Values]):
-    """The features by name. Colours are in the game's order, and partners in that of their seats."""
+    """The features by name. Colours are in the game's order, and partners go by their seats."""
 
     frame: Values
     places: Values  # (partners by place, partners), one-hot
@@ -163,3 +163,4 @@ def _write_context(board: Record, seen: Array, after: int, places: Array, contex
     )
     context[partners + 3] = 3 * seen[board.at_turns_left] - 2
     context[partners + 4] = 3 * seen[board.at_rounds_left] - 1
+    context[partners + 5] = 2 * (place == 0) - 0.5

@@ -35,6 +35,7 @@ def in_words(case):
         ("alfea", {**AHEAD, "memory": 8, "others": ["greedy", "teammate"], "own_seats": [1, 2]}),
         ("alfea", {**AHEAD, "mode": "pool", "central_critic": True, "players": 3}),
         ("alfea", AHEAD | ENCODED),
+        ("alfea", {**AHEAD, "memory": 8, "series": 2, "others": "eccentrics:kinds=4"}),
         (SHORT_RACE, {"memory": 4, "central_critic": True, "mode": "pool", "threads": 2}),
         (SHORT_RACE, {"memory": 4, **MAGNET}),
         (SHORT_RACE, {"model": own_models.Remembering, **MAGNET}),
