@@ -101,6 +101,14 @@ register(
             f"{_AGENTS}.strangers:VERSION_2",
             summary="The same, anchored to far stronger responses",
         ),
+        "alfea_series-v1": Task(
+            "strangers",
+            8_000_000,
+            8_192,
+            f"{_AGENTS}.strangers:VERSION_2",
+            summary="Eight games with each of those strangers, through which memory goes on",
+            series=8,
+        ),
         "alfea_boards-v1": Task(
             "team_on_boards",
             4_000_000,

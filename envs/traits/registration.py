@@ -57,6 +57,8 @@ class Task(NamedTuple):
             held-out boards, their [file](../file_formats.md#held-out-boards), as `"package:name"`.
         preset: What it is played on, if not the game's defaults.
         summary: One line, for `spellrace list`.
+        series: Among strangers, how many games are played with each at a sitting. With more than
+            one, the budget also counts the steps of the partners that a method trained.
 
     Examples:
         >>> envs.Task("field", steps=2_000_000, games=10_000, company=["random"]).games
@@ -71,6 +73,7 @@ class Task(NamedTuple):
     company: Part = ()
     preset: str = ""
     summary: str = ""
+    series: int = 1
 
     @property
     def is_on_boards(self) -> bool:

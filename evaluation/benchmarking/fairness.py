@@ -27,17 +27,19 @@ def judged(
     together = functools.reduce(Provenance.inheriting, behind)
     steps, complete = max(one.steps for one in behind), STEPS not in together.unknown
     trained = steps > 0 or any(_origin(seed, cache) for seed in seeds)
-    over_budget = any(_exceeds(one, measure.setup.task.steps) for one in behind)
+    over_budget = any(_exceeds(one, measure) for one in behind)
     held_out = measure.held_out(together)
     may_have_met = bool(measure.held_out_words) and PARTNERS in together.unknown and not held_out
+    uncounted = measure.charges_partners and PARTNER_STEPS in together.unknown
     cautions = [
         *[f"{measure.held_out_words} ({', '.join(held_out)})"] * bool(held_out),
         *["whom it or its partners learned among is not declared"] * (may_have_met and complete),
-        *["some partners' steps are not recorded"] * (PARTNER_STEPS in together.unknown),
+        *["some partners' steps are not recorded" + ", so no standard score" * uncounted]
+        * (PARTNER_STEPS in together.unknown),
         *_look_alikes(label, seeds, cache),
         *_odd_seeds(seeds, cache),
     ]
-    doubts = measure.setup.changes, not complete, over_budget, held_out, may_have_met
+    doubts = measure.setup.changes, not complete, over_budget, held_out, may_have_met, uncounted
     return {
         "standard": not any(doubts),
         "steps": steps if complete and trained else None,
@@ -52,9 +54,11 @@ def judged(
     }
 
 
-def _exceeds(record: Provenance, steps: int) -> bool:
-    """By more than the rounding up to a whole rollout."""
-    return record.steps > min(steps + max(record.rollout_steps - 1, 0), _MOST_ROUNDING * steps)
+def _exceeds(record: Provenance, measure: Measure) -> bool:
+    """By more than the rounding up of each charged run to a whole rollout."""
+    budget, runs = measure.setup.task.steps, 1 + len(record.partner_runs) * measure.charges_partners
+    most = min(budget + runs * max(record.rollout_steps - 1, 0), _MOST_ROUNDING * budget)
+    return measure.charged_steps(record) > most
 
 
 def _look_alikes(label: str, seeds: Sequence[AgentSpec], cache: AgentCache) -> Iterator[str]:

@@ -22,6 +22,19 @@ class Among(NamedTuple):
     seed: int
 
 
+class InSeries(NamedTuple):
+    """As `Among`, in series of `length`. Its statistics are the mean over a series, each game's,
+    and with `forgetting` the mean again with the agent's memory wiped after each game.
+    """
+
+    co_players: AgentSpec
+    seats: int
+    games: int
+    seed: int
+    length: int
+    forgetting: bool
+
+
 class Exact(NamedTuple):
     """How often the exact best response to an agent wins."""
 
@@ -48,7 +61,7 @@ class OnBoard(NamedTuple):
         return f"OnBoard({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
 
 
-Cell = Among | Exact | Gain | Bounds | OnBoard
+Cell = Among | InSeries | Exact | Gain | Bounds | OnBoard
 
 
 class Job(NamedTuple):
@@ -73,4 +86,10 @@ def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]
         Bounds: [SHARE, _BEST_RESPONSE],
         OnBoard: [SHARE],
     }
-    return [bounds for cell in cells for bounds in by_kind[type(cell)]]
+    found = []
+    for cell in cells:
+        if isinstance(cell, InSeries):
+            found += by_kind[Among] * (1 + cell.length + cell.forgetting)
+        else:
+            found += by_kind[type(cell)]
+    return found

@@ -4,7 +4,7 @@ import functools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import weights_digest
@@ -13,7 +13,7 @@ from ...agents.specs import AgentSpec, PopulationSpec, parse_spec
 from ..provenance import class_mark
 from ..statistics import Statistic
 from . import over_seeds
-from .jobs import Among, Bounds, Cell, Exact, Gain, Job, OnBoard
+from .jobs import Among, Bounds, Cell, Exact, Gain, InSeries, Job, OnBoard
 from .tasks import Setup
 
 _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
@@ -29,12 +29,14 @@ class Scored(NamedTuple):
     score: Statistic
     columns: dict[str, Statistic]  # beside the score in the table
     parts: dict[str, dict[str, Statistic]]  # by co-player, and then by figure
+    more: Mapping[str, Statistic | list[Statistic]] = {}  # keys of the method's row
 
 
 class Measure(ABC):
     score_words: ClassVar[str]
     return_words: ClassVar[str] = ""  # the same, where there are stakes
     held_out_words: ClassVar[str] = ""  # if the task holds anything out
+    charges_partners: ClassVar[bool] = False  # whether the budget counts their steps too
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -55,6 +57,10 @@ class Measure(ABC):
     def between_seeds(self, seeds: Sequence[AgentSpec]) -> dict[tuple[int, int], Job]:
         """The jobs of cross-play, by the numbers of their two seeds."""
         return {}
+
+    def charged_steps(self, provenance: Provenance) -> int:
+        """Those that count against the budget."""
+        return provenance.steps + provenance.partner_steps * self.charges_partners
 
     def held_out(self, provenance: Provenance) -> list[str]:
         """Those of the task's held-out partners or boards that an agent has learned from."""
@@ -137,6 +143,39 @@ class Strangers(Measure):
         names = [name for split in ("test", "validation") for name in self._names_in(split)]
         loaded = {name: _stranger(name).load(self.setup.game) for name in names}
         return {weights_digest(one) or class_mark(type(one)): name for name, one in loaded.items()}
+
+
+class StrangersInSeries(Strangers):
+    score_words = (
+        "team wins over a series with each stranger, from 0 for random play to 1 for the best "
+        "known response"
+    )
+    charges_partners = True
+
+    def cells(self, agent: AgentSpec, games: int, forgetting: bool = True) -> list[Cell]:
+        among, length = cast(list[Among], super().cells(agent, games)), self.setup.task.series
+        return [InSeries(*cell, length, forgetting) for cell in among]
+
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
+        whole, *games, forgetting = self._by_figure(stats)
+        more: dict[str, Statistic | list[Statistic]] = {
+            "by_game": [game.score for game in games],
+            "forgetting": forgetting.score,
+            "by_game_alone": [game.columns["alone"] for game in games],
+            "forgetting_alone": forgetting.columns["alone"],
+        }
+        return whole._replace(more=more)
+
+    def curve_cells(self, agent: AgentSpec) -> list[Cell]:
+        return self.cells(agent, -(-self.setup.games // _CURVE_SHARE), forgetting=False)
+
+    def curve_score(self, stats: Sequence[Statistic]) -> Statistic:
+        return self._by_figure(stats)[0].score
+
+    def _by_figure(self, stats: Sequence[Statistic]) -> list[Scored]:
+        """Each of a cell's statistics, scored over all the cells."""
+        count = len(stats) // len(self._anchors)
+        return [Strangers.scored(self, stats[first::count]) for first in range(count)]
 
 
 class AgainstField(Measure):
@@ -284,5 +323,7 @@ MEASURES: dict[str, type[Measure]] = {
 
 def measure_of(setup: Setup) -> Measure:
     kind = MEASURES[setup.task.measure]
+    if kind is Strangers and setup.task.series > 1:
+        return StrangersInSeries(setup)
     by_tree = kind is Exploitability and walks_its_tree(setup.game)
     return TreeExploitability(setup) if by_tree else kind(setup)

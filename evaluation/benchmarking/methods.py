@@ -11,6 +11,7 @@ from ...agents.specs import AgentSpec, ObjectSpec, WeightsSpec, parse_agents, pa
 from ...common import limits
 from ...common.errors import InputError
 from ..agent_cache import AgentCache
+from .measures import Measure
 
 _MOST_ON_A_CURVE = 12
 
@@ -34,8 +35,8 @@ def methods_of(
     return methods
 
 
-def checkpoints_of(seed: AgentSpec, cache: AgentCache) -> dict[int, AgentSpec]:
-    """Those that its run kept up to here, thinned out evenly, by all the steps behind each."""
+def checkpoints_of(seed: AgentSpec, cache: AgentCache, measure: Measure) -> dict[int, AgentSpec]:
+    """Those that its run kept up to here, thinned out evenly, by the steps that each is charged."""
     if not isinstance(seed, WeightsSpec):
         return {}
     run, origin = run_files.run_behind(seed.path), stated_origin(cache.agent(seed))
@@ -49,7 +50,7 @@ def checkpoints_of(seed: AgentSpec, cache: AgentCache) -> dict[int, AgentSpec]:
         kept[round(at * (len(kept) - 1) / max(count - 1, 1))] for at in range(count)
     ):
         past = cache.portable(parse_spec(f"{file}{options}", f"{run}@{steps}"))
-        found[max(cache.fingerprint(past).provenance.steps, steps)] = past
+        found[max(measure.charged_steps(cache.fingerprint(past).provenance), steps)] = past
     return found
 
 

@@ -17,7 +17,7 @@ from ..agent_cache import AgentCache
 from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
 from ..statistics import Statistic
-from .jobs import Among, Cell, Found, Job, OnBoard, ranges_of
+from .jobs import Among, Cell, Found, InSeries, Job, OnBoard, ranges_of
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
 _MEASURING = "0.1.0"  # in every name: change it only if all stored measurements have become wrong
@@ -56,7 +56,9 @@ class ResultStore:
         def described(cell: Cell) -> list[Any]:
             if isinstance(cell, OnBoard):  # it may play otherwise there than on the default board
                 return [key(job.agent, cell.board), repr(cell)]
-            return [key(cell.co_players), *cell[1:]] if isinstance(cell, Among) else [repr(cell)]
+            if isinstance(cell, Among | InSeries):
+                return [key(cell.co_players), *cell[1:]]
+            return [repr(cell)]
 
         cells = [*map(described, job.cells)]
         if None in (key(job.agent), *(cell[0] for cell in cells)):

@@ -68,8 +68,7 @@ class Benchmark(Shown):
         benchmark_page.write_report(path, self.summary)
 
     def _parts(self) -> list[Part]:
-        tables = benchmark_tables
-        makers = tables.methods_table, tables.beats_table, tables.co_players_table
+        makers = benchmark_tables.methods_table, *benchmark_tables.DETAILS
         parts: list[Part] = [table for make in makers if (table := make(self.summary))]
         if self.folder is not None:
             parts.append(f"The report is {self.folder / REPORT}, beside {', '.join(_TABLES)}.")

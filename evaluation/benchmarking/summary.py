@@ -1,6 +1,6 @@
 """A study's jobs, and the figures that their statistics come to."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def jobs_of(
         jobs |= {(label, "cross", *pair): job for pair, job in measure.between_seeds(seeds).items()}
     for label, seeds in methods.items() if curves else ():
         for number, seed in enumerate(seeds):
-            for steps, past in checkpoints_of(seed, cache).items():
+            for steps, past in checkpoints_of(seed, cache, measure).items():
                 jobs[label, "curve", number, steps] = Job(past, tuple(measure.curve_cells(past)))
     return jobs
 
@@ -88,6 +88,7 @@ def summarise(
         "curve_is": measure.curve_words,
         "games": setup.games,
         "budget": setup.task.steps,
+        "budget_counts_partners": measure.charges_partners,
         "standard": not setup.changes,
         "changes": setup.changes,
         "cautions": measure.cautions(),
@@ -109,28 +110,29 @@ def _between(ends: Iterable[Statistic]) -> Bounds:
 def _figures(
     seeds: Sequence[AgentSpec], results: Sequence[Scored], ends: Sequence[Scored]
 ) -> dict[str, Any]:
-    def means(of: Callable[[Scored], Mapping[str, Statistic]]) -> dict[str, Any]:
-        return {
-            name: over_seeds.mean(
-                [of(one)[name] for one in results], _between(of(end)[name] for end in ends)
-            ).to_dict()
-            for name in of(results[0])
-        }
-
-    def part(name: str) -> Callable[[Scored], Mapping[str, Statistic]]:
-        return lambda one: one.parts[name]
+    def estimates(of: Sequence[Scored]) -> dict[str, Any]:
+        by_key = [
+            {"score": one.score, "columns": one.columns, "by_company": one.parts, **one.more}
+            for one in (*ends, *of)
+        ]
+        return dict(_means(by_key[:2], by_key[2:]))
 
     scores, bounds = [one.score for one in results], _between(end.score for end in ends)
+    each = zip(seeds, results, strict=True)
     return {
-        "score": over_seeds.mean(scores, bounds).to_dict(),
+        **estimates(results),
         "iqm": over_seeds.interquartile_mean(scores, bounds).to_dict(),
-        "columns": means(lambda one: one.columns),
-        "by_company": {name: means(part(name)) for name in results[0].parts},
-        "seeds": [
-            {"agent": seed.label, "score": over_seeds.mean([score], bounds).to_dict()}
-            for seed, score in zip(seeds, scores, strict=True)
-        ],
+        "seeds": [{"agent": seed.label, **estimates([one])} for seed, one in each],
     }
+
+
+def _means(ends: Sequence[Any], seeds: Sequence[Any]) -> Any:
+    """Over the seeds, of each statistic in these tables or lists, which are all of one shape."""
+    if isinstance(first := seeds[0], Statistic):
+        return over_seeds.mean(seeds, _between(ends)).to_dict()
+    keys = first if isinstance(first, Mapping) else range(len(first))
+    found = {key: _means([end[key] for end in ends], [one[key] for one in seeds]) for key in keys}
+    return found if isinstance(first, Mapping) else list(found.values())
 
 
 def _curve(

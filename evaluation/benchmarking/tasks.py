@@ -86,6 +86,10 @@ def set_up(
     if games is not None and not task.games:
         raise InputError(f"{name} is worked out exactly, so it takes no number of games")
     games = task.games if games is None else limits.GAMES.check("games", games)
+    if games % task.series:
+        raise InputError(f"games must be a whole number of series of {task.series}, not {games:,}")
+    if task.series > 1 and task.measure != "strangers":
+        raise InputError(f"{name} has a series, which only a task among strangers can have")
     changes = [f"{one} = {game.settings.plain().get(one)}" for one in settings if changed]
     changes += [f"{games:,} games in place of {task.games:,}"] * (games != task.games)
     changes += ["the validation set"] * bool(validation)

@@ -15,8 +15,8 @@ from ..exact.grading import grade
 from ..results import Payoff
 from ..statistics import Z95, Estimate, Statistic
 from ..workforce import Workforce
-from .among import results_among
-from .jobs import Bounds, Exact, Found, Gain, Job, OnBoard
+from .among import payoffs_in_series, results_among
+from .jobs import Bounds, Exact, Found, Gain, InSeries, Job, OnBoard
 from .store import ResultStore
 
 
@@ -60,6 +60,8 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
                 ]
             elif isinstance(cell, OnBoard):
                 stats += [_on_board(parse_agent(agent) if reads else job.agent, cell)]
+            elif isinstance(cell, InSeries):
+                stats += payoffs_in_series(payoff, agent, cache.labelled(cell.co_players), cell)
             else:
                 results = results_among(game, agent, cache.labelled(cell.co_players), *cell[1:])
                 stats += [results[payoff.figure]]

@@ -20,7 +20,7 @@ def methods_table(summary: Summary) -> TextTable:
     several = any(len(row["seeds"]) > 1 for row in rows)
 
     def cells(row: dict[str, Any]) -> list[str]:
-        columns = dict(row["columns"])
+        columns = _columns(row)
         if _has_one_pair(row):
             columns["cross_play"] = dict.fromkeys(Estimate._fields, columns["cross_play"]["value"])
         figures = [row["score"], *[row["iqm"]] * several, *map(columns.get, names)]
@@ -47,6 +47,18 @@ def co_players_table(summary: Summary) -> TextTable | None:
             [name, *(figure_text(row["by_company"][name]["score"], digits) for row in rows)]
             for name in rows[0]["by_company"]
         ],
+    )
+
+
+def by_game_table(summary: Summary) -> TextTable | None:
+    rows = summary["methods"]
+    if "by_game" not in rows[0]:
+        return None
+    games = zip(*(row["by_game"] for row in rows), strict=True)
+    return TextTable(
+        "The score in each game of a series",
+        ["game", *map(_name, rows)],
+        [[str(at), *(figure_text(one, 2) for one in game)] for at, game in enumerate(games, 1)],
     )
 
 
@@ -77,8 +89,11 @@ def cautions(summary: Summary) -> list[str]:
         said.append(
             "With two seeds cross-play has no interval, as one pair cannot show how pairs differ."
         )
+    if "forgetting" in rows[0]:
+        said.append("Forgetting is the score with the agent's memory wiped after each game.")
     if any(row["population_steps"] for row in rows):
-        said.append("Steps after a plus sign trained its partners.")
+        counted = ", and the budget counts them" * summary.get("budget_counts_partners", False)
+        said.append(f"Steps after a plus sign trained its partners{counted}.")
     if any(row.get("branched_steps") for row in rows):
         said.append("Steps in brackets were only tried, in branches, and the budget omits them.")
     if any(row["over_budget"] for row in rows):
@@ -139,6 +154,8 @@ def as_csv(summary: Summary) -> str:
         cells |= {name: row[name] for name in ("steps", "population_steps")}
         for name in ("score", "iqm", *_column_names(summary)):
             cells |= text_tables.figure_columns(name, (row | row["columns"]).get(name))
+        for at, figure in enumerate(row.get("by_game", ()), start=1):
+            cells |= text_tables.figure_columns(f"game_{at}", figure)
         doubts = [_over_budget(summary)] * row["over_budget"]
         doubts += ["its steps are unknown"] * (not row.get("steps_known", True))
         if any("answers" in one for one in summary["methods"]):
@@ -157,6 +174,7 @@ def as_csv(summary: Summary) -> str:
     return text_tables.csv_text([line(row) for row in summary["methods"]])
 
 
+DETAILS = (beats_table, by_game_table, co_players_table)
 KINDS: dict[str, Callable[[Summary], str]] = {
     "markdown": as_markdown,
     "latex": as_latex,
@@ -165,7 +183,11 @@ KINDS: dict[str, Callable[[Summary], str]] = {
 
 
 def _column_names(summary: Summary) -> list[str]:
-    return list(dict.fromkeys(name for row in summary["methods"] for name in row["columns"]))
+    return list(dict.fromkeys(name for row in summary["methods"] for name in _columns(row)))
+
+
+def _columns(row: dict[str, Any]) -> dict[str, Any]:
+    return dict(row["columns"]) | {name: row[name] for name in ("forgetting",) if name in row}
 
 
 def _digits(summary: Summary) -> int:

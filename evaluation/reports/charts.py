@@ -12,6 +12,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...envs.engine.game import Game
 from ...envs.traits.counts import Landings
+from ..statistics import Estimate
 from .tables import columns_of
 
 _BLUE, _ORANGE, _GREY = "#3572b0", "#d9822b", "#5b6470"
@@ -32,17 +33,46 @@ def line_style(number: int) -> LineStyle:
 
 def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineStyle]]) -> str:
     figure, axes = new_figure(9.2, 4.2)
-    for row, (colour, dashes) in drawn:
-        keys = ("steps", "value", "low", "high", "seeds")
-        steps, value, low, high, seeds = ([point[key] for point in row["curve"]] for key in keys)
-        axes.plot(steps, seeds, color=colour, linewidth=0.5, alpha=0.45)
-        pattern = [length / 2 for length in dashes]
-        axes.plot(steps, value, color=colour, linewidth=2, dashes=pattern, marker="o", markersize=3)
-        axes.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
-    axes.set(xlabel="training steps", ylabel=summary["curve_is"])
+    for row, style in drawn:
+        steps, seeds = ([point[key] for point in row["curve"]] for key in ("steps", "seeds"))
+        axes.plot(steps, seeds, color=style.colour, linewidth=0.5, alpha=0.45)
+        _line(axes, steps, row["curve"], style)
+    partners = ", with those of its partners" * summary.get("budget_counts_partners", False)
+    axes.set(xlabel=f"training steps{partners}", ylabel=summary["curve_is"])
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.grid(alpha=0.25)
     return as_uri(figure)
+
+
+def by_game_chart(drawn: list[tuple[dict[str, Any], LineStyle]]) -> str:
+    figure = Figure(figsize=(9.2, 4.2), layout="constrained")
+    panels = {"": "alone and as a pair", "_alone": "alone"}
+    for axes, (ending, title) in zip(
+        figure.subplots(1, 2, sharey=True), panels.items(), strict=True
+    ):
+        games = range(1, len(drawn[0][0]["by_game"]) + 1)
+        for (row, style), place in zip(
+            drawn, np.linspace(-0.9, 0.1, len(drawn) + 2)[1:], strict=False
+        ):
+            _line(axes, games, row[f"by_game{ending}"], style)
+            value, low, high = (row[f"forgetting{ending}"][key] for key in Estimate._fields)
+            axes.errorbar(
+                place, value, [[value - low], [high - value]], fmt="s", ms=4, color=style.colour
+            )
+        axes.set_xticks([-0.4, *games], ["forgetting", *map(str, games)])
+        axes.set(title=title, xlabel="game of the series", ylabel="" if ending else "score")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25, axis="y")
+    return as_uri(figure)
+
+
+def _line(axes: Axes, places: Any, figures: list[dict[str, float]], style: LineStyle) -> None:
+    value, low, high = ([one[key] for one in figures] for key in Estimate._fields)
+    pattern = [length / 2 for length in style.dashes]
+    axes.plot(
+        places, value, color=style.colour, linewidth=2, dashes=pattern, marker="o", markersize=3
+    )
+    axes.fill_between(places, low, high, color=style.colour, alpha=0.15, linewidth=0)
 
 
 def seat_figure(game: Game, summary: dict[str, Any]) -> str:
