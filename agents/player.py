@@ -65,6 +65,7 @@ class Player:
             self.memory = np.zeros((num_games, game.num_players, size), np.float32)
 
     def forget(self, slots: Array) -> None:
+        """For a new game with others, in which a population draws its members again."""
         if self.memory is not None:
             self.memory[slots] = 0
 
@@ -77,7 +78,7 @@ class Player:
     def see_ending(
         self, ending: Step, slots: Array, seats: Array, rng: np.random.Generator
     ) -> None:
-        """For the next game of a series, with its memory. `ending` is from `ending_of`."""
+        """For the next game of a series, with its memory. `ending` is from `as_ending`."""
         if self.memory is None or not len(rows := slots * ending.acting.shape[1] + seats):
             return
         observations, masks = _take(ending.observations, rows), _take(ending.masks, rows)
@@ -215,12 +216,9 @@ def play_out(
     return np.asarray(returns + step.rewards)
 
 
-def ending_of(batch: BatchEnv) -> Step:
-    """Its finished games as a series shows them. Networks pass over a step that leaves no choice,
-    so every action is allowed.
-    """
-    step = batch.shown
-    return step._replace(observations=batch.all_observations(), masks=np.ones_like(step.masks))
+def as_ending(last: Step) -> Step:
+    """As a series shows it. Networks pass over a step with no choice, so all is allowed."""
+    return last._replace(masks=np.ones_like(last.masks))
 
 
 def _shapes(game: Game) -> tuple[str, int, int, int]:

@@ -10,12 +10,12 @@ import numpy as np
 from ..common.arrays import Array
 from ..common.errors import InputError, brief
 from .interface import Agent, can_act, has_memory
-from .series import Drawn, after_ending, wiped
+from .series import OneOfMany, after_ending, wiped
 
 _HEAVIEST = 1e30  # so that the sum of many is finite
 
 
-class Population(Drawn):
+class Population(OneOfMany):
     """An agent that is one of its members, drawn afresh for each seat and game, or series.
 
     A folder from `train --seeds` loads as one. Where partners are drawn one kind a game, all the

@@ -19,10 +19,12 @@ def after_ending(
 
 def wiped(agent: Any, memory: Array) -> Array:
     """(n, size) memory with nothing left of a game. One who was drawn stays who she is."""
-    return np.asarray(agent.wiped(memory)) if isinstance(agent, Drawn) else np.zeros_like(memory)
+    return (
+        np.asarray(agent.wiped(memory)) if isinstance(agent, OneOfMany) else np.zeros_like(memory)
+    )
 
 
-class Drawn(ABC):
+class OneOfMany(ABC):
     """An agent that is one of many. Its memory begins with her number, counted from 1."""
 
     memory_size: int
@@ -31,10 +33,11 @@ class Drawn(ABC):
     def wiped(self, memory: Array) -> Array: ...
 
 
-class Crowd(Drawn):
+class Crowd(OneOfMany):
     """Thousands of `kinds` that play in one call, where a population would need one for each."""
 
     memory_size, kinds = 1, 1
+    guide: Any = None  # a network that they all follow, whose past is then theirs
 
     @abstractmethod
     def act_as(

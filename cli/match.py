@@ -13,7 +13,7 @@ def match(
     agents: options.AgentSpecs,
     games: Annotated[int, typer.Option(help="How many games to play, in all.")] = 10_000,
     seed: options.Seed = 0,
-    series: options.Series = None,
+    series: options.SeriesLength = None,
     afresh: Annotated[
         list[int] | None,
         typer.Option(metavar="SEAT", help="In a series, this seat forgets each game; repeatable."),

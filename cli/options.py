@@ -34,7 +34,7 @@ Boards = Annotated[
     list[str] | None,
     typer.Option(metavar="varied|FILE", help="Its boards: a generator's, or repeat it for a list."),
 ]
-Series = Annotated[
+SeriesLength = Annotated[
     int | None,
     typer.Option(metavar="K", help="Keep the seats, the co-players and the memory for K games."),
 ]

@@ -46,7 +46,7 @@ def train(
     memory: Annotated[
         int | None, typer.Option(metavar="WIDTH", help="Give the policy a GRU, as in --memory 32.")
     ] = None,
-    series: options.Series = None,
+    series: options.SeriesLength = None,
     central_critic: Annotated[
         bool | None, typer.Option("--central-critic", help="Let the critic see every seat.")
     ] = None,

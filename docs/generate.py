@@ -19,7 +19,7 @@ from spellrace.envs.boards import held_out_boards
 from spellrace.envs.checking import random_move
 from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.effects import EVENT_NAMES, EVENTS
-from spellrace.evaluation.benchmarking.measures import MEASURES, StrangersInSeries
+from spellrace.evaluation.benchmarking.measures import kind_of
 from spellrace.evaluation.reports import balance_page
 from spellrace.training.algorithms.settings import GENTLE_UPDATES
 from spellrace.training.runs.settings import TrainSettings, tuned_settings
@@ -134,7 +134,7 @@ def tasks(_: str) -> str:
     rows = [
         [
             f"`{name}`",
-            (StrangersInSeries if task.series > 1 else MEASURES[task.measure]).score_words,
+            kind_of(task).score_words,
             f"{task.games:,}" if task.games else "exact",
             f"{task.steps:,}",
         ]

@@ -166,7 +166,7 @@ def match(
     seed: int = 0,
     *,
     series: int = 1,
-    afresh: Iterable[int] = (),
+    afresh: int | Iterable[int] = (),
     progress: bool = True,
     **settings: Any,
 ) -> Match:
@@ -197,7 +197,10 @@ def match(
         raise InputError(
             f"games must be a whole number of series of {series}, such as {games + -games % series}"
         )
-    afresh = [whole_number("each seat in afresh", one, 0, game.num_players - 1) for one in afresh]
+    listed = afresh if isinstance(afresh, Iterable) else [afresh]
+    afresh = [whole_number("each seat in afresh", one, 0, game.num_players - 1) for one in listed]
+    if afresh and series == 1:
+        raise InputError("afresh would do nothing here: it needs a series")
     line_up = seated(game, parse_agents(agents))
     whole, *by_game = (_Tally(game) for _ in range(1 + series))
     with progress_bar("playing", games, progress) as report, counting_answers() as answers:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.player import AgentError, LabelledAgent, Player, Side, Watcher, ending_of, play_out
+from ..agents.player import AgentError, LabelledAgent, Player, Side, Watcher, as_ending, play_out
 from ..common import limits
 from ..common.arrays import Array
 from ..common.errors import InputError
@@ -78,7 +78,9 @@ def play_series(
         )
         if played_so_far == length - 1:
             return
-        ending = ending_of(played.batch)
+        ending = as_ending(
+            played.batch.shown._replace(observations=played.batch.all_observations())
+        )
         for at, (player, rng, own) in enumerate(sides):
             if at in afresh:
                 player.start_afresh(np.arange(len(numbers)))

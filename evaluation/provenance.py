@@ -20,6 +20,7 @@ from ..agents.networks.provenance import (
 )
 from ..agents.population import Population
 from ..agents.search import GuidedSearch
+from ..agents.series import Crowd
 from ..agents.spec_text import split_options
 from ..agents.specs import (
     AgentSpec,
@@ -50,6 +51,8 @@ def provenances_of(game: Game, spec: AgentSpec, agent: Agent) -> list[Provenance
     if isinstance(agent, GuidedSearch):
         guide = spec.parts[0] if isinstance(spec, GuidedSearchSpec) else parse_agent(agent.guide)
         return provenances_of(game, guide, agent.guide)
+    if isinstance(agent, Crowd) and agent.guide is not None:
+        return provenances_of(game, parse_agent(agent.guide), agent.guide)
     if isinstance(agent, Population):
         specs = spec.members if isinstance(spec, PopulationSpec) else [spec] * len(agent.members)
         return [

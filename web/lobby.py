@@ -23,7 +23,7 @@ from ..evaluation.strongest import default_agent
 from .guard import Allowance, address_of, token_of
 from .refusal import RefusalError
 from .requests import Body, Count, Nonce, Text
-from .store import Series
+from .store import SeriesPlace
 from .tables import ServedTables
 
 
@@ -93,7 +93,9 @@ def lobby_routes(tables: ServedTables, boards: Sequence[Game]) -> APIRouter:
                 raise InputError("at least one person must play at this screen")
         friends = [seat for seat, wish in enumerate(wanted.seats) if wish.kind == "friend"]
         token = tables.store.token_for("table", wanted.model_dump())
-        tables.begin(token, game, seated, friends, wanted.hints, series=Series(wanted.keep_memory))
+        tables.begin(
+            token, game, seated, friends, wanted.hints, series=SeriesPlace(wanted.keep_memory)
+        )
         return {"token": token}
 
     @routes.post("/table/again")

@@ -9,7 +9,7 @@ from sqlite3 import Row
 
 import numpy as np
 
-from ..agents.player import Player
+from ..agents.player import Player, as_ending
 from ..envs.display.replay import Replay
 from ..evaluation.advice.adviser import step_of
 from ..evaluation.table.session import generator
@@ -29,8 +29,7 @@ def recall(store: Database, table: Row, begun: Replay, players: Mapping[int, Pla
     if begun.moves or table["previous"] is None:
         return _load(store, table["number"], players)
     seats, only_game = _load(store, table["previous"], players), np.zeros(1, int)
-    last = step_of(store.replay(table["previous"]).state())
-    ending = last._replace(masks=np.ones_like(last.masks))  # as `ending_of` shows a batch's
+    ending = as_ending(step_of(store.replay(table["previous"]).state()))
     rng = generator(table["seed"], "ending", begun)
     for seat in seats:
         if table["keeps_memory"]:

@@ -71,7 +71,7 @@ class ErasurePendingError(InputError):
     """A participant is deleted, but the files hold her bytes for as long as they are being read."""
 
 
-class Series(NamedTuple):
+class SeriesPlace(NamedTuple):
     """A table's place among games with the same players in the same seats."""
 
     keeps_memory: bool
@@ -86,7 +86,7 @@ class NewGame(NamedTuple):
     hints: bool
     participant: int | None = None
     step: int | None = None
-    series: Series | None = None
+    series: SeriesPlace | None = None
 
 
 class Decision(NamedTuple):

@@ -17,7 +17,7 @@ from ..envs.engine.game import Game
 from ..evaluation.table.session import cast_of
 from .agents import Agents
 from .refusal import RefusalError
-from .store import Database, NewGame, Series
+from .store import Database, NewGame, SeriesPlace
 from .table import Seats, ServedTable
 
 HOUR = 3600  # seconds
@@ -43,7 +43,7 @@ class ServedTables:
         friends: Sequence[int] = (),
         hints: bool = True,
         in_study: tuple[int, int] | tuple[None, None] = (None, None),
-        series: Series | None = None,
+        series: SeriesPlace | None = None,
     ) -> None:
         """The token holds every person's seat but the friends', who are invited."""
         begun = Replay(game, [], cast_of(game, seated, range(len(seated))), seated)
@@ -64,7 +64,7 @@ class ServedTables:
             raise RefusalError(HTTPStatus.CONFLICT, "You can play again once your game is over.")
         ended = self.store.replay_at(row)
         begun = file_text(Replay(ended.game, [], ended.cast, ended.seats))
-        series = Series(bool(row["keeps_memory"]), number, (row["earlier_games"] or 0) + 1)
+        series = SeriesPlace(bool(row["keeps_memory"]), number, (row["earlier_games"] or 0) + 1)
         with self.store.writing():
             if following := self.store.table_after(number):
                 self.store.add_screen(following, screen.seats, onward)

@@ -45,8 +45,11 @@ class OtherSeats:
         return any(has_memory(agent) and not isinstance(agent, Crowd) for agent in agents)
 
     @property
-    def drawn(self) -> Array:
-        """(games,): the number of a game's co-player among all the members of all `others`."""
+    def co_player_numbers(self) -> Array:
+        """(games,): the number of a game's co-player among all the members of all `others`.
+
+        It is negative where the learner has every seat.
+        """
         return np.asarray(self._casting.max(axis=1) - self._firsts[0])
 
     def set_others(self, others: Sequence[LabelledAgent]) -> None:

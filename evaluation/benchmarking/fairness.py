@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...agents.networks.provenance import PARTNER_STEPS, PARTNERS, STEPS, Provenance
+from ...agents.networks.provenance import PARTNER_STEPS, PARTNERS, SHIPPED, STEPS, Provenance
 from ...agents.networks.weights import stated_origin
 from ...agents.search.guided import guide_of
 from ...agents.specs import AgentSpec
@@ -56,7 +56,8 @@ def judged(
 
 def _exceeds(record: Provenance, measure: Measure) -> bool:
     """By more than the rounding up of each charged run to a whole rollout."""
-    budget, runs = measure.setup.task.steps, 1 + len(record.partner_runs) * measure.charges_partners
+    partners = [run for run in record.partner_runs if not run.startswith(SHIPPED)]
+    budget, runs = measure.setup.task.steps, 1 + len(partners) * measure.charges_partners
     most = min(budget + runs * max(record.rollout_steps - 1, 0), _MOST_ROUNDING * budget)
     return measure.charged_steps(record) > most
 

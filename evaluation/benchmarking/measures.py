@@ -10,6 +10,7 @@ from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import weights_digest
 from ...agents.solving import walks_its_tree
 from ...agents.specs import AgentSpec, PopulationSpec, parse_spec
+from ...envs.traits.registration import Task
 from ..provenance import class_mark
 from ..statistics import Statistic
 from . import over_seeds
@@ -311,7 +312,7 @@ def _anchored(wins: Statistic, anchors: Mapping[str, Any]) -> Statistic:
     return Statistic((wins.value - anchors["random"]) / span, wins.variance / span**2)
 
 
-MEASURES: dict[str, type[Measure]] = {
+_MEASURES: dict[str, type[Measure]] = {
     "team": Team,
     "strangers": Strangers,
     "field": AgainstField,
@@ -321,9 +322,11 @@ MEASURES: dict[str, type[Measure]] = {
 }
 
 
+def kind_of(task: Task) -> type[Measure]:
+    return StrangersInSeries if task.series > 1 else _MEASURES[task.measure]
+
+
 def measure_of(setup: Setup) -> Measure:
-    kind = MEASURES[setup.task.measure]
-    if kind is Strangers and setup.task.series > 1:
-        return StrangersInSeries(setup)
+    kind = kind_of(setup.task)
     by_tree = kind is Exploitability and walks_its_tree(setup.game)
     return TreeExploitability(setup) if by_tree else kind(setup)

@@ -88,9 +88,8 @@ def test_results_come_by_game_and_add_up(capsys):
     assert [one["games"] for one in json.loads(capsys.readouterr().out)["by_game"]] == [10] * 4
 
 
-def test_a_series_of_one_is_a_plain_match():
+def test_single_games_have_one_entry_by_game_and_none_in_json():
     plain = evaluation.match("spellbook", "random", games=200)
-    assert evaluation.match("spellbook", "random", games=200, series=1) == plain
     assert "by_game" not in plain.to_dict()
     assert [one.wins for one in plain.by_game] == [plain.wins]
 
@@ -117,6 +116,7 @@ def test_a_population_stays_one_member_and_intervals_are_over_series(afresh):
     [
         ({"games": 10, "series": 8}, "whole number of series of 8, such as 16"),
         ({"series": 0}, "series"),
+        ({"afresh": 1}, "it needs a series"),
         ({"series": 2, "afresh": [4]}, "seat in afresh"),
     ],
 )
@@ -153,6 +153,10 @@ def test_a_crowd_plays_as_its_eccentrics_do_and_keeps_to_one_kind_at_a_table():
         agents.load("eccentrics:kinds=2,follows=teammate", ALFEA)
 
 
+def overlap(one, other):
+    return one["low"] < other["high"] and other["low"] < one["high"]
+
+
 def test_the_task_reports_each_game_and_forgetting(tmp_path):
     entered = {"learning": Learning(), "polite": "polite"}
     result = evaluation.benchmark(TASK, entered, games=1024, validation=True, out=tmp_path)
@@ -165,7 +169,9 @@ def test_the_task_reports_each_game_and_forgetting(tmp_path):
         ):
             assert len(row[by_game]) == 8
             assert np.mean([one["value"] for one in row[by_game]]) == pytest.approx(whole["value"])
-    assert polite["forgetting"] == polite["score"]
+    single = evaluation.benchmark("alfea_strangers-v2", "polite", games=1024, validation=True)
+    for figure in (*polite["by_game"], polite["forgetting"]):
+        assert overlap(figure, single.methods[0]["score"])
     # She is `random` in a first game and whenever she forgets, and random play scores 0.
     for figure in (learning["by_game"][0], learning["forgetting"], learning["forgetting_alone"]):
         assert figure["low"] < 0 < figure["high"]
@@ -179,9 +185,12 @@ def test_the_task_reports_each_game_and_forgetting(tmp_path):
         evaluation.benchmark(TASK, "polite", games=100)
 
 
-def test_the_budget_counts_trained_partners_and_not_shipped_ones(tmp_path):
+def test_the_budget_counts_trained_partners_and_not_shipped_ones(tmp_path, monkeypatch):
+    tasks = ALFEA.registration.tasks
+    monkeypatch.setitem(tasks, TASK, tasks[TASK]._replace(games=2, series=2))
+
     def written(name, steps, others):
-        options = {"others": others, "series": 8, "evaluation_games": 8}
+        options = {"others": others, "series": 2, "evaluation_games": 2}
         writer = training.RunWriter(tmp_path / name, ALFEA, **options)
         writer.checkpoint(random_network(ALFEA, steps), steps)
         return writer
@@ -190,11 +199,14 @@ def test_the_budget_counts_trained_partners_and_not_shipped_ones(tmp_path):
     runs = {
         "within": written("within", 5_000_000, [partner, "champion"]),
         "over": written("over", 5_000_001, [partner]),
+        "followed": written(
+            "followed", 5_000_002, [f"eccentrics:kinds=2,follows={tmp_path}/partner"]
+        ),
         "unknown": written("unknown", 1, [Counting()]),
     }
-    result = evaluation.benchmark(TASK, runs, games=8, validation=True)
-    within, over, unknown = result.methods
-    assert [row["over_budget"] for row in result.methods] == [False, True, False]
-    assert (within["population_steps"], over["population_steps"]) == (3_000_000, 3_000_000)
-    assert "not recorded, so no standard score" in unknown["cautions"][0]
+    result = evaluation.benchmark(TASK, runs)
+    assert [row["standard"] for row in result.methods] == [True, False, False, False]
+    assert [row["over_budget"] for row in result.methods] == [False, True, True, False]
+    assert [row["population_steps"] for row in result.methods] == [3_000_000] * 3 + [0]
+    assert "not recorded, so no standard score" in result.methods[3]["cautions"][0]
     assert "the budget counts them" in result.table()

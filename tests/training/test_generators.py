@@ -9,6 +9,7 @@ import own_models
 import pytest
 import torch
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents.networks.run_files import origin_of
 from spellrace.agents.player import LabelledAgent
 from spellrace.common.showing import as_html, parts_of
 from spellrace.training.algorithms.lookahead import Lookahead
@@ -61,6 +62,20 @@ def test_whoever_learns_with_one_member_is_charged_for_all_that_shaped_her(metho
     response = tiny_run(ALFEA, tmp_path / "response", 1, others=run.folder / "population/seed-1")
     rows = evaluation.benchmark("alfea_team-v1", [run, response], games=8).methods
     assert [row["population_steps"] for row in rows] == [2 * 768] * 2
+
+
+def test_populations_that_differ_only_in_diversity_are_charged_apart(tmp_path):
+    options = {"population_method": "mep", "population": 1, "population_steps": 384}
+    made = [tiny_run("alfea_mini", tmp_path / f"{d}", 1, diversity=d, **options) for d in (1, 2)]
+    run = tiny_run("alfea_mini", tmp_path, 1, others=[one.folder / "population" for one in made])
+    record = origin_of(run.folder / "last.safetensors")["provenance"]
+    assert list(record["partner_runs"].values()) == [384, 384]
+
+
+def test_priorities_work_on_many_boards_and_with_every_seat(tmp_path):
+    options = {"boards": [{"players": 3}, {}], "own_seats": [1, 3], "prioritised": 3, "rollout": 32}
+    run = tiny_run(ALFEA, tmp_path, 2000, others="population:of=[greedy,polite]", **options)
+    assert len(run.history) == 2
 
 
 def updates_of(monkeypatch):

@@ -44,7 +44,8 @@ def test_an_episode_is_a_series_with_a_step_for_each_ending_between(game, option
     while finished < 2 * env.num_envs:
         masks, resting = env.action_masks(), env.between_games
         _, rewards, over, infos = env.step((masks * rng.uniform(1, 2, masks.shape)).argmax(axis=1))
-        assert masks[resting].all() or options.get("encoder") or options.get("boards")
+        offered = [board.num_actions for board in env.get_attr("game")]
+        assert (masks.sum(axis=1) == offered)[resting].all()
         assert not (rewards[resting].any() or over[resting].any())
         rests, paid, finished = rests + resting, paid + rewards, finished + over.sum()
         assert (rests[over] == 2).all()
@@ -131,7 +132,26 @@ def test_the_anticipator_counts_each_chip_that_it_is_shown_once():
 def test_the_anticipator_trains_and_is_stored(algorithm, tmp_path):
     options = {"others": "eccentrics:kinds=8", "draw": "game", "own_seats": [1, 2], "series": 2}
     run = tiny_run(ALFEA, tmp_path, 384, algorithm=algorithm, **options, **ANTICIPATING)
-    assert evaluation.match(ALFEA, run, games=4, series=2).games == 4
+    untrained, trained = (agents.load(f"{run.folder}@{tag}", ALFEA) for tag in (0, "last"))
+    before, after = (one.forward(*decisions(ALFEA, 2)) for one in (untrained, trained))
+    assert not np.allclose(before.logits, after.logits)
+    assert after.memory.shape[1] == Anticipator(ALFEA).memory_size
+
+
+def test_the_anticipators_quick_values_are_those_of_its_forward():
+    model, (seen, _) = Anticipator(ALFEA), decisions(ALFEA, 2)
+    features = torch.tensor(ALFEA.encoders["alfea-habits-v1"].encode(seen)[0])
+    _, values, *_, memory = model(features, torch.zeros(len(seen), model.memory_size))
+    assert torch.allclose(model.values_only(features, memory), values)
+
+
+def test_a_game_that_the_turn_limit_cuts_off_does_not_truncate_its_series():
+    for limit, truncated in ((None, False), (2, True)):
+        env = training.vec_env("spellbook", 1, series=3, max_turns=12, max_episode_steps=limit)
+        env.reset()
+        while not (step := env.step(env.action_masks().argmax(axis=1)))[2][0]:
+            pass
+        assert step[3][0]["TimeLimit.truncated"] == truncated
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ class PartnerModel(nn.Module):
         lacking = lacking * shown.sum(2, keepdim=True)
 
         partners = shown.shape[1]
-        turns = evidence[:, partners, -1:] / partners  # both constants are there
+        turns = evidence[:, partners, -1:] / partners  # the constant context and trait count chips
         means = evidence.flatten(1) / (turns + _IMAGINED_TURNS)
         summary = self.summarise(means)
         by_context = torch.addcmul(self.weigh(summary), self.trust, means).view_as(evidence)

@@ -35,7 +35,7 @@ class Transitions(NamedTuple):
     cut_off_values: Tensor  # of where an episode stood if it was cut off, and else 0
     others_observations: Tensor  # these two are for a user's loss, and else have no seats
     others_actions: Tensor
-    co_players: Tensor  # the number of its game's among all of them, with populations spelled out
+    co_players: Tensor  # whom its game is with: an index into all the members of all `others`
     bonuses: Tensor  # by action: what a generator of partners pays, which `rewards` include
     weights: Tensor  # of the step in the policy's objective: 1, unless a generator says otherwise
 
@@ -119,7 +119,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
         others_saw = no_seats
         if self.own_loss:
             others_saw = self.tensor(env.others_observations(self.own_loss.reads_others))
-        rested, co_players = env.between_games, self.tensor(env.drawn)
+        was_between, co_players = env.between_games, self.tensor(env.co_player_numbers)
         seen, rewards, over, infos = env.step(actions.cpu().numpy())
         self._show(seen, over)
         self.memory = outputs.memory
@@ -134,7 +134,7 @@ class Algorithm(ABC, Generic[OwnSettings]):
             outputs.values[0],
             actions,
             self.tensor(rewards),
-            self.tensor(over | rested | env.between_games),
+            self.tensor(over | was_between | env.between_games),
             self._forgot,
             self._cut_off_values(ends),
             others_saw,

@@ -17,7 +17,7 @@ _ROUNDING = 1e-4  # another processor may sum in another order
 class OwnLoss:
     def __init__(self, function: Loss, observation_size: int) -> None:
         self._function, self.observation_size = function, observation_size
-        unwrapped = getattr(function, "func", function)  # of a partial
+        unwrapped = getattr(function, "func", function)  # its options make it a functools.partial
         self.reads_others = bool(getattr(unwrapped, "reads_others_observations", True))
         self._has_taught = self._was_nonzero = False
         self._sample: dict[str, Tensor] = {}  # of the first minibatch since the last checkpoint

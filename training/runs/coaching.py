@@ -1,6 +1,7 @@
 """What may steer a learner from outside its algorithm: whom it meets, and what it is paid."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -8,7 +9,8 @@ from scipy.stats import rankdata
 from torch import Tensor
 
 from ...agents.population import Population, chances_of
-from ...agents.specs import AgentSpec, ObjectSpec
+from ...agents.specs import AgentSpec
+from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ..algorithms.base import Transitions
@@ -47,11 +49,10 @@ class Priorities(Coaching):
         earned = self._notes.get("earned")
         for at, kind in enumerate(kinds):
             if len(kind) > 1:
-                members, chances = zip(*kind, strict=True)
                 own = slice(len(ranked), len(ranked) + len(kind))
                 means = np.zeros(len(kind)) if earned is None else earned[own].numpy()
-                weights = rankdata(-self._power * means) ** abs(self._power) * chances
-                chosen[at] = ObjectSpec(usual[at].label, held=Population(members, weights))
+                weights = rankdata(-self._power * means) ** abs(self._power)
+                chosen[at] = _Reweighted(usual[at].label, whole=usual[at], factors=weights)
                 ranked += range(first, first + len(kind))
             first += len(kind)
         self._ranked, self._totals = ranked, torch.zeros(2, first)
@@ -59,7 +60,20 @@ class Priorities(Coaching):
 
     def revised(self, rollout: Transitions) -> Transitions:
         news = torch.stack([rollout.rewards, rollout.forgot.float()]).flatten(1).cpu()
-        self._totals.index_add_(1, rollout.co_players.flatten().cpu(), news)
+        co_players = rollout.co_players.flatten().cpu()
+        self._totals.index_add_(1, co_players[co_players >= 0], news[:, co_players >= 0])
         rewards, episodes = self._totals[:, self._ranked]
         self._notes["earned"] = rewards / episodes.clamp(min=1)
         return rollout
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Reweighted(AgentSpec):
+    """A population with each member's chance multiplied by her factor, on any board."""
+
+    whole: AgentSpec
+    factors: Array
+
+    def make(self, game: Game) -> object:
+        members, chances = zip(*chances_of(self.whole.load(game)), strict=True)
+        return Population(members, self.factors * chances)

@@ -36,6 +36,7 @@ class Plan(NamedTuple):
     others: tuple[AgentSpec, ...] = ()
     start: AgentSpec | None = None  # what `start_from` names, holding its network
     inherited: Provenance | None = None  # from that
+    generated_by: tuple[Any, ...] = ()  # of a population's member: what shapes it beside `settings`
 
 
 def make_plan(

@@ -66,7 +66,8 @@ class _Session:
         self.learner = Learner(game, settings, recorder.others, plan.code)
         # Runs that begin alike are one run, though with annealing only if they are equally long.
         length = settings.steps if settings.anneal else None
-        began = {"before": [game.identity(), length, recorder.provenance.to_dict()], **facts}
+        before = [game.identity(), length, recorder.provenance.to_dict(), *plan.generated_by]
+        began = {"before": before, **facts}
         recorder.facts |= {"run": run_id(self._stored or began)}
         recorder.facts |= {"rollout_steps": self.learner.rollout_steps}
         if not folder.checkpoint.exists():

@@ -19,7 +19,7 @@ from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from .episodes import Episodes
-from .series import Series
+from .series import SeriesProgress
 from .trials import Trials, Tried
 
 _FIXED = (
@@ -83,7 +83,7 @@ class BatchVecEnv(StreamsVecEnv):
         self._seen: Array | None = None  # each stream's latest observation
         self._actions = np.zeros(streams, np.int64)
         self._progress, self._episodes = np.zeros(streams, np.float32), Episodes(streams)
-        self._series = Series(1, streams)
+        self._series = SeriesProgress(1, streams)
         self._checker: ActionChecker | None = None  # with none, the engine refuses what is illegal
         self._most_steps: int | None = None
         self._renderer = Renderer(game, None, None)
@@ -107,15 +107,15 @@ class BatchVecEnv(StreamsVecEnv):
 
     @series.setter
     def series(self, length: int) -> None:
-        self._series = Series(length, self.num_envs)
+        self._series = SeriesProgress(length, self.num_envs)
 
     @property
     def between_games(self) -> Array:
         """Which streams now see how a game of their series ended. Any action goes on from there."""
-        return self._series.resting.copy()
+        return self._series.between_games.copy()
 
     @property
-    def drawn(self) -> Array:
+    def co_player_numbers(self) -> Array:
         """By stream, as `OtherSeats` has it. It is 0 in self-play."""
         return np.zeros(self.num_envs, np.int64)
 
@@ -148,7 +148,7 @@ class BatchVecEnv(StreamsVecEnv):
 
     def action_masks(self) -> Array:
         masks = self._legal()
-        masks[self._series.resting] = True
+        masks[self._series.between_games] = True
         return masks
 
     @abstractmethod
@@ -198,7 +198,7 @@ class BatchVecEnv(StreamsVecEnv):
         seen = self._taken(step.observations, then)
         rewards = self.reward.outcome(returns).take(rows)
         rewards += self.reward.gained(trials.actions, seen, self._progress[trials.streams])
-        rewards[self._series.resting[trials.streams]] = 0
+        rewards[self._series.between_games[trials.streams]] = 0
         choices = step.masks.reshape(-1, self.game.num_actions).take(then, axis=0)
         goes_on = (~(step.terminated | step.truncated)).astype(np.float32)
         signs = np.where(then == rows, goes_on, -goes_on)
@@ -215,7 +215,7 @@ class BatchVecEnv(StreamsVecEnv):
         """`joint` is (games, seats)."""
         if self.watches_others:
             self.others_actions = joint.take(self._around(rows)[:, 1:])
-            self.others_actions[self._series.resting] = -1
+            self.others_actions[self._series.between_games] = -1
 
     def _around(self, rows: Array) -> Array:
         """(streams, seats): each stream's row, and those of the seats after it."""
@@ -266,14 +266,16 @@ class BatchVecEnv(StreamsVecEnv):
         rewards += progress - self._progress
         if self.reward.likes:
             rewards += self.reward.liking(self._actions, observations)
-        rewards[self._series.resting] = 0
+        rewards[self._series.between_games] = 0
         self._episodes.add(rewards)
         over, going_on, late = self._series.step(
             game_over, self._episodes.lengths >= (self._most_steps or np.inf)
         )
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if over.any():
-            ends = observations[over], (truncated | late)[over].tolist(), self._episodes.close(over)
+            # Within a series, a game that the turn limit cuts off has an ending like any other.
+            truncated = late | (truncated & (self.series == 1))
+            ends = observations[over], truncated[over].tolist(), self._episodes.close(over)
             for stream, last, cut_off, episode in zip(
                 over.nonzero()[0].tolist(), *ends, strict=True
             ):

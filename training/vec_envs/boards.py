@@ -128,8 +128,8 @@ class BoardsVecEnv(StreamsVecEnv):
         return np.concatenate([part.between_games for part in self.parts])
 
     @property
-    def drawn(self) -> Array:
-        return np.concatenate([part.drawn for part in self.parts])
+    def co_player_numbers(self) -> Array:
+        return np.concatenate([part.co_player_numbers for part in self.parts])
 
     @property
     def signs(self) -> Array:

@@ -45,8 +45,8 @@ class PartnersVecEnv(AccompaniedVecEnv):
         self._other_seats.set_others(others)
 
     @property
-    def drawn(self) -> Array:
-        return np.asarray(self._other_seats.drawn[self._slots])
+    def co_player_numbers(self) -> Array:
+        return np.asarray(self._other_seats.co_player_numbers[self._slots])
 
     def _first_stream(self) -> tuple[BatchEnv, int]:
         return self._batch, int(self._rows[0])

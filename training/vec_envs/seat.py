@@ -46,8 +46,8 @@ class SeatVecEnv(AccompaniedVecEnv):
         self._games.set_others(others)
 
     @property
-    def drawn(self) -> Array:
-        return self._games.other_seats.drawn
+    def co_player_numbers(self) -> Array:
+        return self._games.other_seats.co_player_numbers
 
     def _first_stream(self) -> tuple[BatchEnv, int]:
         return self._games.batch, int(self._games.seats[0])

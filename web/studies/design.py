@@ -186,14 +186,15 @@ class Study(_Part):
             steps += [*_playing(condition, partner), *self._asking("condition", condition, partner)]
         return [*steps, *self._asking("after"), Step("done", text=self.farewell)]
 
-    def seats(self, step: Step, first_seat: int) -> list[Seat]:
-        """Her seat goes round within a block, unless the partners know each other by seat.
+    def is_series(self, block: Block) -> bool:
+        """If one condition is, all are, so that they differ in nothing but their own keys."""
+        return any(one.keep_memory for one in (block, *self.conditions))
 
-        It does the same in all conditions, so that they differ in nothing but their own keys.
-        """
+    def seats(self, step: Step, first_seat: int) -> list[Seat]:
+        """Her seat goes round within a block, unless the partners know each other by seat."""
         assert step.block is not None
-        stays = any(block.keep_memory for block in (step.block, *self.conditions))
-        own = first_seat if stays else (first_seat + step.game) % self.board.num_players
+        own = first_seat + (0 if self.is_series(step.block) else step.game)
+        own %= self.board.num_players
         specs = step.block.partners * (self.board.num_players - 1)
         others = [Seat(step.partner, parse_agent(spec).text) for spec in specs]
         return [*others[:own], Seat("you"), *others[own:]][: self.board.num_players]

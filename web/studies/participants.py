@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 from ...common import limits
 from ...common.errors import InputError, brief
 from ..refusal import RefusalError
-from ..store import Database, ErasurePendingError, Series
+from ..store import Database, ErasurePendingError, SeriesPlace
 from ..tables import HOUR, ServedTables
 from .commitment import commit_to
 from .design import Step, Study
@@ -109,7 +109,11 @@ class Participants:
         board, own = self._study.board, self._store.token_for("game", token, row["step"])
         seated, place = self._study.seats(step, row["first_seat"]), (row["number"], row["step"])
         previous = self._store.finished_table(row["number"], row["step"] - 1) if step.game else None
-        series = Series(True, previous, step.game) if step.block.keep_memory else None
+        series = (
+            SeriesPlace(step.block.keep_memory, previous, step.game)
+            if self._study.is_series(step.block)
+            else None
+        )
         self._tables.begin(own, board, seated, (), step.block.hints, place, series)
         return own
 

@@ -20,14 +20,15 @@ def member_plans(plan: Plan) -> list[Plan]:
     """Self-play runs with the plan's other settings."""
     settings, code = plan.settings, plan.code._replace(callback=None)
     shared = {name: one for name, one in settings.plain().items() if name not in _NOT_FOR_MEMBERS}
-    # Runs are told apart by their settings, so no two generators may share a seed.
-    purpose = "population" if settings.population_method == "fcp" else settings.population_method
+    method = settings.population_method
+    purpose = "population" if method == "fcp" else method
+    generated_by = () if method == "fcp" else (settings.population, settings.diversity)
 
     def member(number: int) -> Plan:
         seed = derive_seed(settings.seed, purpose, number) % 2**63
         own = TrainSettings.checked(shared | {"steps": settings.population_steps, "seed": seed})
         folder = RunFolder(plan.folder.population / f"seed-{number}")
-        return Plan(plan.game, own, folder, code, resume=True)
+        return Plan(plan.game, own, folder, code, resume=True, generated_by=generated_by)
 
     return [*map(member, range(settings.population))]
 
