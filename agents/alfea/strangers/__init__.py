@@ -17,7 +17,7 @@ from . import habits
 SPLITS = ("validation", "test")
 FOLDER = Path(str(resources.files(__name__)))
 TEAMMATE = FOLDER.parent / "teammate.safetensors"
-TEAMMATE_V2 = TEAMMATE.with_stem("teammate-v2")
+TEAMMATE_V2, TEAMMATE_V3 = TEAMMATE.with_stem("teammate-v2"), TEAMMATE.with_stem("teammate-v3")
 _GENTLE = "-o optimiser=adam -o critic=[] -o streams=1024 -o batch_size=2048 -o epochs=2"
 
 
@@ -96,6 +96,10 @@ def teammate(game: Game, sample: bool = False, strict: bool = True) -> Any:
 
 def teammate_v2(game: Game, sample: bool = False, strict: bool = True) -> Any:
     return _shipped(TEAMMATE_V2, game, sample, strict)
+
+
+def teammate_v3(game: Game, sample: bool = False, strict: bool = True) -> Any:
+    return _shipped(TEAMMATE_V3, game, sample, strict)
 
 
 def network_file(name: str) -> Path:
