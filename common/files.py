@@ -13,10 +13,12 @@ from typing import Any
 
 import platformdirs
 
+from .. import __version__
 from .errors import InputError, brief
 
 PathLike = str | os.PathLike[str]
 
+MADE_WITH = f"Made with spellrace {__version__}."
 UNUSED_DAYS = 30  # after which an entry leaves the cache
 SCRATCH = ".*.????????.partial*"  # what is half written, and its lock
 _DAY_SECONDS = 86_400
@@ -35,6 +37,11 @@ def user_path(path: PathLike) -> Path:
         cause = getattr(error, "strerror", None) or "it is no path"
         raise InputError(f"{brief(path)} cannot be used: {cause}") from None
     raise InputError(f"{brief(path)} cannot be used: it holds a null character")
+
+
+def with_version(record: Mapping[str, Any]) -> dict[str, Any]:
+    """With the release that made it: this one, unless it names another. Never for an identity."""
+    return {**record, "spellrace_version": record.get("spellrace_version", __version__)}
 
 
 def check_format(

@@ -1,11 +1,14 @@
 """Results as short text for `print`, and as HTML for notebooks. Users' text stays text in both."""
 
 import base64
+import functools
 import html
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+
+from .files import with_version
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -30,6 +33,11 @@ Part = str | TextTable | Picture
 
 class Shown(ABC):
     """The base of a result. Commands print all its parts, and `print` no table but the first."""
+
+    def __init_subclass__(cls) -> None:
+        """Every result's `to_dict` gains `spellrace_version`, so that no new one can forget it."""
+        if own := vars(cls).get("to_dict"):
+            cls.to_dict = functools.wraps(own)(lambda self: with_version(own(self)))  # type: ignore[attr-defined]
 
     @abstractmethod
     def _parts(self) -> Sequence[Part]: ...

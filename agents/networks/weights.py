@@ -9,7 +9,7 @@ from typing import Any
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, brief, errors_in
-from ...common.files import PathLike, check_format, user_path
+from ...common.files import PathLike, check_format, user_path, with_version
 from ...common.fingerprints import code_digest
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine import registry
@@ -59,7 +59,7 @@ def save_weights(
         raise InputError(f"{path}: a weights file holds one of our networks, not a {kind}. {cure}")
     with errors_in(path):
         network.check()
-    header = {**network.game.identity(), "observation_version": network.game.version}
+    header = with_version({**network.game.identity(), "observation_version": network.game.version})
     header |= {} if network.game.is_vetted else {"observations": _seen_in(network.game)}
     header["origin"] = dict(stated_origin(network) if origin is None else origin)
     # It gets the lowest version that holds it, so a release either plays it rightly or refuses it.

@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ...common.files import with_version
 from ...common.showing import TextTable, parts_of, printable
 
 _FIGURE = re.compile(r"[-+\d.,%]+ (\([-\d.,]+ to [-\d.,]+\)|\+/-[\d.]+)")  # with its interval
@@ -35,7 +36,7 @@ def quiet_output(as_json: bool) -> Iterator[None]:
 
 
 def print_json(result: dict[str, Any]) -> None:
-    print(json.dumps(result, allow_nan=False))
+    print(json.dumps(with_version(result), allow_nan=False))
 
 
 def show(result: Any, as_json: bool = False) -> None:

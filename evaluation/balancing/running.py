@@ -11,7 +11,7 @@ from ...agents.solving import is_small, quick_solution
 from ...agents.specs import AgentLike, AgentSpec, parse_agent
 from ...common import limits
 from ...common.errors import InputError, differences
-from ...common.files import PathLike, user_path
+from ...common.files import PathLike, user_path, with_version
 from ...common.progress import Report
 from ...common.showing import Part, Shown, as_html
 from ...envs.display.narrator import Words
@@ -131,7 +131,7 @@ def balance(
         for board, own in zip(boards, pieces, strict=True)
     ]
     summary = {"format": FOLDER.format, "version": FOLDER.version, **game.identity()}
-    summary |= {"agent": players[0].label, "games": games, "seed": seed}
+    summary |= with_version({"agent": players[0].label, "games": games, "seed": seed})
     with FOLDER.claimed(folder) if folder else contextlib.nullcontext() as stored:
         if stored and not overwrite:
             planned = [

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...agents.answers import Answers
+from ...common.files import MADE_WITH
 from ...common.showing import TextTable
 from ..statistics import Estimate
 from . import text_tables
@@ -31,7 +32,7 @@ def methods_table(summary: Summary) -> TextTable:
     columns = [name.replace("_", "-" if name.endswith("play") else " ") for name in names]
     header = ["method", "seeds", *["steps"] * trained, "score", *["IQM"] * several, *columns]
     title = f"{summary['task']}: {summary['score_is']}. Ranges are 95% intervals."
-    return TextTable(" ".join([title, *cautions(summary)]), header, [cells(row) for row in rows])
+    return TextTable(" ".join([title, *cautions(summary), MADE_WITH]), header, [*map(cells, rows)])
 
 
 def co_players_table(summary: Summary) -> TextTable | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...common.files import PathLike, write_text
+from ...common.files import MADE_WITH, PathLike, write_text
 from ...common.showing import without_controls
 
 
@@ -17,7 +17,8 @@ def write_page(path: PathLike, template: str, /, **values: Any) -> None:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    write_text(path, without_controls(pages.get_template(template).render(**values)))
+    page = pages.get_template(template).render(**values, made_with=MADE_WITH)
+    write_text(path, without_controls(page))
 
 
 def whiskers(figures: Sequence[dict[str, float]]) -> list[dict[str, float]]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...common.files import with_version
 from ...common.showing import TextTable, without_controls
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
@@ -31,8 +32,8 @@ def markdown_text(text: str) -> str:
 
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
-    """The first row's keys are the header."""
-    text = io.StringIO()
+    """The first row's keys are the header, and the last column is `spellrace_version`."""
+    rows, text = [*map(with_version, rows)], io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     for cells in (rows[0], *(row.values() for row in rows)):
         writer.writerow(_spreadsheet_text(one) if isinstance(one, str) else one for one in cells)

@@ -15,7 +15,7 @@ from ...agents.answers import as_plain
 from ...agents.player import AgentError
 from ...agents.specs import AgentsLike, parse_agents
 from ...common.errors import InputError
-from ...common.files import PathLike, user_path, write_json, write_text
+from ...common.files import PathLike, user_path, with_version, write_json, write_text
 from ...common.showing import Part, Shown
 from ...envs.display.replay import Replay
 from ...envs.engine import registry
@@ -154,7 +154,7 @@ def tournament(
             raise
         answers = store.answers(plan)
         summary = _summarise(plan, store.finish(plan, answers, join=out is not None), workforce)
-        summary["answers"] = as_plain(answers)
+        summary = with_version(summary | {"answers": as_plain(answers)})
         if out is not None:
             write_json(store.summary, summary)
             write_text(store.standings, standings_csv(summary, game))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...common.files import PathLike, scratch_beside, user_path, write_text, writing_to
+from ...common.files import MADE_WITH, PathLike, scratch_beside, user_path, write_text, writing_to
 from ...common.folders import FolderKind
 from ...common.showing import Part, Shown, TextTable
 from ...evaluation.reports.pages import write_page
@@ -179,7 +179,7 @@ def _write(folder: Path, result: StudyResult) -> None:
         if kept := [game for game in own if game.row["over"] and not game.row["practice"]]:
             write_trajectories(folder / name, kept, whose)
     titled = (f"## {markdown_text(table.title)}\n\n{markdown(table)}" for table in tables)
-    write_text(folder / "tables.md", "\n".join(titled))
+    write_text(folder / "tables.md", "\n".join([*titled, f"{MADE_WITH}\n"]))
     described = {
         "study": records.study,
         "headcounts": result.headcounts(),
