@@ -12,12 +12,16 @@ from .terminal.output import quiet_output, say, show
 def benchmark(
     task: Annotated[str, typer.Argument(help="A task, such as alfea_strangers-v2; see `list`.")],
     agents: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="[LABEL=]AGENT...",
-            help="The methods. A folder from `train --seeds` is one, as are agents of one label.",
+            help="The methods. A folder from `train --seeds` is one, as are agents of one label. "
+            "A results folder or its summary.json adds its rows.",
         ),
-    ],
+    ] = None,
+    baselines: Annotated[
+        bool, typer.Option("--baselines", help="Add the published rows, without playing them.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Keep tables and a report here; run again to resume."),
@@ -45,7 +49,8 @@ def benchmark(
         check_setting_names(task, settings)
         result = evaluation.benchmark(
             task,
-            agents,
+            agents or (),
+            baselines=baselines,
             out=out,
             validation=validation,
             bounds=bounds,

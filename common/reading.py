@@ -46,15 +46,23 @@ def read_versioned_toml(path: PathLike, name: str, version: int) -> dict[str, An
     return contents
 
 
-def read_json(path: PathLike, max_bytes: int = limits.JSON_BYTES.most) -> dict[str, Any]:
-    """The object in a JSON file, with every key in its plain spelling."""
-    return parse_json(_read_text(path, max_bytes), path)
+def read_json(
+    path: PathLike,
+    max_bytes: int = limits.JSON_BYTES.most,
+    spell: Callable[[str], str] = plain_name,
+) -> dict[str, Any]:
+    """The object in a JSON file, with every key as `spell` has it."""
+    return parse_json(_read_text(path, max_bytes), path, spell)
 
 
-def parse_json(text: str, path: PathLike) -> dict[str, Any]:
+def parse_json(
+    text: str, path: PathLike, spell: Callable[[str], str] = plain_name
+) -> dict[str, Any]:
     """As `read_json`, for the text of the file at `path`."""
     try:
-        contents = _respelled(json.loads(text, object_pairs_hook=_Pairs, parse_float=_number))
+        contents = _respelled(
+            json.loads(text, object_pairs_hook=_Pairs, parse_float=_number), spell
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except RecursionError:

@@ -8,31 +8,32 @@ from ...agents.networks import run_files
 from ...agents.networks.weights import stated_origin
 from ...agents.spec_text import spec_of
 from ...agents.specs import AgentSpec, ObjectSpec, WeightsSpec, parse_agents, parse_spec
-from ...common import limits
 from ...common.errors import InputError
 from ..agent_cache import AgentCache
 from .measures import Measure
 
+SUMMARY, DESCRIPTION = "summary.json", "benchmark.json"  # in a folder of results
 _MOST_ON_A_CURVE = 12
 
 
 def methods_of(
     specs: Sequence[AgentSpec], cache: AgentCache, any_board: bool
-) -> dict[str, list[AgentSpec]]:
+) -> tuple[dict[str, list[AgentSpec]], list[AgentSpec]]:
     """A folder of seeds is one method, and so are all the agents that share a label.
 
-    With `any_board`, weights are taken whichever settings they were trained on.
+    The entries that name results come apart. With `any_board`, weights are taken whichever
+    settings they were trained on.
     """
     methods: dict[str, list[AgentSpec]] = {}
+    results = []
     for spec in specs:
         for one in parse_agents(spec.held) if isinstance(spec, ObjectSpec) else [spec]:
-            methods.setdefault(spec.label, []).extend(
-                map(cache.portable, _seeds_in(one, any_board))
-            )
-    most = limits.TOURNAMENT_AGENTS.most
-    if not 1 <= len(methods) <= most:
-        raise InputError(f"a benchmark takes 1 to {most} methods, not {len(methods)}")
-    return methods
+            if _names_results(one):
+                results.append(replace(one, label=spec.label))
+            else:
+                seeds = map(cache.portable, _seeds_in(one, any_board))
+                methods.setdefault(spec.label, []).extend(seeds)
+    return methods, results
 
 
 def checkpoints_of(seed: AgentSpec, cache: AgentCache, measure: Measure) -> dict[int, AgentSpec]:
@@ -52,6 +53,16 @@ def checkpoints_of(seed: AgentSpec, cache: AgentCache, measure: Measure) -> dict
         past = cache.portable(parse_spec(f"{file}{options}", f"{run}@{steps}"))
         found[max(measure.charged_steps(cache.fingerprint(past).provenance), steps)] = past
     return found
+
+
+def _names_results(spec: AgentSpec) -> bool:
+    """A run stays an agent, even if a benchmark was written into its folder."""
+    if not isinstance(spec, WeightsSpec):
+        return False
+    if (path := spec.path).is_file():
+        return path.suffix.lower() == ".json"
+    is_run = (path / run_files.BEST_WEIGHTS).exists() or run_files.seeds_in(path)
+    return not is_run and any((path / name).exists() for name in (SUMMARY, DESCRIPTION))
 
 
 def _seeds_in(spec: AgentSpec, any_board: bool) -> list[AgentSpec]:

@@ -7,14 +7,16 @@ import numpy as np
 
 from ...agents.answers import total
 from ...agents.specs import AgentSpec
+from ...common.files import with_version
 from ..agent_cache import AgentCache
-from ..statistics import Bounds, Statistic
+from ..statistics import Z95, Bounds, Statistic
 from . import over_seeds
 from .jobs import Cell, Found, Job, ranges_of
 from .measures import Measure, Scored
 from .methods import checkpoints_of
 
 FORMAT, VERSION = "spellrace-benchmark", 1
+STORED_DIGITS = 6  # of a published figure
 
 Key = tuple[Any, ...]  # the method, the kind of job, and which of those
 
@@ -77,7 +79,7 @@ def summarise(
             if other != label
         }
         row["curve"] = _curve(measure, seeds[0], sorted_out.get((label, "curve"), {}))
-        rows.append(row)
+        rows.append(with_version(row | {"published": False, "source": None}))
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -94,6 +96,23 @@ def summarise(
         "cautions": measure.cautions(),
         "methods": rows,
     }
+
+
+def with_chances(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With the chances of beating that each row lacks, from its seeds' figures."""
+
+    def statistic(value: float, low: float, high: float) -> Statistic:
+        margin = max(value - low, high - value)  # one side may have been cut
+        # An exact score must tie with its own published copy.
+        return Statistic(round(value, STORED_DIGITS), (margin / Z95) ** 2)
+
+    scores = {row["method"]: [statistic(**seed["score"]) for seed in row["seeds"]] for row in rows}
+
+    def chances(label: str) -> dict[str, float]:
+        others = (other for other in scores if other != label)
+        return {one: over_seeds.chance_of_beating(scores[label], scores[one]) for one in others}
+
+    return [row | {"beats": chances(row["method"]) | row["beats"]} for row in rows]
 
 
 def _ends(measure: Measure, cells: Sequence[Cell]) -> list[list[Statistic]]:

@@ -1,7 +1,7 @@
 """A benchmark as one self-contained HTML page."""
 
 from ...common.files import PathLike
-from .benchmark_tables import DETAILS, cautions, figure_text, methods_table
+from .benchmark_tables import DETAILS, cautions, figure_text, marked_name, methods_table
 from .pages import whiskers, write_page
 from .tables import Summary
 
@@ -25,4 +25,5 @@ def write_report(path: PathLike, summary: Summary) -> None:
         styled=styled,
         drawn=drawn,
         figure_text=figure_text,
+        marked_name=marked_name,
     )

@@ -27,7 +27,7 @@ def methods_table(summary: Summary) -> TextTable:
         figures = [row["score"], *[row["iqm"]] * several, *map(columns.get, names)]
         texts = [figure_text(figure, digits) for figure in figures]
         steps = [_steps_text(row) or "none"] * trained
-        return [_name(row), str(len(row["seeds"])), *steps, *texts]
+        return [marked_name(row), str(len(row["seeds"])), *steps, *texts]
 
     columns = [name.replace("_", "-" if name.endswith("play") else " ") for name in names]
     header = ["method", "seeds", *["steps"] * trained, "score", *["IQM"] * several, *columns]
@@ -43,7 +43,7 @@ def co_players_table(summary: Summary) -> TextTable | None:
     where = "on each board" if summary.get("boards") else "with each kind of co-player"
     return TextTable(
         f"The score {where}",
-        ["", *map(_name, rows)],
+        ["", *map(marked_name, rows)],
         [
             [name, *(figure_text(row["by_company"][name]["score"], digits) for row in rows)]
             for name in rows[0]["by_company"]
@@ -58,7 +58,7 @@ def by_game_table(summary: Summary) -> TextTable | None:
     games = zip(*(row["by_game"] for row in rows), strict=True)
     return TextTable(
         "The score in each game of a series",
-        ["game", *map(_name, rows)],
+        ["game", *map(marked_name, rows)],
         [[str(at), *(figure_text(one, 2) for one in game)] for at, game in enumerate(games, 1)],
     )
 
@@ -70,10 +70,10 @@ def beats_table(summary: Summary) -> TextTable | None:
         return None
     return TextTable(
         "The chance that a seed of the row's method beats a seed of the column's",
-        ["", *map(_name, rows)],
+        ["", *map(marked_name, rows)],
         [
             [
-                _name(row),
+                marked_name(row),
                 *(f"{row['beats'][at]:.0%}" if at in row["beats"] else "" for at in labels),
             ]
             for row in rows
@@ -106,7 +106,21 @@ def cautions(summary: Summary) -> list[str]:
         said.append(
             f"A dagger ({_DAGGER}) marks held-out {what} in training, so no standard score."
         )
+    origins = dict.fromkeys((_mark(row), _origin(row)) for row in rows if row.get("source"))
+    said += [f"Rows marked {mark} were {origin}." for mark, origin in origins]
     return said + [f"{row['method']}: {one}." for row in rows for one in _of_one_method(row)]
+
+
+def _mark(row: dict[str, Any]) -> str:
+    return "published" if row["published"] else "imported"
+
+
+def _origin(row: dict[str, Any]) -> str:
+    version = row["spellrace_version"]
+    release = f"spellrace {version}" if version else "a release that did not record its version"
+    return f"not measured here, but by {release}" + f", and come from {row['source']}" * (
+        not row["published"]
+    )
 
 
 def _of_all_methods(summary: Summary) -> list[str]:
@@ -125,8 +139,9 @@ def _over_budget(summary: Summary) -> str:
     return f"more training than the budget of {_millions(summary['budget'])} steps"
 
 
-def _name(row: dict[str, Any]) -> str:
-    return f"{row['method']}{_DAGGER * bool(row.get('held_out'))}"
+def marked_name(row: dict[str, Any]) -> str:
+    mark = f" ({_mark(row)})" if row.get("source") else ""
+    return f"{row['method']}{_DAGGER * bool(row.get('held_out'))}{mark}"
 
 
 def _has_one_pair(row: dict[str, Any]) -> bool:
@@ -170,6 +185,8 @@ def as_csv(summary: Summary) -> str:
             "held_out": " ".join(row.get("held_out", ())),
             "cautions": "; ".join([*_of_all_methods(summary), *doubts, *_of_one_method(row)]),
             "branched_steps": row.get("branched_steps", 0),
+            "published": int(row.get("published", False)),
+            **{name: row.get(name) for name in ("source", "command", "spellrace_version")},
         }
 
     return text_tables.csv_text([line(row) for row in summary["methods"]])
