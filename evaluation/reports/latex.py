@@ -46,23 +46,29 @@ def latex(table: TextTable) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _widths(table: TextTable) -> list[float]:
-    """The names get what they need, or else all that the figures leave."""
+def _widths(table: TextTable, narrow: bool = False) -> list[float]:
+    """The names get what they need, or else all that the figures leave.
+
+    If that is too little for a word, the columns are `narrow`, and an interval takes two lines.
+    """
 
     def needed(cell: str) -> float:
         if figure := _FIGURE.fullmatch(cell):
-            return _SMALL_LETTER * len(f"[{figure[2]}, {figure[3]}]")
+            whole = _SMALL_LETTER * len(f"[{figure[2]}, {figure[3]}]")
+            return _LETTER * (1 + max(map(len, figure.groups()))) if narrow else whole
         return _LETTER * (1 + max(map(len, cell.split()), default=0))
 
     names, *rest = zip(table.header, *table.rows, strict=True)
     widths = [_GAP + max(map(needed, column)) for column in rest]
     room = 0.99 * _LINE - sum(widths)  # each share is rounded
+    if room < _LETTER * _LONGEST_WORD and not narrow:
+        return _widths(table, narrow=True)
     return [min(_GAP + _LETTER * (2 + max(map(len, names))), room), *widths]
 
 
 def _cell(text: str) -> str:
     if figure := _FIGURE.fullmatch(text):
-        return rf"${figure[1]}$\par\scriptsize$[{figure[2]},\ {figure[3]}]$"
+        return rf"${figure[1]}$\par\scriptsize$[{figure[2]},\allowbreak\ {figure[3]}]$"
     return _escaped(text)
 
 
