@@ -42,8 +42,11 @@ def publish(summary: dict[str, Any], commands: Mapping[str, str], folder: Path |
             raise InputError(f"{file} holds another benchmark: {change}")
         rows = {row["method"]: row for row in stored["methods"]}
     rows |= {name: _portable(measured[name], command) for name, command in commands.items()}
-    methods = with_chances([_rounded(row) | {"beats": {}} for row in rows.values()])
-    write_text(file, _laid_out(_rounded(summary | {"methods": methods})) + "\n")
+    digits = STORED_DIGITS + 3 * (not summary["games"])  # tables show more of an exact score
+    methods = [_rounded(row, digits) | {"beats": {}, "published": True} for row in rows.values()]
+    write_text(
+        file, _laid_out(_rounded(summary | {"methods": with_chances(methods)}, digits)) + "\n"
+    )
     return file
 
 
@@ -66,9 +69,9 @@ def _portable(row: dict[str, Any], command: str) -> dict[str, Any]:
     )
 
 
-def _rounded(value: Any) -> Any:
+def _rounded(value: Any, digits: int) -> Any:
     def short(text: str) -> float:
-        number = round(float(text), STORED_DIGITS)
+        number = round(float(text), digits)
         return int(number) if number.is_integer() else number  # as it is read back
 
     return json.loads(json.dumps(value), parse_float=short)
