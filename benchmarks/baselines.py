@@ -1,30 +1,38 @@
-"""Train the baselines with five seeds each, score them on every task, and write `table.md`.
+"""Train the baselines with five seeds each, score them, and publish each row as it comes.
 
+Rows go to `published/TASK.json` under `--out`, or with `--install` into the package.
 A run or a measurement that is there already is kept, so the same command resumes.
 """
 
 import argparse
-from pathlib import Path
-from typing import Any, NamedTuple
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import recipes
+from series import ANTICIPATOR, IN_SERIES
 from shipped import among
 from spellrace import evaluation
+from spellrace.agents.built_in import BUILT_IN
 
-SEEDS = "--seeds 0,1,2,3,4 -o evaluation_games=1024 -o checkpoint_steps=2000000"
-SEEDS += " -o keep_checkpoints=false"
+SEEDS = range(5)
+ALL_SEEDS = f"--seeds {','.join(map(str, SEEDS))}"
 AHEAD, BOARDS = "--algorithm lookahead", "--boards varied"
 BOTS = ["greedy", "polite", "counter", *["champion"] * 3]
 ECCENTRICS = [f"eccentric:seed={8 * group},kinds=8" for group in range(6)]
 POPULATION = f"{AHEAD} --draw game -o own_seats=[1,2] -o encoder=alfea-partners-v1 -o streams=2048"
 POPULATION += f" {among([*BOTS, *ECCENTRICS])}"
 MAGNET = "-o magnet=0.2 -o magnet_rate=0.1 -o proximal=0.5"
+DRAWN = f"--steps 8000000 {among(['eccentrics', 'eccentrics:seed=2048,follows=champion'])}"
+GENERATED = "--steps 4000000 --population 4 -o population_steps=1000000 --population-method"
+PLAIN = "-o encoder=alfea-partners-v1"
 
 TEAM, TEAM_BOARDS, RACE_BOARDS = "alfea_team-v1", "alfea_boards-v1", "spellbook_boards-v1"
+SERIES = "alfea_series-v1"
 STRANGERS = ("alfea_strangers-v1", "alfea_strangers-v2")
 RACES = ("wizard_race-v1", "spellbook_open-v1", "spellbook-v1")
 TASKS = {
-    **dict.fromkeys((TEAM, *STRANGERS, TEAM_BOARDS), "alfea"),
+    **dict.fromkeys((TEAM, *STRANGERS, SERIES, TEAM_BOARDS), "alfea"),
     **{task: task.removesuffix("-v1") for task in RACES},
     RACE_BOARDS: "spellbook_open",
 }
@@ -33,60 +41,90 @@ TASKS = {
 class Method(NamedTuple):
     options: str
     tasks: tuple[str, ...]
+    checkpoint: str = ""  # by default a run's best
+
+
+def usual(options: str, tasks: tuple[str, ...]) -> Method:
+    shared = f"{ALL_SEEDS} -o evaluation_games=1024 -o checkpoint_steps=500000"
+    return Method(f"{options} {shared}", tasks)
+
+
+def in_series(options: str) -> Method:
+    shared = f"{ALL_SEEDS} {IN_SERIES} -o own_seats=[1,2] -o evaluation_games=256"
+    return Method(f"{shared} -o checkpoint_steps=1000000 {options}", (SERIES,), "@last")
 
 
 # A network is left out of a task on boards if its inputs fit only the default board.
 METHODS = {
-    "ppo": Method("", (TEAM, *STRANGERS, *RACES, RACE_BOARDS)),
-    "encoder": Method("-o encoder=true", (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
-    "look-ahead": Method(AHEAD, (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
-    "population": Method(POPULATION, (TEAM, *STRANGERS)),
-    "population-memory": Method(f"{POPULATION} --memory 32", (TEAM, *STRANGERS)),
-    "boards": Method(BOARDS, (TEAM_BOARDS, RACE_BOARDS)),
-    "boards-look-ahead": Method(f"{BOARDS} {AHEAD}", (TEAM_BOARDS,)),
-    "mirror-descent": Method(MAGNET, ("spellbook-v1",)),
+    "ppo": usual("", (TEAM, *STRANGERS, *RACES, RACE_BOARDS)),
+    "encoder": usual("-o encoder=true", (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
+    "look-ahead": usual(AHEAD, (TEAM, *STRANGERS, TEAM_BOARDS, *RACES)),
+    "population": usual(POPULATION, (TEAM, *STRANGERS)),
+    "population-memory": usual(f"{POPULATION} --memory 32", (TEAM, *STRANGERS)),
+    "boards": usual(BOARDS, (TEAM_BOARDS, RACE_BOARDS)),
+    "boards-look-ahead": usual(f"{BOARDS} {AHEAD}", (TEAM_BOARDS, RACE_BOARDS)),
+    "mirror-descent": usual(MAGNET, ("spellbook-v1",)),
+    "no-memory": in_series(f"{DRAWN} {PLAIN}"),
+    "gru": in_series(f"{DRAWN} {PLAIN} --memory 48 -o rollout=16"),
+    "anticipator": in_series(f"{DRAWN} {ANTICIPATOR.format(widths='')} -o learning_rate=0.003"),
+    **{name: in_series(f"{GENERATED} {name} {PLAIN}") for name in ("fcp", "mep", "comedi")},
 }
 SHIPPED = {
     "champion": (TEAM, *STRANGERS, *RACES),
     "champion-v2": (TEAM, *STRANGERS, TEAM_BOARDS, *RACES[1:]),
     "teammate": (TEAM, *STRANGERS),
-    "teammate-v2": (TEAM, *STRANGERS),
+    "teammate-v2": (TEAM, *STRANGERS, SERIES),
+    "teammate-v3": (SERIES,),
     "generalist": (TEAM, TEAM_BOARDS, RACE_BOARDS),
 }
 
 
-def table(arguments: argparse.Namespace) -> None:
-    scores = {task: _scores(task, arguments.workers) for task in TASKS}
-    rows = [["method", *(f"`{task}`" for task in TASKS)], ["---"] * (1 + len(TASKS))]
-    for name in (*METHODS, *SHIPPED):
-        label = f"`{name}`, past the budget" if name in SHIPPED else name
-        rows.append([label, *(_shown(by_name.get(name)) for by_name in scores.values())])
-    Path("table.md").write_text(text := "".join(f"| {' | '.join(row)} |\n" for row in rows))
-    print(text)
+def publish(arguments: argparse.Namespace) -> None:
+    """Train what is missing, and publish each row as soon as it is scored."""
+    for task, name in _rows(arguments):
+        if name in METHODS:
+            options = f"{METHODS[name].options} --workers {arguments.workers}"
+            recipes.train(TASKS[task], _run(task, name), options, as_shipped=False)
+        _publish_row(task, name, arguments)
 
 
-def _scores(task: str, workers: int) -> dict[str, Any]:
-    game, entered = TASKS[task], {}
-    for name, method in METHODS.items():
-        if task in method.tasks:
-            entered[name] = f"{game}/{name}"
-            options = f"{method.options} {SEEDS} --workers {workers}"
-            recipes.train(game, entered[name], options, as_shipped=False)
-    entered |= {name: name for name, tasks in SHIPPED.items() if task in tasks}
-    result = evaluation.benchmark(task, entered, out=task, workers=workers)
-    for row in result.methods:
-        if row["method"] in METHODS and (row["cautions"] or not row["standard"]):
-            raise SystemExit(f"{row['method']} has no standard score:\n{result.table()}")
-    return {name: row["score"] for name, row in zip(entered, result.methods, strict=True)}
+def score(arguments: argparse.Namespace) -> None:
+    """The same for runs that are there already, which are only read."""
+    for task, name in _rows(arguments):
+        _publish_row(task, name, arguments)
 
 
-def _shown(score: dict[str, float] | None) -> str:
-    if score is None:
-        return ""
-    margin = max(score["high"] - score["value"], score["value"] - score["low"])
-    digits = 3 if margin >= 0.002 else 4 if margin >= 0.0001 else 5
-    return f"{score['value']:.{digits}f}" + (f" ± {margin:.{digits}f}" if margin else "")
+def _rows(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    """Method by method, so that its rows come as soon as it is trained."""
+    for name in arguments.methods:
+        tasks = METHODS[name].tasks if name in METHODS else SHIPPED[name]
+        for task in (task for task in arguments.tasks if task in tasks):
+            if name in METHODS or name in BUILT_IN:
+                yield task, name
+            else:
+                print(f"{name} is left out of {task}, as it is not shipped yet.")
+
+
+def _run(task: str, name: str) -> str:
+    return f"{TASKS[task]}/{name}"
+
+
+def _publish_row(task: str, name: str, arguments: argparse.Namespace) -> None:
+    entry, commands = name, []
+    if method := METHODS.get(name):
+        entry = f"{name}={_run(task, name)}{method.checkpoint}"
+        commands += [
+            ["train", TASKS[task], "--out", _run(task, name), *shlex.split(method.options)]
+        ]
+    commands += [["benchmark", task, entry, "--out", task]]
+    result = evaluation.benchmark(task, entry, out=task, workers=arguments.workers)
+    (row,) = result.methods
+    if method and (row["cautions"] or not row["standard"] or len(row["seeds"]) != len(SEEDS)):
+        raise SystemExit(f"{name} has no standard score over {len(SEEDS)} seeds:\n{result.table()}")
+    command = " && ".join(shlex.join(["spellrace", *words]) for words in commands)
+    file = result.publish({name: command}, None if arguments.install else "published")
+    print(f"{name} scores {row['score']['value']:.4f} on {task}, and is in {file}.", flush=True)
 
 
 if __name__ == "__main__":
-    recipes.main(__doc__, table)
+    recipes.main(__doc__, publish, score, tasks=TASKS, methods=[*METHODS, *SHIPPED])

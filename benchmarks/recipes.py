@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import json
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +32,21 @@ def write_json(file: Path, content: dict[str, Any]) -> None:
     file.write_text(json.dumps(content, indent=1) + "\n")
 
 
-def main(summary: str | None, *stages: Callable[[argparse.Namespace], None]) -> None:
-    """Stages work inside `--out`, so that the weights name no machine's folders."""
+def main(
+    summary: str | None, *stages: Callable[[argparse.Namespace], None], **subsets: Collection[str]
+) -> None:
+    """Stages work inside `--out`, so that the weights name no machine's folders.
+
+    Each of `subsets` becomes a flag that takes some of its names, and by default has them all.
+    """
     by_name = {stage.__name__: stage for stage in stages}
     parser = argparse.ArgumentParser(description=summary)
     parser.add_argument("stages", nargs="+", choices=by_name)
     parser.add_argument("--out", type=Path, default=Path("runs/shipped"))
     parser.add_argument("--workers", type=int, default=usable_cores())
     parser.add_argument("--install", action="store_true", help="write into the package")
+    for flag, names in subsets.items():
+        parser.add_argument(f"--{flag}", nargs="+", choices=names, default=list(names))
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(arguments.out):

@@ -1,7 +1,4 @@
-"""Train `teammate-v3`, and train and score the baselines of `alfea_series-v1`.
-
-A run or a measurement that is there already is kept, so the same command resumes.
-"""
+"""Train `teammate-v3`. The same command resumes."""
 
 import argparse
 import shutil
@@ -17,20 +14,6 @@ ANTICIPATOR = (
     "--loss spellrace.training.alfea:anticipation_loss -o encoder=alfea-habits-v1 "
     "-o rollout=2 -o streams=2048"
 )
-TASK = "alfea_series-v1"
-SHARED = (
-    f"--seeds 0,1,2,3,4 {IN_SERIES} -o own_seats=[1,2] -o evaluation_games=256 "
-    "-o checkpoint_steps=1000000"
-)
-ECCENTRICS = f"--steps 8000000 {among(['eccentrics', 'eccentrics:seed=2048,follows=champion'])}"
-GENERATED = "--steps 4000000 --population 4 -o population_steps=1000000 --population-method"
-PLAIN = "-o encoder=alfea-partners-v1"
-METHODS = {
-    "no-memory": f"{ECCENTRICS} {PLAIN}",
-    "gru": f"{ECCENTRICS} {PLAIN} --memory 48 -o rollout=16",
-    "anticipator": f"{ECCENTRICS} {ANTICIPATOR.format(widths='')} -o learning_rate=0.003",
-    **{name: f"{GENERATED} {name} {PLAIN}" for name in ("fcp", "mep", "comedi")},
-}
 V3_PARTNERS = {
     "eccentrics:kinds=4096": 12,
     "eccentrics:seed=4096,follows=champion": 9,
@@ -50,11 +33,6 @@ def teammate_v3(arguments: argparse.Namespace) -> None:
     recipes.train("alfea", "teammate-v3", options, as_shipped=False)
     if arguments.install:
         shutil.copy(Path("teammate-v3/last.safetensors"), strangers.TEAMMATE_V3)
-
-
-def train(name: str, workers: int) -> None:
-    options = f"{SHARED} {METHODS[name]} --workers {workers}"
-    recipes.train("alfea", f"alfea/{name}", options, as_shipped=False)
 
 
 if __name__ == "__main__":

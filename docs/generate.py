@@ -4,6 +4,7 @@ A table lies between `<!-- name argument -->` and `<!-- end -->`. A test fails i
 """
 
 import collections
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -19,8 +20,9 @@ from spellrace.envs.boards import held_out_boards
 from spellrace.envs.checking import random_move
 from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.effects import EVENT_NAMES, EVENTS
+from spellrace.evaluation.benchmarking import publishing
 from spellrace.evaluation.benchmarking.measures import kind_of
-from spellrace.evaluation.reports import balance_page
+from spellrace.evaluation.reports import balance_page, benchmark_tables, text_tables
 from spellrace.training.algorithms.settings import GENTLE_UPDATES
 from spellrace.training.runs.settings import TrainSettings, tuned_settings
 
@@ -144,6 +146,32 @@ def tasks(_: str) -> str:
     return table(["task", "score", "games", "budget"], rows)
 
 
+def baselines(task: str) -> str:
+    """The published rows of one task with all its columns, or else every task's scores."""
+    if task:
+        summary = json.loads(publishing.file_of(task).read_text())
+        notes = text_tables.markdown_text(" ".join(benchmark_tables.cautions(summary)))
+        rows = text_tables.markdown(benchmark_tables.methods_table(summary))
+        return f"{rows}\nRanges are 95% intervals. {notes}".rstrip() + "\n"
+    files = {name: file for name in all_tasks() for file in publishing.FOLDER.glob(f"{name}.json")}
+    scores = collections.defaultdict(dict)
+    for name, file in files.items():
+        for row in json.loads(file.read_text())["methods"]:
+            label = text_tables.markdown_text(row["method"])
+            scores[row["over_budget"], label][name] = _with_margin(**row["score"])
+    rows = [
+        [label + ", past the budget" * past, *(own.get(name, "") for name in files)]
+        for (past, label), own in sorted(scores.items(), key=lambda item: item[0][0])
+    ]
+    return table(["method", *(f"`{name}`" for name in files)], rows)
+
+
+def _with_margin(value: float, low: float, high: float) -> str:
+    margin = max(high - value, value - low)
+    digits = 3 if margin >= 0.002 else 4 if margin >= 0.0001 else 5
+    return f"{value:.{digits}f}" + (f" ± {margin:.{digits}f}" if margin else "")
+
+
 def strangers(_: str) -> str:
     rows = []
     for name, one in STRANGERS.items():
@@ -194,9 +222,9 @@ def limits(_: str) -> str:
 
 
 _OF_GAMES = settings, actions, observation, events
+_OF_TASKS = tasks, baselines, strangers, stages, boards
 _TABLES = {
-    make.__name__: make
-    for make in (*_OF_GAMES, training, lookahead, agents, tasks, strangers, stages, boards, limits)
+    make.__name__: make for make in (*_OF_GAMES, *_OF_TASKS, training, lookahead, agents, limits)
 }
 
 
