@@ -61,9 +61,10 @@ examples: .venv-examples/.ready .venv-agilerl/.ready
 bench: .venv/.dev .venv-peers/.ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ONLY)
 
-# The table of baselines in docs/benchmark.md. It resumes if it is stopped.
+# The published rows, from which `make docs` makes its tables. It resumes if it is stopped.
+# ONLY="--tasks alfea_team-v1 --methods ppo" limits it.
 baselines: .venv/.train
-	$(BIN)/python benchmarks/baselines.py table --out runs/baselines
+	$(BIN)/python benchmarks/baselines.py publish --install --out runs/baselines $(ONLY)
 
 # The tables, pictures and API reference in docs/ that come from the code.
 docs: .venv/.dev
@@ -95,7 +96,8 @@ clean:
 	$(PYTHON) -m venv .venv-examples
 	$(call cpu_torch,.venv-examples)
 	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" "torchrl==0.15.*" \
-	  supersuit transformers nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3"
+	  supersuit transformers nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3" \
+	  optuna wandb
 	.venv-examples/bin/python $(PIP) --no-deps benchmarl tianshou
 	.venv-examples/bin/python $(PIP) --no-deps --upgrade --target .venv-examples/for-benchmarl \
 	  "torchrl==0.11.*" "tensordict==0.11.*"
