@@ -13,7 +13,6 @@ import recipes
 from series import ANTICIPATOR, IN_SERIES
 from shipped import among
 from spellrace import evaluation
-from spellrace.agents.built_in import BUILT_IN
 
 SEEDS = range(5)
 ALL_SEEDS = f"--seeds {','.join(map(str, SEEDS))}"
@@ -98,11 +97,7 @@ def _rows(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
     """Method by method, so that its rows come as soon as it is trained."""
     for name in arguments.methods:
         tasks = METHODS[name].tasks if name in METHODS else SHIPPED[name]
-        for task in (task for task in arguments.tasks if task in tasks):
-            if name in METHODS or name in BUILT_IN:
-                yield task, name
-            else:
-                print(f"{name} is left out of {task}, as it is not shipped yet.")
+        yield from ((task, name) for task in arguments.tasks if task in tasks)
 
 
 def _run(task: str, name: str) -> str:

@@ -85,7 +85,8 @@ class Eccentrics(Crowd):
         if not isinstance(self.guide, FeedForward | None):
             raise InputError(f"eccentrics follow a network with no memory, not {brief(follows)}")
         rng = np.random.default_rng(derive_seed(seed, "eccentrics"))
-        self._heed = np.exp(rng.uniform(*np.log(_HEED), (self.kinds, 1)))
+        least, most = np.log(_HEED)
+        self._heed = np.exp(rng.uniform(least, most, (self.kinds, 1)))
         self._sloppiness = rng.choice(_SLOPPINESS, (self.kinds, 1))
 
     def act_as(
@@ -93,7 +94,7 @@ class Eccentrics(Crowd):
     ) -> Array:
         observations, masks = checked_rows(self.game, observations, masks)
         scores = -self._sloppiness[kinds] * np.log(rng.standard_exponential(masks.shape) + 1e-30)
-        _add_habits(*self._habits, kinds, observations, scores)
+        _add_habits(kinds, observations, scores, *self._habits)
         if isinstance(self.guide, FeedForward):
             scores += self._heed[kinds] * self.guide.logits(observations, masks)
         return np.asarray(np.where(masks, scores, -np.inf).argmax(axis=1))
@@ -117,13 +118,13 @@ def _habits(game: Alfea, first: int, count: int) -> tuple[Array, ...]:
 
 @kernel
 def _add_habits(
+    kinds: Array,
+    observations: Array,
+    scores: Array,
     places: Array,
     weights: Array,
     tastes: Array,
     cues: Array,
-    kinds: Array,
-    observations: Array,
-    scores: Array,
 ) -> None:
     colours = tastes.shape[1] // 2
     for row in range(len(kinds)):

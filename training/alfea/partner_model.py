@@ -55,7 +55,7 @@ class PartnerModel(nn.Module):
         self.heed = nn.Linear(width, partners)  # of what she lacks
 
     def unpacked(self, memory: Tensor) -> Memory:
-        parts = zip(memory.split(self._sizes, 1), self._shapes, strict=True)
+        parts = zip(torch.split(memory, self._sizes, 1), self._shapes, strict=True)
         return Memory(*(part.unflatten(1, shape) for part, shape in parts))
 
     def forward(self, seen: Fields[Tensor], memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -13,7 +13,7 @@ import torch
 
 from ....agents.player import LabelledAgent
 from ....agents.population import as_one
-from ....agents.specs import AgentSpec, ObjectSpec
+from ....agents.specs import AgentSpec, ObjectSpec, load
 from ....common.arrays import Array
 from ....common.errors import InputError
 from ....common.progress import Report
@@ -49,9 +49,7 @@ def generate(members: Sequence[Plan], settings: TrainSettings, report: Report) -
             if earlier:
                 session.learner.coaching = _Apart(session.learner, earlier, settings.diversity)
                 session.depends_on(sessions)
-            train_together(
-                [session], lambda steps, done=done: report(done * settings.population_steps + steps)
-            )  # type: ignore[misc]
+            train_together([session], _after(done * settings.population_steps, report))
         newest = finished(member)
         mixed_play.append(
             checked_cooperation(member, newest, earlier).to_dict() if earlier else None
@@ -64,9 +62,9 @@ def generate(members: Sequence[Plan], settings: TrainSettings, report: Report) -
 def checked_cooperation(member: Plan, newest: LabelledAgent, earlier: Sequence[Any]) -> Estimate:
     """What she gets in mixed play. A saboteur does not recover when her partners turn into her."""
     game, opening = member.game, _decisions(member.game, _OPENINGS[0])
-    mixed = LabelledAgent("mixed play", _Mixed(newest.agent, earlier, opening))
+    mixed = load(_Mixed(newest.agent, earlier, opening), game)
     chance, together = (payoff_among(member, one, one) for one in (None, newest))
-    recovered = payoff_among(member, newest, mixed)
+    recovered = payoff_among(member, newest, LabelledAgent("mixed play", mixed))
     least = chance.high + _LEAST_KEPT * (together.low - chance.high)
     if together.low > chance.high and recovered.high < least:
         raise InputError(
@@ -123,6 +121,10 @@ class _Mixed:
         stranger = self._strangers[rng.integers(len(self._strangers))]
         actions[strange] = stranger.act(observations[strange], masks[strange], rng)
         return actions, memory + 1
+
+
+def _after(earlier: int, report: Report) -> Report:
+    return lambda steps: report(earlier + steps)
 
 
 def _decisions(game: Game, share: float) -> int:

@@ -43,8 +43,10 @@ def described(plan: Plan, members: Sequence[Plan], more: Mapping[str, list[Any]]
 def payoff_among(plan: Plan, one: LabelledAgent | None, others: LabelledAgent | None) -> Estimate:
     """None stands for random play."""
     game, games = plan.game, min(plan.settings.evaluation_games, _MOST_GAMES)
-    pair = (agent or parse_spec("random").labelled(game) for agent in (one, others))
-    results = among_by_turns(game, *pair, games, derive_seed(plan.settings.seed, "cross-play"))
+    ours, theirs = (agent or parse_spec("random").labelled(game) for agent in (one, others))
+    results = among_by_turns(
+        game, ours, theirs, games, derive_seed(plan.settings.seed, "cross-play")
+    )
     figure = payoff_of(game).figure
     return estimates_of(game, {figure: results[figure][0]})[figure]
 
