@@ -90,7 +90,9 @@ class Player:
         except Exception as error:
             problem = f"raised {error!r} when shown the last observation, as in a series,"
             raise self._fault(ending, rows[0], problem) from error
-        self._remember(ending, rows, memory)
+        self._remember(
+            ending, rows, memory, " from `see_ending`" * hasattr(self.agent, "see_ending")
+        )
 
     def seat_alike(self, slots: Array, rng: np.random.Generator) -> None:
         """If it is a crowd, all its seats in each of these games get the same kind."""
@@ -123,11 +125,11 @@ class Player:
         """In a batch of one game."""
         return int(self.choose(step, np.zeros(1, int), seat, rng)[0])
 
-    def _remember(self, step: Step, rows: Array, memory: Any) -> None:
+    def _remember(self, step: Step, rows: Array, memory: Any, source: str = "") -> None:
         if self.memory is None:
             return
         if _shape_of(memory) != (wanted := (len(rows), self.memory.shape[2])):
-            problem = f"returned memory of shape {_shape_of(memory)}, not {wanted},"
+            problem = f"returned memory of shape {_shape_of(memory)}{source}, not {wanted},"
             raise self._fault(step, rows[0], problem)
         self.memory[np.divmod(rows, self.memory.shape[1])] = memory
 

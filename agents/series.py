@@ -10,11 +10,11 @@ from ..common.arrays import Array
 
 def after_ending(
     agent: Any, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
-) -> Array:
+) -> Any:
     """Its memory once it has seen these last observations. The masks allow every action."""
     if hasattr(agent, "see_ending"):
-        return np.asarray(agent.see_ending(observations, masks, rng, memory))
-    return np.asarray(agent.act_with_memory(observations, masks, rng, memory)[1])
+        return agent.see_ending(observations, masks, rng, memory)
+    return agent.act_with_memory(observations, masks, rng, memory)[1]
 
 
 def wiped(agent: Any, memory: Array) -> Array:

@@ -87,8 +87,10 @@ class RecurrentGraphNetwork(_Graph, Recurrent):
     def _actor(self, observations: Array, masks: Array, memory: Array) -> tuple[Array, Array]:
         wanted = {"logits": masks.shape, "next_memory": memory.shape}
         logits, new = self._run(wanted, observations, masks, memory)
-        forced = masks.sum(axis=1, keepdims=True) == 1
-        return logits, np.where(forced, memory, new) if self.skips_forced else new
+        if self.skips_forced:
+            forced = masks.sum(axis=1) == 1
+            new[forced] = memory[forced]
+        return logits, new
 
 
 def graph_network(encoder: Encoder, graph: bytes, sample: bool, skips_forced: bool) -> BaseNetwork:

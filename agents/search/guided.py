@@ -274,7 +274,7 @@ class _WithMemory(GuidedSearch):
     def see_ending(
         self, observations: Array, masks: Array, rng: np.random.Generator, memory: Array
     ) -> Array:
-        return after_ending(self.guide, observations, masks, rng, memory)
+        return np.asarray(after_ending(self.guide, observations, masks, rng, memory))
 
 
 def guide_of(agent: Agent) -> Agent:

@@ -17,6 +17,11 @@ def imported_rows(
     entries: Sequence[AgentSpec], baselines: bool, setup: Setup, out: Path | None
 ) -> list[Row]:
     """Those of the entries, and then the published ones. A row that comes twice is given once."""
+    if baselines and setup.changes:
+        raise InputError(
+            f"the published rows are of the unchanged task, and this has {setup.changes[0]}: "
+            "leave out either that or --baselines"
+        )
     ours = [
         row | {"published": True, "source": "published"}
         for row in (rows_in(publishing.file_of(setup.name), setup) if baselines else ())

@@ -220,9 +220,9 @@ def _steps_text(row: dict[str, Any]) -> str:
     text = _millions(steps) + "*" * bool(row["over_budget"])
     if not known:
         text = f"unknown, over {text}" if steps else "unknown"
-    text += f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
     branched = row.get("branched_steps", 0)
-    return text + f" ({_millions(branched)})" * bool(branched)
+    text += f" ({_millions(branched)})" * bool(branched)
+    return text + f" + {_millions(row['population_steps'])}" * bool(row["population_steps"])
 
 
 def _millions(steps: int) -> str:

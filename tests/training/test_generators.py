@@ -52,6 +52,7 @@ def test_a_generator_resumes_and_shows_its_population(
     assert figures == json.loads((whole.folder / "population/population.json").read_text())
     assert np.shape(figures["cross_play"]) == (2, 2)
     assert 0 < figures["disagreement"] < 1
+    assert f"took {figures['steps']:,} more steps, by {method}" in str(whole)
     assert ("mixed play" in as_html(parts_of(whole))) == (method == "comedi")
     assert len(agents.load(whole.folder / "population", game).members) == 2
 

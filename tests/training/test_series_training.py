@@ -128,7 +128,7 @@ def test_the_anticipator_counts_each_chip_that_it_is_shown_once():
     assert evidence[3, -1] == evidence[:3, -1].sum() == agent.chips > 100
 
 
-@pytest.mark.parametrize("algorithm", ["lookahead", slow("ppo")])
+@pytest.mark.parametrize("algorithm", [slow("lookahead"), slow("ppo")])
 def test_the_anticipator_trains_and_is_stored(algorithm, tmp_path):
     options = {"others": "eccentrics:kinds=8", "draw": "game", "own_seats": [1, 2], "series": 2}
     run = tiny_run(ALFEA, tmp_path, 384, algorithm=algorithm, **options, **ANTICIPATING)
@@ -136,6 +136,18 @@ def test_the_anticipator_trains_and_is_stored(algorithm, tmp_path):
     before, after = (one.forward(*decisions(ALFEA, 2)) for one in (untrained, trained))
     assert not np.allclose(before.logits, after.logits)
     assert after.memory.shape[1] == Anticipator(ALFEA).memory_size
+
+
+def test_teammate_v3_gets_to_know_a_partner():
+    line_up = ["teammate-v3", *["stranger:name=territorial"] * 3]
+    first, _, third = evaluation.match(ALFEA, line_up, 3 * 4096, series=3).by_game
+    assert third.wins[0].value > first.wins[0].high
+
+
+@pytest.mark.parametrize(("others", "skips"), [("polite", True), ([], False)])
+def test_a_written_series_passes_over_forced_moves_as_its_env_did(others, skips, tmp_path):
+    writer = training.RunWriter(tmp_path, ALFEA, others=others, series=2)
+    assert writer._network_of._skips_forced == skips
 
 
 def test_the_anticipators_quick_values_are_those_of_its_forward():

@@ -224,7 +224,9 @@ class TrainSettings(EveryAlgorithm, NetworkSettings, RewardSettings, CoPlayerSet
         if (self.population or self.prioritised) and "draw" not in self.model_fields_set:
             resolve("draw", "game")
         if self.prioritised and self.draw != "game":
-            raise InputError("prioritised needs draw=game, to tell whom each game was played with")
+            raise InputError(
+                "prioritised, which mep turns on, needs draw=game to know each game's partner"
+            )
         if self.population_method == "comedi" and self.boards:
             raise InputError("comedi learns on one board: leave out boards")
         if self.population and not self.population_steps:

@@ -87,26 +87,31 @@ class Run(Shown):
     def _population_parts(self) -> list[Part]:
         if not (figures := self.population):
             return []
-        names, mixed = figures["members"], figures.get("mixed_play")
-        rows = [
-            [*row, *mixed[at : at + 1]] if mixed else row
-            for at, row in enumerate(figures["cross_play"])
-        ]
-        what = "mean return" if figures["figure"] == "mean_return" else self.game.scoring.wins_word
+        names, mixed = figures["members"], figures.get("mixed_play", [])
+        by_return = figures["figure"] == "mean_return"
+        what = "mean return" if by_return else self.game.scoring.wins_word
+
+        def cells(at: int) -> list[str]:
+            row = [*figures["cross_play"][at], *mixed[at : at + 1]]
+            return [
+                format(one["value"], ".2f" if by_return else ".0%") if one else "" for one in row
+            ]
+
         table = TextTable(
-            f"The population's cross-play: {what} of the row's member among the column's",
+            f"Cross-play: {what} of the row's member among the column's, "
+            f"in {figures['games']:,} games"
+            + ". In mixed play her copies open like strangers"
+            * bool(mixed),
             ["", *names, *["mixed play"] * bool(mixed)],
-            [
-                [name, *(f"{one['value']:.2f}" if one else "" for one in row)]
-                for name, row in zip(names, rows, strict=True)
-            ],
+            [[name, *cells(at)] for at, name in enumerate(names)],
         )
-        share = figures["disagreement"]
-        return (
-            [table]
-            if share is None
-            else [table, f"Two members differ in {share:.0%} of their choices."]
+        said = (
+            f"Its population, {spec_of(RunFolder(self.folder).population)}, took "
+            f"{figures['steps']:,} more steps, by {figures['method']}."
         )
+        if (share := figures["disagreement"]) is not None:
+            said += f" On average, two members differ in {share:.0%} of their choices."
+        return [table, said]
 
 
 def require_training() -> None:

@@ -44,7 +44,8 @@ class RunWriter:
         hyperparameters: Any JSON. A benchmark points out seeds in which it differs.
         evaluation_games: How many are played with each bot at a checkpoint.
         skips_forced: Set it if the module has memory and never saw moves that leave no choice, as
-            in a `vec_env` with `others`. It then plays in the same way.
+            with one seat among `others` in a `vec_env`. It then plays in the same way. With a
+            `series`, that is the default unless it is self-play in which all act at once.
         resume: Whether to add to the checkpoints of a run that is there.
         **settings: Game settings to change.
 
@@ -78,7 +79,7 @@ class RunWriter:
         start_from: AgentLike = None,
         hyperparameters: Mapping[str, Any] | None = None,
         evaluation_games: int = 4096,
-        skips_forced: bool = False,
+        skips_forced: bool | None = None,
         resume: bool = False,
         **settings: Any,
     ) -> None:
@@ -113,6 +114,8 @@ class RunWriter:
         record = self._start.lacking(*[PARTNERS] * (others is None))
         self._recorder = RunRecorder(self._folder, self.game, scoring, facts, record)
         self._recorder.add_co_players(named, [one.labelled(self.game) for one in named])
+        if skips_forced is None:  # only a vec_env has series
+            skips_forced = series > 1 and (bool(named) or not self.game.simultaneous)
         self._network_of = NetworkMaker(bool(skips_forced))
         if resume and self._folder.evaluations.exists():
             self._restore()

@@ -31,6 +31,8 @@ def described(plan: Plan, members: Sequence[Plan], more: Mapping[str, list[Any]]
         "version": VERSION,
         "method": plan.settings.population_method,
         "members": [label for label, _ in shown],
+        "steps": sum(member.folder.checkpointed_steps() for member in members),
+        "games": min(plan.settings.evaluation_games, _MOST_GAMES),
         "figure": payoff_of(plan.game).figure,
         "cross_play": [[payoff_among(plan, a, b).to_dict() for b in shown] for a in shown],
         "disagreement": _disagreement(plan, shown),
