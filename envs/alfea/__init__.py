@@ -52,6 +52,9 @@ register(
         "teammate-v2": Bot(
             f"{_AGENTS}.strangers:teammate_v2", "a stronger one, trained by looking ahead"
         ),
+        "teammate-v3": Bot(
+            f"{_AGENTS}.strangers:teammate_v3", "one that gets to know its partners over a series"
+        ),
         "stranger": Bot(f"{_AGENTS}.strangers:stranger", "a held-out partner; name=validation"),
         "response": Bot(f"{_AGENTS}.strangers:response", "one trained with to=STRANGER; seats=1"),
         "response-v2": Bot(
