@@ -212,6 +212,12 @@ def load(agent: AgentLike, game: registry.GameLike, **settings: Any) -> Agent:
     return parse_agent(agent).load(registry.load(game, **settings))
 
 
+def can_play(spec: AgentSpec, game: Game) -> bool:
+    with suppress(InputError):
+        return spec.load(game) is not None
+    return False
+
+
 def parse_spec(text: str, label: str = "") -> AgentSpec:
     """Of text that has no label in it. It is its own label by default."""
     what, options = split_options(text)

@@ -11,8 +11,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import recipes
-from spellrace import envs, evaluation, training
+from spellrace import agents, envs, evaluation, training
+from spellrace.agents.networks.weights import stated_origin
 from spellrace.common.workers.jobs import run_jobs
 from spellrace.envs.alfea.boards import OTHER_RULES
 from spellrace.envs.boards import FORMAT, VERSION
@@ -66,9 +68,9 @@ def on_varied_boards(game: str) -> str:
     return run
 
 
-def install(run: str, game: str, arguments: argparse.Namespace) -> None:
+def install(run: str, game: str, arguments: argparse.Namespace, name: str = "generalist") -> None:
     if arguments.install:
-        target = PACKAGE / f"agents/networks/champions/{game}.generalist.safetensors"
+        target = PACKAGE / f"agents/networks/champions/{game}.{name}.safetensors"
         shutil.copy(Path(run, "last.safetensors"), target)
 
 
@@ -97,6 +99,36 @@ def alfea_generalist(arguments: argparse.Namespace) -> None:
 def spellbook_generalists(arguments: argparse.Namespace) -> None:
     for game in ("spellbook_open", "spellbook"):
         install(on_varied_boards(game), game, arguments)
+
+
+def generalist_v2(arguments: argparse.Namespace) -> None:
+    """It begins as `generalist`, which takes the foremost rival for its only one."""
+    game, generalist = envs.load("spellbook"), agents.load("generalist", "spellbook")
+    critic = agents.load("generalist", "spellbook_open").critic  # the other reads both hands
+    encoder, (*hidden, (weight, bias)) = game.encoders["race-table-v1"], generalist.layers
+    outputs = [*range(len(bias)), *[-3, -2, -1] * ((encoder.num_actions - len(bias)) // 3)]
+    shyness = np.arange(encoder.num_actions) >= len(bias)  # of rivals who are farther back
+    layers = [*hidden, agents.Layer(weight[:, outputs], bias[outputs] - shyness)]
+    layers, critic = ([_for_any_table(game, one[0]), *one[1:]] for one in (layers, critic))
+    start = agents.Network(game, layers, critic=critic, encoded=encoder.name)
+    agents.save_weights("widened.safetensors", start, stated_origin(generalist))
+    options = "--boards tables --steps 10000000 -o start_from=widened.safetensors"
+    options += f" -o learning_rate=0.0007 -o entropy=0.015 {recipes.LOOKAHEAD}"
+    recipes.train("spellbook", "generalist-v2", options, as_shipped=False)
+    install("generalist-v2", "spellbook", arguments, "generalist-v2")
+
+
+def _for_any_table(game: envs.Game, first: agents.Layer) -> agents.Layer:
+    """A layer that read `race-course-v1`, on the same features of `race-table-v1`."""
+    course, table = (game.encoders[name] for name in ("race-course-v1", "race-table-v1"))
+    header, block = game.layout.header_size, game.layout.block_size
+    own, rival = (table.head_size + slot * table.wizard_size for slot in (0, 1))
+    tiles, leads, rest = course._a_wizard, course._a_rival, 3 + len(course._rules)
+    parts = [(0, header), (own, block), (rival, block), (own + block, tiles)]
+    parts += [(rival + block, tiles + leads), (header, rest)]
+    weight = np.zeros((table.size, len(first.bias)))
+    weight[np.concatenate([start + np.arange(size) for start, size in parts])] = first.weight
+    return agents.Layer(weight, first.bias)
 
 
 def specialists(arguments: argparse.Namespace) -> None:
@@ -128,5 +160,5 @@ def _wins(board: envs.Game, agent: str) -> float:
 
 
 if __name__ == "__main__":
-    stages = draw, alfea_on_varied_boards, alfea_generalist, spellbook_generalists, specialists
-    recipes.main(__doc__, *stages)
+    stages = draw, alfea_on_varied_boards, alfea_generalist, spellbook_generalists, generalist_v2
+    recipes.main(__doc__, *stages, specialists)

@@ -38,18 +38,20 @@ def whole_run(name: str, given: dict[str, Any]) -> dict[str, float]:
         warm_up = given | {"steps": 1, "evaluation_games": 8}  # compiles and imports
         training.train(name, f"{folder}/warm", progress=False, **warm_up)
         began = time.process_time()
-        training.train(name, f"{folder}/timed", progress=False, **given)
+        run = training.train(name, f"{folder}/timed", progress=False, **given)
         seconds = time.process_time() - began
-        return {"seconds": seconds, "wins": _wins(name, f"{folder}/timed")}
+        return {"seconds": seconds, "wins": _wins(run.game, f"{folder}/timed")}
 
 
-def _wins(name: str, weights: str) -> float:
-    """A team of its copies in Alfea; else against `tactician`, from both seats."""
-    if name == "alfea":
-        return float(evaluation.match(name, weights, _GAMES, _SEED).win_rates[0])
-    first = evaluation.match(name, [weights, "tactician"], _GAMES // 2, _SEED).win_rates[0]
-    second = evaluation.match(name, ["tactician", weights], _GAMES // 2, _SEED).win_rates[1]
-    return float(first + second) / 2
+def _wins(game: envs.Game, weights: str) -> float:
+    """A team of its copies in Alfea; else among `tactician`s, from every seat."""
+    if game.name == "alfea":
+        return float(evaluation.match(game, weights, _GAMES, _SEED).win_rates[0])
+    seats, wins = game.num_players, 0.0
+    for own in range(seats):
+        line_up = [weights if seat == own else "tactician" for seat in range(seats)]
+        wins += evaluation.match(game, line_up, _GAMES // seats, _SEED).win_rates[own] / seats
+    return wins
 
 
 def outside_a_run(kind: str) -> float:

@@ -15,7 +15,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rows import Probe, Row, by_turns, per_second
-from training_rows import lookahead, models, ppo
+from training_rows import lookahead, models, ppo, tables
 
 GAMES = ("alfea", "wizard_race", "spellbook")
 PGX_SIZES = (1024, 4096, 16_384, 65_536)
@@ -198,7 +198,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [recording, strangers, branches, lookahead, ppo, models, server]
+    parts += [recording, strangers, branches, lookahead, tables, ppo, models, server]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 from typing import Any
@@ -17,14 +17,16 @@ LOOKAHEAD = {"algorithm": "lookahead", "steps": 2_000_000}
 learning = functools.partial(probe, sys.executable, "learning.py")
 
 
-def side_by_side(game: str, *kinds: tuple[dict[str, Any], dict[str, str]]) -> list[dict[str, Any]]:
+def side_by_side(
+    game: str, *kinds: tuple[dict[str, Any], dict[str, str]], seeds: Sequence[int] = SEEDS
+) -> list[dict[str, Any]]:
     """For each kind's settings and environment, its mean seconds and each seed's wins.
 
     The kinds share one core at the same time, so that their processor times meet the same noise.
     """
 
     def runs(given: dict[str, Any], env: dict[str, str]) -> dict[str, Any]:
-        found = [learning("whole_run", game, given | {"seed": seed}, **env) for seed in SEEDS]
+        found = [learning("whole_run", game, given | {"seed": seed}, **env) for seed in seeds]
         return {
             "seconds": mean(one["seconds"] for one in found),
             "wins": [one["wins"] for one in found],
@@ -47,6 +49,15 @@ def lookahead(peer: Probe) -> Iterator[Row]:
     now, then = side_by_side("alfea", (LOOKAHEAD, {}), (LOOKAHEAD, releases.environment()))
     yield quicker("2,000,000 steps of look-ahead", now, then, releases.COMMIT, 1.6)
     yield Row("its team's wins, in percent", wins(now), wins(then), 100 * mean(now["wins"]), 73)
+
+
+def tables(peer: Probe) -> Iterator[Row]:
+    given = LOOKAHEAD | {"players": 4, "steps": 500_000, "checkpoint_steps": 500_000}
+    kinds = (given, {}), (given, releases.environment())
+    now, then = side_by_side("spellbook", *kinds, seeds=[0])
+    yield quicker("500,000 steps of look-ahead, four wizards", now, then, releases.COMMIT, 3)
+    gain = 100 * (mean(now["wins"]) - mean(then["wins"]))
+    yield Row("its wins among tacticians, in points", wins(now), wins(then), gain, -1)
 
 
 def ppo(peer: Probe) -> Iterator[Row]:

@@ -88,10 +88,11 @@ def vec_env(
     game = registry.load(game, **settings)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
     co_players = None if others is None and game.simultaneous else parse_agents(others or "random")
+    many = None if boards is None else Boards(game, boards)
     if co_players and boards is not None:
         co_players = [one.holding(one.load(game)) for one in co_players]
     given = {"draw": draw, "own_seats": own_seats, "series": series, "others": "random"}
-    chosen = TrainSettings.checked(given | {"encoder": chosen_encoder(game, encoder, boards)})
+    chosen = TrainSettings.checked(given | {"encoder": chosen_encoder(game, encoder, many)})
     if co_players is None and chosen.own_seats != (1,):
         raise InputError("own_seats needs `others` for the rest of the seats")
     maker = EnvMaker(
@@ -103,7 +104,7 @@ def vec_env(
         chosen.series,
         options=(illegal_action, max_episode_steps, render_mode),
     )
-    env: VecEnv = maker.env(num_games, seed, None if boards is None else Boards(game, boards))
+    env: VecEnv = maker.env(num_games, seed, many)
     return env
 
 

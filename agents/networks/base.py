@@ -9,6 +9,7 @@ import numpy as np
 
 from ...common.arrays import Array
 from ...common.errors import InputError, brief, suggest
+from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.jit.compiler import kernel
 from ...envs.traits.encoding import Encoded, Encoder
@@ -73,11 +74,17 @@ def encoder_for(game: Game, encoded: bool | str) -> Encoder:
     return game.encoder if encoded is True else game.encoders[encoded]
 
 
-def chosen_encoder(game: Game, given: bool | str | None, boards: object) -> bool | str:
-    """With none given, the game's first portable one if there are `boards`."""
+def chosen_encoder(game: Game, given: bool | str | None, boards: Boards | None) -> bool | str:
+    """With none given, the first portable one that fits all the `boards`, or else the first."""
     if given is not None or boards is None:
         return given or False
-    return next((name for name, encoder in game.encoders.items() if encoder.portable), False)
+
+    def sizes(name: str) -> int:
+        return len({board.encoders[name].size for board in boards.sample})
+
+    return min(
+        (name for name, one in game.encoders.items() if one.portable), key=sizes, default=False
+    )
 
 
 class BaseNetwork(ABC):

@@ -12,8 +12,8 @@ from ...envs.wizard_race.records import FACES
 from .distances import Distances, distances
 from .fights import first_strike_wins
 
-_LARGEST, _PER_TURN, _PER_RACE = 3.0, 1 / 2, 1 / 10  # so that every feature is of about size 1
-_LARGEST_LEAD = 9  # a roll and a Tailwind reach 8 tiles
+LARGEST, PER_TURN, _PER_RACE = 3.0, 1 / 2, 1 / 10  # so that every feature is of about size 1
+LARGEST_LEAD = 9  # a roll and a Tailwind reach 8 tiles
 _SOON = 10  # tiles within which a card may be worth keeping
 _SPELL_STEPS = 2
 
@@ -27,16 +27,13 @@ class Course(Encoder):
     def __init__(self, game: Any) -> None:
         super().__init__(game)
         self._a_wizard = 2 + HAT_IN_SIGHT + BEHIND + 1 + AHEAD + FACES + 8
-        self._a_rival = 2 + 2 * _LARGEST_LEAD + 1
+        self._a_rival = 2 + 2 * LARGEST_LEAD + 1
         self.size += game.num_players * self._a_wizard + (game.num_players - 1) * self._a_rival
         self.size += 3 + len(self._rules)
 
-    def encode(self, observations: Array) -> tuple[Array, None]:
+    def encode(self, observations: Array) -> tuple[Array, Array | None]:
         seen, game = self.checked(observations), self.game
-        hat, rows = game.settings.hat, len(seen)
-        positions = np.rint(game.layout.by_seat(seen, "position")[..., 0] * hat)
-        positions = positions.clip(0, hat).astype(np.int64)
-        turns = self._turns.resting[positions] + game.layout.by_seat(seen, "misses_turn")[..., 0]
+        (positions, turns), rows = self._standings(seen), len(seen)
         parts = [
             seen,
             self._by_position.take(positions, axis=0).reshape(
@@ -47,7 +44,16 @@ class Course(Encoder):
             np.broadcast_to(self._rules, (rows, len(self._rules))),
         ]
         features = np.concatenate(parts, axis=1, dtype=np.float32)
-        return features.clip(-_LARGEST, _LARGEST, out=features), None
+        return features.clip(-LARGEST, LARGEST, out=features), None
+
+    def _standings(self, seen: Array) -> tuple[Array, Array]:
+        """(n, wizards): each one's position, and the turns that he would need alone."""
+        layout, hat = self.game.layout, self.game.settings.hat
+        positions = np.rint(layout.by_seat(seen, "position")[..., 0] * hat)
+        positions = positions.clip(0, hat).astype(np.int64)
+        return positions, self._turns.resting[positions] + layout.by_seat(seen, "misses_turn")[
+            ..., 0
+        ]
 
     @functools.cached_property
     def _turns(self) -> Distances:
@@ -86,7 +92,7 @@ class Course(Encoder):
             resting * _PER_RACE,
             (1 + resting) ** -0.5,
             settings.hat - positions == np.arange(1, HAT_IN_SIGHT + 1),
-            np.column_stack(in_turns) * _PER_TURN,
+            np.column_stack(in_turns) * PER_TURN,
         ]
         return np.column_stack(columns).astype(np.float32)
 
@@ -98,13 +104,13 @@ class Course(Encoder):
         rolled = seen[:, layout["choice"]][:, -1:] > 0  # a troll's move sets off no event
         after = np.where(rolled, landing.take(to, mode="clip"), resting.take(to, mode="clip"))
         saved = resting[own, None] - after
-        return np.column_stack([saved * _PER_TURN, saved[:, 1] - saved[:, 0]])
+        return np.column_stack([saved * PER_TURN, saved[:, 1] - saved[:, 0]])
 
 
 def _rivals(positions: Array, turns: Array) -> list[Array]:
     """The lead over each in turns, the same beside the luck that is to come, and in tiles."""
     lead, both = turns[:, 1:] - turns[:, :1], np.abs(turns[:, 1:] + turns[:, :1])
-    tiles = (positions[:, 1:] - positions[:, :1]).clip(-_LARGEST_LEAD, _LARGEST_LEAD)
-    one_hot = np.eye(2 * _LARGEST_LEAD + 1, dtype=np.float32).take(tiles + _LARGEST_LEAD, axis=0)
+    tiles = (positions[:, 1:] - positions[:, :1]).clip(-LARGEST_LEAD, LARGEST_LEAD)
+    one_hot = np.eye(2 * LARGEST_LEAD + 1, dtype=np.float32).take(tiles + LARGEST_LEAD, axis=0)
     flat = one_hot.reshape(len(tiles), one_hot.shape[1] * one_hot.shape[2])
-    return [lead * _PER_TURN**2, lead / np.sqrt(1 + both), flat]
+    return [lead * PER_TURN**2, lead / np.sqrt(1 + both), flat]

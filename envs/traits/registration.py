@@ -59,6 +59,8 @@ class Task(NamedTuple):
         summary: One line, for `spellrace list`.
         series: Among strangers, how many games are played with each at a sitting. With more than
             one, the budget also counts the steps of the partners that a method trained.
+        tables: Against a field, the numbers of players that it is played with. The score is then
+            a multiple of an even share of the wins.
 
     Examples:
         >>> envs.Task("field", steps=2_000_000, games=10_000, company=["random"]).games
@@ -74,6 +76,7 @@ class Task(NamedTuple):
     preset: str = ""
     summary: str = ""
     series: int = 1
+    tables: Sequence[int] = ()
 
     @property
     def is_on_boards(self) -> bool:

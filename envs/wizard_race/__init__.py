@@ -32,8 +32,12 @@ _BOTH: dict[str, Any] = {
     "search": f"{_AGENTS}.search_hooks:make_guide",
     "solver": f"{_AGENTS}.solver.answers",
     "champions": _CHAMPIONS,
-    "encoder": (f"{_HERE}.positions:Positions", f"{_AGENTS}.course:Course"),
-    "generators": {"varied": f"{_HERE}.boards:varied"},
+    "encoder": (
+        f"{_HERE}.positions:Positions",
+        f"{_AGENTS}.course:Course",
+        f"{_AGENTS}.any_table:AnyTable",
+    ),
+    "generators": {"varied": f"{_HERE}.boards:varied", "tables": f"{_HERE}.boards:tables"},
     # With less entropy, an actor can lock in early on a poor use of its cards.
     "lookahead_training": {"dice": 2, "entropy": 0.03},
 }
@@ -72,6 +76,14 @@ register(
             16_384,
             ("greedy", "tactician", "champion"),
             summary="Wins against greedy, tactician and champion",
+        ),
+        "spellbook_table-v1": Task(
+            "field",
+            4_000_000,
+            32_768,
+            ("greedy", "tactician"),
+            summary="Wins among greedy and tactician, at tables of three, four and five",
+            tables=(3, 4, 5),
         ),
         "spellbook_boards-v1": Task(
             "grade_on_boards",

@@ -1,4 +1,4 @@
-"""The race's generator of boards: any course, events, fights and deck, with the same wizards."""
+"""The race's generators of boards: any course, events, fights and deck, and any wizards."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from ..engine import registry
 from ..engine.game import Game
 from ..engine.playouts import random_playouts
 from . import effects
+from .records import MAX_WIZARDS
 
 _OTHER_RULES: dict[str, list[Any]] = {
     "hit_points": [1, 2, 4, 5],
@@ -34,6 +35,15 @@ def varied(game: Game, rng: np.random.Generator) -> dict[str, Any] | None:
     tiles = int((settings | game.given)["tiles"])
     settings["events"] = _events(game.settings.usual_events, tiles, rng)
     return settings if _is_a_race(registry.load(game, **settings | game.given)) else None
+
+
+def tables(game: Game, rng: np.random.Generator) -> dict[str, Any] | None:
+    """Any number of wizards, on the game's own board or, as often, on a varied one."""
+    players = {"players": int(rng.integers(2, MAX_WIZARDS + 1))}
+    if rng.random() < 0.5:
+        return players
+    settings = varied(registry.load(game, **players | game.given), rng)
+    return settings and settings | players
 
 
 def _events(usual: Any, tiles: int, rng: np.random.Generator) -> list[dict[str, Any]]:

@@ -35,6 +35,15 @@ class InSeries(NamedTuple):
     forgetting: bool
 
 
+class AtTable(NamedTuple):
+    """An agent's share of the wins in one seat, with so many `players`."""
+
+    co_players: AgentSpec
+    players: int
+    games: int
+    seed: int
+
+
 class Exact(NamedTuple):
     """How often the exact best response to an agent wins."""
 
@@ -61,7 +70,7 @@ class OnBoard(NamedTuple):
         return f"OnBoard({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
 
 
-Cell = Among | InSeries | Exact | Gain | Bounds | OnBoard
+Cell = Among | InSeries | AtTable | Exact | Gain | Bounds | OnBoard
 
 
 class Job(NamedTuple):
@@ -85,6 +94,7 @@ def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]
         Gain: [(0.0, highest - lowest)],
         Bounds: [SHARE, _BEST_RESPONSE],
         OnBoard: [SHARE],
+        AtTable: [SHARE],
     }
     found = []
     for cell in cells:

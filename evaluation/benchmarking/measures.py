@@ -1,6 +1,7 @@
 """The kinds of task: what each plays or works out, and how that becomes a score."""
 
 import functools
+import itertools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,7 @@ from ...envs.traits.registration import Task
 from ..provenance import class_mark
 from ..statistics import Statistic
 from . import over_seeds
-from .jobs import Among, Bounds, Cell, Exact, Gain, InSeries, Job, OnBoard
+from .jobs import Among, AtTable, Bounds, Cell, Exact, Gain, InSeries, Job, OnBoard
 from .tasks import Setup
 
 _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
@@ -67,8 +68,11 @@ class Measure(ABC):
         """Those of the task's held-out partners or boards that an agent has learned from."""
         return []
 
-    def check(self, agent: AgentSpec) -> None:  # noqa: B027
+    def check(self, agent: AgentSpec) -> None:
         """Refuse an agent that could not play the whole task, before any of it is played."""
+        is_loaded = agent.held is not None or isinstance(agent, PopulationSpec)
+        for board in self.setup.other_boards if is_loaded else ():
+            agent.on_board(board)
 
     def cautions(self) -> list[str]:
         """What a reader must know of how all were measured."""
@@ -209,6 +213,39 @@ class AgainstField(Measure):
         ]
 
 
+class AtTables(AgainstField):
+    """One agent must play all the task's `tables`."""
+
+    score_words = return_words = (
+        "its wins among a fixed field at tables of several sizes, as a multiple of an even share"
+    )
+
+    def scored(self, stats: Sequence[Statistic]) -> Scored:
+        tables, parts = self.setup.task.tables, dict[str, dict[str, Statistic]]()
+        for (spec, players), (wins, variance) in zip(self._seatings, stats, strict=True):
+            multiple = Statistic(players * wins, players**2 * variance)
+            parts.setdefault(spec.label, {})[f"{players}_players"] = multiple
+        columns = {
+            name: over_seeds.average([part[name] for part in parts.values()])
+            for name in (f"{players}_players" for players in tables)
+        }
+        parts = {
+            name: {"score": over_seeds.average([*part.values()]), **part}
+            for name, part in parts.items()
+        }
+        return Scored(over_seeds.average([*columns.values()]), columns, parts)
+
+    def _played(self, games: int) -> list[Cell]:
+        return [
+            AtTable(one, players, games, self.setup.seed(one.label, players))
+            for one, players in self._seatings
+        ]
+
+    @property
+    def _seatings(self) -> list[tuple[AgentSpec, int]]:
+        return [*itertools.product(self.setup.opponents, self.setup.task.tables)]
+
+
 class Exploitability(Measure):
     """Where that is slow to work out, curves show wins against the task's `company`."""
 
@@ -271,11 +308,6 @@ class OnBoards(Measure):
         }
         return Scored(means.pop("score"), means, parts)
 
-    def check(self, agent: AgentSpec) -> None:
-        is_loaded = agent.held is not None or isinstance(agent, PopulationSpec)
-        for one in self.setup.boards.values() if is_loaded else ():
-            agent.on_board(one.board)
-
     def held_out(self, provenance: Provenance) -> list[str]:
         start = f"{self.setup.name}/"
         return sorted(one.removeprefix(start) for one in provenance.met if one.startswith(start))
@@ -323,7 +355,9 @@ _MEASURES: dict[str, type[Measure]] = {
 
 
 def kind_of(task: Task) -> type[Measure]:
-    return StrangersInSeries if task.series > 1 else _MEASURES[task.measure]
+    if task.series > 1:
+        return StrangersInSeries
+    return AtTables if task.tables else _MEASURES[task.measure]
 
 
 def measure_of(setup: Setup) -> Measure:

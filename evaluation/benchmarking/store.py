@@ -12,12 +12,13 @@ from ...agents.specs import AgentSpec
 from ...common.errors import InputError
 from ...common.files import check_format, write_json
 from ...common.reading import read_json
+from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..agent_cache import AgentCache
 from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
 from ..statistics import Statistic
-from .jobs import Among, Cell, Found, InSeries, Job, OnBoard, ranges_of
+from .jobs import Among, AtTable, Cell, Found, InSeries, Job, OnBoard, ranges_of
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
 _MEASURING = "0.1.0"  # in every name: change it only if all stored measurements have become wrong
@@ -56,6 +57,9 @@ class ResultStore:
         def described(cell: Cell) -> list[Any]:
             if isinstance(cell, OnBoard):  # it may play otherwise there than on the default board
                 return [key(job.agent, cell.board), repr(cell)]
+            if isinstance(cell, AtTable):
+                board = registry.load(self._payoff.game, players=cell.players)
+                return [key(job.agent, board), key(cell.co_players), *cell[1:]]
             if isinstance(cell, Among | InSeries):
                 return [key(cell.co_players), *cell[1:]]
             return [repr(cell)]

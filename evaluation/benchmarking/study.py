@@ -122,7 +122,7 @@ def benchmark(
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, cache = measure_of(setup), AgentCache(setup.game)
-    methods = methods_of(parse_agents(agents), cache, setup.task.is_on_boards)
+    methods = methods_of(parse_agents(agents), cache, bool(setup.other_boards))
     if out is not None:
         objects = (seed for seeds in methods.values() for seed in seeds if not seed.text)
         check_names_differ(cache.fingerprint(seed).agent for seed in objects)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...agents.solving import secrets_solver_of
-from ...agents.specs import AgentSpec, parse_agents, parse_spec
+from ...agents.specs import AgentSpec, can_play, parse_agents, parse_spec
 from ...common import limits
 from ...common.errors import InputError, check_known
 from ...envs.boards import HeldOut, held_out_boards
@@ -37,6 +37,12 @@ class Setup:
         """Those that it is played on, if it holds any out."""
         every = held_out_boards(self.game, self.task) if self.task.is_on_boards else {}
         return {name: one for name, one in every.items() if one.split == self.split}
+
+    @property
+    def other_boards(self) -> list[Game]:
+        """All that it is played on, if that is not just its `game`."""
+        tables = [registry.load(self.game, players=players) for players in self.task.tables]
+        return tables + [one.board for one in self.boards.values()]
 
     def seed(self, *purpose: object) -> int:
         return derive_seed(self.name, *purpose)
@@ -77,6 +83,8 @@ def set_up(
     holds_out = task.measure == "strangers" or task.is_on_boards
     if changed and holds_out:
         raise InputError(f"the scores of {name} are anchored to its own settings: change none")
+    if task.tables and (bounds or "players" in settings or task.measure != "field"):
+        raise InputError(f"{name} sets its own numbers of players against a field, with no bounds")
     if validation and not holds_out:
         raise InputError(
             f"{name} has no validation set: only a task with strangers or held-out boards has one"
@@ -97,16 +105,8 @@ def set_up(
     # Anchors and exact answers are chances of winning, whatever the stakes.
     payoff = payoff_of(game) if task.measure in ("team", "field") else Payoff(game)
     field = [] if holds_out else parse_agents(task.company)
-    absent = [one.label for one in field if changed and not _can_play(one, game)]
+    absent = [one.label for one in field if changed and not can_play(one, game)]
     opponents = [one for one in field if one.label not in absent]
     if absent and not opponents:
         opponents = [parse_spec(game.registration.strongest_bot)]
     return Setup(name, task, game, games, split, changes, bool(bounds), payoff, opponents, absent)
-
-
-def _can_play(spec: AgentSpec, game: Game) -> bool:
-    try:
-        spec.load(game)
-    except InputError:
-        return False
-    return True

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from ...agents.answers import counting_answers, total
 from ...agents.specs import AgentSpec, parse_agent
 from ...agents.text import TextAgent
+from ...envs.engine import registry
 from ..agent_cache import AgentCache
 from ..exact.exploitability import exploit
 from ..exact.grading import grade
@@ -16,7 +17,7 @@ from ..results import Payoff
 from ..statistics import Z95, Estimate, Statistic
 from ..workforce import Workforce
 from .among import payoffs_in_series, results_among
-from .jobs import Bounds, Exact, Found, Gain, InSeries, Job, OnBoard
+from .jobs import AtTable, Bounds, Exact, Found, Gain, InSeries, Job, OnBoard
 from .store import ResultStore
 
 
@@ -60,6 +61,13 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
                 ]
             elif isinstance(cell, OnBoard):
                 stats += [_on_board(parse_agent(agent) if reads else job.agent, cell)]
+            elif isinstance(cell, AtTable):
+                board, own = (
+                    registry.load(game, players=cell.players),
+                    parse_agent(agent) if reads else job.agent,
+                )
+                pair = own.on_board(board), cell.co_players.on_board(board)
+                stats += [results_among(board, *pair, 1, cell.games, cell.seed)["win_share"]]
             elif isinstance(cell, InSeries):
                 stats += payoffs_in_series(payoff, agent, cache.labelled(cell.co_players), cell)
             else:

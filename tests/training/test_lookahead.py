@@ -34,6 +34,40 @@ def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choic
     assert (played[:, hand] != seen[:, hand]).any()  # but it draws its own chips
 
 
+@pytest.mark.parametrize("others", [None, "greedy"])
+def test_afterstates_are_those_of_the_seat_that_they_lead_to_and_are_paid_fairly(others):
+    game = envs.load("spellbook", players=3, **SMALL_BOARD)
+    rivals = others and [parse_agent(others).labelled(game)]
+    options = {"own_seats": (1,), "draw": "seat", "all_seats": False}
+    env = fitting_env(game, 512, rivals, 0, Reward(game), **options)
+    env.dice_sets, counted, paid = 1, 0, 0
+    env.reset()
+    for _ in range(40):
+        seen, rewards, over, _ = env.step(env.action_masks().argmax(axis=1))
+        after = env.afterstates
+        waited, hand = (after.weights > 0) & ~over, game.layout["hand[0]"]
+        assert not after.observations[after.weights > 0, game.layout["acting"]].any()
+        assert (after.goes_on == ~over).all()
+        # While it waits, a seat may draw or lose a card, but seldom.
+        same = (after.observations[waited, hand] == seen[waited, hand]).all(axis=1)
+        assert same.sum() >= waited.sum() / 2
+        counted, paid = counted + over.sum(), paid + (after.weights * after.rewards).sum()
+        paid += rewards.sum() if others is None else 0
+    assert counted > 1000
+    if others is None:  # the seats' returns sum to zero, but for those who never chose
+        assert abs(paid / counted) < 0.1
+
+
+@pytest.mark.slow
+def test_it_learns_a_race_of_four_better_than_tactician_plays_it(tmp_path):
+    run = training.train("spellbook", tmp_path, algorithm="lookahead", players=4, steps=2_000_000)
+    line_up = ["tactician", "tactician", "tactician"]
+    ours, theirs = (
+        evaluation.match(run.game, [*line_up, one], 40_000).wins[3] for one in (run, "tactician")
+    )
+    assert ours.low > theirs.high
+
+
 def test_it_learns_a_small_race_far_better_than_greedy_plays_it(tmp_path):
     game = envs.load("spellbook_open", hand_limit=1, **SMALL_BOARD)
     options = {"streams": 512, "rollout": 4, "hidden": [64], "batch_size": 512}

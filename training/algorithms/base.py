@@ -145,10 +145,12 @@ class Algorithm(ABC, Generic[OwnSettings]):
         )
 
     @torch.no_grad()
-    def values_now(self) -> Tensor:
-        """(streams,): the critic's values of the decisions that come next."""
-        choosing = _has_choice(self.masks)[:, 0]
-        return self.policy.critic(Steps.single(self.observations, self._kept(), choosing))
+    def next_values(self) -> Tensor:
+        """Once `rollout` is collected: the critic's values of where each of its steps led."""
+        rollout, choosing = self.rollout, _has_choice(self.masks)[:, 0]
+        now = self.policy.critic(Steps.single(self.observations, self._kept(), choosing))
+        following = torch.cat([rollout.values[1:], now[None]])
+        return torch.where(rollout.ended, rollout.cut_off_values, following)
 
     def batches(self) -> Iterator[Batch]:
         """Those of every epoch. With memory, each is some streams' whole rollouts."""

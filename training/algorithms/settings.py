@@ -23,7 +23,9 @@ class AlgorithmSettings(Settings):
     """Those that every algorithm has. A subclass adds its own, and tells a run about itself."""
 
     algorithm_name: ClassVar[str]
-    follows_both_seats: ClassVar[bool] = False  # whether it heeds an env's `signs` in a duel
+    follows_every_seat: ClassVar[bool] = (
+        False  # whether it heeds an env's `signs` and `afterstates`
+    )
     takes_over_critic: ClassVar[bool] = False  # that of `start_from`, beside its actor
 
     streams: int = ranged(2048, 6, 2**17, "decisions made side by side")
@@ -105,7 +107,7 @@ class PPOSettings(AlgorithmSettings):
 
 class LookaheadSettings(AlgorithmSettings):
     algorithm_name = "lookahead"
-    follows_both_seats = True
+    follows_every_seat = True
     takes_over_critic = True  # an untrained one would misguide the actor at once
 
     dice: int = ranged(1, 1, 216, "the sets of dice that each action is tried on")

@@ -115,7 +115,8 @@ def import_sb3(
     policy = _read_policy(archive)
     if out.exists() and (not overwrite or out.samefile(archive)):
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
-    network = _network(policy, game, archive, chosen_encoder(game, encoder, boards))
+    many = None if boards is None else Boards(game, boards)
+    network = _network(policy, game, archive, chosen_encoder(game, encoder, many))
     if network.encoder.name and (mean is not None or variance is not None):
         raise InputError("mean and variance are for observations, not for an encoder's features")
     if mean is not None and variance is not None:
@@ -134,7 +135,7 @@ def import_sb3(
             "`variance` (--normalisation FILE.npz), or if it did see them unchanged, "
             "`plain_observations=True` (--plain-observations)"
         )
-    boards = () if boards is None else Boards(game, boards).plain()
+    boards = many.plain() if many else ()
     record = _declared(policy.data, network, steps, others).on_boards(game, boards)
     origin = {"imported_from": archive.name, "steps": steps, "provenance": record.to_dict()}
     origin |= {"training": {"boards": boards}} if boards else {}

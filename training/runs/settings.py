@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.mlp import Network
 from ...agents.networks.recurrent import RecurrentNetwork
-from ...agents.rewards import Reward, is_zero_sum_self_play
 from ...agents.single_seat.cast import DRAWS
 from ...agents.spec_text import spec_of
 from ...common import limits
@@ -18,6 +17,7 @@ from ...common.errors import InputError, differences, errors_in
 from ...common.files import PathLike
 from ...common.reading import read_toml, read_versioned_toml
 from ...common.settings import Settings, one_of, ranged, setting
+from ...envs.boards import Boards
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ..algorithms.settings import ALGORITHMS, AlgorithmSettings, EveryAlgorithm
@@ -294,19 +294,26 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
     tuned = {**game.registration.training, **algorithm_of(settings).defaults_in(game, settings)}
     settings = TrainSettings.checked(chosen := tuned | dict(given))
     if settings.boards and not settings.model and "encoder" not in given:
-        chosen["encoder"] = chosen_encoder(game, None, settings.boards) or settings.encoder
-    if plays_both_sides(game, settings) and not game.open_hands:
+        chosen["encoder"] = (
+            chosen_encoder(game, None, Boards(game, settings.boards)) or settings.encoder
+        )
+    if follows_every_seat(game, settings) and are_duels(game, settings) and not game.open_hands:
         chosen = {"central_critic": True} | chosen
     if settings.mode == "pool" and not chosen.get("others"):
         chosen["others"] = [next(iter(game.registration.yardsticks), "random")]
     return TrainSettings.checked(chosen)
 
 
-def plays_both_sides(game: Game, settings: TrainSettings) -> bool:
-    """Whether one stream follows both seats of a duel. A user's loss expects one seat's steps."""
-    reward = Reward.of(game, settings.plain())
-    zero_sum = is_zero_sum_self_play(reward, settings.mode, bool(settings.memory))
-    return zero_sum and algorithm_of(settings).follows_both_seats and not settings.loss
+def follows_every_seat(game: Game, settings: TrainSettings) -> bool:
+    """Whether one stream follows all the seats of a game of turns. These go by one seat's steps."""
+    for_one_seat = settings.memory or settings.shaping or settings.likes or settings.loss
+    is_able = algorithm_of(settings).follows_every_seat and not for_one_seat
+    return is_able and settings.mode == "self" and not game.simultaneous
+
+
+def are_duels(game: Game, settings: TrainSettings) -> bool:
+    boards = Boards(game, settings.boards).sample if settings.boards else [game]
+    return all(board.is_duel for board in boards)
 
 
 def check_room(game: Game, settings: TrainSettings, runs: int = 1) -> None:

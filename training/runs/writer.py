@@ -88,11 +88,12 @@ class RunWriter:
         named = parse_agents(others or [])
         labels = [one.label for one in named]
         where: dict[str, Any] = {} if series == 1 else {"series": series}
-        where |= {} if boards is None else {"boards": Boards(self.game, boards).plain()}
+        many = None if boards is None else Boards(self.game, boards)
+        where |= {"boards": many.plain()} if many else {}
         scoring = TrainSettings.checked(
             {"seed": seed or 0, "others": labels, "evaluation_games": evaluation_games, **where}
         )
-        self._encoder = encoder_for(self.game, chosen_encoder(self.game, encoder, boards)).name
+        self._encoder = encoder_for(self.game, chosen_encoder(self.game, encoder, many)).name
         training = {
             "steps": None if steps is None else whole_number("steps", steps, 1),
             "seed": None if seed is None else scoring.seed,

@@ -13,7 +13,7 @@ from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from .base import StreamsVecEnv
-from .trials import Tried
+from .trials import Afterstates, Tried
 
 _MOST_AT_ONCE, _FEWEST_STREAMS = 8, 120  # with smaller parts, Python's own work would show
 _EPISODES_A_BOARD = 4  # for each stream. Games that are then under way are cut off
@@ -146,6 +146,11 @@ class BoardsVecEnv(StreamsVecEnv):
             for at, tried in enumerate(part.tried for part in self._stepped)
         ]
         return Tried(*map(joined, zip(*each, strict=True)))
+
+    @property
+    def afterstates(self) -> Afterstates | None:
+        each = [part.afterstates for part in self._stepped]
+        return each[0] and Afterstates(*map(np.concatenate, zip(*each, strict=True)))
 
     def others_observations(self, wanted: bool = True) -> Array:
         return self._for_most_seats([part.others_observations(wanted) for part in self.parts], 0)

@@ -30,10 +30,11 @@ def fitting_env(
     own_seats: Sequence[int],
     draw: str,
     all_seats: bool,
+    opposed: bool = False,
 ) -> BatchVecEnv:
     """With `others` of None, the learner has every seat."""
     if others is None and not game.simultaneous:
-        return TurnsVecEnv(game, num_games, all_seats)
+        return TurnsVecEnv(game, num_games, reward, all_seats, opposed)
     if others is None:
         return TeamVecEnv(game, num_games, seed, reward, all_seats=all_seats)
     options: dict[str, Any] = {"draw": draw, "all_seats": all_seats}
@@ -53,6 +54,7 @@ class EnvMaker:
     encoder: bool | str
     series: int = 1
     all_seats: bool = False
+    opposed: bool = False  # as `TurnsVecEnv` has it
     options: tuple[str, int | None, str | None] | None = None  # for `set_env_options`
 
     def env(self, num_games: int, seed: int | None, boards: Boards | None) -> Any:
@@ -86,7 +88,11 @@ class EnvMaker:
     def _on(
         self, board: Game, num_games: int, seed: int | None, others: Sequence[LabelledAgent] | None
     ) -> Any:
-        seating: dict[str, Any] = {"own_seats": self.own_seats, "draw": self.draw}
+        seating: dict[str, Any] = {
+            "own_seats": self.own_seats,
+            "draw": self.draw,
+            "opposed": self.opposed,
+        }
         reward = self.reward._replace(game=board)
         env = fitting_env(
             board, num_games, others, seed, reward, all_seats=self.all_seats, **seating

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecE
 from ...common.arrays import Array
 from ...envs.traits.encoding import Encoded, Encoder
 from .base import BatchVecEnv
-from .trials import Tried
+from .trials import Afterstates, Tried
 
 
 class EncodedVecEnv(VecEnvWrapper):
@@ -54,6 +54,13 @@ class EncodedVecEnv(VecEnvWrapper):
         return tried._replace(
             actions=tried.actions if outputs is None else outputs[tried.streams, tried.actions],
             observations=self._encoder.encoded(tried.observations).features,
+        )
+
+    @property
+    def afterstates(self) -> Afterstates | None:
+        after = self.venv.afterstates
+        return after and after._replace(
+            observations=self._encoder.encoded(after.observations).features
         )
 
     def others_observations(self, wanted: bool = True) -> Array:

@@ -42,6 +42,17 @@ class Tried(NamedTuple):
     streams: Array
     actions: Array
     rewards: Array
-    observations: Array  # at the stream's next decision
-    choosing: Array  # whether that leaves a choice
+    observations: Array  # at the next choice of any seat
+    choosing: Array  # whether that is a choice of the seat that has this observation
     signs: Array  # with which its value counts: 1, or -1 if it is the opponent's, or 0 at the end
+
+
+class Afterstates(NamedTuple):
+    """For each stream, what a seat saw after a move of its own, before other seats chose. The last
+    step has led from there to the stream's present decision, or to the end of the game.
+    """
+
+    observations: Array
+    weights: Array  # how many it stands for: 0 if there was none
+    rewards: Array  # that the seat has had since
+    goes_on: Array

@@ -1,4 +1,4 @@
-"""Self-play in both seats of a zero-sum game of turns."""
+"""Self-play in every seat of a game of turns."""
 
 import numpy as np
 
@@ -8,16 +8,25 @@ from ...envs.engine.batch import BatchEnv, Step
 from ...envs.engine.game import Game
 from .base import BatchVecEnv
 from .seat import tries_for_a_choice
+from .trials import Afterstates
 
 
 class TurnsVecEnv(BatchVecEnv):
     """One stream a game, which follows whichever seat has the next real choice.
 
-    A reward is that of the seat that has just moved, so a learner must heed `signs`.
+    A reward is that of the seat that has just moved, so a learner must heed `signs`. With
+    `opposed`, the next seat's value is minus the mover's. Otherwise each seat's move leads to an
+    afterstate, which waits for that seat's next decision.
     """
 
-    def __init__(self, game: Game, num_games: int, all_seats: bool) -> None:
-        super().__init__(game, num_games, 0, Reward(game), all_seats)
+    def __init__(
+        self, game: Game, num_games: int, reward: Reward, all_seats: bool, opposed: bool
+    ) -> None:
+        super().__init__(game, num_games, 0, reward, all_seats)
+        self._opposed, self._firsts = opposed, game.num_players * np.arange(num_games)
+        seats = num_games * game.num_players * (not opposed)
+        self._waiting = np.zeros((seats, *(self.observation_space.shape or ())), np.float32)
+        self._is_waiting = np.zeros((num_games, game.num_players), np.bool_)
 
     def _legal(self) -> Array:
         masks = self._batch.shown.masks
@@ -27,10 +36,12 @@ class TurnsVecEnv(BatchVecEnv):
         return self._batch, int(self._rows[0])
 
     def _begin(self, seed: int | None) -> None:
-        options = {"autoreset": False, "skip_forced": True, "observe_all": self.all_seats}
+        sees_all = self.all_seats or not self._opposed
+        options = {"autoreset": False, "skip_forced": True, "observe_all": sees_all}
         self._batch = BatchEnv(self.game, self.num_envs, seed, threads=1, **options)
 
     def _start_games(self, streams: Array, staying: Array) -> Array:
+        self._is_waiting[streams] = False  # a game may have been broken off
         for _ in tries_for_a_choice(self.game):
             step = self._batch.reset(streams)
             if not (streams := streams & (step.terminated | step.truncated)).any():
@@ -39,21 +50,34 @@ class TurnsVecEnv(BatchVecEnv):
         return self._observed(step.observations, self._rows)
 
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
-        moved, joint = self._rows, actions[:, None].repeat(2, axis=1)
+        moved, joint = self._rows, actions[:, None].repeat(self.game.num_players, axis=1)
         if self.dice_sets:
             step, own = (trials := self._trials()).played(self._batch, joint, moved)
-            self._note_tried(trials, step, step.rewards, own, _choosers(step))
+            judged = _choosers(step) if self._opposed else own
+            self.tried = self._outcomes(trials, step, own, judged)
         step = self._batch.step(joint)
-        self._rows = _choosers(step)
-        self.signs = np.where(self._rows == moved, 1.0, -1.0)
-        return (
-            self._observed(step.observations, self._rows),
-            step.rewards.take(moved),
-            step.terminated | step.truncated,
-            step.truncated.copy(),
-        )
+        self._rows, over = _choosers(step), step.terminated | step.truncated
+        self.signs = np.where(self._rows == moved, 1.0, -1.0 * self._opposed)
+        outcomes = self.reward.outcome(step.rewards)
+        if not self._opposed:
+            self._waiting[moved] = self._taken(step.observations, moved)
+            self._is_waiting.put(moved, self._rows != moved)
+            self.afterstates = self._resolved(moved, over, outcomes)
+        observations = self._observed(step.observations, self._rows)
+        return observations, outcomes.take(moved), over, step.truncated.copy()
+
+    def _resolved(self, moved: Array, over: Array, outcomes: Array) -> Afterstates:
+        """The next chooser's. An end resolves all the others', and one stands for them all."""
+        seats = self.game.num_players
+        other = self._firsts + (moved + self._dice.integers(1, seats, len(moved))) % seats
+        rows = np.where(over, other, self._rows)
+        weights = self._is_waiting.take(rows) * np.where(over, seats - 1, 1).astype(np.float32)
+        self._is_waiting.put(rows, False)
+        self._is_waiting[over] = False
+        return Afterstates(self._waiting[rows], weights, outcomes.take(rows), ~over)
 
 
 def _choosers(step: Step) -> Array:
     """Their places among all seats of all games."""
-    return np.asarray(2 * np.arange(len(step.acting)) + step.acting[:, 1])
+    games, seats = step.acting.shape
+    return np.asarray(seats * np.arange(games) + step.acting @ np.arange(seats))

@@ -17,14 +17,13 @@ class PPO(Algorithm[PPOSettings]):
 
     def collect(self) -> None:
         self.rollout = Transitions.stacked([self.step() for _ in range(self.settings.rollout)])
-        self._next_values = torch.cat([self.rollout.values[1:], self.values_now()[None]])
+        self._next_values = self.next_values()
 
     def update(self, entropy: float) -> None:
         rollout, settings = self.rollout, self.settings
 
         # Generalised advantage estimation.
-        next_values = torch.where(rollout.ended, rollout.cut_off_values, self._next_values)
-        errors = rollout.rewards + settings.gamma * next_values - rollout.values
+        errors = rollout.rewards + settings.gamma * self._next_values - rollout.values
         advantages = discounted_sums(errors, settings.gamma * settings.gae_lambda * ~rollout.ended)
         returns = advantages + rollout.values
 
