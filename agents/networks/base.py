@@ -75,7 +75,7 @@ def encoder_for(game: Game, encoded: bool | str) -> Encoder:
 
 
 def chosen_encoder(game: Game, given: bool | str | None, boards: Boards | None) -> bool | str:
-    """With none given, the first portable one that fits all the `boards`, or else the first."""
+    """With none given, the first of the portable ones whose size varies least over `boards`."""
     if given is not None or boards is None:
         return given or False
 

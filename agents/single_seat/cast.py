@@ -1,5 +1,6 @@
 """The agents in the other seats of a batch's games: who sits where, and what they choose."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -92,6 +93,13 @@ class OtherSeats:
         """In place of `deal`, for the next games of their series."""
         for player in self._players.values():
             player.start_afresh(slots)
+
+    def branch(self, slots: Array) -> "OtherSeats":
+        twin = copy.copy(self)
+        twin._players = {number: one.branch(slots) for number, one in self._players.items()}
+        twin._casting = self._casting[slots]
+        twin._listed = np.zeros((2, twin._casting.size + 1), np.int64)
+        return twin
 
     def choose(self, shown: Step, moving: Array, actions: Array, rng: np.random.Generator) -> None:
         """Write the others' choices in the `moving` games into (games, seats) `actions`."""

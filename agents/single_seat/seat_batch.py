@@ -1,5 +1,6 @@
 """A batch of games seen from one seat each, with the other seats played inside."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -52,7 +53,7 @@ class SeatBatch:
         self.seats = np.zeros(num_games, np.int64)
         self.returns = np.zeros((num_games, game.num_players), np.float32)  # of finished games
         self.own_rows = self.slots * game.num_players  # among all seats of all games
-        self.actions = np.zeros(self.returns.shape, np.int64)
+        self._actions = np.zeros(self.returns.shape, np.int64)
         self.notes_choices = False
         self.first_choices = np.full(self.returns.shape, -1)  # by seat, since the last `step` began
         self.shown: Step
@@ -110,32 +111,35 @@ class SeatBatch:
             self.other_seats.stay(fresh[staying[fresh]])
             fresh = fresh[~staying[fresh]]
         self._take_seats(fresh)
-        self.play_others()
+        self._play_others()
 
     def step(self, actions: Array, where: Array | None = None) -> None:
         self.move(actions, self.ask_others(where))
-        self.play_others()
 
     def ask_others(self, where: Array | None = None) -> Array:
-        """A step's first part: those who act with the own seat choose. Returns `moving`."""
+        """The first half of a step: those who act with the own seat choose. Returns `moving`."""
         moving = ~self.over if where is None else where & ~self.over
-        self.other_seats.choose(self.shown, moving, self.actions, self._rng)
+        self.other_seats.choose(self.shown, moving, self._actions, self._rng)
         return moving
 
-    def move(self, actions: Array, moving: Array) -> None:
-        """The second: the own seat's actions are played with theirs."""
-        self.actions.put(self.own_rows, actions)
+    def move(self, actions: Array, moving: Array | None = None) -> None:
+        """The second half: play the own seat's actions with theirs, and on to its next choice."""
+        self._actions.put(self.own_rows, actions)
         self.first_choices.fill(-1)
         self._play(moving)
+        self._play_others()
 
-    def play_others(self) -> None:
-        """The last: each game goes on to the own seat's next choice."""
-        moving, shown = np.empty(len(self.slots), np.bool_), self.shown
-        own = self.seats, self._skip_forced
-        while find_moving(shown.acting, shown.masks, *own, moving, self.actions):
-            self.other_seats.choose(shown, moving, self.actions, self._rng)
-            self._play(moving)
-            shown = self.shown
+    def branch(self, slots: Array, deals: Array, seed: int) -> "SeatBatch":
+        """Between the halves of a step: copies, as from `BatchEnv.branch`, that are to `move`."""
+        twin = copy.copy(self)
+        twin.batch, twin.notes_choices = self.batch.branch(slots, deals, seed), False
+        twin.other_seats = self.other_seats.branch(slots)
+        twin.seed_others(seed)
+        for name in ("seats", "returns", "_actions", "first_choices"):
+            setattr(twin, name, getattr(self, name)[slots])
+        twin.slots = np.arange(len(slots))
+        twin.own_rows = twin.slots * self.game.num_players + twin.seats
+        return twin
 
     def _own(self, by_seat: Array) -> Array:
         return np.asarray(by_seat.reshape(-1, by_seat.shape[2]).take(self.own_rows, axis=0))
@@ -146,11 +150,19 @@ class SeatBatch:
         self.seats[fresh], self.own_rows[fresh] = own, fresh * seats + own
         self.other_seats.deal(fresh, np.arange(seats) == self.seats[fresh, None], self._rng)
 
-    def _play(self, moving: Array) -> None:
+    def _play_others(self) -> None:
+        moving, shown = np.empty(len(self.slots), np.bool_), self.shown
+        own = self.seats, self._skip_forced
+        while find_moving(shown.acting, shown.masks, *own, moving, self._actions):
+            self.other_seats.choose(shown, moving, self._actions, self._rng)
+            self._play(moving)
+            shown = self.shown
+
+    def _play(self, moving: Array | None) -> None:
         """One node of these games, whose actions are filled in."""
-        if self.notes_choices:
+        if self.notes_choices and moving is not None:
             real = self.game.simultaneous | (self.shown.masks.sum(axis=2) > 1)
             first = real & self.shown.acting & moving[:, None] & (self.first_choices < 0)
-            self.first_choices[first] = self.actions[first]
-        self.shown = self.batch.step(self.actions, moving)
+            self.first_choices[first] = self._actions[first]
+        self.shown = self.batch.step(self._actions, moving)
         self.returns += self.shown.rewards

@@ -36,7 +36,7 @@ class AnyTable(Course):
         features = np.zeros((len(seen), self.size), np.float32)
         outputs = np.tile(np.arange(game.num_actions), (len(seen), 1))
         fixed = np.append(self._rules, np.arange(2, MAX_WIZARDS + 1) == game.num_players)
-        head = self._options(seen, positions[:, 0]), fixed
+        head = self._options(seen, positions[:, 0]) * seen[:, game.layout["acting"]], fixed
         sizes = game.layout.header_size, game.layout.block_size, self.wizard_size
         _encode(seen, positions, turns, self._by_position, *head, *sizes, features, outputs)
         return features, outputs
@@ -63,7 +63,8 @@ def _encode(
         for after in range(positions.shape[1]):
             slot, leads = int(after > 0), True  # his own is the first
             for other in range(positions.shape[1]):
-                ahead = turns[row, other] - 1e-6 * (other < after) < turns[row, after]
+                ties = (turns[row, other] == turns[row, after]) & (other < after)
+                ahead = (turns[row, other] < turns[row, after]) | ties
                 slot, leads = slot + (ahead & (other > 0) & (after > 0)), leads & ~ahead
             block = header_size + after * block_size
             at = _copy(seen[block : block + block_size], written, first + slot * wizard_size)

@@ -51,9 +51,8 @@ class Course(Encoder):
         layout, hat = self.game.layout, self.game.settings.hat
         positions = np.rint(layout.by_seat(seen, "position")[..., 0] * hat)
         positions = positions.clip(0, hat).astype(np.int64)
-        return positions, self._turns.resting[positions] + layout.by_seat(seen, "misses_turn")[
-            ..., 0
-        ]
+        missed = layout.by_seat(seen, "misses_turn")[..., 0]
+        return positions, self._turns.resting[positions] + missed
 
     @functools.cached_property
     def _turns(self) -> Distances:

@@ -216,7 +216,7 @@ class AgainstField(Measure):
 class AtTables(AgainstField):
     """One agent must play all the task's `tables`."""
 
-    score_words = return_words = (
+    score_words = (
         "its wins among a fixed field at tables of several sizes, as a multiple of an even share"
     )
 

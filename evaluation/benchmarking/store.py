@@ -59,7 +59,7 @@ class ResultStore:
                 return [key(job.agent, cell.board), repr(cell)]
             if isinstance(cell, AtTable):
                 board = registry.load(self._payoff.game, players=cell.players)
-                return [key(job.agent, board), key(cell.co_players), *cell[1:]]
+                return [key(job.agent, board), key(cell.co_players, board), *cell[1:]]
             if isinstance(cell, Among | InSeries):
                 return [key(cell.co_players), *cell[1:]]
             return [repr(cell)]

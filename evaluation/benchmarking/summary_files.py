@@ -117,7 +117,7 @@ def rows_in(file: Path, setup: Setup) -> list[Row]:
 
 def _shape_of(setup: Setup) -> Scored:
     """A result with every figure that the task can give."""
-    measure = measure_of(replace(setup, bounds=True))
+    measure = measure_of(replace(setup, bounds=not setup.task.tables))
     ranges = ranges_of(setup.payoff, measure.cells(parse_spec("random"), setup.games))
     return measure.scored([Statistic(low) for low, _ in ranges])
 

@@ -102,8 +102,10 @@ def set_up(
     changes += [f"{games:,} games in place of {task.games:,}"] * (games != task.games)
     changes += ["the validation set"] * bool(validation)
     split = "validation" if validation else "test"
-    # Anchors and exact answers are chances of winning, whatever the stakes.
-    payoff = payoff_of(game) if task.measure in ("team", "field") else Payoff(game)
+    # Anchors, even shares and exact answers are chances of winning, whatever the stakes.
+    payoff = (
+        payoff_of(game) if task.measure in ("team", "field") and not task.tables else Payoff(game)
+    )
     field = [] if holds_out else parse_agents(task.company)
     absent = [one.label for one in field if changed and not can_play(one, game)]
     opponents = [one for one in field if one.label not in absent]

@@ -10,6 +10,7 @@ from ...agents.answers import counting_answers, total
 from ...agents.specs import AgentSpec, parse_agent
 from ...agents.text import TextAgent
 from ...envs.engine import registry
+from ...envs.engine.game import Game
 from ..agent_cache import AgentCache
 from ..exact.exploitability import exploit
 from ..exact.grading import grade
@@ -45,6 +46,7 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
     game, job = payoff.game, keyed[1]
     agent = cache.labelled(job.agent)
     reads = isinstance(agent.agent, TextAgent)  # made anew for a board, it would load its model
+    on_any_board = parse_agent(agent) if reads else job.agent
     stats, drawn, cut_off = [], 0.0, 0.0
     # Sums may be ordered by the number of threads.
     with threadpool_limits(1), counting_answers() as answers:
@@ -60,22 +62,24 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
                     Statistic(bounds.best_response_wins_at_most),
                 ]
             elif isinstance(cell, OnBoard):
-                stats += [_on_board(parse_agent(agent) if reads else job.agent, cell)]
-            elif isinstance(cell, AtTable):
-                board, own = (
-                    registry.load(game, players=cell.players),
-                    parse_agent(agent) if reads else job.agent,
-                )
-                pair = own.on_board(board), cell.co_players.on_board(board)
-                stats += [results_among(board, *pair, 1, cell.games, cell.seed)["win_share"]]
+                stats += [_on_board(on_any_board, cell)]
             elif isinstance(cell, InSeries):
                 stats += payoffs_in_series(payoff, agent, cache.labelled(cell.co_players), cell)
             else:
-                results = results_among(game, agent, cache.labelled(cell.co_players), *cell[1:])
+                if isinstance(cell, AtTable):
+                    results = _at_table(game, on_any_board, cell)
+                else:
+                    results = results_among(game, agent, cache.labelled(cell.co_players), *cell[1:])
                 stats += [results[payoff.figure]]
                 drawn += results["drawn"].value / len(job.cells)
                 cut_off += results["cut_off"].value / len(job.cells)
     return Found(stats, drawn, cut_off, total(answers.values()))
+
+
+def _at_table(game: Game, spec: AgentSpec, cell: AtTable) -> dict[str, Statistic]:
+    board = registry.load(game, players=cell.players)
+    agent, co_players = spec.on_board(board), cell.co_players.on_board(board)
+    return results_among(board, agent, co_players, 1, cell.games, cell.seed)
 
 
 def _on_board(spec: AgentSpec, cell: OnBoard) -> Statistic:

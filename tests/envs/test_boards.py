@@ -58,12 +58,13 @@ def test_held_out_boards_differ_and_a_generator_that_offers_one_is_asked_again(
 def test_a_portable_encoder_has_one_size_and_tame_features_on_every_board(game):
     sizes = set()
     for board in [envs.load(game), *envs.draw_boards(game, "varied", 8)]:
-        (encoder,) = (one for one in board.encoders.values() if one.portable)
-        encoder.check(seen := decisions(board)[0])
-        assert np.abs(encoder.encode(seen)[0]).max() < 8
-        assert encoder.encode(seen[:0])[0].shape == (0, encoder.size)
-        sizes.add((encoder.size, encoder.num_actions))
-    assert len(sizes) == 1
+        for name, encoder in board.encoders.items():
+            if encoder.portable:
+                encoder.check(seen := decisions(board)[0])
+                assert np.abs(encoder.encode(seen)[0]).max() < 8
+                assert encoder.encode(seen[:0])[0].shape == (0, encoder.size)
+                sizes.add((name, encoder.size, encoder.num_actions))
+    assert len(sizes) == (1 if game == "alfea" else 2)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,10 @@ import pytest
 from spellrace import agents, envs, evaluation, training
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import parse_agent
-from spellrace.training.vec_envs import fitting_env
+from spellrace.training.runs.building import training_env
+from spellrace.training.runs.settings import tuned_settings
+from spellrace.training.vec_envs import SeatVecEnv, fitting_env
+from spellrace.training.vec_envs.turns import TurnsVecEnv
 from support import SMALL_BOARD, TINY, decisions, tiny_run
 
 
@@ -34,28 +37,34 @@ def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choic
     assert (played[:, hand] != seen[:, hand]).any()  # but it draws its own chips
 
 
-@pytest.mark.parametrize("others", [None, "greedy"])
-def test_afterstates_are_those_of_the_seat_that_they_lead_to_and_are_paid_fairly(others):
+def test_each_afterstate_waits_for_its_own_seats_next_decision_or_for_the_end():
     game = envs.load("spellbook", players=3, **SMALL_BOARD)
-    rivals = others and [parse_agent(others).labelled(game)]
     options = {"own_seats": (1,), "draw": "seat", "all_seats": False}
-    env = fitting_env(game, 512, rivals, 0, Reward(game), **options)
-    env.dice_sets, counted, paid = 1, 0, 0
+    env = fitting_env(game, 512, None, 0, Reward(game), **options)
+    env.dice_sets, games, paid, begun, resolved = 1, 0, 0, 0, 0
     env.reset()
-    for _ in range(40):
+    for _ in range(60):
         seen, rewards, over, _ = env.step(env.action_masks().argmax(axis=1))
-        after = env.afterstates
-        waited, hand = (after.weights > 0) & ~over, game.layout["hand[0]"]
+        after, hand = env.afterstates, game.layout["hand[0]"]
+        waited = (after.weights > 0) & ~over
         assert not after.observations[after.weights > 0, game.layout["acting"]].any()
         assert (after.goes_on == ~over).all()
+        assert not env.signs[waited].any()
         # While it waits, a seat may draw or lose a card, but seldom.
         same = (after.observations[waited, hand] == seen[waited, hand]).all(axis=1)
         assert same.sum() >= waited.sum() / 2
-        counted, paid = counted + over.sum(), paid + (after.weights * after.rewards).sum()
-        paid += rewards.sum() if others is None else 0
-    assert counted > 1000
-    if others is None:  # the seats' returns sum to zero, but for those who never chose
-        assert abs(paid / counted) < 0.1
+        begun, resolved = begun + (~over & (env.signs == 0)).sum(), resolved + after.weights.sum()
+        games, paid = games + over.sum(), paid + (after.weights * after.rewards + rewards).sum()
+    assert resolved == pytest.approx(begun, rel=0.05)
+    assert abs(paid / games) < 0.1  # the seats' returns sum to zero, but some never chose
+
+
+def test_where_observations_do_not_say_who_acts_a_stream_keeps_to_one_seat(monkeypatch):
+    game = envs.load("spellbook", players=3)
+    settings = tuned_settings(game, {"algorithm": "lookahead", "encoder": False})
+    assert type(training_env(game, settings, remembers=False)) is TurnsVecEnv
+    monkeypatch.delitem(game.layout._slices, "acting")
+    assert type(training_env(game, settings, remembers=False)) is SeatVecEnv
 
 
 @pytest.mark.slow

@@ -1,18 +1,17 @@
 """Learning by looking ahead: every legal action is tried on shared dice, and the critic asked.
 
 So the actor gets the exact gradient of its expected action value, with no ratio and no clipping.
-A branch is judged at the next choice of any seat, so the critic also learns those afterstates.
+Where a stream follows more than two seats, a move is judged by its afterstate: what its seat sees
+when the next seat is to choose. The critic then learns the values of those too.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...common.arrays import Array
 from ..models.categorical import Categorical
 from ..models.policies import Steps
 from .base import VALUE_WEIGHT, Algorithm, Batch, Transitions, discounted_sums
@@ -24,17 +23,6 @@ _ROWS_AT_ONCE = 1280  # few enough for the processor's cache
 _ROUND_ROWS = 128  # torch compiles a kernel for each number of rows that it meets
 
 
-class _Judged(NamedTuple):
-    """The env's `Afterstates`, with the memory and the critic's values there."""
-
-    observations: Tensor
-    weights: Tensor
-    rewards: Tensor
-    goes_on: Tensor
-    memory: Tensor
-    values: Tensor
-
-
 class Lookahead(Algorithm[LookaheadSettings]):
     """A game that the turn limit cuts off counts as over."""
 
@@ -43,18 +31,17 @@ class Lookahead(Algorithm[LookaheadSettings]):
         super().restart(seed)
 
     def collect(self) -> None:
-        steps, action_values, signs, judged = [], [], [], []
+        steps, action_values, signs, afterstates = [], [], [], []
         for _ in range(self.settings.rollout):
             steps.append(self.step(self.settings.temperature))
             action_values.append(self._action_values_tried())
             # Where a stream follows every seat, its next decision may be another seat's.
             signs.append(self.tensor(np.float32(self.env.signs)).expand(self.env.num_envs))
-            if (afterstates := self.env.afterstates) is not None:
-                judged.append(self._judged(afterstates))
+            if (resolved := self.env.afterstates) is not None:
+                afterstates.append([*map(self.tensor, resolved)])
         self.rollout = Transitions.stacked(steps)
-        self._after = _Judged(*map(torch.stack, zip(*judged, strict=True))) if judged else None
-        if judged:
-            self._next_values = self.next_values()
+        self._afterstates = [*map(torch.stack, zip(*afterstates, strict=True))]
+        self._next_values = self.next_values() if afterstates else None
         self._action_values, self._signs = torch.stack(action_values), torch.stack(signs)
 
     def update(self, entropy: float) -> None:
@@ -66,18 +53,14 @@ class Lookahead(Algorithm[LookaheadSettings]):
         played = Categorical.of(logits / settings.temperature, masks)
         expected = played.expectation(action_values.flatten(0, 1)).view_as(rollout.values)
         decay = settings.gamma * settings.gae_lambda * self._signs * ~rollout.ended
-        surprises = self._surprises()
-        errors = expected - rollout.values + settings.gae_lambda * self._signs * surprises
-        advantages = discounted_sums(errors, decay)
+        advantages = discounted_sums(expected - rollout.values, decay)
         returns = advantages + rollout.values
-        later = torch.cat([advantages[1:], torch.zeros_like(advantages[:1])]) * ~rollout.ended
-        afterstate_errors = surprises + settings.gamma * later
 
         for batch in self.batches():
             gains = batch.policy.expectation(batch.of(action_values))
             policy_loss = -(gains * batch.of(rollout.weights)).mean()
             entropy_loss = -batch.policy.entropy().mean()
-            value_loss = batch.value_loss(returns) + self._afterstate_loss(batch, afterstate_errors)
+            value_loss = batch.value_loss(returns) + self._afterstate_loss(batch, advantages)
             loss = _ACTOR_WEIGHT * (policy_loss + entropy * entropy_loss)
             loss = loss + VALUE_WEIGHT * value_loss
             self.descend(loss, batch, advantages, returns, action_values)
@@ -89,25 +72,15 @@ class Lookahead(Algorithm[LookaheadSettings]):
             )
         self.log(explained_variance=1 - advantages.var() / returns.var())
 
-    def _surprises(self) -> Tensor:
-        """The TD error from each afterstate to the decision that followed it."""
-        if (after := self._after) is None:
-            return torch.zeros_like(self.rollout.values)
-        reached = after.rewards + self.settings.gamma * after.goes_on * self._next_values
-        return (reached - self.settings.gamma * after.values) * (after.weights > 0)
-
-    def _afterstate_loss(self, batch: Batch, errors: Tensor) -> Tensor | float:
-        if self._after is None:
+    def _afterstate_loss(self, batch: Batch, advantages: Tensor) -> Tensor | float:
+        """An afterstate is worth the return of its seat's next decision, or of the game's end."""
+        if self._next_values is None:
             return 0.0
-        after = _Judged(*map(batch.of, self._after))
-        found = self.policy.critic(_waiting(after.observations, after.memory))
-        return (after.weights * (found - after.values - batch.of(errors)).square()).mean()
-
-    @torch.no_grad()
-    def _judged(self, afterstates: Sequence[Array]) -> _Judged:
-        observations, *rest = map(self.tensor, afterstates)
-        values = self.policy.critic(_waiting(observations, self.memory))
-        return _Judged(observations, *rest, self.memory, values)  # type: ignore[call-arg]
+        later = torch.cat([advantages[1:], torch.zeros_like(advantages[:1])]) * ~self.rollout.ended
+        observations, weights, rewards, goes_on = map(batch.of, self._afterstates)
+        targets = rewards + goes_on * batch.of(self._next_values + later)
+        waiting = Steps.single(observations, observations[:, :0], torch.zeros_like(goes_on))
+        return (weights * (self.policy.critic(waiting) - targets).square()).mean()
 
     @torch.no_grad()
     def _action_values_tried(self) -> Tensor:
@@ -124,12 +97,6 @@ class Lookahead(Algorithm[LookaheadSettings]):
         by_dice = (rewards + self.settings.gamma * signs * values).view(self.settings.dice, -1)
         places = (streams * self.masks.shape[1] + actions)[: by_dice.shape[1]]
         return torch.zeros(self.masks.shape, device=self.device).put_(places, by_dice.mean(0))
-
-
-def _waiting(observations: Tensor, memory: Tensor) -> Steps:
-    return Steps.single(
-        observations, memory, torch.zeros_like(observations[:, 0], dtype=torch.bool)
-    )
 
 
 def _round_slices(count: int) -> Iterator[slice]:

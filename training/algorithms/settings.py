@@ -23,9 +23,7 @@ class AlgorithmSettings(Settings):
     """Those that every algorithm has. A subclass adds its own, and tells a run about itself."""
 
     algorithm_name: ClassVar[str]
-    follows_every_seat: ClassVar[bool] = (
-        False  # whether it heeds an env's `signs` and `afterstates`
-    )
+    follows_every_seat: ClassVar[bool] = False  # whether it heeds `signs` and `afterstates`
     takes_over_critic: ClassVar[bool] = False  # that of `start_from`, beside its actor
 
     streams: int = ranged(2048, 6, 2**17, "decisions made side by side")

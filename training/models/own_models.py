@@ -100,10 +100,10 @@ class ModulePolicy(FastPolicy):
         return found._replace(values=(central, *found.values))
 
     def critic(self, steps: Steps) -> Tensor:
-        inputs = steps.inputs.flatten(0, 1)
+        inputs, quick = steps.inputs.flatten(0, 1), getattr(self.module, "values_only", None)
         if self.central is not None:
             values = self.central(inputs)
-        elif (quick := getattr(self.module, "values_only", None)) and len(steps.inputs) == 1:
+        elif quick and len(steps.inputs) == 1 and not torch.is_grad_enabled():
             given = (inputs, steps.memory)[: 1 + bool(self.memory)]
             values = quick(*(one.to(self._dtype) for one in given))
         else:

@@ -19,7 +19,7 @@ from ..models.own_models import ModulePolicy
 from ..models.policies import FastPolicy
 from ..models.precision import LARGEST_IN_BFLOAT16, fits_bfloat16, has_bfloat16
 from ..vec_envs import EnvMaker
-from .settings import TrainSettings, are_duels, follows_every_seat
+from .settings import TrainSettings, are_duels, may_follow_every_seat
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 _POSITIONS_TRIED = 64
@@ -27,9 +27,12 @@ _POSITIONS_TRIED = 64
 
 def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
     """Its co-players are seated when learning begins."""
-    every_seat = follows_every_seat(game, settings) and not remembers
-    alone = every_seat or (settings.mode == "self" and game.simultaneous)
+    every_seat = may_follow_every_seat(game, settings) and not remembers
     sees_all = game.open_hands or settings.central_critic
+    opposed = every_seat and sees_all and are_duels(game, settings)
+    # A critic can tell an afterstate from a decision only if the observation does.
+    alone = opposed or (every_seat and "acting" in game.layout)
+    alone = alone or (settings.mode == "self" and game.simultaneous)
     maker = EnvMaker(
         Reward.of(game, settings.plain()),
         None if alone else [],
@@ -38,7 +41,7 @@ def training_env(game: Game, settings: TrainSettings, remembers: bool) -> Any:
         settings.encoder,
         settings.series,
         all_seats=settings.central_critic,
-        opposed=every_seat and sees_all and are_duels(game, settings),
+        opposed=opposed,
     )
     boards = Boards(game, settings.boards) if settings.boards else None
     return maker.env(maker.games_for(settings.streams, game), 0, boards)

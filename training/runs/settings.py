@@ -297,17 +297,17 @@ def tuned_settings(game: Game, given: Mapping[str, Any]) -> TrainSettings:
         chosen["encoder"] = (
             chosen_encoder(game, None, Boards(game, settings.boards)) or settings.encoder
         )
-    if follows_every_seat(game, settings) and are_duels(game, settings) and not game.open_hands:
+    if may_follow_every_seat(game, settings) and are_duels(game, settings) and not game.open_hands:
         chosen = {"central_critic": True} | chosen
     if settings.mode == "pool" and not chosen.get("others"):
         chosen["others"] = [next(iter(game.registration.yardsticks), "random")]
     return TrainSettings.checked(chosen)
 
 
-def follows_every_seat(game: Game, settings: TrainSettings) -> bool:
-    """Whether one stream follows all the seats of a game of turns. These go by one seat's steps."""
-    for_one_seat = settings.memory or settings.shaping or settings.likes or settings.loss
-    is_able = algorithm_of(settings).follows_every_seat and not for_one_seat
+def may_follow_every_seat(game: Game, settings: TrainSettings) -> bool:
+    """Whether one stream can follow all the seats of a game of turns."""
+    needs_one_seat = settings.memory or settings.shaping or settings.likes or settings.loss
+    is_able = algorithm_of(settings).follows_every_seat and not needs_one_seat
     return is_able and settings.mode == "self" and not game.simultaneous
 
 

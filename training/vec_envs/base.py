@@ -62,9 +62,9 @@ class BatchVecEnv(StreamsVecEnv):
     others_actions: Array  # (streams, seats - 1) at the last step; see `Minibatch`
     dice_sets = 0  # with any, each step first tries every legal action, and fills in `tried`
     tried: Tried
-    afterstates: Afterstates | None = None  # with `tried`, where other seats may choose in between
+    afterstates: Afterstates | None = None  # of the last step, if `tried` has such observations
     staggered = False  # if set, first series are cut short, so that the games get out of step
-    signs: Array | float = 1.0  # with which the value of a stream's decision counts for its last
+    signs: Array | float = 1.0  # as `TurnsVecEnv` has them, for games that go on
 
     def others_observations(self, wanted: bool = True) -> Array:
         """(streams, seats - 1, size): what the seats after each stream's see now.
@@ -188,27 +188,29 @@ class BatchVecEnv(StreamsVecEnv):
     def _trials(self) -> Trials:
         return Trials.of(self._legal(), self.dice_sets, int(self._dice.integers(2**63)))
 
-    def _outcomes(self, trials: Trials, step: Step, rows: Array, then: Array) -> Tried:
-        """What came of the trials, whose branch now shows `step`.
+    def _note_tried(
+        self, trials: Trials, step: Step, returns: Array, rows: Array, then: Array | None = None
+    ) -> None:
+        """Keep what came of the trials, whose branch now shows `step`.
 
-        `rows` are the seats that tried the actions, and `then` those whose values count next.
+        `rows` are the seats that tried the actions. `then` are those that choose next, if others.
         """
-        streams, actions = trials.streams, trials.actions
+        then = rows if then is None else then
         seen = self._taken(step.observations, then)
-        rewards = self.reward.outcome(step.rewards).take(rows)
-        rewards += self.reward.gained(actions, seen, self._progress[streams])
-        rewards[self._series.between_games[streams]] = 0
+        rewards = self.reward.outcome(returns).take(rows)
+        rewards += self.reward.gained(trials.actions, seen, self._progress[trials.streams])
+        rewards[self._series.between_games[trials.streams]] = 0
         choices = step.masks.reshape(-1, self.game.num_actions).take(then, axis=0)
         goes_on = (~(step.terminated | step.truncated)).astype(np.float32)
         signs = np.where(then == rows, goes_on, -goes_on)
         choosing = choices @ np.ones(choices.shape[1], np.uint8) > 1
-        return Tried(streams, actions, rewards, seen, choosing, signs)
+        self.tried = Tried(trials.streams, trials.actions, rewards, seen, choosing, signs)
 
     def _try_together(self, batch: BatchEnv, joint: Array, rows: Array) -> None:
-        """Any other seats that act now keep to their actions in (games, seats) `joint`."""
+        """For a game in which all act at once."""
         if self.dice_sets:
             step, own = (trials := self._trials()).played(batch, joint, rows)
-            self.tried = self._outcomes(trials, step, own, own)
+            self._note_tried(trials, step, step.rewards, own)
 
     def _note_actions(self, joint: Array, rows: Array) -> None:
         """`joint` is (games, seats)."""

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
 from ...agents.single_seat.seat_batch import SeatBatch
@@ -12,7 +10,6 @@ from ...common.errors import InputError
 from ...envs.engine.batch import BatchEnv
 from ...envs.engine.game import Game
 from .accompanied import AccompaniedVecEnv
-from .trials import Afterstates
 
 _MOST_IDLE_GAMES = 10_000
 
@@ -63,7 +60,7 @@ class SeatVecEnv(AccompaniedVecEnv):
             seed=seed,
             draw=self.draw,
             skip_forced=True,
-            observe_all=self.all_seats or self.watches_others or self.dice_sets > 0,
+            observe_all=self.all_seats or self.watches_others,
         )
         self._games.notes_choices = self.watches_others
 
@@ -77,19 +74,13 @@ class SeatVecEnv(AccompaniedVecEnv):
     def _advance(self, actions: Array) -> tuple[Array, Array, Array, Array]:
         games = self._games
         moving = games.ask_others()
-        self._try_together(games.batch, games.actions, games.own_rows)
+        if self.dice_sets:
+            trials = self._trials()
+            branch = games.branch(trials.streams, trials.deals, trials.seed)
+            branch.move(trials.actions)
+            self._note_tried(trials, branch.shown, branch.returns, branch.own_rows)
         games.move(actions, moving)
-        halfway = self._taken(games.shown.observations, games.own_rows) if self.dice_sets else None
-        is_waiting = ~games.over & (games.masks.sum(axis=1) == 1)
-        games.play_others()
         self._note_actions(games.first_choices, games.own_rows)
         outcome = self.reward.outcome(games.returns)[games.slots, games.seats]
         observations = self._observed(games.shown.observations, games.own_rows)
-        if halfway is not None:
-            then, now = (
-                self.reward.gained(actions, one, self._progress) for one in (halfway, observations)
-            )
-            self.afterstates = Afterstates(
-                halfway, is_waiting.astype(np.float32), outcome + now - then, ~games.over
-            )
         return observations, outcome, games.over, games.truncated

@@ -42,8 +42,8 @@ class Tried(NamedTuple):
     streams: Array
     actions: Array
     rewards: Array
-    observations: Array  # at the next choice of any seat
-    choosing: Array  # whether that is a choice of the seat that has this observation
+    observations: Array  # at the stream's next decision, or of an afterstate
+    choosing: Array  # whether that leaves its seat a choice
     signs: Array  # with which its value counts: 1, or -1 if it is the opponent's, or 0 at the end
 
 
@@ -55,4 +55,4 @@ class Afterstates(NamedTuple):
     observations: Array
     weights: Array  # how many it stands for: 0 if there was none
     rewards: Array  # that the seat has had since
-    goes_on: Array
+    goes_on: Array  # whether its game does

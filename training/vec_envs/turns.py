@@ -14,9 +14,9 @@ from .trials import Afterstates
 class TurnsVecEnv(BatchVecEnv):
     """One stream a game, which follows whichever seat has the next real choice.
 
-    A reward is that of the seat that has just moved, so a learner must heed `signs`. With
-    `opposed`, the next seat's value is minus the mover's. Otherwise each seat's move leads to an
-    afterstate, which waits for that seat's next decision.
+    A reward is that of the seat that has just moved, so a learner must heed `signs`: what the next
+    decision's value counts for the mover. That is 1 if it is her own. Another seat's counts -1 if
+    the two are `opposed`. Otherwise it counts 0, and her move is valued by its afterstate.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class TurnsVecEnv(BatchVecEnv):
         if self.dice_sets:
             step, own = (trials := self._trials()).played(self._batch, joint, moved)
             judged = _choosers(step) if self._opposed else own
-            self.tried = self._outcomes(trials, step, own, judged)
+            self._note_tried(trials, step, step.rewards, own, judged)
         step = self._batch.step(joint)
         self._rows, over = _choosers(step), step.terminated | step.truncated
         self.signs = np.where(self._rows == moved, 1.0, -1.0 * self._opposed)
@@ -67,7 +67,10 @@ class TurnsVecEnv(BatchVecEnv):
         return observations, outcomes.take(moved), over, step.truncated.copy()
 
     def _resolved(self, moved: Array, over: Array, outcomes: Array) -> Afterstates:
-        """The next chooser's. An end resolves all the others', and one stands for them all."""
+        """That of the seat that is now to choose.
+
+        When a game ends, those of all the other seats do. One is drawn, and counts for them all.
+        """
         seats = self.game.num_players
         other = self._firsts + (moved + self._dice.integers(1, seats, len(moved))) % seats
         rows = np.where(over, other, self._rows)
