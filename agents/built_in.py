@@ -96,7 +96,9 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
         return load_weights(file, game, sample, strict)
     except InputError as error:
         cause = str(error).removeprefix(f"{file}: ")
-        where = "for two players" if name == GENERALIST else "at its default settings"
+        where = {"generalist": "for two players", "generalist-v2": "on any board"}.get(
+            name, "at its default settings"
+        )
         raise InputError(
             f"{name!r} plays {file.name.removesuffix(ending)} {where}; {cause}. "
             "`spellrace train` makes an agent for any others"
@@ -104,7 +106,7 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
-GENERALIST, EXPERT = "generalist", "expert"
+GENERALISTS, EXPERT = ("generalist", "generalist-v2"), "expert"  # the first that fits is the best
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(
@@ -135,10 +137,15 @@ _FOR_ANY_GAME = {
         "alfea and spellbook, default settings",
         "the strongest shipped network, trained by looking ahead; sample=false",
     ),
-    GENERALIST: BuiltIn(
-        functools.partial(_shipped, GENERALIST),
+    "generalist": BuiltIn(
+        functools.partial(_shipped, "generalist"),
         "alfea and two-player spellbook, any board",
         "a network trained on many boards; sample=false",
+    ),
+    "generalist-v2": BuiltIn(
+        functools.partial(_shipped, "generalist-v2"),
+        "spellbook for two to five, any board",
+        "the same for any number of wizards; sample=false",
     ),
 }
 

@@ -27,13 +27,14 @@ GENERATED = "--steps 4000000 --population 4 -o population_steps=1000000 --popula
 PLAIN = "-o encoder=alfea-partners-v1"
 
 TEAM, TEAM_BOARDS, RACE_BOARDS = "alfea_team-v1", "alfea_boards-v1", "spellbook_boards-v1"
-SERIES = "alfea_series-v1"
+SERIES, TABLE = "alfea_series-v1", "spellbook_table-v1"
 STRANGERS = ("alfea_strangers-v1", "alfea_strangers-v2")
 RACES = ("wizard_race-v1", "spellbook_open-v1", "spellbook-v1")
 TASKS = {
     **dict.fromkeys((TEAM, *STRANGERS, SERIES, TEAM_BOARDS), "alfea"),
     **{task: task.removesuffix("-v1") for task in RACES},
     RACE_BOARDS: "spellbook_open",
+    TABLE: "spellbook",
 }
 
 
@@ -62,6 +63,8 @@ METHODS = {
     "population-memory": usual(f"{POPULATION} --memory 32", (TEAM, *STRANGERS)),
     "boards": usual(BOARDS, (TEAM_BOARDS, RACE_BOARDS)),
     "boards-look-ahead": usual(f"{BOARDS} {AHEAD}", (TEAM_BOARDS, RACE_BOARDS)),
+    "tables": usual("--boards tables", (TABLE,)),
+    "tables-look-ahead": usual(f"--boards tables {AHEAD}", (TABLE,)),
     "mirror-descent": usual(MAGNET, ("spellbook-v1",)),
     "no-memory": in_series(f"{DRAWN} {PLAIN}"),
     "gru": in_series(f"{DRAWN} {PLAIN} --memory 48 -o rollout=16"),
@@ -75,6 +78,8 @@ SHIPPED = {
     "teammate-v2": (TEAM, *STRANGERS, SERIES),
     "teammate-v3": (SERIES,),
     "generalist": (TEAM, TEAM_BOARDS, RACE_BOARDS),
+    "generalist-v2": (TABLE,),
+    "tactician": (TABLE,),
 }
 
 

@@ -6,9 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..agents.built_in import GENERALIST
-from ..agents.specs import parse_agent, parse_spec
-from ..common.errors import InputError
+from ..agents.built_in import GENERALISTS
+from ..agents.specs import can_play, parse_agent, parse_spec
 from ..envs.engine.branching import can_imagine
 from ..envs.engine.game import Game
 from .playing import one_among
@@ -19,15 +18,17 @@ _GAMES, _DECISIONS, _FALSE_ALARMS = (64, 1024), 60_000, 0.025
 
 
 def strongest_on(boards: Sequence[Game]) -> str:
-    """`generalist`, unless a bot is clearly better on one of these.
+    """The first generalist that plays them all, unless a bot is clearly better on one.
 
     A quick trial cannot see a lead of half a point, which is what it mostly has in the race.
     """
     widening = -NormalDist().inv_cdf(_FALSE_ALARMS / len(boards)) / Z95
-    for lead in map(_lead_over_bots, boards):
-        if lead is None or lead.value + widening * (lead.high - lead.value) < 0:
-            return boards[0].registration.strongest_bot
-    return GENERALIST
+    fitting = (one for one in GENERALISTS if all(_plays(one, at) for at in boards))
+    if name := next(fitting, None):
+        leads = (_lead_over_bots(name, board) for board in boards)
+        if all(lead.value + widening * (lead.high - lead.value) >= 0 for lead in leads):
+            return name
+    return boards[0].registration.strongest_bot
 
 
 def default_agent(game: Game) -> str:
@@ -37,12 +38,14 @@ def default_agent(game: Game) -> str:
 
 
 @functools.lru_cache(maxsize=64)
-def _lead_over_bots(board: Game) -> Estimate | None:
-    """Its share of wins less that of the best bot in its place. None if it cannot play."""
-    try:
-        generalist = parse_spec(GENERALIST).labelled(board)
-    except InputError:
-        return None
+def _plays(name: str, board: Game) -> bool:
+    return can_play(parse_spec(name), board)
+
+
+@functools.lru_cache(maxsize=64)
+def _lead_over_bots(name: str, board: Game) -> Estimate:
+    """A generalist's share of wins less that of the best bot in its place."""
+    generalist = parse_spec(name).labelled(board)
     games, registration = games_within(board, _DECISIONS, _GAMES), board.registration
     names = sorted({*registration.yardsticks, registration.strongest_bot})
     bots = {name: parse_agent(name).labelled(board) for name in names}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.built_in import CHAMPIONS, EXPERT, GENERALIST
+from ...agents.built_in import CHAMPIONS, EXPERT, GENERALISTS
 from ...agents.player import LabelledAgent, Player
 from ...agents.search import Search
 from ...agents.solving import Optimal, Solution, has_quick_expert, quick_solution
@@ -62,7 +62,7 @@ class Adviser:
 
     def candidates(self, state: State, seat: int) -> list[int]:
         """Which actions may be the best. A bot's own choice need not be."""
-        trusted = self.exact or self.name in (*CHAMPIONS, GENERALIST, EXPERT)
+        trusted = self.exact or self.name in (*CHAMPIONS, *GENERALISTS, EXPERT)
         return [self.choice(state, seat)] if trusted else state.legal_actions(seat)
 
     def choice(self, state: State, seat: int) -> int:

@@ -151,7 +151,7 @@ def test_the_generalist_plays_by_default_only_where_it_beats_the_bots(monkeypatc
     assert "generalist in every seat" in " ".join(str(balance).split())
     assert balance.wins[0][0].low > 0.75
     assert strongest_on([envs.load("spellbook", tiles=40, events="scaled")]) == "generalist"
-    assert strongest_on([envs.load("spellbook"), crowd]) == "tactician"
+    assert strongest_on([envs.load("spellbook"), crowd]) == "generalist-v2"
     feeble = built_in.BUILT_IN["random"]
     monkeypatch.setitem(built_in._FOR_ANY_GAME, "generalist", feeble)
     assert strongest_on([envs.load("alfea", players=3, rounds=5)]) == "counter"
