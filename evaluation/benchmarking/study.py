@@ -149,7 +149,7 @@ def benchmark(
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, cache = measure_of(setup), AgentCache(setup.game)
-    methods, entries = methods_of(parse_agents(agents), cache, setup.task.is_on_boards)
+    methods, entries = methods_of(parse_agents(agents), cache, bool(setup.other_boards))
     folder = None if out is None else user_path(out)
     imported = imported_rows(entries, baselines, setup, folder)
     count, most = len(methods) + len(imported), limits.TOURNAMENT_AGENTS.most

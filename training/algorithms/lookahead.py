@@ -1,6 +1,8 @@
 """Learning by looking ahead: every legal action is tried on shared dice, and the critic asked.
 
 So the actor gets the exact gradient of its expected action value, with no ratio and no clipping.
+Where a stream follows more than two seats, a move is judged by its afterstate: what its seat sees
+when the next seat is to choose. The critic then learns the values of those too.
 """
 
 import math
@@ -12,7 +14,7 @@ from torch import Tensor
 
 from ..models.categorical import Categorical
 from ..models.policies import Steps
-from .base import VALUE_WEIGHT, Algorithm, Transitions, discounted_sums
+from .base import VALUE_WEIGHT, Algorithm, Batch, Transitions, discounted_sums
 from .settings import LookaheadSettings
 
 # Actions differ in value by little, so where layers are shared the critic would drown the actor.
@@ -29,19 +31,23 @@ class Lookahead(Algorithm[LookaheadSettings]):
         super().restart(seed)
 
     def collect(self) -> None:
-        steps, action_values, signs = [], [], []
+        steps, action_values, signs, afterstates = [], [], [], []
         for _ in range(self.settings.rollout):
             steps.append(self.step(self.settings.temperature))
             action_values.append(self._action_values_tried())
-            # Where a stream follows both seats of a duel, its next decision may be the opponent's.
+            # Where a stream follows every seat, its next decision may be another seat's.
             signs.append(self.tensor(np.float32(self.env.signs)).expand(self.env.num_envs))
+            if (resolved := self.env.afterstates) is not None:
+                afterstates.append([*map(self.tensor, resolved)])
         self.rollout = Transitions.stacked(steps)
+        self._afterstates = [*map(torch.stack, zip(*afterstates, strict=True))]
+        self._next_values = self.next_values() if afterstates else None
         self._action_values, self._signs = torch.stack(action_values), torch.stack(signs)
 
     def update(self, entropy: float) -> None:
         rollout, settings = self.rollout, self.settings
-
         action_values = self._action_values + rollout.bonuses
+
         # TD(lambda) along the moves that were played, with each error averaged over the actions.
         logits, masks = rollout.logits.flatten(0, 1), rollout.masks.flatten(0, 1)
         played = Categorical.of(logits / settings.temperature, masks)
@@ -54,7 +60,7 @@ class Lookahead(Algorithm[LookaheadSettings]):
             gains = batch.policy.expectation(batch.of(action_values))
             policy_loss = -(gains * batch.of(rollout.weights)).mean()
             entropy_loss = -batch.policy.entropy().mean()
-            value_loss = batch.value_loss(returns)
+            value_loss = batch.value_loss(returns) + self._afterstate_loss(batch, advantages)
             loss = _ACTOR_WEIGHT * (policy_loss + entropy * entropy_loss)
             loss = loss + VALUE_WEIGHT * value_loss
             self.descend(loss, batch, advantages, returns, action_values)
@@ -65,6 +71,16 @@ class Lookahead(Algorithm[LookaheadSettings]):
                 value_loss=value_loss,
             )
         self.log(explained_variance=1 - advantages.var() / returns.var())
+
+    def _afterstate_loss(self, batch: Batch, advantages: Tensor) -> Tensor | float:
+        """An afterstate is worth the return of its seat's next decision, or of the game's end."""
+        if self._next_values is None:
+            return 0.0
+        later = torch.cat([advantages[1:], torch.zeros_like(advantages[:1])]) * ~self.rollout.ended
+        observations, weights, rewards, goes_on = map(batch.of, self._afterstates)
+        targets = rewards + goes_on * batch.of(self._next_values + later)
+        waiting = Steps.single(observations, observations[:, :0], torch.zeros_like(goes_on))
+        return (weights * (self.policy.critic(waiting) - targets).square()).mean()
 
     @torch.no_grad()
     def _action_values_tried(self) -> Tensor:

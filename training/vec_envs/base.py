@@ -20,7 +20,7 @@ from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from .episodes import Episodes
 from .series import SeriesProgress
-from .trials import Trials, Tried
+from .trials import Afterstates, Trials, Tried
 
 _FIXED = (
     *("game", "num_envs", "num_games", "observation_space", "action_space", "render_mode"),
@@ -62,8 +62,9 @@ class BatchVecEnv(StreamsVecEnv):
     others_actions: Array  # (streams, seats - 1) at the last step; see `Minibatch`
     dice_sets = 0  # with any, each step first tries every legal action, and fills in `tried`
     tried: Tried
+    afterstates: Afterstates | None = None  # of the last step, if `tried` has such observations
     staggered = False  # if set, first series are cut short, so that the games get out of step
-    signs: Array | float = 1.0  # as in `Tried`, for the last step of games that go on
+    signs: Array | float = 1.0  # as `TurnsVecEnv` has them, for games that go on
 
     def others_observations(self, wanted: bool = True) -> Array:
         """(streams, seats - 1, size): what the seats after each stream's see now.
