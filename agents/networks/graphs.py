@@ -12,7 +12,7 @@ from ...common.arrays import Array
 from ...common.errors import InputError, brief
 from ...envs.traits.encoding import Encoder
 from .base import BaseNetwork, FeedForward, Recurrent
-from .positions import real_positions
+from .trials import real_positions
 
 INPUTS = ("observations", "masks", "memory")
 

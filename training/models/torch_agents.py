@@ -11,7 +11,7 @@ from torch.utils import _pytree as pytree
 
 from ...agents.interface import Policy, checked_rows
 from ...agents.networks.base import encoder_for
-from ...agents.networks.positions import real_positions
+from ...agents.networks.trials import real_positions
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError

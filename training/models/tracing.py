@@ -15,7 +15,7 @@ from torch.jit._script import RecursiveScriptModule
 
 from ...agents.networks import graphs
 from ...agents.networks.base import BaseNetwork
-from ...agents.networks.positions import real_positions
+from ...agents.networks.trials import real_positions
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.traits.encoding import Encoder

@@ -7,7 +7,7 @@ import torch
 from stable_baselines3.common.utils import get_device
 
 from ...agents.networks.base import encoder_for
-from ...agents.networks.positions import real_positions
+from ...agents.networks.trials import real_positions
 from ...agents.rewards import Reward
 from ...common.errors import InputError
 from ...envs.adapters.spaces import observation_box
