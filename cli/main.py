@@ -18,7 +18,7 @@ from .benchmark import benchmark
 from .demo import demo
 from .exploit import exploit
 from .files.export import export
-from .files.import_zip import import_command
+from .files.importing import import_command
 from .files.record import record
 from .files.replay import replay
 from .grade import grade
