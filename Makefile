@@ -49,9 +49,9 @@ wheel: .venv/.dev
 install-check: wheel
 	$(BIN)/python tests/installation/check_install.py git
 
-examples: .venv-examples/.ready .venv-agilerl/.ready
+examples: .venv-examples/.ready .venv-agilerl/.ready .venv-jax/.ready
 	for script in examples/*.py; do \
-	  case $$script in *agilerl*) venv=.venv-agilerl;; *) venv=.venv-examples;; esac; \
+	  case $$script in *agilerl*) venv=.venv-agilerl;; *flax*) venv=.venv-jax;; *) venv=.venv-examples;; esac; \
 	  case $$script in *benchmarl*) first=.venv-examples/for-benchmarl;; *) first=;; esac; \
 	  echo "== $$script"; PYTHONPATH=$$first $$venv/bin/python $$script || exit; \
 	done
@@ -80,7 +80,8 @@ clean:
 	touch $@
 
 .venv/.dev: .venv/.train
-	$(BIN)/python $(PIP) --editable ".[train,web,minari,openspiel,ray,dev]"
+	$(BIN)/python $(PIP) --editable ".[train,web,jax,minari,openspiel,ray,dev]"
+	$(BIN)/python $(PIP) --no-warn-conflicts --upgrade gymnasium # which JaxMARL's gymnax holds back
 	touch $@
 
 # The pages are tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.
@@ -109,6 +110,12 @@ clean:
 	$(PYTHON) -m venv .venv-agilerl
 	$(call cpu_torch,.venv-agilerl)
 	.venv-agilerl/bin/python $(PIP) --editable . agilerl peft
+	touch $@
+
+# With no torch, which a trainer in JAX must not need.
+.venv-jax/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-jax
+	.venv-jax/bin/python $(PIP) --editable ".[jax]" jax2onnx optax
 	touch $@
 
 .venv-peers/.ready: constraints.txt

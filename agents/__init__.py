@@ -10,7 +10,7 @@ from .networks.base import Outputs
 from .networks.layers import Layer
 from .networks.mlp import Network, Normaliser
 from .networks.recurrent import RecurrentNetwork
-from .networks.weights import load_weights, save_weights
+from .networks.weights import load_weights, onnx_agent, save_weights
 from .player import AgentError
 from .population import Population
 from .search import GuidedSearch
@@ -49,6 +49,7 @@ __all__ = [
     "TextAgent",
     "load",
     "load_weights",
+    "onnx_agent",
     "read_move",
     "save_weights",
     "search_hooks",

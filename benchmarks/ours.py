@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 
 import probes
+from jax_loops import scanned_steps
 from pettingzoo_loops import aec_rate, parallel_rate
 from timing import rate
 
@@ -64,6 +65,24 @@ def branching(name: str, size: int) -> dict[str, float]:
     """Both rates, in short bursts by turns."""
     works = {"branched": branched_steps(name, size), "plain": batch_steps(name, size)}
     taken = [{kind: rate(work, 0.02) for kind, work in works.items()} for _ in range(40)]
+    return {kind: statistics.median(one[kind] for one in taken) for kind in works}
+
+
+def through_jax(name: str, size: int) -> dict[str, float]:
+    """Game steps a second, in short bursts by turns. Hanabi's state holds no observations."""
+    from spellrace import envs
+
+    env, plain = envs.jax_env(name), batch_steps(name, size)
+    import jaxmarl
+
+    acting = env.num_agents if env.game.simultaneous else 1
+    works = {
+        "plain": lambda: plain() / acting,
+        "jax": scanned_steps(env, size, keeping=False),
+        "keeping": scanned_steps(env, size, keeping=True),
+        "hanabi": scanned_steps(jaxmarl.make("hanabi"), size, keeping=True),
+    }
+    taken = [{kind: rate(work, 0.02) for kind, work in works.items()} for _ in range(15)]
     return {kind: statistics.median(one[kind] for one in taken) for kind in works}
 
 

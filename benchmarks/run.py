@@ -64,6 +64,16 @@ def branches(peer: Probe) -> Iterator[Row]:
         yield Row(f"branch and step, {game}", *rates, branched / plain, 0.33)
 
 
+def jax(peer: Probe) -> Iterator[Row]:
+    for game in GAMES:
+        plain, through, keeping, hanabi = ours("through_jax", game, 1024).values()
+        beside = f"plain batch {per_second(plain)}"
+        yield Row(f"game steps, {game}", per_second(through), beside, through / plain, 0.25)
+        yield Row("copying observations out", per_second(keeping), beside, keeping / plain)
+        beside = f"JaxMARL Hanabi {per_second(hanabi)}"
+        yield Row("the same", per_second(keeping), beside, keeping / hanabi)
+
+
 def pettingzoo(peer: Probe) -> Iterator[Row]:
     for form in ("aec", "parallel"):
         rates = by_turns(peer=lambda: peer("tictactoe"), **each_game(ours, form))
@@ -198,7 +208,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
-    parts += [recording, strangers, branches, lookahead, tables, ppo, models, server]
+    parts += [recording, strangers, branches, lookahead, tables, ppo, models, server, jax]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

@@ -4,7 +4,9 @@ Importing this registers the built-in games and all installed ones, here and wit
 Gymnasium.
 """
 
+import contextlib
 import importlib
+import pkgutil
 from typing import Any
 
 from ..common.errors import InputError, MissingExtraError, require_extra
@@ -70,6 +72,52 @@ def openspiel_game(game: GameLike, **settings: Any) -> Any:
     return load_game(game, **settings)
 
 
+def jax_env(
+    game: GameLike,
+    *,
+    others: Any = None,
+    own_seats: int = 1,
+    draw: str = "seat",
+    illegal_action: str = "replace",
+    **settings: Any,
+) -> Any:
+    """The game as a JaxMARL `MultiAgentEnv`, for `jit`, `vmap` and `scan`. It steps on the host.
+
+    Args:
+        game: A name, a preset, a board file or a `Game`.
+        others: Agents for the other seats, drawn for each game, as `training.vec_env` takes them.
+            By default every seat is an agent of the env.
+        own_seats: How many agents the env has among `others`. Their seats are drawn for each game.
+        draw: Whether one of `others` is drawn for each `"seat"`, or one for the whole `"game"`.
+        illegal_action: `"replace"` plays the lowest legal one and warns once; `"raise"` raises.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If an argument is wrong.
+        MissingExtraError: Without the `jax` extra.
+
+    Examples:
+        >>> import jax
+        >>> observations, state = envs.jax_env("alfea", others="polite").reset(jax.random.key(0))
+        >>> observations["agent_0"].shape
+        (97,)
+    """
+    require_extra("jax", "The JAX adapter", "jaxmarl")
+    from .adapters.jax_host import Host, Seating
+
+    with contextlib.redirect_stdout(None):  # JaxMARL prints as it is imported
+        from .adapters.jaxmarl import JaxEnv
+
+    game = load(game, **settings)
+    if others is None and (own_seats, draw) != (1, "seat"):
+        raise InputError("own_seats and draw need `others` for the rest of the seats")
+    seating = Seating(game)
+    if others is not None:  # by name, as agents are a layer above
+        keyed_seats = pkgutil.resolve_name("spellrace.agents.single_seat.keyed_seats:KeyedSeats")
+        seating = keyed_seats(game, others, own_seats, draw)
+    return JaxEnv(Host(game, seating, illegal_action))
+
+
 __all__ = [
     "Bot",
     "Competitive",
@@ -98,6 +146,7 @@ __all__ = [
     "draw_boards",
     "imagine",
     "implements",
+    "jax_env",
     "load",
     "names",
     "openspiel_game",

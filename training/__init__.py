@@ -12,6 +12,7 @@ from ..envs.boards import Boards, BoardsLike
 from ..envs.engine import registry
 from ..envs.engine.batch import checked_batch_size
 from .minibatch import Minibatch
+from .models.declaring import import_onnx
 from .models.importing import import_sb3
 from .models.sharing import export
 from .responses.learned import LearnedResponse, learn_best_response
@@ -164,6 +165,7 @@ __all__ = [
     "RunWriter",
     "TrainSettings",
     "export",
+    "import_onnx",
     "import_sb3",
     "learn_best_response",
     "torch_agent",

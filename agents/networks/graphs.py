@@ -37,7 +37,7 @@ class _Graph(BaseNetwork):
     @functools.cached_property
     def _session(self) -> Any:
         """A copy starts one of its own."""
-        return _start_session(self.graph)
+        return start_session(self.graph)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_session"}
@@ -68,7 +68,7 @@ class _Graph(BaseNetwork):
                 [*wanted], {at: given[at] for at in self._inputs}
             )
         except Exception as error:  # its errors share no base
-            raise InputError(f"its graph cannot play {self.game.label}: {_cause(error)}") from None
+            raise InputError(f"its graph cannot play {self.game.label}: {cause(error)}") from None
         for (name, shape), output in zip(wanted.items(), outputs, strict=True):
             if (np.shape(output), getattr(output, "dtype", None)) != (shape, np.float32):
                 raise InputError(
@@ -95,7 +95,7 @@ class RecurrentGraphNetwork(_Graph, Recurrent):
 
 def graph_network(encoder: Encoder, graph: bytes, sample: bool, skips_forced: bool) -> BaseNetwork:
     """Of a graph that has been through `check_self_contained`, with these weights or others."""
-    session = _start_session(graph)
+    session = start_session(graph)
     shapes = {one.name: one.shape for one in session.get_inputs()}
     if unknown := shapes.keys() - INPUTS:
         raise InputError(f"its graph wants {brief(min(unknown))}, which is none of {INPUTS}")
@@ -114,7 +114,10 @@ def check_self_contained(graph: bytes) -> None:
 
     for part in parts_of(parsed(graph)):
         if isinstance(part, onnx.TensorProto) and (part.external_data or part.data_location):
-            raise InputError(f"its tensor {brief(part.name)} is in another file, which is not read")
+            raise InputError(
+                f"its tensor {brief(part.name)} is in another file, which is not read. Export the "
+                "graph as one file, in torch with external_data=False"
+            )
         if not isinstance(part, onnx.NodeProto):
             continue
         operator = brief(f"{part.domain}.{part.op_type}".lstrip("."))
@@ -145,7 +148,7 @@ def parts_of(message: Any) -> Iterator[Any]:
                 yield from parts_of(part)
 
 
-def _start_session(graph: bytes) -> Any:
+def start_session(graph: bytes) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it would report to its makers
     import onnxruntime
 
@@ -158,8 +161,8 @@ def _start_session(graph: bytes) -> Any:
             graph, options, ["CPUExecutionProvider"], enable_fallback=False
         )
     except Exception as error:  # its errors share no base
-        raise InputError(f"ONNX Runtime cannot load its graph: {_cause(error)}") from None
+        raise InputError(f"ONNX Runtime cannot load its graph: {cause(error)}") from None
 
 
-def _cause(error: Exception) -> str:
+def cause(error: Exception) -> str:
     return " ".join(str(error).split())[:300]

@@ -5,6 +5,7 @@ others see the header as metadata, and we can check the graph byte for byte.
 """
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ import onnx
 
 from ...common import limits
 from ...common.arrays import Array
-from ...common.errors import InputError, errors_in
-from ...common.files import replacing
+from ...common.errors import InputError, brief, errors_in
+from ...common.files import replacing, user_path
 from ...common.tensor_files import checksum, contents_of
 from .base import BaseNetwork
 from .graphs import parsed
@@ -43,11 +44,11 @@ def read_onnx(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, as a weights file has them."""
     data = contents_of(path, limits.WEIGHT_BYTES)
     with errors_in(path):
-        stored = {one.key: one.value for one in parsed(data).metadata_props}
+        stored = _metadata(data)
     if _HEADER_KEY not in stored:
         raise InputError(
             f"{path}: it does not say which game it plays, so `spellrace export` did not write it "
-            "or it is cut short. For a torch module, use training.export"
+            "or it is cut short. For a graph from elsewhere, use `spellrace import` first"
         )
     try:
         header = json.loads(stored[_HEADER_KEY])
@@ -58,3 +59,30 @@ def read_onnx(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     if not whole:
         raise InputError(f"{path}: damaged or edited: its contents do not match its checksum")
     return header, tensors
+
+
+def bytes_of(graph: Any) -> tuple[str, bytes]:
+    """What errors call a graph, and its bytes."""
+    if isinstance(graph, str | os.PathLike):
+        return os.fspath(graph), contents_of(user_path(graph), limits.WEIGHT_BYTES)
+    if not isinstance(graph, onnx.ModelProto | bytes):
+        raise InputError(f"graph must be a path, an onnx.ModelProto or bytes, not {brief(graph)}")
+    return "the graph", graph if isinstance(graph, bytes) else graph.SerializeToString()
+
+
+def is_ours(data: bytes) -> bool:
+    return _HEADER_KEY in _metadata(data)
+
+
+def is_foreign(agent: Any) -> bool:
+    """Whether it is an ONNX graph, or a file of one, that has no header of ours."""
+    named = isinstance(agent, str | os.PathLike) and os.fspath(agent).lower().endswith(".onnx")
+    if not (isinstance(agent, onnx.ModelProto | bytes) or (named and user_path(agent).is_file())):
+        return False
+    name, data = bytes_of(agent)
+    with errors_in(name):
+        return not is_ours(data)
+
+
+def _metadata(data: bytes) -> dict[str, str]:
+    return {one.key: one.value for one in parsed(data).metadata_props}

@@ -18,13 +18,13 @@ _OPERATORS = {"relu": "Relu", "tanh": "Tanh", "leaky_relu": "LeakyRelu", "elu": 
 
 def graph_of(network: Network | RecurrentNetwork) -> bytes:
     """A central critic is left out, and so is an encoder: the graph begins with its features."""
-    encoder, node = network.encoder, _Nodes()
-    inputs = [_port("observations", encoder.size)]
-    outputs = [_port("logits", encoder.num_actions)]
-    masks = _port("masks", encoder.num_actions, TensorProto.BOOL)
+    encoder, node = network.encoder, Nodes()
+    inputs = [port("observations", encoder.size)]
+    outputs = [port("logits", encoder.num_actions)]
+    masks = port("masks", encoder.num_actions, TensorProto.BOOL)
     if isinstance(network, RecurrentNetwork):
-        inputs += [masks, _port("memory", network.memory_size)]
-        outputs.append(_port("next_memory", network.memory_size))
+        inputs += [masks, port("memory", network.memory_size)]
+        outputs.append(port("next_memory", network.memory_size))
         legal = node("ReduceSum", node("Cast", "masks", to=TensorProto.FLOAT), _SECOND_AXIS)
         choosing = node("Greater", legal, np.ones(1, np.float32))
         memory = node("Where", choosing, _gru(node, network), "memory", name="next_memory")
@@ -35,14 +35,14 @@ def graph_of(network: Network | RecurrentNetwork) -> bytes:
     activation = network.options().get("activation", "relu")
     node("Identity", _stack(node, network.layers, activation, for_actor), name="logits")
     if network.critic_seats == 1:
-        outputs.append(_port("values"))
+        outputs.append(port("values"))
         values = _stack(node, network.critic, activation, for_critic)
         node("Squeeze", values, _SECOND_AXIS, name="values")
     graph = helper.make_graph(node.nodes, network.architecture, inputs, outputs, node.constants)
     return bytes(helper.make_model(graph, **_VERSIONS).SerializeToString())
 
 
-class _Nodes:
+class Nodes:
     def __init__(self) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
@@ -60,11 +60,11 @@ class _Nodes:
         return name
 
 
-def _port(name: str, width: int | None = None, kind: int = TensorProto.FLOAT) -> Any:
+def port(name: str, width: int | None = None, kind: int = TensorProto.FLOAT) -> Any:
     return helper.make_tensor_value_info(name, kind, ["rows"] if width is None else ["rows", width])
 
 
-def _prepared(node: _Nodes, network: Network) -> str:
+def _prepared(node: Nodes, network: Network) -> str:
     inputs = "observations"
     if network.reads_mask:
         inputs = node("Concat", node("Cast", "masks", to=TensorProto.FLOAT), inputs, axis=1)
@@ -75,7 +75,7 @@ def _prepared(node: _Nodes, network: Network) -> str:
     return inputs
 
 
-def _stack(node: _Nodes, layers: Sequence[Layer], activation: str, values: str) -> str:
+def _stack(node: Nodes, layers: Sequence[Layer], activation: str, values: str) -> str:
     for layer in layers[:-1]:
         values = node("Gemm", values, *layer)
         if activation == "silu":
@@ -85,7 +85,7 @@ def _stack(node: _Nodes, layers: Sequence[Layer], activation: str, values: str) 
     return node("Gemm", values, *layers[-1])
 
 
-def _gru(node: _Nodes, network: RecurrentNetwork) -> str:
+def _gru(node: Nodes, network: RecurrentNetwork) -> str:
     def gates(source: str, layer: Layer) -> list[str]:
         parts = zip(np.hsplit(layer.weight, 3), np.hsplit(layer.bias, 3), strict=True)
         return [node("Gemm", source, *part) for part in parts]

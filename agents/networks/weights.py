@@ -65,7 +65,7 @@ def save_weights(
     # It gets the lowest version that holds it, so a release either plays it rightly or refuses it.
     header |= {"sample": True} if network.sample else {}
     version = 3 if network.sample else 2
-    if _is_onnx(file := user_path(path)):
+    if is_onnx(file := user_path(path)):
         from .onnx_files import write_onnx
 
         write_onnx(file, {"format": FORMAT, "version": version, **header}, network)
@@ -126,6 +126,52 @@ def load_weights(
     return network
 
 
+def onnx_agent(
+    graph: Any,
+    game: registry.GameLike,
+    *,
+    sample: bool = False,
+    skips_forced: bool = False,
+    encoder: bool | str = False,
+    **settings: Any,
+) -> BaseNetwork:
+    """Make an agent of an ONNX graph from [any framework](../own_method.md#any-framework).
+
+    No other file is read, and none of its author's code is run.
+
+    Args:
+        graph: A path, an `onnx.ModelProto` or its bytes.
+        game: A name, a preset, a board file or a `Game`.
+        sample: Whether it draws its action. By default it plays the likeliest legal one.
+        skips_forced: Set it if it has memory, and never saw moves that leave no choice.
+        encoder: True or a name, if it reads that encoder's features and gives its outputs.
+        **settings: Game settings to change.
+
+    Raises:
+        InputError: If a port does not fit the game, or its answers depend on other rows.
+
+    Examples:
+        >>> import onnx.parser
+        >>> graph = onnx.parser.parse_model('''
+        ...     <ir_version: 8, opset_import: ["": 18]>
+        ...     first_five (float[n, 48] seen) => (float[n, 5] scores) {
+        ...         places = Constant<value_ints = [0, 1, 2, 3, 4]>()
+        ...         scores = Gather<axis = 1>(seen, places)
+        ...     }''')
+        >>> agent = agents.onnx_agent(graph, "wizard_race")
+        >>> evaluation.match("wizard_race", agent, games=10).games
+        10
+    """
+    from .foreign_graphs import adopted
+    from .onnx_files import bytes_of, is_ours
+
+    reading, (name, data) = encoder_for(registry.load(game, **settings), encoder), bytes_of(graph)
+    with errors_in(name):
+        if is_ours(data):
+            raise InputError("spellrace wrote it, so it is an agent as it is: name it by its path")
+        return adopted(data, reading, bool(sample), bool(skips_forced))
+
+
 def _told_by_its_place(file: Path, origin: dict[str, Any]) -> dict[str, Any]:
     """What would be lost once the network travels without its folder."""
     if file.resolve().is_relative_to(_SHIPPED):
@@ -143,7 +189,7 @@ def _told_by_its_place(file: Path, origin: dict[str, Any]) -> dict[str, Any]:
 
 def read_weights(file: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, or an InputError that says what is wrong with the file."""
-    if not _is_onnx(file):
+    if not is_onnx(file):
         return read_tensors(file, (FORMAT, *_RELEASED_FORMATS), VERSIONS, limits.WEIGHT_BYTES)
     from .onnx_files import read_onnx
 
@@ -206,7 +252,7 @@ def network_in(
     return _network(header, own, like.game, sample) if own else None
 
 
-def _is_onnx(file: Path) -> bool:
+def is_onnx(file: Path) -> bool:
     return file.suffix.lower() == ".onnx"
 
 

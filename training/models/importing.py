@@ -18,17 +18,15 @@ from numpy.typing import ArrayLike
 from ...agents.networks.base import chosen_encoder
 from ...agents.networks.layers import Layer
 from ...agents.networks.mlp import Network
-from ...agents.networks.provenance import PARTNERS, STEPS, Effort, Provenance
-from ...agents.networks.weights import save_weights, weights_digest
-from ...agents.specs import AgentsLike, parse_agents
+from ...agents.specs import AgentsLike
 from ...common import limits
-from ...common.errors import InputError, errors_in, require_extra, whole_number
+from ...common.errors import InputError, errors_in, require_extra
 from ...common.files import PathLike, user_path
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
 from ...envs.engine.game import Game
-from ...evaluation.provenance import provenances_of
 from . import normalisation
+from .declaring import save_declared
 
 _ACTIVATIONS = {
     "Tanh": "tanh",
@@ -113,8 +111,6 @@ def import_sb3(
     """
     game, archive, out = registry.load(game, **settings), _zip_at(archive), user_path(out)
     policy = _read_policy(archive)
-    if out.exists() and (not overwrite or out.samefile(archive)):
-        raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
     many = None if boards is None else Boards(game, boards)
     network = _network(policy, game, archive, chosen_encoder(game, encoder, many))
     if network.encoder.name and (mean is not None or variance is not None):
@@ -135,31 +131,12 @@ def import_sb3(
             "`variance` (--normalisation FILE.npz), or if it did see them unchanged, "
             "`plain_observations=True` (--plain-observations)"
         )
-    boards = many.plain() if many else ()
-    record = _declared(policy.data, network, steps, others).on_boards(game, boards)
-    origin = {"imported_from": archive.name, "steps": steps, "provenance": record.to_dict()}
-    origin |= {"training": {"boards": boards}} if boards else {}
-    save_weights(out, network, origin)
-    return network
-
-
-def _declared(
-    data: dict[str, Any], network: Network, steps: int | None, others: AgentsLike | None
-) -> Provenance:
-    """A zip counts only the steps since `learn` last reset its counter."""
-    counted, rollout, streams = (
-        max(count, 0) if isinstance(count := data.get(name), int) else 0
+    counted, rollout, streams = (  # only since `learn` last reset its counter
+        max(count, 0) if isinstance(count := policy.data.get(name), int) else 0
         for name in ("num_timesteps", "n_steps", "n_envs")
     )
-    effort = Effort(counted if steps is None else whole_number("steps", steps, 0))
-    if effort.steps + rollout * streams <= counted > effort.steps:
-        raise InputError(f"steps cannot be {steps:,}: the zip itself has counted {counted:,}")
-    record = Provenance().after(
-        str(weights_digest(network)), max(effort, Effort(counted)), rollout * streams
-    )
-    for other in parse_agents([] if others is None else others):
-        record = record.among(provenances_of(network.game, other, other.load(network.game)))
-    return record.lacking(*[STEPS] * (steps is None), *[PARTNERS] * (others is None))
+    save_declared(network, archive, out, overwrite, steps, others, many, counted, rollout * streams)
+    return network
 
 
 def only_fitting_game(archive: PathLike, settings: dict[str, Any]) -> str:

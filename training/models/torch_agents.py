@@ -11,14 +11,14 @@ from torch.utils import _pytree as pytree
 
 from ...agents.interface import Policy, checked_rows
 from ...agents.networks.base import encoder_for
-from ...agents.networks.trials import real_positions
+from ...agents.networks.trials import TRIED_ROWS, real_positions, with_memory
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.game import Game
 from ...envs.traits.encoding import Encoder
 from .torch_calls import Argument, Forward, is_one_a_row
-from .torch_trials import TRIED_ROWS, ModuleRunner, evaluating, exported_rows, first_weight
+from .torch_trials import ModuleRunner, evaluating, exported_rows, first_weight
 
 _PROBES = (5, 7)  # numbers of rows; the axis of a state that changes between them is the batch's
 _NAME_THE_STATE = (
@@ -74,7 +74,7 @@ class _OfAModule:
         with torch.no_grad(), evaluating(module):
             size, unused = self._find_state(positions, size)
         forward.check_no_state_is_lost(unused, size, _NAME_THE_STATE)
-        self._runner.tried(*self._runner.with_memory(*positions, size), may_sample=sample)
+        self._runner.tried(*with_memory(self._runner.outputs, *positions, size), may_sample=sample)
 
     def for_board(self, board: Game) -> Self:
         """The same module on other settings of its game. Raises if their sizes do not fit."""

@@ -1,6 +1,6 @@
 """A user's module on NumPy rows, and the one trial that it must pass to play, train or be kept."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,17 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...agents.networks.trials import SAME_SUMS, agree, are_probabilities, rows_mix
 from ...common.arrays import Array
 from ...common.errors import InputError
 from .precision import bfloat16_matmuls
 
 # From features, masks and a flat memory to a graph's outputs, by their names.
 Play = Callable[[Tensor, Tensor, Any], dict[str, Tensor]]
-
-TRIED_ROWS = 16
-_SAME_SUMS = 1e-4  # of the largest output, between calls of one shape
-_OTHER_SUMS = 0.05  # another shape may order its sums differently, and in bfloat16
-_MASKED = 1e4  # a logit beyond this stands for an illegal action
 
 
 class ModuleRunner(nn.Module):
@@ -55,32 +51,19 @@ class ModuleRunner(nn.Module):
             for name in batches[0]
         }
 
-    def with_memory(self, features: Array, masks: Array, memory_size: int) -> tuple[Array, ...]:
-        """These inputs, and if it has a memory, one that it made itself of other rows."""
-        if not memory_size:
-            return features, masks
-        first = np.zeros((len(masks), memory_size), np.float32)
-        return features, masks, self.outputs(features, masks, first)["next_memory"][::-1].copy()
-
     @bfloat16_matmuls(False)
     def tried(self, *inputs: Array, may_sample: bool = True) -> dict[str, Array]:
         """Its outputs for real positions, unless it would not play as its author means."""
-        rows, legal = np.arange(len(inputs[0])), inputs[1]
-        found = self.outputs(*inputs)
-        among_others = self.outputs(*(part[np.where(rows % 2, 0, rows)] for part in inputs))
+        found, legal = self.outputs(*inputs), inputs[1]
         if np.isnan(found["logits"][legal]).any():
             raise InputError(f"the outputs of {self.name} are not finite")
-        if not agree(self.outputs(*inputs), found, _SAME_SUMS):
+        if not agree(self.outputs(*inputs), found, SAME_SUMS):
             raise InputError(
                 f"{self.name} answers the same observations differently each time. If it keeps a "
                 "state in itself, take that as an argument and return it. In evaluation mode it "
                 "must draw no random numbers: for random play, use sample=True"
             )
-        alone = self.outputs(*(part[-1:] for part in inputs))
-        if not (
-            agree(among_others, found, _SAME_SUMS, slice(0, None, 2))
-            and agree(alone, found, _OTHER_SUMS, slice(-1, None))
-        ):
+        if rows_mix(self.outputs, inputs, found):
             raise InputError(
                 f"{self.name} lets a row's outputs depend on the other rows, which are other games "
                 "and other seats. Attention and nn.GRU take (n, width) for one sequence: give them "
@@ -89,8 +72,7 @@ class ModuleRunner(nn.Module):
         if may_sample and (found["logits"][legal] >= 0).all():
             with _Sigmoids() as sigmoids:
                 unmasked = self.outputs(inputs[0], np.ones_like(legal), *inputs[2:])["logits"]
-            sums_to_one = (unmasked >= 0).all() and np.allclose(unmasked.sum(axis=1), 1, atol=0.01)
-            if sums_to_one or np.isin(unmasked[legal], sigmoids.results).all():
+            if are_probabilities(unmasked) or np.isin(unmasked[legal], sigmoids.results).all():
                 raise InputError(
                     f"{self.name} returns probabilities, and sampled as logits they are almost "
                     "even. Leave out its last Softmax or Sigmoid, or use LogSoftmax"
@@ -108,19 +90,6 @@ class _Sigmoids(torch.overrides.TorchFunctionMode):
         if getattr(func, "__name__", "").startswith("sigmoid"):
             self.results = np.append(self.results, result.float().cpu().numpy())
         return result
-
-
-def agree(
-    found: Mapping[str, Any], wanted: Mapping[str, Array], share: float, rows: slice = slice(None)
-) -> bool:
-    """Whether these rows of each wanted output were found, to this share of its largest number."""
-    for name, ours in wanted.items():
-        if (theirs := found.get(name)) is None or theirs[rows].shape != ours[rows].shape:
-            return False
-        slack = share * np.abs(ours).max(where=np.abs(ours) < _MASKED, initial=0)
-        if not np.allclose(theirs[rows], ours[rows], share, slack + 1e-6, equal_nan=True):
-            return False
-    return True
 
 
 def first_weight(module: nn.Module) -> Tensor:

@@ -15,12 +15,12 @@ from torch.jit._script import RecursiveScriptModule
 
 from ...agents.networks import graphs
 from ...agents.networks.base import BaseNetwork
-from ...agents.networks.trials import real_positions
+from ...agents.networks.trials import TRIED_ROWS, agree, real_positions, with_memory
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.traits.encoding import Encoder
 from .precision import bfloat16_matmuls
-from .torch_trials import TRIED_ROWS, ModuleRunner, Play, agree, evaluating
+from .torch_trials import ModuleRunner, Play, evaluating
 
 # How far a graph may be from its module, as a share of the largest output.
 _TOLERANCE = 2e-3  # a GPU's products are about this coarse
@@ -50,7 +50,7 @@ class Tracer:
     @bfloat16_matmuls(False)
     def tried(self) -> tuple[tuple[Array, ...], dict[str, Array]]:
         """Those positions and the module's outputs, or a refusal of the module."""
-        inputs = self._runner.with_memory(*self._positions, self._memory_size)
+        inputs = with_memory(self._runner.outputs, *self._positions, self._memory_size)
         return inputs, self._runner.tried(*inputs)
 
     def network(self, sample: bool = False) -> BaseNetwork:

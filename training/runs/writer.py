@@ -9,7 +9,7 @@ from typing import Any
 
 from ...agents.networks.base import chosen_encoder, encoder_for
 from ...agents.networks.provenance import PARTNERS, Provenance
-from ...agents.networks.weights import load_weights, origin_as_loaded
+from ...agents.networks.weights import load_weights, onnx_agent, origin_as_loaded
 from ...agents.specs import AgentLike, AgentsLike, load, parse_agent, parse_agents
 from ...common.errors import InputError, brief, differences, whole_number
 from ...common.files import PathLike
@@ -117,7 +117,8 @@ class RunWriter:
         self._recorder.add_co_players(named, [one.labelled(self.game) for one in named])
         if skips_forced is None:  # only a vec_env has series
             skips_forced = series > 1 and (bool(named) or not self.game.simultaneous)
-        self._network_of = NetworkMaker(bool(skips_forced))
+        self._skips_forced = bool(skips_forced)
+        self._network_of = NetworkMaker(self._skips_forced)
         if resume and self._folder.evaluations.exists():
             self._restore()
         elif not (resume and self._folder.description.exists() and self._is_own_run()):
@@ -133,16 +134,22 @@ class RunWriter:
         """Score the module as it is now, store it, and return its entry in `history`.
 
         Args:
-            module: A torch module that `torch_agent` takes, such an agent, or an `agents.Network`.
-                A second output of one number a row is kept as its `values`.
+            module: A torch module that `torch_agent` takes, such an agent, an `agents.Network`,
+                or a graph that `agents.onnx_agent` takes. A second output of one number a row is
+                kept as its `values`.
             steps: How many decisions it has learned from in this run, in all seats together.
             **scalars: Numbers of your own, such as a loss, for TensorBoard, as `train/NAME`.
         """
+        from ...agents.networks.onnx_files import is_foreign
+
         recorder, history, folder = self._recorder, self._recorder.history, self._folder
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
         if isinstance(module, Mapping):
             raise InputError("checkpoint takes the module itself, and not its state_dict")
-        if self._encoder and hasattr(module, "state_dict"):
+        if is_foreign(module):
+            reading = self._encoder or False
+            module = onnx_agent(module, self.game, skips_forced=self._skips_forced, encoder=reading)
+        elif self._encoder and hasattr(module, "state_dict"):
             from ..models.torch_agents import as_agent
 
             module = as_agent(module, self.game, False, None, encoded=self._encoder)
