@@ -106,7 +106,7 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
 
 
 CHAMPIONS = ("champion-v2", "champion")  # the strongest first
-GENERALISTS, EXPERT = ("generalist", "generalist-v2"), "expert"  # the first that fits is the best
+GENERALISTS, EXPERT = ("generalist-v2", "generalist"), "expert"  # likewise
 _FOR_ANY_GAME = {
     "random": BuiltIn(Random, "all", "a uniform legal action"),
     "search": BuiltIn(
@@ -145,7 +145,7 @@ _FOR_ANY_GAME = {
     "generalist-v2": BuiltIn(
         functools.partial(_shipped, "generalist-v2"),
         "spellbook for two to five, any board",
-        "the same for any number of wizards; sample=false",
+        "a stronger one, for any number of wizards; sample=false",
     ),
 }
 

@@ -78,7 +78,7 @@ SHIPPED = {
     "teammate-v2": (TEAM, *STRANGERS, SERIES),
     "teammate-v3": (SERIES,),
     "generalist": (TEAM, TEAM_BOARDS, RACE_BOARDS),
-    "generalist-v2": (TABLE,),
+    "generalist-v2": (TABLE, "spellbook-v1", RACE_BOARDS),
     "tactician": (TABLE,),
 }
 

@@ -68,21 +68,19 @@ def branching(name: str, size: int) -> dict[str, float]:
     return {kind: statistics.median(one[kind] for one in taken) for kind in works}
 
 
-def through_jax(name: str, size: int) -> dict[str, float]:
+def through_jax(names: list[str], size: int) -> dict[str, float]:
     """Game steps a second, in short bursts by turns. Hanabi's state holds no observations."""
+    import jaxmarl
     from spellrace import envs
 
-    env, plain = envs.jax_env(name), batch_steps(name, size)
-    import jaxmarl
-
-    acting = env.num_agents if env.game.simultaneous else 1
-    works = {
-        "plain": lambda: plain() / acting,
-        "jax": scanned_steps(env, size, keeping=False),
-        "keeping": scanned_steps(env, size, keeping=True),
-        "hanabi": scanned_steps(jaxmarl.make("hanabi"), size, keeping=True),
-    }
-    taken = [{kind: rate(work, 0.02) for kind, work in works.items()} for _ in range(15)]
+    works = {"hanabi": scanned_steps(jaxmarl.make("hanabi"), size, keeping=True)}
+    for name in names:
+        env, decisions = envs.jax_env(name), batch_steps(name, size)
+        acting = env.num_agents if env.game.simultaneous else 1
+        works[f"plain {name}"] = lambda decisions=decisions, acting=acting: decisions() / acting
+        works[f"jax {name}"] = scanned_steps(env, size, keeping=False)
+        works[f"keeping {name}"] = scanned_steps(env, size, keeping=True)
+    taken = [{kind: rate(work, 0.02) for kind, work in works.items()} for _ in range(9)]
     return {kind: statistics.median(one[kind] for one in taken) for kind in works}
 
 

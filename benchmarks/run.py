@@ -65,8 +65,10 @@ def branches(peer: Probe) -> Iterator[Row]:
 
 
 def jax(peer: Probe) -> Iterator[Row]:
+    rates = ours("through_jax", GAMES, 1024)
     for game in GAMES:
-        plain, through, keeping, hanabi = ours("through_jax", game, 1024).values()
+        plain, through, keeping = (rates[f"{kind} {game}"] for kind in ("plain", "jax", "keeping"))
+        hanabi = rates["hanabi"]
         beside = f"plain batch {per_second(plain)}"
         yield Row(f"game steps, {game}", per_second(through), beside, through / plain, 0.25)
         yield Row("copying observations out", per_second(keeping), beside, keeping / plain)

@@ -93,7 +93,7 @@ def balance(
     Args:
         game: A name, a preset, a board file or a `Game`.
         agent: Who plays in every seat. By default `optimal` if every board is solved in a moment,
-            else `generalist` if it beats the bots, and else the strongest bot. With `optimal`,
+            else a generalist if it beats the bots, and else the strongest bot. With `optimal`,
             worths come from the solution.
         games: How many to play for each figure. All boards get the same deals.
         seed: The same seed gives the same result.

@@ -141,7 +141,7 @@ def test_a_network_that_is_carried_to_another_board_reads_that_board():
 
 
 def test_the_luck_of_a_quick_trial_does_not_turn_a_sweep_over_to_a_bot():
-    assert strongest_on(envs.draw_boards("spellbook", "varied", 12)) == "generalist"
+    assert strongest_on(envs.draw_boards("spellbook", "varied", 12)) == "generalist-v2"
 
 
 def test_the_generalist_plays_by_default_only_where_it_beats_the_bots(monkeypatch):
@@ -150,7 +150,7 @@ def test_the_generalist_plays_by_default_only_where_it_beats_the_bots(monkeypatc
     balance = evaluation.balance(pair, games=500, worths=False)
     assert "generalist in every seat" in " ".join(str(balance).split())
     assert balance.wins[0][0].low > 0.75
-    assert strongest_on([envs.load("spellbook", tiles=40, events="scaled")]) == "generalist"
+    assert strongest_on([envs.load("spellbook", tiles=40, events="scaled")]) == "generalist-v2"
     assert strongest_on([envs.load("spellbook"), crowd]) == "generalist-v2"
     feeble = built_in.BUILT_IN["random"]
     monkeypatch.setitem(built_in._FOR_ANY_GAME, "generalist", feeble)

@@ -53,7 +53,19 @@ def test_one_network_is_trained_for_all_tables_and_any_other_is_refused(tmp_path
         evaluation.benchmark(TASK, "greedy", players=3)
 
 
-def test_the_second_generalist_advises_tables_of_more_than_two():
+def test_the_second_generalist_advises_where_no_champion_plays():
+    assert Adviser(envs.load("spellbook")).name == "champion-v2"
     assert Adviser(envs.load("spellbook", players=4)).name == "generalist-v2"
     with pytest.raises(envs.InputError, match="alfea has no generalist-v2"):
         agents.load("generalist-v2", "alfea")
+
+
+@pytest.mark.parametrize(
+    ("players", "rival", "least"), [(2, "generalist", 0.5), (4, "tactician", 0.27)]
+)
+def test_the_second_generalist_wins_more_than_its_share(players, rival, least):
+    game, wins = envs.load("spellbook", players=players), 0
+    for seat in range(players):
+        line_up = [rival] * seat + ["generalist-v2"] + [rival] * (players - 1 - seat)
+        wins += evaluation.match(game, line_up, 6000 // players, seat).wins[seat].value
+    assert wins / players > least
