@@ -3,11 +3,13 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT, Table
 
 from . import limits
 from .errors import InputError, brief, errors_in
@@ -44,6 +46,29 @@ def read_versioned_toml(path: PathLike, name: str, version: int) -> dict[str, An
     stated = {"format": contents.pop("format", name), "version": contents.pop("version", version)}
     check_format(stated, name, version, path)
     return contents
+
+
+def toml_line(path: PathLike, place: Sequence[str | int]) -> int | None:
+    """Of what these plain keys and item numbers lead to, or as far as they lead.
+
+    TOML Kit keeps no lines, but it writes a file back as it was, so a mark shows the place.
+    """
+    item: Any = tomlkit.parse(_read_text(path, limits.TOML_BYTES.most))
+    document, mark, last = item, uuid.uuid4().hex, None
+    for step in place:
+        keys: Any = range(len(item)) if isinstance(item, list) else {}
+        if isinstance(item, dict):
+            keys = {plain_name(key): key for key in item}
+        if step not in keys:
+            break
+        last, item = (item, keys[step]), item[keys[step]]
+    item = item[0] if isinstance(item, AoT) else item
+    if isinstance(item, Table):
+        item.comment(mark)
+    elif last:
+        last[0][last[1]] = mark
+    before, found, _ = tomlkit.dumps(document).partition(mark)
+    return before.count("\n") + 1 if found else None
 
 
 def read_json(

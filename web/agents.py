@@ -5,10 +5,12 @@ import dataclasses
 import functools
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
 
 import numpy as np
 
+from ..agents.answers import unplayed
 from ..agents.built_in import BUILT_IN, names_for
 from ..agents.interface import Agent, has_memory
 from ..agents.networks.weights import weights_digest
@@ -19,8 +21,9 @@ from ..agents.specs import AgentSpec, parse_spec
 from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.display.replay import Seat
-from ..envs.engine.batch import Step
+from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
+from .refusal import RefusalError
 
 _QUICK = 0.02  # seconds of processor time for a choice
 
@@ -49,7 +52,8 @@ class SharedPlayer(Player):
     ) -> Array:
         with self._loaded.lock:
             began = time.thread_time()
-            actions = super().choose(step, slots, seats, rng)
+            with _named(self.label, "has failed to choose"):
+                actions = super().choose(step, slots, seats, rng)
             if self._loaded.is_steady and step.masks[0, seats].sum() > 1:
                 self._loaded.is_quick |= time.thread_time() - began < _QUICK
         return actions
@@ -57,8 +61,18 @@ class SharedPlayer(Player):
     def see_ending(
         self, ending: Step, slots: Array, seats: Array, rng: np.random.Generator
     ) -> None:
-        with self._loaded.lock:
+        with self._loaded.lock, _named(self.label, "has failed"):
             super().see_ending(ending, slots, seats, rng)
+
+
+@contextlib.contextmanager
+def _named(label: str, trouble: str) -> Iterator[None]:
+    """The page is told only the seat's label, as the cause may name a file or a partner."""
+    try:
+        yield
+    except InputError as error:
+        message = f"{label} {trouble}. The server's log says why."
+        raise RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, message) from error
 
 
 def remembers(agent: Agent) -> bool:
@@ -66,6 +80,17 @@ def remembers(agent: Agent) -> bool:
     if isinstance(agent, Population):
         return any(map(remembers, agent.members))
     return has_memory(agent) and not isinstance(agent, Crowd)
+
+
+def _try_out(player: Player, game: Game) -> None:
+    step = BatchEnv(game, 1).reset()
+    with unplayed():
+        player.choose_one(step, int(step.acting[0].argmax()), np.random.default_rng(0))
+
+
+def about(spec: str | None) -> str:
+    """What a built-in agent is, in a few words."""
+    return BUILT_IN[spec].summary.partition(";")[0] if spec and spec in BUILT_IN else ""
 
 
 class Agents:
@@ -81,14 +106,17 @@ class Agents:
         found, shipped = {}, [name for name in names_for(game) if BUILT_IN[name].is_ready(game)]
         for label, spec in (dict(zip(shipped, shipped, strict=True)) | self._given).items():
             with contextlib.suppress(InputError):
+                if label in self._given:
+                    _try_out(self.player(Seat(label, spec), game), game)
                 self._loaded(spec, game)
                 found[label] = spec
         return found
 
     def player(self, seat: Seat, game: Game) -> SharedPlayer:
-        if seat.agent not in self._specs and seat.agent not in BUILT_IN:
-            raise InputError(f"a table needs an agent again: add --agent {seat.label}={seat.agent}")
-        return SharedPlayer(seat.label, self._loaded(str(seat.agent), game), game)
+        with _named(seat.label, "cannot be seated"):
+            if seat.agent not in self._specs and seat.agent not in BUILT_IN:
+                raise InputError(f"a table needs an agent: add --agent {seat.label}={seat.agent}")
+            return SharedPlayer(seat.label, self._loaded(str(seat.agent), game), game)
 
     @staticmethod
     def _load(spec: str, game: Game) -> _Loaded:

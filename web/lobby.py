@@ -10,20 +10,21 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from ..agents.built_in import BUILT_IN
 from ..common import limits
 from ..common.errors import InputError, check_known
 from ..common.reading import parse_json
 from ..envs.display.narrator import Words
-from ..envs.display.replay import Seat, replay_in
+from ..envs.display.replay import Replay, Seat, file_text, replay_in
 from ..envs.engine import registry
 from ..envs.engine.game import Game
 from ..evaluation.reports.text_tables import one_line
 from ..evaluation.strongest import default_agent
+from .agents import about
 from .guard import Allowance, address_of, token_of
 from .refusal import RefusalError
 from .requests import Body, Count, Nonce, Text
 from .store import SeriesPlace
+from .table import UNNAMED
 from .tables import ServedTables
 
 
@@ -49,7 +50,12 @@ class Upload(Body):
 
 
 class Acceptance(Body):
-    invitation: Nonce
+    invitation: Annotated[Text, Field(max_length=255)]
+    nonce: Nonce
+
+
+class NewLink(Body):
+    seat: Count
     nonce: Nonce
 
 
@@ -75,11 +81,8 @@ def lobby_routes(tables: ServedTables, boards: Sequence[Game]) -> APIRouter:
     @routes.get("/agents")
     def agents(board: int, players: int) -> Any:
         specs = offered(game := game_for(board, players))
-        about = {
-            label: BUILT_IN[spec].summary.partition(";")[0] if spec in BUILT_IN else ""
-            for label, spec in specs.items()
-        }
-        return {"agents": about, "usual": default_agent(game), "pawns": Words(game).FIGURES}
+        told = {label: about(spec) for label, spec in specs.items()}
+        return {"agents": told, "usual": default_agent(game), "pawns": Words(game).FIGURES}
 
     @routes.post("/tables")
     def begin(wanted: NewTable, request: Request) -> Any:
@@ -112,6 +115,34 @@ def lobby_routes(tables: ServedTables, boards: Sequence[Game]) -> APIRouter:
         with _as_refusal():
             tables.show(token, replay_in(parse_json(file.text, file.name), file.name))
         return {"token": token}
+
+    @routes.post("/table/invitations")
+    async def invite_again(wanted: NewLink, request: Request) -> Any:
+        beginnings.spend(address_of(request))
+        screen = tables.screen(token_of(request))
+        await run_in_threadpool(tables.invite_again, screen, wanted.seat, wanted.nonce)
+        screen.table.announce_change()
+        return {"invitations": tables.invitations(screen)}
+
+    @routes.get("/table/replay")
+    def download(request: Request) -> Any:
+        (table := tables.screen(token_of(request)).table).wake()
+        ended = table.for_review()
+        # A spec may be a path on the server.
+        seats = ended.seats and [Seat(one.label, one.agent and one.label) for one in ended.seats]
+        text = file_text(Replay(ended.game, ended.moves, ended.cast, seats))
+        return {"name": f"{ended.game.name}-{table.number}.json", "text": text}
+
+    @routes.get("/invitations")
+    def invitation(request: Request) -> Any:
+        begun, seat, is_taken = tables.invited_to(token_of(request))
+        assert begun.cast is not None
+        return {
+            "game": begun.game.label,
+            "names": begun.cast.names,
+            "seat": seat,
+            "taken": is_taken,
+        }
 
     @routes.post("/invitations")
     async def accept(acceptance: Acceptance) -> Any:
@@ -146,7 +177,7 @@ def _seat(wish: SeatRequest, specs: dict[str, str]) -> Seat:
         check_known("agent", specs, wish.name)
         return Seat(wish.name, specs[wish.name])
     limits.PERSONS_NAME.check("the length of a name", len(wish.name), lowest=0)
-    return Seat(one_line(wish.name).strip() or ("friend" if wish.kind == "friend" else "player"))
+    return Seat(one_line(wish.name).strip() or UNNAMED[wish.kind])
 
 
 @contextlib.contextmanager

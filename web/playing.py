@@ -49,6 +49,7 @@ def playing_routes(tables: ServedTables) -> APIRouter:
     def seen(screen: Screen, since: int) -> Response:
         facts = screen.table.seen_from(screen.seats, since)
         frames, facts["invitations"] = b",".join(facts.pop("frames")), tables.invitations(screen)
+        facts["friends"] *= screen.is_host  # whom it may invite again
         return _sent(b'{"frames":[%b],%b' % (frames, to_json(facts).removeprefix(b"{")))
 
     @routes.get("")
@@ -60,6 +61,7 @@ def playing_routes(tables: ServedTables) -> APIRouter:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_LONGEST_WAIT):
                     await screen.table.news(tab)
+            screen = tables.screen(token_of(request))  # it may have lost its seat meanwhile
         return await _at_table(screen, lambda: seen(screen, since))
 
     @routes.post("/moves")

@@ -45,6 +45,8 @@ def application(
         if not isinstance(error, RefusalError):  # it may name a file, or a blinded partner
             _log.error("%s", error)
             error = RefusalError(HTTPStatus.INTERNAL_SERVER_ERROR, "The server's log has an error.")
+        elif error.__cause__:
+            _log.error("%s", error.__cause__)
         return refused(error)
 
     @app.exception_handler(OSError)

@@ -14,7 +14,7 @@ import socket
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Row
 from typing import Any, NamedTuple
@@ -172,8 +172,7 @@ class Database:
         number = self.row("SELECT last_insert_rowid()")[0]
         self.add_screen(number, own, token)
         for seat in friends:
-            query = "INSERT INTO screens VALUES (?, ?, NULL, ?)"
-            self.rows(query, number, json.dumps([seat]), secrets.token_hex(16))
+            self.invite(number, seat, secrets.token_hex(16))
         if game.series:
             self.rows("INSERT INTO series VALUES (?1, ?3, ?4, ?2)", number, *game.series)
 
@@ -181,6 +180,18 @@ class Database:
         """Unless these seats have one."""
         query = "INSERT OR IGNORE INTO screens VALUES (?, ?, ?, NULL)"
         self.rows(query, table, json.dumps(seats), _key(token))
+
+    def invite(self, table: int, seat: int, invitation: str) -> None:
+        query = "REPLACE INTO screens VALUES (?, ?, NULL, ?)"
+        self.rows(query, table, json.dumps([seat]), invitation)
+
+    def mark_as_invited(self, token: str) -> None:
+        """Only the host's screen has no invitation."""
+        query = "UPDATE screens SET invitation = coalesce(invitation, ?) WHERE key = ?"
+        self.rows(query, secrets.token_hex(16), _key(token))
+
+    def invitation(self, invitation: str) -> Any:
+        return self.row("SELECT * FROM screens WHERE invitation = ?", invitation)
 
     def count_tables(self) -> int:
         return int(self.row("SELECT count(*) FROM tables")[0])
@@ -260,6 +271,13 @@ class Database:
 
     def participant_with_id(self, given_id: str) -> Any:
         return self.row("SELECT * FROM participants WHERE id = ?", given_id)
+
+    def replace_token(self, participant: int, token: str, tables: Callable[[int], str]) -> None:
+        """`tables` gives the new token of each step's table."""
+        self.rows("UPDATE participants SET key = ? WHERE number = ?", _key(token), participant)
+        for row in self.rows("SELECT * FROM tables WHERE participant = ?", participant):
+            query = "UPDATE screens SET key = ? WHERE table_number = ?"
+            self.rows(query, _key(tables(row["step"])), row["number"])
 
     def participant_numbers(self) -> list[int]:
         return [row[0] for row in self.rows("SELECT number FROM participants ORDER BY number")]

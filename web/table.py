@@ -11,13 +11,14 @@ from ..envs.display.panels import Outlook
 from ..envs.display.replay import Replay, file_text
 from ..envs.display.scenes import ONLOOKER, View
 from ..evaluation.table.session import THROW, THROW_ALL, Session
-from .agents import Agents, remembers
+from .agents import Agents, about, remembers
 from .frames import Spectator
 from .memories import keep_memories, recall
 from .refusal import RefusalError
 from .store import Database, Decision
 
 Seats = tuple[int, ...]  # those of one screen. The screen of a stored replay has none
+UNNAMED = {"here": "player", "friend": "friend", "study": "you"}
 
 
 class ServedTable:
@@ -74,13 +75,18 @@ class ServedTable:
             spectator = self._spectator(seats)
             awaited = [] if self.is_replay else self._session.awaited()
             own, names = [seat for seat in awaited if seat in seats], self._cast.names
+            seated = self._seated
             return {
                 "version": self.version,
+                "game": self.game.label,
                 "seats": seats,
                 "names": names,
+                "about": [about(one.agent) if self.participant is None else "" for one in seated],
+                "friends": [at for at, one in enumerate(seated) if one.person and at not in seats],
                 "since": since,
                 "frames": spectator.frames[since:],
                 "ask": self._ask(own[0], spectator, alone=len(seats) == 1) if own else None,
+                "chosen": self._chosen(seats[0]) if len(seats) == 1 else None,
                 "waiting": [names[seat] for seat in awaited if seat not in seats],
                 "over": not awaited,
                 "table": None if awaited or self.participant else self.number,
@@ -113,11 +119,12 @@ class ServedTable:
         self._words, self._page = Words(self.game), Words(self.game, "page")
         self.gives_hints, self.participant = bool(row["hints"]), row["participant"]
         self.is_replay, self._moved = row["seed"] is None, row["moved"]
-        seated = enumerate([] if self.is_replay else begun.seats or [])
+        self._seated = begun.seats or []
+        seated = enumerate([] if row["is_over"] else self._seated)
         players = {at: self._agents.player(one, self.game) for at, one in seated if not one.person}
         self._players, self._earlier_games = players, row["earlier_games"]
         self._keeps_memory = row["keeps_memory"]
-        caught_up = recall(self._store, row, begun, players)
+        caught_up = recall(self._store, row, begun, players) if players else []
         self._session = Session(
             begun, players, row["seed"] or 0, throws_by_hand=True, caught_up=caught_up
         )
@@ -170,6 +177,7 @@ class ServedTable:
         return {
             "node": len(state.history),
             "seat": seat,
+            "called": self._called(seat),
             "choices": choices,
             "usual": THROW if throwing else self._words.usual_action(game, view),
             "has_hint": _is_a_choice(self._session.offers(seat)),
@@ -177,20 +185,27 @@ class ServedTable:
             "private": spectator.frame_for(seat) if hidden else None,
         }
 
+    def _called(self, seat: int) -> str:
+        """Her own name, or if she gave none, her pawn's."""
+        name = self._seated[seat].label
+        return self._words.FIGURES[self.looks[seat]] if name in UNNAMED.values() else name
+
+    def _chosen(self, seat: int) -> dict[str, Any] | None:
+        answer = self._session.committed(seat)
+        return None if answer is None else self._choice(seat, self._session.state.view(), answer)
+
     def _choices(self, seat: int, view: View) -> list[dict[str, Any]]:
-        found, names = [], list(self._cast.names)
-        for answer in self._session.offers(seat):
-            if answer == THROW:
-                label, outlook = f"roll to {self._session.throwing_verb()}", Outlook()
-            elif answer == THROW_ALL:
-                label, outlook = "roll the rest for me", Outlook()
-            else:
-                label = self._words.explain_action(self.game, view, names, seat, answer)
-                outlook = self._page.outlook(self.game, view, seat, answer)
-            found.append(
-                {"answer": answer, "label": label, "icon": outlook.icon, "places": outlook.places}
-            )
-        return found
+        return [self._choice(seat, view, answer) for answer in self._session.offers(seat)]
+
+    def _choice(self, seat: int, view: View, answer: int) -> dict[str, Any]:
+        if answer == THROW:
+            label, outlook = f"roll to {self._session.throwing_verb()}", Outlook()
+        elif answer == THROW_ALL:
+            label, outlook = "roll the rest for me", Outlook()
+        else:
+            label = self._words.explain_action(self.game, view, [*self._cast.names], seat, answer)
+            outlook = self._page.outlook(self.game, view, seat, answer)
+        return {"answer": answer, "label": label, "icon": outlook.icon, "places": outlook.places}
 
 
 def _is_a_choice(offers: list[int]) -> bool:

@@ -22,6 +22,7 @@ from .table import Seats, ServedTable
 
 HOUR = 3600  # seconds
 _LONGEST_NAME = 60
+_NO_GAME = "This link leads to no game here. If the seat has got a new link, ask the host for that."
 
 
 class Screen(NamedTuple):
@@ -56,7 +57,7 @@ class ServedTables:
     def play_again(self, token: str) -> str:
         """The token of the same seats at the next table, which the first screen to ask begins.
 
-        There are no invitations to it, so that a seat can pass only to whoever held it.
+        Each seat passes to whoever held it, with no invitation.
         """
         screen, onward = self.screen(token), self.store.token_for("again", token)
         row = self.store.table(number := screen.table.number)
@@ -71,6 +72,8 @@ class ServedTables:
             else:
                 new = NewGame(row["label"], begun, randbits(63), row["hints"], series=series)
                 self._add(new, onward, screen.seats, [])
+            if not screen.is_host:
+                self.store.mark_as_invited(onward)
         return onward
 
     def show(self, token: str, replay: Replay) -> None:
@@ -85,7 +88,7 @@ class ServedTables:
     def screen(self, token: str) -> Screen:
         """Its table may have yet to be woken."""
         if not (row := self.store.screen(token)):
-            raise RefusalError(HTTPStatus.NOT_FOUND, "This link leads to no game here.")
+            raise RefusalError(HTTPStatus.NOT_FOUND, _NO_GAME)
         seats = tuple(json.loads(row["seats"]))
         return Screen(self._table(row["table_number"]), seats, row["invitation"] is None)
 
@@ -93,15 +96,34 @@ class ServedTables:
         """By seat, those that have not been taken up. Only the host is told."""
         return self.store.open_invitations(screen.table.number) if screen.is_host else {}
 
+    def invited_to(self, invitation: str) -> tuple[Replay, int, bool]:
+        """The game, the seat, and whether a browser has taken it."""
+        if not (row := self.store.invitation(invitation)):
+            message = "This invitation is cut short, or was replaced. Ask the host for it again."
+            raise RefusalError(HTTPStatus.NOT_FOUND, message)
+        return self.store.replay(row["table_number"]), json.loads(row["seats"])[0], bool(row["key"])
+
     def accept(self, invitation: str, nonce: str) -> str:
-        """It works for one browser only, so that the host cannot look at a friend's hand."""
+        """It works for one browser only, so that nobody looks at a friend's hand unnoticed."""
+        self.invited_to(invitation)
         token = self.store.token_for("invitation", invitation, nonce)
         with self.store.writing():
             self.store.accept_invitation(invitation, token)
         if not self.store.screen(token):
-            message = "This invitation has been used in another browser, or is unknown here."
+            message = "This invitation has been used in another browser. Ask the host for another."
             raise RefusalError(HTTPStatus.NOT_FOUND, message)
         return token
+
+    def invite_again(self, screen: Screen, seat: int, nonce: str) -> None:
+        """Whoever held the friend's seat loses it."""
+        seated = self.store.replay(number := screen.table.number).seats or []
+        friends = [at for at, one in enumerate(seated) if one.person and at not in screen.seats]
+        if not (screen.is_host and seat in friends):
+            raise RefusalError(HTTPStatus.FORBIDDEN, "Only the host can invite a friend again.")
+        invitation = self.store.token_for("new link", number, seat, nonce)
+        with self.store.writing():
+            if not self.store.invitation(invitation):  # else the request was sent again
+                self.store.invite(number, seat, invitation)
 
     def end_all_waits(self) -> None:
         for table in list(self._in_memory.values()):

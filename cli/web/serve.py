@@ -56,7 +56,7 @@ def serve(
     from ...web.agents import Agents
     from ...web.lobby import lobby_routes
     from ...web.store import serving_from
-    from ...web.studies.design import read_study
+    from ...web.studies.design import naming_lines, read_study
     from ...web.studies.routes import study_routes
     from ...web.tables import ServedTables
 
@@ -68,12 +68,14 @@ def serve(
     given = design.partners() if design else _checked_agents(agent or [], boards)
     with server.listening(host, port) as listener, serving_from(user_path(store)) as kept:
         tables = ServedTables(kept, Agents(given))
-        entrance = study_routes(tables, design) if design else lobby_routes(tables, boards)
+        with naming_lines(study or ""):
+            entrance = study_routes(tables, design) if design else lobby_routes(tables, boards)
         url, pages = f"{public_url.rstrip('/')}/" if public_url else server.url_of(listener), []
         for replay in replays:
             tables.show(token := secrets.token_hex(16), replay)
             pages.append(f"{url}#table={token}")
         if design:
+            kept.set_fact("url", url)  # for a participant's new address
             pages.append(f"{url}?{design.id_parameter}=trial-{secrets.token_hex(3)}&scripted=1")
         if as_json:
             print_json({"url": url, "pages": pages, "store": str(store)})

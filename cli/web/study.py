@@ -17,20 +17,35 @@ def study(
     delete: Annotated[
         str | None, typer.Option(metavar="ID", help="Delete all data of this participant.")
     ] = None,
+    link: Annotated[
+        str | None, typer.Option(metavar="ID", help="Give this participant a new address.")
+    ] = None,
     workers: Annotated[int | None, typer.Option(help="Processes that weigh the choices.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Sum up a study of people with agents."""
+    from ...common.errors import InputError
     from ...common.files import user_path
     from ...web.store import opened
-    from ...web.studies.participants import delete_participant
+    from ...web.studies.participants import delete_participant, new_address
     from ...web.studies.report import analyse
 
+    if link is not None:
+        if out or delete is not None:
+            raise InputError("--link goes with neither --out nor --delete")
+        with opened(user_path(store)) as kept:
+            address = new_address(kept, link)
+        if as_json:
+            print_json({"address": address})
+        else:
+            say(f"The old address of {link} no longer works. Send her this one: {address}")
+        return
     with quiet_output(as_json), opened(user_path(store)) as kept:
         try:
             if delete is not None:
                 delete_participant(kept, delete)
-                say(f"Deleted {delete}. Results that are not written anew still hold those data.")
+                then = f"{out} is now written without her." if out else "Write any results anew."
+                say(f"Deleted {delete}. {then}")
             result = None if delete is not None and not out else analyse(kept, out, workers)
         finally:
             kept.erase_deleted()

@@ -121,7 +121,10 @@ def describe(game: Game, scene: Scene) -> str:
     view = scene.view
     if isinstance(view, _Observed):
         view = {field.name: _in_words(field, view[field.name]) for field in game.layout.fields}
-    lines = (f"{name}: {value}" for name, value in view.items())
+    elif "seat" in view:
+        view = {"turn of": scene.cast.names[view["seat"]]} | view
+        del view["seat"]
+    lines = (f"{name.replace('_', ' ')}: {value}" for name, value in view.items())
     return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
 
 
@@ -173,7 +176,7 @@ def legend(game: Game) -> list[Token]:
 def panel(game: Game, scene: Scene, beat: Beat | None, last: Panel | None) -> Panel:
     """What the page shows after a move. Of the `beat`, it may use only what all have seen."""
     cards = [Card(pawn_of(seat), name) for seat, name in enumerate(scene.cast.names)]
-    return Panel(game.label, cards, {}, {})
+    return Panel(game.label.replace("_", " ").capitalize(), cards, {}, {})
 
 
 def outlook(game: Game, view: View, seat: int, action: int) -> Outlook:

@@ -72,6 +72,10 @@ class Session:
         if answer == THROW_ALL:
             self._throwing_all.add(seat)
 
+    def committed(self, seat: int) -> int | None:
+        """The answer that waits for the others'."""
+        return self._committed.get(seat)
+
     def advance(self) -> Iterator[Any]:
         """Play on until a person is awaited or the game is over. Yields each move once played."""
         while self.state.kind != "terminal" and not self.awaited():

@@ -17,6 +17,10 @@ def pass_die(state, board):
 
 
 class Pig(envs.PlainGame):
+    """Each roll adds to your pot, but a 1 empties it and ends your turn. To hold is to bank the pot
+    and pass the die. You win as soon as your score and your pot reach the goal.
+    """
+
     settings_type = PigSettings
     action_names = ("roll", "hold")
     outcome_names = tuple(f"a {face}" for face in range(1, 7))
@@ -76,6 +80,14 @@ class Pig(envs.PlainGame):
         return 0
 
 
+def scoreboard(game, scene):
+    view, lines = scene.view, [f"The first to {game.settings.goal} points wins."]
+    for seat, (name, score) in enumerate(zip(scene.cast.names, view["scores"], strict=True)):
+        pot = view["pot"] if seat == view["seat"] else 0
+        lines.append(f"{name}: {score + pot}" + f", with {pot} in the pot" * (pot > 0))
+    return "\n".join(lines)
+
+
 class Steady:
     """Holds once the turn is worth `at` points."""
 
@@ -91,6 +103,7 @@ envs.register(
     "pig",
     Pig,
     summary="Roll as often as you dare; a 1 loses the turn's points",
+    text=scoreboard,
     presets={"pig_short": envs.Preset({"goal": 30}, "Pig to 30 points")},
     bots={"steady": envs.Bot(Steady, "holds at 20 points; at=20")},
     training={"hidden": (32, 32)},

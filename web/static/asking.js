@@ -3,7 +3,7 @@
 import { button, capitalised, fill, html, ignoreSecondPress, recalled, remember } from "./dom.js";
 
 // `answer(choice, event, seconds)` sends it, and `advise()` fetches a hint, if there are any.
-export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
+export function showAsk(place, board, { ask, tipsName, answer, advise }) {
   const { choices } = ask;
   const pawn = () => board.icon(`seat-${ask.seat}`);
 
@@ -28,6 +28,7 @@ export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
     async function hint() {
       if (waitingSince) return;
       waitingSince = performance.now();
+      place.querySelector(".tip")?.remove(); // a phone has room for only one of them
       fill(note, html("span", { class: "busy" }, "Working out a hint…"));
       const advice = await advise().finally(() => {
         [clockStart, waitingSince] = [clockStart + performance.now() - waitingSince, null];
@@ -39,10 +40,10 @@ export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
       });
     }
 
-    const heading = html("h2", { tabindex: -1 }, pawn(), `Your move, ${name.split(" (")[0]}`);
+    const heading = html("h2", { tabindex: -1 }, pawn(), `Your move, ${ask.called}`);
     const hinting = advise && ask.has_hint && button("Hint", hint, { "data-key": "h" });
-    fill(place, tip && html("p", { class: "tip" }, tip), html("div", { class: "bar" }, heading, hinting),
-      html("div", { class: "choices" }, buttons), note);
+    fill(place, tip && html("p", { class: "tip" }, tip), note,
+      html("div", { class: "bar" }, heading, hinting), html("div", { class: "choices" }, buttons));
     ignoreSecondPress(place);
     board.mark(choices);
     const usual = choices.length === 1 ? 0 : choices.findIndex((choice) => choice.answer === ask.usual);
@@ -54,7 +55,7 @@ export function showAsk(place, board, { ask, name, tipsName, answer, advise }) {
     board.showCards(ask.private);
     showChoices();
   }, { class: "primary" });
-  fill(place, html("h2", {}, pawn(), `${name} is to move`), html("p", {}, "Everyone else looks away first."), lift);
+  fill(place, html("h2", {}, pawn(), `${ask.called} is to move`), html("p", {}, "Everyone else looks away first."), lift);
   ignoreSecondPress(place);
   lift.focus({ preventScroll: true });
 }

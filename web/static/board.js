@@ -38,9 +38,9 @@ export class Board {
 
   card({ icon, name, note, held, shown, lit }, moving) {
     return html("div", { class: lit ? "card lit" : "card" },
-      html("span", { class: "who" }, this.icon(icon), html("b", { title: name }, name)),
+      html("span", { class: "who" }, this.icon(icon), html("b", { title: name }, name), html("small", {}, note)),
       html("span", { class: "held" }, held.map((token) => this.token(token))),
-      html("span", { class: "shown" }, shown.map((token) => this.token(token, moving)), html("small", {}, note)));
+      html("span", { class: "shown" }, shown.map((token) => this.token(token, moving))));
   }
 
   showCards(frame, moving = false) {

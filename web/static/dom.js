@@ -50,6 +50,13 @@ export const paragraphs = (text) => text.split(/\n\s*\n/).map((part) => html("p"
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+export const titled = (name) => name.split("_").map(capitalised).join(" ");
+
+export const listed = (names) => new Intl.ListFormat("en").format(names);
+
+export const sheet = (title, ...parts) =>
+  html("section", { class: "sheet" }, html("h1", { tabindex: -1 }, title), parts);
+
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 // What this browser remembers. Where it may not, the page's own address still holds the game.
@@ -68,4 +75,12 @@ export function remember(name, value) {
     // Nothing depends on it.
   }
   return value;
+}
+
+export function forgetAll(isUnwanted) {
+  try {
+    for (const name of Object.keys(localStorage).filter(isUnwanted)) localStorage.removeItem(name);
+  } catch {
+    // Then nothing was remembered.
+  }
 }

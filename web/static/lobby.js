@@ -1,18 +1,17 @@
 // Picking a game, a board and seats.
 
 import { newNonce, request } from "./api.js";
-import { capitalised, fill, html, recalled, remember } from "./dom.js";
+import { capitalised, fill, html, listed, recalled, remember, titled } from "./dom.js";
 
 const PEOPLE = { here: "A person, here", friend: "A friend, by link" };
 const GAMES_KEPT = 8;
 
-const titled = (name) => name.split("_").map(capitalised).join(" ");
 const labelled = (text, control) => html("label", {}, html("span", {}, text), control);
 const option = (value, text, selected) => html("option", { value, selected }, text);
 
-export function noteGame(token, names) {
-  const others = recalled("games", []).filter((game) => game.token !== token);
-  remember("games", [{ token, names, at: Date.now() }, ...others].slice(0, GAMES_KEPT));
+export function noteGame(token, { game, names, seats, over }) {
+  const others = recalled("games", []).filter((one) => one.token !== token);
+  remember("games", [{ token, game, names, seats, over, at: Date.now() }, ...others].slice(0, GAMES_KEPT));
 }
 
 function seatRow(pawn, seat, offer, earlier, longestName) {
@@ -51,22 +50,28 @@ function replayOpener() {
 }
 
 function earlierGames() {
-  const links = recalled("games", []).map(({ token, names, at }) =>
-    html("li", {}, html("a", { href: `#table=${token}` }, names.join(", ")), " ",
-      html("small", {}, new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }))));
-  return links.length > 0 && [html("h2", {}, "Your games"), html("ul", {}, links)];
+  const links = recalled("games", []).map(({ token, game = "A game", names, seats = [], over, at }) => {
+    const who = seats.length ? `as ${listed(seats.map((seat) => names[seat]))}` : `of ${listed(names)}`;
+    const when = new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    return html("li", {}, html("a", { href: `#table=${token}` }, `${titled(game)} ${who}`),
+      html("small", {}, ` ${over ? "Over" : "Under way"}, ${when}`));
+  });
+  const unfinished = recalled("games", []).some((one) => one.over === false);
+  return links.length > 0 && html("details", { open: unfinished }, html("summary", {}, "Your games"), html("ul", {}, links));
 }
 
 export async function showLobby(main, { boards, longest_name }, signal) {
   const board = html("select", { name: "board", onchange: pickBoard });
   const players = html("select", { name: "players", onchange: listSeats });
-  const hints = html("input", { type: "checkbox", checked: true });
-  const memory = html("input", { type: "checkbox", name: "memory", checked: true });
+  const usual = recalled("setup", { rows: [] }); // of the last game here
+  const hints = html("input", { type: "checkbox", name: "hints", checked: usual.hints ?? true });
+  const memory = html("input", { type: "checkbox", name: "memory", checked: usual.memory ?? true });
   const start = html("button", { class: "primary" }, "Start the game");
   const seats = html("div", { class: "seat-rows" });
-  const usual = recalled("setup", { rows: [] }); // of the last game here
   const firstBoard = boards.find((one) => one.named) ?? boards.find((one) => one.label === usual.label) ?? boards[0];
-  let rows = [];
+  const nonce = newNonce(); // one for the form, so that a double click begins one game
+  const wished = usual.rows; // by seat, and kept for seats that this board lacks
+  let [rows, lastGame] = [[], null];
 
   function pickGame(game) {
     fill(board, boards.map((one, at) => one.game === game && option(at, one.named ? one.label : titled(one.label), one === firstBoard)));
@@ -75,19 +80,22 @@ export async function showLobby(main, { boards, longest_name }, signal) {
 
   function pickBoard() {
     const picked = boards[board.value];
-    const wanted = picked.label === usual.label ? usual.players : picked.usual;
+    const isSameGame = picked.game === lastGame && picked.players.includes(Number(players.value));
+    const wanted = isSameGame ? Number(players.value) : picked.label === usual.label ? usual.players : picked.usual;
+    lastGame = picked.game;
     fill(players, picked.players.map((count) => option(count, count, count === wanted)));
     return listSeats();
   }
 
   async function listSeats() {
     const asked = () => `agents?board=${board.value}&players=${players.value}`;
-    const [path, earlier] = [asked(), rows.length ? rows.map((row) => row.state()) : usual.rows];
+    const path = asked();
+    Object.assign(wished, rows.map((row) => row.state()));
     start.disabled = true;
     fill(seats, html("p", { class: "busy" }, "Finding who can play this board…"));
     const offer = await request(path, { signal });
     if (path !== asked()) return;
-    rows = offer.pawns.slice(0, players.value).map((pawn, seat) => seatRow(pawn, seat, offer, earlier[seat], longest_name));
+    rows = offer.pawns.slice(0, players.value).map((pawn, seat) => seatRow(pawn, seat, offer, wished[seat], longest_name));
     fill(seats, rows.map((row) => row.element));
     start.disabled = false;
   }
@@ -95,8 +103,9 @@ export async function showLobby(main, { boards, longest_name }, signal) {
   async function begin(event) {
     event.preventDefault();
     const wishes = rows.map((row) => row.wish());
-    remember("setup", { label: boards[board.value].label, players: rows.length, rows: rows.map((row) => row.state()) });
-    const body = { board: Number(board.value), seats: wishes, hints: hints.checked, keep_memory: memory.checked, nonce: newNonce() };
+    remember("setup", { label: boards[board.value].label, players: rows.length, hints: hints.checked,
+      memory: memory.checked, rows: Object.assign(wished, rows.map((row) => row.state())) });
+    const body = { board: Number(board.value), seats: wishes, hints: hints.checked, keep_memory: memory.checked, nonce };
     location.hash = `table=${(await request("tables", { body })).token}`;
   }
 
@@ -106,13 +115,13 @@ export async function showLobby(main, { boards, longest_name }, signal) {
       html("b", {}, titled(game)), html("small", {}, summary)));
   document.title = "spellrace";
   fill(main, html("div", { class: "sheet" },
-    html("h1", {}, html("img", { src: "hat.svg", alt: "" }), "spellrace"),
+    html("h1", {}, html("img", { src: "hat.svg", alt: "" }), "spellrace"), earlierGames(),
     html("form", { onsubmit: begin },
       html("fieldset", { class: "games" }, html("legend", {}, "Pick a game"), games),
       html("div", { class: "pair" }, labelled("Board", board), labelled("Players", players)),
       html("fieldset", {}, html("legend", {}, "Who plays"), seats),
       html("label", { class: "tick" }, hints, "Allow hints"),
       html("label", { class: "tick" }, memory, "Bots that have a memory keep it when you play again"), start),
-    earlierGames(), html("h2", {}, "Replays"), replayOpener()));
+    html("h2", {}, "Replays"), replayOpener()));
   await pickGame(firstBoard.game);
 }

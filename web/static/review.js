@@ -36,10 +36,11 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
     const atEnd = slider.valueAsNumber === last;
     [outcome.hidden, moment.textContent] = [!atEnd, atEnd ? "" : frames[slider.value].lines.join(" ")];
     drawn?.pointAt(frames[slider.value].node);
+    if (atEnd && !onward && !review.hasChildNodes()) showReview(seen.seats[0] ?? 0); // it gives away the end
   }
 
   async function showReview(seat) {
-    const body = html("div", {}, html("p", { class: "busy" }, "Looking back at the choices. Thousands of games are played for this, so it can take half a minute…"));
+    const body = html("div", {}, html("p", { class: "busy" }, "Looking back at the choices…"));
     const seats = seen.seats.length ? seen.seats : seen.names.map((_, at) => at);
     const tabs = seats.map((one) => button(seen.names[one], () => showReview(one), { "aria-pressed": String(one === seat) }));
     fill(review, seats.length > 1 && html("div", { class: "tabs" }, tabs), body);
@@ -59,7 +60,13 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
     drawn = chart(found, Math.max(frames[last].node, 1));
     drawn.pointAt(frames[slider.value].node);
     fill(body, html("h2", {}, found.title), drawn.element, html("p", {}, found.verdict),
-      html("ol", {}, slips), html("p", { class: "note" }, found.heading));
+      html("ol", {}, slips), html("p", { class: "note" }, `${found.heading} This is table ${seen.table} of the server's store.`));
+  }
+
+  async function save() {
+    const { name, text } = await call("/replay");
+    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+    html("a", { href, download: name }).click();
   }
 
   const step = (by, key, label) =>
@@ -67,11 +74,9 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
   const outcome = html("h2", { class: "outcome", tabindex: -1 }, frames.flatMap((frame) => frame.lines).at(-1));
   const moment = html("p", { role: "status" });
   const leave = onward ? button("Go on", onward, { class: "primary" }) : html("a", { class: !again && "primary", href: "#" }, "New game");
-  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), !again && leave),
-    again && html("div", { class: "bar" }, again, leave),
-    !onward && html("p", { class: "note" }, `This is table ${seen.table} of the server's store.`));
+  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on")),
+    html("div", { class: "bar ways" }, again, leave, !onward && button("Save replay", save)));
   ignoreSecondPress(action);
-  if (seen.seats.length) outcome.focus({ preventScroll: true });
-  else go(0); // a stored replay, whose end should not be given away
-  if (!onward) showReview(seen.seats[0] ?? 0);
+  go(seen.seats.length ? last : 0); // a stored replay's end should not be given away
+  outcome.focus({ preventScroll: true });
 }

@@ -1,35 +1,29 @@
 // A participant's way through a study. The server says which step is due.
 
 import { byHand, ownNonce, request, warn } from "./api.js";
-import { button, fill, html, ignoreSecondPress, paragraphs, recalled, remember } from "./dom.js";
+import { button, fill, forgetAll, html, ignoreSecondPress, paragraphs, recalled, remember, sheet } from "./dom.js";
 import { showTable } from "./table.js";
-
-const sheet = (title, ...parts) => html("section", { class: "sheet" }, html("h1", { tabindex: -1 }, title), parts);
 
 // Kept by id, as people may take turns at one browser.
 const tokenName = (parameter) => `participant ${new URLSearchParams(location.search).get(parameter)}`;
 
 // Only this participant's, as others may use the same browser.
-function forget(token) {
-  for (const name of Object.keys(localStorage)) {
-    if (name.includes(token) || recalled(name) === token) localStorage.removeItem(name);
-  }
-}
+const forget = (token) => forgetAll((name) => name.includes(token) || recalled(name) === token);
 
-export function showConsent(main, { title, consent, id_parameter }) {
+export async function showConsent(main, { title, consent, id_parameter }, signal) {
   document.title = title;
   const earlier = recalled(tokenName(id_parameter));
   if (earlier) return location.replace(`#participant=${earlier}`);
-  if (!new URLSearchParams(location.search).get(id_parameter)) {
-    return fill(main, sheet(title, html("p", {}, `This link lacks your id (${id_parameter}). Open it again from where you were invited.`)));
-  }
+  const query = location.search.slice(1);
+  const { declined_url } = await request("study/arrival", { body: { query }, signal });
 
   async function agree(event) {
-    const body = { query: location.search.slice(1), nonce: ownNonce, by_hand: byHand(event) };
+    const body = { query, nonce: ownNonce, by_hand: byHand(event) };
     const { token } = await request("study/consent", { body });
     location.replace(`#participant=${remember(tokenName(id_parameter), token)}`);
   }
-  const decline = () => fill(main, sheet(title, html("p", {}, "Nothing has been stored. You may close this page.")));
+  const decline = () => fill(main, sheet(title, html("p", {}, "Nothing has been stored. You may close this page."),
+    declined_url && html("a", { class: "primary", href: declined_url }, "Return to where you were invited")));
   fill(main, sheet(title, paragraphs(consent),
     html("div", { class: "bar" }, button("I agree to take part", agree, { class: "primary" }), button("I do not", decline))));
   ignoreSecondPress(main);
@@ -72,6 +66,8 @@ function questionnaire({ questions, longest_answer }, draftName, finish) {
   return form;
 }
 
+const keepIt = "Keep this page's address. It leads back here from any browser, to go on, see your code or withdraw.";
+
 export async function showStudy(main, token, signal) {
   const call = (path, body) => request(`study${path}`, { token, body, signal });
   let visit = new AbortController();
@@ -99,7 +95,7 @@ export async function showStudy(main, token, signal) {
     const body = html("div");
     const progress = html("progress", { max: page.steps - 1, value: page.step, "aria-label": "Progress" });
     fill(main, html("div", { class: "bar progress" }, progress, page.kind === "game" && html("span", {}, page.heading)),
-      body, html("footer", {}, button("Withdraw and delete my data", withdraw)));
+      body, html("footer", {}, html("p", {}, keepIt), button("Withdraw and delete my data", withdraw)));
     scrollTo(0, 0);
     if (page.kind === "game") return showTable(body, page.table, visit.signal, { onward: finish, tipsName: page.tips && `tips ${token}` });
     const parts = {
@@ -116,8 +112,7 @@ export async function showStudy(main, token, signal) {
   try {
     await show(await call(""));
   } catch (error) {
-    if (error.status !== 404) throw error;
-    forget(token); // it was deleted, or is of an earlier study at this address
-    location.replace("#");
+    if (error.status === 404) forget(token); // it was deleted, or is of an earlier study at this address
+    throw error;
   }
 }

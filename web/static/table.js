@@ -3,7 +3,9 @@
 import { Refusal, byHand, newNonce, request, warn } from "./api.js";
 import { showAsk } from "./asking.js";
 import { Board } from "./board.js";
-import { button, fill, html, recalled, remember, sleep } from "./dom.js";
+import { button, capitalised, fill, html, listed, recalled, remember, sleep } from "./dom.js";
+import { newLinkButtons, openLinks } from "./invitations.js";
+import { noteGame } from "./lobby.js";
 import { showEnd } from "./review.js";
 
 const READING = 450; // milliseconds for which a frame with news stays
@@ -15,26 +17,25 @@ function pace() {
   return recalled("quick", false) ? QUICK : 1;
 }
 
-function rulesDialog(board) {
-  const dialog = html("dialog", { "aria-label": "The rules" },
+// It is a step in the browser's history, so that Back closes it.
+function rulesDialog(board, { names, about }, signal) {
+  const dialog = html("dialog", { "aria-label": "The rules", onclose: () => history.state === "rules" && history.back() },
     html("div", { class: "bar" }, html("h2", {}, "The rules"), button("Close", () => dialog.close())),
-    board.artwork.rules.map((rule) => html("p", {}, rule)), board.legend(),
+    board.artwork.rules.map((rule) => html("p", {}, rule)), board.legend(), whoPlays(names, about),
     html("p", { class: "note" }, "Keys: a choice's number, H for a hint, R for the rules, and the arrows in a replay."));
-  return dialog;
+  addEventListener("popstate", () => dialog.close(), { signal });
+  function open() {
+    history.pushState("rules", "");
+    dialog.showModal();
+  }
+  return [dialog, button("Rules", open, { "data-key": "r" })];
 }
 
-function invitationRow(name, invitation) {
-  const address = new URL(`#invitation=${invitation}`, location).href;
-  const link = html("input", { readonly: true, value: address, onfocus: () => link.select() });
-  const copy = navigator.clipboard && button("Copy", async () => {
-    await navigator.clipboard.writeText(address);
-    copy.textContent = "Copied";
-  });
-  return html("div", { class: "invitation" }, html("label", {}, html("span", {}, `Send this link to ${name}`), link), copy);
-}
+const whoPlays = (names, about) =>
+  about.map((words, seat) => words && html("p", { class: "note" }, `${names[seat]} is a bot: ${words}.`));
 
 function seriesNote({ series: { game, remembering }, names }) {
-  const who = new Intl.ListFormat("en").format(remembering.map((seat) => names[seat]));
+  const who = listed(remembering.map((seat) => names[seat]));
   const memory = game === 1 ? "will remember this game if you play again"
     : `${remembering.length > 1 ? "remember" : "remembers"} your earlier games`;
   return html("p", { class: "note series" }, game > 1 && `This is game ${game} together. `, who && `${who} ${memory}.`);
@@ -50,14 +51,14 @@ function pressKey(event) {
 }
 
 // In a study, `onward(event)` leads on from a finished game. The tips that have been read are kept
-// under `tipsName`, and with none there are no tips. Returns the players' names.
+// under `tipsName`, and with none there are no tips.
 export async function showTable(main, token, signal, { onward, tipsName = "tips" } = {}) {
   const call = (path, body) => request(`table${path}`, { token, body, signal });
-  const narrow = matchMedia("(max-width: 40rem)").matches;
+  const narrow = matchMedia("(max-width: 40rem) and (min-height: 46rem)").matches;
   const [artwork, first] = await Promise.all([call(`/artwork?narrow=${narrow}`), call("")]);
   const board = new Board(artwork, first.seats);
-  const [title, rules] = [html("h1"), rulesDialog(board)];
-  const [action, invitations, review] = ["action", "invitations", "review"].map((name) => html("section", { class: name }));
+  const [title, [rules, showRules]] = [html("h1"), rulesDialog(board, first, signal)];
+  const [action, invitations, friends, review] = ["action", "invitations", "friends", "review"].map((name) => html("section", { class: name }));
   const story = html("div", { class: "story", role: "log", tabindex: 0, "aria-label": "What has happened" });
   const frames = first.frames;
   const again = first.series && button("Play again", async () => {
@@ -66,7 +67,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
   let [seen, shown, playing, promptShown, invited] = [first, frames.length, false, null, null];
 
   function tell(some) {
-    story.append(...some.flatMap((frame) => frame.lines).map((line) => html("p", { class: line.endsWith(":") && "heading" }, line)));
+    story.append(...some.flatMap((frame) => frame.lines).map((line) => html("p", { class: line.endsWith(":") && "heading" }, `${line} `)));
     story.scrollTop = story.scrollHeight;
   }
 
@@ -78,12 +79,21 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
     tell(frames.slice(0, number + 1));
   }
 
+  // At a shared screen it would show the next person what was chosen.
+  function chosenNote(choice) {
+    if (!choice || seen.seats.length > 1) return null;
+    board.mark([{ ...choice, sign: "✓" }], 0);
+    return html("p", { class: "chosen" }, "You chose: ", board.icon(choice.icon), html("b", {}, capitalised(choice.label)));
+  }
+
   async function answer({ node, seat }, choice, event, seconds) {
-    fill(action, html("p", { class: "busy" }, "Playing…"));
+    action.style.minHeight = `${action.offsetHeight}px`; // so that the board keeps its size
+    fill(action, chosenNote(choice));
     board.showCards(frames[shown - 1]); // which covers a hand that was looked at alone
     const by_hand = byHand(event instanceof CustomEvent ? event.detail : event);
     try {
       accept(await call("/moves", { node, seat, answer: choice.answer, seconds, by_hand, since: frames.length, tab }));
+      warn("");
     } catch (error) {
       promptShown = null;
       accept(await call(`?since=${frames.length}`));
@@ -93,19 +103,21 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
 
   function showPrompt() {
     const { ask, names, waiting, over } = seen;
+    if (!onward) noteGame(token, seen);
     if (invited !== (invited = JSON.stringify(seen.invitations))) {
-      fill(invitations, Object.entries(seen.invitations).map(([seat, code]) => invitationRow(names[seat], code)));
+      fill(invitations, openLinks(seen));
+      fill(friends, newLinkButtons(seen, call));
     }
     if (seen.series?.has_next) again.textContent = "Join the next game";
     if (promptShown === (promptShown = JSON.stringify(ask ? [ask.node, ask.seat] : waiting))) return;
     board.mark([]);
     board.showCards(frames[shown - 1]);
+    if (over || ask) action.style.minHeight = "";
     if (over) return showEnd({ action, review, board, seen, frames, jumpTo, call, onward, again });
-    if (!ask) return fill(action, html("p", { class: "busy" }, `Waiting for ${waiting.join(" and ")}…`));
+    if (!ask) return fill(action, chosenNote(seen.chosen), html("p", { class: "busy" }, `Waiting for ${listed(waiting)}…`));
     showAsk(action, board, {
       ask,
-      tipsName,
-      name: names[ask.seat],
+      tipsName: tipsName && (seen.seats.length > 1 ? `${tipsName} ${names[ask.seat]}` : tipsName),
       answer: (...given) => answer(ask, ...given),
       advise: seen.hints && (() => call("/hints", { node: ask.node, seat: ask.seat })),
     });
@@ -121,7 +133,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
       const frame = frames[shown];
       promptShown = null;
       board.mark([]);
-      fill(action, html("p", { class: "news" }, frame.lines.join(" ")));
+      if (frame.lines.length) fill(action, html("p", { class: "news" }, frame.lines.join(" ")));
       title.textContent = document.title = frame.title;
       tell([frame]);
       await board.show(frame, pace());
@@ -153,15 +165,14 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
 
   const quick = html("input", { type: "checkbox", checked: recalled("quick", false), onchange: () => remember("quick", quick.checked) });
   fill(main, html("div", { class: "table" },
-    html("header", { class: "bar" }, title, html("label", { class: "tick" }, quick, "Quick"),
-      button("Rules", () => rules.showModal(), { "data-key": "r" }), !onward && html("a", { href: "#" }, "Leave")),
-    invitations,
-    html("div", { class: "course" }, board.course),
-    html("div", { class: "side" }, board.contest, board.cards, action, first.series && seriesNote(first)),
-    html("div", { class: "below" }, review, board.legend(), story), rules));
+    html("div", { class: "stage" },
+      html("header", { class: "bar" }, title, showRules, !onward && html("a", { href: "#" }, "Leave")),
+      html("div", { class: "course" }, board.course),
+      html("div", { class: "side" }, board.contest, board.cards, story, invitations, action)),
+    html("div", { class: "below" }, first.series && seriesNote(first), review, board.legend(), whoPlays(first.names, first.about),
+      html("label", { class: "tick" }, quick, "Quick animations"), friends), rules));
   addEventListener("keydown", pressKey, { signal });
   jumpTo(frames.length - 1);
   showPrompt();
   follow();
-  return first.names;
 }

@@ -1,5 +1,6 @@
 """A study's file, and the steps that it lays out for a participant."""
 
+import contextlib
 import functools
 import re
 import string
@@ -15,7 +16,7 @@ from ...agents.specs import AgentSpec, parse_agent
 from ...common import limits
 from ...common.errors import InputError, brief, check_known
 from ...common.files import PathLike
-from ...common.reading import plain_name, read_versioned_toml
+from ...common.reading import plain_name, read_versioned_toml, toml_line
 from ...envs.display.replay import Seat
 from ...envs.engine import registry
 from ...envs.engine.game import Game
@@ -25,7 +26,7 @@ FORMAT, VERSION = "spellrace-study", 1
 _LARGEST = 1e12
 _KEYS_OF_KINDS = {"points": "scale", "ends": "scale", "least": "number", "most": "number"}
 # As recruiting sites write them: {NAME}, {{%NAME%}}, ${NAME}, %NAME%, [NAME], <NAME> and XXXX.
-_PLACEHOLDER = re.compile(
+PLACEHOLDER = re.compile(
     r"\$?\{[^&#}]*\}*|<[^&#>]*>?|(?<==)(?:\[[^&#]*\]|%7B[^&#]*%7D|XXXX+\b)|%(?![0-9A-F]{2})\w*%?",
     re.IGNORECASE,
 )
@@ -33,6 +34,32 @@ _PLACEHOLDER = re.compile(
 NonEmpty = Annotated[str, Field(min_length=1)]
 Specs = Annotated[list[str], BeforeValidator(lambda one: one if isinstance(one, list) else [one])]
 _AS_TYPED = BeforeValidator(lambda word: plain_name(word) if isinstance(word, str) else word)
+
+
+class _MistakeError(InputError):
+    """`place` is the keys and the numbers of items that lead to it in the file."""
+
+    def __init__(self, message: str, *place: str | int) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+@contextlib.contextmanager
+def _at(*place: str | int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise _MistakeError(str(error), *place, *getattr(error, "place", ())) from None
+
+
+@contextlib.contextmanager
+def naming_lines(path: PathLike) -> Iterator[None]:
+    """Make a mistake in this study's file name its line."""
+    try:
+        yield
+    except _MistakeError as error:
+        line = toml_line(path, error.place)
+        raise InputError(f"{path}{f', line {line}' if line else ''}: {error}") from None
 
 
 class _Part(BaseModel):
@@ -43,8 +70,9 @@ class _Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _knows_its_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            check_known("key", cls.model_fields, *given)
+        for key in given if isinstance(given, dict) else ():
+            with _at(key):
+                check_known("key", cls.model_fields, key)
         return given
 
 
@@ -84,9 +112,8 @@ class Question(_Part):
         for key, kind in _KEYS_OF_KINDS.items():
             if key in self.model_fields_set and kind != self.kind:
                 hint = ", which runs from 1 to `points`" * (self.kind == "scale")
-                raise InputError(
-                    f"question {brief(self.name)}: `{key}` is for a {kind}, not a {self.kind}{hint}"
-                )
+                problem = f"`{key}` is for a {kind}, not a {self.kind}{hint}"
+                raise _MistakeError(f"question {brief(self.name)}: {problem}", key)
         if not max(self.least, -_LARGEST) <= min(self.most, _LARGEST):
             raise InputError(
                 f"question {brief(self.name)}: no answer lies from `least`, {self.least:g}, "
@@ -136,30 +163,35 @@ class Study(_Part):
     kept_parameters: list[str] | None = None  # as a store that lacks the key is read
     completion_code: NonEmpty
     completion_url: str = Field("", pattern=r"^(https?://.+)?$")
+    declined_url: str | None = Field(None, pattern=r"^https?://.+$")
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         for what, named in (("conditions", self.conditions), ("questions", self.questions)):
-            if len({one.name for one in named}) < len(named):
-                raise InputError(f"two {what} have the same name")
+            names = [one.name for one in named]
+            for at in (at for at, name in enumerate(names) if name in names[:at]):
+                raise _MistakeError(f"two {what} have the same name", what, at, "name")
         return self
 
     def check_settings(self) -> None:
         """Refuse what would be ignored, or would leave a participant stuck."""
-        for question in self.questions:
-            question.check_settings()
-        if unfilled := _PLACEHOLDER.search(self.completion_link("id")):
-            raise InputError(
-                f"completion_url: nothing would fill in {brief(unfilled[0])}. Write {{id}} for the "
-                "participant's id, and anything else in full"
-            )
+        for number, question in enumerate(self.questions):
+            with _at("questions", number):
+                question.check_settings()
+        for key in ("completion_url", "declined_url"):
+            if unfilled := PLACEHOLDER.search(self.link(getattr(self, key) or "", "id")):
+                raise _MistakeError(
+                    f"{key}: nothing would fill in {brief(unfilled[0])}. Write {{id}} for the "
+                    "participant's id, and anything else in full",
+                    key,
+                )
 
-    def completion_link(self, given_id: str) -> str:
+    def link(self, url: str, given_id: str) -> str:
         def filled(found: re.Match[str]) -> str:
             is_id = found[0].strip("${}%[]<> ").lower() in ("id", self.id_parameter.lower())
             return urllib.parse.quote(given_id) if is_id else found[0]
 
-        return _PLACEHOLDER.sub(filled, self.completion_url)
+        return PLACEHOLDER.sub(filled, url)
 
     @functools.cached_property
     def board(self) -> Game:
@@ -219,26 +251,40 @@ def _playing(block: Block, partner: str) -> Iterator[Step]:
 def read_study(path: PathLike) -> Study:
     """Its game is then named as a replay's is, so that a store needs no board's file again."""
     given = read_versioned_toml(path, FORMAT, VERSION)
-    try:
+    with naming_lines(path):
         if isinstance(given.get("completion_code"), float):  # 12E4 would be shown as 120000.0
-            raise InputError("completion_code: put it in quotes")
-        study = Study.model_validate(given)
-        board = registry.load(study.game, **study.settings)
+            raise _MistakeError("completion_code: put it in quotes", "completion_code")
+        try:
+            study = Study.model_validate(given)
+        except ValidationError as error:
+            raise _explained(error.errors()[0]) from None
+        board = _board_of(study)
+        for number, block in enumerate(study.blocks(), start=-bool(study.practice)):
+            with _at(*(("practice",) if number < 0 else ("conditions", number)), "partners"):
+                _check_partners(block, board)
+    return study.model_copy(update=board.identity())
+
+
+def _board_of(study: Study) -> Game:
+    with _at("game"):
+        game = registry.load(study.game)
+    try:
+        board = registry.load(game, **study.settings)
+    except InputError as error:
+        named = [key for key in study.settings if key in str(error)]
+        raise _MistakeError(str(error), "settings", *named[:1]) from None
+    with _at("game"):
         if not board.open_hands:
             board.check_secrets()
-        for block in study.blocks():
-            block.partners[:] = map(_as_spec, block.partners)
-            if len(block.partners) not in (1, others := board.num_players - 1):
-                raise InputError(
-                    f"`partners` must name one agent, or one for each of {others} seats"
-                )
-        for partner in study.partners():
-            partner.load(board)
-    except ValidationError as error:
-        raise InputError(f"{path}: {_explained(error.errors()[0])}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return study.model_copy(update=board.identity())
+    return board
+
+
+def _check_partners(block: Block, board: Game) -> None:
+    block.partners[:] = map(_as_spec, block.partners)
+    if len(block.partners) not in (1, others := board.num_players - 1):
+        raise InputError(f"`partners` must name one agent, or one for each of {others} seats")
+    for spec in block.partners:
+        parse_agent(spec).load(board)
 
 
 def _as_spec(typed: str) -> str:
@@ -249,7 +295,8 @@ def _as_spec(typed: str) -> str:
     return f"{known}{colon}{options}" if is_built_in else typed
 
 
-def _explained(error: Any) -> str:
+def _explained(error: Any) -> _MistakeError:
     place = " ".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
     cause = error["msg"].removeprefix("Value error, ")
-    return f"{place}: {cause}" if place else cause
+    within = getattr(error.get("ctx", {}).get("error"), "place", ())
+    return _MistakeError(f"{place}: {cause}" if place else cause, *error["loc"], *within)

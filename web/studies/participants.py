@@ -2,7 +2,9 @@
 
 import collections
 import difflib
+import functools
 import re
+import secrets
 import time
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -15,9 +17,9 @@ from ..refusal import RefusalError
 from ..store import Database, ErasurePendingError, SeriesPlace
 from ..tables import HOUR, ServedTables
 from .commitment import commit_to
-from .design import Step, Study
+from .design import PLACEHOLDER, Step, Study
 
-_ID = re.compile(r"[\w.@-]{1,100}")
+_ID = re.compile(r"[\w.@+-]{1,100}")
 
 
 class Participants:
@@ -32,16 +34,15 @@ class Participants:
     def join(self, query: str, nonce: str, scripted: bool) -> str:
         """Called on consent, before which nothing is stored. Returns the participant's token."""
         kept = [pair for pair in parse_qsl(query) if pair[0] in self._kept]
-        given = dict(kept).get(self._study.id_parameter, "").strip()
-        if not _ID.fullmatch(given):
-            message = "This link lacks your id. Open it again from where you were invited."
-            raise RefusalError(HTTPStatus.BAD_REQUEST, message)
-        token = self._store.token_for("participant", given, nonce)
+        given = id_in(query, self._study)
         with self._store.writing():
+            if given not in (known := self._store.participant_ids()):  # ids are typed in any case
+                given = next((one for one in known if one.casefold() == given.casefold()), given)
+            token = self._store.token_for("participant", given, nonce)
             if self._store.participant(token):
                 return token
             if self._store.participant_with_id(given):
-                message = "You began this study in another browser. Please go on there."
+                message = "You began in another browser. Go on there, or ask us for a new link."
                 raise RefusalError(HTTPStatus.CONFLICT, message)
             if len(self._store.participant_numbers()) >= limits.STORED_TABLES.most:
                 raise RefusalError(HTTPStatus.FORBIDDEN, "This study is full.")
@@ -60,13 +61,13 @@ class Participants:
             assert step.block is not None
             page["heading"] = f"{step.partner}: game {step.game + 1} of {step.block.games}"
             page["tips"] = not step.condition if study.practice else _is_first_game(steps, step)
-            page["table"] = self._table_token(token, row, step)
+            page["table"] = self._begun_table(token, row, step)
         elif step.kind == "questions":
             page["questions"] = [one.model_dump(exclude={"name", "when"}) for one in step.questions]
             page["longest_answer"] = limits.ANSWER.most
         elif step.kind == "done":
             page["code"] = study.completion_code
-            page["url"] = study.completion_link(row["id"])
+            page["url"] = study.link(study.completion_url, row["id"])
         return page
 
     def finish_step(self, token: str, number: int, answers: Sequence[str], scripted: bool) -> None:
@@ -93,7 +94,11 @@ class Participants:
     def _row(self, token: str) -> Any:
         if row := self._store.participant(token):
             return row
-        raise RefusalError(HTTPStatus.NOT_FOUND, "This link leads to no participant here.")
+        raise RefusalError(
+            HTTPStatus.NOT_FOUND,
+            "This link leads to no participant here. If you took part, your data have been "
+            "deleted, or you have been given a new link.",
+        )
 
     def _rarest_start(self, scripted: bool) -> tuple[int, int]:
         """An order and a first seat. Those of whoever has given up are dealt out again."""
@@ -104,9 +109,9 @@ class Participants:
         by_seat = collections.Counter(seat for ordering, seat in taken if ordering == order)
         return order, min(range(self._study.board.num_players), key=by_seat.__getitem__)
 
-    def _table_token(self, token: str, row: Any, step: Step) -> str:
+    def _begun_table(self, token: str, row: Any, step: Step) -> str:
         assert step.block is not None
-        board, own = self._study.board, self._store.token_for("game", token, row["step"])
+        board, own = self._study.board, _table_token(self._store, token, row["step"])
         seated, place = self._study.seats(step, row["first_seat"]), (row["number"], row["step"])
         previous = self._store.finished_table(row["number"], row["step"] - 1) if step.game else None
         series = (
@@ -118,7 +123,32 @@ class Participants:
         return own
 
 
+def id_in(query: str, study: Study) -> str:
+    given = dict(parse_qsl(query)).get(study.id_parameter, "").strip()
+    given = given.replace(" ", "+")  # which a query reads as a space
+    if not _ID.fullmatch(given) or PLACEHOLDER.search(f"={given}"):
+        message = f"This link lacks your id ({study.id_parameter}). Open it from your invitation."
+        raise RefusalError(HTTPStatus.BAD_REQUEST, message)
+    return given
+
+
+def _table_token(store: Database, token: str, step: int) -> str:
+    return store.token_for("game", token, step)
+
+
+def new_address(store: Database, given: str) -> str:
+    """For one who has lost her browser. Her old address then leads nowhere."""
+    number, token = _number_of(store, given), secrets.token_hex(16)
+    with store.writing():
+        store.replace_token(number, token, functools.partial(_table_token, store, token))
+    return f"{store.fact('url') or ''}#participant={token}"
+
+
 def delete_participant(store: Database, given: str) -> None:
+    store.delete_participant(_number_of(store, given))
+
+
+def _number_of(store: Database, given: str) -> int:
     if not (row := store.participant_with_id(given.strip())):
         ids = store.participant_ids()
         near = difflib.get_close_matches(given.strip().casefold(), [*map(str.casefold, ids)])
@@ -126,10 +156,10 @@ def delete_participant(store: Database, given: str) -> None:
             repr(one) for match in dict.fromkeys(near) for one in ids if one.casefold() == match
         )
         raise InputError(
-            f"{store.file} has no participant with the id {brief(given)}, so nothing was deleted"
+            f"{store.file} has no participant with the id {brief(given)}, so nothing was changed"
             + f". Did you mean {alike}?" * bool(alike)
         )
-    store.delete_participant(row["number"])
+    return int(row["number"])
 
 
 def _is_first_game(steps: Sequence[Step], step: Step) -> bool:

@@ -7,14 +7,17 @@ from pydantic import Field
 
 from ...common import limits
 from ..guard import Allowance, address_of, token_of
-from ..requests import Attributed, Count, Nonce, Text
+from ..requests import Attributed, Body, Count, Nonce, Text
 from ..tables import ServedTables
 from .design import Study
-from .participants import Participants
+from .participants import Participants, id_in
 
 
-class Consent(Attributed):
+class Arrival(Body):
     query: Annotated[Text, Field(max_length=limits.ANSWER.most)]
+
+
+class Consent(Arrival, Attributed):
     nonce: Nonce
 
 
@@ -30,6 +33,11 @@ def study_routes(tables: ServedTables, study: Study) -> APIRouter:
     @routes.get("/home")
     def home() -> Any:
         return {"study": study.model_dump(include={"title", "consent", "id_parameter"})}
+
+    @routes.post("/study/arrival")
+    def arrive(arrival: Arrival) -> Any:
+        """So that a faulty link is refused before anybody reads the consent. Nothing is stored."""
+        return {"declined_url": study.link(study.declined_url or "", id_in(arrival.query, study))}
 
     @routes.post("/study/consent")
     def join(consent: Consent, request: Request) -> Any:

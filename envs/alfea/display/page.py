@@ -29,6 +29,8 @@ def legend(game: Alfea) -> list[Token]:
 def panel(game: Alfea, scene: Scene, beat: Beat | None, last: Panel | None) -> Panel:
     view, shown = scene.view, (scene.highlight or scene.view)["shown"]
     revealing = beat is not None and beat.before["phase"] == "choose"
+    if view["phase"] in ("draw", "choose") and not any(view["played"]):  # a new round
+        shown = [None] * len(shown)
     cards = [
         Card(
             pawn_of(seat),
@@ -45,7 +47,8 @@ def panel(game: Alfea, scene: Scene, beat: Beat | None, last: Panel | None) -> P
         Card("trix", "The Trix", held=[_magic(view["trix_magic"])]),
     ]
     pawns = {pawn_of(seat): at for seat, at in enumerate(view["positions"])}
-    return Panel(_title(game, view), cards, pawns | {"trix": view["trix"]}, {}, sides)
+    told = beat.before if beat and revealing and view["phase"] in ("draw", "tie") else view
+    return Panel(_title(game, told), cards, pawns | {"trix": view["trix"]}, {}, sides)
 
 
 def outlook(game: Alfea, view: View, seat: int, action: int) -> Outlook:

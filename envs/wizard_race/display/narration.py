@@ -80,6 +80,7 @@ def explain_action(game: WizardRace, view: View, names: list[str], seat: int, ac
         card, target = card_and_target(game, seat, action)
         steps = effects.spell_of(card).steps
         result = _destination(game, view["positions"][target], steps) if steps else "misses a turn"
+        result = "his Ward will block it" if _is_blocked(game, view, seat, target) else result
         whom = "self" if target == seat else names[target].partition(" (")[0]
         return f"cast {effects.CARD_NAMES[card]} on {whom} ({result})"
     if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
@@ -97,7 +98,8 @@ def way_of(game: WizardRace, view: View, seat: int, action: int) -> list[int]:
     own = view["positions"][seat]
     if action >= r.CAST_AT:
         card, target = card_and_target(game, seat, action)
-        return _stops(game, view["positions"][target], effects.spell_of(card).steps)
+        steps = 0 if _is_blocked(game, view, seat, target) else effects.spell_of(card).steps
+        return _stops(game, view["positions"][target], steps)
     if action in (r.TAKE_LOWER, r.TAKE_HIGHER):
         return _stops(game, own, view["dice"][action - r.TAKE_LOWER])
     return {r.ADVANCE: [_moved(game, own, game.settings.troll_steps)], r.STAY: [own]}.get(
@@ -119,6 +121,11 @@ def landing_of(game: WizardRace, beat: Beat) -> dict[int, int]:
         return {}
     start = before["positions"][wizard]
     return {} if beat.after["positions"][wizard] == start else {wizard: _moved(game, start, steps)}
+
+
+def _is_blocked(game: WizardRace, view: View, seat: int, target: int) -> bool:
+    """As far as the caster can see. The view may hold hands that are hidden from him."""
+    return game.open_hands and target != seat and view["hands"][target][effects.WARD] > 0
 
 
 def _stops(game: WizardRace, position: int, steps: int) -> list[int]:

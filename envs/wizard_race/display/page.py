@@ -56,7 +56,7 @@ def legend(game: WizardRace) -> list[Token]:
 
 def panel(game: WizardRace, scene: Scene, beat: Beat | None, last: Panel | None) -> Panel:
     view, dice = scene.view, _dice(beat, last)
-    lit = view["winner"] if view["phase"] == "over" else view["mover"]
+    lit = view["winner"] if view["phase"] == "over" else view["subject"]
     cards = [
         Card(
             pawn_of(seat),
