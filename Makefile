@@ -34,7 +34,8 @@ unit: .venv/.dev .venv/.chromium
 	$(BIN)/python -m compileall -q common envs agents evaluation training web cli
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
-slow: .venv/.dev
+slow: .venv/.dev .venv/.chromium
+	@command -v nginx || { [ "$$(id -u)" = 0 ] && apt-get install -y -qq nginx-light; } || { echo "Install nginx first."; false; }
 	$(BIN)/pytest -q -n 2 -m slow
 
 lowest: .venv/.dev

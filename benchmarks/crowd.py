@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import secrets
 import signal
 import subprocess
@@ -22,19 +23,34 @@ TABLES, PAUSE, MOVES, LONE_MOVES, HINT_SEEKERS = 200, 2.0, 10, 25, 4
 SEATS = {"alfea": 4, "spellbook": 2}
 
 
-class Page:
+class Client:
+    def __init__(self, address: str) -> None:
+        self._connection, self._token = http.client.HTTPConnection(address), ""
+
+    def send(self, path: str, body: Any = None, token: str = "") -> Any:
+        bearer = f"Bearer {token or self._token}"
+        headers = {"Authorization": bearer, "Content-Type": "application/json"}
+        encoded = body and json.dumps(body).encode()
+        self._connection.request("POST" if body else "GET", f"/api/{path}", encoded, headers)
+        response = self._connection.getresponse()
+        if response.status != http.HTTPStatus.OK:
+            raise RuntimeError(response.read().decode())
+        return json.load(response)
+
+
+class Page(Client):
     """One person among `generalist`s, who sends what the real page sends."""
 
     def __init__(self, address: str, seats: int) -> None:
-        self._address, self._seats, self._token = address, seats, ""
-        self._connection = http.client.HTTPConnection(address)
+        super().__init__(address)
+        self._address, self._seats = address, seats
         self.begin()
 
     def begin(self) -> None:
         wishes = [{"kind": "here"}, *[{"kind": "agent", "name": "generalist"}] * (self._seats - 1)]
         wanted = {"board": 0, "seats": wishes, "nonce": secrets.token_hex(8)}
-        self._token = self._send("tables", wanted)["token"]
-        self._seen = self._send("table")
+        self._token = self.send("tables", wanted)["token"]
+        self._seen = self.send("table")
 
     def move(self) -> float:
         """Returns the seconds until the answer had come."""
@@ -42,7 +58,7 @@ class Page:
             self.begin()
         ask, began = self._seen["ask"], time.perf_counter()
         move = {"node": ask["node"], "seat": 0, "answer": ask["choices"][0]["answer"]}
-        self._seen = self._send("table/moves", move | {"since": _frames(self._seen), "tab": "one"})
+        self._seen = self.send("table/moves", move | {"since": _frames(self._seen), "tab": "one"})
         return time.perf_counter() - began
 
     def reconnect(self) -> None:
@@ -51,27 +67,17 @@ class Page:
 
     def follow(self) -> None:
         """The request that waits for news, on a second connection, until the server is gone."""
-        waiting, seen = http.client.HTTPConnection(self._address), self._seen
+        waiting, seen = Client(self._address), self._seen
         with contextlib.suppress(OSError, http.client.HTTPException):
             while not seen["over"]:
                 path = f"table?since={_frames(seen)}&after={seen['version']}&tab=one"
-                seen = self._send(path, None, waiting)
+                seen = waiting.send(path, token=self._token)
 
     def get_a_hint(self) -> None:
         while not (self._seen["ask"] or {}).get("has_hint"):
             self.move()
-        self._send("table/hints", {"node": self._seen["ask"]["node"], "seat": 0})
+        self.send("table/hints", {"node": self._seen["ask"]["node"], "seat": 0})
         self.move()
-
-    def _send(self, path: str, body: Any = None, connection: Any = None) -> Any:
-        connection = connection or self._connection
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
-        encoded = body and json.dumps(body).encode()
-        connection.request("POST" if body else "GET", f"/api/{path}", encoded, headers)
-        response = connection.getresponse()
-        if response.status != http.HTTPStatus.OK:
-            raise RuntimeError(response.read().decode())
-        return json.load(response)
 
 
 def _frames(seen: dict[str, Any]) -> int:
@@ -79,15 +85,13 @@ def _frames(seen: dict[str, Any]) -> int:
 
 
 @contextlib.contextmanager
-def _server(game: str) -> Iterator[str]:
-    with tempfile.TemporaryDirectory(dir=".") as store:  # on a disk, as a real store is
-        options = [f"--store={store}", "--port=0", "--no-browser", "--json"]
-        command = [sys.executable, "-m", "spellrace", "serve", game, *options]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            try:
-                yield urlsplit(json.loads(process.stdout.readline())["url"]).netloc
-            finally:
-                process.send_signal(signal.SIGINT)
+def serving(arguments: list[str], env: dict[str, str]) -> Iterator[str]:
+    command = [sys.executable, "-m", "spellrace", "serve", "--port=0", "--no-browser", "--json"]
+    with subprocess.Popen(command + arguments, stdout=subprocess.PIPE, env=os.environ | env) as one:
+        try:
+            yield urlsplit(json.loads(one.stdout.readline())["url"]).netloc
+        finally:
+            one.send_signal(signal.SIGINT)
 
 
 def _measure(game: str, tables: int, hint_seekers: int, moves: int) -> tuple[np.ndarray, int]:
@@ -111,7 +115,11 @@ def _measure(game: str, tables: int, hint_seekers: int, moves: int) -> tuple[np.
             given += 1
         return given
 
-    with _server(game) as address, ThreadPoolExecutor(tables + hint_seekers) as threads:
+    with (
+        tempfile.TemporaryDirectory(dir=".") as store,  # on a disk, as a real store is
+        serving([game, f"--store={store}"], {}) as address,
+        ThreadPoolExecutor(tables + hint_seekers) as threads,
+    ):
         first = Page(address, SEATS[game])
         for _ in range(50):  # so that all is compiled
             first.move()

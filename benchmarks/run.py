@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import releases
+from advice import advice, studies
 from crowd import server
 from probes import bursts, probe, without_avx512
 from rich import box
@@ -211,6 +212,7 @@ def engine(peer: Probe) -> Iterator[Row]:
 def main() -> None:
     parts = [batch, engine, pettingzoo, playouts, threads, memory, startup, solver, tournaments]
     parts += [recording, strangers, branches, lookahead, tables, ppo, models, server, jax]
+    parts += [advice, studies]
     sections = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")

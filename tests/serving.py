@@ -90,8 +90,8 @@ class Site(Visitor, contextlib.ExitStack):
 class RealServer(Visitor):
     """`spellrace serve`. Where it can, it starts from a process that has imported it all."""
 
-    def __init__(self, store, *arguments):
-        self._store, self._arguments, self._port = store, arguments, 0
+    def __init__(self, store, *arguments, port=0):
+        self._store, self._arguments, self.port = store, arguments, port
         self.start()
 
     def start(self):
@@ -100,7 +100,7 @@ class RealServer(Visitor):
         context.set_forkserver_preload(["warm_server"])
         said = self._store.with_suffix(".json")
         said.write_text("")
-        options = [f"--store={self._store}", f"--port={self._port}", "--no-browser", "--json"]
+        options = [f"--store={self._store}", f"--port={self.port}", "--no-browser", "--json"]
         command = ["serve", *map(str, self._arguments), *options]
         self.process = context.Process(target=_run, args=(command, said))
         with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):  # for the preload
@@ -109,7 +109,7 @@ class RealServer(Visitor):
             assert self.process.is_alive()
             time.sleep(0.02)
         self.url = json.loads(said.read_text())["url"]
-        self._port = httpx2.URL(self.url).port
+        self.port = self.port or httpx2.URL(self.url).port
         self.client = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
 
     def kill(self):

@@ -60,6 +60,10 @@ CREATE TABLE IF NOT EXISTS series (
 CREATE TABLE IF NOT EXISTS memories (
     table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, seat INTEGER NOT NULL,
     memory BLOB NOT NULL, PRIMARY KEY (table_number, seat));
+CREATE TABLE IF NOT EXISTS prices (
+    table_number INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE, node INTEGER NOT NULL,
+    choices INTEGER NOT NULL, adviser TEXT NOT NULL, advised TEXT NOT NULL, cost REAL NOT NULL,
+    cost_low REAL NOT NULL, cost_high REAL NOT NULL, PRIMARY KEY (table_number, node));
 """
 _PRAGMAS = """
 PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
@@ -95,6 +99,17 @@ class Decision(NamedTuple):
     answer: int
     thought: float | None = None  # seconds, as the page timed them
     scripted: bool = True
+
+
+class Price(NamedTuple):
+    """What a participant's decision cost, against the adviser's choice."""
+
+    choices: int
+    adviser: str
+    advised: str
+    cost: float
+    cost_low: float
+    cost_high: float
 
 
 class ParticipantRows(NamedTuple):
@@ -321,6 +336,20 @@ class Database:
         query = "SELECT decisions.*, hints.seat IS NOT NULL AS hinted FROM decisions JOIN tables "
         query += "ON table_number = number LEFT JOIN hints USING (table_number, node, seat) "
         return self.rows(f"{query} WHERE participant = ? ORDER BY number, node", participant)
+
+    def prices(self, table: int) -> dict[int, Price]:
+        """By node."""
+        rows = self.rows("SELECT * FROM prices WHERE table_number = ?", table)
+        return {row["node"]: Price(*row[2:]) for row in rows}
+
+    def add_prices(self, table: int, prices: Mapping[int, Price]) -> None:
+        """Unless its participant has been deleted meanwhile."""
+        query = (
+            "REPLACE INTO prices SELECT number, ?, ?, ?, ?, ?, ?, ? FROM tables WHERE number = ?"
+        )
+        with self.writing(flush=False):
+            for node, price in prices.items():
+                self.rows(query, node, *price, table)
 
     # Erasing them
 

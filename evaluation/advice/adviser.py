@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...agents.built_in import CHAMPIONS, EXPERT, GENERALISTS
+from ...agents.networks.base import FeedForward
 from ...agents.player import LabelledAgent, Player
 from ...agents.search import Search
 from ...agents.solving import Optimal, Solution, has_quick_expert, quick_solution
@@ -14,14 +15,17 @@ from ...agents.specs import parse_spec
 from ...common.arrays import Array
 from ...common.errors import InputError
 from ...envs.engine.batch import Step
+from ...envs.engine.branching import can_imagine
 from ...envs.engine.game import Game
 from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
 from ..results import games_within, payoff_of
 from ..statistics import Estimate, Moments, change_within
 from ..strongest import default_agent
+from .forecast import Forecaster
 
 _GAMES, _DECISIONS = (100, 1500), 100_000  # played on after each choice
+_FORECAST_GAMES = 500
 # Where `search` plays on: its decisions after a choice, and those that it simulates for each.
 _DECISIONS_BY_SEARCH, _SIMULATED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
 
@@ -32,6 +36,7 @@ class Advice(NamedTuple):
     chances: dict[int, Estimate]  # the payoff after each legal action
     exact: bool
     overruled: bool = False  # the agent's own choice is clearly worse than `action`
+    by_critic: bool = False  # whose own errors the intervals leave out
 
 
 class Adviser:
@@ -47,6 +52,13 @@ class Adviser:
             simulations = games_within(game, _SIMULATED_DECISIONS, _SIMULATIONS)
             decisions, self._playing_on = _DECISIONS_BY_SEARCH, Search(game, simulations)
         self.games = games_within(game, decisions, _GAMES)
+        self.games_to_be_sure = 2 * self.games
+        has_critic = isinstance(self._agent, FeedForward) and self._agent.critic_seats
+        self._forecaster = (
+            Forecaster(game, self._agent) if has_critic and can_imagine(game) else None
+        )
+        if self._forecaster:  # its games are without most of the luck
+            self.games = _FORECAST_GAMES
 
     def advise(self, state: State, seat: int) -> Advice:
         legal = state.legal_actions(seat)
@@ -54,7 +66,8 @@ class Adviser:
         chances = dict(zip(legal, estimates(wins, self.payoff.bounds), strict=True))
         own, best = legal.index(self.choice(state, seat)), int(wins.mean(axis=1).argmax())
         overruled = self.lead(wins[best], wins[own]).low > 0
-        return Advice(self.name, legal[best if overruled else own], chances, self.exact, overruled)
+        action = legal[best if overruled else own]
+        return Advice(self.name, action, chances, self.exact, overruled, bool(self._forecaster))
 
     def lead(self, better: Array, worse: Array) -> Estimate:
         """Of one row of `wins` over another."""
@@ -73,6 +86,8 @@ class Adviser:
         self, state: State, seat: int, actions: Sequence[int], games: int, seed: int = 0
     ) -> Array:
         """(actions, games): payoffs on shared deals. If it is `exact`, one column of chances."""
+        if self._forecaster:
+            return self._forecaster.wins_after(state, seat, actions, games, seed)
         if self._solution is None:
             playing_on = LabelledAgent(self.name, self._playing_on)
             return wins_after(state, seat, actions, playing_on, games, seed)

@@ -72,8 +72,9 @@ def review(adviser: Adviser, replay: Replay, seat: int) -> tuple[int, list[Slip]
             if others := [one for one in adviser.candidates(state, seat) if one != action]:
                 slips.append(weighed(state, action, others, adviser.games // 3, seed=done))
             report(done)
+        games = adviser.games_to_be_sure
         slips = [
-            weighed(slip.state, slip.action, [slip.better], 2 * adviser.games, seed=len(choices))
+            weighed(slip.state, slip.action, [slip.better], games, seed=len(choices))
             for slip in _costliest(slips)[:_SHORT_LIST]
         ]
     sure = [slip for slip in _costliest(slips) if slip.cost.low >= _LEAST_COST]

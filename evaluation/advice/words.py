@@ -36,7 +36,7 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
         told = f"Hint: {best}, which does clearly better than the choice of {advice.agent}."
     elif advice.chances[advice.action].value < max(one.value for one in advice.chances.values()):
         told += " No other choice is clearly better."
-    how = f"to within {within}, if all play on as it does"
+    how = f"{'roughly' if advice.by_critic else f'to within {within}'}, if all play on as it does"
     how = "exactly, with best play on both sides" if advice.exact else how
     return figures, f"{told}\nThese are {worth}, {how}."
 

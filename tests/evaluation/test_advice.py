@@ -59,3 +59,14 @@ def test_a_review_by_estimates_finds_a_win_that_was_thrown_away():
     assert not adviser.exact
     # Only a 1 falls short of the Hat, into a duel which the one who was there mostly wins.
     assert 1 / 12 < slips[0].cost.low < slips[0].cost.high < 1 / 6
+
+
+def test_a_critics_forecasts_agree_with_games_that_are_played_to_their_end():
+    game = envs.load("spellbook")
+    adviser, champion = Adviser(game), ("champion", agents.load("champion-v2", game))
+    state = played(game.new_state(), ROLL, 0, GUST, ROLL, 1, TAILWIND)
+    legal = state.legal_actions(0)
+    forecast = adviser.wins(state, 0, legal, adviser.games)
+    whole = wins_after(state, 0, legal, champion, 2000, 1)
+    assert forecast.std() < whole.std() / 2 and len(legal) == 3
+    assert forecast.mean(axis=1) == pytest.approx(whole.mean(axis=1), abs=0.04)

@@ -1,10 +1,15 @@
 """Whole games in Chromium, against the real server."""
 
+import contextlib
+import re
+import socket
+import subprocess
 import time
 
 import pytest
 from playwright.sync_api import expect
 from serving import RealServer
+from spellrace import envs
 from spellrace.web.store import opened
 from support import ROOT, random_game
 
@@ -15,8 +20,13 @@ GLANCE = f"""({{
     over: !!document.querySelector(".outcome"),
     asks: !!document.querySelector(".choice{READY}"),
     covered: document.body.textContent.includes("Show my hand"),
-    fits: document.documentElement.scrollWidth <= innerWidth,
+    fits: document.documentElement.scrollWidth <= innerWidth
+        && [...document.querySelectorAll(".course, .card, .action")].every(one => {{
+            const box = one.getBoundingClientRect();
+            return box.top >= 0 && box.bottom <= innerHeight && box.height > 0;
+        }}),
 }})"""
+HEIGHTS = {1100: 760, 360: 560, 560: 360}
 BRIEF = 'game = "alfea"\nname = "brief"\nrounds = 2'
 SHORT = 'game = "spellbook"\nname = "short"\ntiles = 24\nevents = "scaled"'
 
@@ -39,7 +49,7 @@ def visit(browser):
     contexts, faults = [], []
 
     def open_page(url, width=1100, motion="reduce", hurried=True):
-        size, origin = {"width": width, "height": 760}, "/".join(url.split("/")[:3])
+        size, origin = {"width": width, "height": HEIGHTS[width]}, "/".join(url.split("/")[:3])
         contexts.append(browser.new_context(viewport=size, reduced_motion=motion))
         contexts[-1].set_default_timeout(120_000)
         page = contexts[-1].new_page()
@@ -80,6 +90,7 @@ def play_out(*pages, most=400):
     while len(over) < len(pages) and keys < most:
         for page in pages:
             if (seen := page.evaluate(GLANCE))["over"]:
+                assert seen["fits"]
                 over.add(page)
             elif seen["asks"]:
                 assert seen["fits"]
@@ -97,22 +108,28 @@ def last_game(server):
         return store.replay(store.row("SELECT max(number) FROM tables")[0])
 
 
+def count_tables(server):
+    with opened(server.folder) as store:
+        return store.count_tables()
+
+
 def pawns(page):
     places = "[...document.querySelectorAll('[data-pawn^=seat]')].map(one => +one.dataset.place)"
     return page.evaluate(places)
 
 
-@pytest.mark.parametrize(("game", "width"), [("alfea", 380), ("spellbook", 1100)])
+@pytest.mark.parametrize(("game", "width"), [("alfea", 360), ("spellbook", 560)])
 def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit, game, width):
     board = "Brief" if game == "alfea" else "Short"
-    others = ["agent:greedy"] * (3 if game == "alfea" else 1)
+    others = ["agent:greedy"] * (5 if game == "alfea" else 1)
     page = begin(visit(server.url, width), game, "here", *others, name=HOSTILE, board=board)
     first_tip = page.inner_text(".tip")
     play_out(page, most=1)
     assert page.inner_text(".tip") != first_tip
     page.keyboard.press("r")
     assert ("Trix" if game == "alfea" else "tile 24") in page.inner_text("dialog")
-    page.keyboard.press("Escape")
+    page.go_back()
+    expect(page.locator("dialog")).to_be_hidden()
     page.wait_for_selector(".choice")
     before = page.inner_text(".side")
     page.reload()
@@ -129,6 +146,9 @@ def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit
     played = last_game(server)
     assert page.inner_text(".outcome") == played.tell()[-1]
     assert HOSTILE in page.inner_text(".story")
+    with page.expect_download() as download:
+        page.click("text=Save replay")
+    assert envs.Replay.load(download.value.path()).moves == played.moves
     assert pawns(page) == played.state().view()["positions"]
     assert len(page.get_attribute(".chart polyline", "points").split()) > 2
     for slip in page.locator(".slip").all():
@@ -141,8 +161,8 @@ def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit
 @pytest.mark.parametrize(("game", "board"), [("alfea", "Brief"), ("spellbook", "Short")])
 def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, game, board):
     host = begin(visit(server.url), game, "here", "friend", name="Ann", board=board)
-    friend = visit(host.input_value(".invitation input"), 380)
-    friend.click("text=Take the seat")
+    friend = visit(host.input_value(".invitation input"), 360)
+    friend.get_by_role("button", name="Take the seat").click()
     friend.wait_for_selector(".table")
     play_out(host, friend, most=3)
     server.kill()
@@ -154,11 +174,40 @@ def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, ga
     expect(host.locator(".invitation")).to_have_count(0)
 
 
+def test_a_lobby_keeps_its_people_and_a_seat_that_was_taken_by_mistake_is_given_back(server, visit):
+    page = visit(server.url, 360)
+    page.check("[value=alfea]")
+    page.select_option("[name=seat-3]", "friend")
+    page.get_by_label("Name for Dusk").fill("Bo")
+    for players in (2, 4):
+        page.select_option("[name=players]", str(players))
+        expect(page.locator(".seat-row")).to_have_count(players)
+    before = count_tables(server)
+    page.dblclick("text=Start the game")
+    link = page.input_value(".invitation input")
+    page.locator(".choice").first.click()
+    page.reload()
+    assert "You chose" in page.inner_text(".action")
+    (mistaken := page.context.new_page()).goto(link)
+    mistaken.click("text=Take the seat anyway")
+    mistaken.wait_for_selector(".choice")
+    page.bring_to_front()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("text=New link for Dusk (Bo)")
+    friend = visit(page.input_value(".invitation input"), 360)
+    friend.get_by_role("button", name="Take the seat").click()
+    assert "Your move, Bo" in friend.inner_text(".action h2")
+    mistaken.wait_for_selector("text=has got a new link")
+    page.click("text=Leave")
+    assert page.inner_text("details a") == "Brief as Dawn (player)"
+    assert count_tables(server) == before + 1
+
+
 def test_friends_play_again_with_a_bot_that_remembers(visit, tmp_path):
     with RealServer(tmp_path / "store", "--agent", "<b>=diarist:Diarist") as server:
         host = begin(visit(server.url), "alfea", "here", "friend", "agent:<b>", board="Mini")
-        friend = visit(host.input_value(".invitation input"), 380)
-        friend.click("text=Take the seat")
+        friend = visit(host.input_value(".invitation input"), 360)
+        friend.get_by_role("button", name="Take the seat").click()
         assert "(<b>) will remember this game" in friend.inner_text(".series")
         play_out(host, friend)
         friend.get_by_text("Play again", exact=True).click()
@@ -173,7 +222,7 @@ def test_friends_play_again_with_a_bot_that_remembers(visit, tmp_path):
 
 @pytest.mark.parametrize("key", [None, "Enter"])
 def test_two_people_at_one_screen_each_look_alone_though_they_press_twice(server, visit, key):
-    page = begin(visit(server.url, 390, hurried=False), "alfea", "here", "here")
+    page = begin(visit(server.url, 360, hurried=False), "alfea", "here", "here")
     hidden = page.locator(".cards [aria-label='a hidden chip']")
 
     def press_too_soon_and_then_in_time(control):
@@ -218,14 +267,27 @@ def test_an_outside_game_gets_a_plain_page_and_a_stored_replay_opens(server, vis
     page = begin(visit(server.url), "pig", "here", "agent:random")
     play_out(page, most=3)
     assert "chooses" in page.inner_text(".story")
-    assert "scores" in page.inner_text("pre")
+    assert "Seat 1 (random): " in page.inner_text("pre")
     (stored := random_game("wizard_race").replay()).save(tmp_path / "game.json")
     page.click("text=Leave")
     page.set_input_files("[type=file]", tmp_path / "game.json")
     page.get_by_label("Moment in the game").wait_for()
-    assert pawns(page) == [0, 0]
+    assert (pawns(page), page.text_content(".review")) == ([0, 0], "")
     page.get_by_label("Moment in the game").press("End")
     assert page.inner_text(".outcome") == stored.tell()[-1]
+
+
+def go_through_study(page):
+    while page.wait_for_selector(".table, .sheet h1") and not page.locator("output").count():
+        step = int(page.get_attribute("progress", "value"))
+        if page.locator(".table").count():
+            play_out(page)
+        for scale in page.locator(".scale").all():
+            scale.get_by_label("6").check()
+        page.click("text=Go on")
+        page.wait_for_selector(f"progress[value='{step + 1}']")
+    assert page.inner_text("output") == "FAIRY-2931"
+    return step
 
 
 def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
@@ -247,7 +309,7 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
         hasty.get_by_text("You and three").wait_for()
         hasty.get_by_text("Go on").click(force=True)
 
-        page = visit(link := f"{server.url}?id=p1", 380)
+        page = visit(link := f"{server.url}?id=p1", 360)
         expect(page.locator(".sheet p")).to_have_count(2)
         page.click("text=I agree")
         page.check("text=Every week")
@@ -255,15 +317,7 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
         page.get_by_text("Clear").last.click()
         page.goto(link)
         assert page.is_checked("text=Every week")
-        while page.wait_for_selector(".table, .sheet h1") and not page.locator("output").count():
-            step = int(page.get_attribute("progress", "value"))
-            if page.locator(".table").count():
-                play_out(page)
-            for scale in page.locator(".scale").all():
-                scale.get_by_label("6").check()
-            page.click("text=Go on")
-            page.wait_for_selector(f"progress[value='{step + 1}']")
-        assert page.inner_text("output") == "FAIRY-2931"
+        step = go_through_study(page)
         with opened(tmp_path / "store") as store:
             steps = store.rows("SELECT step, scripted FROM participants")
             assert [*map(tuple, steps)] == [(1, 1), (step + 1, 1)]
@@ -274,4 +328,42 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
             assert store.row("SELECT min(thought >= 0) FROM decisions")[0] == 1
             store.delete_participant(2)
         page.goto(link)
+        page.click("text=Back to the start")
         expect(page.get_by_text("I agree")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_participant_goes_through_the_nginx_recipe(visit, tmp_path):
+    """Without its certificate, on loopback."""
+    (recipe,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/studies.md").read_text(), re.DOTALL)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as one,
+        socket.create_server(("127.0.0.1", 0)) as two,
+    ):
+        port, behind = one.getsockname()[1], two.getsockname()[1]
+    url, file = f"http://127.0.0.1:{port}/play/", tmp_path / "study.toml"
+    file.write_text((ROOT / "examples/study.toml").read_text().replace("games = 2", "games = 1"))
+    with RealServer(
+        tmp_path / "store", "--study", file, "--public-url", url, port=behind
+    ) as server:
+        location = recipe.replace(":8000", f":{behind}")
+        kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+        (tmp_path / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {} http { access_log access.log;"
+            + "".join(f"{kind}_temp_path temporary;" for kind in kinds)
+            + f"server {{ listen 127.0.0.1:{port}; {location} }} }}"
+        )
+        command = ["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"]
+        with subprocess.Popen(command) as nginx, contextlib.ExitStack() as stack:
+            stack.callback(nginx.terminate)
+            while not (tmp_path / "nginx.pid").exists():
+                assert nginx.poll() is None
+                time.sleep(0.05)
+            page = visit(f"{url}?id=secret-id", 360)
+            page.click("text=I agree")
+            page.check("text=Every week")
+            assert go_through_study(page) > 5
+            server.kill()
+            page.goto(f"{url}?id=secret-id")
+            assert "not running just now" in page.inner_text("body")
+    assert not any("secret-id" in log.read_text() for log in tmp_path.glob("*.log"))

@@ -157,7 +157,8 @@ def test_a_committed_chip_and_an_agent_outlast_the_server(tmp_path):
         host = site.begin(ALFEA, "here", "friend", "mine", "teammate")
         before = site.choose(host, site.fetch("table", host)["ask"])
     with Site(tmp_path / "store") as site:
-        assert "mine" not in site.fetch("table", host, status=500)["error"]
+        error = site.fetch("table", host, status=500)["error"]
+        assert error.startswith("mine cannot be seated") and str(tmp_path) not in error
     with Site(tmp_path / "store", agents=mine) as site:
         assert site.fetch("table", host) == before
         (friend,) = site.invite(host)
@@ -271,3 +272,60 @@ def test_a_store_is_refused_if_it_is_in_use_newer_or_damaged(tmp_path):
     (tmp_path / "store.sqlite").write_text("not a database" * 99)
     with pytest.raises(envs.InputError, match="cannot be opened"):
         Site(tmp_path)
+
+
+def test_only_the_host_gives_a_friends_seat_a_new_link_at_this_table_and_the_next(site):
+    host = site.begin(MINI, "here", "friend")
+    (friend,) = site.invite(host)
+    for is_next_table in (False, True):
+        site.send("table/invitations", friend, 403, seat=0, nonce="n" * 16)
+        site.send("table/invitations", host, 403, seat=0, nonce="n" * 16)
+        again = {"seat": 1, "nonce": "n" * 16}
+        (code,) = site.send("table/invitations", host, **again)["invitations"].values()
+        site.fetch("table", friend, status=404)
+        assert site.fetch("invitations", code)["names"][0] == "Dawn (player)"
+        assert "cut short" in site.fetch("invitations", code[:9], status=404)["error"]
+        (friend,) = site.invite(host)
+        assert site.send("table/invitations", host, **again) == {"invitations": {}}  # a repeat
+        while not is_next_table and not (seen := site.fetch("table", host))["over"]:
+            token = host if seen["ask"] else friend
+            site.choose(token, site.fetch("table", token)["ask"])
+        if not is_next_table:
+            friend, host = (site.send("table/again", one)["token"] for one in (friend, host))
+
+
+def test_a_finished_game_needs_no_agent_and_its_replay_names_no_path(tmp_path):
+    game = envs.load("alfea_mini")
+    agents.save_weights(file := tmp_path / "mine.safetensors", random_network(game))
+    with Site(tmp_path / "store", agents=[parse_agent(f"mine={file}")]) as site:
+        site.fetch("table/replay", token := site.begin(MINI, "here", "mine"), status=403)
+        ended = site.play_out(token)
+    with Site(tmp_path / "store") as site:
+        assert site.fetch("table", token)["frames"] == ended["frames"]
+        (saved := tmp_path / "game.json").write_text(site.fetch("table/replay", token)["text"])
+    assert envs.Replay.load(saved).tell()[-1] == ended["frames"][-1]["lines"][-1]
+    assert str(tmp_path) not in saved.read_text()
+
+
+def test_an_agent_that_cannot_choose_is_not_offered(tmp_path):
+    given = [parse_agent(f"{name}=own_agents:{name}") for name in ("Lowest", "Stuck")]
+    with Site(tmp_path / "store", agents=given) as site:
+        offered = site.fetch("agents", board=MINI, players=2)["agents"]
+    assert ("Lowest" in offered, "Stuck" in offered) == (True, False)
+
+
+def test_a_title_keeps_to_its_news_and_a_new_round_shows_no_old_chips(site):
+    frames = site.play_out(site.begin(ALFEA, "here", *["greedy"] * 3))["frames"]
+    for frame in frames:
+        if frame["lines"] and "turn" in frame["title"] and frame["lines"][0].startswith("Turn"):
+            assert frame["lines"][0].lower()[:-1] in frame["title"]
+    (fresh,) = (one for one in frames if "2 of 3, turn 1" in one["title"] and not one["lines"])
+    assert not any(card["shown"] or card["note"] for card in fresh["cards"])
+
+
+@pytest.mark.parametrize("open_hands", [False, True])
+def test_a_spell_is_said_to_be_blocked_only_by_a_ward_that_shows(site, open_hands):
+    game = envs.load("spellbook", open_hands=open_hands)
+    host, _ = table_after(site, game, [0, 0, 1, 0, 1, 4], seed=0)  # a Gust against a Ward
+    on_rival = site.fetch("table", host)["ask"]["choices"][-1]["label"]
+    assert on_rival.startswith("cast Gust") and ("Ward will block" in on_rival) == open_hands

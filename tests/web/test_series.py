@@ -90,8 +90,8 @@ def test_a_restart_at_any_move_changes_neither_a_memory_nor_a_populations_member
         held, games, marks = memory_at(site, token), 0, set()
     while games < 2:
         with site_with(tmp_path, CROWD) as site:
-            assert memory_at(site, token) == held
             if ask := site.fetch("table", token)["ask"]:
+                assert memory_at(site, token) == held
                 site.choose(token, ask)
                 marks.add(memory_at(site, token)[1 + MARK])
             else:

@@ -21,8 +21,9 @@ from spellrace import agents, envs, evaluation
 from spellrace.agents.networks.mlp import Layer
 from spellrace.cli.main import app
 from spellrace.evaluation.reports.text_tables import csv_text
-from spellrace.web.studies import figures, records, report
-from spellrace.web.studies.design import read_study
+from spellrace.web.store import Price
+from spellrace.web.studies import figures, prices, records, report
+from spellrace.web.studies.design import naming_lines, read_study
 from support import ROOT, python, random_network
 
 STUDY = """
@@ -65,12 +66,8 @@ def site(tmp_path):
 @pytest.fixture
 def unweighed(monkeypatch):
     """For tests that look at no cost, which is most of the work."""
-    costless = {"choices": 1, "adviser": "nobody"}
-    monkeypatch.setattr(
-        records,
-        "run_jobs",
-        lambda job, games, workers: ((one, dict.fromkeys(range(999), costless)) for one in games),
-    )
+    costless = Price(1, "nobody", "", 0, 0, 0)
+    monkeypatch.setattr(prices, "_priced", lambda game: dict.fromkeys(game.nodes, costless))
 
 
 def all_bytes(folder):
@@ -339,7 +336,7 @@ def test_results_are_private_and_replaced_all_together_or_not_at_all(site, tmp_p
     assert contents().keys() == before.keys()
 
 
-@pytest.mark.parametrize(("module", "stage"), [(records, "progress_bar"), (report, "write_page")])
+@pytest.mark.parametrize(("module", "stage"), [(records, "prices_of"), (report, "write_page")])
 def test_whoever_withdraws_while_results_are_made_is_left_out(
     site, tmp_path, monkeypatch, module, stage
 ):
@@ -409,7 +406,7 @@ def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_pat
     take_part(site, "withdraws", steps=3)
     site.send("study/withdrawal", join(site, "withdraws")["token"])
     assert len(analysed(tmp_path)["participants"]) == 2
-    with pytest.raises(envs.InputError, match=r"nothing was deleted\. Did you mean 'wants-out'\?"):
+    with pytest.raises(envs.InputError, match=r"nothing was changed\. Did you mean 'wants-out'\?"):
         analysed(tmp_path, "--delete", "WANTS-OUT")
     sheets = analysed(tmp_path, "--delete", "wants-out")
     assert {row.get("participant", "1") for sheet in sheets.values() for row in sheet} == {"1"}
@@ -476,7 +473,10 @@ def test_values_are_read_as_people_type_them(tmp_path):
 def test_a_placeholder_for_the_id_is_filled(tmp_path, written):
     study = study_in(tmp_path, STUDY.replace("{id}", f"{written}&to[]=%C3%A9"))
     study.check_settings()
-    assert study.completion_link("a@b") == "https://recruiter.example/done?who=a%40b&to[]=%C3%A9"
+    assert (
+        study.link(study.completion_url, "a@b")
+        == "https://recruiter.example/done?who=a%40b&to[]=%C3%A9"
+    )
 
 
 @pytest.mark.parametrize(
@@ -525,5 +525,67 @@ def test_a_store_keeps_to_its_study_once_somebody_has_joined(tmp_path):
     ],
 )
 def test_a_slip_in_the_file_is_named(tmp_path, old, new, message):
-    with pytest.raises(envs.InputError, match=f"study.toml: .*{message}"):
+    with pytest.raises(envs.InputError, match=f"study.toml(, line .*)?: .*{message}"):
         study_in(tmp_path, STUDY.replace(old, new))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\nconsent =", "\nConsnet ="),
+        ('game = "alfea"', 'game = "alfae"'),
+        ('game = "alfea"', 'game = "alfea"\nsettings = { rounds = 2, plaeyrs = 3 }'),
+        ('partners = "champion"', 'partners = "champoin"'),
+        ('kind = "choice"', 'kind = "choise"'),
+        ('kind = "text"', 'kind = "text"\nleast = 1'),
+        ('name = "again"', 'name = "predictable"'),
+    ],
+)
+def test_a_slip_names_its_line(tmp_path, old, new, newline):
+    text = (ROOT / "examples/study.toml").read_text()
+    line = (text[: text.index(old)] + new).count("\n") + 1
+    (file := tmp_path / "study.toml").write_text(text.replace(old, new, 1), newline=newline)
+    with pytest.raises(envs.InputError, match=f"study.toml, line {line}: "), naming_lines(file):
+        read_study(file).check_settings()
+
+
+def test_a_link_is_read_as_people_get_it_or_refused_before_the_consent(tmp_path):
+    text = f'declined_url = "https://recruiter.example/no?who={{id}}"\n{STUDY}'
+    with Site(tmp_path / "store", study=study_in(tmp_path, text)) as site:
+        arrived = site.send("study/arrival", query="PID=a+b@c")
+        assert arrived == {"declined_url": "https://recruiter.example/no?who=a%2Bb%40c"}
+        for unfilled in ("", "{{%PROLIFIC_PID%}}", "XXXX", "[ID]"):
+            site.send("study/arrival", status=400, query=f"PID={unfilled}")
+        assert join(site, "anna") == join(site, "ANNA")
+        join(site, "Anna", status=409, nonce="m" * 16)
+        assert site.store.participant_ids() == ["anna"]
+
+
+def test_one_who_has_lost_her_browser_goes_on_at_a_new_address(site, tmp_path, capsys):
+    old = join(site, "ann")["token"]
+    page = take_part(site, "ann", steps=2)[-1]
+    before = site.choose(page["table"], site.fetch("table", page["table"])["ask"])
+    app(["study", str(tmp_path / "store"), "--link=ann", "--json"], standalone_mode=False)
+    new = json.loads(capsys.readouterr().out)["address"].partition("#participant=")[2]
+    assert site.fetch("table", site.fetch("study", new)["table"]) == before
+    site.fetch("study", old, status=404)
+    site.fetch("table", page["table"], status=404)
+
+
+def test_each_decision_is_priced_once_and_its_price_goes_with_its_participant(
+    site, tmp_path, monkeypatch
+):
+    priced, price = [], prices.cost_of
+    monkeypatch.setattr(prices, "cost_of", lambda *given: priced.append(1) or price(*given))
+    take_part(site, "ann")
+    first = analysed(tmp_path)["decisions"]
+    assert analysed(tmp_path)["decisions"] == first and len(priced) == len(first)
+    take_part(site, "bo", steps=4)
+    sheets = analysed(tmp_path)
+    assert len(priced) == len(sheets["decisions"]) > len(first)
+    assert [one["stopped_at"] for one in sheets["participants"]] == ["", "Partner A: game 2"]
+    page = (tmp_path / "out/report.html").read_text()
+    assert "5. Partner A: game 2" in page and 'alt="question: liked, by condition"' in page
+    analysed(tmp_path, "--delete=ann")
+    assert site.store.row("SELECT count(*) FROM prices")[0] == len(priced) - len(first)

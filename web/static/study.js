@@ -66,7 +66,7 @@ function questionnaire({ questions, longest_answer }, draftName, finish) {
   return form;
 }
 
-const keepIt = "Keep this page's address. It leads back here from any browser, to go on, see your code or withdraw.";
+const keepIt = "Keep this page's address. From any browser it lets you continue, see your code or withdraw.";
 
 export async function showStudy(main, token, signal) {
   const call = (path, body) => request(`study${path}`, { token, body, signal });

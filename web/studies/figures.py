@@ -25,7 +25,7 @@ class Variable(NamedTuple):
 def figure_rows(records: Records) -> list[Row]:
     """For each condition, and each pair of them, of those who finished. Scripts are kept apart."""
     rows = []
-    for played_by, measure in itertools.product((PEOPLE, SCRIPTS), _measures(records)):
+    for played_by, measure in itertools.product((PEOPLE, SCRIPTS), measures(records)):
         finishers = records.finishers(played_by).values()
         for condition, minus, values, bounds in _comparisons(records, measure):
             by_order = [[values[one] for one in group if one in values] for group in finishers]
@@ -68,7 +68,7 @@ def _estimate(by_order: Sequence[Sequence[float]], bounds: Bounds) -> Row:
     return {"participants": len(values)} | found.to_dict()
 
 
-def _measures(records: Records) -> list[Variable]:
+def measures(records: Records) -> list[Variable]:
     payoff = payoff_of(records.study.board)
     games = [game.row for game in records.games if not game.row["practice"]]
     choices = [one for one in records.decisions if one["choices"] > 1 and not one["practice"]]

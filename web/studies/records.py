@@ -1,5 +1,6 @@
 """What a study's store holds, as rows: participants, answers, games and decisions."""
 
+import collections
 import datetime
 import re
 from typing import Any, NamedTuple
@@ -7,15 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...common.errors import InputError
-from ...common.progress import progress_bar
-from ...common.workers.jobs import run_jobs
 from ...envs.display.replay import Replay
-from ...evaluation.advice.review import cost_of, decisions
-from ...evaluation.reports.text_tables import figure_columns
 from ...evaluation.results import payoff_of
-from ..advice import adviser_for
 from ..store import Database, ParticipantRows
 from .design import Question, Step, Study
+from .prices import Decided, prices_of
 
 Row = dict[str, Any]
 PEOPLE, SCRIPTS = "people", "scripts"
@@ -62,12 +59,16 @@ def read_records(store: Database, workers: int | None) -> Records:
     records = Records(Study.model_validate_json(stored), [], [], [], [])
     for rows in filter(None, map(store.all_of_participant, store.participant_numbers())):
         _add_participant(store, rows, records)
-    made = {(row["table"], row["node"]): row for row in records.decisions}
-    with progress_bar("weighing the choices", len(records.games)) as report:
-        for done, (game, weighed) in enumerate(run_jobs(_weighed, records.games, workers), 1):
-            for node, figures in weighed.items():
-                made.get((game.row["table"], node), {}).update(figures)
-            report(done)
+    nodes = collections.defaultdict(set)
+    for row in records.decisions:
+        nodes[row["table"]].add(row["node"])
+    games = [
+        Decided(row["table"], replay, row["seat"], frozenset(nodes[row["table"]]))
+        for row, replay in records.games
+    ]
+    prices = prices_of(store, games, workers)
+    for row in records.decisions:
+        row |= prices[row["table"]][row["node"]]._asdict()
     return records
 
 
@@ -84,6 +85,7 @@ def _add_participant(store: Database, rows: ParticipantRows, records: Records) -
         | {"id": participant["id"], "finished": participant["step"] == len(steps) - 1}
         | {"order": order, "began": _time(participant["began"])}
         | {"last_step": _time(participant["seen"]), "query": participant["query"]}
+        | _stop_at(steps, participant["step"])
     )
     questions = {one.name: one for one in study.questions}
     lettered = {step.partner[-1]: step for step in steps if step.condition}
@@ -98,6 +100,17 @@ def _add_participant(store: Database, rows: ParticipantRows, records: Records) -
         for one in rows.decisions:
             if one["table_number"] == table["number"] and one["answer"] >= 0:  # else it is a die
                 records.decisions.append(who | where | _decision(replay, one))
+
+
+def _stop_at(steps: list[Step], number: int) -> Row:
+    """Where one who has not finished is, or was last."""
+    step = steps[number]
+    what = {"text": "instructions", "game": f"game {step.game + 1}"}.get(step.kind, step.kind)
+    if step.block is None and step.kind == "questions":
+        what = f"questions {step.questions[0].when}"
+    words = f"{step.partner}: {what}" if step.partner else what
+    facts = {"step": number + 1, "stopped_at": words, "stopped_in": step.condition}
+    return dict.fromkeys(facts) if step.kind == "done" else facts
 
 
 def _answer(question: Question, given: str, lettered: dict[str, Step]) -> Row:
@@ -148,20 +161,6 @@ def _decision(replay: Replay, stored: Any) -> Row:
         "server_seconds": round(stored["waited"], 3),
         "hinted": bool(stored["hinted"]),
     }
-
-
-def _weighed(game: StudyGame) -> dict[int, Row]:
-    """What each of the participant's decisions cost, by its node."""
-    adviser, seat, found = adviser_for(game.replay.game), game.row["seat"], {}
-    for state, action in decisions(game.replay, seat):
-        slip = cost_of(adviser, state, seat, action)
-        found[len(state.history)] = {
-            "choices": len(state.legal_actions(seat)),
-            "adviser": adviser.name,
-            "advised": state.game.action_names[slip.better],
-            **figure_columns("cost", slip.cost.to_dict()),
-        }
-    return found
 
 
 def _time(seconds: float) -> str:

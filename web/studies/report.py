@@ -14,6 +14,7 @@ from ...evaluation.reports.pages import write_page
 from ...evaluation.reports.text_tables import csv_text, markdown, markdown_text
 from ...evaluation.statistics import Estimate
 from ..store import Database
+from .charts import charts_of
 from .figures import figure_rows
 from .records import PEOPLE, SCRIPTS, Records, Row, asked, read_records
 from .trajectories import write_trajectories
@@ -72,6 +73,7 @@ class StudyResult(Shown):
                 TextTable(
                     f"{name}: finishers by order", ["order", "finished"], orders if own else []
                 ),
+                self._stops(f"{name}: who has not finished", whose),
                 _table(f"{name}: by condition", [row for row in own if not row["minus"]]),
                 _table(f"{name}: differences", [row for row in own if row["minus"]]),
                 self._tally(f"{name}: answers picked", whose),
@@ -87,6 +89,19 @@ class StudyResult(Shown):
 
     def _finishers(self, whose: str) -> dict[str, int]:
         return {order: len(own) for order, own in self.records.finishers(whose).items()}
+
+    def _stops(self, title: str, whose: str) -> TextTable:
+        stopped = collections.defaultdict(list)
+        for one in self.records.participants:
+            if one["played_by"] == whose and not one["finished"]:
+                stopped[one["step"], one["stopped_at"], one["stopped_in"]].append(
+                    one["participant"]
+                )
+        rows = [
+            [f"{step}. {words}", condition, str(len(numbers)), ", ".join(map(str, numbers))]
+            for (step, words, condition), numbers in sorted(stopped.items())
+        ]
+        return TextTable(title, ["stopped at step", "condition", "how many", "participants"], rows)
 
     def _tally(self, title: str, whose: str) -> TextTable:
         picks = {one.name for one in self.records.study.questions if one.kind == "choice"}
@@ -184,5 +199,8 @@ def _write(folder: Path, result: StudyResult) -> None:
         "study": records.study,
         "headcounts": result.headcounts(),
         "method": result.method(),
+        "charts": {
+            name: charts_of(records, result.figures, whose) for whose, name in _WHOSE.items()
+        },
     }
     write_page(folder / "report.html", "study.html", tables=tables, **described)
