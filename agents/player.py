@@ -12,6 +12,7 @@ from ..common.errors import InputError
 from ..envs.engine.batch import BatchEnv, Step
 from ..envs.engine.game import Game
 from .answers import PlayedTogether, unplayed
+from .asked_rows import AskedRows
 from .interface import Agent, has_memory
 from .series import Crowd, after_ending, wiped
 
@@ -110,7 +111,7 @@ class Player:
     ) -> Array:
         """The agent's actions for these seats of these games."""
         rows = slots * step.acting.shape[1] + seats
-        with PlayedTogether(self.label):
+        with PlayedTogether(self.label), AskedRows(rows, step):
             try:
                 answer, memory = self._ask(step, rows, rng)
             except Exception as error:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..common.arrays import Array
 from ..common.errors import InputError, brief
+from .asked_rows import AskedRows
 from .interface import Agent, can_act, has_memory
 from .series import OneOfMany, after_ending, wiped
 
@@ -59,12 +60,13 @@ class Population(OneOfMany):
         """The memory holds the member's number, counted from 1, and then that member's own."""
         memory, actions = self._with_members(memory, rng), np.zeros(len(masks), np.int64)
         for member, rows, own in self._playing(memory):
-            if has_memory(member):
-                actions[rows], memory[own] = member.act_with_memory(
-                    observations[rows], masks[rows], rng, memory[own]
-                )
-            else:
-                actions[rows] = member.act(observations[rows], masks[rows], rng)
+            with AskedRows(rows):
+                if has_memory(member):
+                    actions[rows], memory[own] = member.act_with_memory(
+                        observations[rows], masks[rows], rng, memory[own]
+                    )
+                else:
+                    actions[rows] = member.act(observations[rows], masks[rows], rng)
         return actions, memory
 
     def see_ending(

@@ -28,6 +28,7 @@ PLAIN = "-o encoder=alfea-partners-v1"
 
 TEAM, TEAM_BOARDS, RACE_BOARDS = "alfea_team-v1", "alfea_boards-v1", "spellbook_boards-v1"
 SERIES, TABLE = "alfea_series-v1", "spellbook_table-v1"
+PUZZLES = "spellbook_puzzles-v1"
 STRANGERS = ("alfea_strangers-v1", "alfea_strangers-v2")
 RACES = ("wizard_race-v1", "spellbook_open-v1", "spellbook-v1")
 TASKS = {
@@ -35,6 +36,7 @@ TASKS = {
     **{task: task.removesuffix("-v1") for task in RACES},
     RACE_BOARDS: "spellbook_open",
     TABLE: "spellbook",
+    PUZZLES: "spellbook_open",
 }
 
 

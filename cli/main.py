@@ -19,6 +19,7 @@ from .demo import demo
 from .exploit import exploit
 from .files.export import export
 from .files.import_zip import import_command
+from .files.puzzles import puzzles
 from .files.record import record
 from .files.replay import replay
 from .grade import grade
@@ -57,6 +58,7 @@ _COMMANDS = (
     solve,
     exploit,
     grade,
+    puzzles,
     record,
     balance,
     play,

@@ -142,21 +142,33 @@ def held_out_boards(game: Game, task: Task) -> dict[str, HeldOut]:
 
 
 def held_out_as(board: Game) -> frozenset[str]:
-    """`TASK/NAME` for each task that holds this board out."""
+    """`TASK/NAME` for each file of boards that has this one, under the first task that uses it."""
     return frozenset(
         f"{task_name}/{name}"
         for task_name, task in board.registration.tasks.items()
-        if task.is_on_boards
+        if task.is_on_boards and task_name == first_to_hold_out(board, task)
         for name, one in held_out_boards(board, task).items()
         if one.board.num_players == board.num_players and one.is_like(board)
     )
 
 
-@functools.cache
-def _read_held_out(where: str, game: str) -> dict[str, HeldOut]:
+def first_to_hold_out(game: Game, task: Task) -> str:
+    """The task whose name marks whoever has learned on this one's boards."""
+    tasks = game.registration.tasks.items()
+    return next(name for name, one in tasks if one.is_on_boards and one.company == task.company)
+
+
+def read_shipped(where: str, format_name: str, version: int) -> dict[str, Any]:
+    """A task's file, named as `package:name`."""
     package, _, name = where.partition(":")
     stored = read_json(file := Path(str(resources.files(package)), name))
-    check_format(stored, FORMAT, VERSION, file)
+    check_format(stored, format_name, version, file)
+    return stored
+
+
+@functools.cache
+def _read_held_out(where: str, game: str) -> dict[str, HeldOut]:
+    stored = read_shipped(where, FORMAT, VERSION)
     disregarded = stored.get("disregarded", ())
     return {
         name: HeldOut(one["split"], registry.named(game, one["settings"], name), one, disregarded)

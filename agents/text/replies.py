@@ -107,7 +107,7 @@ def read_move(game: registry.GameLike, reply: str | None, mask: ArrayLike) -> in
         raise InputError(
             f"{game.label} needs a mask of shape ({game.num_actions},), not {legal.shape}"
         )
-    action = _action_in(reply or "", moves_by_name(tuple(game.action_names)))
+    action = action_in(reply or "", moves_by_name(tuple(game.action_names)))
     return action if action is not None and legal[action] else None
 
 
@@ -115,7 +115,7 @@ def read_move(game: registry.GameLike, reply: str | None, mask: ArrayLike) -> in
 def moves_by_name(names: tuple[str, ...]) -> _Moves:
     moves = {_plain(name.casefold()): action for action, name in enumerate(names)}
     for action, name in enumerate(names):
-        if _action_in(f"[{name}]", moves) != action:
+        if action_in(f"[{name}]", moves) != action:
             raise InputError(
                 f"no reply could name the action {name!r}: action_names must differ in more than "
                 "case or punctuation"
@@ -123,7 +123,7 @@ def moves_by_name(names: tuple[str, ...]) -> _Moves:
     return moves
 
 
-def _action_in(reply: str, moves: _Moves) -> int | None:
+def action_in(reply: str, moves: _Moves) -> int | None:
     text = reply.casefold()
     markers = [one for one in _REASONING.finditer(text) if _plain(one[0]) not in moves]
     if markers and not markers[-1]["end"]:
@@ -171,7 +171,7 @@ def _ending(text: str, moves: _Moves) -> _Ending:
     text = text.rstrip("!") if text.endswith("!") else text.removesuffix(".").removesuffix("。")
     text = text.rstrip(_EMPHASIS).removesuffix("\\)").rstrip(_EMPHASIS)
     if tagged := _TAGGED.search(text):
-        return _Ending(_action_in(tagged[2], moves), text[: tagged.start()], _STATED)
+        return _Ending(action_in(tagged[2], moves), text[: tagged.start()], _STATED)
     if (start := _opening(text)) is not None:
         lead, group = text[:start], text[start:]
         if group[0] == "[":

@@ -50,9 +50,10 @@ class Task(NamedTuple):
     Attributes:
         measure: `"team"`, for self-play and cross-play; `"field"`, for wins against the agents in
             `company`; `"exploitability"`, where `exploit` is exact; `"strangers"`; or on held-out
-            boards, `"team_on_boards"` or `"grade_on_boards"`.
+            boards, `"team_on_boards"`, `"grade_on_boards"` or `"puzzles_on_boards"`.
         steps: The budget for training.
-        games: How many are played with each kind of co-player; 0 for `"exploitability"`.
+        games: How many are played with each kind of co-player; 0 for `"exploitability"`. With
+            `puzzles`, how many of those each board has.
         company: Specs of agents. For `"strangers"`, an object with `names_in` and `anchors`. On
             held-out boards, their [file](../file_formats.md#held-out-boards), as `"package:name"`.
         preset: What it is played on, if not the game's defaults.
@@ -61,6 +62,8 @@ class Task(NamedTuple):
             one, the budget also counts the steps of the partners that a method trained.
         tables: Against a field, the numbers of players that it is played with. The score is then
             a multiple of an even share of the wins.
+        puzzles: For `"puzzles_on_boards"`, their [file](../file_formats.md#puzzles), as
+            `"package:name"`.
 
     Examples:
         >>> envs.Task("field", steps=2_000_000, games=10_000, company=["random"]).games
@@ -68,7 +71,13 @@ class Task(NamedTuple):
     """
 
     measure: Literal[
-        "team", "field", "exploitability", "strangers", "team_on_boards", "grade_on_boards"
+        "team",
+        "field",
+        "exploitability",
+        "strangers",
+        "team_on_boards",
+        "grade_on_boards",
+        "puzzles_on_boards",
     ]
     steps: int
     games: int = 0
@@ -77,6 +86,7 @@ class Task(NamedTuple):
     summary: str = ""
     series: int = 1
     tables: Sequence[int] = ()
+    puzzles: str = ""
 
     @property
     def is_on_boards(self) -> bool:

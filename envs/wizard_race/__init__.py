@@ -93,6 +93,15 @@ register(
             preset="spellbook_open",
             summary="Against the exact solutions of held-out boards",
         ),
+        "spellbook_puzzles-v1": Task(
+            "puzzles_on_boards",
+            4_000_000,
+            50,
+            f"{_HERE}:boards.json",
+            preset="spellbook_open",
+            summary="The exact cost of its moves in 500 positions on held-out boards",
+            puzzles=f"{_HERE}:puzzles.json",
+        ),
     },
     **_BOTH,
 )

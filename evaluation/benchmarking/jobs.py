@@ -70,7 +70,20 @@ class OnBoard(NamedTuple):
         return f"OnBoard({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
 
 
-Cell = Among | InSeries | AtTable | Exact | Gain | Bounds | OnBoard
+class OnPuzzles(NamedTuple):
+    """Two statistics of a board's first puzzles: the mean cost, and the share of best moves."""
+
+    board: Game
+    file: str
+    name: str
+    games: int
+    seed: int
+
+    def __repr__(self) -> str:
+        return f"OnPuzzles({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
+
+
+Cell = Among | InSeries | AtTable | Exact | Gain | Bounds | OnBoard | OnPuzzles
 
 
 class Job(NamedTuple):
@@ -94,6 +107,7 @@ def ranges_of(payoff: Payoff, cells: Iterable[Cell]) -> list[tuple[float, float]
         Gain: [(0.0, highest - lowest)],
         Bounds: [SHARE, _BEST_RESPONSE],
         OnBoard: [SHARE],
+        OnPuzzles: [SHARE, SHARE],
         AtTable: [SHARE],
     }
     found = []

@@ -11,11 +11,12 @@ from ...agents.networks.provenance import Provenance
 from ...agents.networks.weights import weights_digest
 from ...agents.solving import walks_its_tree
 from ...agents.specs import AgentSpec, PopulationSpec, parse_spec
+from ...envs.boards import first_to_hold_out
 from ...envs.traits.registration import Task
 from ..provenance import class_mark
 from ..statistics import Statistic
 from . import over_seeds
-from .jobs import Among, AtTable, Bounds, Cell, Exact, Gain, InSeries, Job, OnBoard
+from .jobs import Among, AtTable, Bounds, Cell, Exact, Gain, InSeries, Job, OnBoard, OnPuzzles
 from .tasks import Setup
 
 _CURVE_SHARE = 16  # a point on a learning curve gets this fraction of the games
@@ -298,9 +299,10 @@ class OnBoards(Measure):
         ]
 
     def scored(self, stats: Sequence[Statistic]) -> Scored:
+        each = len(stats) // len(boards := self.setup.boards)
         parts = {
-            name: self._figures(one.anchors, stat)
-            for (name, one), stat in zip(self.setup.boards.items(), stats, strict=True)
+            name: self._figures(one.anchors, *stats[at * each : (at + 1) * each])
+            for at, (name, one) in enumerate(boards.items())
         }
         means = {
             figure: over_seeds.average([part[figure] for part in parts.values()])
@@ -309,11 +311,11 @@ class OnBoards(Measure):
         return Scored(means.pop("score"), means, parts)
 
     def held_out(self, provenance: Provenance) -> list[str]:
-        start = f"{self.setup.name}/"
+        start = f"{first_to_hold_out(self.setup.game, self.setup.task)}/"
         return sorted(one.removeprefix(start) for one in provenance.met if one.startswith(start))
 
     @abstractmethod
-    def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]: ...
+    def _figures(self, anchors: Mapping[str, Any], *stats: Statistic) -> dict[str, Statistic]: ...
 
 
 class TeamOnBoards(OnBoards):
@@ -323,16 +325,35 @@ class TeamOnBoards(OnBoards):
     )
     graded = False
 
-    def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]:
-        return {"score": _anchored(stat, anchors), "wins": stat}
+    def _figures(self, anchors: Mapping[str, Any], *stats: Statistic) -> dict[str, Statistic]:
+        return {"score": _anchored(stats[0], anchors), "wins": stats[0]}
 
 
 class GradeOnBoards(OnBoards):
     score_words = "how often it wins against perfect play on held-out boards; perfect play gets 0.5"
     graded = True
 
-    def _figures(self, anchors: Mapping[str, Any], stat: Statistic) -> dict[str, Statistic]:
-        return {"score": stat._replace(value=0.5 - stat.value), "loss": stat}
+    def _figures(self, anchors: Mapping[str, Any], *stats: Statistic) -> dict[str, Statistic]:
+        return {"score": stats[0]._replace(value=0.5 - stats[0].value), "loss": stats[0]}
+
+
+class PuzzlesOnBoards(OnBoards):
+    score_words = (
+        "minus the mean cost of its move in fixed positions on held-out boards; perfect play gets 0"
+    )
+
+    def cells(self, agent: AgentSpec, games: int) -> list[Cell]:
+        return [
+            OnPuzzles(one.board, self.setup.task.puzzles, name, games, self.setup.seed(name))
+            for name, one in self.setup.boards.items()
+        ]
+
+    def curve_cells(self, agent: AgentSpec) -> list[Cell]:
+        return self.cells(agent, self.setup.games)
+
+    def _figures(self, anchors: Mapping[str, Any], *stats: Statistic) -> dict[str, Statistic]:
+        cost, best = stats
+        return {"score": cost._replace(value=0 - cost.value), "cost": cost, "best_moves": best}
 
 
 def _stranger(name: str) -> AgentSpec:
@@ -351,6 +372,7 @@ _MEASURES: dict[str, type[Measure]] = {
     "exploitability": Exploitability,
     "team_on_boards": TeamOnBoards,
     "grade_on_boards": GradeOnBoards,
+    "puzzles_on_boards": PuzzlesOnBoards,
 }
 
 

@@ -18,7 +18,7 @@ from ..agent_cache import AgentCache
 from ..fingerprint import rules_digest
 from ..results import Payoff, trial_games
 from ..statistics import Statistic
-from .jobs import Among, AtTable, Cell, Found, InSeries, Job, OnBoard, ranges_of
+from .jobs import Among, AtTable, Cell, Found, InSeries, Job, OnBoard, OnPuzzles, ranges_of
 
 FORMAT, VERSION = "spellrace-benchmark-result", 2
 _MEASURING = "0.1.0"  # in every name: change it only if all stored measurements have become wrong
@@ -55,7 +55,7 @@ class ResultStore:
             return fingerprint.key if version > 1 else fingerprint.released_key
 
         def described(cell: Cell) -> list[Any]:
-            if isinstance(cell, OnBoard):  # it may play otherwise there than on the default board
+            if isinstance(cell, OnBoard | OnPuzzles):  # it may play otherwise on another board
                 return [key(job.agent, cell.board), repr(cell)]
             if isinstance(cell, AtTable):
                 board = registry.load(self._payoff.game, players=cell.players)

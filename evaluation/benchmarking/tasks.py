@@ -94,12 +94,16 @@ def set_up(
     if games is not None and not task.games:
         raise InputError(f"{name} is worked out exactly, so it takes no number of games")
     games = task.games if games is None else limits.GAMES.check("games", games)
+    if task.puzzles and games > task.games:
+        raise InputError(f"{name} has {task.games} puzzles on each board, so games cannot be more")
     if games % task.series:
         raise InputError(f"games must be a whole number of series of {task.series}, not {games:,}")
     if task.series > 1 and task.measure != "strangers":
         raise InputError(f"{name} has a series, which only a task among strangers can have")
     changes = [f"{one} = {game.settings.plain().get(one)}" for one in settings if changed]
-    changes += [f"{games:,} games in place of {task.games:,}"] * (games != task.games)
+    changes += [
+        f"{games:,} {'puzzles a board' if task.puzzles else 'games'} in place of {task.games:,}"
+    ] * (games != task.games)
     changes += ["the validation set"] * bool(validation)
     split = "validation" if validation else "test"
     # Anchors, even shares and exact answers are chances of winning, whatever the stakes.

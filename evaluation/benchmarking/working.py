@@ -18,7 +18,8 @@ from ..results import Payoff
 from ..statistics import Z95, Estimate, Statistic
 from ..workforce import Workforce
 from .among import payoffs_in_series, results_among
-from .jobs import AtTable, Bounds, Exact, Found, Gain, InSeries, Job, OnBoard
+from .jobs import AtTable, Bounds, Exact, Found, Gain, InSeries, Job, OnBoard, OnPuzzles
+from .puzzle_sets import cost_and_best_share
 from .store import ResultStore
 
 
@@ -63,6 +64,8 @@ def _measure(payoff: Payoff, cache: AgentCache, keyed: tuple[Any, Job]) -> Found
                 ]
             elif isinstance(cell, OnBoard):
                 stats += [_on_board(on_any_board, cell)]
+            elif isinstance(cell, OnPuzzles):
+                stats += cost_and_best_share(on_any_board.on_board(cell.board), cell)
             elif isinstance(cell, InSeries):
                 stats += payoffs_in_series(payoff, agent, cache.labelled(cell.co_players), cell)
             else:

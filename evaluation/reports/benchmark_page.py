@@ -1,7 +1,14 @@
 """A benchmark as one self-contained HTML page."""
 
 from ...common.files import PathLike
-from .benchmark_tables import DETAILS, cautions, figure_text, marked_name, methods_table
+from .benchmark_tables import (
+    DETAILS,
+    cautions,
+    figure_text,
+    is_of_puzzles,
+    marked_name,
+    methods_table,
+)
 from .pages import whiskers, write_page
 from .tables import Summary
 
@@ -22,6 +29,7 @@ def write_report(path: PathLike, summary: Summary) -> None:
         tables=[table for make in DETAILS if (table := make(summary))],
         by_game="by_game" in rows[0] and charts.by_game_chart(styled),
         curves=drawn and charts.curve_chart(summary, drawn),
+        of_puzzles=is_of_puzzles(summary),
         styled=styled,
         drawn=drawn,
         figure_text=figure_text,

@@ -85,7 +85,8 @@ def cautions(summary: Summary) -> list[str]:
     """What a reader of the table must know."""
     rows, said = summary["methods"], _of_all_methods(summary)
     if summary["games"] and any(len(row["seeds"]) == 1 for row in rows):
-        said.append("With one seed, an interval allows only for the luck of the games.")
+        luck = "choice of the puzzles" if is_of_puzzles(summary) else "luck of the games"
+        said.append(f"With one seed, an interval allows only for the {luck}.")
     if any(map(_has_one_pair, rows)):
         said.append(
             "With two seeds cross-play has no interval, as one pair cannot show how pairs differ."
@@ -109,6 +110,10 @@ def cautions(summary: Summary) -> list[str]:
     origins = dict.fromkeys((_mark(row), _origin(row)) for row in rows if row.get("source"))
     said += [f"Rows marked {mark} were {origin}." for mark, origin in origins]
     return said + [f"{row['method']}: {one}." for row in rows for one in _of_one_method(row)]
+
+
+def is_of_puzzles(summary: Summary) -> bool:
+    return "best_moves" in _column_names(summary)
 
 
 def _mark(row: dict[str, Any]) -> str:
@@ -209,7 +214,7 @@ def _columns(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _digits(summary: Summary) -> int:
-    return 5 if not summary["games"] else 4 if "loss" in _column_names(summary) else 3
+    return 5 if not summary["games"] else 4 if {"loss", "cost"} & {*_column_names(summary)} else 3
 
 
 def _steps_text(row: dict[str, Any]) -> str:

@@ -76,7 +76,7 @@ def test_a_step_counts_only_if_every_seat_has_chosen(tmp_path):
 
 def test_threads_begin_no_call_after_an_error(monkeypatch):
     monkeypatch.setattr(
-        "spellrace.agents.text.agent.ThreadPoolExecutor", lambda threads: ThreadPoolExecutor(1)
+        "spellrace.agents.text.calling.ThreadPoolExecutor", lambda threads: ThreadPoolExecutor(1)
     )
     agent = agents.TextAgent(ALFEA, service := Service(2), threads=50)
     with pytest.raises(agents.AgentError):
