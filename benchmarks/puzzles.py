@@ -38,15 +38,26 @@ def choose(arguments: argparse.Namespace) -> None:
 
 
 def _balanced(pool: list[Position], count: int, rng: np.random.Generator) -> list[Position]:
-    """In groups with the same legal moves and different best ones, so the list gives no answer."""
+    """In groups with the same legal moves, different best ones and stakes that are alike.
+
+    So the list of moves shows neither which is best nor which is the safest guess.
+    """
     by_moves: dict[bytes, dict[int, list[Position]]] = defaultdict(lambda: defaultdict(list))
     for one in pool:
         by_moves[one.mask.tobytes()][int(np.nanargmin(one.costs))].append(one)
     chosen: list[Position] = []
     for at in rng.permutation(len(pool)):  # so a list of moves comes as often as it does in play
-        answers = [left for left in by_moves[pool[at].mask.tobytes()].values() if left]
+        answers = {best: left for best, left in by_moves[pool[at].mask.tobytes()].items() if left}
         if len(answers) > 1 and len(chosen) < count:
-            chosen += [left.pop(rng.integers(len(left))) for left in answers]
+            stakes = [
+                np.array([one.costs for one in left])[:, [*answers]].sum(axis=1)
+                for left in answers.values()
+            ]
+            wanted = rng.choice(min(stakes, key=np.mean))
+            chosen += [
+                left.pop(abs(own - wanted).argmin())
+                for left, own in zip(answers.values(), stakes, strict=True)
+            ]
     return [chosen[at] for at in rng.permutation(len(chosen))[:count]]
 
 
