@@ -49,6 +49,7 @@ wheel: .venv/.dev
 install-check: wheel
 	$(BIN)/python tests/installation/check_install.py git
 
+examples: export HF_HUB_DISABLE_TELEMETRY := 1
 examples: .venv-examples/.ready .venv-agilerl/.ready
 	for script in examples/*.py; do \
 	  case $$script in *agilerl*) venv=.venv-agilerl;; *) venv=.venv-examples;; esac; \
@@ -97,7 +98,7 @@ clean:
 	$(call cpu_torch,.venv-examples)
 	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" "torchrl==0.15.*" \
 	  supersuit transformers nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3" \
-	  optuna wandb
+	  optuna wandb trl datasets inspect-ai
 	.venv-examples/bin/python $(PIP) --no-deps benchmarl tianshou
 	.venv-examples/bin/python $(PIP) --no-deps --upgrade --target .venv-examples/for-benchmarl \
 	  "torchrl==0.11.*" "tensordict==0.11.*"

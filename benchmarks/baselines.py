@@ -74,14 +74,16 @@ METHODS = {
     **{name: in_series(f"{GENERATED} {name} {PLAIN}") for name in ("fcp", "mep", "comedi")},
 }
 SHIPPED = {
-    "champion": (TEAM, *STRANGERS, *RACES),
+    "champion": (TEAM, *STRANGERS, *RACES, PUZZLES),
     "champion-v2": (TEAM, *STRANGERS, TEAM_BOARDS, *RACES[1:]),
     "teammate": (TEAM, *STRANGERS),
     "teammate-v2": (TEAM, *STRANGERS, SERIES),
     "teammate-v3": (SERIES,),
-    "generalist": (TEAM, TEAM_BOARDS, RACE_BOARDS),
+    "generalist": (TEAM, TEAM_BOARDS, RACE_BOARDS, PUZZLES),
     "generalist-v2": (TABLE,),
-    "tactician": (TABLE,),
+    "tactician": (TABLE, PUZZLES),
+    "greedy": (PUZZLES,),
+    "random": (PUZZLES,),
 }
 
 
