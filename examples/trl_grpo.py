@@ -2,7 +2,8 @@
 
 python examples/trl_grpo.py [MODEL] [STEPS] [PUZZLES_A_BOARD]
 
-The sizes are for about ten minutes of one core. On a GPU, raise them and train every layer.
+The sizes are for about ten minutes of one core. On a GPU, raise them, train every layer, and
+show the model the rules.
 """
 
 import sys
@@ -29,8 +30,14 @@ def load(name):
     return model, tokenizer
 
 
+def shortened(prompt):
+    """Without the rules, which are three quarters of the work and beyond so small a model."""
+    return prompt[prompt.index("# Situation") :]
+
+
 def score(label, model, tokenizer, games):
-    agent = agents.TextAgent(GAME, local_ask(model.eval(), tokenizer, OPENING), name=label)
+    ask = local_ask(model.eval(), tokenizer, OPENING)
+    agent = agents.TextAgent(GAME, lambda prompt: ask(shortened(prompt)), name=label)
     with torch.autocast(model.device.type, torch.bfloat16):
         print(evaluation.benchmark(TASK, [agent, "random", "greedy"], games=games).table())
 
@@ -38,7 +45,7 @@ def score(label, model, tokenizer, games):
 def train(model, tokenizer, steps):
     rows = evaluation.puzzles(GAME, steps, boards="varied")
     for row in rows:
-        row["prompt"] = chat_text(tokenizer, row["prompt"], OPENING)
+        row["prompt"] = chat_text(tokenizer, shortened(row["prompt"]), OPENING)
     with tempfile.TemporaryDirectory() as folder:
         settings = GRPOConfig(
             folder,
@@ -67,7 +74,7 @@ def train(model, tokenizer, steps):
     print("The mean reward as training went on:", np.round(rewards, 3))
 
 
-def main(name=MODEL, steps=32, games=10):
+def main(name=MODEL, steps=48, games=10):
     model, tokenizer = load(name)
     score("before", model, tokenizer, int(games))
     train(model, tokenizer, int(steps))

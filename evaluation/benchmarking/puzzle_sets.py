@@ -56,8 +56,9 @@ def cost_and_best_share(agent: LabelledAgent, cell: OnPuzzles) -> list[Statistic
     samples = np.array([(chances * one).sum(axis=1) for one in (np.nan_to_num(costs), costs == 0)])
     samples = samples.clip(0, 1)  # rounding may pass 1
     if cell.games < ENOUGH_DEALS:
-        return Moments((0, 1)).add(samples).statistics()
-    # Imagined samples at the ends of the range would be far larger than any true cost.
+        tops = zip(samples, (np.nanmax(costs), 1), strict=True)
+        return [Moments((0, top)).add(one[None]).statistics()[0] for one, top in tops]
+    # Imagined samples at the ends of the range would outweigh a good agent's few small costs.
     return [Statistic(float(one.mean()), float(one.var(ddof=1)) / len(one)) for one in samples]
 
 

@@ -101,9 +101,8 @@ def set_up(
     if task.series > 1 and task.measure != "strangers":
         raise InputError(f"{name} has a series, which only a task among strangers can have")
     changes = [f"{one} = {game.settings.plain().get(one)}" for one in settings if changed]
-    changes += [
-        f"{games:,} {'puzzles a board' if task.puzzles else 'games'} in place of {task.games:,}"
-    ] * (games != task.games)
+    counted = "of each board's puzzles" if task.puzzles else "games"
+    changes += [f"{games:,} {counted} in place of {task.games:,}"] * (games != task.games)
     changes += ["the validation set"] * bool(validation)
     split = "validation" if validation else "test"
     # Anchors, even shares and exact answers are chances of winning, whatever the stakes.

@@ -80,6 +80,7 @@ TASKS = {
     "wizard_race-v1": ("wizard_race-v1", "greedy", {}),
     "spellbook_open-v1": ("spellbook_open-v1", "greedy", {}),
     "spellbook-v1": ("spellbook-v1", "tactician", {}),
+    "spellbook_puzzles-v1": ("spellbook_puzzles-v1", "tactician", {}),
     **{
         f"{task} {split}": (task, "greedy", {"games": 96, "validation": split == "validation"})
         for task in ("alfea_strangers-v2", "alfea_boards-v1", "spellbook_boards-v1")
