@@ -43,7 +43,7 @@ def score(label, model, tokenizer, games):
 
 
 def train(model, tokenizer, steps):
-    rows = evaluation.puzzles(GAME, steps, boards="varied")
+    rows = evaluation.puzzles(GAME, steps, boards="varied", per_board=100)
     for row in rows:
         row["prompt"] = chat_text(tokenizer, shortened(row["prompt"]), OPENING)
     with tempfile.TemporaryDirectory() as folder:

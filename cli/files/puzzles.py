@@ -18,6 +18,9 @@ def puzzles(
     count: Annotated[int, typer.Option(help="How many puzzles to draw.")] = 100,
     seed: options.Seed = 0,
     boards: options.Boards = None,
+    per_board: Annotated[
+        int | None, typer.Option(help="The most puzzles from one of a generator's boards.")
+    ] = None,
     least_cost: Annotated[
         float, typer.Option(help="What a puzzle's worst move must at least cost.")
     ] = 0.01,
@@ -45,6 +48,7 @@ def puzzles(
             count,
             seed,
             boards=boards or None,
+            per_board=per_board,
             least_cost=least_cost,
             memory_limit_gb=memory_limit,
         )

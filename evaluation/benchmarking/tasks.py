@@ -94,6 +94,8 @@ def set_up(
     if games is not None and not task.games:
         raise InputError(f"{name} is worked out exactly, so it takes no number of games")
     games = task.games if games is None else limits.GAMES.check("games", games)
+    if bool(task.puzzles) != (task.measure == "puzzles_on_boards"):
+        raise InputError(f"{name} must have both `puzzles` and the measure for them, or neither")
     if task.puzzles and games > task.games:
         raise InputError(f"{name} has {task.games} puzzles on each board, so games cannot be more")
     if games % task.series:

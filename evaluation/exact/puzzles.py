@@ -30,7 +30,7 @@ Row = dict[str, Any]
 Costs = Callable[[Array, Array], Array]  # of each action, from observations and masks
 
 _ROUND_GAMES, _BARREN_ROUNDS = 256, 8
-_FROM_A_DRAWN_BOARD, _DRAWN_BOARD_GB, _BARREN_BOARDS = 100, 0.05, 200
+_FEWEST_BOARDS, _MOST_PER_BOARD, _DRAWN_BOARD_GB, _BARREN_BOARDS = 10, 100, 0.05, 200
 _ROW_BYTES, _BYTES_A_NUMBER = 6000, 32
 
 
@@ -46,6 +46,7 @@ def puzzles(
     seed: int = 0,
     *,
     boards: BoardsLike | None = None,
+    per_board: int | None = None,
     least_cost: float = LEAST_COST,
     memory_limit_gb: float | None = None,
     progress: bool = True,
@@ -60,7 +61,9 @@ def puzzles(
         count: How many to draw.
         seed: The same arguments give the same puzzles.
         boards: A list of boards, which share the puzzles equally, or a generator's name such as
-            `"varied"`. Each board of a generator gives up to 100.
+            `"varied"`.
+        per_board: The most that one of a generator's boards gives. Each must be solved, so more is
+            quicker. By default it is a tenth of `count`, and at most 100.
         least_cost: What the worst move of a puzzle must at least cost.
         memory_limit_gb: A board whose value tables need more is refused, or if a generator drew it,
             passed over. By default it is 2, or 0.05 for a generator.
@@ -93,6 +96,11 @@ def puzzles(
             raise InputError(
                 f"{board.in_words()} is held out as {mark}, so it gives no puzzles to learn from"
             )
+    if per_board is None:
+        per_board = min(-(-count // _FEWEST_BOARDS), _MOST_PER_BOARD)
+    elif not source.generator:
+        raise InputError("per_board is for a generator of `boards`")
+    per_board = limits.PUZZLES.check("per_board", per_board)
     if memory_limit_gb is None:
         memory_limit_gb = _DRAWN_BOARD_GB if source.generator else MEMORY_LIMIT_GB
 
@@ -118,7 +126,7 @@ def puzzles(
         barren = 0
         while len(found) < count:
             try:
-                added = add(source.draw(rng), min(count - len(found), _FROM_A_DRAWN_BOARD))
+                added = add(source.draw(rng), min(count - len(found), per_board))
                 refusal = InputError(f"after {len(found):,} puzzles, its boards have no {too_few}")
             except NoExactAnswerError as error:
                 added, refusal = 0, error

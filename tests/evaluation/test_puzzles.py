@@ -63,15 +63,15 @@ def test_a_generator_passes_over_boards_that_are_held_out_or_too_large(monkeypat
     offers = [HELD_OUT["test_4"].board.settings.plain(), {}, cached.settings.plain(), usable]
     offers = iter([*offers, usable | {"duel_steps": 1}])
     monkeypatch.setitem(game.registration.generators, "varied", lambda *_: next(offers))
-    found = evaluation.puzzles(game, 120, boards="varied", memory_limit_gb=0.002)
+    found = evaluation.puzzles(game, 120, boards="varied", per_board=100, memory_limit_gb=0.002)
     drawn = [json.loads(row["settings"]) for row in found]
     assert (drawn.count(usable), drawn.count(usable | {"duel_steps": 1})) == (100, 20)
 
 
 def test_the_races_own_generator_gives_puzzles_of_many_boards():
-    found = evaluation.puzzles("wizard_race", 150, boards="varied")
-    assert len({row["settings"] for row in found}) > 1
-    assert_as_the_solver_says(found[:10])
+    found = evaluation.puzzles("wizard_race", 20, boards="varied")
+    assert len({row["settings"] for row in found}) >= 10
+    assert_as_the_solver_says(found[:3])
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,8 @@ def test_the_races_own_generator_gives_puzzles_of_many_boards():
         ("wizard_race", {"count": 1000}, r"found only 1\d\d new positions"),
         ("wizard_race", {"count": 10**6 + 1}, "count must be a whole number from 1 to 1,000,000"),
         ("wizard_race", {"least_cost": 0}, "least_cost must be above 0"),
+        ("wizard_race", {"per_board": 5}, "is for a generator"),
+        ("wizard_race", {"boards": "varied", "per_board": 0}, "per_board must be"),
         ("wizard_race", {"players": 3}, "only two-player games"),
         ("wizard_race", {"boards": "varied", "least_cost": 1}, "2 boards in vain: after 0"),
         ("spellbook", {}, "Use spellbook_open"),
