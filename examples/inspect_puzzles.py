@@ -9,7 +9,7 @@ The second needs no service: a stand-in for a model names the first move listed.
 import re
 import tempfile
 
-import inspect_ai
+from inspect_ai import Task, eval, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import Score, mean, scorer, stderr
@@ -33,13 +33,13 @@ def exact_cost():
     return score
 
 
-@inspect_ai.task
+@task
 def spellbook_puzzles(validation=False):
     samples = [
         Sample(row["prompt"], target=row["moves"][row["costs"].index(0)], metadata=row)
         for row in evaluation.task_puzzles(TASK, validation)
     ]
-    return inspect_ai.Task(samples, solver=generate(), scorer=exact_cost(), version=1)
+    return Task(samples, solver=generate(), scorer=exact_cost(), version=1)
 
 
 def first_move(messages, *_):
@@ -52,9 +52,7 @@ def first_move(messages, *_):
 if __name__ == "__main__":
     model = get_model("mockllm/model", custom_outputs=first_move)
     with tempfile.TemporaryDirectory() as logs:
-        (log,) = inspect_ai.eval(
-            spellbook_puzzles(), model, log_dir=logs, display="none", ctl_server=False
-        )
+        (log,) = eval(spellbook_puzzles(), model, log_dir=logs, display="none", ctl_server=False)
     assert log.status == "success", log.error
     found = {one.name: one.metrics["mean"].value for one in log.results.scores}
     print(f"Inspect scored {log.results.completed_samples} puzzles:", found)
