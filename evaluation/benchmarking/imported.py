@@ -17,15 +17,7 @@ def imported_rows(
     entries: Sequence[AgentSpec], baselines: bool, setup: Setup, out: Path | None
 ) -> list[Row]:
     """Those of the entries, and then the published ones. A row that comes twice is given once."""
-    if baselines and setup.changes:
-        raise InputError(
-            f"the published rows are of the unchanged task, and this has {setup.changes[0]}: "
-            "leave out either that or --baselines"
-        )
-    ours = [
-        row | {"published": True, "source": "published"}
-        for row in (rows_in(publishing.file_of(setup.name), setup) if baselines else ())
-    ]
+    ours = _published_rows(setup) if baselines else []
     theirs: list[Row] = []
     for row, is_copy in (found for entry in entries for found in _rows_of(entry, setup, out)):
         alike = [one["method"] for one in ours + theirs if one["seeds"] == row["seeds"]]
@@ -42,6 +34,19 @@ def joined(measured: Sequence[Row], imported: Sequence[Row]) -> list[Row]:
     return with_chances(
         [*measured, *(row | {"method": spec.label, "beats": {}} for row, spec in renamed)]
     )
+
+
+def _published_rows(setup: Setup) -> list[Row]:
+    file = publishing.file_of(setup.name)
+    try:
+        return [row | {"published": True, "source": "published"} for row in rows_in(file, setup)]
+    except InputError:
+        if not setup.changes:
+            raise
+        raise InputError(
+            f"the published rows are of the unchanged task, and this has {setup.changes[0]}: "
+            "leave out either that or --baselines"
+        ) from None
 
 
 def _rows_of(entry: AgentSpec, setup: Setup, out: Path | None) -> Iterator[tuple[Row, bool]]:
