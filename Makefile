@@ -82,7 +82,8 @@ clean:
 
 .venv/.dev: .venv/.train
 	$(BIN)/python $(PIP) --editable ".[train,web,jax,minari,openspiel,ray,dev]"
-	$(BIN)/python $(PIP) --no-warn-conflicts --upgrade gymnasium # which JaxMARL's gymnax holds back
+	# JaxMARL's gymnax holds Gymnasium back. The Flax example runs with that one, and the tests with the newest.
+	$(BIN)/python $(PIP) --no-warn-conflicts --upgrade gymnasium
 	touch $@
 
 # The pages are tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.

@@ -7,6 +7,7 @@ Gymnasium.
 import contextlib
 import importlib
 import pkgutil
+import sys
 from typing import Any
 
 from ..common.errors import InputError, MissingExtraError, require_extra
@@ -105,7 +106,8 @@ def jax_env(
     require_extra("jax", "The JAX adapter", "jaxmarl")
     from .adapters.jax_host import Host, Seating
 
-    with contextlib.redirect_stdout(None):  # JaxMARL prints as it is imported
+    # JaxMARL's import replaces both streams with the original ones, which would lose a notebook's.
+    with contextlib.redirect_stdout(None), contextlib.redirect_stderr(sys.stderr):
         from .adapters.jaxmarl import JaxEnv
 
     game = load(game, **settings)

@@ -124,7 +124,8 @@ def check_self_contained(graph: bytes) -> None:
         if part.domain not in _STANDARD_DOMAINS or not onnx.defs.has(part.op_type):
             raise InputError(f"its operator {operator} is not one of ONNX's own, so it is not run")
         if part.op_type == "Loop":
-            raise InputError(f"its operator {operator} might never end, so it is not run")
+            cure = "Export one step, with no loop over time"
+            raise InputError(f"its operator {operator} might never end, so it is not run. {cure}")
         if part.op_type.startswith(_RANDOM_OPERATORS):
             raise InputError(f"its operator {operator} draws numbers that no seed would fix")
 

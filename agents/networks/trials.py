@@ -14,7 +14,7 @@ Answering = Callable[..., dict[str, Array]]  # a graph's outputs by name, from i
 TRIED_ROWS = 16
 SAME_SUMS = 1e-4  # of the largest output, between calls of one shape
 _OTHER_SUMS = 0.05  # another shape may order its sums differently, and in bfloat16
-_MASKED = 1e4  # a logit beyond this stands for an illegal action
+MASKED = 1e4  # a logit beyond this stands for an illegal action
 
 
 def real_positions(encoder: Encoder, count: int) -> tuple[Array, Array]:
@@ -61,7 +61,7 @@ def agree(
     for name, ours in wanted.items():
         if (theirs := found.get(name)) is None or theirs[rows].shape != ours[rows].shape:
             return False
-        slack = share * np.abs(ours).max(where=np.abs(ours) < _MASKED, initial=0)
+        slack = share * np.abs(ours).max(where=np.abs(ours) < MASKED, initial=0)
         if not np.allclose(theirs[rows], ours[rows], share, slack + 1e-6, equal_nan=True):
             return False
     return True

@@ -17,7 +17,7 @@ from ..series import Crowd
 from .waiting import list_seats
 
 DRAWS = ("seat", "game")
-_OWN = -1  # in place of a player's number
+OWN = -1  # in place of a player's number
 
 
 def check_own_seats(game: Game, own_seats: Sequence[int]) -> None:
@@ -36,7 +36,7 @@ class OtherSeats:
     def __init__(self, game: Game, num_games: int, draw: str | None) -> None:
         self._game, self.draw = game, draw if draw is None else one_of(DRAWS, "draw")(draw)
         self._players: dict[int, Player] = {}  # by number; some may only be finishing their games
-        self._casting = np.full((num_games, game.num_players), _OWN)
+        self._casting = np.full((num_games, game.num_players), OWN)
         self._listed = np.zeros((2, self._casting.size + 1), np.int64)
 
     @property
@@ -83,7 +83,7 @@ class OtherSeats:
             for kind, chances in self._chances.items():
                 members[kinds == kind] = rng.choice(len(chances), (kinds == kind).sum(), p=chances)
             numbers = numbers + members
-        self._casting[fresh] = np.where(own, _OWN, numbers)
+        self._casting[fresh] = np.where(own, OWN, numbers)
         for player in self._players.values():
             player.forget(fresh)
             if self.draw == "game":

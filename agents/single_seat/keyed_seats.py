@@ -21,9 +21,8 @@ from ..player import Player
 from ..population import chances_of
 from ..series import Crowd
 from ..specs import AgentsLike, parse_agents
-from .cast import DRAWS
+from .cast import DRAWS, OWN
 
-_OWN = -1  # in place of a player's number
 _DRAWING_BY_ROW = (Policy.act, Recurrent.act_with_memory, Crowd.act_with_memory)
 
 
@@ -39,13 +38,14 @@ class KeyedSeats(Seating):
         sizes = [one.memory.shape[2] for one in self._players if one.memory is not None]
         self._fields = np.dtype(
             [
+                ("number", np.int64),
                 ("dice", np.uint64),
                 ("own", np.int32, (self.own_seats,)),
                 ("casting", np.int32, (self._seats,)),
                 ("memory", np.float32, (self._seats, max(sizes, default=0))),
             ]
         )
-        self.notes_width = self._fields.itemsize // 4
+        self.company_width = self._fields.itemsize // 4
         self._labels = ", ".join(label for label, _ in named)
 
     def __str__(self) -> str:
@@ -53,29 +53,30 @@ class KeyedSeats(Seating):
 
     def deal(self, numbers: Array) -> Array:
         dice = _RowDice(_streams(derive_seed("other seats"), numbers))
-        notes = super().deal(numbers)
-        kept, shape = self._read(notes), (len(numbers), self._seats)
+        company = super().deal(numbers)
+        kept, shape = self._read(company), (len(numbers), self._seats)
         kept["own"] = np.sort(dice.random(shape).argsort(axis=1)[:, : self.own_seats])
         drawn = len(numbers), self._seats if self._draw == "seat" else 1
         kept["casting"] = np.searchsorted(self._thresholds, dice.random(drawn), side="right")
-        np.put_along_axis(kept["casting"], kept["own"], _OWN, axis=1)
+        np.put_along_axis(kept["casting"], kept["own"], OWN, axis=1)
         lots = np.broadcast_to(dice.random(drawn), shape)
         for number, player in enumerate(self._players):
             if isinstance(player.agent, Crowd):
                 seated = kept["casting"] == number
                 kept["memory"][seated, 0] = 1 + lots[seated] * player.agent.kinds // 1
-        kept["dice"] = dice.seeds
-        return notes
+        kept["number"], kept["dice"] = numbers, dice.seeds
+        return company
 
-    def seats(self, notes: Array) -> Array:
-        return np.asarray(self._read(notes)["own"].copy())
+    def seats(self, company: Array) -> Array:
+        return np.asarray(self._read(company)["own"].copy())
 
-    def choose(self, notes: Array, shown: Step, moving: Array, actions: Array) -> None:
-        kept = self._read(notes)
+    def choose(self, company: Array, shown: Step, moving: Array, actions: Array) -> None:
+        kept = self._read(company)
+        shown = shown._replace(game_ids=kept["number"])  # for transcripts and errors
         kept["dice"][moving] = _streams(kept["dice"][moving], self._seats)
-        casting = np.where(shown.acting & moving[:, None], kept["casting"], _OWN)
+        casting = np.where(shown.acting & moving[:, None], kept["casting"], OWN)
         forced = shown.masks.sum(axis=2) == 1
-        for number in np.unique(casting[casting != _OWN]):
+        for number in np.unique(casting[casting != OWN]):
             player, seated = copy.copy(self._players[number]), casting == number
             agent: Any = player.agent
             if player.memory is not None:
@@ -94,8 +95,8 @@ class KeyedSeats(Seating):
                 rng = np.random.default_rng(seed)
                 actions[slot, seat] = player.choose(shown, slot[None], seat, rng)[0]
 
-    def _read(self, notes: Array) -> Array:
-        return notes.view(self._fields)[:, 0]
+    def _read(self, company: Array) -> Array:
+        return company.view(self._fields)[:, 0]
 
 
 class _RowDice:
@@ -114,6 +115,7 @@ class _RowDice:
 
     def integers(self, high: int, size: int) -> Array:
         """A crowd draws kinds for the rows that have none, and `deal` has left no such row."""
+        assert not size
         return np.zeros(size, np.int64)
 
 

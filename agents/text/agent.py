@@ -78,7 +78,7 @@ class TextAgent:
         if not callable(ask):
             raise InputError(f"ask must be a function from a prompt to a reply, not {brief(ask)}")
         self.ask, self.model_name, self.name = ask, name, name or type(self).__name__
-        self._first_ask = name and ask_digest(ask, integers=True)  # before any counter has moved
+        self._first_ask = name and ask_digest(ask, as_made=True)  # before any log or counter grows
         self._batch_size = None if batch_size is None else whole_number("batch_size", batch_size, 1)
         if threads is None:
             threads = _ASYNC_CALLS if is_async(ask) else 1

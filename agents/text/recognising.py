@@ -13,33 +13,34 @@ from typing import Any
 from ...common.fingerprints import code_digest, is_users, names_in
 
 
-def ask_digest(ask: Any, integers: bool = False) -> str:
+def ask_digest(ask: Any, as_made: bool = False) -> str:
     """Of its code, and the texts and fractions that it holds: a model's name, a temperature.
 
-    Lists are left out, and by default integers, as logs and counters change while it is used.
+    Lists and integers count only `as_made`, since logs and counters change while it is used.
     """
-    return code_digest(part for part in _parts(ask, {}) if integers or not isinstance(part, int))
+    parts = _parts(ask, {}, (tuple, list) if as_made else (tuple,))
+    return code_digest(part for part in parts if as_made or not isinstance(part, int))
 
 
-def _parts(value: Any, seen: dict[int, Any]) -> Iterator[Any]:
+def _parts(value: Any, seen: dict[int, Any], sequences: tuple[type, ...]) -> Iterator[Any]:
     if isinstance(value, str | int | float | os.PathLike):
         yield value if isinstance(value, int) else str(value)
     elif id(value) not in seen:
         seen[id(value)] = value  # kept, so that its id is not used again
         if inspect.isfunction(value):
             yield value.__code__
-        for held in _held_by(value) if callable(value) else _settings_in(value):
-            yield from _parts(held, seen)
+        for held in _held_by(value) if callable(value) else _settings_in(value, sequences):
+            yield from _parts(held, seen, sequences)
 
 
-def _settings_in(value: Any) -> list[Any]:
+def _settings_in(value: Any, sequences: tuple[type[Any], ...]) -> list[Any]:
     if isinstance(value, dict):
         return list(value.items())
     if dataclasses.is_dataclass(value):
         return [getattr(value, field.name, None) for field in dataclasses.fields(value)]
     if isinstance(value, argparse.Namespace | types.SimpleNamespace):
         return list(vars(value).items())
-    return list(value) if isinstance(value, tuple) else []
+    return list(value) if isinstance(value, sequences) else []
 
 
 def _held_by(function: Any) -> Iterator[Any]:

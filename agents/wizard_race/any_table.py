@@ -91,5 +91,5 @@ def _copy(values: Array, written: Array, at: int) -> int:
 
 
 @rule
-def _bounded(value: float) -> float:
+def _bounded(value: float) -> np.float32:
     return max(min(np.float32(value), np.float32(LARGEST)), np.float32(-LARGEST))

@@ -38,9 +38,7 @@ def import_command(
     ] = False,
     plain_observations: Annotated[
         bool,
-        typer.Option(
-            "--plain-observations", help="It saw them unchanged, whatever its zip suggests."
-        ),
+        typer.Option("--plain-observations", help="A zip's observations were not normalised."),
     ] = False,
     normalisation: Annotated[
         Path | None,
@@ -53,7 +51,7 @@ def import_command(
     ] = None,
     boards: options.Boards = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="That of its `vec_env`.")
+        str | None, typer.Option(metavar="NAME", help="The encoder whose features it reads.")
     ] = None,
     changes: options.Changes = None,
     as_json: options.AsJson = False,
@@ -69,8 +67,10 @@ def import_command(
     facts: dict[str, Any] = {}
     with quiet_output(as_json):
         if is_onnx(file):
-            if normalisation or plain_observations or not game:
-                raise InputError("a graph needs --game, and does any normalising itself")
+            if not game:
+                raise InputError(f"{file} does not say what it plays: name that with --game")
+            if normalisation or plain_observations:
+                raise InputError("a graph must normalise its observations itself")
             given |= {"sample": sample, "skips_forced": skips_forced}
             graph = declaring.import_onnx(file, options.load_game(game, changes), target, **given)
             loaded, facts["memory_size"] = graph.game, getattr(graph, "memory_size", 0)
@@ -80,10 +80,8 @@ def import_command(
                 raise InputError("--sample and --skips-forced are for .onnx files")
             given |= {} if normalisation is None else read_statistics(normalisation)
             name = game or importing.only_fitting_game(file, options.assignments(changes, "--set"))
-            loaded, given["plain_observations"] = (
-                options.load_game(name, changes),
-                plain_observations,
-            )
+            given["plain_observations"] = plain_observations
+            loaded = options.load_game(name, changes)
             network = importing.import_sb3(file, loaded, target, **given)
             facts["hidden"] = [len(layer.bias) for layer in network.layers[:-1]]
             facts["activation"] = network.activation

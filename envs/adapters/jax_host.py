@@ -17,7 +17,7 @@ class Shown(NamedTuple):
     """Each has a row for every game. Those by agent are of the caller's own seats."""
 
     record: Array  # the engine's state, as int32
-    notes: Array  # int32, what `Seating` keeps
+    company: Array  # int32: who sits where, and the others' dice and memories
     legal: Array  # by agent, as bit sets, which are empty for one who waits
     observations: Array
     rewards: Array
@@ -30,21 +30,21 @@ class Seating:
     """Which seats are the caller's, and who plays the others. Here there are no others."""
 
     def __init__(self, game: Game) -> None:
-        self.own_seats, self.notes_width = game.num_players, 0
+        self.own_seats, self.company_width = game.num_players, 0
 
     def __str__(self) -> str:
         return "copies of itself"
 
     def deal(self, numbers: Array) -> Array:
-        """The notes with which the games of these numbers begin."""
-        return np.zeros((len(numbers), self.notes_width), np.int32)
+        """The `company` with which the games of these numbers begin."""
+        return np.zeros((len(numbers), self.company_width), np.int32)
 
-    def seats(self, notes: Array) -> Array:
+    def seats(self, company: Array) -> Array:
         """(games, own_seats): the seat of each of the caller's agents."""
-        return np.broadcast_to(np.arange(self.own_seats), (len(notes), self.own_seats))
+        return np.broadcast_to(np.arange(self.own_seats), (len(company), self.own_seats))
 
-    def choose(self, notes: Array, shown: Step, moving: Array, actions: Array) -> None:
-        """Write the others' choices into (games, seats) `actions`, and bring `notes` up to date."""
+    def choose(self, company: Array, shown: Step, moving: Array, actions: Array) -> None:
+        """Write the others' choices into (games, seats) `actions`, and update `company`."""
 
 
 class Host:
@@ -55,22 +55,23 @@ class Host:
 
     def reset(self, keys: Array) -> Shown:
         numbers = game_numbers(keys)
-        games, notes = self._games(len(keys)), self.seating.deal(numbers)
+        games, company = self._games(len(keys)), self.seating.deal(numbers)
         games.words[:] = 0  # a game need not clear what the last one left
-        self._play_others(games, notes, games.reset(game_ids=numbers))
+        self._play_others(games, company, games.reset(game_ids=numbers))
         nothing = np.zeros((len(keys), self.seating.own_seats), np.bool_)
-        return self._shown(games, notes, nothing.astype(np.float32), *nothing.T[[0, 0]], nothing)
+        rewards, ended = nothing.astype(np.float32), nothing[:, 0]
+        return self._shown(games, company, rewards, ended, ended, nothing)
 
     def step(self, restart: bool, *given: Array) -> Shown:
         """With `restart`, a game that ends is followed by that of its key."""
-        record, notes, legal, done, actions, keys = given
+        record, company, legal, done, actions, keys = given
         games, numbers = self._games(len(keys)), game_numbers(keys)
-        plain = restart and not self.seating.notes_width and not done.any()
+        plain = restart and not self.seating.company_width and not done.any()
         if plain and (step := games.step_from(record, legal, actions, numbers)):
             outcome = step.rewards, step.terminated, step.truncated, games.no_faults
-            return Shown(games.words, notes, games.legal, step.observations, *outcome)
-        step, notes = games.show(record), notes.copy()
-        own = np.arange(len(keys))[:, None], self.seating.seats(notes)
+            return Shown(games.words, company, games.legal, step.observations, *outcome)
+        step, company = games.show(record), company.copy()
+        own = np.arange(len(keys))[:, None], self.seating.seats(company)
         checked, illegal = self._checker.check_all(
             lambda row: f"agent_{row % actions.shape[1]}",
             actions.ravel(),
@@ -80,29 +81,31 @@ class Host:
         joint = np.zeros(step.acting.shape, np.int64)
         joint[own] = checked.reshape(actions.shape)
         returns = step.rewards * (done == 0)  # it may have ended before an own seat could act
-        self.seating.choose(notes, step, step.acting.any(axis=1), joint)
-        returns += self._play_others(games, notes, step := games.step(joint))
+        self.seating.choose(company, step, ~(step.terminated | step.truncated), joint)
+        returns += self._play_others(games, company, step := games.step(joint))
         ended = step.terminated.copy(), step.truncated.copy()
         if restart and (over := ended[0] | ended[1]).any():
-            notes[over] = self.seating.deal(numbers[over])
-            self._play_others(games, notes, games.reset(over, numbers))
-        return self._shown(games, notes, returns[own], *ended, illegal.reshape(actions.shape))
+            company[over] = self.seating.deal(numbers[over])
+            self._play_others(games, company, games.reset(over, numbers))
+        return self._shown(games, company, returns[own], *ended, illegal.reshape(actions.shape))
 
     def _games(self, count: int) -> "_LentBatch":
         return _lent_batch(self.game, count, threading.get_ident())
 
-    def _play_others(self, games: "_LentBatch", notes: Array, step: Step) -> Array:
+    def _play_others(self, games: "_LentBatch", company: Array, step: Step) -> Array:
         """Until each game waits for an own seat, or is over. Returns the rewards from `step` on."""
-        own = np.arange(len(notes))[:, None], self.seating.seats(notes)
+        own = np.arange(len(company))[:, None], self.seating.seats(company)
         returns, joint = step.rewards.copy(), np.zeros(step.acting.shape, np.int64)
-        while (moving := step.acting.any(axis=1) & ~step.acting[own].any(axis=1)).any():
-            self.seating.choose(notes, step, moving, joint)
+        while (moving := ~(step.terminated | step.truncated | step.acting[own].any(axis=1))).any():
+            self.seating.choose(company, step, moving, joint)
             returns += games.step(joint, moving).rewards
         return returns
 
-    def _shown(self, games: "_LentBatch", notes: Array, *outcome: Array) -> Shown:
-        own = np.arange(len(notes))[:, None], self.seating.seats(notes)
-        return Shown(games.words, notes, games.legal[own], games.shown.observations[own], *outcome)
+    def _shown(self, games: "_LentBatch", company: Array, *outcome: Array) -> Shown:
+        own = np.arange(len(company))[:, None], self.seating.seats(company)
+        return Shown(
+            games.words, company, games.legal[own], games.shown.observations[own], *outcome
+        )
 
 
 def game_numbers(keys: Array) -> Array:

@@ -28,7 +28,7 @@ class JaxState(multi_agent_env.State):
     """It holds the game's secrets and its future dice, so it is no input for an agent."""
 
     record: jax.Array
-    notes: jax.Array
+    company: jax.Array
     legal: jax.Array
     observations: jax.Array
     made_by: str = struct.field(pytree_node=False)  # the engine checks no record that it is given
@@ -78,9 +78,10 @@ class JaxEnv(multi_agent_env.MultiAgentEnv):
         """A game that has ended stays as it is, and pays nothing more."""
         return self._transition(key, state, actions, restart=False)
 
-    def get_obs(self, state: JaxState) -> ByAgent:
+    def get_obs(self, state: Any) -> ByAgent:
         return {agent: state.observations[..., at, :] for at, agent in enumerate(self.agents)}
 
+    @functools.partial(jax.jit, static_argnums=0)
     def get_avail_actions(self, state: JaxState) -> ByAgent:
         legal = jnp.where(state.legal == 0, 1 << self.game.idle_action, state.legal)
         bits = jnp.arange(self.game.num_actions)
@@ -99,7 +100,7 @@ class JaxEnv(multi_agent_env.MultiAgentEnv):
             raise InputError(f"this env plays {self._name}, and was given a state of {made_by}")
         if state.record.ndim != 1:
             raise InputError("a step takes one game's state. For many, use jax.vmap(env.step)")
-        kept = state.record, state.notes, state.legal, state.done[None].astype(jnp.int32)
+        kept = state.record, state.company, state.legal, state.done[None].astype(jnp.int32)
         step = functools.partial(self._host.step, restart)
         shown = self._call(step, *kept, self._stacked(actions), _words(key))
         over = shown.terminated | shown.truncated
@@ -123,7 +124,7 @@ class JaxEnv(multi_agent_env.MultiAgentEnv):
         return jnp.concatenate([action.reshape(1) for action in given.values()], dtype=jnp.int32)
 
     def _state(self, shown: Any, done: jax.Array, step: jax.Array) -> JaxState:
-        kept = shown.record, shown.notes, shown.legal, shown.observations
+        kept = shown.record, shown.company, shown.legal, shown.observations
         return JaxState(done, step, *kept, made_by=self._name)
 
     def _call(self, function: Callable[..., Shown], *arguments: jax.Array) -> Any:

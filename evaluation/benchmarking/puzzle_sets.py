@@ -65,7 +65,7 @@ def cost_and_best_share(agent: LabelledAgent, cell: OnPuzzles) -> list[Statistic
 def _chances(agent: LabelledAgent, board: Game, seen: Array, masks: Array, seed: int) -> Array:
     """Its probabilities if it has any, and else one choice, made with a blank memory."""
     count = len(masks)
-    player, numbers = Player(*agent, board, count), np.arange(count)
+    player, numbers = Player(*agent, board, count), np.arange(count)  # which checks that it fits
     if hasattr(agent.agent, "probabilities") and not has_memory(agent.agent):
         return ExactPolicy(*agent)(seen, masks)
     acting, over = np.ones((count, board.num_players), np.bool_), np.zeros(count, np.bool_)

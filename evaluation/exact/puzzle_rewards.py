@@ -99,5 +99,6 @@ def _last_text(said: Any, role: str) -> str:
 
 def _listed(what: str, entries: Any) -> list[Any]:
     if isinstance(entries, str | bytes | Mapping) or not isinstance(entries, Iterable):
-        raise InputError(f"{what} must be a list, not {brief(entries)}")
+        problem = "is missing" if entries is None else f"must be a list, not {brief(entries)}"
+        raise InputError(f"{what} {problem}")
     return list(entries)

@@ -92,9 +92,9 @@ def puzzles(
     rng = np.random.default_rng(derive_seed(checked_seed(seed), "puzzles"))
     source, found = Boards(game, [game] if boards is None else boards), dict[str, Row]()
     for board in source.listed:
-        for mark in sorted(held_out_as(board)):
+        if marks := held_out_as(board):
             raise InputError(
-                f"{board.in_words()} is held out as {mark}, so it gives no puzzles to learn from"
+                f"{board.in_words()} is held out as {min(marks)}, so it gives no puzzles"
             )
     if per_board is None:
         per_board = min(-(-count // _FEWEST_BOARDS), _MOST_PER_BOARD)
@@ -139,6 +139,8 @@ def puzzles(
 def costs_in(game: Game, memory_limit_gb: float, cache: bool, progress: bool) -> Costs:
     if walks_its_tree(game):
         return MoveCosts(game)
+    if not game.open_hands:
+        raise NoExactAnswerError(f"{game.label} has secrets, so its moves have no exact costs")
     solution = solve(game, cache=cache, memory_limit_gb=memory_limit_gb, progress=progress)
 
     def costs(observations: Array, masks: Array) -> Array:

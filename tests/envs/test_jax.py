@@ -137,12 +137,26 @@ def test_what_does_not_fit_is_refused_before_the_engine_sees_it():
             mistake()
 
 
-@pytest.mark.parametrize(
-    ("game", "others"), [("alfea", "polite"), ("pig", Alternating()), ("spellbook", "greedy")]
-)
+def test_a_co_player_keeps_its_memory_through_a_game_and_is_told_which_it_is():
+    partner = Alternating()
+    env = envs.jax_env("alfea", others=partner, players=2)
+    _, state = env.reset(key := jax.random.key(100))
+    env.reset(jax.random.key(7))
+    for _ in range(3):
+        action = jax.tree.map(jnp.argmax, env.get_avail_actions(state))
+        state = jax.block_until_ready(env.step(key, state, action))[1]
+    assert np.concatenate(partner.counts).tolist() == [0, 1, 2]
+    partner.act_with_memory = None
+    with pytest.raises(Exception, match="of game 100"):
+        jax.block_until_ready(
+            env.step(key, state, jax.tree.map(jnp.argmax, env.get_avail_actions(state)))
+        )
+
+
+@pytest.mark.parametrize(("game", "others"), [("alfea", "polite"), ("spellbook", "greedy")])
 def test_it_wins_among_others_as_often_as_in_a_match(game, others):
-    """Behind JaxMARL's own wrapper. In Pig the co-player has memory."""
-    env, games = LogWrapper(envs.jax_env(game, others=others)), 40 if game == "pig" else 1000
+    """Behind JaxMARL's own wrapper."""
+    env, games = LogWrapper(envs.jax_env(game, others=others)), 1000
     assert isinstance(env._env, MultiAgentEnv) and env.agents == ["agent_0"]
     assert isinstance(env.action_space("agent_0"), spaces.Discrete)
     own = "greedy" if game == "alfea" else "random"

@@ -112,6 +112,19 @@ def test_another_ask_under_an_old_name_is_measured_again(tmp_path):
     assert (found.reused, found.methods[0]["answers"]["at_random"]) == (0, 0)
 
 
+def test_a_list_of_messages_tells_two_models_apart_but_a_log_does_not():
+    def made(*messages):
+        held = list(messages)
+        return agents.TextAgent("alfea", lambda prompt: held.append(prompt), name="m"), held
+
+    (brief, log), (wordy, _) = made("Be brief."), made("Think aloud.")
+    before = model_digest(brief)
+    log.append("a prompt")
+    assert (
+        model_digest(brief) == before == model_digest(made("Be brief.")[0]) != model_digest(wordy)
+    )
+
+
 def test_an_ask_is_known_by_the_model_and_temperature_that_it_holds():
     def call(prompt, model):
         return model

@@ -41,11 +41,10 @@ def test_no_puzzle_comes_twice_and_each_has_one_clearly_best_move(sets):
 def test_no_rule_that_reads_only_the_list_of_moves_does_well(sets, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     trivial_scores = runpy.run_path(ROOT / "benchmarks/puzzles.py")["trivial_scores"]
-    for rows in sets:
+    for rows, least_cost in zip(sets, (0.035, 0.025), strict=True):
         scores = trivial_scores(rows)
-        chance_cost, _ = scores["any move"]
         assert max(best for _, best in scores.values()) < 0.45
-        assert min(cost for cost, _ in scores.values()) > chance_cost / 2
+        assert min(cost for cost, _ in scores.values()) > least_cost
 
 
 def test_the_published_rows_are_what_bots_and_networks_score_today(sets):

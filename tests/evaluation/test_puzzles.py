@@ -200,7 +200,7 @@ def test_padding_is_ignored_and_a_row_of_another_task_gets_none():
     [
         ("[stay]", {}, "completions must be a list"),
         (["a", "b"], {}, "'moves' has 1 entries for 2 completions"),
-        (["a"], {"costs": None}, "'costs' must be a list"),
+        (["a"], {"costs": None}, "'costs' is missing"),
         (["a"], {"costs": [[0.0]]}, "completion 0: its moves .* do not each have a cost"),
         (["a"], {"costs": [[0.0, np.nan]]}, "do not each have a cost"),
         ([[17, 4]], {}, "a chat must list messages"),

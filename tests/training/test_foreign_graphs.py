@@ -27,8 +27,9 @@ def graph(ports="(float[n,48] x) => (float[n,5] y)", body="y = MatMul(x, actor)"
 
 
 RECURRENT = graph(
-    "(float[n,3] h, float[n,3] c, float[n,48] x) => (float[n,3] h2, float[n,3] c2, float[n,5] y)",
-    "y = MatMul(x, actor) seen = MatMul(x, three) h2 = Add(h, seen) c2 = Sub(c, h)",
+    "(float[n,3] h, float[n,3] c, float[n,48] x) "
+    "=> (float[n,3] next_c, float[n,3] h_out, float[n,5] y)",
+    "y = MatMul(x, actor) seen = MatMul(x, three) h_out = Add(h, seen) next_c = Sub(c, h)",
 )
 
 
@@ -45,7 +46,7 @@ def test_its_ports_are_found_whatever_their_names_order_and_types():
 
 
 @pytest.mark.parametrize("skips_forced", [False, True])
-def test_the_parts_of_a_memory_are_kept_in_their_order(skips_forced):
+def test_the_parts_of_a_memory_are_paired_by_their_names(skips_forced):
     agent = agents.onnx_agent(RECURRENT, GAME, skips_forced=skips_forced)
     seen, masks = decisions(GAME)
     h, c = np.random.default_rng(1).random((2, len(seen), 3), np.float32)
@@ -110,7 +111,35 @@ def with_outside_tensor():
             graph("(float[n,48] x) => (int64[n,1] y)", "y = ArgMax<axis=1>(x)"),
             r"\(n, 5\) for the logits",
         ),
-        (graph("(float[n,48] x, bool[n,4] m) => (float[n,5] y)"), r"\(n, 5\) for the masks"),
+        (graph("(float[n,48] x, bool[n,4] mask) => (float[n,5] y)"), r"\(n, 5\) for the masks"),
+        (graph("(float[n,48] x, bool[n,1] done) => (float[n,5] y)"), "Leave out any flag"),
+        (
+            graph(
+                "(float[n,48] x, float[n,1] done) => (float[n,5] y, float[n,1] v)",
+                "y = MatMul(x, actor) v = MatMul(x, critic)",
+            ),
+            "Leave out any flag",
+        ),
+        (
+            graph(
+                "(float[n,48] x, float[n,3] h, float[n,3] c) "
+                "=> (float[n,5] y, float[n,3] a, float[n,3] b)",
+                "y = MatMul(x, actor) a = Neg(c) b = Neg(h)",
+            ),
+            "an output named 'next_h'",
+        ),
+        (
+            graph("(int32[n,48] i) => (float[n,5] y)", "x = Cast<to=1>(i) y = MatMul(x, actor)"),
+            "must be floats",
+        ),
+        (
+            graph(
+                "(float[n,48] x, bool[n,5] illegal) => (float[n,5] y)",
+                "z = MatMul(x, actor) n = Constant<value_float=-1e9>() y = Where(illegal, n, z)",
+            ),
+            "rules out every legal action",
+        ),
+        (graph(body="z = MatMul(x, actor) y = Sigmoid(z)"), "gives probabilities"),
         (graph("(float[n,48] x, float[n,5] m) => (float[n,5] y)"), "name it 'masks'"),
         (graph("(float[n,48] x, float[n,48] h) => (float[n,5] y)"), "name one 'observations'"),
         (graph(body="z = MatMul(x, actor) y = LogSoftmax<axis=0>(z)"), "depend on the other rows"),

@@ -56,7 +56,7 @@ class PartnerModel(nn.Module):
 
     def unpacked(self, memory: Tensor) -> Memory:
         parts = zip(torch.split(memory, self._sizes, 1), self._shapes, strict=True)
-        return Memory(*(part.unflatten(1, shape) for part, shape in parts))
+        return Memory(*(torch.unflatten(part, 1, shape) for part, shape in parts))
 
     def forward(self, seen: Fields[Tensor], memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each partner's logits by colour, her profile, and the new memory."""

@@ -49,14 +49,10 @@ def import_onnx(
         InputError: If the graph does not fit the game, or the file to write exists.
 
     Examples:
-        >>> import onnx.parser
-        >>> graph = onnx.parser.parse_model('''
-        ...     <ir_version: 8, opset_import: ["": 18]>
-        ...     first_five (float[n, 48] seen) => (float[n, 5] scores) {
-        ...         places = Constant<value_ints = [0, 1, 2, 3, 4]>()
-        ...         scores = Gather<axis = 1>(seen, places)
-        ...     }''')
-        >>> onnx.save(graph, "mine.onnx")
+        >>> import onnx
+        >>> _ = training.export("champion", "ours.onnx", "wizard_race")
+        >>> (bare := onnx.load("ours.onnx")).ClearField("metadata_props")
+        >>> onnx.save(bare, "mine.onnx")
         >>> training.import_onnx("mine.onnx", "wizard_race", "mine.safetensors", steps=0).sample
         False
     """
@@ -83,7 +79,7 @@ def save_declared(
     if out.exists() and (not overwrite or out.samefile(source)):
         raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
     declared = counted if steps is None else whole_number("steps", steps, 0)
-    if declared + rollout_steps <= counted > declared:
+    if counted - declared >= max(rollout_steps, 1):  # more than a last rollout's rounding
         raise InputError(f"steps cannot be {steps:,}: the zip itself has counted {counted:,}")
     effort = Effort(max(declared, counted))
     record = Provenance().after(str(weights_digest(network)), effort, rollout_steps)

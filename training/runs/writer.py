@@ -1,6 +1,7 @@
 """A run folder for a trainer that is not ours."""
 
 import contextlib
+import inspect
 import json
 import re
 import uuid
@@ -144,8 +145,10 @@ class RunWriter:
 
         recorder, history, folder = self._recorder, self._recorder.history, self._folder
         steps = whole_number("steps", steps, history[-1]["steps"] + 1 if history else 0)
-        if isinstance(module, Mapping):
-            raise InputError("checkpoint takes the module itself, and not its state_dict")
+        if isinstance(module, Mapping) or inspect.isfunction(module):
+            raise InputError(
+                "checkpoint takes a torch module or an ONNX graph, and no function or state_dict"
+            )
         if is_foreign(module):
             reading = self._encoder or False
             module = onnx_agent(module, self.game, skips_forced=self._skips_forced, encoder=reading)
