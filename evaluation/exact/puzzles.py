@@ -140,7 +140,10 @@ def costs_in(game: Game, memory_limit_gb: float, cache: bool, progress: bool) ->
     if walks_its_tree(game):
         return MoveCosts(game)
     if not game.open_hands:
-        raise NoExactAnswerError(f"{game.label} has secrets, so its moves have no exact costs")
+        cure = ". Use --set open_hands=true" * ("open_hands" in game.settings.plain())
+        raise NoExactAnswerError(
+            f"{game.label} has hidden hands, so no move has an exact cost{cure}"
+        )
     solution = solve(game, cache=cache, memory_limit_gb=memory_limit_gb, progress=progress)
 
     def costs(observations: Array, masks: Array) -> Array:

@@ -87,7 +87,7 @@ def test_the_races_own_generator_gives_puzzles_of_many_boards():
         ("wizard_race", {"boards": "varied", "per_board": 0}, "per_board must be"),
         ("wizard_race", {"players": 3}, "only two-player games"),
         ("wizard_race", {"boards": "varied", "least_cost": 1}, "2 boards in vain: after 0"),
-        ("spellbook", {}, "Use spellbook_open"),
+        ("spellbook", {}, "Use --set open_hands"),
         ("spellbook", {"boards": "varied"}, "in vain: .*hidden hands"),
         ("alfea_mini", {}, "choose at the same time"),
         ("kuhn", {}, "what seat 0 cannot see"),
