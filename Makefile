@@ -50,6 +50,7 @@ wheel: .venv/.dev
 install-check: wheel
 	$(BIN)/python tests/installation/check_install.py git
 
+examples: export HF_HUB_DISABLE_TELEMETRY := 1
 examples: .venv-examples/.ready .venv-agilerl/.ready .venv-jax/.ready
 	for script in examples/*.py; do \
 	  case $$script in *agilerl*) venv=.venv-agilerl;; *flax*) venv=.venv-jax;; *) venv=.venv-examples;; esac; \
@@ -82,7 +83,8 @@ clean:
 
 .venv/.dev: .venv/.train
 	$(BIN)/python $(PIP) --editable ".[train,web,jax,minari,openspiel,ray,dev]"
-	$(BIN)/python $(PIP) --no-warn-conflicts --upgrade gymnasium # which JaxMARL's gymnax holds back
+	# JaxMARL's gymnax holds Gymnasium back. The Flax example runs with that one, and the tests with the newest.
+	$(BIN)/python $(PIP) --no-warn-conflicts --upgrade gymnasium
 	touch $@
 
 # The pages are tested in a real browser: Chromium or Chrome on PATH, or named by CHROMIUM.
@@ -99,7 +101,7 @@ clean:
 	$(call cpu_torch,.venv-examples)
 	.venv-examples/bin/python $(PIP) --editable ".[train,minari,openspiel]" "ray[rllib]" "torchrl==0.15.*" \
 	  supersuit transformers nbclient ipykernel hydra-core tqdm "deepdiff<8" overrides sensai-utils "pandas<3" \
-	  optuna wandb
+	  optuna wandb trl datasets inspect-ai
 	.venv-examples/bin/python $(PIP) --no-deps benchmarl tianshou
 	.venv-examples/bin/python $(PIP) --no-deps --upgrade --target .venv-examples/for-benchmarl \
 	  "torchrl==0.11.*" "tensordict==0.11.*"
