@@ -141,9 +141,7 @@ def costs_in(game: Game, memory_limit_gb: float, cache: bool, progress: bool) ->
         return MoveCosts(game)
     if not game.open_hands:
         cure = ". Use --set open_hands=true" * ("open_hands" in game.settings.plain())
-        raise NoExactAnswerError(
-            f"{game.label} has hidden hands, so no move has an exact cost{cure}"
-        )
+        raise NoExactAnswerError(f"{game.label} has hidden hands, so no cost is exact{cure}")
     solution = solve(game, cache=cache, memory_limit_gb=memory_limit_gb, progress=progress)
 
     def costs(observations: Array, masks: Array) -> Array:
