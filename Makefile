@@ -6,14 +6,14 @@ PIP := -m pip install --quiet --constraint constraints.txt
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 cpu_torch = $(if $(filter cpu,$(TORCH)),$(1)/bin/python $(PIP) --no-deps --index-url $(TORCH_CPU_INDEX) torch)
 
-.PHONY: demo test setup lint types unit slow lowest wheel install-check examples bench baselines docs clean
+.PHONY: demo test setup lint types unit slow lowest wheel install-check examples bench baselines docs site clean
 
 demo: .venv/.train
 	$(BIN)/spellrace demo
 
-# The last three run one after another beside the tests, which often wait for a browser or a worker.
+# The last four run one after another beside the tests, which often wait for a browser or a worker.
 test: lint .venv/.chromium
-	$(MAKE) -j 2 unit types lowest wheel
+	$(MAKE) -j 2 unit types lowest wheel site
 
 setup: .venv/.dev
 
@@ -72,8 +72,13 @@ baselines: .venv/.train
 docs: .venv/.dev
 	$(BIN)/python docs/generate.py
 
+# The manual, in site/index.html. A link that leads nowhere is an error.
+site: .venv/.dev
+	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env -c docs -d .venv/doctrees . site
+	cp site/README.html site/index.html
+
 clean:
-	rm -rf .venv .venv-* build dist *.egg-info
+	rm -rf .venv .venv-* build dist site *.egg-info
 
 .venv/.train: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

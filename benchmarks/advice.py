@@ -45,6 +45,7 @@ def hints_and_review(name: str) -> dict[str, float]:
     choices = [one for one, _ in decisions(replay, 0) if len(one.legal_actions(0)) > 1]
     adviser.advise(choices[-1], 0)  # so that all is compiled
     hints = [_seconds(adviser.advise, one, 0) for one in choices]
+    hints[0] += _seconds(type(adviser), game)  # which the first hint waits for
     return {"hint": max(hints), "review": _seconds(advice.review, replay, 0)}
 
 

@@ -63,6 +63,8 @@ def toml_line(path: PathLike, place: Sequence[str | int]) -> int | None:
             break
         last, item = (item, keys[step]), item[keys[step]]
     item = item[0] if isinstance(item, AoT) else item
+    while isinstance(item, Table) and item.is_super_table():  # it has no header
+        last, item = (item, key := next(iter(item))), item[key]
     if isinstance(item, Table):
         item.comment(mark)
     elif last:

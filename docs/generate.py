@@ -22,7 +22,7 @@ from spellrace.envs.engine.registry import all_tasks
 from spellrace.envs.wizard_race.effects import EVENT_NAMES, EVENTS
 from spellrace.evaluation.benchmarking import publishing
 from spellrace.evaluation.benchmarking.measures import kind_of
-from spellrace.evaluation.reports import balance_page, benchmark_tables, text_tables
+from spellrace.evaluation.reports import balance_page, benchmark_tables, charts, text_tables
 from spellrace.training.algorithms.settings import GENTLE_UPDATES
 from spellrace.training.runs.settings import TrainSettings, tuned_settings
 
@@ -139,11 +139,12 @@ def tasks(_: str) -> str:
             kind_of(task).score_words,
             f"{task.games:,}" if task.games else "exact",
             f"{task.steps:,}",
+            "yes" if any(publishing.FOLDER.glob(f"{name}.json")) else "no",
         ]
         for name, (game, task) in all_tasks().items()
         if envs.load(game).name in GAMES
     ]
-    return table(["task", "score", "games", "budget"], rows)
+    return table(["task", "score", "games", "budget", "published rows"], rows)
 
 
 def baselines(task: str) -> str:
@@ -247,6 +248,18 @@ def _mid_fight(view: dict) -> bool:
     return view["turns"] > 14 and view["phase"] == "attack" and sum(view["fight"]["hit_points"]) < 5
 
 
+def draw_series() -> None:
+    """The README's picture, of the published rows."""
+    figure, axes = charts.new_figure(7.5, 3.6)
+    rows = json.loads(publishing.file_of("alfea_series-v1").read_text())["methods"]
+    for number, row in enumerate(sorted(rows, key=lambda row: -row["score"]["value"])):
+        label = row["method"] + ", past the budget" * row["over_budget"]
+        charts.draw_line(axes, range(1, 9), row["by_game"], charts.line_style(number), label)
+    axes.set(xlabel="game with the same stranger", ylabel="score on alfea_series-v1")
+    figure.legend(loc="outside right center", frameon=False)
+    figure.savefig(DOCS / "series.png", dpi=110)
+
+
 if __name__ == "__main__":
     import reference
 
@@ -261,5 +274,6 @@ if __name__ == "__main__":
         _picture(envs.load(name, players=players), 3, ready, 1).save(
             DOCS / f"{name}.png", optimize=True
         )
+    draw_series()
     race = evaluation.balance("wizard_race")
     (DOCS / "balance.png").write_bytes(balance_page.picture(race.game, race.summary).png)

@@ -1,4 +1,4 @@
-"""The API reference, which griffe2md writes from the docstrings of the public names."""
+"""The reference, from the docstrings of the public names and from the commands' help."""
 
 import importlib
 import inspect
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import griffe
 import griffe2md
+import typer
+from spellrace.cli.main import app
 
 PACKAGES = ("envs", "agents", "evaluation", "training")
 _ROOT = Path(__file__).resolve().parents[1]
@@ -32,7 +34,20 @@ def pages() -> dict[str, str]:
         for part in ("__init__.py", "common", *PACKAGES):
             (package / part).symlink_to(_ROOT / part)
         source = griffe.load("spellrace", search_paths=[folder], docstring_parser="google")
-        return {f"{name}.md": _page(source, name) for name in PACKAGES}
+        return {f"{name}.md": _page(source, name) for name in PACKAGES} | {
+            "commands.md": _commands()
+        }
+
+
+def _commands() -> str:
+    """Each command's own help."""
+    group = typer.main.get_command(app)
+    root = typer.Context(group, info_name="spellrace", terminal_width=100)
+    parts = ["# Commands", "`make docs` writes this page from each command's `--help`."]
+    for name, command in group.commands.items():
+        usage = command.get_help(typer.Context(command, root, name, terminal_width=100))
+        parts += [f"## `spellrace {name}`", f"```text\n{usage}\n```"]
+    return "\n\n".join(parts) + "\n"
 
 
 def _page(source: griffe.Module, name: str) -> str:

@@ -3,10 +3,12 @@
 import contextlib
 import dataclasses
 import functools
+import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
+from pathlib import Path
 
 import numpy as np
 
@@ -26,6 +28,7 @@ from ..envs.engine.game import Game
 from .refusal import RefusalError
 
 _QUICK = 0.02  # seconds of processor time for a choice
+_log = logging.getLogger("uvicorn.error")
 
 
 @dataclasses.dataclass
@@ -88,6 +91,11 @@ def _try_out(player: Player, game: Game) -> None:
         player.choose_one(step, int(step.acting[0].argmax()), np.random.default_rng(0))
 
 
+def _shown_as(spec: AgentSpec) -> str:
+    """Everybody at a table sees it, so a path that has no label is cut to its last part."""
+    return Path(spec.label).name if Path(spec.label).is_absolute() else spec.label
+
+
 def about(spec: str | None) -> str:
     """What a built-in agent is, in a few words."""
     return BUILT_IN[spec].summary.partition(";")[0] if spec and spec in BUILT_IN else ""
@@ -97,7 +105,7 @@ class Agents:
     """A request can only pick among these, so it never has a file read or a module imported."""
 
     def __init__(self, given: Sequence[AgentSpec]) -> None:
-        self._given = {one.label: one.text for one in given}
+        self._given = {_shown_as(one): one.text for one in given}
         self._specs = {one.text for one in given}
         self._loaded = functools.lru_cache(maxsize=256)(self._load)
 
@@ -105,11 +113,15 @@ class Agents:
         """The spec of each that can play this board without a long wait, by its label."""
         found, shipped = {}, [name for name in names_for(game) if BUILT_IN[name].is_ready(game)]
         for label, spec in (dict(zip(shipped, shipped, strict=True)) | self._given).items():
-            with contextlib.suppress(InputError):
+            try:
+                self._loaded(spec, game)
                 if label in self._given:
                     _try_out(self.player(Seat(label, spec), game), game)
-                self._loaded(spec, game)
                 found[label] = spec
+            except RefusalError as error:
+                _log.warning("%s is not offered for %s: %s", label, game.label, error.__cause__)
+            except InputError:
+                pass  # it is for other games
         return found
 
     def player(self, seat: Seat, game: Game) -> SharedPlayer:

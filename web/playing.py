@@ -49,7 +49,7 @@ def playing_routes(tables: ServedTables) -> APIRouter:
     def seen(screen: Screen, since: int) -> Response:
         facts = screen.table.seen_from(screen.seats, since)
         frames, facts["invitations"] = b",".join(facts.pop("frames")), tables.invitations(screen)
-        facts["friends"] *= screen.is_host  # whom it may invite again
+        facts["friends"] = screen.friends()
         return _sent(b'{"frames":[%b],%b' % (frames, to_json(facts).removeprefix(b"{")))
 
     @routes.get("")

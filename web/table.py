@@ -82,7 +82,6 @@ class ServedTable:
                 "seats": seats,
                 "names": names,
                 "about": [about(one.agent) if self.participant is None else "" for one in seated],
-                "friends": [at for at, one in enumerate(seated) if one.person and at not in seats],
                 "since": since,
                 "frames": spectator.frames[since:],
                 "ask": self._ask(own[0], spectator, alone=len(seats) == 1) if own else None,
@@ -93,6 +92,9 @@ class ServedTable:
                 "hints": self.gives_hints,
                 "series": None if self.participant or self.is_replay else self._series(not awaited),
             }
+
+    def people(self) -> list[int]:
+        return [seat for seat, one in enumerate(self._seated) if one.person]
 
     def before_hint(self, node: int, seat: int) -> tuple[Replay, list[str]]:
         """Note that one was asked for. Returns the game so far, and the seat's choices."""

@@ -30,6 +30,10 @@ class Screen(NamedTuple):
     seats: Seats
     is_host: bool
 
+    def friends(self) -> list[int]:
+        """The seats that it may give new links. Its table must be awake."""
+        return [seat for seat in self.table.people() if self.is_host and seat not in self.seats]
+
 
 class ServedTables:
     def __init__(self, store: Database, agents: Agents) -> None:
@@ -116,9 +120,9 @@ class ServedTables:
 
     def invite_again(self, screen: Screen, seat: int, nonce: str) -> None:
         """Whoever held the friend's seat loses it."""
-        seated = self.store.replay(number := screen.table.number).seats or []
-        friends = [at for at, one in enumerate(seated) if one.person and at not in screen.seats]
-        if not (screen.is_host and seat in friends):
+        screen.table.wake()
+        number = screen.table.number
+        if seat not in screen.friends():
             raise RefusalError(HTTPStatus.FORBIDDEN, "Only the host can invite a friend again.")
         invitation = self.store.token_for("new link", number, seat, nonce)
         with self.store.writing():

@@ -44,8 +44,8 @@ def study(
         try:
             if delete is not None:
                 delete_participant(kept, delete)
-                then = f"{out} is now written without her." if out else "Write any results anew."
-                say(f"Deleted {delete}. {then}")
+                stale = f"Results other than {out}" if out else "Earlier results"
+                say(f"Deleted {delete}. {stale} hold her data until you write them anew.")
             result = None if delete is not None and not out else analyse(kept, out, workers)
         finally:
             kept.erase_deleted()

@@ -121,7 +121,7 @@ def describe(game: Game, scene: Scene) -> str:
     view = scene.view
     if isinstance(view, _Observed):
         view = {field.name: _in_words(field, view[field.name]) for field in game.layout.fields}
-    elif "seat" in view:
+    elif isinstance(view.get("seat"), int) and 0 <= view["seat"] < game.num_players:
         view = {"turn of": scene.cast.names[view["seat"]]} | view
         del view["seat"]
     lines = (f"{name.replace('_', ' ')}: {value}" for name, value in view.items())
@@ -176,7 +176,7 @@ def legend(game: Game) -> list[Token]:
 def panel(game: Game, scene: Scene, beat: Beat | None, last: Panel | None) -> Panel:
     """What the page shows after a move. Of the `beat`, it may use only what all have seen."""
     cards = [Card(pawn_of(seat), name) for seat, name in enumerate(scene.cast.names)]
-    return Panel(game.label.replace("_", " ").capitalize(), cards, {}, {})
+    return Panel(game.label, cards, {}, {})
 
 
 def outlook(game: Game, view: View, seat: int, action: int) -> Outlook:

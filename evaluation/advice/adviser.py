@@ -20,12 +20,13 @@ from ...envs.engine.game import Game
 from ...envs.engine.state import State, observations_of
 from ..continuations import wins_after
 from ..results import games_within, payoff_of
-from ..statistics import Estimate, Moments, change_within
+from ..statistics import Estimate, Moments, change_within, within
 from ..strongest import default_agent
 from .forecast import Forecaster
 
 _GAMES, _DECISIONS = (100, 1500), 100_000  # played on after each choice
 _FORECAST_GAMES = 500
+_CRITICS_ERROR = 0.015  # of the payoff's range, allowed for in a difference between two actions
 # Where `search` plays on: its decisions after a choice, and those that it simulates for each.
 _DECISIONS_BY_SEARCH, _SIMULATED_DECISIONS, _SIMULATIONS = 4000, 4000, (16, 400)
 
@@ -36,7 +37,7 @@ class Advice(NamedTuple):
     chances: dict[int, Estimate]  # the payoff after each legal action
     exact: bool
     overruled: bool = False  # the agent's own choice is clearly worse than `action`
-    by_critic: bool = False  # whose own errors the intervals leave out
+    by_critic: bool = False  # whose own errors the chances' intervals leave out
 
 
 class Adviser:
@@ -52,7 +53,7 @@ class Adviser:
             simulations = games_within(game, _SIMULATED_DECISIONS, _SIMULATIONS)
             decisions, self._playing_on = _DECISIONS_BY_SEARCH, Search(game, simulations)
         self.games = games_within(game, decisions, _GAMES)
-        self.games_to_be_sure = 2 * self.games
+        self._games_to_be_sure = 2 * self.games
         has_critic = isinstance(self._agent, FeedForward) and self._agent.critic_seats
         self._forecaster = (
             Forecaster(game, self._agent) if has_critic and can_imagine(game) else None
@@ -70,8 +71,18 @@ class Adviser:
         return Advice(self.name, action, chances, self.exact, overruled, bool(self._forecaster))
 
     def lead(self, better: Array, worse: Array) -> Estimate:
-        """Of one row of `wins` over another."""
-        return estimates((better - worse)[None], change_within(self.payoff.bounds))[0]
+        """Of one row of `wins` over another, with room for a critic's errors."""
+        bounds = change_within(self.payoff.bounds)
+        value, low, high = found = estimates((better - worse)[None], bounds)[0]
+        if not self._forecaster:
+            return found
+        below, above = np.hypot([value - low, high - value], _CRITICS_ERROR * bounds[1]).tolist()
+        return within(bounds, value, value - below, value + above)
+
+    def sure_lead(self, state: State, seat: int, better: int, worse: int, seed: int) -> Estimate:
+        """Of one action over another, from many games that are played to their end."""
+        wins = self._whole_games(state, seat, [better, worse], self._games_to_be_sure, seed)
+        return estimates((wins[0] - wins[1])[None], change_within(self.payoff.bounds))[0]
 
     def candidates(self, state: State, seat: int) -> list[int]:
         """Which actions may be the best. A bot's own choice need not be."""
@@ -88,6 +99,11 @@ class Adviser:
         """(actions, games): payoffs on shared deals. If it is `exact`, one column of chances."""
         if self._forecaster:
             return self._forecaster.wins_after(state, seat, actions, games, seed)
+        return self._whole_games(state, seat, actions, games, seed)
+
+    def _whole_games(
+        self, state: State, seat: int, actions: Sequence[int], games: int, seed: int
+    ) -> Array:
         if self._solution is None:
             playing_on = LabelledAgent(self.name, self._playing_on)
             return wins_after(state, seat, actions, playing_on, games, seed)

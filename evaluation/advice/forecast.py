@@ -15,9 +15,9 @@ from ...envs.engine.batch import BatchEnv
 from ...envs.engine.branching import imagine
 from ...envs.engine.game import Game
 from ...envs.engine.state import State
-from ..results import payoff_of
+from ..results import games_within, payoff_of
 
-_FITTING_GAMES = 1000
+_FITTING_DECISIONS, _FITTING_GAMES = 100_000, (100, 1000)
 _DEGREES = 3, 2  # of the curve: in the whole reward that is foreseen, and in its shaping so far
 _FURTHER_CHOICES = 1  # of the seat itself, before the critic is asked
 
@@ -28,8 +28,9 @@ class Forecaster:
     def __init__(self, game: Game, network: Any) -> None:
         self._game, self._network, self._payoff = game, network, payoff_of(game)
         self._reward = Reward.of(game, network.training_settings)
-        games = BatchEnv(game, _FITTING_GAMES, autoreset=False, observe_all=True)
-        lines = self._lines(games, np.arange(_FITTING_GAMES) % game.num_players)
+        count = games_within(game, _FITTING_DECISIONS, _FITTING_GAMES)
+        games = BatchEnv(game, count, autoreset=False, observe_all=True)
+        lines = self._lines(games, np.arange(count) % game.num_players)
         returns, rng = games.reset().rewards.copy(), np.random.default_rng(0)
         judged = [
             (slots, self._judged(lines, slots)) for slots in _choices(lines, returns, np.inf, rng)

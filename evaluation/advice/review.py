@@ -61,8 +61,8 @@ def review(adviser: Adviser, replay: Replay, seat: int) -> tuple[int, list[Slip]
     """
     choices = [one for one in decisions(replay, seat) if len(one[0].legal_actions(seat)) > 1]
 
-    def weighed(state: State, action: int, others: list[int], games: int, seed: int) -> Slip:
-        *wins, own = adviser.wins(state, seat, [*others, action], games, seed)
+    def weighed(state: State, action: int, others: list[int], seed: int) -> Slip:
+        *wins, own = adviser.wins(state, seat, [*others, action], adviser.games // 3, seed)
         best = int(np.mean(wins, axis=1).argmax())
         return Slip(state, action, others[best], adviser.lead(wins[best], own))
 
@@ -70,12 +70,13 @@ def review(adviser: Adviser, replay: Replay, seat: int) -> tuple[int, list[Slip]
     with progress_bar("looking back", len(choices) + _SHORT_LIST) as report:
         for done, (state, action) in enumerate(choices):
             if others := [one for one in adviser.candidates(state, seat) if one != action]:
-                slips.append(weighed(state, action, others, adviser.games // 3, seed=done))
+                slips.append(weighed(state, action, others, seed=done))
             report(done)
-        games = adviser.games_to_be_sure
         slips = [
-            weighed(slip.state, slip.action, [slip.better], games, seed=len(choices))
-            for slip in _costliest(slips)[:_SHORT_LIST]
+            Slip(
+                state, action, better, adviser.sure_lead(state, seat, better, action, len(choices))
+            )
+            for state, action, better, _ in _costliest(slips)[:_SHORT_LIST]
         ]
     sure = [slip for slip in _costliest(slips) if slip.cost.low >= _LEAST_COST]
     return len(choices), sure[:_MOST_SLIPS]

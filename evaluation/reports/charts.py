@@ -36,7 +36,7 @@ def curve_chart(summary: dict[str, Any], drawn: list[tuple[dict[str, Any], LineS
     for row, style in drawn:
         steps, seeds = ([point[key] for point in row["curve"]] for key in ("steps", "seeds"))
         axes.plot(steps, seeds, color=style.colour, linewidth=0.5, alpha=0.45)
-        _line(axes, steps, row["curve"], style)
+        draw_line(axes, steps, row["curve"], style)
     partners = ", with those of its partners" * summary.get("budget_counts_partners", False)
     axes.set(xlabel=f"training steps{partners}", ylabel=summary["curve_is"])
     axes.xaxis.set_major_formatter(EngFormatter())
@@ -54,7 +54,7 @@ def by_game_chart(drawn: list[tuple[dict[str, Any], LineStyle]]) -> str:
         for (row, style), place in zip(
             drawn, np.linspace(-0.9, 0.1, len(drawn) + 2)[1:], strict=False
         ):
-            _line(axes, games, row[f"by_game{ending}"], style)
+            draw_line(axes, games, row[f"by_game{ending}"], style)
             value, low, high = (row[f"forgetting{ending}"][key] for key in Estimate._fields)
             axes.errorbar(
                 place, value, [[value - low], [high - value]], fmt="s", ms=4, color=style.colour
@@ -66,12 +66,12 @@ def by_game_chart(drawn: list[tuple[dict[str, Any], LineStyle]]) -> str:
     return as_uri(figure)
 
 
-def _line(axes: Axes, places: Any, figures: list[dict[str, float]], style: LineStyle) -> None:
+def draw_line(
+    axes: Axes, places: Any, figures: list[dict[str, float]], style: LineStyle, label: str = ""
+) -> None:
     value, low, high = ([one[key] for one in figures] for key in Estimate._fields)
     pattern = [length / 2 for length in style.dashes]
-    axes.plot(
-        places, value, color=style.colour, linewidth=2, dashes=pattern, marker="o", markersize=3
-    )
+    axes.plot(places, value, "o-", color=style.colour, lw=2, dashes=pattern, ms=3, label=label)
     axes.fill_between(places, low, high, color=style.colour, alpha=0.15, linewidth=0)
 
 

@@ -70,3 +70,8 @@ def test_a_critics_forecasts_agree_with_games_that_are_played_to_their_end():
     whole = wins_after(state, 0, legal, champion, 2000, 1)
     assert forecast.std() < whole.std() / 2 and len(legal) == 3
     assert forecast.mean(axis=1) == pytest.approx(whole.mean(axis=1), abs=0.04)
+    for worse in (1, 2):
+        lead, sure = adviser.lead(forecast[0], forecast[worse]), whole[0] - whole[worse]
+        margin = 1.96 * sure.std() / len(sure) ** 0.5
+        assert lead.low - margin < sure.mean() < lead.high + margin
+        assert 0.03 < lead.high - lead.low < 2 * margin

@@ -174,6 +174,17 @@ def test_two_browsers_play_a_game_through_a_kill_of_the_server(server, visit, ga
     expect(host.locator(".invitation")).to_have_count(0)
 
 
+@pytest.mark.parametrize("width", [360, 560])
+def test_five_people_at_one_phone_see_their_hands_and_each_gets_the_tips(server, visit, width):
+    page = begin(visit(server.url, width), "spellbook", *["here"] * 5, board="Short")
+    tips = set()
+    for _ in range(3):
+        tips.add(page.inner_text(".tip"))
+        play_out(page, most=1)
+    assert len(tips) < 3
+    play_out(page, most=12)
+
+
 def test_a_lobby_keeps_its_people_and_a_seat_that_was_taken_by_mistake_is_given_back(server, visit):
     page = visit(server.url, 360)
     page.check("[value=alfea]")

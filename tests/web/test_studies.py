@@ -64,7 +64,7 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def unweighed(monkeypatch):
+def unpriced(monkeypatch):
     """For tests that look at no cost, which is most of the work."""
     costless = Price(1, "nobody", "", 0, 0, 0)
     monkeypatch.setattr(prices, "_priced", lambda game: dict.fromkeys(game.nodes, costless))
@@ -309,7 +309,7 @@ def test_a_number_is_no_formula():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no modes")
-@pytest.mark.usefixtures("unweighed")
+@pytest.mark.usefixtures("unpriced")
 def test_results_are_private_and_replaced_all_together_or_not_at_all(site, tmp_path, monkeypatch):
     def contents():
         return {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
@@ -399,7 +399,7 @@ def test_what_a_store_kept_of_an_earlier_deletion_is_erased(site, tmp_path):
     assert b"withdraws" not in all_bytes(copy.parent)
 
 
-@pytest.mark.usefixtures("unweighed")
+@pytest.mark.usefixtures("unpriced")
 def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_path):
     take_part(site, "stays")
     table = take_part(site, "wants-out", remark="a private matter")[2]["table"]
@@ -407,8 +407,8 @@ def test_a_deleted_participant_leaves_no_trace_and_the_others_stay(site, tmp_pat
     site.send("study/withdrawal", join(site, "withdraws")["token"])
     assert len(analysed(tmp_path)["participants"]) == 2
     with pytest.raises(envs.InputError, match=r"nothing was changed\. Did you mean 'wants-out'\?"):
-        analysed(tmp_path, "--delete", "WANTS-OUT")
-    sheets = analysed(tmp_path, "--delete", "wants-out")
+        analysed(tmp_path, "--delete", "wants-ou")
+    sheets = analysed(tmp_path, "--delete", "WANTS-OUT")
     assert {row.get("participant", "1") for sheet in sheets.values() for row in sheet} == {"1"}
     assert len(sheets["games"]) == site.store.row("SELECT count(*) FROM tables")[0] == 5
     site.fetch("table", table, 404)
@@ -525,7 +525,8 @@ def test_a_store_keeps_to_its_study_once_somebody_has_joined(tmp_path):
     ],
 )
 def test_a_slip_in_the_file_is_named(tmp_path, old, new, message):
-    with pytest.raises(envs.InputError, match=f"study.toml(, line .*)?: .*{message}"):
+    line = "" if "version" in new else r", line \d+"
+    with pytest.raises(envs.InputError, match=f"study.toml{line}: .*{message}"):
         study_in(tmp_path, STUDY.replace(old, new))
 
 
@@ -536,6 +537,8 @@ def test_a_slip_in_the_file_is_named(tmp_path, old, new, message):
         ("\nconsent =", "\nConsnet ="),
         ('game = "alfea"', 'game = "alfae"'),
         ('game = "alfea"', 'game = "alfea"\nsettings = { rounds = 2, plaeyrs = 3 }'),
+        ('game = "alfea"', 'game = "alfea"\nsettings.players = 4\nsettings.zzzz = 2'),
+        ('game = "alfea"', 'game = "alfea"\nextra.deep = 1'),
         ('partners = "champion"', 'partners = "champoin"'),
         ('kind = "choice"', 'kind = "choise"'),
         ('kind = "text"', 'kind = "text"\nleast = 1'),

@@ -23,12 +23,13 @@ export function openLinks({ invitations, names }) {
   return [rows, rows.length > 0 && IS_LOCAL && html("p", { class: "note" }, warning)];
 }
 
-export function newLinkButtons({ friends, invitations, names }, call) {
+export function newLinkButtons({ friends, invitations, names, series }, call) {
   async function inviteAgain(seat) {
     if (!confirm(`Make a new link for ${names[seat]}? The browser that has this seat now will lose it.`)) return;
     await call("/invitations", { seat, nonce: newNonce() });
-    scrollTo(0, 0);
+    location.reload(); // which shows the link at the top
   }
+  if (series?.has_next) return [];
   return friends.filter((seat) => !(seat in invitations)).map((seat) => button(`New link for ${names[seat]}`, () => inviteAgain(seat)));
 }
 

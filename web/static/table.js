@@ -104,7 +104,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
   function showPrompt() {
     const { ask, names, waiting, over } = seen;
     if (!onward) noteGame(token, seen);
-    if (invited !== (invited = JSON.stringify(seen.invitations))) {
+    if (invited !== (invited = JSON.stringify([seen.invitations, seen.series]))) {
       fill(invitations, openLinks(seen));
       fill(friends, newLinkButtons(seen, call));
     }
@@ -169,7 +169,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
       html("header", { class: "bar" }, title, showRules, !onward && html("a", { href: "#" }, "Leave")),
       html("div", { class: "course" }, board.course),
       html("div", { class: "side" }, board.contest, board.cards, story, invitations, action)),
-    html("div", { class: "below" }, first.series && seriesNote(first), review, board.legend(), whoPlays(first.names, first.about),
+    html("div", { class: "below" }, first.series && seriesNote(first), review, board.legend(),
       html("label", { class: "tick" }, quick, "Quick animations"), friends), rules));
   addEventListener("keydown", pressKey, { signal });
   jumpTo(frames.length - 1);

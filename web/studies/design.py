@@ -20,6 +20,7 @@ from ...common.reading import plain_name, read_versioned_toml, toml_line
 from ...envs.display.replay import Seat
 from ...envs.engine import registry
 from ...envs.engine.game import Game
+from ..table import UNNAMED
 
 FORMAT, VERSION = "spellrace-study", 1
 
@@ -169,8 +170,8 @@ class Study(_Part):
     def _names_differ(self) -> Self:
         for what, named in (("conditions", self.conditions), ("questions", self.questions)):
             names = [one.name for one in named]
-            for at in (at for at, name in enumerate(names) if name in names[:at]):
-                raise _MistakeError(f"two {what} have the same name", what, at, "name")
+            if again := [at for at, name in enumerate(names) if name in names[:at]]:
+                raise _MistakeError(f"two {what} have the same name", what, again[0], "name")
         return self
 
     def check_settings(self) -> None:
@@ -229,7 +230,7 @@ class Study(_Part):
         own %= self.board.num_players
         specs = step.block.partners * (self.board.num_players - 1)
         others = [Seat(step.partner, parse_agent(spec).text) for spec in specs]
-        return [*others[:own], Seat("you"), *others[own:]][: self.board.num_players]
+        return [*others[:own], Seat(UNNAMED["study"]), *others[own:]][: self.board.num_players]
 
     def partners(self) -> list[AgentSpec]:
         return [parse_agent(spec) for block in self.blocks() for spec in block.partners]
@@ -259,9 +260,12 @@ def read_study(path: PathLike) -> Study:
         except ValidationError as error:
             raise _explained(error.errors()[0]) from None
         board = _board_of(study)
-        for number, block in enumerate(study.blocks(), start=-bool(study.practice)):
-            with _at(*(("practice",) if number < 0 else ("conditions", number)), "partners"):
-                _check_partners(block, board)
+        if study.practice:
+            with _at("practice", "partners"):
+                _check_partners(study.practice, board)
+        for number, condition in enumerate(study.conditions):
+            with _at("conditions", number, "partners"):
+                _check_partners(condition, board)
     return study.model_copy(update=board.identity())
 
 
@@ -271,7 +275,8 @@ def _board_of(study: Study) -> Game:
     try:
         board = registry.load(game, **study.settings)
     except InputError as error:
-        named = [key for key in study.settings if key in str(error)]
+        unknown = [key for key in study.settings if key not in game.settings.plain()]
+        named = unknown or [key for key in study.settings if key in str(error)]
         raise _MistakeError(str(error), "settings", *named[:1]) from None
     with _at("game"):
         if not board.open_hands:

@@ -36,8 +36,7 @@ class Participants:
         kept = [pair for pair in parse_qsl(query) if pair[0] in self._kept]
         given = id_in(query, self._study)
         with self._store.writing():
-            if given not in (known := self._store.participant_ids()):  # ids are typed in any case
-                given = next((one for one in known if one.casefold() == given.casefold()), given)
+            given = _as_stored(self._store, given)
             token = self._store.token_for("participant", given, nonce)
             if self._store.participant(token):
                 return token
@@ -132,6 +131,12 @@ def id_in(query: str, study: Study) -> str:
     return given
 
 
+def _as_stored(store: Database, given: str) -> str:
+    """People type their ids in any case."""
+    alike = [one for one in store.participant_ids() if one.casefold() == given.casefold()]
+    return alike[0] if len(alike) == 1 else given
+
+
 def _table_token(store: Database, token: str, step: int) -> str:
     return store.token_for("game", token, step)
 
@@ -141,7 +146,7 @@ def new_address(store: Database, given: str) -> str:
     number, token = _number_of(store, given), secrets.token_hex(16)
     with store.writing():
         store.replace_token(number, token, functools.partial(_table_token, store, token))
-    return f"{store.fact('url') or ''}#participant={token}"
+    return f"{store.fact('url') or 'THE_STUDYS_ADDRESS'}#participant={token}"
 
 
 def delete_participant(store: Database, given: str) -> None:
@@ -149,7 +154,7 @@ def delete_participant(store: Database, given: str) -> None:
 
 
 def _number_of(store: Database, given: str) -> int:
-    if not (row := store.participant_with_id(given.strip())):
+    if not (row := store.participant_with_id(_as_stored(store, given.strip()))):
         ids = store.participant_ids()
         near = difflib.get_close_matches(given.strip().casefold(), [*map(str.casefold, ids)])
         alike = " or ".join(

@@ -30,7 +30,8 @@ def prices_of(
     adviser, jobs = adviser_for(games[0].replay.game).name, []
     for game in games:
         priced = {node for node, price in known[game.table].items() if price.adviser == adviser}
-        jobs += [game._replace(nodes=game.nodes - priced)] * bool(game.nodes - priced)
+        if unpriced := game.nodes - priced:
+            jobs.append(game._replace(nodes=unpriced))
     with progress_bar("pricing the choices", len(jobs)) as report:
         for done, (game, prices) in enumerate(run_jobs(_priced, jobs, workers), 1):
             store.add_prices(game.table, prices)
