@@ -56,8 +56,3 @@ class Talkative(Lowest):
     def act(self, observations, masks, rng):
         print("thinking")
         return super().act(observations, masks, rng)
-
-
-class Stuck(Lowest):
-    def act(self, observations, masks, rng):
-        raise KeyError("a field of another game")

@@ -50,7 +50,7 @@ def test_each_champion_is_under_two_megabytes():
     sizes = [
         file.stat().st_size for file in (ROOT / "agents/networks/champions").glob("*.safetensors")
     ]
-    assert len(sizes) == 10
+    assert len(sizes) == 11
     assert max(sizes) < 2e6
 
 

@@ -38,10 +38,11 @@ class Forecaster:
         slots, predictors = map(np.concatenate, zip(*judged, strict=True))
         payoffs = self._payoff.of(returns)[slots, lines.seats[slots]]
         shares = (payoffs - (low := self._payoff.bounds[0])) / (self._payoff.bounds[1] - low)
-        self._weights = optimize.least_squares(
-            lambda weights: special.expit(predictors @ weights) - shares,
-            np.zeros(predictors.shape[1]),
-        ).x
+
+        def errors(weights: Array) -> Array:
+            return np.asarray(special.expit(predictors @ weights) - shares)
+
+        self._weights = optimize.least_squares(errors, np.zeros(predictors.shape[1])).x
 
     def wins_after(
         self, state: State, seat: int, actions: Sequence[int], games: int, seed: int

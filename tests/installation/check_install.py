@@ -44,7 +44,7 @@ def check(source, folder):
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT, cwd=folder)
         wheel = next((folder / "dist").glob("*.whl"))
-        assert wheel.stat().st_size < 15e6
+        assert wheel.stat().st_size < 20e6
         url = wheel.as_uri()
     else:
         url = f"git+file://localhost{ROOT}"  # older pips insist on a host

@@ -36,6 +36,11 @@ BREAKS = {
     "spellrace.evaluation.tournament(workers)": "pass 1 for one job at a time on Ray",
     "spellrace.evaluation.benchmark(workers)": "pass 1 for one job at a time on Ray",
 }
+# Defaults that are now None, and come to the old value in every call that a release took.
+DEPENDING_ON_NEW_ARGUMENTS = {
+    "spellrace.training.RunWriter(skips_forced)",  # on `series`
+    "spellrace.agents.TextAgent(threads)",  # on an async `ask`
+}
 
 
 def read(path):
@@ -142,7 +147,8 @@ def test_a_release_made_now_would_offer_what_its_docs_show_and_nothing_else():
 
 def test_every_name_that_the_docs_showed_takes_the_calls_that_it_took():
     pinned = [entry for release in RELEASES for entry in read(release / "names.json").items()]
-    assert set().union(*(lost_calls(*entry) for entry in pinned)) == set(BREAKS)
+    lost = set().union(*(lost_calls(*entry) for entry in pinned))
+    assert lost == {*BREAKS, *DEPENDING_ON_NEW_ARGUMENTS}
 
 
 @pytest.mark.parametrize(

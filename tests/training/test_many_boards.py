@@ -171,4 +171,4 @@ def test_every_seed_gets_all_the_boards_of_an_iterator(tmp_path):
 )
 def test_a_misfit_gets_a_cure_that_works(players, cure):
     with pytest.raises(envs.InputError, match=cure):
-        training.vec_env("spellbook", boards=[{"players": count} for count in players])
+        training.vec_env("pig", boards=[{"players": count} for count in players])

@@ -122,7 +122,7 @@ def batches_of(game, loaded=(), **settings):
         learner = Learner(game, settings, parse_agents(loaded), OwnCode(loss=keep))
         learn([learner], 1)
     (batch,) = found
-    return game, training.Minibatch(*(part.detach().numpy() for part in batch[:-1]), ())
+    return game, training.Minibatch(*(part.detach().numpy() for part in batch[:-2]), ())
 
 
 def test_in_self_play_the_loss_sees_each_other_seats_own_decision():

@@ -307,11 +307,12 @@ def test_a_finished_game_needs_no_agent_and_its_replay_names_no_path(tmp_path):
     assert str(tmp_path) not in saved.read_text()
 
 
-def test_an_agent_that_cannot_choose_is_not_offered(tmp_path):
-    given = [parse_agent(f"{name}=own_agents:{name}") for name in ("Lowest", "Stuck")]
+def test_an_agent_that_cannot_choose_is_not_offered(tmp_path, monkeypatch):
+    given = [parse_agent(f"{name}=own_agents:{name}") for name in ("Lowest", "Highest")]
+    monkeypatch.setattr("own_agents.Highest.act", lambda *given: {}["another game's field"])
     with Site(tmp_path / "store", agents=given) as site:
         offered = site.fetch("agents", board=MINI, players=2)["agents"]
-    assert ("Lowest" in offered, "Stuck" in offered) == (True, False)
+    assert ("Lowest" in offered, "Highest" in offered) == (True, False)
 
 
 def test_a_title_keeps_to_its_news_and_a_new_round_shows_no_old_chips(site):
