@@ -9,4 +9,4 @@ exclude_patterns = [".*", "site", "runs", "tests"]  # so that they are not even 
 external_toc_path = "docs/contents.yml"
 myst_heading_anchors = 4
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
-html_favicon = html_logo = "../web/static/hat.svg"
+html_favicon = "../web/static/hat.svg"

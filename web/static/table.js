@@ -171,6 +171,7 @@ export async function showTable(main, token, signal, { onward, tipsName = "tips"
       html("div", { class: "side" }, board.contest, board.cards, story, invitations, action)),
     html("div", { class: "below" }, first.series && seriesNote(first), review, board.legend(),
       html("label", { class: "tick" }, quick, "Quick animations"), friends), rules));
+  new ResizeObserver(() => tell([])).observe(story); // which keeps the latest news in sight
   addEventListener("keydown", pressKey, { signal });
   jumpTo(frames.length - 1);
   showPrompt();
