@@ -71,7 +71,7 @@ class Host:
             outcome = step.rewards, step.terminated, step.truncated, games.no_faults
             return Shown(games.words, company, games.legal, step.observations, *outcome)
         step, company = games.show(record), company.copy()
-        own = np.arange(len(keys))[:, None], self.seating.seats(company)
+        own = self._own(company)
         checked, illegal = self._checker.check_all(
             lambda row: f"agent_{row % actions.shape[1]}",
             actions.ravel(),
@@ -89,12 +89,16 @@ class Host:
             self._play_others(games, company, games.reset(over, numbers))
         return self._shown(games, company, returns[own], *ended, illegal.reshape(actions.shape))
 
+    def _own(self, company: Array) -> tuple[Array, Array]:
+        """The index of the caller's seats in a (games, seats) array."""
+        return np.arange(len(company))[:, None], self.seating.seats(company)
+
     def _games(self, count: int) -> "_LentBatch":
         return _lent_batch(self.game, count, threading.get_ident())
 
     def _play_others(self, games: "_LentBatch", company: Array, step: Step) -> Array:
         """Until each game waits for an own seat, or is over. Returns the rewards from `step` on."""
-        own = np.arange(len(company))[:, None], self.seating.seats(company)
+        own = self._own(company)
         returns, joint = step.rewards.copy(), np.zeros(step.acting.shape, np.int64)
         while (moving := ~(step.terminated | step.truncated | step.acting[own].any(axis=1))).any():
             self.seating.choose(company, step, moving, joint)
@@ -102,7 +106,7 @@ class Host:
         return returns
 
     def _shown(self, games: "_LentBatch", company: Array, *outcome: Array) -> Shown:
-        own = np.arange(len(company))[:, None], self.seating.seats(company)
+        own = self._own(company)
         return Shown(
             games.words, company, games.legal[own], games.shown.observations[own], *outcome
         )

@@ -73,7 +73,7 @@ class Adviser:
     def lead(self, better: Array, worse: Array) -> Estimate:
         """Of one row of `wins` over another, with room for a critic's errors."""
         bounds = change_within(self.payoff.bounds)
-        value, low, high = found = estimates((better - worse)[None], bounds)[0]
+        value, low, high = found = self._sampled_lead(better, worse)
         if not self._forecaster:
             return found
         below, above = np.hypot([value - low, high - value], _CRITICS_ERROR * bounds[1]).tolist()
@@ -82,7 +82,10 @@ class Adviser:
     def sure_lead(self, state: State, seat: int, better: int, worse: int, seed: int) -> Estimate:
         """Of one action over another, from many games that are played to their end."""
         wins = self._whole_games(state, seat, [better, worse], self._games_to_be_sure, seed)
-        return estimates((wins[0] - wins[1])[None], change_within(self.payoff.bounds))[0]
+        return self._sampled_lead(*wins)
+
+    def _sampled_lead(self, better: Array, worse: Array) -> Estimate:
+        return estimates((better - worse)[None], change_within(self.payoff.bounds))[0]
 
     def candidates(self, state: State, seat: int) -> list[int]:
         """Which actions may be the best. A bot's own choice need not be."""

@@ -67,7 +67,7 @@ class OnBoard(NamedTuple):
     seed: int
 
     def __repr__(self) -> str:
-        return f"OnBoard({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
+        return _stored_name(self)
 
 
 class OnPuzzles(NamedTuple):
@@ -80,7 +80,12 @@ class OnPuzzles(NamedTuple):
     seed: int
 
     def __repr__(self) -> str:
-        return f"OnPuzzles({json.dumps([self.board.identity(), *self[1:]], sort_keys=True)})"
+        return _stored_name(self)
+
+
+def _stored_name(cell: OnBoard | OnPuzzles) -> str:
+    described = json.dumps([cell.board.identity(), *cell[1:]], sort_keys=True)
+    return f"{type(cell).__name__}({described})"
 
 
 Cell = Among | InSeries | AtTable | Exact | Gain | Bounds | OnBoard | OnPuzzles
