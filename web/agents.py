@@ -19,7 +19,7 @@ from ..agents.networks.weights import weights_digest
 from ..agents.player import Player
 from ..agents.population import Population
 from ..agents.series import Crowd
-from ..agents.specs import AgentSpec, parse_spec
+from ..agents.specs import AgentSpec, distinctly_labelled, parse_spec
 from ..common.arrays import Array
 from ..common.errors import InputError
 from ..envs.display.replay import Seat
@@ -91,9 +91,10 @@ def _try_out(player: Player, game: Game) -> None:
         player.choose_one(step, int(step.acting[0].argmax()), np.random.default_rng(0))
 
 
-def _shown_as(spec: AgentSpec) -> str:
+def _as_shown(spec: AgentSpec) -> AgentSpec:
     """Everybody at a table sees it, so a path that has no label is cut to its last part."""
-    return Path(spec.label).name if Path(spec.label).is_absolute() else spec.label
+    path = Path(spec.label)
+    return dataclasses.replace(spec, label=path.name) if path.is_absolute() else spec
 
 
 def about(spec: str | None) -> str:
@@ -105,7 +106,8 @@ class Agents:
     """A request can only pick among these, so it never has a file read or a module imported."""
 
     def __init__(self, given: Sequence[AgentSpec]) -> None:
-        self._given = {_shown_as(one): one.text for one in given}
+        shown = distinctly_labelled([*map(_as_shown, given)])
+        self._given = {one.label: one.text for one in shown}
         self._specs = {one.text for one in given}
         self._loaded = functools.lru_cache(maxsize=256)(self._load)
 

@@ -307,6 +307,15 @@ def test_a_finished_game_needs_no_agent_and_its_replay_names_no_path(tmp_path):
     assert str(tmp_path) not in saved.read_text()
 
 
+def test_two_files_of_one_name_are_both_offered(tmp_path):
+    files = [tmp_path / run / "best.safetensors" for run in "ab"]
+    for file in files:
+        agents.save_weights(file, random_network(envs.load("alfea_mini")))
+    with Site(tmp_path / "store", agents=[*map(parse_agent, files)]) as site:
+        offered = site.fetch("agents", board=MINI, players=2)["agents"]
+    assert {"best.safetensors", "best.safetensors #2"} <= offered.keys()
+
+
 def test_an_agent_that_cannot_choose_is_not_offered(tmp_path, monkeypatch):
     given = [parse_agent(f"{name}=own_agents:{name}") for name in ("Lowest", "Highest")]
     monkeypatch.setattr("own_agents.Highest.act", lambda *given: {}["another game's field"])
