@@ -1,8 +1,9 @@
 """Cheap checkpoints still choose the best weights."""
 
 import pytest
-from spellrace import agents, training
+from spellrace import agents, envs, training
 from spellrace.agents.networks.run_files import origin_of
+from spellrace.agents.specs import parse_agent
 from spellrace.training.runs import validation
 from spellrace.training.runs.validation import Validation
 from support import tiny_run
@@ -44,3 +45,16 @@ def test_every_checkpoint_gets_all_games_where_any_may_be_the_best(why, tmp_path
     run = tiny_run("alfea_mini", tmp_path, **why)
     assert not [entry for entry in run.history if "quick" in entry]
     assert run.best["score"] == max(entry["score"] for entry in run.history)
+
+
+def test_a_thorough_score_weighs_each_co_player_by_her_chance():
+    game, kinds = envs.load("alfea"), ["eccentrics:kinds=16", "champion"]
+    settings = training.TrainSettings(others=["greedy"], draw="game", evaluation_games=2048)
+
+    def score(others):
+        return Validation(game, settings, [parse_agent(others)])("champion", thorough=True)["score"]
+
+    weak, strong = map(score, kinds)
+    assert score(dict.fromkeys(kinds, 1)) == pytest.approx(
+        (weak + strong) / 2, abs=(strong - weak) / 8
+    )

@@ -8,13 +8,12 @@ import numpy as np
 
 from ...agents.player import LabelledAgent
 from ...agents.population import chances_of
-from ...agents.series import Crowd
 from ...agents.specs import AgentSpec, distinctly_labelled, load, parse_spec
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ...evaluation.matches import match
-from ...evaluation.playing import among_by_turns, one_among
+from ...evaluation.playing import among_by_turns
 from ...evaluation.results import Figures, Results, as_dicts, estimates_of, joined
 from ...evaluation.statistics import Estimate
 from .settings import TrainSettings
@@ -83,11 +82,8 @@ class Validation:
             for kind, chance in chances_of(agent) if self._alike else [(agent, 1.0)]:
                 if share := len(range(at, math.ceil(games * chance), len(boards))):
                     table = board, learner, LabelledAgent(label, kind), share, seed + len(parts)
-                    if is_quick or self._series > 1 or isinstance(kind, Crowd):
-                        found = among_by_turns(*table, series=self._series, alike=self._alike)
-                        parts.append({name: one.mean(axis=0) for name, one in found.items()})
-                    else:
-                        parts.append(one_among(*table))
+                    found = among_by_turns(*table, series=self._series, alike=self._alike)
+                    parts.append({name: one.mean(axis=0) for name, one in found.items()})
         return _stored(estimates_of(self._game, joined(parts)))
 
 
