@@ -55,9 +55,13 @@ def _optimal(game: Game) -> Agent:
     return Optimal(solve(game))
 
 
+def _named_by(option: Any, game: Game) -> Any:
+    """As text, which is how `AgentSpec.parts` reads it."""
+    return pkgutil.resolve_name("spellrace.agents.specs:load")(str(option), game)  # a layer up
+
+
 def _responder(game: Game, to: str = "champion") -> Any:
-    load = pkgutil.resolve_name("spellrace.agents.specs:load")  # a layer up
-    policies = [ExactPolicy(str(to), load(str(to), game))] * game.num_players
+    policies = [ExactPolicy(str(to), _named_by(to, game))] * game.num_players
     found = solver_of(game).best_responses(game, policies, MEMORY_LIMIT_GB, progress=True)
     return found.agent if isinstance(found, Deviations) else found
 
@@ -75,7 +79,7 @@ def _search(
         return Search(game) if simulations is None else Search(game, simulations)
     if simulations is not None:
         raise InputError("agent 'search': with a guide it takes deals and depth, not simulations")
-    return GuidedSearch(game, guide, deals, depth)
+    return GuidedSearch(game, _named_by(guide, game), deals, depth)
 
 
 def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -> Any:

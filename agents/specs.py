@@ -68,7 +68,7 @@ class AgentSpec(ABC):
         found = []
         for value in self.options.values():
             with suppress(InputError):  # it only looks like a spec
-                found += [parse_agent(value)] if isinstance(value, str) else []
+                found += [] if isinstance(value, int | float) else [parse_agent(str(value))]
         return found
 
     def all_parts(self) -> Iterator["AgentSpec"]:
@@ -108,10 +108,9 @@ class AgentSpec(ABC):
                 )
         return LabelledAgent(self.label, agent)
 
-    def _call(self, maker: Callable[..., object], game: Game, **parts: "AgentSpec") -> object:
+    def _call(self, maker: Callable[..., object], game: Game) -> object:
         check_options(f"agent {self.what!r}", maker, self.options)
-        loaded = {name: part.load(game) for name, part in parts.items()}
-        return maker(game, **{**copy.deepcopy(self.options), **loaded})
+        return maker(game, **copy.deepcopy(self.options))
 
 
 class ObjectSpec(AgentSpec):
@@ -122,19 +121,10 @@ class ObjectSpec(AgentSpec):
 class BuiltInSpec(AgentSpec):
     """Any name that is of no other kind, as only the game knows all its bots."""
 
-    def make(self, game: Game, **parts: AgentSpec) -> object:
+    def make(self, game: Game) -> object:
         if maker := maker_of(self.what, game):
-            return self._call(maker, game, **parts)
+            return self._call(maker, game)
         raise _unknown(self.what, game)
-
-
-class GuidedSearchSpec(BuiltInSpec):
-    @functools.cached_property
-    def parts(self) -> Sequence[AgentSpec]:
-        return [parse_agent(str(self.options["guide"]))]
-
-    def make(self, game: Game, **parts: AgentSpec) -> object:
-        return super().make(game, guide=self.parts[0])
 
 
 class WeightsSpec(AgentSpec):
@@ -228,8 +218,6 @@ def parse_spec(text: str, label: str = "") -> AgentSpec:
             raise InputError(f"agent {what!r} needs a list of members, as in {_A_POPULATION}")
         checked_weights(weights := options.get("weights", [1] * len(names)), len(names))
         return PopulationSpec(*named, members=parse_agents(map(str, names)), weights=weights)
-    if what == "search" and "guide" in options:
-        return GuidedSearchSpec(*named)
     if what not in BUILT_IN and names_weights(what):
         return WeightsSpec(*named)
     return FactorySpec(*named) if names_factory(what) else BuiltInSpec(*named)

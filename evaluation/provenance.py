@@ -7,7 +7,7 @@ from typing import Any
 
 from ..agents.built_in import BUILT_IN
 from ..agents.interface import Agent
-from ..agents.networks import run_files, weights
+from ..agents.networks import weights
 from ..agents.networks.base import BaseNetwork
 from ..agents.networks.provenance import (
     PARTNER_STEPS,
@@ -25,7 +25,6 @@ from ..agents.spec_text import split_options
 from ..agents.specs import (
     AgentSpec,
     BuiltInSpec,
-    GuidedSearchSpec,
     PopulationSpec,
     parse_agent,
     parse_spec,
@@ -34,7 +33,7 @@ from ..common.errors import InputError
 from ..common.fingerprints import code_digest
 from ..envs.engine.game import Game
 
-_CHANGED_BY_RESUMING = ("steps", "device", "threads", "learner", "keep_checkpoints")
+MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner", "keep_checkpoints")
 
 
 def provenance_of(game: Game, spec: AgentSpec, agent: Agent) -> Provenance:
@@ -49,8 +48,8 @@ def provenance_of(game: Game, spec: AgentSpec, agent: Agent) -> Provenance:
 def provenances_of(game: Game, spec: AgentSpec, agent: Agent) -> list[Provenance]:
     """Of each single agent that it may turn out to be."""
     if isinstance(agent, GuidedSearch):
-        guide = spec.parts[0] if isinstance(spec, GuidedSearchSpec) else parse_agent(agent.guide)
-        return provenances_of(game, guide, agent.guide)
+        guide = str(spec.options["guide"]) if spec.what == "search" else agent.guide
+        return provenances_of(game, parse_agent(guide), agent.guide)
     if isinstance(agent, Crowd) and agent.guide is not None:
         return provenances_of(game, parse_agent(agent.guide), agent.guide)
     if isinstance(agent, Population):
@@ -99,7 +98,7 @@ def run_id(origin: Mapping[str, Any]) -> str:
         return str(origin["run"])
     training = origin.get("training")
     if isinstance(training, Mapping):
-        training = {name: training[name] for name in training if name not in _CHANGED_BY_RESUMING}
+        training = {name: training[name] for name in training if name not in MAY_CHANGE_ON_RESUME}
     began = [training, origin.get("before"), training is None and origin]
     return code_digest([json.dumps(began, sort_keys=True)])[:16]
 
@@ -146,9 +145,10 @@ def _from_start(game: Game, start: Any) -> Provenance:
     """A file may not make us open others, so only a built-in start is followed up."""
     if not start:
         return Provenance()
-    if _is_built_in(start) and not any(map(_names_an_agent, split_options(start)[1].values())):
-        with contextlib.suppress(InputError):
-            return provenance_of(game, spec := parse_spec(start), spec.load(game))
+    with contextlib.suppress(InputError):
+        spec = parse_spec(str(start))
+        if all(isinstance(one, BuiltInSpec) for one in (spec, *spec.all_parts())):
+            return provenance_of(game, spec, spec.load(game))
     return UNKNOWN
 
 
@@ -158,7 +158,3 @@ def _count(stored: Mapping[str, Any], name: str) -> int:
 
 def _is_built_in(stored: object) -> bool:
     return isinstance(stored, str) and split_options(stored)[0] in BUILT_IN
-
-
-def _names_an_agent(value: Any) -> bool:
-    return isinstance(value, str) and (":" in value or run_files.names_weights(value))

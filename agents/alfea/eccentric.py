@@ -81,7 +81,7 @@ class Eccentrics(Crowd):
     def __init__(self, game: Alfea, seed: int = 0, kinds: int = 2048, follows: Any = None) -> None:
         self.game, self.kinds = game, limits.AGENTS.check("kinds", kinds)
         self._habits = _habits(game, whole_number("seed", seed, 0), self.kinds)
-        self.guide = None if follows is None else load(follows, game)
+        self.guide = None if follows is None else load(str(follows), game)
         if not isinstance(self.guide, FeedForward | None):
             raise InputError(f"eccentrics follow a network with no memory, not {brief(follows)}")
         rng = np.random.default_rng(derive_seed(seed, "eccentrics"))

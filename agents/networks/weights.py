@@ -1,5 +1,6 @@
 """Weight files: a network with the game, settings and observation version that it was made for."""
 
+import contextlib
 import functools
 import hashlib
 from collections.abc import Mapping
@@ -64,17 +65,15 @@ def save_weights(
     header["origin"] = dict(stated_origin(network) if origin is None else origin)
     # It gets the lowest version that holds it, so a release either plays it rightly or refuses it.
     header |= {"sample": True} if network.sample else {}
-    version = 3 if network.sample else 2
-    if is_onnx(file := user_path(path)):
+    file = user_path(path)
+    is_plain = isinstance(network, Network) and not (network.normaliser or network.encoder.name)
+    version = 3 if network.sample else 1 if is_plain and not is_onnx(file) else 2
+    if is_onnx(file):
         from .onnx_files import write_onnx
 
         write_onnx(file, {"format": FORMAT, "version": version, **header}, network)
         return
     header |= {"architecture": network.architecture, **network.options()}
-    if isinstance(network, Network) and not (
-        network.sample or network.normaliser or network.encoder.name
-    ):
-        version = 1
     write_tensors(path, FORMAT, version, header, network.tensors())
 
 
@@ -181,8 +180,9 @@ def _told_by_its_place(file: Path, origin: dict[str, Any]) -> dict[str, Any]:
         told["named_by_step"] = file.parent.name == KEPT
     if file.name == BEST_WEIGHTS and "run_steps" not in origin:
         # They were chosen from a whole run, and those of the first release do not say how long.
-        last = file.with_name(LAST_WEIGHTS)
-        whole = read_weights(last)[0].get("origin") if last.exists() else origin.get("training")
+        whole = origin.get("training")
+        with contextlib.suppress(InputError, OSError):  # the last may be missing or damaged
+            whole = read_weights(file.with_name(LAST_WEIGHTS))[0].get("origin")
         told["run_steps"] = whole.get("steps") if isinstance(whole, dict) else None
     return {name: value for name, value in told.items() if origin and value is not None}
 

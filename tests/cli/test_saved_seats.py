@@ -74,7 +74,13 @@ def test_a_name_with_a_no_break_space_can_be_typed(spellrace):
 
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize(
-    "agent", ["unasked:make", "responder:to=it=unasked:make", "population:of=[random,unasked:make]"]
+    "agent",
+    [
+        "unasked:make",
+        "responder:to=it=unasked:make",
+        "population:of=[random,unasked:make]",
+        'responder:to=["it=unasked:make:a=b"]',
+    ],
 )
 def test_a_file_never_has_code_imported(spellrace, monkeypatch, tmp_path, version, agent):
     monkeypatch.syspath_prepend(tmp_path)

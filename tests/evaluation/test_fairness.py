@@ -95,16 +95,29 @@ def test_unknown_steps_say_so(short_tasks):
     assert not any(row["standard"] for row in result.methods)
 
 
-def test_a_released_run_that_started_from_a_file_has_unknown_steps_and_no_file_is_opened():
+def test_a_released_run_that_started_from_a_file_has_unknown_steps_and_no_file_is_opened(
+    tmp_path, monkeypatch
+):
     network = agents.load("champion", "alfea")
+    (tmp_path / "unasked.py").write_text("open('imported', 'w').close()")
+    monkeypatch.syspath_prepend(tmp_path)
     for start, wanted in (
         ("champion", CHAMPIONS_STEPS + 5),
         ("own_agents:Lowest", None),
         ("a/b", None),
+        ('search:guide=["it=unasked:make:a=b"]', None),
     ):
         origin = {"steps": 5, "training": {"start_from": start}}
         agents.save_weights("old.safetensors", network, origin)
         assert rows("old.safetensors")[0]["steps"] == wanted
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_released_runs_best_weights_open_beside_damaged_last_ones(tmp_path):
+    origin = {"steps": 5, "training": {"steps": 9}}
+    agents.save_weights("run/best.safetensors", agents.load("champion", "alfea"), origin)
+    (tmp_path / "run/last.safetensors").write_bytes(b"cut")
+    assert rows("run")[0]["steps"] == 9
 
 
 @pytest.mark.parametrize("has_record", [True, False])

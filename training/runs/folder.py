@@ -16,6 +16,7 @@ from ...common.folders import FolderKind
 from ...common.settings import Settings
 from ...common.tensor_files import read_tensors, write_tensors
 from ...envs.engine.game import Game
+from ...evaluation.provenance import MAY_CHANGE_ON_RESUME
 from ..algorithms.settings import GENTLE_UPDATES
 
 _POPULATION = "population/population.json"
@@ -31,7 +32,6 @@ RUN = FolderKind(
 )
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "spellrace-checkpoint", 1
 EVALUATIONS_FORMAT, EVALUATIONS_VERSION = "spellrace-evaluations", 1
-MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "learner", "keep_checkpoints")
 
 _LIBRARIES = (
     "spellrace",
@@ -147,19 +147,12 @@ class RunFolder:
             file.unlink(missing_ok=True)
 
     def read_evaluations(self) -> list[dict[str, Any]]:
-        """Not by `read_json`, which would respell the labels among its keys."""
+        """Not by `read_json`, as a long run's may pass its limit."""
         try:
             stored = json.loads(self.evaluations.read_bytes())
             check_format(stored, EVALUATIONS_FORMAT, EVALUATIONS_VERSION, self.evaluations)
             return [entry | {"steps": int(entry["steps"])} for entry in stored["checkpoints"]]
-        except (
-            AttributeError,
-            LookupError,
-            OSError,
-            RecursionError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except Exception as error:
             raise InputError(f"{self.evaluations}: damaged ({error})") from None
 
     def write_evaluations(self, history: list[dict[str, Any]]) -> None:
