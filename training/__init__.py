@@ -56,8 +56,8 @@ def vec_env(
         game: A name, a preset, a board file or a `Game`.
         num_games: How many are played side by side.
         others: Agents for the other seats, drawn for each game; each game is then one stream. By
-            default a game in which all act at once has a stream for every seat, and any other is
-            played against `random`. `{agent: weight}` draws some more often than others.
+            default, or with `[]`, a game in which all act at once has a stream for every seat. Any
+            other is by default played against `random`. `{agent: weight}` draws some more often.
         seed: Fixes the games. With None they are drawn afresh.
         shaping: Extra reward for progress, in a game that registers some.
         team_reward: In a cooperative game, pay 1 for the team's win and nothing else.
@@ -88,7 +88,10 @@ def vec_env(
 
     game = registry.load(game, **settings)
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
-    co_players = None if others is None and game.simultaneous else parse_agents(others or "random")
+    if others is None:
+        others = [] if game.simultaneous else "random"
+    if not ((co_players := parse_agents(others) or None) or game.simultaneous):
+        raise InputError(f"in {game.label} seats take turns, so `others` must name an agent")
     many = None if boards is None else Boards(game, boards)
     if co_players and boards is not None:
         co_players = [one.holding(one.load(game)) for one in co_players]

@@ -85,6 +85,12 @@ def test_shaping_adds_a_reward_for_each_magic_chip_and_nothing_else():
     assert extra == pytest.approx(np.full(4, 0.25 * chips))
 
 
+def test_no_others_means_self_play_as_it_does_to_a_run_writer():
+    assert training.vec_env("alfea", 8, others=[]).num_envs == 32
+    with pytest.raises(envs.InputError, match="`others` must name an agent"):
+        training.vec_env("spellbook", 8, others=[])
+
+
 def test_a_game_with_no_choice_in_it_is_refused():
     with pytest.raises(envs.InputError, match="nothing to learn"):
         training.vec_env(envs.load("wizard_race", events=[], max_turns=1), 2).reset()
