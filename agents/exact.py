@@ -52,23 +52,18 @@ class ExactPolicy:
 
     def with_memory(self, observations: Array, masks: Array, memory: Array) -> tuple[Array, Array]:
         """Probabilities and the new memory, which must not depend on any dice of the agent's."""
+
+        def act() -> Any:
+            shown = observations.copy(), masks.copy(), self._rng, memory.copy()
+            return self._ask_for_two("act_with_memory", *shown)
+
         if hasattr(self.agent, "probabilities_with_memory"):
             seen = observations.copy(), masks.copy(), memory.copy()
             answer, new = self._ask_for_two("probabilities_with_memory", *seen)
             probabilities = self._as_probabilities(answer, masks)
-
-            def act() -> Array:
-                shown = observations.copy(), masks.copy(), self._rng, memory.copy()
-                return self._ask_for_two("act_with_memory", *shown)[0]
-
-            self._check_actions(probabilities, act, "_with_memory")
+            self._check_actions(probabilities, lambda: act()[0], "_with_memory")
         else:
-            answers = [
-                self._ask_for_two(
-                    "act_with_memory", observations.copy(), masks.copy(), self._rng, memory.copy()
-                )
-                for _ in range(_MEMORY_PROBES)
-            ]
+            answers = [act() for _ in range(_MEMORY_PROBES)]
             actions, new = answers[0]
             if not all(np.array_equal(actions, a) and np.array_equal(new, m) for a, m in answers):
                 raise self._not_deterministic("probabilities_with_memory")

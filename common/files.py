@@ -173,9 +173,19 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"{target} cannot be written: {nearest} is no folder open to writing")
 
 
-def write_text(path: PathLike, text: str) -> None:
+def check_free(path: Path, overwrite: bool) -> None:
+    check_writable(path)
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another --out, or pass --overwrite")
+
+
+def write_bytes(path: PathLike, contents: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        scratch.write_bytes(contents)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))
 
 
 def write_json(path: PathLike, contents: Any) -> None:

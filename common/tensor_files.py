@@ -11,7 +11,7 @@ from safetensors.numpy import load, save
 
 from .arrays import Array
 from .errors import InputError
-from .files import PathLike, check_format, replacing, user_path
+from .files import PathLike, check_format, user_path, write_bytes
 from .limits import Limit, check_memory
 
 _HEADER_KEY = "spellrace"  # one key only, as several would be written in a random order
@@ -24,8 +24,7 @@ def write_tensors(
     contiguous = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
     described = {"format": kind, "version": version, **header}
     described["sha256"] = checksum(described, contiguous)
-    with replacing(path) as scratch:
-        scratch.write_bytes(save(contiguous, {_HEADER_KEY: json.dumps(described)}))
+    write_bytes(path, save(contiguous, {_HEADER_KEY: json.dumps(described)}))
 
 
 def read_tensors(

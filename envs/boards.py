@@ -203,7 +203,7 @@ def _listed_board(game: Game, entry: BoardLike, number: int) -> Game:
         for name in () if isinstance(entry, Game) else sorted(game.changed):
             if own.get(name) != wanted.get(name):
                 raise InputError(
-                    f"{entry} has {name}={brief(own[name])}, and would be played so, though "
-                    f"{name}={brief(wanted[name])} was set. Set it in each board's file instead"
+                    f"{entry} has {name}={brief(own.get(name))}, and would be played so, though "
+                    f"{name}={brief(wanted.get(name))} was set. Set it in each board's file instead"
                 )
     return board

@@ -213,7 +213,7 @@ def _nodes(game: Game, games: int, seed: int) -> None:
 def _secrets(game: Game, games: int, seed: int) -> None:
     secrecy.check_secrets(game, games, seed)
     rng = np.random.default_rng(seed)
-    for state in _walk(game, games * game.has_secrets, seed):
+    for state in _walk(game, games if game.has_secrets else 0, seed):
         if state.kind == "terminal" or not (
             others := other_moves(state, move := random_move(state, rng))
         ):

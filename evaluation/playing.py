@@ -28,8 +28,8 @@ class Played(NamedTuple):
     batch: BatchEnv  # as the games ended
 
 
-def unit_ranges(games: int) -> Iterator[range]:
-    return (range(first, min(first + UNIT_GAMES, games)) for first in range(0, games, UNIT_GAMES))
+def unit_ranges(games: int, size: int = UNIT_GAMES) -> Iterator[range]:
+    return (range(first, min(first + size, games)) for first in range(0, games, size))
 
 
 def play_unit(

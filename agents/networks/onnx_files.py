@@ -15,7 +15,7 @@ import onnx
 from ...common import limits
 from ...common.arrays import Array
 from ...common.errors import InputError, brief, errors_in
-from ...common.files import replacing, user_path
+from ...common.files import user_path, write_bytes
 from ...common.tensor_files import checksum, contents_of
 from .base import BaseNetwork
 from .graphs import parsed
@@ -36,8 +36,7 @@ def write_onnx(path: Path, header: dict[str, Any], network: BaseNetwork) -> None
     header["sha256"] = checksum(header, {"graph": np.frombuffer(graph, np.uint8)})
     described = onnx.ModelProto()
     onnx.helper.set_model_props(described, {_HEADER_KEY: json.dumps(header)})
-    with replacing(path) as scratch:
-        scratch.write_bytes(graph + described.SerializeToString())
+    write_bytes(path, graph + described.SerializeToString())
 
 
 def read_onnx(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -5,7 +5,7 @@ import numpy as np
 from ...common.arrays import Array
 from ...envs.engine.game import Game
 from ...envs.engine.rulebook import CHANCE, TERMINAL
-from .nodes import NONE, ROWS_AT_ONCE, Nodes, moves_seen, observations_at
+from .nodes import NONE, Nodes, moves_seen, views_at
 from .responder import view_key
 
 
@@ -37,13 +37,8 @@ def knowledge_of(game: Game, nodes: Nodes, seat: int) -> list[dict[int, int]]:
 
 
 def _views(game: Game, nodes: Nodes, at: Array, seat: int) -> list[int]:
-    numbers, found = dict[bytes, int](), []
-    for first in range(0, len(at), ROWS_AT_ONCE):
-        rows = zip(
-            *observations_at(game, nodes, at[first : first + ROWS_AT_ONCE], seat), strict=True
-        )
-        found += [numbers.setdefault(view_key(*row), len(numbers)) for row in rows]
-    return found
+    numbers, views = dict[bytes, int](), views_at(game, nodes, at, seat)
+    return [numbers.setdefault(view_key(*view), len(numbers)) for view in views]
 
 
 def _numbered(rows: Array) -> Array:

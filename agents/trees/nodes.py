@@ -1,6 +1,7 @@
 """Listing every node of a game, by the engine's own rules."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,13 @@ def observations_at(game: Game, nodes: Nodes, at: Array, seat: int) -> tuple[Arr
     rows = np.empty((game.num_players, game.observation_size), np.float32)
     _observe(nodes.states, game.board, at, seat, rows, observations)
     return observations, nodes.legal[at, seat, None] >> np.arange(game.num_actions) & 1 > 0
+
+
+def views_at(game: Game, nodes: Nodes, at: Array, seat: int) -> Iterator[tuple[Array, Array]]:
+    """The same node by node, so that only a few are in memory at once."""
+    for first in range(0, len(at), ROWS_AT_ONCE):
+        some = at[first : first + ROWS_AT_ONCE]
+        yield from zip(*observations_at(game, nodes, some, seat), strict=True)
 
 
 def moves_seen(game: Game, nodes: Nodes, seat: int) -> Array:

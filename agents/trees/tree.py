@@ -15,7 +15,7 @@ from ..player import Player
 from ..population import chances_of
 from ..solving import Outcome
 from .knowledge import knowledge_of
-from .nodes import ROWS_AT_ONCE, all_nodes, observations_at
+from .nodes import all_nodes, views_at
 from .responder import Responder, view_key
 from .sequences import Sequences
 
@@ -94,15 +94,11 @@ class Tree:
     def _views_of(self, seat: int) -> dict[int, tuple[int, ...]]:
         """The number of its view at each node where it acts."""
         acting, found = np.flatnonzero(self._nodes.legal[:, seat]), dict[int, tuple[int, ...]]()
-        for first in range(0, len(acting), ROWS_AT_ONCE):
-            at = acting[first : first + ROWS_AT_ONCE]
-            rows = zip(
-                at.tolist(), *observations_at(self._game, self._nodes, at, seat), strict=True
-            )
-            for node, observation, mask in rows:
-                if (key := view_key(observation, mask)) not in self._views:
-                    self._views[key] = len(self._views), observation.copy(), mask.copy()
-                found[node] = self._views[key][:1]
+        views = views_at(self._game, self._nodes, acting, seat)
+        for node, (observation, mask) in zip(acting.tolist(), views, strict=True):
+            if (key := view_key(observation, mask)) not in self._views:
+                self._views[key] = len(self._views), observation.copy(), mask.copy()
+            found[node] = self._views[key][:1]
         return found
 
     def _reach(self, seat: int, policy: ExactPolicy) -> Array:

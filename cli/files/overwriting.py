@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from ...common.errors import InputError
-from ...common.files import check_writable, replacing
+from ...common.files import check_writable, write_bytes
 from ...envs.display.replay import Replay
 from ..terminal.seating import seats_in
 
@@ -38,8 +38,7 @@ def check_room(path: Path, new: bytes | Replay | None, overwrite: bool) -> None:
 
 def write_if_room(path: Path, contents: bytes, overwrite: bool) -> None:
     check_room(path, contents, overwrite)
-    with replacing(path) as scratch:
-        scratch.write_bytes(contents)
+    write_bytes(path, contents)
 
 
 def _goes_on_from(old: Replay, new: Replay) -> bool:

@@ -73,7 +73,7 @@ def register(
         search: `make_guide(game)`, in a module that implements the hooks of the `search` agent.
         solver: A module with `solve`, `outcome` and `best_responses`, as `agents.tree_solver` is.
         champions: `"package:folder"`, with a `NAME.safetensors` for the game or for a preset,
-            and likewise a `NAME.champion-v2.safetensors` and a `NAME.generalist.safetensors`.
+            and a `NAME.AGENT.safetensors` for `champion-v2`, `generalist` or `generalist-v2`.
         progress: `progress(game, observations)`, the (n,) amounts that `shaping` pays for.
         training: Defaults for `TrainSettings` that suit this game.
         response_training: Those that differ for `exploit --learn`.

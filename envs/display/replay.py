@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...common import limits
 from ...common.errors import InputError, brief, check_known, errors_in, whole_number
-from ...common.files import PathLike, check_format, replacing, user_path, write_text
+from ...common.files import PathLike, check_format, user_path, write_bytes, write_text
 from ...common.reading import as_text, read_json
 from ...common.showing import Part, Shown, as_html
 from ..engine import registry
@@ -93,8 +93,7 @@ class Replay(Shown):
             seconds: How long a frame lasts.
         """
         gif = self._gif(seat, seconds)
-        with replacing(path) as scratch:
-            scratch.write_bytes(gif)
+        write_bytes(path, gif)
 
     def _gif(self, seat: int | None, seconds: float) -> bytes:
         from PIL import Image

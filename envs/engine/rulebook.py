@@ -38,9 +38,8 @@ MAX_ACTIONS = limits.ACTIONS.most  # so that a set of them is an int32
 
 _IMPLEMENTATIONS: dict[tuple[Callable[..., Any], Any], Callable[..., Any]] = {}
 _PARENTS: dict[Any, Any] = {}
-CHECKED_TYPES: set[np.dtype[Any]] = (
-    set()
-)  # of states, for which a user's hook has its indices checked
+# Of states, for which a user's hook has its indices checked.
+CHECKED_TYPES: set[np.dtype[Any]] = set()
 _declared: collections.Counter[str] = collections.Counter()
 
 

@@ -39,7 +39,7 @@ class State:
     Every die, draw and tie is a node of its own, at which you choose the outcome.
 
     Args:
-        game: The game.
+        game (Game): The game.
         snapshot: The `record` of another state of that game, to go on from. By default a new game.
 
     Attributes:
@@ -134,7 +134,7 @@ class State:
 
     def may_hide(self, seat: int) -> bool:
         """Whether a legal action of the seat would be face down to another."""
-        viewers = range(self.game.num_players * self.game.declares("face_down"))
+        viewers = range(self.game.num_players) if self.game.declares("face_down") else ()
         return any(
             _is_hidden(self.record, self.game.board, int(seat), action, viewer)
             for action in self.legal_actions(seat)

@@ -20,7 +20,7 @@ from numba.core import serialize, sigutils
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
-from ...common.files import cache_folder, note_use, prune, replacing
+from ...common.files import cache_folder, note_use, prune, write_bytes
 
 _VERSIONS_KEPT = 3  # of one kernel for one game, so that undoing an edit compiles nothing
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -60,8 +60,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         with contextlib.suppress(OSError):  # a full disk costs a later process some time, no more
             prune(entry.parent.glob(f"{entry.name.rpartition('-')[0]}-*.nbc"), _VERSIONS_KEPT - 1)
             _prune_unused(entry.parent)
-            with replacing(entry) as scratch:
-                scratch.write_bytes(_checksum(entry, payload) + payload)
+            write_bytes(entry, _checksum(entry, payload) + payload)
 
     def _entry(self, arguments: Any, target_context: Any) -> Path:
         switches = [getattr(numba.config, name) for name in _SWITCHES]

@@ -14,7 +14,7 @@ from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
 from ...envs.traits.registration import Piece
 from ..continuations import play_on
-from ..playing import UNIT_GAMES
+from ..playing import UNIT_GAMES, unit_ranges
 from ..results import mean_decisions, payoff_of
 
 _KEPT_STATES = 500_000
@@ -32,10 +32,8 @@ def gains_by_piece(
     size = int(np.clip(_KEPT_STATES / mean_decisions(game), 1, UNIT_GAMES))
     design = Words(game, "design")
     rng, gains = np.random.default_rng(seed), [[np.zeros((2, 0))] for _ in pieces]
-    for first in range(0, games, size):
-        records, deals = _states_in_play(
-            game, agent, np.arange(first, min(first + size, games)), seed
-        )
+    for numbers in unit_ranges(games, size):
+        records, deals = _states_in_play(game, agent, np.asarray(numbers), seed)
         order = rng.permutation(len(deals))
         records, deals = records[order], deals[order]
         for piece, found in zip(pieces, gains, strict=True):

@@ -31,9 +31,7 @@ def joined(measured: Sequence[Row], imported: Sequence[Row]) -> list[Row]:
     named = [ObjectSpec(row["method"]) for row in imported]
     labels = distinctly_labelled(named, [row["method"] for row in measured])
     renamed = zip(imported, labels, strict=True)
-    return with_chances(
-        [*measured, *(row | {"method": spec.label, "beats": {}} for row, spec in renamed)]
-    )
+    return with_chances([*measured, *(row | {"method": spec.label} for row, spec in renamed)])
 
 
 def _published_rows(setup: Setup) -> list[Row]:

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from ...common.arrays import Array
 from ..statistics import UNBOUNDED, Z95, Bounds, Estimate, Statistic, within
 
 FEWEST_FOR_PAIRS = 3  # seeds
@@ -40,18 +39,14 @@ def chance_of_beating(first: Sequence[Statistic], second: Sequence[Statistic]) -
     """That a seed of the first is truly better than a seed of the second; a tie counts half."""
     (ours, our_noise), (theirs, their_noise) = (np.array(side).T for side in (first, second))
     leads, noise = ours[:, None] - theirs, np.sqrt(our_noise[:, None] + their_noise)
-    chances = np.where(noise > 0, special.ndtr(leads / np.where(noise, noise, 1)), _step(leads))
-    return float(chances.mean())
+    chances = special.ndtr(leads / np.where(noise, noise, 1))
+    return float(np.where(noise > 0, chances, np.heaviside(leads, 0.5)).mean())
 
 
 def average(stats: Sequence[Statistic]) -> Statistic:
     """Of figures that come from different games."""
     values, variances = np.array(stats).T
     return Statistic(float(values.mean()), float(variances.mean() / len(stats)))
-
-
-def _step(leads: Array) -> Array:
-    return np.asarray((1 + np.sign(leads)) / 2)
 
 
 def _trimmed_mean(stats: Sequence[Statistic], cut: int, bounds: Bounds) -> Estimate:

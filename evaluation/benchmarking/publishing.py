@@ -43,7 +43,7 @@ def publish(summary: dict[str, Any], commands: Mapping[str, str], folder: Path |
         rows = {row["method"]: row for row in stored["methods"]}
     rows |= {name: _portable(measured[name], command) for name, command in commands.items()}
     digits = STORED_DIGITS + 3 * (not summary["games"])  # tables show more of an exact score
-    methods = [_rounded(row, digits) | {"beats": {}, "published": True} for row in rows.values()]
+    methods = [_rounded(row, digits) | {"published": True} for row in rows.values()]
     write_text(
         file, _laid_out(_rounded(summary | {"methods": with_chances(methods)}, digits)) + "\n"
     )

@@ -54,7 +54,6 @@ def summarise(
         ]
         for label in methods
     }
-    scores = {label: [one.score for one in scored] for label, scored in results.items()}
     rows = []
     for label, seeds in methods.items():
         ends = [measure.scored(end) for end in _ends(measure, measure.cells(seeds[0], setup.games))]
@@ -73,11 +72,6 @@ def summarise(
             }
             cross_play = over_seeds.mean_of_pairs(pairs, setup.payoff.bounds)
             row["columns"]["cross_play"] = cross_play.to_dict()
-        row["beats"] = {
-            other: over_seeds.chance_of_beating(scores[label], theirs)
-            for other, theirs in scores.items()
-            if other != label
-        }
         row["curve"] = _curve(measure, seeds[0], sorted_out.get((label, "curve"), {}))
         rows.append(with_version(row | {"published": False, "source": None}))
     return {
@@ -99,7 +93,7 @@ def summarise(
 
 
 def with_chances(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """With the chances of beating that each row lacks, from its seeds' figures."""
+    """With each row's chances of beating the others, from their seeds' figures."""
 
     def statistic(value: float, low: float, high: float) -> Statistic:
         margin = max(value - low, high - value)  # one side may have been cut
@@ -112,7 +106,7 @@ def with_chances(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         others = (other for other in scores if other != label)
         return {one: over_seeds.chance_of_beating(scores[label], scores[one]) for one in others}
 
-    return [row | {"beats": chances(row["method"]) | row["beats"]} for row in rows]
+    return [row | {"beats": chances(row["method"])} for row in rows]
 
 
 def _ends(measure: Measure, cells: Sequence[Cell]) -> list[list[Statistic]]:

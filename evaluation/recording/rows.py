@@ -9,7 +9,7 @@ from ...agents.player import LabelledAgent
 from ...common.arrays import Array
 from ...envs.engine.batch import Step
 from ...envs.engine.game import Game
-from ..playing import UNIT_GAMES, play_unit
+from ..playing import UNIT_GAMES, play_unit, unit_ranges
 from ..results import mean_decisions
 
 _BYTES_A_UNIT = 2**27
@@ -64,11 +64,9 @@ def units(
     game: Game, line_up: Sequence[LabelledAgent], seed: int, games: int
 ) -> Iterator[RecordedUnit]:
     """A unit's observations hold good only until the next is played."""
-    size = unit_size(game)
     as_played, in_order = _Shelf(game.observation_size), _Shelf(game.observation_size)
-    for first in range(0, games, size):
+    for numbers in unit_ranges(games, unit_size(game)):
         as_played.filled = in_order.filled = 0
-        numbers = range(first, min(first + size, games))
         yield _play(game, line_up, seed, numbers, as_played, in_order)
 
 
@@ -81,10 +79,9 @@ def _play(
     in_order: _Shelf,
 ) -> RecordedUnit:
     seen: list[tuple[Array, Array, Array]] = []
-    shown: list[Step] = []  # the batch reuses its arrays, so in the end this is its last step
 
     def watch(step: Step, actions: Array) -> None:
-        places, shown[:] = np.flatnonzero(step.acting), [step]
+        places = np.flatnonzero(step.acting)
         as_played.add(step.observations.reshape(step.acting.size, -1), places)
         masks = step.masks.reshape(step.acting.size, -1).take(places, axis=0)
         seen.append((places, masks, actions.take(places)))
@@ -100,4 +97,5 @@ def _play(
     last, cut_off = latest[places] == np.arange(len(places)), played.truncated[slots]
     rewards = np.where(last, played.returns.take(places), np.float32(0))
     decided = slots + numbers.start, seats.astype(np.int8), in_order.rows, masks, actions
-    return RecordedUnit(numbers, Rows(*decided, rewards, last & ~cut_off, last & cut_off), shown[0])
+    rows = Rows(*decided, rewards, last & ~cut_off, last & cut_off)
+    return RecordedUnit(numbers, rows, played.batch.shown)

@@ -9,7 +9,7 @@ from ...agents.answers import Answers, as_plain, counting_answers, in_sentences
 from ...agents.specs import AgentsLike, parse_agents
 from ...common import limits
 from ...common.errors import InputError, require_extra
-from ...common.files import PathLike, check_writable, user_path
+from ...common.files import PathLike, check_free, user_path
 from ...common.progress import progress_bar
 from ...common.showing import Part, Shown, TextTable
 from ...envs.adapters.spaces import is_flat
@@ -146,7 +146,5 @@ def _free_file(path: Path, overwrite: bool) -> Path:
         raise InputError(
             f"{path}: the file must end in .npz. For a Minari data set, use --minari ID"
         )
-    check_writable(path)
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Choose another --out, or pass --overwrite")
+    check_free(path, overwrite)
     return path

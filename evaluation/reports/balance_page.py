@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...common.files import replacing, write_text
+from ...common.files import write_bytes, write_text
 from ...common.folders import FolderKind
 from ...common.showing import Picture
 from ...envs.engine.game import Game
@@ -34,8 +34,7 @@ def write_all(folder: Path, game: Game, summary: Summary) -> None:
     FOLDER.describe(folder, summary)
     write_text(folder / _CSV, tables.figures_csv(game, summary))
     drawn, sweep, (first, *_) = picture(game, summary), tables.is_sweep(summary), summary["boards"]
-    with replacing(folder / _PICTURE) as scratch:
-        scratch.write_bytes(drawn.png)
+    write_bytes(folder / _PICTURE, drawn.png)
     write_page(
         folder / REPORT,
         "balance.html",

@@ -18,6 +18,7 @@ Row = dict[str, Any]  # one of a summary's `boards`
 
 WORTHS = ("gain_when_met", "turns", "starter_gain")  # those that are shown
 WORTHS_IN_WINS = ("when_met", "starter_wins")  # the same two, in outright wins
+_SKILLS = ("results", "random_results")
 
 
 class SweepColumn(NamedTuple):
@@ -64,29 +65,21 @@ def findings(game: Game, row: Row) -> list[str]:
     turns = _turns(Estimate(**row["per_game"]["turns"]))
     usual = f"{shortest:,} to {longest:,}" if shortest < longest else f"just {longest:,}"
     figure, gets = _compared_by(row)
-    strong, weak = (
-        figure_text(
-            figure, Estimate(**skill[one][figure]) if one in skill else Estimate(**skill[old])
-        )
-        for one, old in (("results", "wins"), ("random_results", "random_wins"))
-    )
+    strong, weak = (figure_text(figure, Estimate(**skill[one][figure])) for one in _SKILLS)
     compared = game.scoring.skill_finding.format(
         agent=skill["agent"], gets=gets, strong=strong, weak=weak, weak_value=weak.split()[0]
     )
     seat = game.new_state().seat or 0
     wins = f"{game.scoring.first_side_words} wins {Estimate(**row['wins'][seat]).percent()}"
     gain, exact_gain = Estimate(**skill["gain"]), skill["exact_gain"]
-    worth = f"{gain.plain()} in return" if row.get("stakes") else f"{points(gain)} points"
-    if row["wins"] != row.get("win_share", row["wins"]):
+    worth = f"{gain.plain()} in return" if row["stakes"] else f"{points(gain)} points"
+    if row["wins"] != row["win_share"]:
         wins += f", and has a win share of {Estimate(**row['win_share'][seat]).percent()}"
     if row["exact_wins"]:
         wins += f", exactly {row['exact_wins'][seat]:.2%}"
     if exact_gain is not None:
-        worth += (
-            f", exactly {exact_gain:+.3f}"
-            if row.get("stakes")
-            else f", exactly {100 * exact_gain:+.2f}"
-        )
+        exactly = f"{exact_gain:+.3f}" if row["stakes"] else f"{100 * exact_gain:+.2f}"
+        worth += f", exactly {exactly}"
     return [
         f"{wins}.",
         f"A game takes {turns} turns, and nine in ten take {usual}.",
@@ -96,22 +89,22 @@ def findings(game: Game, row: Row) -> list[str]:
 
 def _compared_by(row: Row) -> tuple[str, str]:
     """The figure that measures skill on this board, and its verb."""
-    if row.get("stakes"):
+    if row["stakes"]:
         return "mean_return", "has a mean return of"
-    results = row["skill"].get("results"), row["skill"].get("random_results")
-    if any(one and one["wins"]["value"] != one["win_share"]["value"] for one in results):
+    results = [row["skill"][name] for name in _SKILLS]
+    if any(one["wins"]["value"] != one["win_share"]["value"] for one in results):
         return "win_share", "has a win share of"
     return "wins", "wins"
 
 
 def skill_note(game: Game, summary: Summary) -> str:
     strong, rows = summary["boards"][0]["skill"]["agent"], summary["boards"]
-    more = "much more mean return" if rows[0].get("stakes") else "many points more of the wins"
+    more = "much more mean return" if rows[0]["stakes"] else "many points more of the wins"
     return f"Skill is how {more} {game.scoring.skill_words.format(agent=strong)}."
 
 
 def worth_unit(summary: Summary) -> str:
-    stakes = summary["boards"][0].get("stakes")
+    stakes = summary["boards"][0]["stakes"]
     return "hundredths of return" if stakes else "points of winning chance"
 
 
@@ -158,7 +151,7 @@ def seats_table(game: Game, row: Row) -> TextTable:
     ]
     prize = game.counts.prize_column
     columns = headings(game.scoring, seats) | ({prize: prize} if prize in row else {})
-    if not row.get("stakes"):
+    if not row["stakes"]:
         del columns["mean_return"]
     rows = [
         [str(seat), *(figure_text(name, figures[name]) for name in columns)]
@@ -178,7 +171,7 @@ def counts_table(game: Game, row: Row) -> TextTable:
 
 def worths_table(game: Game, row: Row) -> TextTable:
     where = "".join(f", with {name}={label}" for name, label in row["varied"].items())
-    whose, what = game.scoring.first_side, "return" if row.get("stakes") else "wins"
+    whose, what = game.scoring.first_side, "return" if row["stakes"] else "wins"
     return TextTable(
         f"What each piece is worth{where}",
         ["piece", "when met", "turns added", f"{whose}'s {what}"],
@@ -205,8 +198,8 @@ def sweep_columns(game: Game, summary: Summary) -> list[SweepColumn]:
         return SweepColumn(name, seat_of(figure, seat), text, is_share=not stakes)
 
     rows = summary["boards"]
-    stakes = any(row.get("stakes") for row in rows)
-    shared = any(row["wins"] != row.get("win_share", row["wins"]) for row in rows)
+    stakes = any(row["stakes"] for row in rows)
+    shared = any(row["wins"] != row["win_share"] for row in rows)
     figure = "mean_return" if stakes else "win_share" if shared else "wins"
     words, seats = figure.replace("_", " "), max(len(row["wins"]) for row in rows)
     sides = game.scoring.sides(seats).items()
@@ -244,7 +237,7 @@ def figures_csv(game: Game, summary: Summary) -> str:
             for seat, one in enumerate(row.get(name, ()))
         ]
         figures += [("", name, one) for name, one in row["per_game"].items()]
-        figures += [("", name, row[name]) for name in ("drawn", "cut_off") if name in row]
+        figures += [("", name, row[name]) for name in ("drawn", "cut_off")]
         figures += [("", "skill_gain", row["skill"]["gain"])]
         figures += [
             (worth["piece"], name, worth[name])

@@ -14,7 +14,6 @@ from .tables import (
     pair_figures,
     pair_text,
     pairs_table,
-    ranked_by,
     standings_table,
     undecided_notes,
     verdicts,
@@ -32,7 +31,7 @@ def write_report(path: PathLike, game: Game, summary: Summary) -> None:
         summary=summary,
         standings=standings_table(summary, game),
         board=_board(game, summary),
-        whiskers=whiskers([row[ranked_by(summary, game.scoring)] for row in summary["standings"]]),
+        whiskers=whiskers([row[summary["ranked_by"]] for row in summary["standings"]]),
         verdicts=[
             *verdicts(summary, game),
             *answer_notes(summary),

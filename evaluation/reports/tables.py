@@ -17,10 +17,6 @@ Summary = dict[str, Any]
 _LATER_FIGURES = ("wins", "drawn", "cut_off", "nash_average")
 
 
-def ranked_by(summary: Summary, scoring: Scoring) -> str:
-    return str(summary.get("ranked_by", scoring.ranked_by))
-
-
 def columns_of(summary: Summary, game: Game) -> dict[str, str]:
     """The heading of each figure that is shown, with the one that ranks first."""
     rows, scoring, counts = summary["standings"], game.scoring, game.counts
@@ -32,9 +28,9 @@ def columns_of(summary: Summary, game: Game) -> dict[str, str]:
     columns = {"win_rate": rate, "team_win_rate": rate, "elo": "Elo"}
     columns |= {"nash_average": "Nash average", "nash_weight": "Nash weight"}
     columns |= {counts.prize_rate: counts.prize_column} | shown
-    if summary.get("stakes"):
+    if summary["stakes"]:
         del columns["elo"]  # it goes by wins alone
-    first = ranked_by(summary, scoring)
+    first = summary["ranked_by"]
     return {name: columns[name] for name in (first, *columns) if name in rows[0]}
 
 
@@ -49,7 +45,7 @@ def standings_table(summary: Summary, game: Game) -> TextTable:
         )
 
     columns, words = columns_of(summary, game), game.scoring.ranking_words
-    first = columns[ranked_by(summary, game.scoring)]
+    first = columns[summary["ranked_by"]]
     ranking = words if first in words else first
     luck = ", luck removed" * summary["remove_luck"]
     seatings = summary["seatings"]
@@ -72,15 +68,15 @@ def standings_table(summary: Summary, game: Game) -> TextTable:
 
 def pair_figures(summary: Summary) -> dict[str, dict[str, dict[str, float]]]:
     name = "cross_play" if "cross_play" in summary else "head_to_head"
-    return dict(summary[f"{name}_returns" if summary.get("stakes") else name])
+    return dict(summary[f"{name}_returns" if summary["stakes"] else name])
 
 
 def pair_text(summary: Summary, figure: dict[str, float]) -> str:
-    return Estimate(**figure).plain() if summary.get("stakes") else Estimate(**figure).percent()
+    return Estimate(**figure).plain() if summary["stakes"] else Estimate(**figure).percent()
 
 
 def pairs_table(summary: Summary) -> TextTable:
-    pairs, stakes = pair_figures(summary), summary.get("stakes")
+    pairs, stakes = pair_figures(summary), summary["stakes"]
     if "cross_play" in summary:
         figure = "the mean return of" if stakes else "how often the team wins, with"
         title = f"Cross-play: {figure} the row's agent among the column's"
@@ -101,7 +97,7 @@ def pairs_table(summary: Summary) -> TextTable:
 def verdicts(summary: Summary, game: Game) -> list[str]:
     """Which neighbours cannot be told apart. Each says why, where a figure seems to differ."""
     rows, columns = summary["standings"], columns_of(summary, game)
-    ranking = ranked_by(summary, game.scoring)
+    ranking = summary["ranked_by"]
     by, found = columns[ranking], []
     if len(rows) > 1 and not any(row["tied_with_next"] for row in rows):
         found.append(f"Each agent is clearly ahead of the next in {by}.")
@@ -144,7 +140,7 @@ def undecided_notes(figures: list[dict[str, Any]], scoring: Scoring) -> list[str
     up_to, notes = "up to " * (len(figures) > 1), []
     if cut_off := max(one["cut_off"]["value"] for one in figures):
         notes.append(f"The turn limit cut off {up_to}{cut_off:.2%} of the games; nobody won those.")
-    if drawn := max(one["drawn"]["value"] if "drawn" in one else 0 for one in figures):
+    if drawn := max(one["drawn"]["value"] for one in figures):
         notes.append(f"There was a draw in {up_to}{drawn:.2%} of the games.")
     if notes and scoring.even_share is not None:
         notes.append("In a win share, a game that nobody won is shared by all seats.")

@@ -9,7 +9,7 @@ from learners import as_vector, learner_for
 from sb3_contrib import MaskablePPO
 from spellrace import agents, envs, training
 from spellrace.agents.specs import parse_agent
-from spellrace.training.algorithms.settings import ALGORITHMS
+from spellrace.training.algorithms.settings import ALGORITHMS, AlgorithmSettings
 from spellrace.training.models.categorical import Categorical
 from spellrace.training.runs.learner import learn
 from spellrace.training.runs.settings import tuned_settings
@@ -206,3 +206,9 @@ def test_the_stock_learner_and_fine_tuning_make_gentle_updates(given):
     settings = tuned_settings(envs.load("alfea"), given | {"epochs": 3})
     assert (settings.optimiser, settings.epochs, settings.batch_size) == ("adam", 3, 2048)
     assert training.TrainSettings().optimiser == "muon"
+
+
+def test_no_two_algorithms_have_a_setting_of_one_name():
+    shared = AlgorithmSettings.model_fields.keys()
+    own = [name for group in ALGORITHMS.values() for name in group.model_fields.keys() - shared]
+    assert len(own) == len(set(own))

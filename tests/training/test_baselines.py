@@ -9,18 +9,17 @@ from spellrace import agents, envs, evaluation, training
 from spellrace.agents.networks.run_files import kept_checkpoints, weight_files
 from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import parse_agent
-from spellrace.training.vec_envs import PartnersVecEnv, SeatVecEnv, TeamVecEnv
+from spellrace.training.vec_envs import EnvMaker
+from spellrace.training.vec_envs.team import TeamVecEnv
 from support import TINY, decisions, tiny_run
 
 
 def test_a_stream_is_followed_by_the_seats_after_it():
     game = envs.load("alfea")
-    greedy = [parse_agent("greedy").labelled(game)]
-    for env in (
-        TeamVecEnv(game, 4, all_seats=True),
-        SeatVecEnv(game, 16, greedy, all_seats=True),
-        PartnersVecEnv(game, 8, greedy, own_seats=[1, 3], all_seats=True),
-    ):
+    greedy = [parse_agent("greedy")]
+    for games, others, own_seats in ((4, None, [1]), (16, greedy, [1]), (8, greedy, [1, 3])):
+        maker = EnvMaker(Reward(game), others, own_seats, "seat", encoder=False, all_seats=True)
+        env = maker.env(games, 0, None)
         env.reset()
         shown = env.step(env.action_masks().argmax(axis=1))[0].reshape(16, 4, 97)
         seats = shown[..., game.layout["seat"]].argmax(axis=2)

@@ -9,7 +9,8 @@ from spellrace.agents.rewards import Reward
 from spellrace.agents.specs import parse_agent
 from spellrace.training.runs.building import training_env
 from spellrace.training.runs.settings import tuned_settings
-from spellrace.training.vec_envs import SeatVecEnv, fitting_env
+from spellrace.training.vec_envs import EnvMaker
+from spellrace.training.vec_envs.seat import SeatVecEnv
 from spellrace.training.vec_envs.turns import TurnsVecEnv
 from support import SMALL_BOARD, TINY, decisions, tiny_run
 
@@ -21,10 +22,8 @@ def tiny(game, out, **settings):
 @pytest.mark.parametrize("others", [None, "greedy"])
 def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choices(others):
     game = envs.load("alfea")
-    partners = others and [parse_agent(others).labelled(game)]
-    env = fitting_env(
-        game, 16, partners, 0, Reward(game), own_seats=(1,), draw="seat", all_seats=False
-    )
+    partners = others and [parse_agent(others)]
+    env = EnvMaker(Reward(game), partners, (1,), "seat", encoder=False).env(16, 0, None)
     env.dice_sets = 1
     env.reset()
     masks = env.action_masks()
@@ -39,8 +38,7 @@ def test_the_trial_of_the_action_that_is_played_meets_the_other_seats_real_choic
 
 def test_each_afterstate_waits_for_its_own_seats_next_decision_or_for_the_end():
     game = envs.load("spellbook", players=3, **SMALL_BOARD)
-    options = {"own_seats": (1,), "draw": "seat", "all_seats": False}
-    env = fitting_env(game, 512, None, 0, Reward(game), **options)
+    env = EnvMaker(Reward(game), None, (1,), "seat", encoder=False).env(512, 0, None)
     env.dice_sets, games, paid, begun, resolved = 1, 0, 0, 0, 0
     env.reset()
     for _ in range(60):

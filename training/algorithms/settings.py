@@ -142,10 +142,3 @@ ALGORITHMS: dict[str, type[AlgorithmSettings]] = {
     for group in reversed(EveryAlgorithm.__bases__)
     if issubclass(group, AlgorithmSettings)
 }
-_own_names = [
-    name
-    for group in ALGORITHMS.values()
-    for name in group.model_fields.keys() - AlgorithmSettings.model_fields.keys()
-]
-if _shared := {name for name in _own_names if _own_names.count(name) > 1}:
-    raise TypeError(f"two algorithms have settings named {sorted(_shared)}: rename those of one")

@@ -8,7 +8,7 @@ from ...agents.networks.provenance import PARTNERS, STEPS, Effort, Provenance
 from ...agents.networks.weights import onnx_agent, save_weights, weights_digest
 from ...agents.specs import AgentsLike, parse_agents
 from ...common.errors import InputError, whole_number
-from ...common.files import PathLike, user_path
+from ...common.files import PathLike, check_free, user_path
 from ...envs.boards import Boards, BoardsLike
 from ...envs.engine import registry
 from ...evaluation.provenance import provenances_of
@@ -76,8 +76,7 @@ def save_declared(
     rollout_steps: int = 0,
 ) -> None:
     """`counted` is how many steps its file itself knows of."""
-    if out.exists() and (not overwrite or out.samefile(source)):
-        raise InputError(f"{out} exists. Choose another --out, or pass --overwrite")
+    check_free(out, overwrite and not (out.exists() and out.samefile(source)))
     declared = counted if steps is None else whole_number("steps", steps, 0)
     if counted - declared >= max(rollout_steps, 1):  # more than a last rollout's rounding
         raise InputError(f"steps cannot be {steps:,}: the zip itself has counted {counted:,}")

@@ -9,7 +9,7 @@ from ...agents.networks.weights import read_weights, save_weights, stated_origin
 from ...agents.population import members_of
 from ...agents.specs import AgentLike, AgentSpec, WeightsSpec, parse_agent
 from ...common.errors import InputError, errors_in, require_extra
-from ...common.files import PathLike, check_writable, user_path
+from ...common.files import PathLike, check_free, user_path
 from ...envs.engine import registry
 from ...envs.engine.game import Game
 from ...evaluation.provenance import provenance_of
@@ -48,9 +48,7 @@ def export(
     spec, target = parse_agent(agent), user_path(out)
     if target.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{target}: the file must end in {' or '.join(_SUFFIXES)}")
-    check_writable(target)
-    if target.exists() and not overwrite:
-        raise InputError(f"{target} exists. Choose another --out, or pass --overwrite")
+    check_free(target, overwrite)
     game = registry.load(_game_of(spec) if game is None else game, **settings)
     loaded = spec.load(game)
     if len(members := members_of(loaded)) > 1:

@@ -5,17 +5,6 @@ A stream follows one seat from each of its decisions to the next, and carries th
 
 from .accompanied import AccompaniedVecEnv
 from .boards import parts_of
-from .choice import EnvMaker, fitting_env
-from .partners import PartnersVecEnv
-from .seat import SeatVecEnv
-from .team import TeamVecEnv
+from .choice import EnvMaker
 
-__all__ = [
-    "AccompaniedVecEnv",
-    "EnvMaker",
-    "PartnersVecEnv",
-    "SeatVecEnv",
-    "TeamVecEnv",
-    "fitting_env",
-    "parts_of",
-]
+__all__ = ["AccompaniedVecEnv", "EnvMaker", "parts_of"]

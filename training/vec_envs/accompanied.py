@@ -5,10 +5,8 @@ from collections.abc import Sequence
 
 from ...agents.player import LabelledAgent
 from ...agents.rewards import Reward
-from ...agents.single_seat.cast import DRAWS
 from ...agents.specs import AgentsLike, parse_agents
 from ...common.errors import InputError
-from ...common.settings import one_of
 from ...envs.engine.game import Game
 from .base import BatchVecEnv
 
@@ -22,11 +20,11 @@ class AccompaniedVecEnv(BatchVecEnv):
         streams: int,
         others: Sequence[LabelledAgent],
         seed: int | None,
-        reward: Reward | None,
+        reward: Reward,
         draw: str,
         all_seats: bool,
     ) -> None:
-        self._others, self.draw = list(others), one_of(DRAWS, "draw")(draw)
+        self._others, self.draw = list(others), draw
         super().__init__(game, streams, seed, reward, all_seats)
 
     @property

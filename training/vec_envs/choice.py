@@ -20,35 +20,12 @@ from .team import TeamVecEnv
 from .turns import TurnsVecEnv
 
 
-def fitting_env(
-    game: Game,
-    num_games: int,
-    others: Sequence[LabelledAgent] | None,
-    seed: int | None,
-    reward: Reward,
-    *,
-    own_seats: Sequence[int],
-    draw: str,
-    all_seats: bool,
-    opposed: bool = False,
-) -> BatchVecEnv:
-    """With `others` of None, the learner has every seat."""
-    if others is None and not game.simultaneous:
-        return TurnsVecEnv(game, num_games, reward, all_seats, opposed)
-    if others is None:
-        return TeamVecEnv(game, num_games, seed, reward, all_seats=all_seats)
-    options: dict[str, Any] = {"draw": draw, "all_seats": all_seats}
-    if tuple(own_seats) == (1,):
-        return SeatVecEnv(game, num_games, others, seed, reward, **options)
-    return PartnersVecEnv(game, num_games, others, seed, reward, own_seats=own_seats, **options)
-
-
 @dataclass(frozen=True)
 class EnvMaker:
-    """`fitting_env` with an encoder around it, on one board or on many."""
+    """Makes the env that fits, with an encoder around it, on one board or on many."""
 
     reward: Reward  # which names the game
-    others: Sequence[AgentSpec] | None
+    others: Sequence[AgentSpec] | None  # with None, the learner has every seat
     own_seats: Sequence[int]
     draw: str
     encoder: bool | str
@@ -88,15 +65,17 @@ class EnvMaker:
     def _on(
         self, board: Game, num_games: int, seed: int | None, others: Sequence[LabelledAgent] | None
     ) -> Any:
-        seating: dict[str, Any] = {
-            "own_seats": self.own_seats,
-            "draw": self.draw,
-            "opposed": self.opposed,
-        }
-        reward = self.reward._replace(game=board)
-        env = fitting_env(
-            board, num_games, others, seed, reward, all_seats=self.all_seats, **seating
-        )
+        reward, draw, all_seats = self.reward._replace(game=board), self.draw, self.all_seats
+        env: BatchVecEnv
+        if others is None and not board.simultaneous:
+            env = TurnsVecEnv(board, num_games, reward, all_seats, self.opposed)
+        elif others is None:
+            env = TeamVecEnv(board, num_games, seed, reward, all_seats=all_seats)
+        elif tuple(self.own_seats) == (1,):
+            env = SeatVecEnv(board, num_games, others, seed, reward, draw, all_seats)
+        else:
+            seats = self.own_seats
+            env = PartnersVecEnv(board, num_games, seats, others, seed, reward, draw, all_seats)
         env.series = self.series
         if self.options:
             env.set_env_options(*self.options)

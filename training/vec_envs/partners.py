@@ -24,13 +24,12 @@ class PartnersVecEnv(AccompaniedVecEnv):
         self,
         game: Game,
         num_games: int,
-        others: Sequence[LabelledAgent],
-        seed: int | None = 0,
-        reward: Reward | None = None,
-        *,
         own_seats: Sequence[int],
-        draw: str = "seat",
-        all_seats: bool = False,
+        others: Sequence[LabelledAgent],
+        seed: int | None,
+        reward: Reward,
+        draw: str,
+        all_seats: bool,
     ) -> None:
         check_own_seats(game, own_seats)
         self._counts = np.resize(own_seats, num_games)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from ...agents.player import LabelledAgent
-from ...agents.rewards import Reward
 from ...agents.single_seat.seat_batch import SeatBatch
 from ...common.arrays import Array
 from ...common.errors import InputError
@@ -25,19 +24,6 @@ class SeatVecEnv(AccompaniedVecEnv):
 
     Forced moves cost no steps, and a game in which the learner never has a choice is passed over.
     """
-
-    def __init__(
-        self,
-        game: Game,
-        num_games: int,
-        others: Sequence[LabelledAgent],
-        seed: int | None = 0,
-        reward: Reward | None = None,
-        *,
-        draw: str = "seat",
-        all_seats: bool = False,
-    ) -> None:
-        super().__init__(game, num_games, others, seed, reward, draw, all_seats)
 
     def _legal(self) -> Array:
         return self._games.masks

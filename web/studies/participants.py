@@ -59,7 +59,8 @@ class Participants:
         if step.kind == "game":
             assert step.block is not None
             page["heading"] = f"{step.partner}: game {step.game + 1} of {step.block.games}"
-            page["tips"] = not step.condition if study.practice else _is_first_game(steps, step)
+            first_game = next(one for one in steps if one.kind == "game")
+            page["tips"] = not step.condition if study.practice else step is first_game
             page["table"] = self._begun_table(token, row, step)
         elif step.kind == "questions":
             page["questions"] = [one.model_dump(exclude={"name", "when"}) for one in step.questions]
@@ -165,10 +166,6 @@ def _number_of(store: Database, given: str) -> int:
             + f". Did you mean {alike}?" * bool(alike)
         )
     return int(row["number"])
-
-
-def _is_first_game(steps: Sequence[Step], step: Step) -> bool:
-    return step is next(one for one in steps if one.kind == "game")
 
 
 def _checked(step: Step, answers: Sequence[str]) -> dict[str, str]:

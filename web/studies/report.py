@@ -141,17 +141,13 @@ def _table(title: str, figures: list[Row]) -> TextTable:
         text = alone if row["low"] is None else Estimate(*interval).plain()
         cells[row["measure"]][column or "asked once"] = text
     columns = list(dict.fromkeys(column for row in cells.values() for column in row))
-    counts = {row["measure"]: row["participants"] for row in sorted(figures, key=_most_first)}
+    most_first = sorted(figures, key=lambda row: -row["participants"])
+    counts = {row["measure"]: row["participants"] for row in most_first}  # so each has its fewest
     rows = [
         [name, *(row.get(column, "") for column in columns), str(counts[name])]
         for name, row in cells.items()
     ]
     return TextTable(title, ["measure", *columns, "participants"], rows)
-
-
-def _most_first(figure: Row) -> int:
-    """So that a row states the fewest that any of its figures has."""
-    return -int(figure["participants"])
 
 
 @contextlib.contextmanager
