@@ -32,10 +32,10 @@ def list_command(
         if picture is not None:
             from ..common.files import user_path
             from ..envs.display.notebook import board_picture_file
-            from .files.overwriting import write_if_room
+            from .files.overwriting import write_if_replaceable
 
             path = user_path(picture)
-            write_if_room(path, board_picture_file(path, loaded), overwrite)
+            write_if_replaceable(path, board_picture_file(path, loaded), overwrite)
         if as_json:
             sizes = {"actions": loaded.action_names, "observation_size": loaded.observation_size}
             print_json(loaded.identity() | sizes)

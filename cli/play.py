@@ -41,7 +41,7 @@ def play(
     from ..common.files import user_path
     from ..envs.display.replay import Replay
     from ..envs.engine.registry import is_saved_game
-    from .files.overwriting import check_room
+    from .files.overwriting import check_replaceable
     from .terminal import asking, seating
     from .terminal.save_file import SaveFile
     from .terminal.table_game import TableGame
@@ -58,7 +58,7 @@ def play(
     if save is not None:
         save = user_path(save)
         goes_on = source is not None and save.exists() and save.samefile(source)
-        check_room(save, None, overwrite or goes_on)
+        check_replaceable(save, None, overwrite or goes_on)
     file = SaveFile(save)
     table, sat_down = TableGame(begun, seated, seed, file), False
     try:

@@ -12,7 +12,7 @@ import numpy as np
 from ..agents.player import Player, as_ending
 from ..envs.display.replay import Replay
 from ..evaluation.advice.adviser import step_of
-from ..evaluation.table.session import generator
+from ..evaluation.table.session import rng_for
 from .store import Database
 
 _FLOATS = np.dtype("<f4")
@@ -30,7 +30,7 @@ def recall(store: Database, table: Row, begun: Replay, players: Mapping[int, Pla
         return _load(store, table["number"], players)
     seats, only_game = _load(store, table["previous"], players), np.zeros(1, int)
     ending = as_ending(step_of(store.replay(table["previous"]).state()))
-    rng = generator(table["seed"], "ending", begun)
+    rng = rng_for(table["seed"], "ending", begun)
     for seat in seats:
         if table["keeps_memory"]:
             players[seat].see_ending(ending, only_game, np.array([seat]), rng)

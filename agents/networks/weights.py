@@ -61,7 +61,7 @@ def save_weights(
     with errors_in(path):
         network.check()
     header = with_version({**network.game.identity(), "observation_version": network.game.version})
-    header |= {} if network.game.is_vetted else {"observations": _seen_in(network.game)}
+    header |= {} if network.game.is_vetted else {"observations": _observations_digest(network.game)}
     header["origin"] = dict(stated_origin(network) if origin is None else origin)
     # It gets the lowest version that holds it, so a release either plays it rightly or refuses it.
     header |= {"sample": True} if network.sample else {}
@@ -121,7 +121,7 @@ def load_weights(
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     if isinstance(origin := header.get("origin"), dict):
-        network._as_loaded = weights_digest(network), origin | _told_by_its_place(file, origin)
+        network._as_loaded = weights_digest(network), origin | _origin_from_path(file, origin)
     return network
 
 
@@ -171,7 +171,7 @@ def onnx_agent(
         return adopted(data, reading, bool(sample), bool(skips_forced))
 
 
-def _told_by_its_place(file: Path, origin: dict[str, Any]) -> dict[str, Any]:
+def _origin_from_path(file: Path, origin: dict[str, Any]) -> dict[str, Any]:
     """What would be lost once the network travels without its folder."""
     if file.resolve().is_relative_to(_SHIPPED):
         return {"shipped": True}
@@ -293,7 +293,7 @@ def _network(
 
 
 @functools.lru_cache(maxsize=8)
-def _seen_in(game: Game) -> str:
+def _observations_digest(game: Game) -> str:
     """A digest of the observations in a few seeded games, which shows an edit to `observe`."""
     batch, digest = BatchEnv(game, 32, 0), hashlib.sha256()
     step = batch.reset()
@@ -312,7 +312,7 @@ def _check_game(header: dict[str, Any], game: Game, strict: bool) -> None:
             f"but {game.name} is at version {game.version}"
         )
     comparable = "observations" in header and header["settings"] == game.settings.plain()
-    if strict and comparable and header["observations"] != _seen_in(game):
+    if strict and comparable and header["observations"] != _observations_digest(game):
         raise InputError(
             f"these weights are for other observations: {game.name}'s rules or `observe` have "
             "changed since. Train again, or to play them anyway add :strict=false to their name"

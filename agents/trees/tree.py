@@ -37,7 +37,7 @@ class Tree:
         self._masks = self._masks.reshape(len(views), game.num_actions)
         # Such agents betray themselves by the order of moves, which an open game need not show.
         remember = any(has_memory(one.agent) or len(chances_of(one.agent)) > 1 for one in policies)
-        self._doubts = not (game.is_vetted or (game.open_hands and remember))
+        self._checks_undeclared = not (game.is_vetted or (game.open_hands and remember))
         self._reaches = np.array([self._reach(*seated) for seated in enumerate(policies)])
 
     def outcome(self, responder: int | None = None) -> Outcome:
@@ -70,7 +70,7 @@ class Tree:
         except RuleError as error:
             raise NoExactAnswerError(str(error)) from None
         worth, views, reaches = self._worth(seat), self._seen[seat], []
-        for known in knowledge_of(self._game, self._nodes, seat)[: 1 + self._doubts]:
+        for known in knowledge_of(self._game, self._nodes, seat)[: 1 + self._checks_undeclared]:
             own = self._sequences({seat: {at: (*view, known[at]) for at, view in views.items()}})
             reaches.append(own.reach(own.best(worth))[0])
         told, shown = float(reaches[0] @ worth), float(reaches[-1] @ worth)

@@ -10,7 +10,7 @@ from ...envs.display.replay import Replay
 from ..terminal.seating import seats_in
 
 
-def check_room(path: Path, new: bytes | Replay | None, overwrite: bool) -> None:
+def check_replaceable(path: Path, new: bytes | Replay | None, overwrite: bool) -> None:
     """Raise unless `path` is free, or `new` holds all that it does. None is not yet known."""
     check_writable(path)
     if not path.exists():
@@ -36,8 +36,8 @@ def check_room(path: Path, new: bytes | Replay | None, overwrite: bool) -> None:
     raise InputError(f"{path} {state}: choose another name, or pass --overwrite")
 
 
-def write_if_room(path: Path, contents: bytes, overwrite: bool) -> None:
-    check_room(path, contents, overwrite)
+def write_if_replaceable(path: Path, contents: bytes, overwrite: bool) -> None:
+    check_replaceable(path, contents, overwrite)
     write_bytes(path, contents)
 
 

@@ -36,13 +36,13 @@ def puzzles(
     from ... import evaluation
     from ...common.errors import InputError
     from ...common.files import replacing, user_path
-    from .overwriting import check_room
+    from .overwriting import check_replaceable
 
     with quiet_output(as_json):
         loaded, path = options.load_game(game, changes), user_path(out)
         if (kind := path.suffix.lower()) not in (_LINES, _PARQUET):
             raise InputError(f"{path}: the file must end in {_LINES} or {_PARQUET}")
-        check_room(path, None, overwrite)
+        check_replaceable(path, None, overwrite)
         rows = evaluation.puzzles(
             loaded,
             count,

@@ -30,7 +30,7 @@ def replay(
     from ...common.errors import InputError
     from ...common.files import user_path
     from ...envs.display.replay import Replay
-    from .overwriting import check_room, write_if_room
+    from .overwriting import check_replaceable, write_if_replaceable
 
     file = user_path(file)
     gif, save = (None if path is None else user_path(path) for path in (gif, save))
@@ -54,10 +54,10 @@ def replay(
     if gif is not None and save is not None and gif.resolve() == save.resolve():
         raise InputError(f"--gif and --save both name {save}: choose two names")
     if save is not None:
-        check_room(save, recorded, overwrite)
+        check_replaceable(save, recorded, overwrite)
     lines = recorded.tell(seat)
     if gif is not None:
-        write_if_room(gif, recorded._gif(seat, seconds), overwrite)
+        write_if_replaceable(gif, recorded._gif(seat, seconds), overwrite)
     if save is not None:
         recorded.save(save)
     if as_json:

@@ -16,7 +16,7 @@ from ...envs.display.scenes import ONLOOKER, Scene
 from ...envs.engine.randomness import seed_key
 from ...evaluation.advice import words as advice_words
 from ...evaluation.advice.adviser import Adviser
-from ...evaluation.table.session import THROW, THROW_ALL, Session, cast_of, generator
+from ...evaluation.table.session import THROW, THROW_ALL, Session, cast_of, rng_for
 from . import asking
 from .output import say
 from .save_file import SaveFile
@@ -60,7 +60,7 @@ class TableGame:
         """Settle the pawns and who starts, or else retell the moves so far."""
         game, moves, cast = self._begun.game, self._begun.moves, self._begun.cast
         if cast is None or pawns:
-            dealer = generator(self._key, "figures", self._begun)
+            dealer = rng_for(self._key, "figures", self._begun)
             looks = pawns_for(game, self._seated, pawns, dealer, self._screen, self._ask_early)
         else:
             looks = list(cast.looks)

@@ -26,7 +26,7 @@ def imported_rows(
     return theirs + ours
 
 
-def joined(measured: Sequence[Row], imported: Sequence[Row]) -> list[Row]:
+def table_rows(measured: Sequence[Row], imported: Sequence[Row]) -> list[Row]:
     """One table's rows. An imported label that is taken gets a number."""
     named = [ObjectSpec(row["method"]) for row in imported]
     labels = distinctly_labelled(named, [row["method"] for row in measured])

@@ -19,7 +19,7 @@ from ..workforce import Workforce
 from . import publishing
 from . import summary as summaries
 from .fairness import judged
-from .imported import imported_rows, joined
+from .imported import imported_rows, table_rows
 from .measures import measure_of
 from .methods import DESCRIPTION, SUMMARY, methods_of
 from .store import ResultStore
@@ -167,7 +167,7 @@ def benchmark(
         store = ResultStore(folder / _RESULTS, setup.payoff, cache) if folder and jobs else None
         found, reused = carry_out(setup.payoff, cache, jobs, store, workforce)
         summary = summaries.summarise(measure, methods, judgements, found)
-        summary = with_version(summary | {"methods": joined(summary["methods"], imported)})
+        summary = with_version(summary | {"methods": table_rows(summary["methods"], imported)})
         result = Benchmark(summary, folder, reused)
         if folder:
             write_json(folder / SUMMARY, summary)

@@ -27,7 +27,7 @@ from ...envs.engine.randomness import checked_seed, derive_seed
 from ..playing import play_unit, unit_ranges
 from ..statistics import Estimate, Moments
 from .mistakes import Mistake, MistakeLog, mistakes_part
-from .prompts import prompts_a_model
+from .prompts import check_model_prompts
 
 GAMES = 8192
 
@@ -140,7 +140,7 @@ def bounds_on(
             "is none. A small game needs no --bounds, and --learn gives a lower bound in any game"
         )
     members, chances = mixture_of(*spec.labelled(game))
-    prompts_a_model(game, (one.agent for one in members))
+    check_model_prompts(game, (one.agent for one in members))
     contests = solver.told_responses(game, members, memory_limit_gb, progress)
     response = solver.legal_response(contests, chances)
     wins = np.dot(chances, [[one.hero_wins(seat) for seat in range(2)] for one in contests])

@@ -10,7 +10,7 @@ from ...common.errors import InputError
 from ...envs.engine.game import Game
 
 
-def prompts_a_model(game: Game, agents: Iterable[Agent]) -> bool:
+def check_model_prompts(game: Game, agents: Iterable[Agent]) -> bool:
     """Whether one of them may be a `TextAgent`. In a large game, that is refused."""
     prompts = any(isinstance(one, TextAgent) for agent in agents for one, _ in chances_of(agent))
     if prompts and not (walks_its_tree(game) or is_small(game)):

@@ -39,7 +39,7 @@ class Session:
         self.people = [seat for seat in range(self.game.num_players) if seat not in players]
         self._players, self._words = players, Words(self.game)
         self._by_hand = throws_by_hand and self._words.roller is not plain.roller
-        self._dice, self._rng = (generator(key, use, begun) for use in ("dice", "agents"))
+        self._dice, self._rng = (rng_for(key, use, begun) for use in ("dice", "agents"))
         self._committed: dict[int, int] = {}
         self._throwing_all: set[int] = set()
         for move in begun.moves:
@@ -118,7 +118,7 @@ class Session:
         return list(chosen.values()) if state.seat is None else chosen[state.seat]
 
 
-def generator(key: int, use: str, begun: Replay) -> np.random.Generator:
+def rng_for(key: int, use: str, begun: Replay) -> np.random.Generator:
     """A game that is taken up again gets new dice."""
     resumed = [len(begun.moves)] if begun.moves else []
     return np.random.default_rng(derive_seed(key, use, *resumed))

@@ -36,7 +36,7 @@ _UNREPEATABLE = (
 )
 
 
-class _Tally(NamedTuple):
+class _Disagreements(NamedTuple):
     """Counts of one agent's choices."""
 
     made: int
@@ -101,7 +101,9 @@ class _Prompter:
             self._next[slots] += 1
 
 
-def _ask_again(plan: Plan, spared: list[int], job: tuple[Unit, Script]) -> dict[int, _Tally]:
+def _ask_again(
+    plan: Plan, spared: list[int], job: tuple[Unit, Script]
+) -> dict[int, _Disagreements]:
     unit, script = job
     agents = [
         parse_spec("random", one.label) if at in spared else one
@@ -121,12 +123,14 @@ def _ask_again(plan: Plan, spared: list[int], job: tuple[Unit, Script]) -> dict[
         raise
     counted = (True, unlike, first.answers != second.answers)
     return {
-        agent: _Tally(*(int(np.sum((choosers == agent) & which)) for which in counted))
+        agent: _Disagreements(*(int(np.sum((choosers == agent) & which)) for which in counted))
         for agent in np.unique(seated).tolist()
     }
 
 
-def _judge(plan: Plan, store: TournamentStore, agent: int, tally: _Tally, edits: Edits) -> None:
+def _judge(
+    plan: Plan, store: TournamentStore, agent: int, tally: _Disagreements, edits: Edits
+) -> None:
     made, unlike_stored, unlike_itself = tally
     if unlike_itself and agent not in edits.code | edits.attributes:
         allowed = unlike_itself + _SIGMAS * math.sqrt(unlike_stored + unlike_itself)

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 _turn = threading.RLock()
 
 
-class Generators:
+class RandomStates:
     """The states of Python's, NumPy's and torch's global generators on the CPU, as they are now."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Generators:
         """Draw on from these states, and keep those that the block leaves."""
         self.put_back()
         yield
-        self._states = Generators()._states
+        self._states = RandomStates()._states
 
 
 @contextlib.contextmanager
@@ -40,7 +40,7 @@ def training_conditions() -> Iterator[None]:
     The number of torch's threads is the learner's to set.
     """
     with _turn:
-        before, generators = torch.get_num_threads(), Generators()
+        before, generators = torch.get_num_threads(), RandomStates()
         try:
             with threadpool_limits(1, "blas"), unchecked_distributions():
                 yield

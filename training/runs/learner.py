@@ -18,7 +18,7 @@ from ...common.progress import Report
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed
 from ..algorithms.base import Algorithm
-from ..algorithms.global_state import Generators, flushed_denormals, seed_cpu, seeded_accelerator
+from ..algorithms.global_state import RandomStates, flushed_denormals, seed_cpu, seeded_accelerator
 from ..algorithms.own_loss import OwnLoss
 from ..models.conversion import copy_actor, copy_critic, network_of
 from ..models.own_models import ModulePolicy, checked_module
@@ -120,7 +120,7 @@ class Learner:
                 flushed_denormals(),
             ):
                 self.algorithm.restart(seed)
-                self._generators = Generators()  # so that other learners do not move them
+                self._random_states = RandomStates()  # so that other learners do not move them
                 yield
         except (InputError, RuntimeError):  # how the env, the mirror or torch meet a NaN
             self._check_not_diverged()
@@ -134,7 +134,7 @@ class Learner:
     def collect(self) -> None:
         self._refresh_mirror()
         self.policy.set_training_mode(False)
-        with self._generators.in_use():
+        with self._random_states.in_use():
             self.algorithm.collect()
             if type(self.coaching) is not Coaching:  # MaskablePPO keeps a rollout of its own
                 with torch.no_grad():
@@ -147,7 +147,7 @@ class Learner:
         for group in self.policy.optimizer.param_groups:
             group["lr"] = settings.learning_rate * left
         self.policy.set_training_mode(True)
-        with self._generators.in_use():
+        with self._random_states.in_use():
             self.algorithm.update(settings.entropy * left)
         logger.record("train/learning_rate", settings.learning_rate * left)
         if (steps := self.steps - self._logged[0]) >= _ROLLOUTS_A_LOG * self.rollout_steps:

@@ -8,7 +8,7 @@ from ....common.progress import Report
 from ..plan import Plan
 from ..recorder import Entry
 from ..session import opened, train_together
-from .cross_play import described
+from .cross_play import write_figures
 from .members import member_plans
 
 
@@ -22,7 +22,7 @@ def run_with_population(plan: Plan, report: Report) -> tuple[list[Entry], dict[s
     generator = importlib.import_module(f".{settings.population_method}", __name__)
     with opened([plan]) as (session,):
         figures = generator.generate(members := member_plans(plan), settings, report)
-        population = described(plan, members, figures or {})
+        population = write_figures(plan, members, figures or {})
         # Each member joins untrained, half trained and finished.
         session.add_co_player(parse_spec(f"{root}@stages", "population").labelled(plan.game))
         earlier = settings.population * settings.population_steps

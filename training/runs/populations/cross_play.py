@@ -23,7 +23,9 @@ FORMAT, VERSION = "spellrace-population", 1
 _MOST_MEMBERS, _MOST_GAMES, _COMPARED_GAMES = 16, 1024, 128
 
 
-def described(plan: Plan, members: Sequence[Plan], more: Mapping[str, list[Any]]) -> dict[str, Any]:
+def write_figures(
+    plan: Plan, members: Sequence[Plan], more: Mapping[str, list[Any]]
+) -> dict[str, Any]:
     """The figures of its first members, which are also written to the population's folder."""
     shown = [*map(finished, members[:_MOST_MEMBERS])]
     figures = {
