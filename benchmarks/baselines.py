@@ -81,8 +81,8 @@ SHIPPED = {
     "teammate-v3": (SERIES,),
     "generalist": (TEAM, TEAM_BOARDS, RACE_BOARDS, PUZZLES),
     "generalist-v2": (TABLE, "spellbook-v1", RACE_BOARDS, PUZZLES),
-    "tactician": (TABLE, PUZZLES),
-    "greedy": (PUZZLES,),
+    "tactician": (TABLE, RACE_BOARDS, PUZZLES),
+    "greedy": (RACE_BOARDS, PUZZLES),
     "random": (PUZZLES,),
 }
 

@@ -40,6 +40,8 @@ subtrees:
       - file: docs/alfea
       - file: docs/wizard_race
       - file: docs/spellbook
+      - file: docs/tasks
+      - file: docs/baselines
       - file: docs/reference/commands
       - file: docs/reference/envs
       - file: docs/reference/agents

@@ -30,7 +30,7 @@ DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
 _LONGEST_DEFAULT = 30
 _COUNTED, _ANCHORS = {"course": "tiles", "events": "events"}, ("random", "generalist", "best")
-_BLOCK = re.compile(r"(<!-- (\w+) ?([\w-]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- (\w+) ?([\w -]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -139,32 +139,32 @@ def tasks(_: str) -> str:
             kind_of(task).score_words,
             f"{task.games:,}" if task.games else "exact",
             f"{task.steps:,}",
-            "yes" if any(publishing.FOLDER.glob(f"{name}.json")) else "no",
         ]
         for name, (game, task) in all_tasks().items()
         if envs.load(game).name in GAMES
     ]
-    return table(["task", "score", "games", "budget", "published rows"], rows)
+    return table(["task", "score", "games", "budget"], rows)
 
 
 def baselines(task: str) -> str:
-    """The published rows of one task with all its columns, or else every task's scores."""
-    if task:
-        summary = json.loads(publishing.file_of(task).read_text())
-        notes = text_tables.markdown_text(" ".join(benchmark_tables.cautions(summary)))
-        rows = text_tables.markdown(benchmark_tables.methods_table(summary))
-        return f"{rows}\nRanges are 95% intervals. {notes}".rstrip() + "\n"
-    files = {name: file for name in all_tasks() for file in publishing.FOLDER.glob(f"{name}.json")}
-    scores = collections.defaultdict(dict)
-    for name, file in files.items():
-        for row in json.loads(file.read_text())["methods"]:
-            label = text_tables.markdown_text(row["method"])
-            scores[row["over_budget"], label][name] = _with_margin(**row["score"])
+    """The published rows of one task, with all its columns."""
+    summary = json.loads(publishing.file_of(task).read_text())
+    notes = text_tables.markdown_text(" ".join(benchmark_tables.cautions(summary)))
+    rows = text_tables.markdown(benchmark_tables.methods_table(summary))
+    return f"{rows}\nRanges are 95% intervals. {notes}".rstrip() + "\n"
+
+
+def scores(tasks: str) -> str:
+    """The published scores of several tasks, side by side."""
+    names, found = tasks.split(), collections.defaultdict(dict)
+    for name in names:
+        for row in json.loads(publishing.file_of(name).read_text())["methods"]:
+            found[row["method"], row["over_budget"]][name] = _with_margin(**row["score"])
     rows = [
-        [label + ", past the budget" * past, *(own.get(name, "") for name in files)]
-        for (past, label), own in sorted(scores.items(), key=lambda item: item[0][0])
+        [text_tables.markdown_text(method + "*" * past), *(own.get(name, "") for name in names)]
+        for (method, past), own in sorted(found.items(), key=lambda item: item[0][::-1])
     ]
-    return table(["method", *(f"`{name}`" for name in files)], rows)
+    return table(["method", *(f"`{name}`" for name in names)], rows)
 
 
 def _with_margin(value: float, low: float, high: float) -> str:
@@ -223,7 +223,7 @@ def limits(_: str) -> str:
 
 
 _OF_GAMES = settings, actions, observation, events
-_OF_TASKS = tasks, baselines, strangers, stages, boards
+_OF_TASKS = tasks, baselines, scores, strangers, stages, boards
 _TABLES = {
     make.__name__: make for make in (*_OF_GAMES, *_OF_TASKS, training, lookahead, agents, limits)
 }
