@@ -74,6 +74,7 @@ docs: .venv/.dev
 
 # The manual, in site/index.html. A link that leads nowhere is an error.
 site: .venv/.dev
+	rm -rf site
 	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env -c docs -d .venv/doctrees . site
 	cp site/README.html site/index.html
 

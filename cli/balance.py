@@ -15,7 +15,8 @@ def balance(
         str | None,
         typer.Argument(
             metavar="[AGENT]",
-            help="Who plays every seat. By default `optimal` where that is quick, or the best bot.",
+            help="Who plays every seat. By default `optimal` where that is quick, and else a "
+            "generalist or the best bot.",
         ),
     ] = None,
     vary: Annotated[

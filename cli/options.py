@@ -32,7 +32,7 @@ Others = Annotated[
 ]
 Boards = Annotated[
     list[str] | None,
-    typer.Option(metavar="varied|FILE", help="Its boards: a generator's, or repeat it for a list."),
+    typer.Option(metavar="varied|FILE", help="A generator, or a board file; repeat it for more."),
 ]
 SeriesLength = Annotated[
     int | None,

@@ -21,8 +21,8 @@ def play(
         list[str] | None,
         typer.Argument(
             metavar="[SEAT]...",
-            help="From seat 0: a person's name, `human` or an agent. Bots fill the rest. "
-            "By default, one person.",
+            help="From seat 0: a person's name, `human` or an agent. By default, one person. "
+            "A generalist or the best bot fills the other seats.",
         ),
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Fix the dice.")] = None,

@@ -15,7 +15,8 @@ def train(
     steps: Annotated[int | None, typer.Option(help="Decisions to learn from.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
     seeds: Annotated[
-        str | None, typer.Option(metavar="0,1,2", help="Train a run a seed, in DIR/seed-N.")
+        str | None,
+        typer.Option(metavar="0,1,2", help="Train one run for each seed, in DIR/seed-N."),
     ] = None,
     algorithm: Annotated[
         str | None,
@@ -41,7 +42,8 @@ def train(
         str | None, typer.Option(metavar="MODULE:NAME", help="Add a term of your own to the loss.")
     ] = None,
     draw: Annotated[
-        str | None, typer.Option(metavar="seat|game", help="Draw one kind of co-player for each.")
+        str | None,
+        typer.Option(metavar="seat|game", help="Draw a co-player for each seat, or for a game."),
     ] = None,
     memory: Annotated[
         int | None, typer.Option(metavar="WIDTH", help="Give the policy a GRU, as in --memory 32.")

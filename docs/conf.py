@@ -9,4 +9,5 @@ exclude_patterns = [".*", "site", "runs", "tests"]  # so that they are not even 
 external_toc_path = "docs/contents.yml"
 myst_heading_anchors = 4
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
+html_show_search_summary = False  # a page that is opened as a file may not fetch others
 html_favicon = "../web/static/hat.svg"

@@ -29,7 +29,8 @@ from spellrace.training.runs.settings import TrainSettings, tuned_settings
 DOCS = Path(__file__).parent
 GAMES = ("alfea", "wizard_race", "spellbook")
 _LONGEST_DEFAULT = 30
-_COUNTED, _ANCHORS = {"course": "tiles", "events": "events"}, ("random", "generalist", "best")
+_ITEMS_OF = {"course": "tiles", "events": "events"}  # settings that are shown by their length
+_ANCHORS = ("random", "generalist", "best")
 _BLOCK = re.compile(r"(<!-- (\w+) ?([\w -]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -209,7 +210,7 @@ def boards(task_name: str) -> str:
         board, stored = held.board, held.anchors
         changes = {key: one for key, one in board.settings.plain().items() if one != usual[key]}
         told = [
-            f"{len(one)} {_COUNTED[key]}" if key in _COUNTED else f"`{key}` {_shown(one)}"
+            f"{len(one)} {_ITEMS_OF[key]}" if key in _ITEMS_OF else f"`{key}` {_shown(one)}"
             for key, one in changes.items()
         ]
         wins = [f"{stored[key]:.1%}" for key in _ANCHORS if key in stored]
@@ -254,7 +255,8 @@ def draw_series() -> None:
     rows = json.loads(publishing.file_of("alfea_series-v1").read_text())["methods"]
     for number, row in enumerate(sorted(rows, key=lambda row: -row["score"]["value"])):
         label = row["method"] + ", past the budget" * row["over_budget"]
-        charts.draw_line(axes, range(1, 9), row["by_game"], charts.line_style(number), label)
+        games = range(1, len(row["by_game"]) + 1)
+        charts.draw_line(axes, games, row["by_game"], charts.line_style(number), label)
     axes.set(xlabel="game with the same stranger", ylabel="score on alfea_series-v1")
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(DOCS / "series.png", dpi=110)

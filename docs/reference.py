@@ -1,5 +1,6 @@
 """The reference, from the docstrings of the public names and from the commands' help."""
 
+import collections
 import importlib
 import inspect
 import re
@@ -13,6 +14,7 @@ from spellrace.cli.main import app
 
 PACKAGES = ("envs", "agents", "evaluation", "training")
 _ROOT = Path(__file__).resolve().parents[1]
+_HELP_WIDTH = 88  # as much as the theme shows without scrolling
 _STYLE = {
     "docstring_section_style": "list",
     "heading_level": 2,
@@ -42,10 +44,11 @@ def pages() -> dict[str, str]:
 def _commands() -> str:
     """Each command's own help."""
     group = typer.main.get_command(app)
-    root = typer.Context(group, info_name="spellrace", terminal_width=100)
+    root = typer.Context(group, info_name="spellrace", terminal_width=_HELP_WIDTH)
     parts = ["# Commands", "`make docs` writes this page from each command's `--help`."]
+    parts.append(", ".join(f"[`{name}`](#spellrace-{name})" for name in group.commands))
     for name, command in group.commands.items():
-        usage = command.get_help(typer.Context(command, root, name, terminal_width=100))
+        usage = command.get_help(typer.Context(command, root, name, terminal_width=_HELP_WIDTH))
         parts += [f"## `spellrace {name}`", f"```text\n{usage}\n```"]
     return "\n\n".join(parts) + "\n"
 
@@ -53,13 +56,11 @@ def _commands() -> str:
 def _page(source: griffe.Module, name: str) -> str:
     package = importlib.import_module(f"spellrace.{name}")
     names = sorted(package.__all__, key=str.lower)
-    index = ", ".join(f"[`{one}`](#{one.lower()})" for one in names)
     parts = [
         f"# `spellrace.{name}`",
         package.__doc__.strip(),
         "The examples assume `import numpy as np` and `from spellrace import agents, envs, "
         "evaluation, training`. `make docs` writes this page from the docstrings.",
-        index,
     ]
     for one in names:
         value = getattr(package, one)
@@ -71,5 +72,17 @@ def _page(source: griffe.Module, name: str) -> str:
         style = _STYLE | {"inherited_members": not public_base}
         text = griffe2md.render_object_docs(documented, style, format_md=True)
         text = re.sub(r"\[([^]\[]*)\]\(#[^)]*\)", r"\1", text)  # links to types that have no page
+        # It goes by its public name. A module's own name is changed only in its heading.
         parts.append(text.replace(documented.name, one, 1 if is_module else -1).strip())
+    parts.insert(3, _index("\n\n".join(parts)))
     return "\n\n".join(parts) + "\n"
+
+
+def _index(page: str) -> str:
+    """Links to the page's entries. A heading that repeats an earlier one has a numbered anchor."""
+    earlier, links = collections.Counter[str](), []
+    for level, name in re.findall(r"^(#{2,4}) `(\w+)`$", page, re.MULTILINE):
+        repeats = earlier[anchor := name.lower()]
+        links += [f"[`{name}`](#{anchor}{f'-{repeats}' if repeats else ''})"] * (level == "##")
+        earlier[anchor] += 1
+    return ", ".join(links)

@@ -20,7 +20,7 @@ def study(
     link: Annotated[
         str | None, typer.Option(metavar="ID", help="Give this participant a new address.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="Processes that price the choices.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes that compute the costs.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Sum up a study of people with agents."""
