@@ -22,7 +22,8 @@ def agent_from(made: object, game: Game, name: str = "") -> Agent:
         made = as_agent(made, game)
     if isinstance(made, type) or not can_act(made):
         raise InputError(
-            f"{name or brief(made)} is no agent: it must be an object with act or act_with_memory"
+            f"{name or brief(made)} is no agent: it must be an object with act or act_with_memory. "
+            "For a language model, that is agents.TextAgent(game, ask)"
         )
     return cast(Agent, made)
 

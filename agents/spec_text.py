@@ -102,7 +102,7 @@ def import_factory(what: str, role: str = "agent") -> Callable[..., Any]:
         cause = repr(error) + ". Leave out the .py" * module.endswith(".py")
         raise InputError(f"{role} {what!r} cannot be imported: {cause}") from error
     if not callable(factory):
-        raise InputError(f"{role} {what!r} is no factory: it cannot be called")
+        raise InputError(f"{role} {what!r} is no factory: name a function that takes the game")
     return factory  # type: ignore[no-any-return]
 
 

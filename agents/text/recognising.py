@@ -16,31 +16,37 @@ from ...common.fingerprints import code_digest, is_users, names_in
 def ask_digest(ask: Any, as_made: bool = False) -> str:
     """Of its code, and the texts and fractions that it holds: a model's name, a temperature.
 
-    Lists and integers count only `as_made`, since logs and counters change while it is used.
+    Lists, integers and a client's attributes count only `as_made`, since logs and counters change
+    while it is used.
     """
-    parts = _parts(ask, {}, (tuple, list) if as_made else (tuple,))
+    parts = _parts(ask, {}, as_made)
     return code_digest(part for part in parts if as_made or not isinstance(part, int))
 
 
-def _parts(value: Any, seen: dict[int, Any], sequences: tuple[type, ...]) -> Iterator[Any]:
+def _parts(value: Any, seen: dict[int, Any], as_made: bool) -> Iterator[Any]:
     if isinstance(value, str | int | float | os.PathLike):
         yield value if isinstance(value, int) else str(value)
     elif id(value) not in seen:
         seen[id(value)] = value  # kept, so that its id is not used again
         if inspect.isfunction(value):
             yield value.__code__
-        for held in _held_by(value) if callable(value) else _settings_in(value, sequences):
-            yield from _parts(held, seen, sequences)
+        for held in _held_by(value) if callable(value) else _settings_in(value, as_made):
+            yield from _parts(held, seen, as_made)
 
 
-def _settings_in(value: Any, sequences: tuple[type[Any], ...]) -> list[Any]:
+def _settings_in(value: Any, as_made: bool) -> list[Any]:
     if isinstance(value, dict):
         return list(value.items())
     if dataclasses.is_dataclass(value):
         return [getattr(value, field.name, None) for field in dataclasses.fields(value)]
     if isinstance(value, argparse.Namespace | types.SimpleNamespace):
         return list(vars(value).items())
-    return list(value) if isinstance(value, sequences) else []
+    if isinstance(value, tuple) or (as_made and isinstance(value, list)):
+        return list(value)
+    # No deeper, where a library's client has its connections and a model its vocabulary.
+    attributes = getattr(value, "__dict__", {}) if as_made and is_users(type(value)) else {}
+    public = (one for name, one in attributes.items() if not name.startswith("_"))
+    return [one for one in public if isinstance(one, str | int | float)]
 
 
 def _held_by(function: Any) -> Iterator[Any]:

@@ -14,16 +14,15 @@ from .tasks import Setup
 
 
 def imported_rows(
-    entries: Sequence[AgentSpec], baselines: bool, setup: Setup, out: Path | None
+    entries: Sequence[AgentSpec], published: list[Row], setup: Setup, out: Path | None
 ) -> list[Row]:
     """Those of the entries, and then the published ones. A row that comes twice is given once."""
-    ours = _published_rows(setup) if baselines else []
     theirs: list[Row] = []
     for row, is_copy in (found for entry in entries for found in _rows_of(entry, setup, out)):
-        alike = [one["method"] for one in ours + theirs if one["seeds"] == row["seeds"]]
+        alike = [one["method"] for one in published + theirs if one["seeds"] == row["seeds"]]
         if not (alike and (is_copy or row["method"] in alike)):
             theirs.append(row)
-    return theirs + ours
+    return theirs + published
 
 
 def table_rows(measured: Sequence[Row], imported: Sequence[Row]) -> list[Row]:
@@ -34,7 +33,7 @@ def table_rows(measured: Sequence[Row], imported: Sequence[Row]) -> list[Row]:
     return with_chances([*measured, *(row | {"method": spec.label} for row, spec in renamed)])
 
 
-def _published_rows(setup: Setup) -> list[Row]:
+def published_rows(setup: Setup) -> list[Row]:
     file = publishing.file_of(setup.name)
     try:
         return [row | {"published": True, "source": "published"} for row in rows_in(file, setup)]
@@ -42,8 +41,9 @@ def _published_rows(setup: Setup) -> list[Row]:
         if not setup.changes:
             raise
         raise InputError(
-            f"the published rows are of the unchanged task, and this has {setup.changes[0]}: "
-            "leave out either that or --baselines"
+            f"the published rows are of the unchanged task, and this has {setup.changes[0]}. "
+            "Leave out --games, --validation and --set, or name built-in agents in place of "
+            "--baselines"
         ) from None
 
 

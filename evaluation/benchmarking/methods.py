@@ -7,7 +7,15 @@ from dataclasses import replace
 from ...agents.networks import run_files
 from ...agents.networks.weights import stated_origin
 from ...agents.spec_text import spec_of
-from ...agents.specs import AgentSpec, ObjectSpec, WeightsSpec, parse_agents, parse_spec
+from ...agents.specs import (
+    AgentSpec,
+    ObjectSpec,
+    WeightsSpec,
+    distinctly_labelled,
+    parse_agents,
+    parse_spec,
+)
+from ...agents.text import TextAgent
 from ...common.errors import InputError
 from ..agent_cache import AgentCache
 from .measures import Measure
@@ -26,7 +34,9 @@ def methods_of(
     """
     methods: dict[str, list[AgentSpec]] = {}
     results = []
-    for spec in specs:
+    # Two language models that are listed side by side are no seeds of one method.
+    models = iter(distinctly_labelled([one for one in specs if isinstance(one.held, TextAgent)]))
+    for spec in (next(models) if isinstance(one.held, TextAgent) else one for one in specs):
         for one in parse_agents(spec.held) if isinstance(spec, ObjectSpec) else [spec]:
             if _names_results(one):
                 results.append(replace(one, label=spec.label))

@@ -19,7 +19,7 @@ from ..workforce import Workforce
 from . import publishing
 from . import summary as summaries
 from .fairness import judged
-from .imported import imported_rows, table_rows
+from .imported import imported_rows, published_rows, table_rows
 from .measures import measure_of
 from .methods import DESCRIPTION, SUMMARY, methods_of
 from .store import ResultStore
@@ -149,9 +149,10 @@ def benchmark(
     workforce = Workforce(workers, ray, progress)
     setup = set_up(task, games, validation, bounds, settings)
     measure, cache = measure_of(setup), AgentCache(setup.game)
+    published = published_rows(setup) if baselines else []  # before any model is loaded
     methods, entries = methods_of(parse_agents(agents), cache, bool(setup.other_boards))
     folder = None if out is None else user_path(out)
-    imported = imported_rows(entries, baselines, setup, folder)
+    imported = imported_rows(entries, published, setup, folder)
     count, most = len(methods) + len(imported), limits.TOURNAMENT_AGENTS.most
     if not 1 <= count <= most:
         cure = ": name an agent, or pass --baselines" * (not count)

@@ -42,7 +42,8 @@ def move_reward(completions: Iterable[Any], **columns: Any) -> list[float | None
             return [None] * len(replies)
         if len(entries := _listed(f"the column {name!r}", columns.get(name))) != len(replies):
             raise InputError(
-                f"the column {name!r} has {len(entries)} entries for {len(replies)} completions"
+                f"the column {name!r} has {len(entries)} entries for {len(replies)} completions. "
+                "Each column is a list, with one puzzle's value for each completion"
             )
         return entries
 

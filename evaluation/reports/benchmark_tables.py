@@ -97,11 +97,11 @@ def cautions(summary: Summary) -> list[str]:
         counted = ", and the budget counts them" * summary.get("budget_counts_partners", False)
         said.append(f"Steps after a plus sign trained its partners{counted}.")
     if any(row.get("branched_steps") for row in rows):
-        said.append("Steps in brackets were only tried, in branches, and the budget omits them.")
+        said.append("Steps in brackets were simulated to look ahead, and are not charged.")
     if any(row["over_budget"] for row in rows):
         said.append(f"A star marks {_over_budget(summary)}, so no standard score.")
     if not all(row.get("steps_known", True) for row in rows):
-        said.append("Unknown steps cannot be held to the budget, so give no standard score.")
+        said.append("A method whose steps are unknown has no standard score.")
     if any(row.get("held_out") for row in rows):
         what = "boards" if summary.get("boards") else "partners"
         said.append(

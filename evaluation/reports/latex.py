@@ -11,7 +11,7 @@ from .text_tables import one_line
 # Widths are guessed in points, for small type on the 5.5-inch line of many conferences.
 _LINE, _LETTER, _SMALL_LETTER, _GAP = 397, 4.9, 3.7, 6
 _LONGEST_WORD = 14  # that is never broken
-_PIECE = re.compile(r"[A-Za-z0-9]{1,8}[-/_:=.]?|.")  # between two places where a word may be
+_PIECE = re.compile(r"[A-Za-z0-9]{1,12}[-/_:=.]?|.")  # between two places where a word may be
 _FIGURE = re.compile(r"(-?[\d.]+) \((-?[\d.]+) to (-?[\d.]+)\)")
 # What pdflatex has no font for, unless a package is loaded.
 _UNSET = re.compile(

@@ -161,6 +161,17 @@ def test_a_benchmark_asks_only_in_its_games_and_reuses_only_what_has_a_name(tmp_
     assert [scored("red"), scored(None), scored(None)] == [(counted, 0), *[(counted, asked)] * 2]
 
 
+def test_two_models_are_two_rows_unless_they_are_listed_under_one_label():
+    models = [agents.TextAgent(ALFEA, ask) for ask in (first_move, lambda prompt: "[red]")]
+
+    def seeds(entries):
+        rows = evaluation.benchmark("alfea_team-v1", entries, games=1).methods
+        return {row["method"]: len(row["seeds"]) for row in rows}
+
+    assert seeds(models) == {"TextAgent": 1, "TextAgent #2": 1}
+    assert seeds({"both": models}) == {"both": 2}
+
+
 @pytest.mark.parametrize(
     ("ask", "options", "words"),
     [

@@ -137,7 +137,17 @@ def test_an_ask_is_known_by_the_model_and_temperature_that_it_holds():
         service.model = model
         return service
 
-    makers = [closing_over, holding, lambda model: functools.partial(call, model=model)]
+    def with_client(model):
+        client = type("Client", (), {})()
+        client.model = model
+        return closing_over(client)
+
+    makers = [
+        with_client,
+        closing_over,
+        holding,
+        lambda model: functools.partial(call, model=model),
+    ]
     makers += [lambda model: closing_over({"options": (types.SimpleNamespace(id=model),)})]
     for make in makers:
         asks = map(make, ["small", "small", "large", 0.2, 0.7, 100, 200])

@@ -74,9 +74,9 @@ def test_publishing_replaces_only_its_rows_and_stores_no_path(theirs, shelf, tmp
     for commands, folder, cause in refused:
         with pytest.raises(InputError, match=cause):
             result.publish(commands, folder)
-    made = runpy.run_path(ROOT / "docs/generate.py")["baselines"]
-    assert "| net, past the budget | 0." in made("")
-    assert "| cross-play |" in made(TEAM)
+    made = runpy.run_path(ROOT / "docs/generate.py")
+    assert r"| net\* | 0." in made["scores"](TEAM)
+    assert "| cross-play |" in made["baselines"](TEAM)
 
 
 def test_labels_stay_apart_and_a_row_that_comes_twice_is_given_once(theirs, shelf, tmp_path):
