@@ -37,6 +37,7 @@ def read_toml(path: PathLike) -> dict[str, Any]:
             return dict(_respelled(_parse_toml(text)))
     except TOMLKitError as error:
         hint = _quote_hint(text) or _SPACE_HINT * ("Invalid key" in str(error))
+        hint = hint or ". A closing quote may be missing" * ("\\u000" in str(error))
         raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
 
 

@@ -44,7 +44,7 @@ def study(
         try:
             if delete is not None:
                 delete_participant(kept, delete)
-                stale = f"Results other than {out}" if out else "Earlier results"
+                stale = f"Earlier results outside {out}/" if out else "Earlier results"
                 say(f"Deleted {delete}. {stale} hold her data until you write them anew.")
             result = None if delete is not None and not out else analyse(kept, out, workers)
         finally:

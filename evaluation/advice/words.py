@@ -36,7 +36,8 @@ def hint(game: Game, advice: Advice, choices: Sequence[str]) -> tuple[list[str],
         told = f"Hint: {best}, which does clearly better than the choice of {advice.agent}."
     elif advice.chances[advice.action].value < max(one.value for one in advice.chances.values()):
         told += " No other choice is clearly better."
-    how = f"{'roughly' if advice.by_critic else f'to within {within}'}, if all play on as it does"
+    how = "roughly" if advice.by_critic else f"to within {within}"
+    how += f", if all play on like {advice.agent}"
     how = "exactly, with best play on both sides" if advice.exact else how
     return figures, f"{told}\nThese are {worth}, {how}."
 
@@ -53,7 +54,8 @@ def reviewed(adviser: Adviser, replay: Replay, people: Sequence[int]) -> list[st
 
 def review_heading(adviser: Adviser) -> str:
     unit = "mean return" if adviser.payoff.by_return else "points of winning chance"
-    return f"The review, in {unit}, with {adviser.name} playing on after each choice."
+    how = "perfectly" if adviser.exact else f"like {adviser.name}"
+    return f"The review is in {unit}, and supposes that all play on {how} after each choice."
 
 
 def verdict_on(adviser: Adviser, replay: Replay, seat: int) -> tuple[str, list[ToldSlip]]:
@@ -64,9 +66,11 @@ def verdict_on(adviser: Adviser, replay: Replay, seat: int) -> tuple[str, list[T
         return f"{names[seat]} had no choice to make.", []
     if not slips:
         lost = "any chances" if adviser.exact else "chances that could be measured"
-        return f"{names[seat]}: none of {choices} choices gave away {lost}.", []
+        none = f"none of {choices} choices gave" if choices > 1 else "the only choice did not give"
+        return f"{names[seat]}: {none} away {lost}.", []
     told = [_slip_in_words(slip, names, seat, adviser.payoff.by_return) for slip in slips]
-    return f"{names[seat]}: the costliest of {choices} choices", told
+    which = f"the costliest of {choices} choices" if choices > 1 else "the only choice"
+    return f"{names[seat]}: {which}", told
 
 
 def _has_draws(game: Game) -> bool:

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from serving import RealServer
 from spellrace import envs
 from spellrace.web.store import opened
+from spellrace.web.studies.participants import new_address
 from support import ROOT, random_game
 
 HOSTILE = "<img src=x onerror=x()>"
@@ -151,6 +152,8 @@ def test_one_person_plays_a_game_with_a_hint_a_reload_and_a_review(server, visit
     assert envs.Replay.load(download.value.path()).moves == played.moves
     assert pawns(page) == played.state().view()["positions"]
     assert len(page.get_attribute(".chart polyline", "points").split()) > 2
+    page.get_by_role("button", name="Review").click()
+    expect(page.locator(".chart")).to_be_in_viewport()
     for slip in page.locator(".slip").all():
         slip.click()
         assert page.inner_text(".action [role=status]").startswith("✗")
@@ -234,7 +237,7 @@ def test_friends_play_again_with_a_bot_that_remembers(visit, tmp_path):
 @pytest.mark.parametrize("key", [None, "Enter"])
 def test_two_people_at_one_screen_each_look_alone_though_they_press_twice(server, visit, key):
     page = begin(visit(server.url, 360, hurried=False), "alfea", "here", "here")
-    hidden = page.locator(".cards [aria-label='a hidden chip']")
+    hidden = page.locator(".cards [aria-label='hidden chip']")
 
     def press_too_soon_and_then_in_time(control):
         control.focus()
@@ -319,6 +322,12 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
             hasty.get_by_text(control).click()
         hasty.get_by_text("You and three").wait_for()
         hasty.get_by_text("Go on").click(force=True)
+
+        with opened(tmp_path / "store") as store:
+            elsewhere = visit(new_address(store, "p0"))
+        elsewhere.get_by_text("You and three").wait_for()
+        elsewhere.goto(f"{server.url}?id=P0")
+        elsewhere.get_by_text("You and three").wait_for()
 
         page = visit(link := f"{server.url}?id=p1", 360)
         expect(page.locator(".sheet p")).to_have_count(2)

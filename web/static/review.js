@@ -60,7 +60,7 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
     drawn = chart(found, Math.max(frames[last].node, 1));
     drawn.pointAt(frames[slider.value].node);
     fill(body, html("h2", {}, found.title), drawn.element, html("p", {}, found.verdict),
-      html("ol", {}, slips), html("p", { class: "note" }, `${found.heading} This is table ${seen.table} of the server's store.`));
+      html("ol", {}, slips), html("p", { class: "note" }, `${found.heading} The server keeps this game as table ${seen.table}.`));
   }
 
   async function save() {
@@ -73,8 +73,12 @@ export function showEnd({ action, review, board, seen, frames, jumpTo, call, onw
     button(by < 0 ? "◀" : "▶", () => go(slider.valueAsNumber + by), { "data-key": key, "aria-label": label });
   const outcome = html("h2", { class: "outcome", tabindex: -1 }, frames.flatMap((frame) => frame.lines).at(-1));
   const moment = html("p", { role: "status" });
+  const toReview = !onward && button("Review", () => {
+    go(last);
+    review.scrollIntoView();
+  });
   const leave = onward ? button("Go on", onward, { class: "primary" }) : html("a", { class: !again && "primary", href: "#" }, "New game");
-  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on")),
+  fill(action, outcome, moment, html("div", { class: "bar" }, step(-1, "arrowleft", "A step back"), slider, step(1, "arrowright", "A step on"), toReview),
     html("div", { class: "bar ways" }, again, leave, !onward && button("Save replay", save)));
   ignoreSecondPress(action);
   go(seen.seats.length ? last : 0); // a stored replay's end should not be given away

@@ -5,14 +5,14 @@ import { button, fill, forgetAll, html, ignoreSecondPress, paragraphs, recalled,
 import { showTable } from "./table.js";
 
 // Kept by id, as people may take turns at one browser.
-const tokenName = (parameter) => `participant ${new URLSearchParams(location.search).get(parameter)}`;
+const tokenName = (id) => `participant ${id?.toLowerCase()}`;
 
 // Only this participant's, as others may use the same browser.
 const forget = (token) => forgetAll((name) => name.includes(token) || recalled(name) === token);
 
 export async function showConsent(main, { title, consent, id_parameter }, signal) {
   document.title = title;
-  const earlier = recalled(tokenName(id_parameter));
+  const earlier = recalled(tokenName(new URLSearchParams(location.search).get(id_parameter)));
   if (earlier) return location.replace(`#participant=${earlier}`);
   const query = location.search.slice(1);
   const { declined_url } = await request("study/arrival", { body: { query }, signal });
@@ -20,7 +20,7 @@ export async function showConsent(main, { title, consent, id_parameter }, signal
   async function agree(event) {
     const body = { query, nonce: ownNonce, by_hand: byHand(event) };
     const { token } = await request("study/consent", { body });
-    location.replace(`#participant=${remember(tokenName(id_parameter), token)}`);
+    location.replace(`#participant=${token}`);
   }
   const decline = () => fill(main, sheet(title, html("p", {}, "Nothing has been stored. You may close this page."),
     declined_url && html("a", { class: "primary", href: declined_url }, "Return to where you were invited")));
@@ -92,6 +92,7 @@ export async function showStudy(main, token, signal) {
     visit = new AbortController();
     warn("");
     document.title = page.title;
+    remember(tokenName(page.id), token); // so that her invitation leads here, also from a new address
     const body = html("div");
     const progress = html("progress", { max: page.steps - 1, value: page.step, "aria-label": "Progress" });
     fill(main, html("div", { class: "bar progress" }, progress, page.kind === "game" && html("span", {}, page.heading)),

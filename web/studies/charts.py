@@ -48,5 +48,5 @@ def _drawn(
             bar = None if mean["low"] is None else [[value - mean["low"]], [mean["high"] - value]]
             axes.errorbar(place + 2 * _SPREAD, value, bar, fmt="s", color=line_style(1).colour)
     axes.set(xticks=places, xlim=(0.6, len(conditions) + 0.5), xlabel="condition")
-    axes.yaxis.set_major_locator(MaxNLocator(6))
+    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     return as_uri(figure)

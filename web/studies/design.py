@@ -106,7 +106,7 @@ class Question(_Part):
     @model_validator(mode="after")
     def _has_options_if_a_choice(self) -> Self:
         if (self.kind == "choice") != bool(self.options):
-            raise InputError('a question has `options` if, and only if, its kind is "choice"')
+            raise InputError('`options` and kind = "choice" go together: give both, or neither')
         return self
 
     def check_settings(self) -> None:

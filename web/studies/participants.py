@@ -55,7 +55,7 @@ class Participants:
         steps = study.steps(row["ordering"])
         step = steps[row["step"]]
         page = {"title": study.title, "step": row["step"], "steps": len(steps), "kind": step.kind}
-        page |= {"heading": step.partner, "text": step.text}
+        page |= {"heading": step.partner, "text": step.text, "id": row["id"]}
         if step.kind == "game":
             assert step.block is not None
             page["heading"] = f"{step.partner}: game {step.game + 1} of {step.block.games}"

@@ -26,12 +26,14 @@ FOLDER = FolderKind("study.json", "spellrace-study-results", 1, _FILES)
 
 _WHOSE = {PEOPLE: "People", SCRIPTS: "Scripts, not people"}
 _METHOD = (
-    "Each figure is the mean over the participants who finished, with Student's 95% interval, cut "
-    "to the figure's range. Each counts once, by their own mean, or for seconds their median, and "
-    "each order counts equally, however many finished it. There is no interval where all are "
-    "alike. Where an order is missing, a condition has no interval and no difference is given. "
-    "Practice is left out. A choice's cost is the chance of winning, or with stakes the return, "
-    "that it gave away against the choice of {adviser}."
+    "Each figure is a mean over the participants who finished, with Student's 95% interval, cut to "
+    "the figure's range. A participant counts once, by their own mean, or for seconds their "
+    "median. Each order counts equally, however many finished it. There is no interval where all "
+    "are alike. Where an order is missing, a condition has no interval and no difference is given. "
+    "Practice is left out, and so are moves that left no choice. A hint counts once it is asked "
+    "for. A choice's cost is the chance of winning, or with stakes the return, that it gave away "
+    "against the choice of {adviser}. It supposes that this agent plays on in every seat, so it "
+    "fits best the conditions whose partners play like it."
 )
 
 
@@ -101,7 +103,7 @@ class StudyResult(Shown):
             [f"{step}. {words}", condition, str(len(numbers)), ", ".join(map(str, numbers))]
             for (step, words, condition), numbers in sorted(stopped.items())
         ]
-        return TextTable(title, ["stopped at step", "condition", "how many", "participants"], rows)
+        return TextTable(title, ["stopped at step", "condition", "how many", "their numbers"], rows)
 
     def _tally(self, title: str, whose: str) -> TextTable:
         picks = {one.name for one in self.records.study.questions if one.kind == "choice"}
@@ -113,7 +115,7 @@ class StudyResult(Shown):
         for picked, numbers in sorted(pickers.items()):
             if any(counts := [len(numbers.intersection(own)) for own in finishers]):
                 rows.append([*picked, str(sum(counts)), " + ".join(map(str, counts))])
-        header = ["question", "condition", "answer", "participants", "by order"]
+        header = ["question", "condition", "answer", "participants", "from each order"]
         return TextTable(title, header, rows)
 
 

@@ -78,7 +78,7 @@ def _title(game: Alfea, view: View) -> str:
 
 def _chip(colour: int | None, motion: str = "") -> Token:
     name = "hidden" if colour is None else COLOUR_NAMES[colour]
-    return Token(f"chip-{name}", f"a {name} chip", motion=motion)
+    return Token(f"chip-{name}", f"{name} chip", motion=motion)
 
 
 def _magic(count: int) -> Token:
