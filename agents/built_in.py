@@ -25,6 +25,11 @@ from .solving import (
     solver_of,
 )
 
+_BOARDS_PLAYED = {
+    "generalist": "for two players ('generalist-v2' does for more)",
+    "generalist-v2": "on any board",
+}
+
 
 @dataclass(frozen=True)
 class BuiltIn:
@@ -100,9 +105,7 @@ def _shipped(name: str, game: Game, sample: bool = False, strict: bool = True) -
         return load_weights(file, game, sample, strict)
     except InputError as error:
         cause = str(error).removeprefix(f"{file}: ")
-        where = {"generalist": "for two players", "generalist-v2": "on any board"}.get(
-            name, "at its default settings"
-        )
+        where = _BOARDS_PLAYED.get(name, "at its default settings")
         raise InputError(
             f"{name!r} plays {file.name.removesuffix(ending)} {where}; {cause}. "
             "`spellrace train` makes an agent for any others"

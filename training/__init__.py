@@ -57,7 +57,8 @@ def vec_env(
         num_games: How many are played side by side.
         others: Agents for the other seats, drawn for each game; each game is then one stream. By
             default, or with `[]`, a game in which all act at once has a stream for every seat. Any
-            other is by default played against `random`. `{agent: weight}` draws some more often.
+            other refuses `[]`, and is by default played against `random`. `{agent: weight}` draws
+            some more often than others.
         seed: Fixes the games. With None they are drawn afresh.
         shaping: Extra reward for progress, in a game that registers some.
         team_reward: In a cooperative game, pay 1 for the team's win and nothing else.
@@ -91,7 +92,10 @@ def vec_env(
     if others is None:
         others = [] if game.simultaneous else "random"
     if not ((co_players := parse_agents(others) or None) or game.simultaneous):
-        raise InputError(f"in {game.label} seats take turns, so `others` must name an agent")
+        raise InputError(
+            f"in {game.label} seats take turns, so `others` must name an agent. For self-play, "
+            "give it training.torch_agent of your own module"
+        )
     many = None if boards is None else Boards(game, boards)
     if co_players and boards is not None:
         co_players = [one.holding(one.load(game)) for one in co_players]

@@ -43,6 +43,13 @@ class _Graph(BaseNetwork):
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
     def check(self) -> None:
+        for one in self._session.get_inputs():
+            width = one.shape[-1] if one.name == "observations" and one.shape else None
+            if isinstance(width, int) and width != self.encoder.size:
+                raise InputError(
+                    f"it reads {width} numbers, and {self.game.in_words()} gives "
+                    f"{self.encoder.size}. To play several boards, it must be trained with `boards`"
+                )
         positions = real_positions(self.encoder, 3)
         for inputs in (positions, [part[:1] for part in positions]):
             once, again = (self.forward_features(*inputs).logits for _ in range(2))

@@ -86,7 +86,7 @@ class Encoder:
             raise InputError(
                 f"a network for {self.game.in_words()} cannot play {board.in_words()}: it has "
                 f"{self.size} inputs and {self.num_actions} outputs, not {other.size} and "
-                f"{other.num_actions}. One that reads the features of a portable encoder may"
+                f"{other.num_actions}. {cure_for_sizes(self.game, board)}"
             )
         return other
 
@@ -130,3 +130,12 @@ class Encoder:
                 f"{who}.encode must give each action an output of its own, below its "
                 f"`num_actions` of {self.num_actions}"
             )
+
+
+def cure_for_sizes(game: Any, board: Any) -> str:
+    """What lets one network play both, in words."""
+    for name, ours in game.encoders.items():
+        theirs = board.encoders[name]
+        if ours.portable and (ours.size, ours.num_actions) == (theirs.size, theirs.num_actions):
+            return f"Train it with encoder={name}, or keep to boards of one size"
+    return "Keep to boards of one size"

@@ -217,9 +217,7 @@ class AgainstField(Measure):
 class AtTables(AgainstField):
     """One agent must play all the task's `tables`."""
 
-    score_words = (
-        "its wins among a fixed field at tables of several sizes, as a multiple of an even share"
-    )
+    score_words = "one seat's wins at tables of several sizes, where 1 is an even share"
 
     def scored(self, stats: Sequence[Statistic]) -> Scored:
         tables, parts = self.setup.task.tables, dict[str, dict[str, Statistic]]()

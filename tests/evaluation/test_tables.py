@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from spellrace import agents, envs, evaluation
+from spellrace import agents, envs, evaluation, training
 from spellrace.evaluation.advice.adviser import Adviser
 from support import decisions, random_network, tiny_run
 
@@ -69,3 +69,15 @@ def test_the_second_generalist_wins_more_than_its_share(players, rival, least):
         line_up = [rival] * seat + ["generalist-v2"] + [rival] * (players - 1 - seat)
         wins += evaluation.match(game, line_up, 6000 // players, seat).wins[seat].value
     assert wins / players > least
+
+
+def test_a_module_for_one_table_size_is_told_the_cure(tmp_path):
+    import torch
+
+    game = envs.load("spellbook", players=4)
+    module = torch.nn.Linear(game.observation_size, game.num_actions)
+    training.export(module, file := tmp_path / "four.safetensors", game)
+    with pytest.raises(envs.InputError, match="must be trained with `boards`"):
+        evaluation.benchmark(TASK, file)
+    with pytest.raises(envs.InputError, match="encoder=race-table-v1"):
+        evaluation.benchmark(TASK, "generalist")

@@ -69,7 +69,7 @@ def test_a_short_list_is_played_side_by_side_and_nothing_is_cut_off():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"encoder": False}, "Set encoder=alfea-frame-v1"),
+        ({"encoder": False}, "with encoder=alfea-frame-v1"),
         ({"central_critic": True}, "A central critic reads every seat"),
         ({"others": "champion"}, "champion cannot play all the boards"),
         ({"others": POLITE}, "was made for one board"),

@@ -54,6 +54,8 @@ def as_agent(
     except Exception as error:
         raise InputError(
             f"{forward.name} raised {error!r} on observations of shape (n, {encoder.size})"
+            + f", which are the features of {encoder.name}" * bool(encoder.name)
+            + ". Give the `boards` and `encoder` that it was trained with" * (not recurrent)
             + f". If `{forward.state}` is a state that is not None at first, give `memory_size`"
             * (recurrent and not size)
             + ". A state is one argument, a tuple if it has parts, and is returned last. Name "

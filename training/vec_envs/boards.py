@@ -12,6 +12,7 @@ from ...common.errors import InputError
 from ...envs.boards import Boards
 from ...envs.engine.game import Game
 from ...envs.engine.randomness import derive_seed, seed_key
+from ...envs.traits.encoding import cure_for_sizes
 from .base import StreamsVecEnv
 from .trials import Afterstates, Tried
 
@@ -111,11 +112,7 @@ class BoardsVecEnv(StreamsVecEnv):
             return "It is stored for the game itself, so give that the size of its boards too"
         if self.all_seats and misfit.num_players != self.game.num_players:
             return "A central critic reads every seat, so keep to one number of players"
-        for name, ours in self.game.encoders.items():
-            theirs = misfit.encoders[name]
-            if ours.portable and (ours.size, ours.num_actions) == (theirs.size, theirs.num_actions):
-                return f"Set encoder={name}, or keep to boards of one size"
-        return "Keep to boards of one size"
+        return cure_for_sizes(self.game, misfit)
 
     # What our learners read, as `BatchVecEnv` describes it.
 
