@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import runpy
+import shlex
 
 import pytest
 import spellrace
@@ -155,3 +156,18 @@ def test_results_and_weights_record_the_version(theirs, tmp_path):
     assert {one["spellrace_version"] for one in records} == {spellrace.__version__}
     assert f"version: {spellrace.__version__}\n" in (ROOT / "CITATION.cff").read_text()
     assert f"version = {{{spellrace.__version__}}}" in (ROOT / "docs/benchmark.md").read_text()
+
+
+def test_every_baseline_is_published_with_its_seeds_curve_and_command(monkeypatch):
+    monkeypatch.setattr(publishing, "FOLDER", ROOT / "evaluation/benchmarking/published")
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    recipe = runpy.run_path(ROOT / "benchmarks/baselines.py")
+    for task in recipe["TASKS"]:
+        rows = {row["method"]: row for row in evaluation.benchmark(task, baselines=True).methods}
+        trained = {name for name, method in recipe["METHODS"].items() if task in method.tasks}
+        shipped = {name for name, tasks in recipe["SHIPPED"].items() if task in tasks}
+        assert rows.keys() == trained | shipped
+        for name in trained:
+            assert (len(rows[name]["seeds"]), rows[name]["standard"]) == (5, True)
+            assert rows[name]["curve"]
+            assert shlex.join(shlex.split(recipe["METHODS"][name].options)) in rows[name]["command"]
