@@ -61,8 +61,8 @@ class Match(Shown):
     wins: list[Estimate]
     returns: list[Estimate]
     truncated: int
-    seats_return: Estimate | None = None
-    results: list[dict[str, Estimate]] = field(default_factory=list)
+    seats_return: Estimate
+    results: list[dict[str, Estimate]]
     answers: dict[str, Answers] = field(default_factory=dict)
     by_game: list["Match"] = field(default_factory=list)
 

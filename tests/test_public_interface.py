@@ -38,7 +38,7 @@ def test_its_example_runs(value, tmp_path, monkeypatch):
 
 @every_name
 def test_its_arguments_and_methods_are_explained(value):
-    explained = set(re.findall(r"^    \**(\w+):", inspect.getdoc(value), re.MULTILINE))
+    explained = set(re.findall(r"^    \**(\w+)(?: \(\w+\))?:", inspect.getdoc(value), re.MULTILINE))
     if inspect.isfunction(value) or inspect.isfunction(vars(value).get("__init__")):
         taken = inspect.signature(value).parameters.keys() - {"args", "kwargs"}
         assert taken <= explained

@@ -6,11 +6,14 @@ import dataclasses
 import functools
 import inspect
 import os
+import re
 import types
 from collections.abc import Iterator
 from typing import Any
 
 from ...common.fingerprints import code_digest, is_users, names_in
+
+_NO_SETTING = re.compile(r"^_|(^|_)(key|token|secret|password)$", re.IGNORECASE)  # of a client
 
 
 def ask_digest(ask: Any, as_made: bool = False) -> str:
@@ -45,7 +48,7 @@ def _settings_in(value: Any, as_made: bool) -> list[Any]:
         return list(value)
     # No deeper, where a library's client has its connections and a model its vocabulary.
     attributes = getattr(value, "__dict__", {}) if as_made and is_users(type(value)) else {}
-    public = (one for name, one in attributes.items() if not name.startswith("_"))
+    public = (one for name, one in attributes.items() if not _NO_SETTING.search(name))
     return [one for one in public if isinstance(one, str | int | float)]
 
 

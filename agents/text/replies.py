@@ -47,7 +47,7 @@ _OPENER = (
     r"|after (?:\w+ )?(?:consider|weigh|analy|evaluat|think|thought)\w*) [^,]{0,200}, "
     r"|i (?:think|believe) (?:that )?"
 )
-_BEST = r"(?:final|chosen|best|better|optimal|safest|strongest|right|correct|legal) "
+_BEST = r"(?:final|chosen|best|better|optimal|safest|strongest|right|correct) "
 _LABEL = (
     rf"(?:- |here (?:is|s) )?(?:(?:the|my|our) )?(?:{_BEST}(?:option|play|bet|card)|(?:{_BEST})?"
     r"(?:move|answer|action|choice|decision|conclusion|pick|response|json)) "

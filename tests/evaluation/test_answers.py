@@ -137,9 +137,11 @@ def test_an_ask_is_known_by_the_model_and_temperature_that_it_holds():
         service.model = model
         return service
 
+    keys = map(str, range(99))  # a new one changes no reply
+
     def with_client(model):
         client = type("Client", (), {})()
-        client.model = model
+        client.model, client.api_key = model, next(keys)
         return closing_over(client)
 
     makers = [

@@ -311,7 +311,7 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
         text += f"options = {options}\nwhen = 'before'\nrequired = false\n"
     (tmp_path / "study.toml").write_text(text, newline="\r")
     with RealServer(tmp_path / "store", "--study", tmp_path / "study.toml") as server:
-        hasty = visit(f"{server.url}?id=p0", hurried=False)
+        hasty = visit(f"{server.url}?id=p+0", hurried=False)
         for control in ("I agree", "Every week", "Go on"):
             hasty.get_by_text(control).wait_for()
             if control != "Go on":  # which has been on the page as long as the ticks
@@ -324,9 +324,9 @@ def test_the_example_study_from_consent_to_its_code(visit, tmp_path):
         hasty.get_by_text("Go on").click(force=True)
 
         with opened(tmp_path / "store") as store:
-            elsewhere = visit(new_address(store, "p0"))
+            elsewhere = visit(new_address(store, "p+0"))
         elsewhere.get_by_text("You and three").wait_for()
-        elsewhere.goto(f"{server.url}?id=P0")
+        elsewhere.goto(f"{server.url}?id=p+0")
         elsewhere.get_by_text("You and three").wait_for()
 
         page = visit(link := f"{server.url}?id=p1", 360)

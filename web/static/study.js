@@ -5,14 +5,15 @@ import { button, fill, forgetAll, html, ignoreSecondPress, paragraphs, recalled,
 import { showTable } from "./table.js";
 
 // Kept by id, as people may take turns at one browser.
-const tokenName = (id) => `participant ${id?.toLowerCase()}`;
+const tokenName = (id) => `participant ${id?.trim().replaceAll(" ", "+")}`; // as the server reads it
 
 // Only this participant's, as others may use the same browser.
 const forget = (token) => forgetAll((name) => name.includes(token) || recalled(name) === token);
 
 export async function showConsent(main, { title, consent, id_parameter }, signal) {
   document.title = title;
-  const earlier = recalled(tokenName(new URLSearchParams(location.search).get(id_parameter)));
+  const ownName = tokenName(new URLSearchParams(location.search).get(id_parameter));
+  const earlier = recalled(ownName);
   if (earlier) return location.replace(`#participant=${earlier}`);
   const query = location.search.slice(1);
   const { declined_url } = await request("study/arrival", { body: { query }, signal });
@@ -20,7 +21,7 @@ export async function showConsent(main, { title, consent, id_parameter }, signal
   async function agree(event) {
     const body = { query, nonce: ownNonce, by_hand: byHand(event) };
     const { token } = await request("study/consent", { body });
-    location.replace(`#participant=${token}`);
+    location.replace(`#participant=${remember(ownName, token)}`);
   }
   const decline = () => fill(main, sheet(title, html("p", {}, "Nothing has been stored. You may close this page."),
     declined_url && html("a", { class: "primary", href: declined_url }, "Return to where you were invited")));
