@@ -26,7 +26,8 @@ RUN = FolderKind(
     1,
     (
         *("checkpoint.safetensors", run_files.BEST_WEIGHTS, run_files.LAST_WEIGHTS),
-        *("evaluations.json", "learning_curve.png", "population/seed-*", _POPULATION),
+        *("evaluations.json", "learning_curve.png", _POPULATION),
+        *("population/seed-*/run.json", "population/seed-*/*.safetensors"),
         *(f"{run_files.KEPT}/[0-9]*.safetensors", "others/[0-9]*.safetensors"),
     ),
 )
