@@ -61,8 +61,8 @@ class Match(Shown):
     wins: list[Estimate]
     returns: list[Estimate]
     truncated: int
-    seats_return: Estimate
-    results: list[dict[str, Estimate]]
+    seats_return: Estimate | None = None
+    results: list[dict[str, Estimate]] = field(default_factory=list)
     answers: dict[str, Answers] = field(default_factory=dict)
     by_game: list["Match"] = field(default_factory=list)
 
@@ -100,12 +100,16 @@ class Match(Shown):
         }
 
     def _parts(self) -> list[Part]:
+        results = self.results or [
+            {"wins": won, "mean_return": got}
+            for won, got in zip(self.wins, self.returns, strict=True)
+        ]
         in_series = f" in series of {len(self.by_game)}" * (len(self.by_game) > 1)
         table = results_table(
             f"{self.game.label}: {self.games:,} games{in_series}, with 95% intervals",
             self.game.scoring,
             ["seat", "agent"],
-            [([str(seat), label], self.results[seat]) for seat, label in enumerate(self.labels)],
+            [([str(seat), label], results[seat]) for seat, label in enumerate(self.labels)],
         )
         cut_off = f"{self.truncated:,} games were cut off by the turn limit; nobody won those."
         by_game = [self._by_game_table()] if in_series else []

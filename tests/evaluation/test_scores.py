@@ -7,11 +7,15 @@ import staked_games
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spellrace import agents, envs, evaluation, training
+from spellrace.agents.specs import parse_agents
 from spellrace.envs.engine.randomness import derive_seed
 from spellrace.evaluation.advice import words as advice_words
 from spellrace.evaluation.advice.adviser import Adviser
 from spellrace.evaluation.advice.review import review
 from spellrace.evaluation.continuations import wins_after
+from spellrace.evaluation.matches import seated
+from spellrace.evaluation.playing import play_unit
+from spellrace.evaluation.results import results_of
 from support import GAMES, SMALL_BOARD, any_game, random_network
 
 CUT_SHORT = envs.load("wizard_race", max_turns=30)
@@ -99,11 +103,14 @@ def test_train_agrees_with_match_on_the_same_games(game, tmp_path):
     run = training.train(
         game, tmp_path, others={"other": other}, evaluation_games=deals * len(seats), **QUICK
     )
-    line_ups = ([run if at == seat else other for at in seats] for seat in seats)
-    matches = [evaluation.match(game, one, deals, derive_seed(0, "evaluation")) for one in line_ups]
+    by_seat = []
+    for seat in seats:  # of game i, it has seat i, round and round
+        line_up = seated(game, parse_agents([run if at == seat else other for at in seats]))
+        played = play_unit(game, line_up, derive_seed(0, "evaluation"), range(deals * len(seats)))
+        by_seat.append(results_of(game, played.returns, played.truncated))
     scored = run.best["with"]["other"] | {"wins": run.best["with"]["other"]["win_rate"]}
     for name in FIGURES:
-        mean = np.mean([match.results[seat][name].value for seat, match in enumerate(matches)])
+        mean = np.mean([one[name][seat, seat :: len(seats)] for seat, one in enumerate(by_seat)])
         assert scored[name]["value"] == pytest.approx(mean, abs=1e-6)
     assert_in_range(game, run.to_dict())
 

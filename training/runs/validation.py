@@ -72,6 +72,7 @@ class Validation:
             games += -games % self._series
             line_up = {ITSELF: network}
             team = match(self._game, line_up, games, seed, series=self._series, progress=False)
+            assert team.seats_return is not None
             return _stored(team.results[0] | {"mean_return": team.seats_return})
         # Boards share the games, and so do a population's members where one is drawn a game.
         parts = list[Results]()
