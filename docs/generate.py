@@ -147,9 +147,13 @@ def tasks(_: str) -> str:
     return table(["task", "score", "games", "budget"], rows)
 
 
+def _published(task: str) -> dict:
+    return json.loads(publishing.file_of(task).read_text())
+
+
 def baselines(task: str) -> str:
     """The published rows of one task, with all its columns."""
-    summary = json.loads(publishing.file_of(task).read_text())
+    summary = _published(task)
     notes = text_tables.markdown_text(" ".join(benchmark_tables.cautions(summary)))
     rows = text_tables.markdown(benchmark_tables.methods_table(summary))
     return f"{rows}\nRanges are 95% intervals. {notes}".rstrip() + "\n"
@@ -159,7 +163,7 @@ def scores(tasks: str) -> str:
     """The published scores of several tasks, side by side."""
     names, found = tasks.split(), collections.defaultdict(dict)
     for name in names:
-        for row in json.loads(publishing.file_of(name).read_text())["methods"]:
+        for row in _published(name)["methods"]:
             found[row["method"], row["over_budget"]][name] = _with_margin(**row["score"])
     rows = [
         [text_tables.markdown_text(method + "*" * past), *(own.get(name, "") for name in names)]
@@ -252,7 +256,7 @@ def _mid_fight(view: dict) -> bool:
 def draw_series() -> None:
     """The README's picture, of the published rows."""
     figure, axes = charts.new_figure(7.5, 3.6)
-    rows = json.loads(publishing.file_of("alfea_series-v1").read_text())["methods"]
+    rows = _published("alfea_series-v1")["methods"]
     for number, row in enumerate(sorted(rows, key=lambda row: -row["score"]["value"])):
         label = row["method"] + ", past the budget" * row["over_budget"]
         games = range(1, len(row["by_game"]) + 1)

@@ -91,7 +91,8 @@ def vec_env(
     num_games = checked_batch_size("num_games", num_games, game, copies=3)
     if others is None:
         others = [] if game.simultaneous else "random"
-    if not ((co_players := parse_agents(others) or None) or game.simultaneous):
+    co_players = parse_agents(others) or None  # with None, the learner has every seat
+    if co_players is None and not game.simultaneous:
         raise InputError(
             f"in {game.label} seats take turns, so `others` must name an agent. For self-play, "
             "give it training.torch_agent of your own module"

@@ -35,8 +35,10 @@ def methods_of(
     methods: dict[str, list[AgentSpec]] = {}
     results = []
     # Two language models that are listed side by side are no seeds of one method.
-    models = iter(distinctly_labelled([one for one in specs if isinstance(one.held, TextAgent)]))
-    for spec in (next(models) if isinstance(one.held, TextAgent) else one for one in specs):
+    models = [one for one in specs if isinstance(one.held, TextAgent)]
+    relabelled = dict(zip(models, distinctly_labelled(models), strict=True))
+    for given in specs:
+        spec = relabelled.get(given, given)
         for one in parse_agents(spec.held) if isinstance(spec, ObjectSpec) else [spec]:
             if _names_results(one):
                 results.append(replace(one, label=spec.label))
